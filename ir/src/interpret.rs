@@ -1,0 +1,109 @@
+//! The reference interpreter. Lanes run in lockstep, and perform each effect in the order of their numbers.
+
+use crate::effect::Space;
+use crate::program::{Block, Loop, Stmt};
+use crate::world::{STEP_LIMIT, World};
+use crate::{Function, IndexVec, Op, Term, Var, eval};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the program did not end within {STEP_LIMIT} steps")]
+pub struct StepLimit;
+
+/// Runs a function, leaving what it did in the world's outcome.
+pub fn interpret(function: &Function, world: &mut World) -> Result<(), StepLimit> {
+    world.set_bytes(Space::Table, 0, &function.table);
+    let lane =
+        Lane { vars: IndexVec::filled(0, function.vars), values: IndexVec::filled(None, function.terms.nodes().len()) };
+    let active: Vec<usize> = (0..world.lanes).collect();
+    Interpreter { function, lanes: vec![lane; world.lanes], world, steps: 0 }.block(&function.body, &active)
+}
+
+#[derive(Clone)]
+struct Lane {
+    vars: IndexVec<Var, u32>,
+    /// Terms evaluated since the last trip of a loop began.
+    values: IndexVec<Term, Option<u32>>,
+}
+
+struct Interpreter<'a> {
+    function: &'a Function,
+    world: &'a mut World,
+    lanes: Vec<Lane>,
+    steps: u64,
+}
+
+impl Interpreter<'_> {
+    fn step(&mut self) -> Result<(), StepLimit> {
+        self.steps += 1;
+        if self.steps > STEP_LIMIT { Err(StepLimit) } else { Ok(()) }
+    }
+
+    fn value(&mut self, lane: usize, root: Term) -> u32 {
+        let Lane { vars, values } = &mut self.lanes[lane];
+        let mut work = vec![root];
+        while let Some(&term) = work.last() {
+            let node = &self.function.terms[term];
+            if let Some(&missing) = node.args.iter().find(|&&arg| values[arg].is_none()) {
+                work.push(missing);
+                continue;
+            }
+            self.steps += 1;
+            values[term] = Some(match node.op {
+                Op::Const(bits) => bits,
+                Op::Input(input) => self.world.input(lane, input),
+                Op::Var(var) => vars[var],
+                Op::Undef => 0,
+                Op::Prim(prim, _) => {
+                    eval::eval(prim, &node.args.iter().filter_map(|&arg| values[arg]).collect::<SmallVec<[u32; 8]>>())
+                }
+            });
+            work.pop();
+        }
+        values[root].expect("it was just evaluated")
+    }
+
+    fn block(&mut self, block: &Block, active: &[usize]) -> Result<(), StepLimit> {
+        for stmt in block {
+            self.step()?;
+            match stmt {
+                Stmt::Effect(effect) => {
+                    for &lane in active {
+                        let operand =
+                            |&arg: &Term| (self.function.terms[arg].op != Op::Undef).then(|| self.value(lane, arg));
+                        let args: Vec<_> = effect.args.iter().map(operand).collect();
+                        let results = self.world.perform(lane, effect.action, &args);
+                        effect.results.iter().zip(results).for_each(|(&var, word)| self.lanes[lane].vars[var] = word);
+                    }
+                }
+                Stmt::If(branch) => {
+                    let (then, otherwise): (Vec<_>, Vec<_>) =
+                        active.iter().partition(|&&lane| self.value(lane, branch.condition) != 0);
+                    self.block(&branch.then, &then)?;
+                    self.block(&branch.otherwise, &otherwise)?;
+                }
+                Stmt::Loop(cycle) => self.cycle(cycle, active.to_vec())?,
+            }
+        }
+        Ok(())
+    }
+
+    fn cycle(&mut self, cycle: &Loop, mut active: Vec<usize>) -> Result<(), StepLimit> {
+        let mut is_first = true;
+        while !active.is_empty() {
+            self.step()?;
+            for &lane in &active {
+                let words: Vec<u32> =
+                    cycle.carried.iter().map(|c| self.value(lane, if is_first { c.first } else { c.next })).collect();
+                let Lane { vars, values } = &mut self.lanes[lane];
+                cycle.carried.iter().zip(words).for_each(|(carried, word)| vars[carried.var] = word);
+                values.fill(None);
+            }
+            is_first = false;
+            self.block(&cycle.head, &active)?;
+            active.retain(|&lane| self.value(lane, cycle.exit) == 0);
+            self.block(&cycle.tail, &active)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! Terms, structured programs, their readers and the reference interpreter.
+//!
+//! Internal to radsat: only the `radsat` crate has a stable interface.
+
+mod index;
+
+pub mod builder;
+pub mod effect;
+pub mod eval;
+pub mod interpret;
+pub mod prim;
+pub mod program;
+pub mod read;
+pub mod structure;
+pub mod term;
+pub mod world;
+
+mod prune;
+
+pub mod certificate;
+pub mod facts;
+pub mod pattern;
+pub mod rule;
+
+pub mod llvm;
+
+pub mod spirv;
+
+pub use index::{Index, IndexVec};
+pub use prim::{Permits, Prim};
+pub use program::Function;
+pub use term::{Domain, Input, Node, Op, Term, Terms, Var};

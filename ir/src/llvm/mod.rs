@@ -1,0 +1,1 @@
+//! The LLVM text reader.

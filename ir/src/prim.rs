@@ -1,0 +1,274 @@
+//! The primitive operations, and the permissions that a float operation can carry.
+//!
+//! Every value is a 32-bit word. A comparison gives a *mask*: all ones for true, zero for false. Float arithmetic
+//! flushes denormal operands and results, and gives one quiet NaN for every NaN. Where a result is *unspecified*, the
+//! proofs know only that equal operands give equal results.
+
+use std::fmt;
+
+bitflags::bitflags! {
+    /// The ways in which a float operation may depart from its strict result. All but `APPROX` are LLVM's flags.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Permits: u8 {
+        const NNAN = 1;
+        const NINF = 2;
+        const NSZ = 4;
+        const ARCP = 8;
+        const CONTRACT = 16;
+        const AFN = 32;
+        const REASSOC = 64;
+        /// The hardware can only approximate the operation, so an axiom may lower it.
+        const APPROX = 128;
+    }
+}
+
+impl Permits {
+    /// LLVM's `fast`, which is also the freedom that GLSL gives.
+    pub const FAST: Self = Self::all().difference(Self::APPROX);
+    /// The permissions that let a result round differently.
+    pub const ROUNDING: Self = Self::ARCP.union(Self::CONTRACT).union(Self::AFN).union(Self::REASSOC);
+
+    /// Reads one of LLVM's flag names.
+    pub fn from_word(word: &str) -> Option<Self> {
+        match word {
+            "fast" => Some(Self::FAST),
+            _ if word.bytes().any(|byte| byte.is_ascii_uppercase()) => None,
+            _ => Self::from_name(&word.to_ascii_uppercase()).filter(|&flag| flag != Self::APPROX),
+        }
+    }
+}
+
+impl fmt::Display for Permits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names: Vec<_> = self.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        f.write_str(&names.join(" "))
+    }
+}
+
+/// The operands may be swapped.
+const COMMUTES: u8 = 1;
+/// Reads its operands as floats: flushing one or quieting its NaN changes nothing. It can carry permissions.
+const READS_FLOATS: u8 = 2;
+/// The result is never a denormal, nor a NaN other than the quiet one.
+const CANONICAL: u8 = 4;
+/// No proof may depend on the result's bits, and it is never folded.
+const OPAQUE: u8 = 8;
+/// A mathematical function that no instruction computes exactly.
+const IDEAL: u8 = 16;
+
+const FLOAT: u8 = READS_FLOATS | CANONICAL;
+
+macro_rules! prims {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $arity:literal $traits:expr;)*) => {
+        /// A pure, total operation on words.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Prim { $($(#[$doc])* $variant),* }
+
+        impl Prim {
+            pub const ALL: &[Prim] = &[$(Prim::$variant),*];
+            const ROWS: &[(&str, usize, u8)] = &[$(($name, $arity, $traits)),*];
+        }
+    };
+}
+
+prims! {
+    Add "add" 2 COMMUTES;
+    Sub "sub" 2 0;
+    Mul "mul" 2 COMMUTES;
+    UMulHi "umulhi" 2 COMMUTES;
+    SMulHi "smulhi" 2 COMMUTES;
+    /// The product of the low 24 bits of each operand.
+    UMul24 "umul24" 2 COMMUTES;
+    SMul24 "smul24" 2 COMMUTES;
+    /// The four divisions are unspecified for a zero divisor.
+    UDiv "udiv" 2 0;
+    SDiv "sdiv" 2 0;
+    URem "urem" 2 0;
+    SRem "srem" 2 0;
+    /// The carry out of `a + b`: 0 or 1.
+    Carry "carry" 2 COMMUTES;
+    /// The borrow out of `a - b`: 0 or 1.
+    Borrow "borrow" 2 0;
+    UMin "umin" 2 COMMUTES;
+    UMax "umax" 2 COMMUTES;
+    SMin "smin" 2 COMMUTES;
+    SMax "smax" 2 COMMUTES;
+    And "and" 2 COMMUTES;
+    Or "or" 2 COMMUTES;
+    Xor "xor" 2 COMMUTES;
+    Not "not" 1 0;
+    /// The three shifts are unspecified for a count above 31.
+    Shl "shl" 2 0;
+    LShr "lshr" 2 0;
+    AShr "ashr" 2 0;
+    /// The low word of `hi:lo >> (count & 31)`.
+    Funnel "funnel" 3 0;
+    /// The field `(value, offset & 31, width & 31)`, zero-extended.
+    UBfe "ubfe" 3 0;
+    /// The same field, sign-extended.
+    SBfe "sbfe" 3 0;
+    PopCount "popcount" 1 0;
+    /// Leading zeros; unspecified for zero.
+    Clz "clz" 1 0;
+    /// Trailing zeros; unspecified for zero.
+    Ctz "ctz" 1 0;
+    Reverse "reverse" 1 0;
+    Eq "eq" 2 COMMUTES;
+    Ne "ne" 2 COMMUTES;
+    UGt "ugt" 2 0;
+    UGe "uge" 2 0;
+    SGt "sgt" 2 0;
+    SGe "sge" 2 0;
+    /// `(condition, a, b)`: `a` unless the condition is zero.
+    Select "select" 3 0;
+
+    /// Flips the sign bit and touches nothing else.
+    FNeg "fneg" 1 0;
+    /// Clears the sign bit and touches nothing else.
+    FAbs "fabs" 1 0;
+    /// Flushes a denormal and quiets a NaN. With any permission it marks a word as a float, and may also do nothing.
+    Canon "canon" 1 FLOAT;
+    /// Either its operand or `canon` of it; which is unspecified.
+    Loose "loose" 1 0;
+    FAdd "fadd" 2 FLOAT | COMMUTES;
+    FMul "fmul" 2 FLOAT | COMMUTES;
+    /// A product that is +0 whenever a factor is zero.
+    FMulLegacy "fmul_legacy" 2 FLOAT | COMMUTES;
+    Fma "fma" 3 FLOAT;
+    /// The smaller operand; the other one if one is NaN. -0 counts as below +0.
+    FMin "fmin" 2 FLOAT | COMMUTES;
+    FMax "fmax" 2 FLOAT | COMMUTES;
+    /// Clamps to [+0, 1]; NaN gives 0.
+    Sat "sat" 1 FLOAT;
+    Floor "floor" 1 FLOAT;
+    Ceil "ceil" 1 FLOAT;
+    Trunc "trunc" 1 FLOAT;
+    RoundEven "round_even" 1 FLOAT;
+    /// Ordered equality.
+    FEq "feq" 2 READS_FLOATS | COMMUTES;
+    /// Unordered inequality: true for NaN.
+    FNe "fne" 2 READS_FLOATS | COMMUTES;
+    FGt "fgt" 2 READS_FLOATS;
+    FGe "fge" 2 READS_FLOATS;
+    /// Specified only for a whole number in range, so a cast is `f2s (trunc x)`.
+    FToS "f2s" 1 READS_FLOATS;
+    FToU "f2u" 1 READS_FLOATS;
+    SToF "s2f" 1 CANONICAL;
+    UToF "u2f" 1 CANONICAL;
+
+    FDiv "fdiv" 2 FLOAT | IDEAL;
+    Sqrt "sqrt" 1 FLOAT | IDEAL | OPAQUE;
+    Pow "pow" 2 FLOAT | IDEAL | OPAQUE;
+    Exp2 "exp2" 1 FLOAT | IDEAL | OPAQUE;
+    Exp "exp" 1 FLOAT | IDEAL | OPAQUE;
+    Exp10 "exp10" 1 FLOAT | IDEAL | OPAQUE;
+    Log2 "log2" 1 FLOAT | IDEAL | OPAQUE;
+    Log "log" 1 FLOAT | IDEAL | OPAQUE;
+    Log10 "log10" 1 FLOAT | IDEAL | OPAQUE;
+    Sin "sin" 1 FLOAT | IDEAL | OPAQUE;
+    Cos "cos" 1 FLOAT | IDEAL | OPAQUE;
+
+    /// The hardware's approximations.
+    HwRcp "hw_rcp" 1 FLOAT | OPAQUE;
+    HwRsq "hw_rsq" 1 FLOAT | OPAQUE;
+    HwSqrt "hw_sqrt" 1 FLOAT | OPAQUE;
+    HwExp2 "hw_exp2" 1 FLOAT | OPAQUE;
+    HwLog2 "hw_log2" 1 FLOAT | OPAQUE;
+    /// Sine of an angle in turns.
+    HwSin "hw_sin" 1 FLOAT | OPAQUE;
+    HwCos "hw_cos" 1 FLOAT | OPAQUE;
+    HwSinRadians "hw_sin_radians" 1 FLOAT | OPAQUE;
+    HwCosRadians "hw_cos_radians" 1 FLOAT | OPAQUE;
+    /// About 2^32 / x.
+    HwURcp "hw_urcp" 1 OPAQUE;
+    /// Replaces an infinity by the largest float of its sign, as the `_CLAMPED` instructions do.
+    HwFinite "hw_finite" 1 FLOAT | OPAQUE;
+    /// `x - floor x`, but for tiny negative operands.
+    HwFract "hw_fract" 1 FLOAT | OPAQUE;
+    /// An output modifier: `x * factor`, but for -0 and results near underflow.
+    HwScale "hw_scale" 2 FLOAT | OPAQUE;
+    /// Sums of products `a0 b0 a1 b1 ...`, in an unknown order and precision.
+    Dot2 "dot2" 4 FLOAT | OPAQUE;
+    Dot3 "dot3" 6 FLOAT | OPAQUE;
+    Dot4 "dot4" 8 FLOAT | OPAQUE;
+    Dot4Legacy "dot4_legacy" 8 FLOAT | OPAQUE;
+    /// The cube-map coordinates of a direction `(x, y, z)`.
+    CubeT "cube_t" 3 READS_FLOATS | OPAQUE;
+    CubeS "cube_s" 3 READS_FLOATS | OPAQUE;
+    CubeMajor "cube_major" 3 READS_FLOATS | OPAQUE;
+    CubeFace "cube_face" 3 FLOAT | OPAQUE;
+    /// An [attribute](crate::Input::Attribute) at a point: `(i, j, attribute)`.
+    Interpolate "interpolate" 3 OPAQUE;
+    /// A float as a half, in the low 16 bits.
+    ToHalf "to_half" 1 READS_FLOATS | OPAQUE;
+    FromHalf "from_half" 1 OPAQUE;
+
+    /// Tests for the conditions of rules; no program contains them.
+    IsCanonical "canonical" 1 0;
+    IsNumber "number" 1 0;
+    /// `(x, n)`: `x` is the sign extension of its low `n` bits. `(fits x 1)` says that `x` is a mask.
+    Fits "fits" 2 0;
+    /// `floor(2^(32 + s) / d) + 1` of `(d, s)`, modulo 2^32: the multiplier that divides by `d`.
+    Magic "magic" 2 OPAQUE;
+}
+
+impl Prim {
+    pub fn from_name(name: &str) -> Option<Prim> {
+        Self::ALL.iter().copied().find(|prim| prim.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ROWS[self as usize].0
+    }
+
+    pub fn arity(self) -> usize {
+        Self::ROWS[self as usize].1
+    }
+
+    #[inline]
+    fn has(self, flag: u8) -> bool {
+        Self::ROWS[self as usize].2 & flag != 0
+    }
+
+    /// The two operands may be swapped.
+    #[inline]
+    pub fn commutes(self) -> bool {
+        self.has(COMMUTES)
+    }
+
+    /// Flushing an operand or quieting its NaN changes nothing. Only such operations carry permissions.
+    #[inline]
+    pub fn reads_floats(self) -> bool {
+        self.has(READS_FLOATS)
+    }
+
+    /// The strict result is never a denormal, nor a NaN other than the quiet one.
+    pub fn gives_canonical(self) -> bool {
+        self.has(CANONICAL)
+    }
+
+    /// No proof may depend on the result's bits.
+    pub fn is_opaque(self) -> bool {
+        self.has(OPAQUE)
+    }
+
+    /// A mathematical function that only an axiom can lower.
+    pub fn is_ideal(self) -> bool {
+        self.has(IDEAL)
+    }
+
+    /// The result is a mask.
+    pub fn compares(self) -> bool {
+        use Prim::*;
+        matches!(self, Eq | Ne | UGt | UGe | SGt | SGe | FEq | FNe | FGt | FGe | IsCanonical | IsNumber | Fits)
+    }
+
+    /// The permissions that a node of this operation carries where the source gives `permits`.
+    pub fn carried(self, permits: Permits) -> Permits {
+        match () {
+            _ if self.is_ideal() => permits | Permits::APPROX,
+            _ if self.reads_floats() => permits - Permits::APPROX,
+            _ => Permits::empty(),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Structured, scalar programs.
+//!
+//! Only effects and loops are statements. Pure values float in [`Function::terms`], and a value that depends on a
+//! branch is a `select` on the branch's condition. So flattening a branch or moving a computation changes no term.
+
+use crate::effect::Action;
+use crate::{Term, Terms, Var, index_type};
+use serde::Serialize;
+
+index_type! {
+    /// Names an effect or a loop within its function.
+    pub StmtId
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Vertex,
+    Pixel,
+    Compute,
+}
+
+/// Whose resource numbers and calling convention a binary follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Convention {
+    Llc,
+    Mesa,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub signature: Signature,
+    /// The bytes of [`Space::Table`](crate::effect::Space::Table).
+    pub table: Vec<u8>,
+    pub terms: Terms,
+    pub body: Block,
+    /// Every [`Var`] is below this.
+    pub vars: usize,
+}
+
+/// What surrounds a function's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub stage: Stage,
+    pub convention: Convention,
+    /// How many registers are filled at the start, used or not.
+    pub input_registers: u8,
+    /// The local memory that the function declares.
+    pub local_bytes: u32,
+    /// Storage buffer or image `n` is written through target `first_storage + n`; the colour outputs come first.
+    pub first_storage: u8,
+}
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Effect(Effect),
+    If(If),
+    Loop(Loop),
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub id: StmtId,
+    pub action: Action,
+    pub args: Vec<Term>,
+    pub results: Vec<Var>,
+    /// Volatile or atomic: it is never dropped, and keeps its order among others of its kind.
+    pub volatile: bool,
+}
+
+impl Effect {
+    pub fn conflicts_with(&self, other: &Effect) -> bool {
+        self.volatile && other.volatile || self.action.conflicts_with(other.action)
+    }
+
+    pub fn is_removable(&self) -> bool {
+        self.action.only_reads() && !self.volatile
+    }
+}
+
+/// A variable that an arm defines is used outside that arm only under a `select` on the same condition.
+/// Arms without statements still mark where the source branched, which the search may choose to keep.
+#[derive(Clone, Debug)]
+pub struct If {
+    /// A mask.
+    pub condition: Term,
+    pub then: Block,
+    pub otherwise: Block,
+}
+
+/// Runs `head`, leaves if `exit` is true, runs `tail`, and repeats. Afterwards the carried variables, and those that
+/// `head` defines, keep the values of the last trip.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub id: StmtId,
+    pub carried: Vec<Carried>,
+    pub head: Block,
+    /// A mask.
+    pub exit: Term,
+    pub tail: Block,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub var: Var,
+    pub first: Term,
+    pub next: Term,
+}
+
+impl Stmt {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Option<[&Block; 2]> {
+        match self {
+            Stmt::Effect(_) => None,
+            Stmt::If(branch) => Some([&branch.then, &branch.otherwise]),
+            Stmt::Loop(cycle) => Some([&cycle.head, &cycle.tail]),
+        }
+    }
+
+    /// The terms that it reads itself.
+    pub fn operands(&self) -> Vec<Term> {
+        match self {
+            Stmt::Effect(effect) => effect.args.clone(),
+            Stmt::If(branch) => vec![branch.condition],
+            Stmt::Loop(cycle) => cycle.carried.iter().flat_map(|c| [c.first, c.next]).chain([cycle.exit]).collect(),
+        }
+    }
+}
+
+/// Every statement of a block and of the blocks inside it, in order.
+pub fn statements(block: &Block) -> Vec<&Stmt> {
+    fn collect<'a>(block: &'a Block, found: &mut Vec<&'a Stmt>) {
+        for stmt in block {
+            found.push(stmt);
+            stmt.blocks().into_iter().flatten().for_each(|inner| collect(inner, found));
+        }
+    }
+    let mut found = Vec::new();
+    collect(block, &mut found);
+    found
+}
+
+impl Function {
+    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
+        statements(&self.body).into_iter().filter_map(|stmt| match stmt {
+            Stmt::Effect(effect) => Some(effect),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! What the readers are told, and how they refuse an input.
+
+use crate::Permits;
+
+/// Which float permissions a program gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FloatMode {
+    /// What the input allows.
+    #[default]
+    Source,
+    /// None.
+    Strict,
+    /// GLSL's freedom, on every operation that is not marked `precise` or `invariant`.
+    Relaxed,
+}
+
+impl FloatMode {
+    /// The permissions of an operation to which the input gives `source`.
+    pub fn permits(self, source: Permits, precise: bool) -> Permits {
+        match self {
+            _ if precise => Permits::empty(),
+            FloatMode::Source => source,
+            FloatMode::Strict => Permits::empty(),
+            FloatMode::Relaxed => Permits::FAST,
+        }
+    }
+}
+
+/// What the chip can do, so that a reader can refuse the rest at the place that asks for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features {
+    /// The chip's name, for messages.
+    pub chip: &'static str,
+    /// Bytes of local memory; zero if it has none, and no barrier either.
+    pub local_bytes: u32,
+    /// Global memory, storage buffers and images, and their atomics.
+    pub global_memory: bool,
+    pub fma: bool,
+    /// Conversions to and from half floats.
+    pub half: bool,
+    pub gather: bool,
+    /// Gathered texels arrive in the order z, x, y, w.
+    pub gather_is_rotated: bool,
+    /// The shader interpolates its own inputs; otherwise they arrive in registers.
+    pub interpolates: bool,
+    /// The wrapping increment and decrement of local memory may be used; otherwise they are compare-exchange loops.
+    pub wrapping_atomics: bool,
+}
+
+impl Features {
+    /// A chip with everything, for tests.
+    pub const FULL: Features = Features {
+        chip: "cypress",
+        local_bytes: 32768,
+        global_memory: true,
+        fma: true,
+        half: true,
+        gather: true,
+        gather_is_rotated: true,
+        interpolates: true,
+        wrapping_atomics: false,
+    };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ReadOptions {
+    pub features: Features,
+    pub float: FloatMode,
+}
+
+/// A position in a text file, counted from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Place {
+    /// The place of a byte offset.
+    pub fn of(text: &str, offset: usize) -> Place {
+        let before = &text.as_bytes()[..offset.min(text.len())];
+        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+        Place { line: line as u32, column: column as u32 }
+    }
+}
+
+/// Bad or unsupported input.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ReadError {
+    pub message: String,
+    /// The file, when it is not the one being read: an included one, or the source that debug information names.
+    pub file: Option<String>,
+    pub place: Option<Place>,
+}
+
+impl ReadError {
+    pub fn new(message: impl Into<String>) -> Self {
+        ReadError { message: message.into(), file: None, place: None }
+    }
+
+    /// Gives the error a place, unless it has one.
+    pub fn at(self, place: Place) -> Self {
+        ReadError { place: self.place.or(Some(place)), ..self }
+    }
+}

@@ -1,0 +1,202 @@
+//! The inputs, memory and textures that a run sees, and what it leaves behind.
+//!
+//! The interpreter and the simulator act on the same world, so that their outcomes can be compared. Whatever the user
+//! does not set is a fixed function of the seed.
+
+use crate::Input;
+use crate::effect::{Access, Action, ExportKind, Space, Texture, TextureOp};
+use crate::eval::canon;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, Hash};
+
+/// What unset words look like.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fill {
+    /// Floats between -2 and 2.
+    #[default]
+    Floats,
+    /// Floats between 1/8 and 1, which keep logarithms and roots defined.
+    Colours,
+    /// Integers below 16, which keep loops short and indices in range.
+    Small,
+    /// A mixture of edge values, small integers, floats and arbitrary bits.
+    Mixed,
+}
+
+/// Words that break careless code: zeros, extremes, denormals, infinities and NaNs.
+pub const EDGE_WORDS: [u32; 24] = [
+    0,
+    1,
+    2,
+    3,
+    31,
+    32,
+    0xff,
+    0xffff,
+    0x007f_ffff,
+    0x0080_0000,
+    0x00ff_ffff,
+    0x0100_0000,
+    0x3f00_0000,
+    0x3f80_0000,
+    0x4040_0000,
+    0x7f7f_ffff,
+    0x7f80_0000,
+    0x7fc0_0000,
+    0x7fff_ffff,
+    0x8000_0000,
+    0x8000_0001,
+    0xbf80_0000,
+    0xff80_0000,
+    0xffff_ffff,
+];
+
+/// A run that did not finish within this many statements or instructions is taken to loop for ever.
+pub const STEP_LIMIT: u64 = 2_000_000;
+
+/// What a run did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// By lane, kind, index and channel.
+    pub exports: BTreeMap<(usize, ExportKind, u16, usize), u32>,
+    /// By lane, buffer and word.
+    pub streams: BTreeMap<(usize, u8, usize), u32>,
+    pub killed: BTreeSet<usize>,
+    /// The bytes written, by address.
+    pub memory: BTreeMap<(Space, u64), u8>,
+}
+
+/// One wavefront's surroundings.
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    pub seed: u64,
+    pub lanes: usize,
+    pub fill: Fill,
+    /// Inputs that the user set, by lane. Uniforms are set as [`memory`](Self::memory).
+    pub inputs: FxHashMap<(usize, Input), u32>,
+    /// Memory that the user set.
+    pub memory: FxHashMap<(Space, u64), u8>,
+    pub outcome: Outcome,
+}
+
+impl World {
+    pub fn new(seed: u64, lanes: usize, fill: Fill) -> World {
+        World { seed, lanes, fill, ..World::default() }
+    }
+
+    fn noise(&self, key: impl Hash) -> u64 {
+        let mix = |x: u64| (x ^ x >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        mix(mix(FxBuildHasher.hash_one((self.seed, key)))) >> 8
+    }
+
+    fn filler(&self, key: impl Hash) -> u32 {
+        let noise = self.noise(key);
+        let (kind, bits) = (noise >> 32, noise as u32);
+        let unit = (bits >> 8) as f32 / (1 << 24) as f32;
+        match (self.fill, kind % 4) {
+            (Fill::Floats, _) | (Fill::Mixed, 0) => (4.0 * unit - 2.0).to_bits(),
+            (Fill::Colours, _) => (0.125 + 0.875 * unit).to_bits(),
+            (Fill::Small, _) | (Fill::Mixed, 1) => bits % 16,
+            (Fill::Mixed, 2) => EDGE_WORDS[bits as usize % EDGE_WORDS.len()],
+            (Fill::Mixed, _) => bits,
+        }
+    }
+
+    pub fn input(&self, lane: usize, input: Input) -> u32 {
+        match input {
+            Input::Uniform { buffer, word } => self.read(Space::Constant(buffer), 4 * u64::from(word), 4),
+            Input::Lane => lane as u32,
+            Input::Wave | Input::Engine => 1,
+            _ => self.inputs.get(&(lane, input)).copied().unwrap_or_else(|| self.filler((lane, input))),
+        }
+    }
+
+    /// Sets an input for one lane; a uniform, for all.
+    pub fn set_input(&mut self, lane: usize, input: Input, bits: u32) {
+        match input {
+            Input::Uniform { buffer, word } => {
+                self.set_bytes(Space::Constant(buffer), 4 * u64::from(word), &bits.to_le_bytes())
+            }
+            _ => _ = self.inputs.insert((lane, input), bits),
+        }
+    }
+
+    pub fn set_bytes(&mut self, space: Space, address: u64, bytes: &[u8]) {
+        self.memory.extend((address..).map(|at| (space, at)).zip(bytes.iter().copied()));
+    }
+
+    /// The present contents of up to four bytes.
+    pub fn read(&self, space: Space, address: u64, bytes: u64) -> u32 {
+        let byte = |at: u64| {
+            let known = self.outcome.memory.get(&(space, at)).or_else(|| self.memory.get(&(space, at)));
+            known.copied().unwrap_or_else(|| self.filler((space, at / 4)).to_le_bytes()[at as usize % 4])
+        };
+        (0..bytes).fold(0, |word, n| word | u32::from(byte(address + n)) << (8 * n))
+    }
+
+    fn write(&mut self, space: Space, address: u64, bytes: u64, word: u32) {
+        self.outcome.memory.extend((address..address + bytes).map(|at| (space, at)).zip(word.to_le_bytes()));
+    }
+
+    /// Performs an action for one lane and returns up to four results. `None` is an undefined operand.
+    pub fn perform(&mut self, lane: usize, action: Action, args: &[Option<u32>]) -> [u32; 4] {
+        let words: Vec<u32> = args.iter().map(|arg| arg.unwrap_or(0)).collect();
+        let written = args.iter().enumerate().filter_map(|(channel, arg)| Some((channel, (*arg)?)));
+        match action {
+            Action::Texture(texture) => return self.sample(texture, &words),
+            Action::BufferSize(buffer) => return [256 * (1 + self.noise(buffer) as u32 % 16), 0, 0, 0],
+            Action::Load(access) => {
+                let (start, bytes) = (address(access, &words), access.width as u64);
+                return [0, 1, 2, 3].map(|n| self.read(access.space, start + n * bytes, bytes));
+            }
+            _ if self.outcome.killed.contains(&lane) => {}
+            Action::Kill if words[0] != 0 => _ = self.outcome.killed.insert(lane),
+            Action::Kill | Action::Barrier | Action::Fence => {}
+            Action::Export { kind, index } => {
+                self.outcome.exports.extend(written.map(|(n, word)| ((lane, kind, index, n), word)))
+            }
+            Action::Stream { buffer, offset } => {
+                self.outcome.streams.extend(written.map(|(n, word)| ((lane, buffer, usize::from(offset) + n), word)));
+            }
+            Action::Store(access) => {
+                let (start, bytes, skipped) =
+                    (address(access, &words), access.width as u64, access.space.address_words());
+                for (n, word) in written.filter(|&(n, _)| n >= skipped) {
+                    self.write(access.space, start + (n - skipped) as u64 * bytes, bytes, word);
+                }
+            }
+            Action::Atomic(access, atomic) => {
+                let start = address(access, &words);
+                let old = self.read(access.space, start, 4);
+                self.write(access.space, start, 4, atomic.update(old, &words[access.space.address_words()..]));
+                return [old, 0, 0, 0];
+            }
+        }
+        [0; 4]
+    }
+
+    /// A made-up texture: smooth in every operand, so that rounding in a coordinate stays small in the result, and
+    /// different for every resource, sampler and mode.
+    fn sample(&self, texture: Texture, operands: &[u32]) -> [u32; 4] {
+        let is_integer = matches!(texture.op, TextureOp::Load | TextureOp::Size | TextureOp::Samples);
+        let value = |bits: u32| if is_integer { f64::from(bits as i32) } else { f32::from_bits(canon(bits)).into() };
+        let unit = |channel: usize, n: usize| (self.noise((texture, channel, n)) % 1024) as f64 / 1024.0;
+        [0, 1, 2, 3].map(|channel| {
+            if matches!(texture.op, TextureOp::Size | TextureOp::Samples) {
+                return 16 << (self.noise((texture.resource, channel)) % 4);
+            }
+            let wave = |(n, &bits): (usize, &u32)| (0.5 + unit(channel, n + 1)) * libm::atan(value(bits));
+            let phase: f64 = operands.iter().enumerate().map(wave).filter(|term| !term.is_nan()).sum();
+            ((0.55 + 0.4 * libm::sin(phase + 6.0 * unit(channel, 0))) as f32).to_bits()
+        })
+    }
+}
+
+/// The first byte of an access. Images are 2^16 texels on each side.
+fn address(access: Access, words: &[u32]) -> u64 {
+    match access.space {
+        Space::Image(_) => 16 * words[..3].iter().rev().fold(0, |texel, &word| texel << 16 | u64::from(word & 0xffff)),
+        _ => words[0].wrapping_mul(access.unit.into()).into(),
+    }
+}
