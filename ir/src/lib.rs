@@ -21,6 +21,7 @@ pub mod certificate;
 pub mod facts;
 pub mod pattern;
 pub mod rule;
+pub mod syntax;
 
 pub mod llvm;
 

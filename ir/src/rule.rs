@@ -1,1 +1,253 @@
-//! rule
+//! Rewrite rules and their text format, which `docs/rules.md` describes.
+
+use crate::pattern::{Holes, Pattern};
+use crate::syntax::{Kind, Sexp, SyntaxError};
+use crate::{Index, Permits, Prim, index_type};
+use std::iter::Peekable;
+
+pub const FORMAT_VERSION: &str = "1";
+
+index_type! {
+    /// A rule's place in the list that a compilation uses.
+    pub RuleId
+}
+
+/// When saturation applies a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Makes terms smaller; runs until nothing changes.
+    Simplify,
+    /// May grow the graph without end; runs while the budget lasts.
+    Explore,
+    /// Brings terms into the shape of instructions; runs last and always, and builds strict operations.
+    Lower,
+}
+
+/// Why the right side may replace the left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ground {
+    /// The bits are equal.
+    Exact,
+    /// The bits are equal, which is proved for each choice of constants that is used.
+    EachInstance,
+    /// The left side carries some permission, and at least these.
+    Permitted(Permits),
+    /// The named axiom says so, where the left side carries these permissions.
+    Axiom(String, Permits),
+}
+
+impl Ground {
+    /// Operations that all carry `permits` may be rewritten on this ground.
+    pub fn accepts(&self, permits: Permits) -> bool {
+        match self {
+            Ground::Exact | Ground::EachInstance => true,
+            Ground::Permitted(needed) => !permits.is_empty() && permits.contains(*needed),
+            Ground::Axiom(_, needed) => permits.contains(*needed),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub lhs: Pattern,
+    pub rhs: Pattern,
+    /// Each must be known to be non-zero.
+    pub conditions: Vec<Pattern>,
+    /// The names of the holes.
+    pub holes: Vec<String>,
+    pub ground: Ground,
+    /// It holds from right to left too, so it may merge two values that carry the same permissions.
+    pub reversible: bool,
+    pub phase: Phase,
+    /// Its matches at one place differ only in order, so the first is enough.
+    pub once: bool,
+    /// It is only worth applying on chips that have (true) or lack (false) an instruction for an operation.
+    pub chips: Vec<(Prim, bool)>,
+}
+
+impl Rule {
+    /// Applying it to operations that all carry exactly `permits` gives an equal value, not just an allowed one.
+    pub fn merges(&self, permits: Permits) -> bool {
+        let is_exact = matches!(self.ground, Ground::Exact | Ground::EachInstance);
+        self.reversible || is_exact && permits.is_empty() && !self.lhs.uses(&Prim::is_ideal)
+    }
+}
+
+/// Reads a rule file, reporting every faulty rule.
+pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<SyntaxError>> {
+    let items = Sexp::parse_all(text).map_err(|error| vec![error])?;
+    let words: Vec<_> = items.iter().take(2).map(Sexp::as_atom).collect();
+    if words != [Some("radsat-rules"), Some(FORMAT_VERSION)] {
+        let span = items.first().map_or(0..0, |item| item.span.clone());
+        return Err(vec![SyntaxError {
+            message: format!("a rule file starts with `radsat-rules {FORMAT_VERSION}`"),
+            span,
+        }]);
+    }
+    let starts_entry =
+        |item: &Sexp| item.as_atom().is_some_and(|word| word.ends_with(':') || word == "phase" || word == "define");
+    let mut file = File { phase: Phase::Simplify, macros: Vec::new(), rules: Vec::new() };
+    let errors: Vec<_> =
+        items[2..].chunk_by(|_, next| !starts_entry(next)).filter_map(|entry| file.entry(entry).err()).collect();
+    if errors.is_empty() { Ok(file.rules) } else { Err(errors) }
+}
+
+struct Macro {
+    name: String,
+    parameters: Vec<String>,
+    body: Sexp,
+}
+
+struct File {
+    phase: Phase,
+    macros: Vec<Macro>,
+    rules: Vec<Rule>,
+}
+
+type Items<'a> = Peekable<std::slice::Iter<'a, Sexp>>;
+
+impl File {
+    fn entry(&mut self, entry: &[Sexp]) -> Result<(), SyntaxError> {
+        match (entry[0].atom()?, &entry[1..]) {
+            ("phase", [name]) => {
+                self.phase = match name.atom()? {
+                    "simplify" => Phase::Simplify,
+                    "explore" => Phase::Explore,
+                    "lower" => Phase::Lower,
+                    _ => return Err(name.error("the phases are `simplify`, `explore` and `lower`")),
+                };
+            }
+            ("define", [head, body]) => {
+                let (name, parameters) = head.as_call().ok_or_else(|| head.error("expected `(name ?parameter...)`"))?;
+                let parameters = parameters.iter().map(|p| p.atom().map(String::from)).collect::<Result<_, _>>()?;
+                self.macros.push(Macro { name: name.into(), parameters, body: self.expand(body, &[]) });
+            }
+            (label, [lhs, arrow, rhs, clauses @ ..]) if label.ends_with(':') => {
+                let name = label.trim_end_matches(':');
+                if self.rules.iter().any(|rule| rule.name == name) {
+                    return Err(entry[0].error(format!("there is already a rule named `{name}`")));
+                }
+                let rule = self.rule(name, [lhs, rhs], clauses)?;
+                match arrow.atom()? {
+                    "=>" => self.rules.push(rule),
+                    "<=>" => self.rules.extend(both_ways(rule).map_err(|message| arrow.error(message))?),
+                    _ => return Err(arrow.error("expected `=>` or `<=>`")),
+                }
+            }
+            _ => return Err(entry[0].error("expected `name: left => right`, `phase NAME` or `define (name ?x) body`")),
+        }
+        Ok(())
+    }
+
+    fn expand(&self, sexp: &Sexp, bound: &[(&String, &Sexp)]) -> Sexp {
+        let Kind::List(items) = &sexp.kind else {
+            return bound
+                .iter()
+                .find(|(name, _)| sexp.as_atom() == Some(name))
+                .map_or(sexp, |(_, value)| value)
+                .clone();
+        };
+        let items = items.iter().map(|item| self.expand(item, bound)).collect();
+        let list = Sexp { kind: Kind::List(items), span: sexp.span.clone() };
+        let Some((name, args)) = list.as_call() else { return list };
+        match self.macros.iter().find(|known| known.name == name && known.parameters.len() == args.len()) {
+            Some(found) => self.expand(&found.body, &found.parameters.iter().zip(args).collect::<Vec<_>>()),
+            None => list,
+        }
+    }
+
+    fn rule(&self, name: &str, sides: [&Sexp; 2], clauses: &[Sexp]) -> Result<Rule, SyntaxError> {
+        let mut holes = Holes::default();
+        let lhs = Pattern::parse(&self.expand(sides[0], &[]), &mut holes)?;
+        lhs.root().ok_or_else(|| sides[0].error("the left side must be an operation"))?;
+        holes.closed = true;
+        let rhs = Pattern::parse(&self.expand(sides[1], &[]), &mut holes)?;
+        let (mut conditions, mut chips, mut ground, mut once) = (Vec::new(), Vec::new(), Ground::Exact, false);
+        let mut items: Items = clauses.iter().peekable();
+        while let Some(keyword) = items.next() {
+            let mut operand = || items.next().ok_or_else(|| keyword.error("something must follow this"));
+            match (keyword.atom()?, &ground) {
+                ("if", _) => conditions.push(Pattern::parse(&self.expand(operand()?, &[]), &mut holes)?),
+                (word @ ("with" | "without"), _) => {
+                    let name = operand()?;
+                    chips.push((
+                        Prim::from_name(name.atom()?).ok_or_else(|| name.error("there is no such operation"))?,
+                        word == "with",
+                    ));
+                }
+                ("once", _) => once = true,
+                ("each", Ground::Exact) => ground = Ground::EachInstance,
+                ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
+                ("allow", Ground::Exact) => ground = Ground::Permitted(permits(&mut items)),
+                ("allow", Ground::Axiom(axiom, _)) => ground = Ground::Axiom(axiom.clone(), permits(&mut items)),
+                _ => {
+                    return Err(keyword
+                        .error("expected `if`, `with`, `without`, `once`, or one of `allow`, `axiom` and `each`"));
+                }
+            }
+        }
+        Ok(Rule {
+            name: name.into(),
+            lhs,
+            rhs,
+            conditions,
+            holes: holes.names,
+            ground,
+            reversible: false,
+            phase: self.phase,
+            once,
+            chips,
+        })
+    }
+}
+
+fn permits(items: &mut Items) -> Permits {
+    let flag = |item: &Sexp| item.as_atom().and_then(Permits::from_word);
+    std::iter::from_fn(|| items.next_if(|item| flag(item).is_some()).and_then(flag)).collect()
+}
+
+/// A reversible rule and its converse. They merge what they rewrite, so neither side may be a strict value.
+fn both_ways(mut rule: Rule) -> Result<[Rule; 2], &'static str> {
+    if matches!(rule.ground, Ground::Axiom(..)) {
+        return Err("an axiom only goes one way");
+    }
+    if rule.rhs.root().is_none() || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole))) {
+        return Err("to go both ways, the right side must be an operation that has every variable of the left");
+    }
+    if rule.lhs.uses(&Prim::reads_floats) != rule.rhs.uses(&Prim::reads_floats)
+        || rule.lhs.uses(&Prim::is_ideal) != rule.rhs.uses(&Prim::is_ideal)
+    {
+        return Err(
+            "to go both ways, both sides or neither must have a float operation, and likewise an approximate one",
+        );
+    }
+    rule.reversible = true;
+    let converse =
+        Rule { name: format!("{}/back", rule.name), lhs: rule.rhs.clone(), rhs: rule.lhs.clone(), ..rule.clone() };
+    Ok([rule, converse])
+}
+
+/// Rules that follow from the table of primitives: an operation that reads floats flushes and quiets its operands
+/// anyway, so it needs no `canon` before it, and can take the result of a float select that may do the same.
+pub fn operand_rules() -> Vec<Rule> {
+    let mut text = format!("radsat-rules {FORMAT_VERSION}\n");
+    for prim in Prim::ALL.iter().filter(|prim| prim.reads_floats() && !prim.is_ideal()) {
+        for position in 0..if prim.commutes() { 1 } else { prim.arity() } {
+            let with = |operand: &str| {
+                let args = (0..prim.arity()).map(|n| if n == position { operand.into() } else { format!("?x{n}") });
+                format!("({} {})", prim.name(), itertools::join(args, " "))
+            };
+            let name = format!("{}-{position}", prim.name());
+            text += &format!("phase simplify {name}-canon: {} => {}\n", with("(canon ?a)"), with("?a"));
+            if *prim != Prim::Canon {
+                text += &format!(
+                    "phase lower {name}-loose: {} => {}\n",
+                    with("(select ?c ?a ?b)"),
+                    with("(loose (select ?c ?a ?b))")
+                );
+            }
+        }
+    }
+    parse_rules(&text).expect("the generated rules are well formed")
+}

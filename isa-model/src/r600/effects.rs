@@ -1,0 +1,312 @@
+//! The correspondence between the IR's actions and the instructions outside ALU clauses, in both directions.
+
+use super::code::*;
+use super::table::{RETURNING, rat_atomic, rat_opcode};
+use crate::Generation;
+use radsat_ir::effect::{Access, Action, Atomic, Level, Space, Texture, TextureOp, Width};
+use radsat_ir::program::{Convention, Signature};
+use radsat_ir::{Domain, Function, Prim};
+
+/// How a binary's resource numbers name memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bindings {
+    pub convention: Convention,
+    pub first_storage: u8,
+    /// Bit `n` says that storage `n` is an image.
+    pub images: u16,
+    /// Where the function's constant table lies in its object's code.
+    pub table_offset: u16,
+}
+
+const GLOBAL_BUFFER: u8 = 1;
+const TABLE_BUFFER: u8 = 2;
+const ARGUMENT_BUFFER: u8 = 3;
+const FIRST_RETURN_BUFFER: u8 = 160;
+const FIRST_STORAGE_BUFFER: u8 = 168;
+
+const BUFFER_SIZE_OPCODE: u8 = 14;
+const NO_INDEX_OFFSET: u8 = 2;
+/// The data formats of one to four words.
+const WORD_FORMATS: [u8; 4] = [13, 29, 47, 34];
+const BYTE_FORMAT: u8 = 1;
+const SHORT_FORMAT: u8 = 5;
+const FLOAT4_FORMAT: u8 = 35;
+
+const RAT_STORE_TYPED: u8 = 1;
+const RAT_STORE_RAW: u8 = 2;
+const RAT_STORE_DWORD: u8 = 0x14;
+/// Returns a texel and changes nothing.
+const RAT_READ: u8 = RETURNING;
+
+/// Texture instructions that only set state for the next one of their clause.
+pub const SET_OFFSETS: u8 = 9;
+pub const SET_GRADIENTS: [u8; 2] = [11, 12];
+
+const fn sample(level: Level, compare: bool) -> TextureOp {
+    TextureOp::Sample { level, compare }
+}
+
+const fn gather(compare: bool, offset: bool) -> TextureOp {
+    TextureOp::Gather { component: 0, compare, offset }
+}
+
+/// Name, opcode and meaning. The modifier field holds a gather's component, and whether a derivative is fine.
+pub const TEXTURE_OPS: [(&str, u8, TextureOp); 20] = [
+    ("LD", 0x03, TextureOp::Load),
+    ("GET_TEXTURE_RESINFO", 0x04, TextureOp::Size),
+    ("GET_NUMBER_OF_SAMPLES", 0x05, TextureOp::Samples),
+    ("GET_LOD", 0x06, TextureOp::Lod),
+    ("GET_GRADIENTS_H", 0x07, TextureOp::DerivativeX { fine: false }),
+    ("GET_GRADIENTS_V", 0x08, TextureOp::DerivativeY { fine: false }),
+    ("SAMPLE", 0x10, sample(Level::Implicit, false)),
+    ("SAMPLE_L", 0x11, sample(Level::Explicit, false)),
+    ("SAMPLE_LB", 0x12, sample(Level::Bias, false)),
+    ("SAMPLE_LZ", 0x13, sample(Level::Zero, false)),
+    ("SAMPLE_G", 0x14, sample(Level::Gradient, false)),
+    ("GATHER4", 0x15, gather(false, false)),
+    ("GATHER4_O", 0x17, gather(false, true)),
+    ("SAMPLE_C", 0x18, sample(Level::Implicit, true)),
+    ("SAMPLE_C_L", 0x19, sample(Level::Explicit, true)),
+    ("SAMPLE_C_LB", 0x1a, sample(Level::Bias, true)),
+    ("SAMPLE_C_LZ", 0x1b, sample(Level::Zero, true)),
+    ("SAMPLE_C_G", 0x1c, sample(Level::Gradient, true)),
+    ("GATHER4_C", 0x1d, gather(true, false)),
+    ("GATHER4_C_O", 0x1f, gather(true, true)),
+];
+
+/// The operation with a modifier field applied, and the field that it had.
+fn with_modifier(mut op: TextureOp, modifier: u8) -> (TextureOp, u8) {
+    let old = match &mut op {
+        TextureOp::Gather { component, .. } => std::mem::replace(component, modifier),
+        TextureOp::DerivativeX { fine } | TextureOp::DerivativeY { fine } => {
+            std::mem::replace(fine, modifier == 1).into()
+        }
+        _ => 0,
+    };
+    (op, old)
+}
+
+/// The instructions that must come just before a texture operation, one for each further four operands.
+pub fn texture_preludes(op: TextureOp) -> &'static [u8] {
+    match op {
+        TextureOp::Sample { level: Level::Gradient, .. } => &SET_GRADIENTS,
+        TextureOp::Gather { offset: true, .. } => &[SET_OFFSETS],
+        _ => &[],
+    }
+}
+
+/// The instruction for a texture action, without its registers. Before Evergreen there is one kind of derivative.
+pub fn texture_fetch(texture: Texture) -> TextureFetch {
+    let (plain, modifier) = with_modifier(texture.op, 0);
+    let opcode = TEXTURE_OPS.iter().find(|row| row.2 == plain).expect("every operation has a row").1;
+    let Texture { resource, sampler, normalized, .. } = texture;
+    let offsets = texture.offsets.map(|offset| offset.cast_unsigned() & 31);
+    TextureFetch { opcode, modifier, resource, sampler, normalized, offsets, ..TextureFetch::default() }
+}
+
+pub fn texture_of(fetch: &TextureFetch, generation: Generation) -> Option<Texture> {
+    let (op, _) = with_modifier(TEXTURE_OPS.iter().find(|row| row.1 == fetch.opcode)?.2, fetch.modifier);
+    let is_absent = matches!(op, TextureOp::Gather { .. }) && !generation.is_evergreen_or_later();
+    let offsets = fetch.offsets.map(|bits| (bits << 3).cast_signed() >> 3);
+    let texture =
+        Texture { op, resource: fetch.resource, sampler: fetch.sampler, offsets, normalized: fetch.normalized };
+    (with_modifier(op, 0).1 == fetch.modifier && !is_absent).then_some(texture)
+}
+
+/// What a vertex fetch does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferRead {
+    /// So many elements, at the address plus `offset` of its units.
+    Load {
+        access: Access,
+        elements: usize,
+        offset: u32,
+    },
+    Size(u8),
+    /// What the last returning instruction on a target left in the lane's [`return_slot`].
+    Returned {
+        storage: u8,
+        elements: usize,
+    },
+}
+
+/// The place in a return buffer that is this lane's alone.
+pub fn return_slot<D: Domain>(domain: &mut D, engine: D::Value, wave: D::Value, lane: D::Value) -> D::Value {
+    let mut scaled_sum = |high, factor, low| {
+        let factor = domain.constant(factor);
+        let product = domain.apply(Prim::UMul24, &[high, factor]);
+        domain.apply(Prim::Add, &[product, low])
+    };
+    let wavefront = scaled_sum(engine, 256, wave);
+    scaled_sum(wavefront, 64, lane)
+}
+
+/// The action can give a result, and that comes through a return buffer.
+pub fn uses_return_buffer(action: Action) -> bool {
+    match action {
+        Action::Atomic(access, _) => access.space != Space::Local,
+        Action::Load(access) => matches!(access.space, Space::Image(_)),
+        _ => false,
+    }
+}
+
+/// The channel of the data register that holds the return slot.
+pub const RETURN_SLOT_CHANNEL: u8 = 1;
+
+/// The channels of the data register that hold an atomic's operands.
+pub fn atomic_channels(atomic: Atomic, generation: Generation) -> &'static [u8] {
+    match atomic {
+        Atomic::CompareExchange if generation == Generation::Cayman => &[2, 0],
+        Atomic::CompareExchange | Atomic::MaskedOr => &[3, 0],
+        _ => &[0],
+    }
+}
+
+fn storage_number(space: Space) -> u8 {
+    match space {
+        Space::Storage(n) | Space::Image(n) => n,
+        _ => 0,
+    }
+}
+
+impl Bindings {
+    /// The bindings of a binary whose source is unknown.
+    pub fn plain(convention: Convention) -> Bindings {
+        Bindings { convention, first_storage: 0, images: 0, table_offset: 0 }
+    }
+
+    pub fn of(function: &Function) -> Bindings {
+        let Signature { convention, first_storage, .. } = function.signature;
+        let spaces = function.effects().filter_map(|effect| effect.action.access()).map(|access| access.space);
+        let images =
+            spaces.fold(0, |bits, space| if let Space::Image(n) = space { bits | 1 << (n & 15) } else { bits });
+        Bindings { convention, first_storage, images, table_offset: 0 }
+    }
+
+    /// The instruction for a read, without its registers.
+    pub fn vertex_fetch(self, read: BufferRead) -> VertexFetch {
+        let base =
+            VertexFetch { fetch_type: NO_INDEX_OFFSET, number_format: 1, mega_fetch: true, ..VertexFetch::default() };
+        let words = |buffer, elements: usize| VertexFetch {
+            buffer,
+            data_format: WORD_FORMATS[elements - 1],
+            mega_fetch_count: 4 * elements as u8,
+            ..base
+        };
+        let (access, elements, offset) = match read {
+            BufferRead::Load { access, elements, offset } => {
+                (access, elements, (offset * u32::from(access.unit)) as u16)
+            }
+            BufferRead::Size(storage) => {
+                return VertexFetch { opcode: BUFFER_SIZE_OPCODE, ..words(FIRST_STORAGE_BUFFER + storage, 4) };
+            }
+            BufferRead::Returned { storage, elements: 1 } => return words(FIRST_RETURN_BUFFER + storage, 1),
+            // A texel has its image's format, which the driver gives the return buffer too.
+            BufferRead::Returned { storage, .. } => {
+                return VertexFetch {
+                    use_resource_format: true,
+                    data_format: 0,
+                    number_format: 0,
+                    ..words(FIRST_RETURN_BUFFER + storage, 4)
+                };
+            }
+        };
+        let fetch = match access.space {
+            Space::Constant(buffer) => {
+                VertexFetch { data_format: FLOAT4_FORMAT, number_format: 2, signed: true, offset, ..words(buffer, 4) }
+            }
+            Space::Table => VertexFetch { offset: offset + self.table_offset, ..words(TABLE_BUFFER, elements) },
+            Space::Global => VertexFetch { offset, ..words(GLOBAL_BUFFER, elements) },
+            space => VertexFetch { offset, ..words(FIRST_STORAGE_BUFFER + storage_number(space), elements) },
+        };
+        match access.width {
+            Width::Byte => VertexFetch { data_format: BYTE_FORMAT, mega_fetch_count: 1, ..fetch },
+            Width::Short => VertexFetch { data_format: SHORT_FORMAT, mega_fetch_count: 2, ..fetch },
+            Width::Word => fetch,
+        }
+    }
+
+    pub fn read_of(self, fetch: &VertexFetch) -> Option<BufferRead> {
+        if fetch.opcode == BUFFER_SIZE_OPCODE {
+            return fetch.buffer.checked_sub(FIRST_STORAGE_BUFFER).map(BufferRead::Size);
+        }
+        let is_integer = fetch.number_format == 1 && !fetch.use_resource_format;
+        let shape = match fetch.data_format {
+            BYTE_FORMAT if is_integer && !fetch.signed => Some((Width::Byte, 1)),
+            SHORT_FORMAT if is_integer && !fetch.signed => Some((Width::Short, 1)),
+            FLOAT4_FORMAT => Some((Width::Word, 4)),
+            format => {
+                WORD_FORMATS.iter().position(|&known| known == format && is_integer).map(|n| (Width::Word, n + 1))
+            }
+        };
+        let read = |space| Some(Access::read(space, shape?.0));
+        let (access, origin) = match (self.convention, fetch.buffer) {
+            _ if fetch.opcode != 0 || fetch.fetch_type != NO_INDEX_OFFSET => return None,
+            (_, FIRST_RETURN_BUFFER..FIRST_STORAGE_BUFFER) if fetch.offset == 0 => {
+                return Some(BufferRead::Returned {
+                    storage: fetch.buffer - FIRST_RETURN_BUFFER,
+                    elements: shape.map_or(4, |shape| shape.1),
+                });
+            }
+            (Convention::Llc, buffer @ 0..16) if fetch.data_format == FLOAT4_FORMAT => {
+                (read(Space::Constant(buffer))?, 0)
+            }
+            (Convention::Llc, GLOBAL_BUFFER) => (read(Space::Global)?, 0),
+            (Convention::Llc, TABLE_BUFFER) => (read(Space::Table)?, self.table_offset),
+            (Convention::Llc, ARGUMENT_BUFFER) => (Access { unit: 1, ..read(Space::Constant(0))? }, 0),
+            (Convention::Mesa, buffer @ 0..18) => (read(Space::Constant(buffer))?, 0),
+            (Convention::Mesa, buffer @ FIRST_STORAGE_BUFFER..) => {
+                (read(Space::Storage(buffer - FIRST_STORAGE_BUFFER))?, 0)
+            }
+            _ => return None,
+        };
+        let (bytes, unit) = (i32::from(fetch.offset) - i32::from(origin), i32::from(access.unit));
+        (bytes % unit == 0).then_some(BufferRead::Load {
+            access,
+            elements: shape?.1,
+            offset: (bytes / unit).cast_unsigned(),
+        })
+    }
+
+    /// The read that collects the result of a returning action.
+    pub fn returned(action: Action) -> BufferRead {
+        let storage = action.access().map_or(0, |access| storage_number(access.space));
+        BufferRead::Returned { storage, elements: if matches!(action, Action::Load(_)) { 4 } else { 1 } }
+    }
+
+    /// The instruction for a store of some words, an atomic or an image load, without its registers.
+    pub fn rat(self, action: Action, words: usize, returns: bool) -> Rat {
+        let space = action.access().expect("the action is on memory").space;
+        let stored = (1 << words) - 1;
+        let (opcode, mask) = match action {
+            Action::Store(_) if space == Space::Global => (RAT_STORE_RAW, stored),
+            Action::Store(_) => (RAT_STORE_TYPED, stored),
+            Action::Atomic(_, Atomic::Exchange) if !returns => {
+                (if space == Space::Global { RAT_STORE_RAW } else { RAT_STORE_TYPED }, 1)
+            }
+            Action::Atomic(_, atomic) => (rat_opcode(atomic) + if returns { RETURNING } else { 0 }, 15),
+            _ => (RAT_READ, 15),
+        };
+        let target = self.first_storage + storage_number(space);
+        Rat { target, opcode, cached: opcode != RAT_STORE_RAW, acknowledged: returns, index: 0, data: 0, mask }
+    }
+
+    pub fn action_of(self, rat: &Rat) -> Option<Action> {
+        let storage = rat.target.checked_sub(self.first_storage)?;
+        let is_texel = rat.opcode == RAT_READ
+            || rat.opcode == RAT_STORE_TYPED && (rat.mask == 15 || self.convention == Convention::Llc);
+        let space = match self.convention {
+            Convention::Llc if storage == 0 && !is_texel => Space::Global,
+            _ if is_texel || self.images >> storage & 1 == 1 => Space::Image(storage),
+            Convention::Mesa => Space::Storage(storage),
+            Convention::Llc => return None,
+        };
+        let access = Access::write(space, Width::Word);
+        match rat.opcode {
+            RAT_STORE_TYPED | RAT_STORE_RAW | RAT_STORE_DWORD => Some(Action::Store(access)),
+            _ if rat.mask != 15 || !rat.cached => None,
+            RAT_READ => Some(Action::Load(access)),
+            opcode => rat_atomic(opcode).map(|atomic| Action::Atomic(access, atomic)),
+        }
+    }
+}

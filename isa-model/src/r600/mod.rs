@@ -1,0 +1,18 @@
+//! The R600 family: R600, R700, Evergreen and Cayman.
+
+pub mod code;
+pub mod effects;
+pub mod execute;
+pub mod legality;
+pub mod listing;
+pub mod ports;
+pub mod simulate;
+pub mod table;
+pub mod witness;
+
+mod decode;
+mod encode;
+mod fields;
+
+pub use decode::{DecodeError, decode};
+pub use encode::encode;

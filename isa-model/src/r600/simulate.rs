@@ -1,0 +1,224 @@
+//! Runs a program on one wavefront.
+
+use super::code::*;
+use super::effects::return_slot;
+use super::execute::{Context, Executor, Fault, Host, Lane};
+use super::legality::{self, Finding, Severity};
+use crate::Chip;
+use radsat_ir::effect::Action;
+use radsat_ir::term::Words;
+use radsat_ir::world::{STEP_LIMIT, World};
+use radsat_ir::{Domain, Index, Input, Prim};
+
+pub const MAX_LANES: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunError {
+    #[error("illegal code: {0}")]
+    Illegal(Finding),
+    #[error("at CF {}: {fault}", at.index())]
+    Fault { at: CfIndex, fault: Fault },
+    #[error("the program did not end within {STEP_LIMIT} steps")]
+    StepLimit,
+}
+
+/// What a run issued.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Issued {
+    pub groups: u64,
+    pub fetches: u64,
+    pub control_flow: u64,
+}
+
+/// Runs a program on the world's lanes, of which there are at most [`MAX_LANES`]. Illegal code is refused; code that
+/// only breaks a safe rule is run.
+pub fn simulate(
+    program: &Program,
+    chip: &'static Chip,
+    bindings: super::effects::Bindings,
+    world: &mut World,
+) -> Result<Issued, RunError> {
+    if let Some(finding) =
+        legality::check(program, chip).into_iter().find(|finding| finding.severity == Severity::Illegal)
+    {
+        return Err(RunError::Illegal(finding));
+    }
+    let lanes = (0..world.lanes).map(|lane| Lane::new(&mut LaneHost { world, lane })).collect();
+    let active = ((1u128 << world.lanes) - 1) as LaneSet;
+    let context = Context { generation: chip.generation, bindings };
+    let mut wave = Wavefront { world, lanes, context, active, stack: Vec::new(), issued: Issued::default() };
+    let mut at = CfIndex::new(0);
+    while at < program.cf.next_id() {
+        wave.issued.control_flow += 1;
+        if wave.issued.control_flow + wave.issued.groups > STEP_LIMIT {
+            return Err(RunError::StepLimit);
+        }
+        at = wave
+            .step(&program.cf[at])
+            .map_err(|fault| RunError::Fault { at, fault })?
+            .unwrap_or(CfIndex::new(at.index() + 1));
+    }
+    Ok(wave.issued)
+}
+
+type LaneSet = u64;
+
+enum Frame {
+    Pushed(LaneSet),
+    Loop { entered: LaneSet, left: LaneSet, continued: LaneSet },
+}
+
+struct Wavefront<'a> {
+    world: &'a mut World,
+    lanes: Vec<Lane<u32>>,
+    context: Context,
+    active: LaneSet,
+    stack: Vec<Frame>,
+    issued: Issued,
+}
+
+impl Wavefront<'_> {
+    fn each_lane(&mut self, mut work: impl FnMut(&mut Executor<LaneHost>) -> Result<(), Fault>) -> Result<(), Fault> {
+        for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(number, _)| self.active >> number & 1 == 1) {
+            work(&mut Executor {
+                lane,
+                host: &mut LaneHost { world: self.world, lane: number },
+                context: self.context,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn end_clause(&mut self) -> Result<(), Fault> {
+        let mut leaving = 0;
+        self.each_lane(|lane| {
+            leaving |= LaneSet::from(lane.end_clause() == Some(0)) << lane.host.lane;
+            Ok(())
+        })?;
+        self.active &= !leaving;
+        Ok(())
+    }
+
+    /// Returns where to go, if not to the next instruction.
+    fn step(&mut self, cf: &Cf) -> Result<Option<CfIndex>, Fault> {
+        match cf {
+            Cf::Alu(clause) => {
+                if clause.kind == ClauseKind::PushBefore {
+                    self.stack.push(Frame::Pushed(self.active));
+                }
+                self.issued.groups += clause.groups.len() as u64;
+                clause.groups.iter().try_for_each(|group| self.each_lane(|lane| lane.group(group, &clause.locks)))?;
+                self.end_clause()?;
+                self.pop(clause.kind.pops())?;
+            }
+            Cf::Fetch { fetches, .. } => {
+                self.issued.fetches += fetches.len() as u64;
+                fetches.iter().try_for_each(|fetch| self.each_lane(|lane| lane.fetch(fetch)))?;
+                self.end_clause()?;
+            }
+            Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_) => self.each_lane(|lane| lane.write(cf))?,
+            Cf::Control { op, target, pops } => return Ok(self.control(*op, *pops)?.then_some(*target)),
+        }
+        Ok(None)
+    }
+
+    /// The lanes that have left or continued the innermost loop, which no pop may wake.
+    fn parked(&self) -> LaneSet {
+        let parked =
+            |frame: &Frame| if let Frame::Loop { left, continued, .. } = frame { Some(left | continued) } else { None };
+        self.stack.iter().rev().find_map(parked).unwrap_or(0)
+    }
+
+    fn pop(&mut self, count: u8) -> Result<(), Fault> {
+        for _ in 0..count {
+            let Some(Frame::Pushed(saved)) = self.stack.pop() else {
+                return Err("there is no pushed mask to pop".into());
+            };
+            self.active = saved & !self.parked();
+        }
+        Ok(())
+    }
+
+    /// Returns whether the jump is taken.
+    fn control(&mut self, op: Control, pops: u8) -> Result<bool, Fault> {
+        match op {
+            Control::Nop | Control::CallFetchShader | Control::WaitAck | Control::End => {}
+            Control::Push => self.stack.push(Frame::Pushed(self.active)),
+            Control::Pop => self.pop(pops)?,
+            Control::Jump if self.active != 0 => {}
+            Control::Jump => return self.pop(pops).map(|()| true),
+            Control::Else => {
+                let Some(&Frame::Pushed(saved)) = self.stack.last() else {
+                    return Err("ELSE has no pushed mask".into());
+                };
+                self.active = saved & !self.active & !self.parked();
+                return self.control(Control::Jump, pops);
+            }
+            Control::LoopStart if self.active == 0 => return Ok(true),
+            Control::LoopStart => self.stack.push(Frame::Loop { entered: self.active, left: 0, continued: 0 }),
+            Control::LoopBreak | Control::LoopContinue => {
+                let innermost = self.stack.iter_mut().rfind(|frame| matches!(frame, Frame::Loop { .. }));
+                let Some(Frame::Loop { left, continued, .. }) = innermost else {
+                    return Err("there is no loop to leave".into());
+                };
+                *(if op == Control::LoopBreak { left } else { continued }) |= std::mem::take(&mut self.active);
+            }
+            Control::LoopEnd => {
+                let Some(Frame::Loop { entered, left, continued }) = self.stack.pop() else {
+                    return Err("there is no loop to end".into());
+                };
+                self.active |= continued;
+                if self.active != 0 {
+                    self.stack.push(Frame::Loop { entered, left, continued: 0 });
+                    return Ok(true);
+                }
+                self.active = entered;
+            }
+        }
+        Ok(false)
+    }
+}
+
+struct LaneHost<'a> {
+    world: &'a mut World,
+    lane: usize,
+}
+
+impl Domain for LaneHost<'_> {
+    type Value = u32;
+
+    fn constant(&mut self, bits: u32) -> u32 {
+        bits
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[u32]) -> u32 {
+        Words.apply(prim, args)
+    }
+}
+
+impl Host for LaneHost<'_> {
+    fn input(&mut self, input: Input) -> u32 {
+        self.world.input(self.lane, input)
+    }
+
+    fn junk(&mut self) -> u32 {
+        0xdead_beef
+    }
+
+    fn known(&self, value: u32) -> Option<u32> {
+        Some(value)
+    }
+
+    fn same(&self, a: u32, b: u32) -> bool {
+        a == b
+    }
+
+    fn is_return_slot(&mut self, index: u32) -> bool {
+        let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane].map(|input| self.input(input));
+        index == return_slot(&mut Words, engine, wave, lane)
+    }
+
+    fn perform(&mut self, action: Action, args: &[Option<u32>], _: usize) -> Result<[u32; 4], Fault> {
+        Ok(self.world.perform(self.lane, action, args))
+    }
+}
