@@ -4,7 +4,7 @@
 //! kind goes one way and carries no fact, so a permission never makes two strict values equal.
 
 use crate::rule::RuleId;
-use crate::{IndexVec, Node, Permits, Term};
+use crate::{IndexVec, Node, Permits, Prim, Term};
 use smallvec::SmallVec;
 
 #[derive(Clone, Debug, Default)]
@@ -30,5 +30,5 @@ pub enum Reason {
     /// `to` is the constant that the facts of `from` fix.
     Known,
     /// `from` is an operation whose operands may all be constants, and `to` is its value on them.
-    Fold { operands: SmallVec<[u32; 4]> },
+    Fold { prim: Prim, operands: SmallVec<[u32; 4]> },
 }

@@ -13,15 +13,15 @@ pub const FIELDS: [&str; 6] = ["zeros", "ones", "max", "width", "canonical", "nu
 
 /// Bits known to be zero; bits known to be one; an unsigned upper bound; how many low bits the value is the sign
 /// extension of; and masks that say it is a canonical float, and that it is not NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Facts([u32; 6]);
 
 /// How the facts of a result follow from those of its operands.
-pub struct Transfer {
+struct Transfer {
     /// `None` for the function that sharpens a value's facts from one another.
-    pub prim: Option<Prim>,
+    prim: Option<Prim>,
     /// Fields by number. The holes are the fields of the first operand, then of the second and the third.
-    pub fields: Vec<(usize, Pattern)>,
+    fields: Vec<(usize, Pattern)>,
 }
 
 static TRANSFERS: LazyLock<Vec<Transfer>> = LazyLock::new(|| {
@@ -48,8 +48,13 @@ static BY_PRIM: LazyLock<Vec<Option<&Transfer>>> = LazyLock::new(|| {
     keys.map(|key| TRANSFERS.iter().find(|transfer| transfer.prim == key)).collect()
 });
 
-pub fn transfers() -> &'static [Transfer] {
-    &TRANSFERS
+/// Every field that [`Facts::of`] gives for a primitive, or that sharpening gives, as a term to be proved.
+pub fn claims(prim: Option<Prim>) -> Vec<(usize, Pattern)> {
+    let mut claims = BY_PRIM[prim.map_or(Prim::ALL.len(), |prim| prim as usize)]
+        .map_or(Vec::new(), |transfer| transfer.fields.clone());
+    claims.extend(prim.filter(|prim| prim.compares()).map(|_| (3, Pattern::Const(1))));
+    claims.extend(prim.filter(|prim| prim.gives_canonical()).map(|_| (4, Pattern::Const(TRUE))));
+    claims
 }
 
 impl Facts {

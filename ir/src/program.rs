@@ -121,6 +121,15 @@ impl Stmt {
         }
     }
 
+    /// The mask that it branches, leaves or kills on.
+    pub fn tested(&self) -> Option<Term> {
+        match self {
+            Stmt::Effect(effect) => (effect.action == Action::Kill).then(|| effect.args[0]),
+            Stmt::If(branch) => Some(branch.condition),
+            Stmt::Loop(cycle) => Some(cycle.exit),
+        }
+    }
+
     /// The terms that it reads itself.
     pub fn operands(&self) -> Vec<Term> {
         match self {

@@ -30,6 +30,8 @@ pub enum Ground {
     Exact,
     /// The bits are equal, which is proved for each choice of constants that is used.
     EachInstance,
+    /// The bits are equal wherever the left side is specified.
+    WhereDefined,
     /// The left side carries some permission, and at least these.
     Permitted(Permits),
     /// The named axiom says so, where the left side carries these permissions.
@@ -40,7 +42,7 @@ impl Ground {
     /// Operations that all carry `permits` may be rewritten on this ground.
     pub fn accepts(&self, permits: Permits) -> bool {
         match self {
-            Ground::Exact | Ground::EachInstance => true,
+            Ground::Exact | Ground::EachInstance | Ground::WhereDefined => true,
             Ground::Permitted(needed) => !permits.is_empty() && permits.contains(*needed),
             Ground::Axiom(_, needed) => permits.contains(*needed),
         }
@@ -177,13 +179,15 @@ impl File {
                     ));
                 }
                 ("once", _) => once = true,
+                ("defined", Ground::Exact) => ground = Ground::WhereDefined,
                 ("each", Ground::Exact) => ground = Ground::EachInstance,
                 ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
                 ("allow", Ground::Exact) => ground = Ground::Permitted(permits(&mut items)),
                 ("allow", Ground::Axiom(axiom, _)) => ground = Ground::Axiom(axiom.clone(), permits(&mut items)),
                 _ => {
-                    return Err(keyword
-                        .error("expected `if`, `with`, `without`, `once`, or one of `allow`, `axiom` and `each`"));
+                    return Err(keyword.error(
+                        "expected `if`, `with`, `without`, `once`, or one of `allow`, `axiom`, `each` and `defined`",
+                    ));
                 }
             }
         }
@@ -209,8 +213,8 @@ fn permits(items: &mut Items) -> Permits {
 
 /// A reversible rule and its converse. They merge what they rewrite, so neither side may be a strict value.
 fn both_ways(mut rule: Rule) -> Result<[Rule; 2], &'static str> {
-    if matches!(rule.ground, Ground::Axiom(..)) {
-        return Err("an axiom only goes one way");
+    if matches!(rule.ground, Ground::Axiom(..) | Ground::WhereDefined) {
+        return Err("an axiom or a `defined` rule only goes one way");
     }
     if rule.rhs.root().is_none() || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole))) {
         return Err("to go both ways, the right side must be an operation that has every variable of the left");

@@ -2,11 +2,13 @@
 
 use crate::Chip;
 use crate::chip::CHIPS;
+use crate::r600::code::Program;
+use crate::r600::legality::stack_size;
 use object::elf::{self, FileHeader32};
 use object::write::{Object as Writer, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use object::{Object, ObjectSection, ObjectSymbol};
-use radsat_ir::program::Stage;
+use radsat_ir::program::{Signature, Stage};
 
 /// Programs start on this boundary.
 pub const ALIGNMENT: usize = 256;
@@ -60,6 +62,17 @@ fn resources_register(chip: &Chip, stage: Stage) -> u32 {
 }
 
 impl Config {
+    /// What a program needs. The hardware fills the input registers whether or not they are read.
+    pub fn of(program: &Program, signature: Signature, chip: &Chip) -> Config {
+        Config {
+            stage: signature.stage,
+            registers: program.registers().max(signature.input_registers),
+            stack: stack_size(program, chip).try_into().unwrap_or(u8::MAX),
+            kills: program.kills(),
+            local_bytes: signature.local_bytes,
+        }
+    }
+
     /// The (register, value) pairs of `.AMDGPU.config`.
     pub fn pairs(self, chip: &Chip) -> Vec<(u32, u32)> {
         let resources = (resources_register(chip, self.stage), u32::from(self.registers) | u32::from(self.stack) << 8);

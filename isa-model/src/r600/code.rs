@@ -272,6 +272,11 @@ impl Fetch {
         }
     }
 
+    /// It reads some channel of the register that an earlier fetch writes, so the two need separate clauses.
+    pub fn follows(&self, earlier: &Fetch) -> bool {
+        earlier.writes().any(|written| self.reads().iter().any(|read| read.gpr == written.gpr))
+    }
+
     /// The register that it writes, and the selector of each channel.
     pub fn destination(&self) -> (u8, [u8; 4]) {
         match self {

@@ -3,6 +3,7 @@
 use super::code::*;
 use super::table::{RETURNING, rat_atomic, rat_opcode};
 use crate::Generation;
+use crate::elf::Binary;
 use radsat_ir::effect::{Access, Action, Atomic, Level, Space, Texture, TextureOp, Width};
 use radsat_ir::program::{Convention, Signature};
 use radsat_ir::{Domain, Function, Prim};
@@ -181,6 +182,11 @@ impl Bindings {
         let images =
             spaces.fold(0, |bits, space| if let Space::Image(n) = space { bits | 1 << (n & 15) } else { bits });
         Bindings { convention, first_storage, images, table_offset: 0 }
+    }
+
+    /// With the place of a table of so many bytes, which ends the binary.
+    pub fn placed(self, binary: &Binary, table_bytes: usize) -> Bindings {
+        Bindings { table_offset: (binary.origin + binary.code.len()).wrapping_sub(table_bytes) as u16, ..self }
     }
 
     /// The instruction for a read, without its registers.

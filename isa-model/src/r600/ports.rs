@@ -3,6 +3,10 @@
 //! A group loads its operands over three cycles, and in each cycle each channel can deliver one register. An
 //! instruction's bank swizzle says in which cycle each of its operands is loaded.
 
+use super::code::{Alu, AluOp, Group, Source, TRANS};
+use super::table::Slots;
+use crate::Generation;
+
 /// What a source asks of the ports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Read {
@@ -23,6 +27,26 @@ pub struct Reader {
     pub is_trans: bool,
     /// The only swizzle that the instruction takes.
     pub forced: Option<u8>,
+}
+
+impl Reader {
+    pub fn of(alu: &Alu, slot: usize, generation: Generation) -> Reader {
+        let mut reads = [Read::Nothing; 3];
+        for (read, source) in reads.iter_mut().zip(alu.sources()) {
+            *read = match source {
+                Source::Gpr(reg) | Source::Indexed(reg) => Read::Register { id: reg.gpr.into(), channel: reg.channel },
+                Source::Cache { .. } | Source::Inline(_) | Source::Literal(_) => Read::Constant,
+                Source::Forward(_) => Read::Forward,
+                Source::Queue | Source::Parameter(_) | Source::Wave | Source::Engine => Read::Nothing,
+            };
+        }
+        let forced = match (alu.op, alu.op.slots(generation)) {
+            (AluOp::Lds(_), _) => Some(0),
+            (_, Slots::Interpolate(_)) => Some(INTERPOLATION_SWIZZLE),
+            _ => None,
+        };
+        Reader { reads, is_trans: slot == TRANS, forced }
+    }
 }
 
 pub const INTERPOLATION_SWIZZLE: u8 = 5;
@@ -99,5 +123,17 @@ impl Ports {
             swizzles[0] = swizzle;
             ports.search(rest, &mut swizzles[1..])
         })
+    }
+}
+
+impl Group {
+    /// Sets bank swizzles under which every operand can be read, if there are any.
+    pub fn choose_swizzles(&mut self, generation: Generation) -> Option<()> {
+        let slots = self.by_slot(generation)?.into_iter().enumerate();
+        let readers: Vec<Reader> = slots.filter_map(|(slot, alu)| Some(Reader::of(alu?, slot, generation))).collect();
+        let mut swizzles = [0; 5];
+        Ports::solve(&readers, &mut swizzles)?;
+        self.0.iter_mut().zip(swizzles).for_each(|(alu, swizzle)| alu.bank_swizzle = swizzle);
+        Some(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Findings, Severity};
 use crate::r600::code::*;
-use crate::r600::ports::{INTERPOLATION_SWIZZLE, Ports, Read, Reader};
+use crate::r600::ports::{Ports, Reader};
 use crate::r600::table::{Flags, LdsKind, Slots};
 use crate::{Assumed, Chip, Generation};
 use itertools::Itertools;
@@ -16,7 +16,7 @@ pub(super) fn check(slots: &BySlot, previous: &BySlot, locks: &[Lock; 4], chip: 
     for (slot, alu) in slots.iter().enumerate().filter_map(|(slot, alu)| Some((slot, (*alu)?))) {
         instruction(alu, slot, chip, findings);
         forwarding(alu, previous, chip.generation, findings);
-        ports = ports.and_then(|ports| ports.with(&reader(alu, slot, chip.generation), alu.bank_swizzle));
+        ports = ports.and_then(|ports| ports.with(&Reader::of(alu, slot, chip.generation), alu.bank_swizzle));
     }
     findings.illegal(ports.is_none(), "the bank swizzles do not let every operand be read");
     findings.illegal(
@@ -108,24 +108,6 @@ fn forwarding(alu: &Alu, previous: &BySlot, generation: Generation, findings: &m
             }
         }
     }
-}
-
-fn reader(alu: &Alu, slot: usize, generation: Generation) -> Reader {
-    let mut reads = [Read::Nothing; 3];
-    for (read, source) in reads.iter_mut().zip(alu.sources()) {
-        *read = match source {
-            Source::Gpr(reg) | Source::Indexed(reg) => Read::Register { id: reg.gpr.into(), channel: reg.channel },
-            Source::Cache { .. } | Source::Inline(_) | Source::Literal(_) => Read::Constant,
-            Source::Forward(_) => Read::Forward,
-            Source::Queue | Source::Parameter(_) | Source::Wave | Source::Engine => Read::Nothing,
-        };
-    }
-    let forced = match (alu.op, alu.op.slots(generation)) {
-        (AluOp::Lds(_), _) => Some(0),
-        (_, Slots::Interpolate(_)) => Some(INTERPOLATION_SWIZZLE),
-        _ => None,
-    };
-    Reader { reads, is_trans: slot == TRANS, forced }
 }
 
 fn constants(

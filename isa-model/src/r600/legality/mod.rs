@@ -123,5 +123,9 @@ fn fetch_clause(vertex_cache: bool, fetches: &[Fetch], generation: Generation, f
         findings.unsafe_if(is_misplaced, "before Evergreen, a vertex fetch needs a vertex clause");
         let depends = fetches[..n].iter().flat_map(Fetch::writes).any(|reg| fetch.reads().contains(&reg));
         findings.illegal(depends, "a fetch reads what an earlier fetch of its clause writes");
+        findings.unsafe_if(
+            fetches[..n].iter().any(|earlier| fetch.follows(earlier)),
+            "a fetch reads a register that its clause writes",
+        );
     }
 }

@@ -1,0 +1,13 @@
+//! The egg language, the built-in rules, saturation, and the selection of instructions from the saturated graph.
+//!
+//! Internal to radsat: only the `radsat` crate has a stable interface.
+
+mod language;
+mod matcher;
+mod rules;
+mod saturate;
+mod select;
+
+pub use rules::{RULE_FILES, builtin_rules};
+pub use saturate::{Budget, Saturated, Statistics, Stop, saturate};
+pub use select::{Choice, Goal, Instruction, Selection, Use};

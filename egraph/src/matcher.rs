@@ -1,0 +1,174 @@
+//! Matching patterns against a rebuilt e-graph.
+//!
+//! egg's own matcher cannot do three things that are needed here: swap commuting operands, let a strict pattern match
+//! operations with permissions, and look from a class into the classes that are allowed in its place.
+
+use crate::language::{EGraph, ENode};
+use egg::Id;
+use radsat_ir::facts::Facts;
+use radsat_ir::pattern::{Hole, Pattern};
+use radsat_ir::{Index, Op, Permits};
+use smallvec::SmallVec;
+use std::ops::ControlFlow;
+
+/// A class, with fast access by its canonical id.
+#[derive(Clone)]
+pub struct Class<'g> {
+    pub nodes: &'g [ENode],
+    pub facts: Facts,
+    /// The classes that one step allows in its place.
+    pub allowed: SmallVec<[Id; 2]>,
+    /// Those that any number of steps allow.
+    pub reach: SmallVec<[Id; 2]>,
+}
+
+/// An unchanging view of the graph.
+pub struct View<'g> {
+    classes: Vec<Class<'g>>,
+    /// The canonical ids, in order.
+    pub ids: Vec<Id>,
+    /// Patterns may match the operations in a constant's class.
+    pub opens_constants: bool,
+}
+
+/// A way in which a pattern matches.
+#[derive(Clone)]
+pub struct Match {
+    pub holes: SmallVec<[Option<Id>; 8]>,
+    /// The permissions that all matched float operations share, and that any of them has; `None` if there is none.
+    permits: Option<(Permits, Permits)>,
+    is_direct: bool,
+}
+
+impl Match {
+    pub fn permits(&self) -> Permits {
+        self.permits.map_or(Permits::empty(), |(shared, _)| shared)
+    }
+
+    /// The class holds exactly the pattern with [`permits`](Self::permits) on each float operation.
+    pub fn is_exact(&self) -> bool {
+        self.is_direct && self.permits.is_none_or(|(shared, any)| shared == any)
+    }
+
+    pub fn bound(&self) -> impl Iterator<Item = Id> {
+        self.holes.iter().map(|hole| hole.expect("every hole of a pattern appears in it"))
+    }
+}
+
+type Found<'a> = &'a mut dyn FnMut(&mut Match) -> ControlFlow<()>;
+
+impl<'g> std::ops::Index<Id> for View<'g> {
+    type Output = Class<'g>;
+
+    fn index(&self, id: Id) -> &Class<'g> {
+        &self.classes[usize::from(id)]
+    }
+}
+
+impl<'g> View<'g> {
+    pub fn new(egraph: &'g EGraph, allowances: &[(Id, Id)]) -> Self {
+        let empty = Class { nodes: &[], facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
+        let (mut classes, mut ids) = (vec![empty; egraph.nodes().len()], Vec::new());
+        for class in egraph.classes() {
+            ids.push(class.id);
+            let entry = &mut classes[usize::from(class.id)];
+            (entry.nodes, entry.facts) = (&class.nodes, class.data);
+        }
+        ids.sort_unstable();
+        for (from, to) in allowances.iter().map(|&(from, to)| (egraph.find(from), egraph.find(to))) {
+            let allowed = &mut classes[usize::from(from)].allowed;
+            if from != to && !allowed.contains(&to) {
+                allowed.push(to);
+            }
+        }
+        for &id in &ids {
+            let (mut reach, mut next) = (classes[usize::from(id)].allowed.clone(), 0);
+            while let Some(&via) = reach.get(next) {
+                for &onward in &classes[usize::from(via)].allowed {
+                    if onward != id && !reach.contains(&onward) {
+                        reach.push(onward);
+                    }
+                }
+                next += 1;
+            }
+            classes[usize::from(id)].reach = reach;
+        }
+        View { classes, ids, opens_constants: false }
+    }
+
+    /// The class and those allowed in its place.
+    pub fn family(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::once(id).chain(self[id].reach.iter().copied())
+    }
+
+    /// A class of the family that is a constant, and that constant.
+    pub fn constant(&self, id: Id) -> Option<(Id, u32)> {
+        self.family(id).find_map(|member| Some((member, self.own_constant(member)?)))
+    }
+
+    /// Constants sort before other nodes.
+    pub fn own_constant(&self, id: Id) -> Option<u32> {
+        if let Op::Const(bits) = self[id].nodes.first()?.op { Some(bits) } else { None }
+    }
+
+    /// Reports each match of an operation's pattern at one node.
+    pub fn matches(&self, pattern: &Pattern, holes: usize, node: &ENode, found: Found) -> ControlFlow<()> {
+        let mut state = Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true };
+        self.match_node(pattern, node, &mut state, found)
+    }
+
+    fn match_node(&self, pattern: &Pattern, node: &ENode, state: &mut Match, found: Found) -> ControlFlow<()> {
+        let (Pattern::Apply(wanted, args), Op::Prim(prim, permits)) = (pattern, node.op) else {
+            return ControlFlow::Continue(());
+        };
+        if *wanted != prim {
+            return ControlFlow::Continue(());
+        }
+        let (before, own) = (state.permits, permits - Permits::APPROX);
+        if prim.reads_floats() {
+            state.permits = Some(before.map_or((own, own), |(shared, any)| (shared & own, any | own)));
+        }
+        self.match_all(args, &node.args, state, found)?;
+        if prim.commutes() && node.args[0] != node.args[1] {
+            self.match_all(args, &[node.args[1], node.args[0]], state, found)?;
+        }
+        state.permits = before;
+        ControlFlow::Continue(())
+    }
+
+    fn match_all(&self, patterns: &[Pattern], classes: &[Id], state: &mut Match, found: Found) -> ControlFlow<()> {
+        let Some((first, rest)) = patterns.split_first() else { return found(state) };
+        self.match_class(first, classes[0], state, &mut |state| self.match_all(rest, &classes[1..], state, found))
+    }
+
+    fn match_class(&self, pattern: &Pattern, id: Id, state: &mut Match, found: Found) -> ControlFlow<()> {
+        if let Pattern::Any(hole) = pattern {
+            return bind(*hole, id, state, found);
+        }
+        let was_direct = state.is_direct;
+        for member in self.family(id) {
+            state.is_direct = was_direct && member == id;
+            match (pattern, self.own_constant(member)) {
+                (Pattern::AnyConst(hole), Some(_)) => bind(*hole, member, state, found)?,
+                (Pattern::Const(wanted), Some(bits)) if *wanted == bits => found(state)?,
+                // The other ways of writing a constant lead nowhere, but an instruction's meaning may hold one.
+                (Pattern::Apply(..), constant) if constant.is_none() || self.opens_constants => {
+                    self[member].nodes.iter().try_for_each(|node| self.match_node(pattern, node, state, found))?
+                }
+                _ => {}
+            }
+        }
+        state.is_direct = was_direct;
+        ControlFlow::Continue(())
+    }
+}
+
+fn bind(hole: Hole, id: Id, state: &mut Match, found: Found) -> ControlFlow<()> {
+    let before = state.holes[hole.index()];
+    if before.is_none_or(|bound| bound == id) {
+        state.holes[hole.index()] = Some(id);
+        found(state)?;
+        state.holes[hole.index()] = before;
+    }
+    ControlFlow::Continue(())
+}

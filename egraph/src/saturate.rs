@@ -1,0 +1,300 @@
+//! Grows the e-graph by the rules, and records each step for the checker.
+
+use crate::language::{EGraph, ENode};
+use crate::matcher::{Match, View};
+use crate::rules::suits;
+use egg::Id;
+use radsat_ir::certificate::{Certificate, Reason, Step};
+use radsat_ir::facts::{Abstract, Facts};
+use radsat_ir::program::{Stmt, statements};
+use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
+use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
+use radsat_isa::Target;
+use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::Serialize;
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+use std::ops::ControlFlow;
+
+/// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
+const MAX_ROUNDS: usize = 40;
+/// How far above a changed class a pattern can newly match.
+const PATTERN_DEPTH: usize = 4;
+
+/// How much the graph may grow. It counts work, so the result does not depend on the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub explore_rounds: usize,
+    /// Exploring stops once it has added this many nodes.
+    pub explore_nodes: usize,
+}
+
+/// Why saturation ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    Saturated,
+    RoundLimit,
+    NodeLimit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statistics {
+    pub stop: Stop,
+    pub classes: usize,
+    pub nodes: usize,
+    /// How often each rule changed the graph.
+    pub applied: IndexVec<RuleId, usize>,
+}
+
+/// A function's e-graph.
+pub struct Saturated {
+    pub(crate) egraph: EGraph,
+    /// Pairs of a class and one that is allowed in its place.
+    pub(crate) allowances: Vec<(Id, Id)>,
+    /// The class of each of the function's terms.
+    pub(crate) classes: IndexVec<Term, Id>,
+    /// For each mask that a statement tests, the classes of `mask != 0` and `mask == 0`.
+    pub(crate) tests: FxHashMap<Term, [Id; 2]>,
+    pub(crate) return_slot: Option<Id>,
+    pub certificate: Certificate,
+    pub statistics: Statistics,
+}
+
+/// Adds operations that carry some permissions.
+struct Adder<'a>(&'a mut EGraph, Permits);
+
+impl Domain for Adder<'_> {
+    type Value = Id;
+
+    fn constant(&mut self, bits: u32) -> Id {
+        self.0.add(ENode { op: Op::Const(bits), args: SmallVec::new() })
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Id]) -> Id {
+        self.0.add(ENode { op: Op::Prim(prim, prim.carried(self.1)), args: args.into() })
+    }
+}
+
+fn term(id: Id) -> Term {
+    Term::new(id.into())
+}
+
+pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Target, budget: Budget) -> Saturated {
+    let mut graph = Saturated::new(function, rules.len());
+    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule, target));
+    let mut simplify = pass(|rule| rule.phase == Phase::Simplify);
+    let mut explore = pass(|rule| rule.phase == Phase::Explore);
+    let mut lower = pass(|rule| rule.phase == Phase::Lower);
+    // Simplifying is meant to shrink terms, but a limit keeps a faulty rule from filling the memory.
+    let ceiling = 60 * graph.egraph.nodes().len() + 10 * budget.explore_nodes + 5000;
+    graph.settle(&mut simplify, ceiling);
+    let limit = graph.egraph.nodes().len() + budget.explore_nodes;
+    let mut rounds = 0..budget.explore_rounds;
+    while graph.statistics.stop == Stop::Saturated
+        && graph.round(&mut explore, if rounds.is_empty() { 0 } else { limit })
+    {
+        graph.settle(&mut simplify, ceiling);
+        rounds.next();
+    }
+    if rounds.is_empty() && graph.statistics.stop == Stop::NodeLimit {
+        graph.statistics.stop = Stop::RoundLimit;
+    }
+    for _ in 0..MAX_ROUNDS {
+        if !graph.round(&mut lower, 2 * ceiling) {
+            break;
+        }
+        graph.settle(&mut simplify, ceiling);
+    }
+    let nodes = graph.egraph.nodes().iter();
+    graph.certificate.terms =
+        nodes.map(|node| Node { op: node.op, args: node.args.iter().copied().map(term).collect() }).collect();
+    (graph.statistics.classes, graph.statistics.nodes) =
+        (graph.egraph.number_of_classes(), graph.egraph.total_number_of_nodes());
+    graph
+}
+
+/// The rules of one phase, and what the graph looked like when they were last matched.
+struct Pass<'r> {
+    by_root: Vec<Vec<(RuleId, &'r Rule)>>,
+    fingerprints: Vec<u64>,
+}
+
+/// A step that has been found but not yet taken.
+struct Pending<'r> {
+    from: Id,
+    merges: bool,
+    reason: Reason,
+    result: Result<&'r Rule, u32>,
+}
+
+impl<'r> Pass<'r> {
+    fn new(rules: &'r IndexVec<RuleId, Rule>, wanted: impl Fn(&Rule) -> bool) -> Self {
+        let mut by_root = vec![Vec::new(); Prim::ALL.len()];
+        for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
+            by_root[rule.lhs.root().expect("a left side is an operation") as usize].push((id, rule));
+        }
+        Pass { by_root, fingerprints: Vec::new() }
+    }
+
+    /// The classes at which something may match that did not last time.
+    fn changed(&mut self, view: &View) -> Vec<Id> {
+        self.fingerprints.resize(view.ids.last().map_or(0, |&id| usize::from(id) + 1).max(self.fingerprints.len()), 0);
+        let mut changed = vec![false; self.fingerprints.len()];
+        for &id in &view.ids {
+            let print = FxBuildHasher.hash_one((view[id].nodes, view[id].facts, &view[id].reach));
+            changed[usize::from(id)] = std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
+        }
+        for _ in 0..PATTERN_DEPTH {
+            // Operands mostly have lower ids, so going down spreads a change by one level at a time.
+            for &id in view.ids.iter().rev() {
+                let operands = view[id].nodes.iter().flat_map(|node| &node.args);
+                changed[usize::from(id)] = changed[usize::from(id)]
+                    || operands.flat_map(|&arg| view.family(arg)).any(|arg| changed[usize::from(arg)]);
+            }
+        }
+        view.ids.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
+    }
+
+    fn search(&mut self, view: &View) -> Vec<Pending<'r>> {
+        let mut found = Vec::new();
+        for id in self.changed(view) {
+            if view.constant(id).is_some() {
+                continue;
+            }
+            if let Some(folded) = fold(view, id) {
+                found.push(folded);
+                continue;
+            }
+            let first = found.len();
+            for node in view[id].nodes {
+                let Op::Prim(prim, _) = node.op else { continue };
+                for &(rule_id, rule) in &self.by_root[prim as usize] {
+                    if rule.once
+                        && found[first..]
+                            .iter()
+                            .any(|pending| pending.result.is_ok_and(|other| std::ptr::eq(other, rule)))
+                    {
+                        continue;
+                    }
+                    let _ = view.matches(&rule.lhs, rule.holes.len(), node, &mut |matched| {
+                        let step = application(view, id, (rule_id, rule), matched);
+                        let is_done = rule.once && step.is_some();
+                        found.extend(step);
+                        if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                    });
+                }
+            }
+        }
+        found
+    }
+}
+
+fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matched: &Match) -> Option<Pending<'r>> {
+    let permits = matched.permits();
+    let facts = || matched.bound().map(|id| view[id].facts).collect::<SmallVec<[Facts; 4]>>();
+    let holds = rule.ground.accepts(permits)
+        && rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
+    holds.then(|| Pending {
+        from,
+        merges: matched.is_exact() && rule.merges(permits) && (rule.phase != Phase::Lower || permits.is_empty()),
+        reason: Reason::Rule { rule: id, holes: matched.bound().map(term).collect(), permits },
+        result: Ok(rule),
+    })
+}
+
+/// The step that makes a class a constant, if its facts or the operands of one of its nodes fix it.
+fn fold<'r>(view: &View, from: Id) -> Option<Pending<'r>> {
+    if let Some(bits) = view[from].facts.as_const() {
+        return Some(Pending { from, merges: true, reason: Reason::Known, result: Err(bits) });
+    }
+    view[from].nodes.iter().find_map(|node| {
+        let Op::Prim(prim, _) = node.op else { return None };
+        let operands: SmallVec<[u32; 4]> =
+            node.args.iter().map(|&arg| Some(view.constant(arg)?.1)).collect::<Option<_>>()?;
+        let bits = eval::fold(prim, &operands)?;
+        Some(Pending { from, merges: false, reason: Reason::Fold { prim, operands }, result: Err(bits) })
+    })
+}
+
+impl Saturated {
+    fn new(function: &Function, rules: usize) -> Saturated {
+        let (mut egraph, mut classes) = (EGraph::default(), IndexVec::<Term, Id>::default());
+        for node in function.terms.nodes().iter() {
+            let id = egraph.add(ENode { op: node.op, args: node.args.iter().map(|&arg| classes[arg]).collect() });
+            classes.push(id);
+        }
+        let mut adder = Adder(&mut egraph, Permits::empty());
+        let mut tests = FxHashMap::default();
+        for stmt in statements(&function.body) {
+            let Some(mask) = Stmt::tested(stmt) else { continue };
+            let (class, zero) = (classes[mask], adder.constant(0));
+            tests.insert(mask, [Prim::Ne, Prim::Eq].map(|compare| adder.apply(compare, &[class, zero])));
+        }
+        let return_slot = function.effects().any(|effect| uses_return_buffer(effect.action)).then(|| {
+            let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane]
+                .map(|input| adder.0.add(ENode { op: Op::Input(input), args: SmallVec::new() }));
+            return_slot(&mut adder, engine, wave, lane)
+        });
+        egraph.rebuild();
+        let statistics =
+            Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
+        Saturated {
+            egraph,
+            allowances: Vec::new(),
+            classes,
+            tests,
+            return_slot,
+            certificate: Certificate::default(),
+            statistics,
+        }
+    }
+
+    fn settle(&mut self, pass: &mut Pass, limit: usize) {
+        if (0..MAX_ROUNDS).all(|_| self.round(pass, limit)) {
+            self.statistics.stop = Stop::RoundLimit;
+        }
+    }
+
+    /// Takes every step that is open now, until the graph has `limit` nodes. Returns whether that changed anything.
+    fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
+        let found = pass.search(&View::new(&self.egraph, &self.allowances));
+        let mut known: rustc_hash::FxHashSet<_> =
+            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let mut steps = Vec::new();
+        for Pending { from, merges, reason, result } in found {
+            let to = match (&reason, result) {
+                (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
+                    if self.egraph.nodes().len() >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
+                        self.statistics.stop = Stop::NodeLimit;
+                        continue;
+                    }
+                    let holes: SmallVec<[Id; 8]> = holes.iter().map(|hole| hole.index().into()).collect();
+                    let built = if rule.phase == Phase::Lower { Permits::empty() } else { *permits };
+                    rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes)
+                }
+                (_, result) => {
+                    Adder(&mut self.egraph, Permits::empty()).constant(result.expect_err("only rules have no constant"))
+                }
+            };
+            let pair = (self.egraph.find(from), self.egraph.find(to));
+            if pair.0 == pair.1 || !merges && !known.insert(pair) {
+                continue;
+            }
+            if merges {
+                _ = self.egraph.union(from, to)
+            } else {
+                self.allowances.push(pair)
+            }
+            if let Reason::Rule { rule, .. } = reason {
+                self.statistics.applied[rule] += 1;
+            }
+            steps.push(Step { from: term(from), to: term(to), merges, reason });
+        }
+        self.egraph.rebuild();
+        let changed = !steps.is_empty();
+        self.certificate.rounds.extend(changed.then_some(steps));
+        changed
+    }
+}

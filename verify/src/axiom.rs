@@ -1,0 +1,98 @@
+//! The closed list of axioms: the lowerings that rest on the hardware's approximations.
+//!
+//! They are tested, not proved, and against the reference versions of the approximations, which are correctly rounded.
+//! A bound is therefore what the lowering adds to the hardware's own error.
+
+use crate::prove::Counterexample;
+use radsat_ir::rule::Rule;
+use radsat_ir::term::Words;
+use radsat_ir::world::EDGE_WORDS;
+use std::ops::RangeInclusive;
+
+const TRIALS: usize = 20_000;
+
+/// Where an axiom is claimed, and how near it comes.
+pub enum Claim {
+    /// For float operands in this range, the error is at most `relative * |result| + absolute`.
+    Near { operands: RangeInclusive<f32>, relative: f32, absolute: f32 },
+    /// Every integer result is exact, unless the divisor is zero.
+    Exact,
+}
+
+pub struct Axiom {
+    pub name: &'static str,
+    pub statement: &'static str,
+    pub claim: Claim,
+}
+
+const fn near(
+    name: &'static str,
+    statement: &'static str,
+    operands: RangeInclusive<f32>,
+    ulps: f32,
+    absolute: f32,
+) -> Axiom {
+    Axiom { name, statement, claim: Claim::Near { operands, relative: ulps * f32::EPSILON, absolute } }
+}
+
+pub const AXIOMS: [Axiom; 10] = [
+    near("rcp", "a / b is a times RECIP_IEEE of b", -1e18..=1e18, 1.5, f32::MIN_POSITIVE),
+    near("sqrt", "SQRT_IEEE is the square root", 0.0..=f32::MAX, 1.0, 0.0),
+    near("exp2", "EXP_IEEE is 2^x", -126.0..=127.0, 1.0, 0.0),
+    near("log2", "LOG_IEEE is the logarithm to base 2", 0.0..=f32::MAX, 1.0, 0.0),
+    near("pow", "x^y is 2^(y log2 x), for x that is not negative", 0.0..=16.0, 64.0, f32::MIN_POSITIVE),
+    near("log", "other logarithms are LOG_IEEE times a constant", 0.0..=f32::MAX, 2.0, 0.0),
+    near("exp", "other exponentials are a product of two EXP_IEEE", -37.0..=38.0, 2.5, 0.0),
+    near("exp-fast", "other exponentials are EXP_IEEE of a product", -37.0..=38.0, 96.0, 0.0),
+    near("sin-cos", "SIN and COS follow a reduction to one turn", -100.0..=100.0, 0.0, 2e-5),
+    Axiom {
+        name: "udiv",
+        statement: "an estimate of 2^32 / d that is not too large, from RECIP_UINT or RECIP_IEEE, can be corrected to the exact quotient",
+        claim: Claim::Exact,
+    },
+];
+
+pub fn position(name: &str) -> Option<usize> {
+    AXIOMS.iter().position(|axiom| axiom.name == name)
+}
+
+impl crate::Basis {
+    pub fn axiom_names(self) -> impl Iterator<Item = &'static str> {
+        AXIOMS.iter().enumerate().filter(move |(n, _)| self.axioms >> n & 1 == 1).map(|(_, axiom)| axiom.name)
+    }
+}
+
+impl Claim {
+    /// Large and small magnitudes are equally likely.
+    fn operand(&self, random: &mut fastrand::Rng) -> u32 {
+        match self {
+            Claim::Exact if random.u8(..4) == 0 => EDGE_WORDS[random.usize(1..EDGE_WORDS.len())],
+            Claim::Exact => (random.u32(..) >> random.u32(..32)).max(1),
+            Claim::Near { operands, .. } => {
+                let uniform = operands.start() + random.f32() * (operands.end() - operands.start());
+                (uniform * 0.5f32.powi(if random.bool() { 0 } else { random.i32(0..60) })).to_bits()
+            }
+        }
+    }
+
+    fn admits(&self, left: u32, right: u32) -> bool {
+        let (x, y) = (f32::from_bits(left), f32::from_bits(right));
+        left == right
+            || matches!(self, Claim::Near { relative, absolute, .. } if (x - y).abs() <= relative * x.abs() + absolute)
+    }
+
+    /// Tries a rule on seeded operands.
+    pub(crate) fn test(&self, rule: &Rule) -> Option<Counterexample> {
+        let mut random = fastrand::Rng::with_seed(1);
+        (0..TRIALS).find_map(|_| {
+            let holes: Vec<u32> = rule.holes.iter().map(|_| self.operand(&mut random)).collect();
+            let applies = rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes) != 0);
+            let [left, right] = [&rule.lhs, &rule.rhs].map(|side| side.evaluate(&mut Words, &holes));
+            (applies && !self.admits(left, right)).then(|| Counterexample {
+                inputs: rule.holes.iter().cloned().zip(holes).collect(),
+                left,
+                right,
+            })
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! Proofs of rules, and the check of a compiled program against its source.
+//!
+//! Nothing here depends on the search. A program is *proved* when [`replay`] has derived every step of its certificate
+//! again, [`Prover`] has proved each rule and transfer function that those steps use, and [`check`] has executed the
+//! decoded bytes symbolically and found each effect to be the source's.
+//!
+//! Internal to radsat: only the `radsat` crate has a stable interface.
+
+pub mod axiom;
+
+mod cache;
+mod closure;
+mod lift;
+mod order;
+mod prove;
+mod refine;
+mod replay;
+mod sample;
+mod smt;
+
+pub use cache::Cache;
+pub use closure::Basis;
+pub use lift::{Mismatch, check};
+pub use prove::{Counterexample, Prover, Verdict};
+pub use replay::{BadStep, Obligation, Replay, replay};

@@ -1,0 +1,50 @@
+//! Decides whether a term that the machine computes is one of the values that a class allows.
+
+use crate::closure::{Basis, Closure, orders};
+use radsat_ir::{Op, Term, Terms, eval};
+use rustc_hash::FxHashMap;
+
+pub struct Refiner<'a> {
+    closure: &'a Closure,
+    answers: FxHashMap<(Term, Term), Option<Basis>>,
+}
+
+impl<'a> Refiner<'a> {
+    pub fn new(closure: &'a Closure) -> Self {
+        Refiner { closure, answers: FxHashMap::default() }
+    }
+
+    /// Some node that may stand for the class has the term's operation, and operands that allow the term's.
+    pub fn allows(&mut self, class: Term, terms: &Terms, term: Term) -> Option<Basis> {
+        let key = (self.closure.find(class), term);
+        if let Some(&answer) = self.answers.get(&key) {
+            return answer;
+        }
+        let constant = constant(terms, term, 2).map(Op::Const);
+        let answer = self.closure.members(class).find_map(|(node, basis)| match (node.op, terms[term].op) {
+            (op, _) if Some(op) == constant => Some(basis),
+            (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => orders(node).find_map(|order| {
+                order
+                    .iter()
+                    .zip(&terms[term].args)
+                    .try_fold(basis, |basis, (&class, &arg)| Some(basis | self.allows(class, terms, arg)?))
+            }),
+            (Op::Input(_) | Op::Var(_), leaf) => (node.op == leaf).then_some(basis),
+            _ => None,
+        });
+        self.answers.insert(key, answer);
+        answer
+    }
+}
+
+/// The value of a constant under at most `depth` operations, such as the modifiers of an inline operand.
+pub fn constant(terms: &Terms, term: Term, depth: usize) -> Option<u32> {
+    match terms[term].op {
+        Op::Const(bits) => Some(bits),
+        Op::Prim(prim, _) if depth > 0 => eval::fold(
+            prim,
+            &terms[term].args.iter().map(|&arg| constant(terms, arg, depth - 1)).collect::<Option<Vec<_>>>()?,
+        ),
+        _ => None,
+    }
+}

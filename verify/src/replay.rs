@@ -1,0 +1,168 @@
+//! Derives each step of a certificate again: that its left side is there, that its conditions hold, and that its
+//! result is the rule's right side.
+
+use crate::axiom;
+use crate::closure::{Basis, Closure, orders};
+use radsat_ir::certificate::{Certificate, Reason, Step};
+use radsat_ir::facts::{Abstract, Facts};
+use radsat_ir::pattern::Pattern;
+use radsat_ir::rule::{Ground, Rule, RuleId};
+use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a step of the certificate is wrong: {0}")]
+pub struct BadStep(String);
+
+/// Something that the replay took as given, and that must be proved.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obligation {
+    /// A rule; for one that is proved instance by instance, with the value of each of its constant holes.
+    Rule(RuleId, Vec<Option<u32>>),
+    /// The transfer function of a primitive, or the one that sharpens facts.
+    Transfer(Option<Prim>),
+}
+
+/// The equalities that a certificate has been shown to give. The function's terms keep their numbers.
+pub struct Replay {
+    pub(crate) closure: Closure,
+    pub obligations: BTreeSet<Obligation>,
+}
+
+pub fn replay(
+    function: &Function,
+    certificate: &Certificate,
+    rules: &IndexVec<RuleId, Rule>,
+) -> Result<Replay, BadStep> {
+    let mut nodes = function.terms.nodes().clone();
+    let offset = nodes.len();
+    let shift = |term: Term| Term::new(term.index() + offset);
+    for (term, node) in certificate.terms.entries() {
+        let arity = if let Op::Prim(prim, _) = node.op { prim.arity() } else { 0 };
+        if node.args.len() != arity || node.args.iter().any(|&arg| arg >= term) {
+            return Err(BadStep("a term is malformed".into()));
+        }
+        nodes.push(Node { op: node.op, args: node.args.iter().copied().map(shift).collect() });
+    }
+    let prims = nodes.iter().filter_map(|node| if let Op::Prim(prim, _) = node.op { Some(prim) } else { None });
+    let obligations = prims.map(Some).chain([None]).map(Obligation::Transfer).collect();
+    let mut replay = Replay { closure: Closure::new(nodes), obligations };
+    for round in &certificate.rounds {
+        let mut bases = Vec::new();
+        for step in round {
+            bases.push(replay.justify(step, rules, &shift).ok_or_else(|| BadStep(describe(step, rules)))?);
+        }
+        for (step, basis) in round.iter().zip(bases) {
+            let (from, to) = (shift(step.from), shift(step.to));
+            if step.merges { _ = replay.closure.merge(from, to, basis) } else { replay.closure.allow(from, to, basis) }
+        }
+        replay.closure.rebuild();
+    }
+    Ok(replay)
+}
+
+fn describe(step: &Step, rules: &IndexVec<RuleId, Rule>) -> String {
+    match step.reason {
+        Reason::Rule { rule, .. } => format!("rule `{}` does not give it", rules[rule].name),
+        Reason::Known => "the facts do not fix its constant".into(),
+        Reason::Fold { prim, .. } => format!("`{}` does not fold to its constant", prim.name()),
+    }
+}
+
+/// How the nodes of a class must match a pattern.
+#[derive(Clone, Copy)]
+struct Matcher<'a> {
+    closure: &'a Closure,
+    holes: &'a [Term],
+    permits: Permits,
+    /// The class must hold the very term. Otherwise more permissions, and what is allowed in its place, will do.
+    is_exact: bool,
+}
+
+impl Matcher<'_> {
+    fn matches(self, pattern: &Pattern, class: Term) -> Option<Basis> {
+        let closure = self.closure;
+        let count = if self.is_exact { closure[class].nodes.len() } else { usize::MAX };
+        let mut members = closure.members(class).take(count);
+        match pattern {
+            Pattern::Any(hole) => (closure.find(self.holes[hole.index()]) == closure.find(class)).then(Basis::default),
+            Pattern::AnyConst(hole) => {
+                self.matches(&Pattern::Const(closure[self.holes[hole.index()]].facts.as_const()?), class)
+            }
+            Pattern::Const(bits) => members.find(|(node, _)| node.op == Op::Const(*bits)).map(|(_, basis)| basis),
+            Pattern::Apply(prim, args) => members.find_map(|(node, basis)| {
+                let Op::Prim(found, permits) = node.op else { return None };
+                let wanted = prim.carried(self.permits);
+                (found == *prim && (permits == wanted || !self.is_exact && permits.contains(wanted))).then_some(())?;
+                orders(node).find_map(|order| {
+                    args.iter()
+                        .zip(order)
+                        .try_fold(basis, |basis, (arg, class)| Some(basis | self.matches(arg, class)?))
+                })
+            }),
+        }
+    }
+}
+
+impl Replay {
+    fn justify(&mut self, step: &Step, rules: &IndexVec<RuleId, Rule>, shift: &impl Fn(Term) -> Term) -> Option<Basis> {
+        let (from, to, closure) = (shift(step.from), shift(step.to), &self.closure);
+        let is_result = |bits| closure.own_members(to).any(|(node, _)| node.op == Op::Const(bits));
+        match &step.reason {
+            Reason::Known => is_result(closure[from].facts.as_const()?).then(Basis::default),
+            Reason::Fold { prim, operands } => {
+                let pattern = Pattern::Apply(*prim, operands.iter().copied().map(Pattern::Const).collect());
+                let basis = Matcher { closure, holes: &[], permits: Permits::empty(), is_exact: false }
+                    .matches(&pattern, from)?;
+                (!step.merges && operands.len() == prim.arity() && is_result(eval::fold(*prim, operands)?))
+                    .then_some(basis)
+            }
+            Reason::Rule { rule: id, holes, permits } => {
+                let (rule, holes) = (&rules[*id], holes.iter().copied().map(shift).collect::<Vec<_>>());
+                let facts: Vec<Facts> = holes.iter().map(|&hole| closure[hole].facts).collect();
+                let is_licensed =
+                    rule.ground.accepts(*permits) && (permits.is_empty() || rule.lhs.uses(&Prim::reads_floats));
+                let holds =
+                    || rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts).is_nonzero());
+                (holes.len() == rule.holes.len() && is_licensed && (!step.merges || rule.merges(*permits)) && holds())
+                    .then_some(())?;
+                let matcher = Matcher { closure, holes: &holes, permits: *permits, is_exact: step.merges };
+                let basis = matcher.matches(&rule.lhs, from)?;
+                // The strict right side is one of the results that the permitted one allows.
+                let built = |permits| Matcher { permits, is_exact: true, ..matcher }.matches(&rule.rhs, to);
+                built(*permits).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
+                self.oblige(*id, rule, &facts, rules);
+                Some(basis | ground_basis(rule)?)
+            }
+        }
+    }
+
+    fn oblige(&mut self, id: RuleId, rule: &Rule, facts: &[Facts], rules: &IndexVec<RuleId, Rule>) {
+        let constant = |(name, facts): (&String, &Facts)| facts.as_const().filter(|_| name.starts_with('#'));
+        let constants = if rule.ground == Ground::EachInstance {
+            rule.holes.iter().zip(facts).map(constant).collect()
+        } else {
+            Vec::new()
+        };
+        if !self.obligations.insert(Obligation::Rule(id, constants.clone())) {
+            return;
+        }
+        let tested = Prim::ALL
+            .iter()
+            .filter(|&&prim| rule.conditions.iter().any(|condition| condition.uses(&|used| used == prim)));
+        self.obligations.extend(tested.map(|&prim| Obligation::Transfer(Some(prim))));
+        // A merge is as good as a step in each direction.
+        let converses =
+            rules.entries().filter(|(_, other)| rule.reversible && other.lhs == rule.rhs && other.rhs == rule.lhs);
+        self.obligations.extend(converses.map(|(converse, _)| Obligation::Rule(converse, constants.clone())));
+    }
+}
+
+/// `None` for an axiom that is not on the list.
+fn ground_basis(rule: &Rule) -> Option<Basis> {
+    Some(match &rule.ground {
+        Ground::Exact | Ground::EachInstance | Ground::WhereDefined => Basis::default(),
+        Ground::Permitted(_) => Basis { relaxed: true, axioms: 0 },
+        Ground::Axiom(name, permits) => Basis { relaxed: !permits.is_empty(), axioms: 1 << axiom::position(name)? },
+    })
+}

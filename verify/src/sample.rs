@@ -1,0 +1,91 @@
+//! Tries a rule on concrete values: edge cases before the solver, and the special values that the reals lack.
+
+use crate::prove::Counterexample;
+use radsat_ir::eval::{self, SIGN, canon};
+use radsat_ir::pattern::Pattern;
+use radsat_ir::rule::{Ground, Rule};
+use radsat_ir::term::Words;
+use radsat_ir::world::EDGE_WORDS;
+use radsat_ir::{Domain, Permits, Prim};
+
+const TRIALS: usize = 3000;
+
+/// Values on which float arithmetic hardly rounds, so that a rule may differ only by what its permissions excuse.
+const SPECIAL_FLOATS: [f32; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 4.0, -3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+
+/// Evaluates terms, and notes what their operations met.
+#[derive(Default)]
+struct Watcher {
+    met_nan: bool,
+    met_infinity: bool,
+    is_unspecified: bool,
+}
+
+impl Domain for Watcher {
+    type Value = u32;
+
+    fn constant(&mut self, bits: u32) -> u32 {
+        bits
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[u32]) -> u32 {
+        let result = eval::eval(prim, args);
+        self.is_unspecified |= !prim.is_opaque() && eval::fold(prim, args).is_none();
+        for value in args.iter().chain(prim.gives_canonical().then_some(&result)).filter(|_| prim.reads_floats()) {
+            self.met_nan |= f32::from_bits(*value).is_nan();
+            self.met_infinity |= f32::from_bits(*value).is_infinite();
+        }
+        result
+    }
+}
+
+/// The pattern's value is the result of float arithmetic, so a permission lets it keep a denormal or a NaN's bits.
+pub fn gives_float(pattern: &Pattern) -> bool {
+    match pattern {
+        Pattern::Apply(Prim::FNeg | Prim::FAbs, args) => gives_float(&args[0]),
+        _ => pattern.root().is_some_and(Prim::gives_canonical),
+    }
+}
+
+/// The two sides of a rule on some values, if they differ by more than the rule's ground excuses.
+pub fn refute(rule: &Rule, holes: &[u32]) -> Option<Counterexample> {
+    let permits = if let Ground::Permitted(permits) = rule.ground { Some(permits) } else { None };
+    let has = |flag| permits.is_some_and(|permits| permits.intersects(flag));
+    let mut watcher = Watcher::default();
+    let applies = rule.conditions.iter().all(|condition| condition.evaluate(&mut watcher, holes) != 0);
+    let left = rule.lhs.evaluate(&mut watcher, holes);
+    if !applies
+        || watcher.is_unspecified
+        || has(Permits::NNAN) && watcher.met_nan
+        || has(Permits::NINF) && watcher.met_infinity
+    {
+        return None;
+    }
+    let right = rule.rhs.evaluate(&mut Words, holes);
+    let (x, y) = (f32::from_bits(left), f32::from_bits(right));
+    let is_excused = canon(left) == canon(right)
+        || has(Permits::NSZ) && (canon(left) | canon(right)) & !SIGN == 0
+        || has(Permits::ROUNDING) && x != 0.0 && x.is_finite() && (x - y).abs() <= 1e-5 * x.abs();
+    let agrees = left == right || permits.is_some() && gives_float(&rule.lhs) && is_excused;
+    (!agrees).then(|| Counterexample {
+        inputs: rule.holes.iter().cloned().zip(holes.iter().copied()).collect(),
+        left,
+        right,
+    })
+}
+
+/// Looks for a counterexample among edge values. `constants` fixes some holes.
+pub fn search(rule: &Rule, constants: &[Option<u32>]) -> Option<Counterexample> {
+    let rounds = matches!(rule.ground, Ground::Permitted(permits) if permits.intersects(Permits::ROUNDING));
+    let values = if rounds { SPECIAL_FLOATS.map(f32::to_bits).to_vec() } else { EDGE_WORDS.to_vec() };
+    let mut random = fastrand::Rng::with_seed(1);
+    let exhaustive = values.len().checked_pow(rule.holes.len() as u32).filter(|&count| count <= 10 * TRIALS);
+    (0..exhaustive.unwrap_or(TRIALS)).find_map(|mut trial| {
+        let mut pick = |hole: usize| {
+            let place = if exhaustive.is_some() { trial % values.len() } else { random.usize(..values.len()) };
+            trial /= values.len();
+            constants.get(hole).copied().flatten().unwrap_or(values[place])
+        };
+        refute(rule, &(0..rule.holes.len()).map(&mut pick).collect::<Vec<_>>())
+    })
+}

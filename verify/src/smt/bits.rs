@@ -1,0 +1,185 @@
+//! Words as bit-vectors.
+
+use super::{Theory, uninterpreted};
+use radsat_ir::Prim;
+
+/// With `is_abstract`, multiplication, division and float arithmetic are uninterpreted functions that commute where
+/// the real ones do. That is far quicker, and a proof under it is a proof; only a counterexample may be spurious.
+pub struct Bits {
+    pub is_abstract: bool,
+}
+
+impl Bits {
+    /// What must hold of an operation's operands for its result to be specified.
+    pub fn specified(prim: Prim, args: &[String]) -> Option<String> {
+        match prim {
+            Prim::Clz | Prim::Ctz => Some(format!("(distinct {} #x00000000)", args[0])),
+            Prim::UDiv | Prim::SDiv | Prim::URem | Prim::SRem => Some(format!("(distinct {} #x00000000)", args[1])),
+            Prim::Shl | Prim::LShr | Prim::AShr => Some(format!("(bvult {} #x00000020)", args[1])),
+            _ => None,
+        }
+    }
+}
+
+impl Theory for Bits {
+    const SORT: &str = "W";
+
+    fn prelude(&self) -> String {
+        format!("{}{}", include_str!("bits.smt2"), uninterpreted("W", |_| true))
+    }
+
+    fn constant(&self, bits: u32) -> Option<String> {
+        Some(format!("#x{bits:08x}"))
+    }
+
+    fn apply(&self, prim: Prim, args: &[String], _: &[Option<u32>], lemmas: &mut Vec<String>) -> Option<String> {
+        let arg = |n: usize| args.get(n).map_or("", String::as_str);
+        let mut writer = Writer { is_abstract: self.is_abstract, lemmas };
+        let exact = writer.integer(prim, arg(0), arg(1), arg(2)).or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
+        Some(exact.unwrap_or_else(|| writer.opaque(prim, args)))
+    }
+}
+
+struct Writer<'a> {
+    is_abstract: bool,
+    lemmas: &'a mut Vec<String>,
+}
+
+impl Writer<'_> {
+    fn opaque(&mut self, prim: Prim, args: &[impl AsRef<str>]) -> String {
+        let wrap = |text: &str, is_float: bool| if is_float { format!("(canon {text})") } else { text.into() };
+        let args: Vec<String> = args.iter().map(|arg| wrap(arg.as_ref(), prim.reads_floats())).collect();
+        let call = format!("(u_{} {})", prim.name(), args.join(" "));
+        self.lemmas.extend(prim.commutes().then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])));
+        wrap(&call, prim.gives_canonical())
+    }
+
+    /// An operation that is costly to reason about.
+    fn hard(&mut self, prim: Prim, args: &[&str], exact: String) -> String {
+        if self.is_abstract { self.opaque(prim, args) } else { exact }
+    }
+
+    fn mul(&mut self, a: &str, b: &str) -> String {
+        self.hard(Prim::Mul, &[a, b], format!("(bvmul {a} {b})"))
+    }
+
+    fn udiv(&mut self, a: &str, b: &str) -> String {
+        self.hard(Prim::UDiv, &[a, b], format!("(ite (= {b} #x00000000) (u_udiv {a} {b}) (bvudiv {a} {b}))"))
+    }
+
+    fn urem(&mut self, a: &str, b: &str) -> String {
+        let quotient = self.udiv(a, b);
+        format!("(ite (= {b} #x00000000) (u_urem {a} {b}) (bvsub {a} {}))", self.mul(&quotient, b))
+    }
+
+    fn integer(&mut self, prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
+        use Prim::*;
+        let plain = |name: &str| format!("({name} {a} {b})");
+        let compare = |name: &str| format!("(mask ({name} {a} {b}))");
+        let choose = |name: &str| format!("(ite ({name} {a} {b}) {a} {b})");
+        let shift = |name: &str| format!("(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))", prim.name());
+        let high = |extend: &str| format!("((_ extract 63 32) (bvmul ((_ {extend} 32) {a}) ((_ {extend} 32) {b})))");
+        let bit = |n: u32| format!("((_ extract {n} {n}) {a})");
+        let first_set = |bit_of: fn(u32) -> u32| {
+            let unspecified = format!("(u_{} {a})", prim.name());
+            (0..32).rev().fold(unspecified, |rest, n| format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n))))
+        };
+        let magnitudes = (format!("(absolute {a})"), format!("(absolute {b})"));
+        Some(match prim {
+            Add => plain("bvadd"),
+            Sub => plain("bvsub"),
+            Mul => self.mul(a, b),
+            UMulHi => self.hard(prim, &[a, b], high("zero_extend")),
+            SMulHi => self.hard(prim, &[a, b], high("sign_extend")),
+            UMul24 => self.mul(&format!("(bvand {a} #x00ffffff)"), &format!("(bvand {b} #x00ffffff)")),
+            SMul24 => self.mul(&format!("(extend {a} #x00000018)"), &format!("(extend {b} #x00000018)")),
+            UDiv => self.udiv(a, b),
+            URem => self.urem(a, b),
+            SDiv => format!(
+                "(let ((q {})) (ite (negative (bvxor {a} {b})) (bvneg q) q))",
+                self.udiv(&magnitudes.0, &magnitudes.1)
+            ),
+            SRem => format!("(let ((r {})) (ite (negative {a}) (bvneg r) r))", self.urem(&magnitudes.0, &magnitudes.1)),
+            Carry => format!("(ite (bvult (bvadd {a} {b}) {a}) #x00000001 #x00000000)"),
+            Borrow => format!("(ite (bvult {a} {b}) #x00000001 #x00000000)"),
+            UMin => choose("bvult"),
+            UMax => choose("bvugt"),
+            SMin => choose("bvslt"),
+            SMax => choose("bvsgt"),
+            And => plain("bvand"),
+            Or => plain("bvor"),
+            Xor => plain("bvxor"),
+            Not => format!("(bvnot {a})"),
+            Shl => shift("bvshl"),
+            LShr => shift("bvlshr"),
+            AShr => shift("bvashr"),
+            Funnel => format!("((_ extract 31 0) (bvlshr (concat {a} {b}) ((_ zero_extend 32) (five {c}))))"),
+            UBfe => format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff (five {c}))))"),
+            SBfe => format!("(extend (bvashr {a} (five {b})) (five {c}))"),
+            PopCount => format!(
+                "((_ zero_extend 26) (bvadd {}))",
+                itertools::join((0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))), " ")
+            ),
+            Clz => first_set(|n| 31 - n),
+            Ctz => first_set(|n| n),
+            Reverse => format!("(concat {})", itertools::join((0..32).map(bit), " ")),
+            Eq => compare("="),
+            Ne => compare("distinct"),
+            UGt => compare("bvugt"),
+            UGe => compare("bvuge"),
+            SGt => compare("bvsgt"),
+            SGe => compare("bvsge"),
+            Select => format!("(ite (= {a} #x00000000) {c} {b})"),
+            Fits => {
+                format!("(mask (or (bvuge {b} #x00000020) (and (distinct {b} #x00000000) (= (extend {a} {b}) {a}))))")
+            }
+            _ => return None,
+        })
+    }
+
+    fn float(&mut self, prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
+        use Prim::*;
+        let compare = |name: &str| format!("(and (ordered {a} {b}) ({name} (level {a}) (level {b})))");
+        let arithmetic = |name: &str| format!("(word (fp.{name} RNE (float {a}) (float {b})))");
+        let round = |mode: &str| format!("(word (fp.roundToIntegral {mode} (float {a})))");
+        let convert = |to: &str, low: &str, high: &str| {
+            format!(
+                "(ite (whole {a} (float {low}) (float {high})) ((_ {to} 32) RTZ (float {a})) (u_{} (canon {a})))",
+                prim.name()
+            )
+        };
+        Some(match prim {
+            FNeg => format!("(bvxor {a} #x80000000)"),
+            FAbs => format!("(magnitude {a})"),
+            Canon => format!("(canon {a})"),
+            Loose => format!("(ite (= (u_loose {a}) #x00000000) {a} (canon {a}))"),
+            FAdd => self.hard(prim, &[a, b], arithmetic("add")),
+            FMul => self.hard(prim, &[a, b], arithmetic("mul")),
+            FDiv => self.hard(prim, &[a, b], arithmetic("div")),
+            FMulLegacy => {
+                format!("(ite (or (zero {a}) (zero {b})) #x00000000 {})", self.hard(FMul, &[a, b], arithmetic("mul")))
+            }
+            Fma => self.hard(prim, &[a, b, c], format!("(word (fp.fma RNE (float {a}) (float {b}) (float {c})))")),
+            FMin => format!("(pick (bvslt (rank {a}) (rank {b})) {a} {b})"),
+            FMax => format!("(pick (bvsgt (rank {a}) (rank {b})) {a} {b})"),
+            Sat => format!(
+                "(ite (or (nan {a}) (negative {a})) #x00000000 (ite (bvugt {a} #x3f800000) #x3f800000 (canon {a})))"
+            ),
+            Floor => self.hard(prim, &[a], round("RTN")),
+            Ceil => self.hard(prim, &[a], round("RTP")),
+            Trunc => self.hard(prim, &[a], round("RTZ")),
+            RoundEven => self.hard(prim, &[a], round("RNE")),
+            FEq => format!("(mask {})", compare("=")),
+            FNe => format!("(mask (not {}))", compare("=")),
+            FGt => format!("(mask {})", compare("bvsgt")),
+            FGe => format!("(mask {})", compare("bvsge")),
+            FToS => self.hard(prim, &[a], convert("fp.to_sbv", "#xcf000000", "#x4f000000")),
+            FToU => self.hard(prim, &[a], convert("fp.to_ubv", "#x00000000", "#x4f800000")),
+            SToF => self.hard(prim, &[a], format!("(word ((_ to_fp 8 24) RNE {a}))")),
+            UToF => self.hard(prim, &[a], format!("(word ((_ to_fp_unsigned 8 24) RNE {a}))")),
+            IsCanonical => format!("(mask (= (canon {a}) {a}))"),
+            IsNumber => format!("(mask (not (nan {a})))"),
+            _ => return None,
+        })
+    }
+}
