@@ -1,1 +1,77 @@
-//! The LLVM text reader.
+//! Reads LLVM IR text, in the syntax of LLVM 12 to 22.
+//!
+//! The text is parsed and typed, each function's control flow and definitions are checked, and then every entry point
+//! is lowered to words with its callees inlined. The data layout is always the R600 family's.
+
+mod ast;
+mod lexer;
+pub mod limits;
+mod lower;
+mod parser;
+mod simplify;
+mod types;
+mod typing;
+mod verify;
+
+use crate::Function;
+use crate::read::{Place, ReadError, ReadOptions};
+use ast::{CallingConvention, Definition, Module};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// A refusal. Its place stays a byte offset until it leaves the reader, since finding a line takes a scan.
+#[derive(Debug)]
+struct Error {
+    message: String,
+    at: Option<usize>,
+}
+
+impl Error {
+    fn new(message: impl Into<String>) -> Self {
+        Error { message: message.into(), at: None }
+    }
+
+    /// Gives the error a place, unless it has one.
+    fn at(self, offset: usize) -> Self {
+        Error { at: self.at.or(Some(offset)), ..self }
+    }
+
+    fn placed_in(self, text: &str) -> ReadError {
+        ReadError { place: self.at.map(|offset| Place::of(text, offset)), ..ReadError::new(self.message) }
+    }
+}
+
+/// Returns an [`Error`] with a formatted message, at an offset if one is given.
+macro_rules! refuse {
+    (at $offset:expr, $($message:tt)*) => { return Err($crate::llvm::Error::new(format!($($message)*)).at($offset)) };
+    ($($message:tt)*) => { return Err($crate::llvm::Error::new(format!($($message)*))) };
+}
+use refuse;
+
+/// One function for each entry point that the text defines: the kernels, the shaders, and the functions of the default
+/// calling convention that no other function calls, which are taken for kernels.
+pub fn read(text: &str, options: &ReadOptions) -> std::result::Result<Vec<Function>, ReadError> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let placed = |error: Error| error.placed_in(text);
+    let mut module = parser::parse(text).map_err(placed)?;
+    let flows = module.definitions.iter().map(verify::verify).collect::<Result<Vec<_>>>().map_err(placed)?;
+    module.definitions.iter_mut().for_each(simplify::bypass_doubles);
+    let entries: Vec<usize> = (0..flows.len()).filter(|&n| is_entry(&module, &module.definitions[n])).collect();
+    if entries.is_empty() {
+        let at = module.definitions.first().map_or(0, |definition| definition.at);
+        return Err(placed(Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at)));
+    }
+    let source = lower::Source { text, module: &module, flows: &flows, options };
+    entries.into_iter().map(|entry| lower::lower(source, entry)).collect()
+}
+
+fn is_entry(module: &Module, definition: &Definition) -> bool {
+    let calls_it = |other: &Definition| {
+        other.name != definition.name && other.instructions().any(|call| call.callee() == Some(definition.name))
+    };
+    match definition.convention {
+        CallingConvention::Default => !module.definitions.iter().any(calls_it),
+        CallingConvention::Subroutine => false,
+        CallingConvention::Kernel | CallingConvention::Shader(_) => true,
+    }
+}

@@ -1,0 +1,253 @@
+//! Loads and stores, cut into the accesses that each kind of memory allows.
+
+use super::Lowerer;
+use super::address::Address;
+use super::emit::low_mask;
+use super::image::Image;
+use super::origin::Origin;
+use super::scalar::{Scalar, Upper, Value};
+use crate::Prim::*;
+use crate::effect::{Access, Action, Atomic, Space, Width};
+use crate::llvm::ast::{Instruction, MemoryAccess};
+use crate::llvm::limits::MAX_COPY_BYTES;
+use crate::llvm::types::Type;
+use crate::llvm::{Result, refuse};
+use crate::{Input, Term};
+
+/// The size of a constant buffer.
+const UNIFORM_BYTES: u32 = 65536;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Memory(Space),
+    Private(Origin),
+}
+
+/// Where an access starts, and whether it must happen exactly as written.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub region: Region,
+    pub address: Address,
+    pub volatile: bool,
+}
+
+impl Location {
+    fn plus(self, bytes: u32) -> Location {
+        Location { address: self.address.plus(bytes), ..self }
+    }
+
+    /// The widest element that starts here and is no longer than `bytes`.
+    fn width(self, bytes: u32) -> Width {
+        let fits = |&width: &Width| bytes >= width as u32 && self.address.is_aligned(width as u32);
+        [Width::Word, Width::Short].into_iter().find(fits).unwrap_or(Width::Byte)
+    }
+
+    /// How many words one access can move.
+    fn burst(self) -> u32 {
+        if matches!(self.region, Region::Memory(Space::Global | Space::Table)) { 4 } else { 1 }
+    }
+
+    pub fn check_writable(self) -> Result<()> {
+        match self.region {
+            Region::Memory(space) if space.is_read_only() => refuse!("constant memory cannot be written"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn locate(&self, pointer: &Scalar, ty: &Type, access: MemoryAccess) -> Result<Location> {
+        let (region, address) = (self.region(pointer, ty)?, Address::new(&self.e, pointer.low(), access.align));
+        Ok(Location { region, address, volatile: access.volatile || access.atomic })
+    }
+
+    pub(super) fn perform(&self, at: Location, action: Action, args: &[Term], results: usize) -> Vec<Term> {
+        let mut builder = self.e.builder();
+        if at.volatile { builder.volatile_effect(action, args, results) } else { builder.effect(action, args, results) }
+    }
+
+    /// Runs an access between the fences that its ordering asks for.
+    pub(super) fn ordered<T>(
+        &self,
+        at: Location,
+        ty: &Type,
+        access: MemoryAccess,
+        run: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let is_shared = !matches!(at.region, Region::Private(_));
+        if access.atomic && !(matches!(ty.bits(), 8 | 16 | 32) && at.address.is_aligned(ty.bits() / 8)) {
+            refuse!("an atomic access of this {ty} is not supported: it must be aligned, and of 8, 16 or 32 bits");
+        }
+        let fence = |is_needed: bool| (is_needed && is_shared).then(|| self.e.builder().effect(Action::Fence, &[], 0));
+        fence(access.releases);
+        let result = run();
+        fence(access.acquires);
+        Ok(result)
+    }
+
+    pub(super) fn load(&self, pointer: &Scalar, pointer_type: &Type, ty: &Type, access: MemoryAccess) -> Result<Value> {
+        let at = self.locate(pointer, pointer_type, access)?;
+        self.ordered(at, ty, access, || self.read(at, ty.stored_bytes()).value(&self.e, ty))
+    }
+
+    pub(super) fn store(
+        &self,
+        pointer: &Scalar,
+        pointer_type: &Type,
+        value: &Value,
+        ty: &Type,
+        access: MemoryAccess,
+    ) -> Result<()> {
+        let at = self.locate(pointer, pointer_type, access)?;
+        at.check_writable()?;
+        self.ordered(at, ty, access, || self.write(at, &Image::of(ty, value), ty.stored_bytes()))
+    }
+
+    pub(super) fn read(&self, start: Location, bytes: u32) -> Image {
+        let (mut image, mut done) = (Image::default(), 0);
+        while done < bytes {
+            let (at, left) = (start.plus(done), bytes - done);
+            // The rest of an aligned word is always there to be read, and one access is cheaper than two.
+            let wanted = if at.volatile || done == 0 && left <= 2 { left } else { left.next_multiple_of(4) };
+            let width = at.width(if at.address.is_aligned(4) { wanted } else { left });
+            let count = if width == Width::Word { (wanted / 4).min(at.burst()) } else { 1 };
+            for element in self.read_elements(at, width, count) {
+                image.push(8 * done, &element);
+                done += width as u32;
+            }
+        }
+        image
+    }
+
+    fn read_elements(&self, at: Location, width: Width, count: u32) -> Vec<Scalar> {
+        let (e, bytes) = (&self.e, width as u32);
+        let word = match (at.region, at.address.as_const(e)) {
+            (Region::Private(origin), _) => self.private.read(e, origin, at.address.word_start(e)),
+            (Region::Memory(Space::Constant(buffer)), _) => self.read_uniform(buffer, at.address),
+            (Region::Memory(Space::Table), Some(start)) => {
+                let byte = |n: u32| self.objects.table.get(start.wrapping_add(n) as usize).copied().unwrap_or(0);
+                let element =
+                    |n: u32| (0..bytes).rev().fold(0, |value, k| value << 8 | i128::from(byte(n * bytes + k)));
+                return (0..count).map(|n| e.integer(element(n), 8 * bytes)).collect();
+            }
+            (Region::Memory(space), _) => {
+                let words =
+                    self.perform(at, Action::Load(Access::read(space, width)), &[at.address.term(e)], count as usize);
+                return words.into_iter().map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero)).collect();
+            }
+        };
+        let moved = if e.is_undef(word) { word } else { e.op2(LShr, word, at.address.bit_in_word(e)) };
+        let is_last = at.address.residue(4) == Some(4 - bytes) && !e.is_undef(word);
+        vec![Scalar::narrow(moved, 8 * bytes, if is_last { Upper::Zero } else { Upper::Garbage })]
+    }
+
+    /// The word of a constant buffer that holds an address.
+    fn read_uniform(&self, buffer: u8, address: Address) -> Term {
+        let e = &self.e;
+        if let Some(start @ ..UNIFORM_BYTES) = address.as_const(e) {
+            return e.input(Input::Uniform { buffer, word: (start / 4) as u16 });
+        }
+        let (load, index) = (Action::Load(Access::read(Space::Constant(buffer), Width::Word)), address.index(e, 16));
+        let line = e.builder().effect(load, &[index], 4);
+        let may_hold = |&(start, _): &(u32, Term)| {
+            [16, 8].into_iter().all(|modulus| address.residue(modulus).is_none_or(|r| r & !3 == start % modulus))
+        };
+        e.pick(address.term(e), &(0..).step_by(4).zip(line).filter(may_hold).collect::<Vec<_>>())
+    }
+
+    pub(super) fn write(&self, start: Location, image: &Image, bytes: u32) {
+        let mut done = 0;
+        while done < bytes {
+            let (at, left) = (start.plus(done), bytes - done);
+            let width = at.width(left);
+            // A masked write can change any bytes of one word.
+            let length = match (at.address.residue(4), at.region) {
+                _ if width == Width::Word => 4 * (left / 4).min(at.burst()),
+                (Some(residue), Region::Private(_) | Region::Memory(Space::Global)) => left.min(4 - residue),
+                _ => width as u32,
+            };
+            let field = |offset: u32| image.field(&self.e, 8 * (done + offset), 8 * length.min(4));
+            let mut elements: Vec<Scalar> = (0..length).step_by(4).map(field).collect();
+            // What memory holds already will do for an undefined value.
+            while !at.volatile && elements.pop_if(|element| self.e.is_undef(element.low())).is_some() {}
+            if !elements.is_empty() {
+                self.write_elements(at, width, &elements);
+            }
+            done += length;
+        }
+    }
+
+    fn write_elements(&self, at: Location, width: Width, elements: &[Scalar]) {
+        let (e, first) = (&self.e, &elements[0]);
+        let masked = || {
+            let shift = at.address.bit_in_word(e);
+            (e.op2(Shl, low_mask(first.bits), shift), e.op2(Shl, e.unsigned(first), shift))
+        };
+        match at.region {
+            Region::Private(origin) if width == Width::Word => {
+                self.private.update(e, origin, at.address, |_| first.low())
+            }
+            Region::Private(origin) => {
+                let (mask, bits) = masked();
+                let merge = |old: Term| e.op2(Or, e.op2(And, old, e.op1(Not, mask)), bits);
+                self.private.update(e, origin, at.address.word_start(e), merge);
+            }
+            Region::Memory(Space::Global) if width != Width::Word => {
+                let ((mask, bits), access) = (masked(), Access::write(Space::Global, Width::Word));
+                self.perform(at, Action::Atomic(access, Atomic::MaskedOr), &[at.address.index(e, 4), mask, bits], 0);
+            }
+            Region::Memory(space) => {
+                let access = Access::write(space, width);
+                let address = if access.unit == 1 { at.address.term(e) } else { at.address.index(e, 4) };
+                let args: Vec<Term> = std::iter::once(address).chain(elements.iter().map(Scalar::low)).collect();
+                self.perform(at, Action::Store(access), &args, 0);
+            }
+        }
+    }
+
+    /// The destination and the length of a `memcpy`, `memmove` or `memset`, whose second argument has type `second`.
+    fn destination(
+        &self,
+        call: &Instruction,
+        arguments: &[Value],
+        second: fn(&Type) -> bool,
+    ) -> Result<(Location, u32)> {
+        match &call.operands[..] {
+            [a, b, length, flag]
+                if a.ty.is_pointer()
+                    && second(&b.ty)
+                    && length.ty.is_int()
+                    && flag.ty == Type::BOOL
+                    && call.ty == Type::Void => {}
+            _ => refuse!("type mismatch: expected a destination, a source, a length and an i1, and no result"),
+        }
+        let Some(length) = self.e.constant_value(&arguments[2][0]).filter(|&length| length <= MAX_COPY_BYTES.into())
+        else {
+            refuse!("the length must be a constant of at most {MAX_COPY_BYTES} bytes");
+        };
+        let at = self.argument_location(call, arguments, 0)?;
+        at.check_writable().map(|()| (at, length as u32))
+    }
+
+    fn argument_location(&self, call: &Instruction, arguments: &[Value], n: usize) -> Result<Location> {
+        let volatile = self.e.constant_value(&arguments[3][0]) != Some(0);
+        let access = MemoryAccess { align: call.operands[n].align, volatile, ..MemoryAccess::default() };
+        self.locate(&arguments[n][0], &call.operands[n].ty, access)
+    }
+
+    /// Reads everything before it writes anything, so the two ranges may overlap.
+    pub(super) fn copy_memory(&self, call: &Instruction, arguments: &[Value]) -> Result<()> {
+        let (to, length) = self.destination(call, arguments, Type::is_pointer)?;
+        self.write(to, &self.read(self.argument_location(call, arguments, 1)?, length), length);
+        Ok(())
+    }
+
+    pub(super) fn fill_memory(&self, call: &Instruction, arguments: &[Value]) -> Result<()> {
+        let (to, length) = self.destination(call, arguments, |ty| *ty == Type::Int(8))?;
+        let word = Scalar::word(self.e.op2(Mul, self.e.unsigned(&arguments[1][0]), 0x0101_0101));
+        let mut image = Image::default();
+        (0..length).step_by(4).for_each(|offset| image.push(8 * offset, &word));
+        self.write(to, &image, length);
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! The address spaces, and the memory that a pointer into each one means.
+
+use crate::effect::Space;
+use crate::llvm::lower::Lowerer;
+use crate::llvm::lower::memory::Region;
+use crate::llvm::lower::origin::Origin;
+use crate::llvm::lower::scalar::Scalar;
+use crate::llvm::types::Type;
+use crate::llvm::{Result, refuse};
+
+pub const GENERIC: u32 = 0;
+pub const GLOBAL: u32 = 1;
+pub const LOCAL: u32 = 3;
+pub const CONSTANT: u32 = 4;
+pub const PRIVATE: u32 = 5;
+/// A kernel's arguments, which are constant buffer 0.
+pub const ARGUMENTS: u32 = 7;
+const FIRST_BUFFER: u32 = 8;
+const LAST_BUFFER: u32 = 23;
+
+impl Lowerer<'_> {
+    pub(in crate::llvm::lower) fn region(&self, pointer: &Scalar, ty: &Type) -> Result<Region> {
+        let (&Type::Pointer(space), features) = (ty, self.features()) else { refuse!("{ty} is not a pointer") };
+        Ok(match space {
+            GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.origin, space),
+            LOCAL if features.local_bytes == 0 => refuse!("{} has no local memory (LDS)", features.chip),
+            LOCAL => Region::Memory(Space::Local),
+            PRIVATE if !pointer.origin.meets(Origin::PRIVATE) && pointer.origin != Origin::NONE => {
+                refuse!("a private pointer must come from an `alloca`")
+            }
+            PRIVATE => Region::Private(pointer.origin),
+            ARGUMENTS => Region::Memory(Space::Constant(0)),
+            FIRST_BUFFER..=LAST_BUFFER => Region::Memory(Space::Constant((space - FIRST_BUFFER) as u8)),
+            _ => refuse!("address space {space} is not supported"),
+        })
+    }
+
+    /// For the spaces that span several kinds of memory, of which the hardware must be told one.
+    fn traced_region(&self, origin: Origin, space: u32) -> Result<Region> {
+        let in_table = origin.meets(Origin::TABLE) && self.objects.has_constants_in(space);
+        let in_private = origin.meets(Origin::PRIVATE) && space == GENERIC && self.private.count() > 0;
+        match (origin.meets(Origin::EXTERNAL), in_table, in_private) {
+            (_, false, false) if self.features().global_memory => Ok(Region::Memory(Space::Global)),
+            (_, false, false) => refuse!("{} has no global memory", self.features().chip),
+            (false, true, false) => Ok(Region::Memory(Space::Table)),
+            (false, false, true) => Ok(Region::Private(origin)),
+            _ => refuse!("cannot tell whether this pointer is to a constant table, a private array or global memory"),
+        }
+    }
+
+    /// `addrspacecast`. There are no flat addresses, so only global memory can be named through another space.
+    pub(in crate::llvm::lower) fn change_space(&self, pointer: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+        let keeps_meaning = matches!(to, Type::Pointer(GENERIC | GLOBAL | CONSTANT))
+            && self.region(pointer, from)? == Region::Memory(Space::Global);
+        if !keeps_meaning {
+            refuse!("a cast from {from} to {to} is not supported: only pointers to global memory can change space");
+        }
+        Ok(Scalar::pointer(pointer.low(), Origin::EXTERNAL))
+    }
+}
