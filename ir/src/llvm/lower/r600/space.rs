@@ -25,9 +25,7 @@ impl Lowerer<'_> {
             GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.origin, space),
             LOCAL if features.local_bytes == 0 => refuse!("{} has no local memory (LDS)", features.chip),
             LOCAL => Region::Memory(Space::Local),
-            PRIVATE if !pointer.origin.meets(Origin::PRIVATE) && pointer.origin != Origin::NONE => {
-                refuse!("a private pointer must come from an `alloca`")
-            }
+            // No private object exists before a kernel starts, so an argument reaches none and using it is undefined.
             PRIVATE => Region::Private(pointer.origin),
             ARGUMENTS => Region::Memory(Space::Constant(0)),
             FIRST_BUFFER..=LAST_BUFFER => Region::Memory(Space::Constant((space - FIRST_BUFFER) as u8)),
