@@ -173,7 +173,10 @@ keywords! {
 }
 
 keywords! {
-    Comparison { Eq "eq", Ne "ne", UGt "ugt", UGe "uge", ULt "ult", ULe "ule", SGt "sgt", SGe "sge", SLt "slt", SLe "sle" }
+    Comparison {
+        Eq "eq", Ne "ne", UGt "ugt", UGe "uge", ULt "ult", ULe "ule",
+        SGt "sgt", SGe "sge", SLt "slt", SLe "sle",
+    }
 }
 
 keywords! {

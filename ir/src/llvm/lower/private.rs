@@ -69,7 +69,8 @@ impl Private {
         // The bits of a scaled index are those of the index, which is ready one step sooner.
         let scaled = e.with_constant(Prim::Shl, address.base).filter(|&(_, shift)| shift < 32);
         let (index, shift) = scaled.unwrap_or((address.base, 0));
-        let candidates = self.candidates(origin, address).into_iter();
+        let candidates =
+            self.candidates(origin, address).into_iter().filter(|(base, _)| base.trailing_zeros() >= shift);
         e.pick(index, &candidates.map(|(base, slot)| (base >> shift, e.get(slot))).collect::<Vec<_>>())
     }
 
