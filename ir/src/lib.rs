@@ -25,6 +25,7 @@ pub mod syntax;
 
 pub mod llvm;
 
+pub mod interface;
 pub mod spirv;
 
 pub use index::{Index, IndexVec};

@@ -1,1 +1,135 @@
-//! The SPIR-V reader.
+//! Reads a vertex, fragment or compute shader from SPIR-V, with Mesa's conventions for its inputs and resources.
+//!
+//! Every value is flattened to its 32-bit words, every call is inlined, and every variable that is not in memory
+//! becomes builder slots. `docs/shaders.md` gives the conventions and limits.
+
+mod arithmetic;
+mod composite;
+mod extended;
+mod flow;
+mod inputs;
+mod invariance;
+mod math;
+mod matrix;
+mod memory;
+pub(crate) mod module;
+mod numbering;
+mod outputs;
+mod pointer;
+mod reader;
+mod resources;
+mod texture;
+mod types;
+mod varyings;
+
+use crate::Function;
+use crate::interface::Interface;
+use crate::read::{ReadError, ReadOptions};
+use crate::structure::Unroll;
+use module::Module;
+use rspirv::spirv::Capability;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub function: Function,
+    pub interface: Interface,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShaderOptions {
+    /// The entry point, which must be named if there are several.
+    pub entry: Option<String>,
+    /// The bits of specialisation constants, by `constant_id`. A boolean is true unless they are zero.
+    pub specialisations: BTreeMap<u32, u32>,
+    pub unroll: Unroll,
+}
+
+impl Default for ShaderOptions {
+    fn default() -> Self {
+        ShaderOptions { entry: None, specialisations: BTreeMap::new(), unroll: Unroll { trips: 32, terms: 4000 } }
+    }
+}
+
+type Result<T> = std::result::Result<T, ReadError>;
+
+/// The walk over blocks recurses as deep as the dominator tree, which the limits bound only by the number of blocks.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Whether the bytes start as SPIR-V does, in either byte order.
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    module::word_reader(bytes).is_some()
+}
+
+/// Translates one entry point of a module.
+pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Result<Shader> {
+    let module = Module::parse(bytes)?;
+    let entry = module.entry_point(shader.entry.as_deref())?;
+    let translated = std::thread::scope(|scope| {
+        let translate = || reader::translate(&module, &entry, options, shader);
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, translate);
+        let thread = thread.map_err(|error| ReadError::new(format!("cannot start the SPIR-V reader: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    // A capability has no place, so the complaint about the line that uses it is the better one.
+    match translated {
+        Err(error) if error.place.is_some() => Err(error),
+        other => module.capabilities.iter().try_for_each(|&word| check_capability(word)).and(other),
+    }
+}
+
+/// What only some chips have is checked where it is used.
+fn check_capability(word: u32) -> Result<()> {
+    use Capability::*;
+    match Capability::from_u32(word) {
+        Some(
+            Matrix
+            | Shader
+            | ClipDistance
+            | CullDistance
+            | ImageGatherExtended
+            | ImageQuery
+            | DerivativeControl
+            | InterpolationFunction
+            | SampleRateShading
+            | Sampled1D
+            | Image1D
+            | SampledRect
+            | ImageRect
+            | SampledBuffer
+            | ImageBuffer
+            | SampledCubeArray
+            | ImageCubeArray
+            | StorageImageExtendedFormats
+            | DrawParameters
+            | StorageImageReadWithoutFormat
+            | StorageImageWriteWithoutFormat
+            | UniformBufferArrayDynamicIndexing
+            | SampledImageArrayDynamicIndexing
+            | StorageBufferArrayDynamicIndexing
+            | StorageImageArrayDynamicIndexing
+            | Geometry
+            | MultiViewport
+            | ShaderLayer
+            | ShaderViewportIndex
+            | ShaderViewportIndexLayerEXT
+            | StencilExportEXT
+            | DemoteToHelperInvocation,
+        ) => Ok(()),
+        Some(other) => Err(unsupported(format!("the capability {other:?}"))),
+        None => Err(damaged(format!("{word} is not a capability"))),
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> ReadError {
+    ReadError::new(format!("damaged SPIR-V: {cause}"))
+}
+
+fn unsupported(what: impl std::fmt::Display) -> ReadError {
+    ReadError::new(format!("{what} is not supported"))
+}
+
+/// Refuses a count above a stated limit.
+fn limit(count: usize, most: usize, what: &str) -> Result<()> {
+    if count > most { Err(ReadError::new(format!("more than {most} {what}, which is the limit"))) } else { Ok(()) }
+}

@@ -1,0 +1,254 @@
+//! The GLSL.std.450 instructions.
+
+use super::arithmetic::components;
+use super::math::{Word, dot, terms};
+use super::module::{Id, Inst};
+use super::reader::Reader;
+use super::{Result, damaged, unsupported};
+use crate::Prim::*;
+use crate::Term;
+use crate::eval::{SIGN, TRUE};
+use rspirv::spirv::GlslStd450Op as Glsl;
+use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
+
+/// `acos(x) / sqrt(1 - x)` on [0, 1], within 7e-5 (Abramowitz and Stegun, 4.4.45).
+const ACOS: [f32; 4] = [1.570_728_8, -0.212_114_4, 0.074_261, -0.018_729_3];
+/// `atan(x) / x` as a polynomial in `x * x` on [0, 1], within 1.2e-5 (the same, 4.4.47).
+const ATAN: [f32; 5] = [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1];
+
+impl Reader<'_> {
+    pub fn extended(&mut self, inst: &Inst) -> Result<Vec<Term>> {
+        match self.module.strings.get(&inst.arg(0)?).map(String::as_str) {
+            Some("GLSL.std.450") => {}
+            Some(set) if set.starts_with("NonSemantic.") => return Ok(Vec::new()),
+            Some(set) => return Err(unsupported(format!("the instruction set {set}"))),
+            None => return Err(damaged("OpExtInst names no instruction set")),
+        }
+        let op = Glsl::from_u32(inst.arg(1)?).ok_or_else(|| damaged("GLSL.std.450 has no such instruction"))?;
+        match (op, inst.args_from(2)) {
+            (Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset, _) => {
+                self.interpolate_at(op, inst)
+            }
+            (Glsl::ModfStruct | Glsl::FrexpStruct, &[x]) => Ok(self.split(op, x)?.concat()),
+            (Glsl::Modf | Glsl::Frexp, &[x, pointer]) => {
+                let [result, stored] = self.split(op, x)?;
+                self.store(&self.value(pointer)?, &stored).and(Ok(result))
+            }
+            (Glsl::Determinant, &[matrix]) => Ok(vec![self.matrix(matrix)?.square()?.determinant().term]),
+            (Glsl::MatrixInverse, &[matrix]) => Ok(terms(self.matrix(matrix)?.square()?.inverse())),
+            (_, ids) => self.function(op, ids).map(terms),
+        }
+    }
+
+    fn split(&self, op: Glsl, x: Id) -> Result<[Vec<Term>; 2]> {
+        let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { modf } else { frexp };
+        let parts: (Vec<_>, Vec<_>) = self.words(x)?.into_iter().map(split).unzip();
+        Ok([terms(parts.0), terms(parts.1)])
+    }
+
+    fn function(&self, op: Glsl, ids: &[Id]) -> Result<Vec<Word<'_>>> {
+        if matches!(op, Glsl::PackHalf2x16 | Glsl::UnpackHalf2x16) {
+            self.require(self.options.features.half, "half floats")?;
+        }
+        let operands = self.operands(ids)?;
+        let each = components(&operands)?;
+        let fused = op == Glsl::Fma && self.is_precise && self.options.features.fma;
+        let scalar = |args: &Vec<_>| match args[..] {
+            [x] => unary(op, x).or_else(|| transcendental(op, x)),
+            [a, b] => binary(op, a, b),
+            [a, b, c] if fused => Some(Word::with2(a, Fma, b, c)),
+            [a, b, c] => ternary(op, a, b, c),
+            _ => None,
+        };
+        let result = geometric(op, &operands).or_else(|| packing(op, &operands[0]));
+        let result = result.or_else(|| each.iter().map(scalar).collect());
+        result.ok_or_else(|| unsupported(format!("this form of GLSL.std.450 {op:?}")))
+    }
+}
+
+fn modf(x: Word) -> (Word, Word) {
+    (x - x.map(Trunc), x.map(Trunc))
+}
+
+/// A denormal counts as zero, as it does in arithmetic.
+fn frexp(x: Word) -> (Word, Word) {
+    let exponent = x.with2(UBfe, 23, 8);
+    let significand = x.with(And, 0x807f_ffff).with(Or, 0.5);
+    (exponent.select(significand, x.with(And, SIGN)), exponent.select(exponent.with(Sub, 126), 0))
+}
+
+fn unary(op: Glsl, x: Word) -> Option<Word> {
+    Some(match op {
+        Glsl::Round | Glsl::RoundEven => x.map(RoundEven),
+        Glsl::Trunc => x.map(Trunc),
+        Glsl::Floor => x.map(Floor),
+        Glsl::Ceil => x.map(Ceil),
+        Glsl::Fract => x - x.map(Floor),
+        Glsl::FAbs => x.abs(),
+        Glsl::SAbs => x.with(SMax, x.math.word(0).with(Sub, x)),
+        Glsl::FSign => x.with(FGt, 0.0).select_float(1.0, x.with(FGe, 0.0).select_float(0.0, -1.0)),
+        Glsl::SSign => x.with(SMax, TRUE).with(SMin, 1),
+        Glsl::Radians => x * (PI / 180.0),
+        Glsl::Degrees => x * (180.0 / PI),
+        Glsl::FindILsb => x.select(x.map(Ctz), TRUE),
+        Glsl::FindUMsb => highest_bit(x),
+        Glsl::FindSMsb => highest_bit(x.with(Xor, x.with(AShr, 31))),
+        _ => return None,
+    })
+}
+
+fn highest_bit(x: Word) -> Word {
+    x.select(x.math.word(31).with(Sub, x.map(Clz)), TRUE)
+}
+
+fn transcendental(op: Glsl, x: Word) -> Option<Word> {
+    let acos_of_magnitude = || (1.0 - x.abs()).map(Sqrt) * x.abs().polynomial(&ACOS);
+    let with_sign = |magnitude| x.is_negative().select_float(Word::map(magnitude, FNeg), magnitude);
+    Some(match op {
+        Glsl::Sqrt => x.map(Sqrt),
+        Glsl::InverseSqrt => 1.0 / x.map(Sqrt),
+        Glsl::Exp => x.map(Exp),
+        Glsl::Exp2 => x.map(Exp2),
+        Glsl::Log => x.map(Log),
+        Glsl::Log2 => x.map(Log2),
+        Glsl::Sin => x.map(Sin),
+        Glsl::Cos => x.map(Cos),
+        Glsl::Tan => x.map(Sin) / x.map(Cos),
+        Glsl::Asin => with_sign(FRAC_PI_2 - acos_of_magnitude()),
+        Glsl::Acos => x.is_negative().select_float(PI - acos_of_magnitude(), acos_of_magnitude()),
+        Glsl::Atan => with_sign(first_quadrant(x.abs(), x.math.word(1.0))),
+        Glsl::Sinh => (x.map(Exp) - (-x).map(Exp)) * 0.5,
+        Glsl::Cosh => (x.map(Exp) + (-x).map(Exp)) * 0.5,
+        // This form reaches 1 when the power overflows, so it needs no clamp.
+        Glsl::Tanh => 1.0 - 2.0 / ((x * (2.0 * LOG2_E)).map(Exp2) + 1.0),
+        Glsl::Asinh => with_sign((x.abs() + (x * x + 1.0).map(Sqrt)).map(Log)),
+        Glsl::Acosh => (x + (x * x - 1.0).map(Sqrt)).map(Log),
+        Glsl::Atanh => ((1.0 + x) / (1.0 - x)).map(Log) * 0.5,
+        _ => return None,
+    })
+}
+
+/// The angle of a point whose coordinates are not negative. The origin gives zero.
+fn first_quadrant<'b>(y: Word<'b>, x: Word<'b>) -> Word<'b> {
+    let divisor = if x.as_const().is_some_and(|bits| bits != 0) { x } else { x.with(FMax, f32::MIN_POSITIVE) };
+    let ratio = y.with(FMin, x) / y.with(FMax, divisor);
+    let angle = ratio * (ratio * ratio).polynomial(&ATAN);
+    y.with(FGt, x).select_float(FRAC_PI_2 - angle, angle)
+}
+
+fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
+    Some(match op {
+        Glsl::Pow => a.with(Pow, b),
+        Glsl::FMin | Glsl::NMin => nan_aware(op, a).with(FMin, b),
+        Glsl::FMax | Glsl::NMax => nan_aware(op, a).with(FMax, b),
+        Glsl::UMin => a.with(UMin, b),
+        Glsl::UMax => a.with(UMax, b),
+        Glsl::SMin => a.with(SMin, b),
+        Glsl::SMax => a.with(SMax, b),
+        Glsl::Step => b.with(FGe, a).select_float(1.0, 0.0),
+        Glsl::Atan2 => {
+            let angle = first_quadrant(a.abs(), b.abs());
+            let upper = b.is_negative().select_float(PI - angle, angle);
+            a.is_negative().select_float(-upper, upper)
+        }
+        Glsl::Ldexp => {
+            // One power of two cannot span every exponent that gives a finite result.
+            let exponent = b.with(SMax, (-252i32).cast_unsigned());
+            let half = exponent.with(AShr, 1);
+            let power = |exponent: Word<'b>| exponent.with(Add, 127).with(Shl, 23);
+            a.strict() * power(half) * power(exponent.with(Sub, half))
+        }
+        _ => return None,
+    })
+}
+
+/// The `N` forms promise what a NaN gives, so they get no permission to assume that there is none.
+fn nan_aware(op: Glsl, x: Word) -> Word {
+    if matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp) { x.strict() } else { x }
+}
+
+fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'b>> {
+    Some(match op {
+        Glsl::FClamp | Glsl::NClamp => nan_aware(op, a).clamp(b, c),
+        Glsl::UClamp => a.with(UMax, b).with(UMin, c),
+        Glsl::SClamp => a.with(SMax, b).with(SMin, c),
+        Glsl::FMix => a + c * (b - a),
+        Glsl::Fma => a * b + c,
+        Glsl::SmoothStep => {
+            let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
+            t * t * (t * -2.0 + 3.0)
+        }
+        _ => return None,
+    })
+}
+
+fn length<'b>(v: &[Word<'b>]) -> Word<'b> {
+    if let [x] = v { x.abs() } else { dot(v, v).map(Sqrt) }
+}
+
+fn geometric<'b>(op: Glsl, operands: &[Vec<Word<'b>>]) -> Option<Vec<Word<'b>>> {
+    Some(match (op, operands) {
+        (Glsl::Length, [v]) => vec![length(v)],
+        (Glsl::Distance, [a, b]) => vec![length(&a.iter().zip(b).map(|(&a, &b)| a - b).collect::<Vec<_>>())],
+        (Glsl::Normalize, [v]) if v.len() == 1 => vec![unary(Glsl::FSign, v[0])?],
+        (Glsl::Normalize, [v]) => v.iter().map(|&x| x * (1.0 / length(v))).collect(),
+        (Glsl::Cross, [a, b]) if a.len() == 3 && b.len() == 3 => {
+            [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]).to_vec()
+        }
+        (Glsl::FaceForward, [normal, incident, reference]) => {
+            normal.iter().map(|&n| dot(reference, incident).is_negative().select_float(n, -n)).collect()
+        }
+        (Glsl::Reflect, [incident, normal]) => {
+            let twice = dot(normal, incident) * 2.0;
+            incident.iter().zip(normal).map(|(&i, &n)| i - twice * n).collect()
+        }
+        (Glsl::Refract, [incident, normal, eta]) => {
+            let (eta, cosine) = (eta[0], dot(normal, incident));
+            let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
+            let along = eta * cosine + k.map(Sqrt);
+            incident
+                .iter()
+                .zip(normal)
+                .map(|(&i, &n)| k.with(FGe, 0.0).select_float(eta * i - along * n, 0.0))
+                .collect()
+        }
+        _ => return None,
+    })
+}
+
+fn packing<'b>(op: Glsl, v: &[Word<'b>]) -> Option<Vec<Word<'b>>> {
+    Some(match (op, v) {
+        (Glsl::PackUnorm4x8, [_, _, _, _]) | (Glsl::PackUnorm2x16, [_, _]) => vec![pack(v, false)?],
+        (Glsl::PackSnorm4x8, [_, _, _, _]) | (Glsl::PackSnorm2x16, [_, _]) => vec![pack(v, true)?],
+        (Glsl::PackHalf2x16, [x, y]) => vec![x.map(ToHalf).with(Or, y.map(ToHalf).with(Shl, 16))],
+        (Glsl::UnpackUnorm4x8, &[x]) => unpack(x, 8, false),
+        (Glsl::UnpackSnorm4x8, &[x]) => unpack(x, 8, true),
+        (Glsl::UnpackUnorm2x16, &[x]) => unpack(x, 16, false),
+        (Glsl::UnpackSnorm2x16, &[x]) => unpack(x, 16, true),
+        (Glsl::UnpackHalf2x16, &[x]) => vec![x.map(FromHalf), x.with(LShr, 16).map(FromHalf)],
+        _ => return None,
+    })
+}
+
+/// The field that stands for 1.
+fn full_scale(bits: u32, signed: bool) -> f32 {
+    ((1u32 << (bits - u32::from(signed))) - 1) as f32
+}
+
+fn pack<'b>(v: &[Word<'b>], signed: bool) -> Option<Word<'b>> {
+    let bits = 32 / v.len() as u32;
+    let field = |(n, x): (u32, &Word<'b>)| {
+        let scaled = x.clamp(if signed { -1.0 } else { 0.0 }, 1.0) * full_scale(bits, signed);
+        let spills = signed && (n + 1) * bits < 32;
+        scaled.map(RoundEven).map(FToS).with(And, if spills { (1 << bits) - 1 } else { TRUE }).with(Shl, n * bits)
+    };
+    itertools::Itertools::tree_reduce((0..).zip(v).map(field), |a, b| a.with(Or, b))
+}
+
+fn unpack(x: Word, bits: u32, signed: bool) -> Vec<Word> {
+    let field = |n: u32| {
+        let value = x.with2(if signed { SBfe } else { UBfe }, n * bits, bits).map(SToF) / full_scale(bits, signed);
+        if signed { value.with(FMax, -1.0) } else { value }
+    };
+    (0..32 / bits).map(field).collect()
+}

@@ -1,0 +1,168 @@
+//! Terms with operators, so that a lowering reads as its formula. The operators are the float ones.
+
+use crate::builder::Builder;
+use crate::{Permits, Prim, Term};
+use std::cell::RefCell;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// The builder, with the permissions of the instruction at hand.
+#[derive(Clone, Copy)]
+pub struct Math<'b> {
+    pub builder: &'b RefCell<Builder>,
+    pub permits: Permits,
+}
+
+#[derive(Clone, Copy)]
+pub struct Word<'b> {
+    pub math: Math<'b>,
+    pub term: Term,
+}
+
+/// A word or a literal.
+pub trait Operand: Copy {
+    fn term(self, math: Math) -> Term;
+}
+
+impl Operand for Word<'_> {
+    fn term(self, _: Math) -> Term {
+        self.term
+    }
+}
+
+impl Operand for Term {
+    fn term(self, _: Math) -> Term {
+        self
+    }
+}
+
+impl Operand for u32 {
+    fn term(self, math: Math) -> Term {
+        math.builder.borrow_mut().word(self)
+    }
+}
+
+impl Operand for f32 {
+    fn term(self, math: Math) -> Term {
+        self.to_bits().term(math)
+    }
+}
+
+impl<'b> Math<'b> {
+    pub fn word(self, operand: impl Operand) -> Word<'b> {
+        Word { math: self, term: operand.term(self) }
+    }
+
+    pub fn undef(self) -> Word<'b> {
+        Word { math: self, term: self.builder.borrow_mut().undef() }
+    }
+
+    pub fn apply(self, prim: Prim, args: &[Term]) -> Word<'b> {
+        Word { math: self, term: self.builder.borrow_mut().op_with(prim, self.permits, args) }
+    }
+}
+
+pub fn terms<'b>(words: impl IntoIterator<Item = Word<'b>>) -> Vec<Term> {
+    words.into_iter().map(|word| word.term).collect()
+}
+
+/// A sum of products, from left to right. The operands are not empty.
+pub fn dot<'b>(a: &[Word<'b>], b: &[Word<'b>]) -> Word<'b> {
+    a.iter().zip(b).map(|(&a, &b)| a * b).reduce(Add::add).expect("an operand has a word")
+}
+
+impl Word<'_> {
+    pub fn as_const(self) -> Option<u32> {
+        self.math.builder.borrow().as_const(self.term)
+    }
+
+    /// The same word, for operations that get no permissions.
+    pub fn strict(self) -> Self {
+        Word { math: Math { permits: Permits::empty(), ..self.math }, ..self }
+    }
+
+    pub fn map(self, prim: Prim) -> Self {
+        self.math.apply(prim, &[self.term])
+    }
+
+    pub fn with(self, prim: Prim, other: impl Operand) -> Self {
+        self.math.apply(prim, &[self.term, other.term(self.math)])
+    }
+
+    pub fn with2(self, prim: Prim, second: impl Operand, third: impl Operand) -> Self {
+        self.math.apply(prim, &[self.term, second.term(self.math), third.term(self.math)])
+    }
+
+    /// `a` unless this word is zero.
+    pub fn select(self, a: impl Operand, b: impl Operand) -> Self {
+        self.with2(Prim::Select, a, b)
+    }
+
+    pub fn select_float(self, a: impl Operand, b: impl Operand) -> Self {
+        self.select(a, b).marked_float()
+    }
+
+    /// A select carries no permissions, so this tells the search that its result is a float that has them.
+    pub fn marked_float(self) -> Self {
+        let is_select = matches!(self.math.builder.borrow().terms()[self.term].op, crate::Op::Prim(Prim::Select, _));
+        if is_select && !self.math.permits.is_empty() { self.map(Prim::Canon) } else { self }
+    }
+
+    pub fn abs(self) -> Self {
+        self.map(Prim::FAbs)
+    }
+
+    pub fn is_negative(self) -> Self {
+        self.math.word(0.0).with(Prim::FGt, self)
+    }
+
+    pub fn clamp(self, low: impl Operand, high: impl Operand) -> Self {
+        self.with(Prim::FMax, low).with(Prim::FMin, high)
+    }
+
+    /// A product that is a shift where the factor allows, since the chip multiplies integers slowly.
+    pub fn times(self, factor: u32) -> Self {
+        if factor.is_power_of_two() { self.with(Prim::Shl, factor.ilog2()) } else { self.with(Prim::Mul, factor) }
+    }
+
+    /// Horner's rule, from the constant coefficient up.
+    pub fn polynomial(self, coefficients: &[f32]) -> Self {
+        let words = coefficients.iter().rev().map(|&coefficient| self.math.word(coefficient));
+        words.reduce(|sum, coefficient| sum * self + coefficient).expect("there is a coefficient")
+    }
+}
+
+impl Neg for Word<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.map(Prim::FNeg)
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
+        impl<T: Operand> $trait<T> for Word<'_> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                let ($a, $b) = (self, self.math.word(other));
+                $body
+            }
+        }
+
+        impl<'b> $trait<Word<'b>> for f32 {
+            type Output = Word<'b>;
+
+            fn $method(self, other: Word<'b>) -> Word<'b> {
+                other.math.word(self).$method(other)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add |a, b| a.with(Prim::FAdd, b);
+    Sub sub |a, b| a.with(Prim::FAdd, b.neg());
+    Mul mul |a, b| a.with(Prim::FMul, b);
+    Div div |a, b| a.with(Prim::FDiv, b);
+}
