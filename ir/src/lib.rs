@@ -25,6 +25,8 @@ pub mod syntax;
 
 pub mod llvm;
 
+#[cfg(feature = "glsl")]
+pub mod glsl;
 pub mod interface;
 pub mod spirv;
 
