@@ -9,6 +9,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Interface {
     pub stage: Stage,
+    pub loader: Loader,
     /// The inputs that are read, in the order in which the chip numbers them.
     pub inputs: Vec<Varying>,
     /// The outputs that are written. A clip distance has two rows, as it is exported twice.
@@ -22,6 +23,28 @@ pub struct Interface {
     pub images: Vec<Image>,
     pub workgroup_size: Option<[u32; 3]>,
     pub early_fragment_tests: bool,
+}
+
+/// The driver that binds a shader's inputs and resources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Loader {
+    #[default]
+    Mesa,
+    /// The Wii U's. It delivers the attribute at location `n` to register `n + 1`, whatever else is read.
+    Gx2,
+}
+
+impl Loader {
+    /// The resource of texture 0.
+    pub fn first_texture(self) -> u8 {
+        if self == Loader::Mesa { 18 } else { 0 }
+    }
+
+    /// The resource through which constant buffer 0 is fetched, when an index varies.
+    pub fn first_constant_buffer(self) -> u8 {
+        if self == Loader::Mesa { 0 } else { 128 }
+    }
 }
 
 /// One location's worth of an input or output. A matrix, array or block has a row for each location.
@@ -210,12 +233,10 @@ pub struct Image {
 }
 
 impl Interface {
-    /// The resource of texture 0. The ones below it are the constant buffers.
-    pub const FIRST_TEXTURE: u8 = 18;
-
-    pub fn new(stage: Stage) -> Self {
+    pub fn new(stage: Stage, loader: Loader) -> Self {
         Interface {
             stage,
+            loader,
             inputs: Vec::new(),
             outputs: Vec::new(),
             barycentrics: Vec::new(),
@@ -252,7 +273,7 @@ impl Interface {
 
 impl Varying {
     /// A row that has no place yet.
-    pub(crate) fn new(name: String, data_type: DataType, built_in: Option<BuiltIn>) -> Self {
+    pub fn new(name: String, data_type: DataType, built_in: Option<BuiltIn>) -> Self {
         Varying {
             name,
             data_type,

@@ -5,6 +5,7 @@ mod spirv_support;
 
 use radsat_ir::Function;
 use radsat_ir::effect::{Action, ExportKind, Level, TextureOp};
+use radsat_ir::interface::Loader;
 use radsat_ir::interpret::interpret;
 use radsat_ir::read::ReadOptions;
 use radsat_ir::spirv::{self, ShaderOptions};
@@ -37,6 +38,15 @@ fn a_vertex_shader_numbers_what_it_uses_densely() {
         ]
     );
     assert_eq!(function.signature.input_registers, 3);
+}
+
+#[test]
+fn the_wii_u_keeps_attribute_locations_and_counts_textures_from_zero() {
+    let source = "layout(location = 3) in vec2 p; uniform sampler2D s; void main() { gl_Position = texture(s, p); }";
+    let options = ShaderOptions { loader: Loader::Gx2, ..ShaderOptions::default() };
+    let shader = spirv::read(&module("a.vert", source), &RV770, &options).unwrap();
+    assert_eq!(operands(&shader.function)[0], "R4.x, R4.y, undef, 0x0");
+    assert_eq!((shader.interface.inputs[0].register, shader.interface.samplers[0].resource), (Some(4), Some(0)));
 }
 
 #[test]

@@ -23,7 +23,7 @@ mod types;
 mod varyings;
 
 use crate::Function;
-use crate::interface::Interface;
+use crate::interface::{Interface, Loader};
 use crate::read::{ReadError, ReadOptions};
 use crate::structure::Unroll;
 use module::Module;
@@ -43,11 +43,17 @@ pub struct ShaderOptions {
     /// The bits of specialisation constants, by `constant_id`. A boolean is true unless they are zero.
     pub specialisations: BTreeMap<u32, u32>,
     pub unroll: Unroll,
+    pub loader: Loader,
 }
 
 impl Default for ShaderOptions {
     fn default() -> Self {
-        ShaderOptions { entry: None, specialisations: BTreeMap::new(), unroll: Unroll { trips: 32, terms: 4000 } }
+        ShaderOptions {
+            entry: None,
+            specialisations: BTreeMap::new(),
+            unroll: Unroll { trips: 32, terms: 4000 },
+            loader: Loader::Mesa,
+        }
     }
 }
 

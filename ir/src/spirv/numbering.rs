@@ -4,7 +4,7 @@
 //! numbers are in the order of the final ones, which is Mesa's.
 
 use super::Shader;
-use crate::interface::{Interpolation, Sampling};
+use crate::interface::{Interpolation, Loader, Sampling};
 use crate::program::Stage;
 use crate::{Input, Op, Terms};
 use std::collections::BTreeSet;
@@ -87,7 +87,10 @@ impl Used {
 }
 
 pub fn number_inputs(Shader { mut function, mut interface }: Shader, interpolates: bool) -> Shader {
-    let used = Used::new(&function.terms, interface.stage);
+    let mut used = Used::new(&function.terms, interface.stage);
+    if (interface.stage, interface.loader) == (Stage::Vertex, Loader::Gx2) {
+        used.registers.extend(FIRST_LOCATION..used.registers.last().copied().unwrap_or(0));
+    }
     // No two inputs get the same place, so every term keeps its number.
     let mut terms = Terms::default();
     for node in function.terms.nodes().iter() {

@@ -60,7 +60,7 @@ pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, sha
         options,
         shader,
         builder: RefCell::default(),
-        interface: Interface::new(entry.stage),
+        interface: Interface::new(entry.stage, shader.loader),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         frame: Frame::default(),

@@ -7,7 +7,7 @@ use super::reader::{Reader, Value};
 use super::types::{Kind, Layout, Ty};
 use super::{Result, damaged, limit, unsupported};
 use crate::effect::Space;
-use crate::interface::{Block, Descriptor, Image, Interface, Member, Sampler};
+use crate::interface::{Block, Descriptor, Image, Member, Sampler};
 use crate::program::Stage;
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
@@ -105,7 +105,7 @@ impl Reader<'_> {
         let samplers = self.interface.samplers.iter().filter_map(|entry| entry.sampler).count();
         limit(textures + usize::from(shape.is_some()), MAX_TEXTURES, "textures")?;
         limit(samplers + usize::from(samples), MAX_SAMPLERS, "samplers")?;
-        let resource = shape.map(|_| Interface::FIRST_TEXTURE + textures as u8);
+        let resource = shape.map(|_| self.shader.loader.first_texture() + textures as u8);
         let sampler = samples.then_some(samplers as u8);
         self.interface.samplers.push(Sampler { name, descriptor, shape, resource, sampler });
         Ok(resource.into_iter().chain(sampler).collect())

@@ -7,7 +7,7 @@ use super::resources::DRIVER_BUFFER;
 use super::types::{Kind, Ty};
 use super::{Result, damaged, unsupported};
 use crate::effect::{Action, Level, Texture, TextureOp};
-use crate::interface::{Dimension, Interface, Shape};
+use crate::interface::{Dimension, Shape};
 use crate::read::ReadError;
 use crate::{Prim, Term};
 use rspirv::spirv::{ImageOperands, Op};
@@ -161,7 +161,8 @@ impl Reader<'_> {
             if source.resource >= FIRST_IMAGE {
                 return Err(unsupported("the size of a storage image that is an array of cubes"));
             }
-            let offset = CUBE_COUNTS + 4 * u32::from(source.resource.saturating_sub(Interface::FIRST_TEXTURE));
+            let offset =
+                CUBE_COUNTS + 4 * u32::from(source.resource.saturating_sub(self.shader.loader.first_texture()));
             size[2] = self.math().word(self.uniform(DRIVER_BUFFER, self.math().word(0), offset)?);
         }
         Ok(size)
@@ -312,7 +313,7 @@ impl Reader<'_> {
         let words = self.words(inst.arg(0)?)?;
         let fine = matches!(inst.op, Op::DPdxFine | Op::DPdyFine | Op::FwidthFine);
         self.require(!fine || self.options.features.interpolates, "fine derivatives")?;
-        let slope = |op| self.fetch(query(op, Interface::FIRST_TEXTURE), &self.padded(&words));
+        let slope = |op| self.fetch(query(op, self.shader.loader.first_texture()), &self.padded(&words));
         let (across, down) = (TextureOp::DerivativeX { fine }, TextureOp::DerivativeY { fine });
         let slopes = match inst.op {
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => slope(across)?,
