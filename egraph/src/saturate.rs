@@ -12,7 +12,6 @@ use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Pri
 use radsat_isa::Target;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::Serialize;
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
@@ -31,12 +30,17 @@ pub struct Budget {
 }
 
 /// Why saturation ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Saturated,
     RoundLimit,
     NodeLimit,
+}
+
+impl Stop {
+    pub fn name(self) -> &'static str {
+        ["saturated", "round-limit", "node-limit"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! A shader's binding table: where each of its inputs, outputs and resources is on the chip.
 
 use crate::effect::ExportKind;
-use crate::program::Stage;
+use crate::program::{Convention, Stage};
 use crate::read::ReadError;
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -41,9 +41,8 @@ impl Loader {
         if self == Loader::Mesa { 18 } else { 0 }
     }
 
-    /// The resource through which constant buffer 0 is fetched, when an index varies.
-    pub fn first_constant_buffer(self) -> u8 {
-        if self == Loader::Mesa { 0 } else { 128 }
+    pub fn convention(self) -> Convention {
+        if self == Loader::Mesa { Convention::Mesa } else { Convention::Gx2 }
     }
 }
 

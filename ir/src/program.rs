@@ -26,6 +26,8 @@ pub enum Stage {
 pub enum Convention {
     Llc,
     Mesa,
+    /// The Wii U's.
+    Gx2,
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,9 @@
 pub mod assumption;
 pub mod chip;
 pub mod elf;
+pub mod gsh;
 pub mod r600;
+pub mod state;
 
 pub use assumption::Assumed;
 pub use chip::{Chip, Generation, Target};

@@ -23,3 +23,4 @@ pub use closure::Basis;
 pub use lift::{Mismatch, check};
 pub use prove::{Counterexample, Prover, Verdict};
 pub use replay::{BadStep, Obligation, Replay, replay};
+pub use sample::sample_instances;

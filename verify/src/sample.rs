@@ -1,6 +1,7 @@
 //! Tries a rule on concrete values: edge cases before the solver, and the special values that the reals lack.
 
 use crate::prove::Counterexample;
+use itertools::Itertools;
 use radsat_ir::eval::{self, SIGN, canon};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule};
@@ -88,4 +89,19 @@ pub fn search(rule: &Rule, constants: &[Option<u32>]) -> Option<Counterexample> 
         };
         refute(rule, &(0..rule.holes.len()).map(&mut pick).collect::<Vec<_>>())
     })
+}
+
+/// Some values for the constant holes of a rule, under which its conditions can hold.
+pub fn sample_instances(rule: &Rule) -> Vec<Vec<Option<u32>>> {
+    const CONSTANTS: [u32; 14] =
+        [1, 2, 3, 7, 8, 10, 255, 1000, 0x0001_0000, 0x3f00_0000, 0x7fff_ffff, 0x8000_0000, 0xc080_0000, 0xffff_fff9];
+    let values = |name: &String| if name.starts_with('#') { CONSTANTS.map(Some).to_vec() } else { vec![None] };
+    let can_hold = |constants: &Vec<Option<u32>>| {
+        let holes = |other| constants.iter().map(|constant| constant.unwrap_or(other)).collect::<Vec<_>>();
+        EDGE_WORDS
+            .iter()
+            .any(|&other| rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes(other)) != 0))
+    };
+    let all: Vec<_> = rule.holes.iter().map(values).multi_cartesian_product().filter(can_hold).take(1000).collect();
+    all.iter().step_by(all.len().div_ceil(6).max(1)).cloned().collect()
 }

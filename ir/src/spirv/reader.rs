@@ -12,7 +12,7 @@ use crate::builder::{Builder, Slot};
 use crate::effect::ExportKind;
 use crate::eval::mask;
 use crate::interface::{Interface, Scalar};
-use crate::program::{Convention, Signature, Stage};
+use crate::program::{Signature, Stage};
 use crate::read::{ReadError, ReadOptions};
 use crate::{Permits, Term};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op};
@@ -89,7 +89,7 @@ impl Reader<'_> {
         let targets = colours.map(|export| export.index as u8 + 1).max().unwrap_or(1);
         let signature = Signature {
             stage: entry.stage,
-            convention: Convention::Mesa,
+            convention: self.shader.loader.convention(),
             input_registers: 0,
             local_bytes: self.local_bytes,
             first_storage: if entry.stage == Stage::Pixel { targets } else { 0 },

@@ -22,6 +22,7 @@ pub struct Bindings {
 const GLOBAL_BUFFER: u8 = 1;
 const TABLE_BUFFER: u8 = 2;
 const ARGUMENT_BUFFER: u8 = 3;
+const FIRST_GX2_CONSTANT_BUFFER: u8 = 128;
 const FIRST_RETURN_BUFFER: u8 = 160;
 const FIRST_STORAGE_BUFFER: u8 = 168;
 
@@ -189,6 +190,24 @@ impl Bindings {
         Bindings { table_offset: (binary.origin + binary.code.len()).wrapping_sub(table_bytes) as u16, ..self }
     }
 
+    /// Moves a program's fetches from its table on by so many bytes.
+    pub fn move_table(self, program: &mut Program, bytes: u16) {
+        let clauses = program
+            .cf
+            .iter_mut()
+            .filter_map(|cf| if let Cf::Fetch { fetches, .. } = cf { Some(fetches) } else { None });
+        for fetch in clauses.flatten() {
+            if let Fetch::Vertex(fetch) = fetch
+                && matches!(
+                    self.read_of(fetch),
+                    Some(BufferRead::Load { access: Access { space: Space::Table, .. }, .. })
+                )
+            {
+                fetch.offset += bytes;
+            }
+        }
+    }
+
     /// The instruction for a read, without its registers.
     pub fn vertex_fetch(self, read: BufferRead) -> VertexFetch {
         let base =
@@ -219,9 +238,10 @@ impl Bindings {
         };
         let fetch = match access.space {
             Space::Constant(buffer) => {
+                let buffer = buffer + if self.convention == Convention::Gx2 { FIRST_GX2_CONSTANT_BUFFER } else { 0 };
                 VertexFetch { data_format: FLOAT4_FORMAT, number_format: 2, signed: true, offset, ..words(buffer, 4) }
             }
-            Space::Table => VertexFetch { offset: offset + self.table_offset, ..words(TABLE_BUFFER, elements) },
+            Space::Table => VertexFetch { offset, ..words(TABLE_BUFFER, elements) },
             Space::Global => VertexFetch { offset, ..words(GLOBAL_BUFFER, elements) },
             space => VertexFetch { offset, ..words(FIRST_STORAGE_BUFFER + storage_number(space), elements) },
         };
@@ -260,6 +280,9 @@ impl Bindings {
             (Convention::Llc, GLOBAL_BUFFER) => (read(Space::Global)?, 0),
             (Convention::Llc, TABLE_BUFFER) => (read(Space::Table)?, self.table_offset),
             (Convention::Llc, ARGUMENT_BUFFER) => (Access { unit: 1, ..read(Space::Constant(0))? }, 0),
+            (Convention::Gx2, buffer @ FIRST_GX2_CONSTANT_BUFFER..) => {
+                (read(Space::Constant(buffer - FIRST_GX2_CONSTANT_BUFFER))?, 0)
+            }
             (Convention::Mesa, buffer @ 0..18) => (read(Space::Constant(buffer))?, 0),
             (Convention::Mesa, buffer @ FIRST_STORAGE_BUFFER..) => {
                 (read(Space::Storage(buffer - FIRST_STORAGE_BUFFER))?, 0)
@@ -305,7 +328,7 @@ impl Bindings {
             Convention::Llc if storage == 0 && !is_texel => Space::Global,
             _ if is_texel || self.images >> storage & 1 == 1 => Space::Image(storage),
             Convention::Mesa => Space::Storage(storage),
-            Convention::Llc => return None,
+            Convention::Llc | Convention::Gx2 => return None,
         };
         let access = Access::write(space, Width::Word);
         match rat.opcode {

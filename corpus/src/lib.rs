@@ -1,0 +1,22 @@
+//! Sample shaders, and the comparison of a binary's runs with its source's.
+//!
+//! Internal to radsat: only the `radsat` crate has a stable interface.
+
+mod compare;
+
+pub use compare::{Comparison, Tolerance, compare, difference, run_binary};
+
+use std::path::{Path, PathBuf};
+
+/// The files of a folder, in order of their names; none if it does not exist.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The GLSL shaders in this crate's source folder.
+pub fn shaders() -> Vec<PathBuf> {
+    files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders"))
+}

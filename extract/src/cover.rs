@@ -1,0 +1,219 @@
+//! Covers chosen by counting, without the packer: a greedy one, and a quick annealing of it.
+
+use crate::layout::{End, Layout};
+use crate::plan::Cover;
+use crate::problem::{Definition, Problem};
+use fastrand::Rng;
+use radsat_egraph::{Choice, Goal};
+use radsat_ir::IndexVec;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Makes a value that a kept branch merges look cheaper than a select of the same arms.
+const MERGE_DISCOUNT: f64 = 0.25;
+
+fn is_possible(choice: &Choice, layout: &Layout) -> bool {
+    !matches!(choice, Choice::Merge { test, .. } if !layout.branches.iter().any(|branch| branch.test == *test))
+}
+
+/// Settles the goals from the cheapest up, so the cover has no cycle. A goal's cost is its slots, plus its share of
+/// each operand's, plus `depth_weight` for each group of its latency. `users` says how many share each goal.
+fn settle(problem: &Problem, layout: &Layout, depth_weight: f64, users: &IndexVec<Goal, u32>) -> Cover {
+    let goals = &problem.selection.goals;
+    let mut waiting: IndexVec<Goal, Vec<(Goal, u16)>> = IndexVec::filled(Vec::new(), goals.len());
+    let mut missing: IndexVec<Goal, Vec<u8>> =
+        goals.iter().map(|choices| choices.iter().map(|c| c.operands().len() as u8).collect()).collect();
+    let mut queue = BinaryHeap::new();
+    for (goal, choices) in goals.entries() {
+        for (n, choice) in (0..).zip(choices).filter(|(_, choice)| is_possible(choice, layout)) {
+            choice.operands().iter().for_each(|&operand| waiting[operand].push((goal, n)));
+            queue.extend(choice.operands().is_empty().then_some(Reverse((0, goal, n))));
+        }
+    }
+    let mut settled: IndexVec<Goal, Option<(f64, f64)>> = IndexVec::filled(None, goals.len());
+    let price = |goal: Goal, n: u16, settled: &IndexVec<Goal, Option<(f64, f64)>>| {
+        let (choice, demand) = (&goals[goal][usize::from(n)], problem.demands[goal][usize::from(n)]);
+        let operands =
+            choice.operands().iter().filter_map(|&operand| Some((settled[operand]?, f64::from(users[operand].max(1)))));
+        let (area, depth) =
+            operands.fold((0.0, 0.0), |(area, depth), ((a, d), users)| (area + a / users, d.max(depth)));
+        let own = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 }
+            + 0.3 * f64::from(demand.is_trans);
+        let scale = if matches!(choice, Choice::Merge { .. }) { MERGE_DISCOUNT } else { 1.0 };
+        (scale * (area + own), scale * (depth + f64::from(demand.slots > 0)))
+    };
+    let mut cover = IndexVec::filled(0, goals.len());
+    while let Some(Reverse((_, goal, n))) = queue.pop() {
+        if settled[goal].is_some() {
+            continue;
+        }
+        (settled[goal], cover[goal]) = (Some(price(goal, n, &settled)), n);
+        for &(user, n) in &waiting[goal] {
+            missing[user][usize::from(n)] -= 1;
+            if missing[user][usize::from(n)] == 0 && settled[user].is_none() {
+                // The bits of floats that are not negative sort as the floats do.
+                let (area, depth) = price(user, n, &settled);
+                queue.push(Reverse(((area + depth_weight * depth).to_bits(), user, n)));
+            }
+        }
+    }
+    cover
+}
+
+/// A greedy cover. The second pass knows from the first which values are shared.
+pub fn greedy(problem: &Problem, layout: &Layout, depth_weight: f64) -> Cover {
+    let mut counter = Counter::new(problem, layout);
+    let first = settle(problem, layout, depth_weight, &counter.users);
+    counter.count(&first);
+    settle(problem, layout, depth_weight, &counter.users)
+}
+
+const UNSEEN: u16 = u16::MAX;
+const OPEN: u16 = u16::MAX - 1;
+
+/// What a cover needs, whatever its schedule.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    slots: u32,
+    vector: u32,
+    trans: u32,
+    depth: u16,
+}
+
+/// Walks a cover from the statements down.
+pub struct Counter<'p, 'a> {
+    problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
+    roots: Vec<Goal>,
+    depths: IndexVec<Goal, u16>,
+    users: IndexVec<Goal, u32>,
+    is_issued: Vec<bool>,
+    /// The goals of the last cover that was counted.
+    pub live: Vec<Goal>,
+    later: Vec<Goal>,
+    needs: Needs,
+}
+
+impl<'p, 'a> Counter<'p, 'a> {
+    pub fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>) -> Self {
+        let tests = layout
+            .blocks
+            .iter()
+            .filter_map(|block| if let End::Branch(test) | End::Break(test) = block.end { Some(test) } else { None });
+        let goals = problem.selection.goals.len();
+        Counter {
+            problem,
+            layout,
+            roots: problem.effect_roots().chain(tests).collect(),
+            depths: IndexVec::filled(UNSEEN, goals),
+            users: IndexVec::filled(0, goals),
+            is_issued: vec![false; problem.shared_instructions],
+            live: Vec::new(),
+            later: Vec::new(),
+            needs: Needs::default(),
+        }
+    }
+
+    /// `None` if the cover has a cycle or a goal that nothing meets.
+    fn count(&mut self, cover: &Cover) -> Option<Needs> {
+        self.live.drain(..).for_each(|goal| (self.depths[goal], self.users[goal]) = (UNSEEN, 0));
+        self.is_issued.fill(false);
+        self.later.clone_from(&self.roots);
+        self.needs = Needs::default();
+        while let Some(root) = self.later.pop() {
+            let depth = self.visit(cover, root)?;
+            self.needs.depth = self.needs.depth.max(depth);
+        }
+        Some(self.needs)
+    }
+
+    fn visit(&mut self, cover: &Cover, goal: Goal) -> Option<u16> {
+        self.users[goal] += 1;
+        match self.depths[goal] {
+            UNSEEN => self.depths[goal] = OPEN,
+            OPEN => return None,
+            depth => return Some(depth),
+        }
+        self.live.push(goal);
+        let (problem, n) = (self.problem, usize::from(cover[goal]));
+        let (choice, demand) = (problem.choices(goal).get(n)?, problem.demands[goal][n]);
+        let mut depth = 0;
+        for &operand in choice.operands() {
+            depth = depth.max(self.visit(cover, operand)?);
+        }
+        if let Choice::Var(var) = *choice {
+            depth =
+                problem.sources(var).try_fold(depth, |depth, source| Some(depth.max(self.visit(cover, source)?)))?;
+            if let Some(Definition::Carried(_, [_, next])) = problem.definitions[var] {
+                self.later.push(next);
+            }
+        }
+        if demand.shared.is_none_or(|shared| !std::mem::replace(&mut self.is_issued[shared as usize], true)) {
+            self.needs.slots += u32::from(demand.slots);
+            self.needs.vector += u32::from(demand.slots) * u32::from(demand.is_vector);
+            self.needs.trans += u32::from(demand.is_trans);
+        }
+        self.depths[goal] = (depth + u16::from(demand.slots > 0)).min(OPEN - 1);
+        Some(self.depths[goal])
+    }
+
+    /// The groups that a cover is likely to take: a smooth maximum of its latency and of each kind of slot.
+    fn estimate(&mut self, cover: &Cover, depth_scale: f64) -> Option<f64> {
+        let needs = self.count(cover)?;
+        let (model, width) = (self.problem.model, self.problem.target.generation().slots() as f64);
+        let limits = [
+            f64::from(needs.slots) / width,
+            f64::from(needs.vector) / 4.0,
+            needs.trans.into(),
+            depth_scale * f64::from(needs.depth),
+        ];
+        let groups = limits.iter().map(|limit| (limit * limit) * (limit * limit)).sum::<f64>().sqrt().sqrt();
+        Some((model.group * groups + (model.slot + 0.05 * model.group) * f64::from(needs.slots)) / model.unit())
+    }
+
+    /// Changes the choice of one goal among `live`, and sometimes that of an operand that this brings in. Returns what
+    /// to put back. A merge stays, since only the packer knows what a branch is worth.
+    pub fn mutate(&self, cover: &mut Cover, live: &[Goal], random: &mut Rng) -> Vec<(Goal, u16)> {
+        let (mut undo, mut goal) = (Vec::new(), live[random.usize(..live.len())]);
+        loop {
+            let choices = self.problem.choices(goal);
+            let n = random.usize(..choices.len().max(1));
+            let Some(choice) = choices.get(n).filter(|choice| is_possible(choice, self.layout)) else { return undo };
+            if n != usize::from(cover[goal]) && !matches!(choices[usize::from(cover[goal])], Choice::Merge { .. }) {
+                undo.push((goal, std::mem::replace(&mut cover[goal], n as u16)));
+            }
+            if choice.operands().is_empty() || undo.len() > 2 || random.u8(..3) > 0 {
+                return undo;
+            }
+            goal = choice.operands()[random.usize(..choice.operands().len())];
+        }
+    }
+
+    /// The goals of a cover that have something to choose.
+    pub fn open_goals(&mut self, cover: &Cover) -> Vec<Goal> {
+        self.count(cover);
+        self.live.iter().copied().filter(|&goal| self.problem.choices(goal).len() > 1).collect()
+    }
+
+    /// Anneals a cover against the estimate. `work` counts visits of goals.
+    pub fn anneal(&mut self, cover: &mut Cover, depth_scale: f64, work: usize, random: &mut Rng) {
+        let mut open = self.open_goals(cover);
+        let Some(mut energy) = self.estimate(cover, depth_scale) else { return };
+        let steps = (work / self.live.len().max(1)).min(60 * open.len());
+        for step in 0..steps {
+            let undo = if open.is_empty() { return } else { self.mutate(cover, &open, random) };
+            if undo.is_empty() {
+                continue;
+            }
+            let slack = 0.12 * random.f64() * (1.0 - step as f64 / (0.85 * steps as f64)).max(0.0);
+            match self.estimate(cover, depth_scale).filter(|&changed| changed <= energy + slack) {
+                Some(changed) => {
+                    energy = changed;
+                    open.clear();
+                    open.extend(self.live.iter().filter(|&&goal| self.problem.choices(goal).len() > 1));
+                }
+                None => undo.into_iter().rev().for_each(|(goal, n)| cover[goal] = n),
+            }
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! The basic blocks that a choice of shapes gives, in program order.
+
+use crate::plan::{Shape, Site};
+use crate::problem::Problem;
+use radsat_egraph::{Goal, Use};
+use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
+use radsat_ir::{Index, IndexVec, index_type};
+use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
+
+index_type! {
+    /// A run of code between two control-flow instructions.
+    pub BlockId
+}
+
+index_type! {
+    /// An arm of a branch, or the head or tail of a loop.
+    pub RegionId
+}
+
+/// What follows a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// Enters a branch's first arm if the test holds.
+    Branch(Goal),
+    Else,
+    Join,
+    Enter(StmtId),
+    /// Leaves the loop if the test holds.
+    Break(Goal),
+    Repeat,
+    Finish,
+}
+
+pub struct Block<'a> {
+    pub dominator: BlockId,
+    /// How often it runs, by the cost model.
+    pub weight: f64,
+    pub loop_depth: u32,
+    pub effects: Vec<&'a Effect>,
+    pub end: End,
+    region: Option<RegionId>,
+    /// It dominates the blocks from itself to this one.
+    last_dominated: BlockId,
+}
+
+enum RegionKind {
+    /// A first arm, with the blocks of the second.
+    Arm(RangeInclusive<BlockId>),
+    /// A part of the loop with these blocks.
+    Loop { blocks: RangeInclusive<BlockId>, is_tail: bool },
+}
+
+struct Region {
+    parent: Option<RegionId>,
+    kind: RegionKind,
+}
+
+pub struct Branch {
+    pub test: Goal,
+    /// The last block of each arm. That of a second arm that runs early is the block before the branch.
+    pub arms: [BlockId; 2],
+    pub join: BlockId,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cycle {
+    pub before: BlockId,
+    /// Where the next values are computed.
+    pub update: BlockId,
+    pub last: BlockId,
+}
+
+pub struct Layout<'a> {
+    pub blocks: IndexVec<BlockId, Block<'a>>,
+    pub branches: Vec<Branch>,
+    pub cycles: FxHashMap<StmtId, Cycle>,
+    pub homes: FxHashMap<StmtId, BlockId>,
+    regions: IndexVec<RegionId, Region>,
+}
+
+/// The branches and loops of a function.
+pub fn sites<'a>(problem: &Problem<'a>) -> IndexVec<Site, &'a Stmt> {
+    statements(&problem.function.body).into_iter().filter(|stmt| !matches!(stmt, Stmt::Effect(_))).collect()
+}
+
+fn is_pure(block: &program::Block) -> bool {
+    statements(block).iter().all(|stmt| matches!(stmt, Stmt::If(_)))
+}
+
+/// The shapes that a site can take, the plainest first.
+pub fn shapes(site: &Stmt) -> Vec<Shape> {
+    let branch = |inverted, early| Shape { branches: true, inverted, early };
+    let candidates = match site {
+        Stmt::If(If { then, otherwise, .. }) => vec![
+            (is_pure(then) && is_pure(otherwise), Shape::default()),
+            (is_pure(otherwise), branch(false, true)),
+            (is_pure(then), branch(true, true)),
+            (true, branch(false, false)),
+            (true, branch(true, false)),
+        ],
+        Stmt::Loop(cycle) => vec![(cycle.tail.is_empty(), branch(false, true)), (true, branch(false, false))],
+        Stmt::Effect(_) => Vec::new(),
+    };
+    candidates.into_iter().filter(|candidate| candidate.0).map(|candidate| candidate.1).collect()
+}
+
+struct Builder<'p, 'a> {
+    problem: &'p Problem<'a>,
+    shapes: FxHashMap<*const Stmt, Shape>,
+    layout: Layout<'a>,
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn current(&self) -> BlockId {
+        BlockId::new(self.layout.blocks.len() - 1)
+    }
+
+    /// Ends the current block, and starts one that runs `scale` times as often as `like`.
+    fn next(&mut self, end: End, dominator: BlockId, like: BlockId, scale: f64, region: Option<RegionId>) -> BlockId {
+        let (current, id) = (self.current(), self.layout.blocks.next_id());
+        self.layout.blocks[current].end = end;
+        let (weight, loop_depth) =
+            (self.layout.blocks[like].weight * scale, self.layout.loops_around(region).count() as u32);
+        self.layout.blocks.add(Block {
+            dominator,
+            weight,
+            loop_depth,
+            effects: Vec::new(),
+            end: End::Finish,
+            region,
+            last_dominated: id,
+        })
+    }
+
+    fn region(&mut self, beside: BlockId, kind: RegionKind) -> RegionId {
+        self.layout.regions.add(Region { parent: self.layout.blocks[beside].region, kind })
+    }
+
+    fn sequence(&mut self, block: &'a program::Block) {
+        for stmt in block {
+            match stmt {
+                Stmt::Effect(effect) => {
+                    let home = self.current();
+                    self.layout.blocks[home].effects.push(effect);
+                    self.layout.homes.insert(effect.id, home);
+                }
+                Stmt::If(branch) => self.branch(branch, self.shapes[&std::ptr::from_ref(stmt)]),
+                Stmt::Loop(cycle) => self.cycle(cycle, self.shapes[&std::ptr::from_ref(stmt)]),
+            }
+        }
+    }
+
+    fn branch(&mut self, branch: &'a If, shape: Shape) {
+        let [first, second] =
+            if shape.inverted { [&branch.otherwise, &branch.then] } else { [&branch.then, &branch.otherwise] };
+        if !shape.branches || shape.early {
+            self.sequence(second);
+        }
+        if !shape.branches {
+            return self.sequence(first);
+        }
+        let model = self.problem.model;
+        let share = if self.problem.is_uniform[branch.condition] { model.uniform_arm } else { model.divergent_arm };
+        let (before, test) =
+            (self.current(), self.problem.selection.goal(branch.condition, Use::Test(!shape.inverted)));
+        let nothing = || RegionKind::Arm(BlockId::new(1)..=BlockId::new(0));
+        let region = self.region(before, nothing());
+        self.next(End::Branch(test), before, before, share, Some(region));
+        self.sequence(first);
+        let mut arms = [self.current(), before];
+        if !shape.early {
+            let other = self.region(before, nothing());
+            let start = self.next(End::Else, before, before, share, Some(other));
+            self.sequence(second);
+            arms[1] = self.current();
+            self.layout.regions[region].kind = RegionKind::Arm(start..=arms[1]);
+        }
+        let join = self.next(End::Join, before, before, 1.0, self.layout.blocks[before].region);
+        self.layout.branches.push(Branch { test, arms, join });
+    }
+
+    fn cycle(&mut self, cycle: &'a Loop, shape: Shape) {
+        let (before, first) = (self.current(), self.layout.blocks.next_id());
+        let regions =
+            [false, true].map(|is_tail| self.region(before, RegionKind::Loop { blocks: first..=first, is_tail }));
+        self.next(End::Enter(cycle.id), before, before, self.problem.model.trips, Some(regions[0]));
+        self.sequence(&cycle.head);
+        let (exit, test) = (self.current(), self.problem.selection.goal(cycle.exit, Use::Test(true)));
+        self.next(End::Break(test), exit, first, 1.0, Some(regions[1]));
+        self.sequence(&cycle.tail);
+        let last = self.current();
+        for (region, is_tail) in regions.into_iter().zip([false, true]) {
+            self.layout.regions[region].kind = RegionKind::Loop { blocks: first..=last, is_tail };
+        }
+        self.next(End::Repeat, exit, before, 1.0, self.layout.blocks[before].region);
+        self.layout.cycles.insert(cycle.id, Cycle { before, update: if shape.early { exit } else { last }, last });
+    }
+}
+
+impl<'a> Layout<'a> {
+    pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn new(problem: &Problem<'a>, shapes: &IndexVec<Site, Shape>) -> Layout<'a> {
+        let entry = Block {
+            dominator: Self::ENTRY,
+            weight: 1.0,
+            loop_depth: 0,
+            effects: Vec::new(),
+            end: End::Finish,
+            region: None,
+            last_dominated: Self::ENTRY,
+        };
+        let blocks = [entry].into_iter().collect();
+        let layout = Layout {
+            blocks,
+            branches: Vec::new(),
+            cycles: FxHashMap::default(),
+            homes: FxHashMap::default(),
+            regions: IndexVec::default(),
+        };
+        let shapes = sites(problem).iter().map(|&site| std::ptr::from_ref(site)).zip(shapes.iter().copied()).collect();
+        let mut builder = Builder { problem, shapes, layout };
+        builder.sequence(&problem.function.body);
+        let blocks = &mut builder.layout.blocks;
+        for block in blocks.ids().rev() {
+            let (dominator, last) = (blocks[block].dominator, blocks[block].last_dominated);
+            blocks[dominator].last_dominated = blocks[dominator].last_dominated.max(last);
+        }
+        builder.layout
+    }
+
+    #[inline]
+    pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
+        a <= b && b <= self.blocks[a].last_dominated
+    }
+
+    /// The nearest block that dominates both.
+    pub fn meet(&self, mut a: BlockId, b: BlockId) -> BlockId {
+        while !self.dominates(a, b) {
+            a = self.blocks[a].dominator;
+        }
+        a
+    }
+
+    fn regions_around(&self, region: Option<RegionId>) -> impl Iterator<Item = &RegionKind> {
+        std::iter::successors(region, |&inner| self.regions[inner].parent).map(|region| &self.regions[region].kind)
+    }
+
+    fn loops_around(&self, region: Option<RegionId>) -> impl Iterator<Item = &RangeInclusive<BlockId>> {
+        self.regions_around(region)
+            .filter_map(|kind| if let RegionKind::Loop { blocks, .. } = kind { Some(blocks) } else { None })
+    }
+
+    /// The last block of the outermost loop that repeats a use without repeating its definition.
+    pub fn repeats_until(&self, defined: BlockId, used: BlockId) -> Option<BlockId> {
+        self.loops_around(self.blocks[used].region)
+            .take_while(|blocks| !blocks.contains(&defined))
+            .last()
+            .map(|blocks| *blocks.end())
+    }
+
+    /// A lane can go from the end of one block to a use without passing the definition.
+    pub fn reaches(&self, defined: BlockId, from: BlockId, used: BlockId) -> bool {
+        let region = self.blocks[from].region;
+        let rules_out = |kind: &RegionKind| match kind {
+            RegionKind::Arm(other) => other.contains(&used),
+            RegionKind::Loop { blocks, is_tail } => *is_tail && blocks.contains(&defined) && used > *blocks.end(),
+        };
+        self.loops_around(region).any(|blocks| blocks.contains(&used) && !blocks.contains(&defined))
+            || used > from && !self.regions_around(region).any(rules_out)
+    }
+}

@@ -1,0 +1,18 @@
+//! Cost models, and the search for a cover, a schedule and registers together.
+//!
+//! A [`Plan`](plan::Plan) holds every decision: a choice for each goal, the shape of each branch, and nudges to the
+//! packer. The family's back end turns a plan into legal code and prices it, and the search anneals plans.
+//!
+//! Internal to radsat: only the `radsat` crate has a stable interface.
+
+mod bound;
+mod cost;
+mod cover;
+mod layout;
+mod plan;
+mod problem;
+mod r600;
+mod search;
+
+pub use cost::CostModel;
+pub use search::{Effort, ExtractError, Extracted, extract};

@@ -1,0 +1,170 @@
+//! What the search is given, with the tables that every evaluation shares.
+
+use crate::CostModel;
+use radsat_egraph::{Choice, Goal, Selection, Use};
+use radsat_ir::effect::Space;
+use radsat_ir::program::{Effect, Stmt, StmtId, statements};
+use radsat_ir::{Function, Index, IndexVec, Input, Op, Term, Var};
+use radsat_isa::Target;
+use radsat_isa::r600::table::{Row, Slots};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// What one choice takes of the machine.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    pub slots: u8,
+    /// It needs the trans slot.
+    pub is_trans: bool,
+    /// It cannot use the trans slot.
+    pub is_vector: bool,
+    /// Choices with the same number are results of one instruction.
+    pub shared: Option<u32>,
+}
+
+/// What defines a variable.
+#[derive(Clone, Copy)]
+pub enum Definition<'a> {
+    Result(&'a Effect, usize),
+    /// The loop, and the goals of the first and the next value.
+    Carried(StmtId, [Goal; 2]),
+}
+
+pub struct Problem<'a> {
+    pub function: &'a Function,
+    pub selection: &'a Selection,
+    pub target: Target,
+    pub model: CostModel,
+    pub demands: IndexVec<Goal, Vec<Demand>>,
+    pub shared_instructions: usize,
+    pub definitions: IndexVec<Var, Option<Definition<'a>>>,
+    /// The goals of each effect's operands; `None` for an undefined one.
+    pub operands: IndexVec<StmtId, SmallVec<[Option<Goal>; 4]>>,
+    /// The earlier effects that each must follow, less those that follow from the rest.
+    pub follows: IndexVec<StmtId, SmallVec<[StmtId; 2]>>,
+    /// Each term is the same in every lane.
+    pub is_uniform: IndexVec<Term, bool>,
+    pub mov: &'static Row,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(function: &'a Function, selection: &'a Selection, target: Target, model: CostModel) -> Self {
+        let mut shared = FxHashMap::default();
+        let mut demand = |choice| demand(choice, selection, target, &mut shared);
+        let demands = selection.goals.iter().map(|choices| choices.iter().map(&mut demand).collect()).collect();
+        let mut is_uniform = IndexVec::<Term, bool>::default();
+        for node in function.terms.nodes().iter() {
+            let is_leaf_uniform = matches!(node.op, Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..));
+            let all = is_leaf_uniform && node.args.iter().all(|&arg| is_uniform[arg]);
+            is_uniform.push(all);
+        }
+        let count = function.effects().map(|effect| effect.id.index() + 1).max().unwrap_or(0);
+        let mut problem = Problem {
+            function,
+            selection,
+            target,
+            model,
+            demands,
+            shared_instructions: shared.len(),
+            definitions: IndexVec::filled(None, function.vars),
+            operands: IndexVec::filled(SmallVec::new(), count),
+            follows: IndexVec::filled(SmallVec::new(), count),
+            is_uniform,
+            mov: Row::named(target.generation(), "MOV").expect("every generation has MOV"),
+        };
+        problem.index_statements();
+        problem
+    }
+
+    fn index_statements(&mut self) {
+        let mut earlier: Vec<&Effect> = Vec::new();
+        for stmt in statements(&self.function.body) {
+            match stmt {
+                Stmt::Effect(effect) => {
+                    effect
+                        .results
+                        .iter()
+                        .enumerate()
+                        .for_each(|(n, &var)| self.definitions[var] = Some(Definition::Result(effect, n)));
+                    self.operands[effect.id] =
+                        effect.args.iter().map(|&arg| self.operand_goal(stmt, effect, arg)).collect();
+                    let mut kept: Vec<&Effect> = Vec::new();
+                    for &other in earlier.iter().rev().filter(|other| other.conflicts_with(effect)) {
+                        if !kept.iter().any(|between| !between.is_removable() && other.conflicts_with(between)) {
+                            kept.push(other);
+                        }
+                    }
+                    self.follows[effect.id] = kept.iter().map(|other| other.id).collect();
+                    earlier.push(effect);
+                }
+                Stmt::Loop(cycle) => {
+                    for carried in &cycle.carried {
+                        let goals = [carried.first, carried.next].map(|term| self.selection.goal(term, Use::Value));
+                        self.definitions[carried.var] = Some(Definition::Carried(cycle.id, goals));
+                    }
+                }
+                Stmt::If(_) => {}
+            }
+        }
+    }
+
+    fn operand_goal(&self, stmt: &Stmt, effect: &Effect, arg: Term) -> Option<Goal> {
+        let takes_offset = effect.action.only_reads()
+            && effect.action.access().is_some_and(|access| matches!(access.space, Space::Global | Space::Table));
+        let usage = match () {
+            _ if stmt.tested().is_some() => Use::Kill,
+            _ if takes_offset => Use::Address,
+            _ => Use::Value,
+        };
+        (self.function.terms[arg].op != Op::Undef).then(|| self.selection.goal(arg, usage))
+    }
+
+    pub fn choices(&self, goal: Goal) -> &'a [Choice] {
+        &self.selection.goals[goal]
+    }
+
+    /// The goals that must be met before a variable is first defined.
+    pub fn sources(&self, var: Var) -> impl Iterator<Item = Goal> {
+        let (operands, first): (&[_], _) = match self.definitions[var] {
+            Some(Definition::Result(effect, _)) => (&self.operands[effect.id], None),
+            Some(Definition::Carried(_, [first, _])) => (&[], Some(first)),
+            None => (&[], None),
+        };
+        operands.iter().flatten().copied().chain(first)
+    }
+
+    /// The goals of the effects that cannot be dropped.
+    pub fn effect_roots(&self) -> impl Iterator<Item = Goal> {
+        self.function
+            .effects()
+            .filter(|effect| !effect.is_removable())
+            .flat_map(|effect| self.operands[effect.id].iter().flatten().copied())
+    }
+}
+
+type SharedKey = (*const Row, SmallVec<[Goal; 4]>, Option<u8>);
+
+fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut FxHashMap<SharedKey, u32>) -> Demand {
+    let Choice::Instruction(instruction) = choice else { return Demand::default() };
+    let (row, operands) = (instruction.row, &instruction.operands);
+    let kind = row.safe_slots(target);
+    let key = match (kind, operands.last().map(|&goal| &selection.goals[goal][..])) {
+        (Slots::Cube, _) => Some((row as *const Row, operands.clone(), None)),
+        (Slots::Interpolate(_), Some([Choice::Input(Input::Attribute { index, .. })])) => {
+            Some((row as *const Row, operands[..2].into(), Some(*index)))
+        }
+        _ => None,
+    };
+    let next = shared.len() as u32;
+    Demand {
+        slots: match kind {
+            Slots::Repeated(slots) | Slots::Interpolate(slots) => slots,
+            Slots::Dot | Slots::Cube => 4,
+            Slots::Chain => row.operands as u8 / 2,
+            _ => 1,
+        },
+        is_trans: kind == Slots::Trans,
+        is_vector: !matches!(kind, Slots::Any | Slots::Trans),
+        shared: key.map(|key| *shared.entry(key).or_insert(next)),
+    }
+}

@@ -1,0 +1,403 @@
+//! Decides which values share a register, and adds moves where they cannot.
+//!
+//! A merge and the moves that feed it form one cell; a move goes when its source can join that cell too. The operands
+//! of a fetch, an export or a write must form one pack.
+
+use super::graph::{Arg, Edge, Graph, Kind, OpId, Operand, ValueId, mov};
+use crate::layout::Layout;
+use crate::plan::Plan;
+use crate::problem::Problem;
+use radsat_ir::Index;
+use radsat_ir::effect::{Action, TextureOp};
+use radsat_ir::eval::ONE;
+use radsat_isa::r600::table::{Flags, Slots};
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+
+struct Coalescer<'p, 'a> {
+    problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
+    plan: &'p Plan,
+    graph: &'p mut Graph<'a>,
+    /// The instructions that the attempt under way has given one more successor.
+    added: Vec<OpId>,
+}
+
+pub fn coalesce<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &Plan, graph: &mut Graph<'a>) -> Option<()> {
+    let live: Vec<OpId> = graph.ops.entries().filter(|(_, op)| op.is_live && !op.is_alu()).map(|(id, _)| id).collect();
+    let mut coalescer = Coalescer { problem, layout, plan, graph, added: Vec::new() };
+    coalescer.pack_results(&live);
+    let merges = || live.iter().copied().filter(|&op| coalescer.graph.ops[op].is_entry());
+    let mut copies: Vec<(ValueId, ValueId)> = Vec::new();
+    for merge in merges() {
+        let op = &coalescer.graph.ops[merge];
+        copies.extend(op.reads().filter_map(|copy| Some((op.results[0]?, copy))));
+    }
+    copies.iter().try_for_each(|&(merge, copy)| coalescer.feed(merge, copy))?;
+    let weight = |copy: ValueId| layout.blocks[coalescer.graph.producer(copy).block].weight;
+    copies.sort_by(|a, b| weight(b.1).total_cmp(&weight(a.1)));
+    copies.iter().for_each(|&(merge, copy)| coalescer.remove_copy(merge, copy));
+    // Fixed channels leave the least freedom, so they are served first.
+    for is_fixed in [true, false] {
+        let mut done = Vec::new();
+        for &op in &live {
+            let kind = coalescer.graph.ops[op].kind;
+            if kind != Kind::Entry && matches!(kind, Kind::Write { .. }) == is_fixed {
+                let count = coalescer.graph.ops[op].operands.len();
+                (0..count)
+                    .step_by(4)
+                    .for_each(|first| coalescer.vector(op, first..count.min(first + 4), is_fixed, &mut done));
+            }
+        }
+    }
+    Some(())
+}
+
+/// A vector that has been put in one register: its instruction, its first operand, and what it was before.
+type Gathered = (OpId, usize, SmallVec<[Operand; 4]>);
+
+impl Coalescer<'_, '_> {
+    /// The inputs of one register, and the results of one fetch, are a pack from the start.
+    fn pack_results(&mut self, ops: &[OpId]) {
+        let mut registers: SmallVec<[(u8, ValueId); 16]> = SmallVec::new();
+        for &op in ops {
+            self.graph.ops[op].results = self.graph.ops[op].results.map(|result| {
+                result.filter(|&value| self.graph.ops[op].is_entry() || !self.graph.values[value].readers.is_empty())
+            });
+            let mut first = None;
+            for value in self.graph.ops[op].results.into_iter().flatten() {
+                if let Some(register) = self.graph.values[value].register {
+                    first = registers.iter().find(|known| known.0 == register).map(|known| known.1);
+                    registers.extend(first.is_none().then_some((register, value)));
+                }
+                self.join_packs(*first.get_or_insert(value), value, None);
+            }
+        }
+    }
+
+    /// Two packs can be one if their cells fit. With `overlap`, that cell of the second becomes the first's own.
+    fn packs_fit(&self, a: ValueId, b: ValueId, overlap: bool) -> bool {
+        let values = &self.graph.values;
+        let (first, second) = (self.graph.pack(a), self.graph.pack(b));
+        let channels = [a, b].map(|value| self.graph.cell(value).channel);
+        if first == second {
+            return !overlap || values[a].cell == values[b].cell;
+        }
+        let others = values[first]
+            .cells
+            .iter()
+            .chain(&values[second].cells)
+            .filter(|&&cell| !overlap || cell != values[a].cell && cell != values[b].cell);
+        let merged = overlap.then_some(channels[0].or(channels[1]));
+        let all: SmallVec<[Option<u8>; 8]> = others.map(|&cell| values[cell].channel).chain(merged).collect();
+        let are_distinct = all.iter().enumerate().all(|(n, channel)| channel.is_none() || !all[..n].contains(channel));
+        let agrees = !overlap || channels[0].zip(channels[1]).is_none_or(|(a, b)| a == b);
+        all.len() <= 4 && are_distinct && agrees && values[first].register.and(values[second].register).is_none()
+    }
+
+    fn join_packs(&mut self, a: ValueId, b: ValueId, dropped_cell: Option<ValueId>) {
+        let (kept, gone) = (self.graph.pack(a), self.graph.pack(b));
+        let values = &mut self.graph.values;
+        if kept != gone {
+            values[kept].register = values[kept].register.or(values[gone].register);
+            for cell in std::mem::take(&mut values[gone].cells).into_iter().filter(|&cell| Some(cell) != dropped_cell) {
+                values[cell].pack = kept;
+                values[kept].cells.push(cell);
+            }
+        }
+    }
+
+    fn reaches(&self, from: OpId, to: OpId) -> bool {
+        let (ops, mut seen, mut next) = (&self.graph.ops, SmallVec::<[OpId; 16]>::from_slice(&[from]), 0);
+        while let Some(&op) = seen.get(next) {
+            for edge in
+                ops[op].successors.iter().filter(|edge| ops[edge.to].is_live && ops[edge.to].block == ops[from].block)
+            {
+                if edge.to == to {
+                    return true;
+                }
+                if !seen.contains(&edge.to) {
+                    seen.push(edge.to);
+                }
+            }
+            next += 1;
+        }
+        false
+    }
+
+    /// Orders the readers of the older of two values before the writer of the newer, if that lets them share a cell.
+    fn make_room(&mut self, a: ValueId, b: ValueId) -> bool {
+        let graph = &*self.graph;
+        let age = |value: ValueId| {
+            (
+                graph.producer(value).block,
+                !graph.producer(value).is_entry(),
+                !graph.values[value].exits.is_empty(),
+                graph.values[value].op,
+            )
+        };
+        let (old, new) = if age(a) <= age(b) { (a, b) } else { (b, a) };
+        let (defined, block, writer) = (age(old).0, age(new).0, graph.values[new].op);
+        if !graph.producer(old).is_live || !graph.ops[writer].is_live || !self.layout.dominates(defined, block) {
+            return true;
+        }
+        let readers: SmallVec<[OpId; 4]> =
+            graph.values[old].readers.iter().copied().filter(|&reader| graph.ops[reader].is_live).collect();
+        let outlives = |used| self.layout.reaches(defined, block, used);
+        let is_simultaneous = graph.values[old].op == writer || defined == block && graph.ops[writer].is_entry();
+        if is_simultaneous
+            || graph.values[old].exits.iter().any(|&exit| exit == block || outlives(exit))
+            || readers.iter().any(|&reader| outlives(graph.ops[reader].block))
+        {
+            return false;
+        }
+        let producer = Some(graph.values[old].op).filter(|_| readers.is_empty());
+        for earlier in readers.into_iter().chain(producer).filter(|&reader| reader != writer) {
+            let ops = &self.graph.ops;
+            if ops[earlier].block == block {
+                let comes_last = ops[earlier].has_flag(Flags::PREDICATE) || ops[earlier].kind == Kind::Export;
+                if ops[writer].is_entry() || comes_last || self.reaches(writer, earlier) {
+                    return false;
+                }
+                self.graph.ops[earlier].successors.push(Edge { to: writer, may_share_group: producer.is_none() });
+                self.added.push(earlier);
+            }
+        }
+        true
+    }
+
+    /// Puts two values in one cell, if no pair of the two cells' values is in each other's way.
+    fn join_cells(&mut self, a: ValueId, b: ValueId) -> bool {
+        let (kept, gone) = (self.graph.values[a].cell, self.graph.values[b].cell);
+        let members = |value| self.graph.cell_members(value).collect::<SmallVec<[ValueId; 8]>>();
+        let (ours, theirs) = (members(a), members(b));
+        let fits = self.packs_fit(a, b, true)
+            && theirs.iter().all(|&other| other == b || self.make_room(b, other))
+            && (kept == gone || ours.iter().all(|&x| theirs.iter().all(|&y| self.make_room(x, y))));
+        self.added.drain(..).filter(|_| !fits).for_each(|op| _ = self.graph.ops[op].successors.pop());
+        if fits && kept != gone {
+            self.join_packs(a, b, Some(gone));
+            let values = &mut self.graph.values;
+            values[kept].channel = values[kept].channel.or(values[gone].channel);
+            theirs.iter().for_each(|&value| values[value].cell = kept);
+            (values[a].next_in_cell, values[b].next_in_cell) = (values[b].next_in_cell, values[a].next_in_cell);
+        }
+        fits
+    }
+
+    /// Puts a move in its merge's cell.
+    fn feed(&mut self, merge: ValueId, copy: ValueId) -> Option<()> {
+        if self.join_cells(merge, copy) {
+            return Some(());
+        }
+        // The old value is still needed, so the move waits for the end of the loop.
+        let (op, exit) = (self.graph.values[copy].op, self.graph.values[copy].exits[0]);
+        self.graph.ops[op].block = exit;
+        // Moves that exchange values wait for each other, until one of them reads a spare copy.
+        for reader in self.graph.values[merge].readers.clone() {
+            if self.graph.ops[reader].block == exit && self.reaches(op, reader) {
+                let source = Arg::Value(merge);
+                self.graph.interpose(
+                    reader,
+                    source,
+                    mov(self.problem),
+                    smallvec![source.into()],
+                    self.plan.spare_key(merge.index()),
+                    None,
+                );
+            }
+        }
+        self.join_cells(merge, copy).then_some(())
+    }
+
+    fn remove_copy(&mut self, merge: ValueId, copy: ValueId) {
+        let (op, exit) = (self.graph.values[copy].op, self.graph.values[copy].exits[0]);
+        let Some(source) = self.graph.ops[op].operands[0].value() else { return };
+        self.graph.ops[op].is_live = false;
+        self.graph.values[source].exits.push(exit);
+        if !self.join_cells(merge, source) {
+            self.graph.ops[op].is_live = true;
+            self.graph.values[source].exits.pop();
+        }
+    }
+
+    /// Brings some operands of an instruction into one register; with `is_fixed`, each into the channel of its place.
+    fn vector(&mut self, op: OpId, lanes: Range<usize>, is_fixed: bool, done: &mut Vec<Gathered>) {
+        let before: SmallVec<[Operand; 4]> = self.graph.ops[op].operands[lanes.clone()].into();
+        let is_twin = |other: &&Gathered| {
+            other.2 == before
+                && self.graph.ops[other.0].block == self.graph.ops[op].block
+                && self.selectors(other.0) == self.selectors(op)
+        };
+        if let Some(&(twin, first, _)) = done.iter().find(is_twin) {
+            for (n, lane) in lanes.clone().enumerate() {
+                let copy = self.graph.ops[twin].operands[first + n]
+                    .value()
+                    .filter(|&value| self.graph.is_alone_in_cell(value));
+                copy.inspect(|&copy| self.graph.redirect(op, before[n].arg, copy, Some(lane)));
+            }
+        }
+        let (anchor, spare) = self.anchor(op, lanes.clone(), is_fixed);
+        if let Some(anchor) = anchor.filter(|_| is_fixed) {
+            let is_own = |&lane: &usize| {
+                self.graph.ops[op].operands[lane].arg == Arg::Value(anchor)
+                    && self.graph.free_channels(anchor) >> (lane % 4) & 1 == 1
+            };
+            lanes.clone().find(is_own).inspect(|lane| self.graph.set_channel(anchor, *lane as u8 % 4));
+        }
+        let mut left: SmallVec<[usize; 4]> = SmallVec::new();
+        for lane in lanes.clone() {
+            let (operand, channel) = (self.graph.ops[op].operands[lane], is_fixed.then_some(lane as u8 % 4));
+            let is_gathered = match operand.arg {
+                Arg::Value(value) => self.gather(anchor, value, channel, op, &spare),
+                Arg::Const(bits) => self.selectors(op).contains(&bits),
+                arg => arg == Arg::Undef,
+            };
+            if !is_gathered {
+                left.push(lane);
+            }
+        }
+        if !self.copy_into(anchor, op, &left, is_fixed) {
+            // The pack had no room after all, so the whole vector is copied to a fresh one.
+            let is_needed = |&lane: &usize| left.contains(&lane) || self.graph.ops[op].operands[lane].value().is_some();
+            let all: SmallVec<[usize; 4]> = lanes.clone().filter(is_needed).collect();
+            self.copy_into(None, op, &all, is_fixed);
+        }
+        for lane in lanes.clone() {
+            self.graph.ops[op].operands[lane]
+                .value()
+                .inspect(|&value| _ = self.graph.values[value].hint.get_or_insert(lane as u8 % 4));
+        }
+        done.push((op, lanes.start, before));
+    }
+
+    /// The constants that an instruction's swizzle can give.
+    fn selectors(&self, op: OpId) -> &'static [u32] {
+        match self.graph.ops[op].effect.map(|effect| effect.action) {
+            Some(Action::Texture(texture)) if matches!(texture.op, TextureOp::Load | TextureOp::Size) => &[0],
+            Some(Action::Texture(_) | Action::Export { .. }) => &[0, ONE],
+            _ => &[],
+        }
+    }
+
+    /// The value whose pack already holds most of a vector, among those with room for the rest; and the cells of that
+    /// pack that the vector does not read.
+    fn anchor(&self, op: OpId, lanes: Range<usize>, is_fixed: bool) -> (Option<ValueId>, SmallVec<[ValueId; 4]>) {
+        let graph = &*self.graph;
+        let operands = &graph.ops[op].operands[lanes];
+        let is_placed = |&(n, value): &(usize, ValueId)| !is_fixed || graph.free_channels(value) >> n & 1 == 1;
+        let values: SmallVec<[ValueId; 4]> = operands
+            .iter()
+            .enumerate()
+            .filter_map(|(n, o)| Some((n, o.value()?)))
+            .filter(is_placed)
+            .map(|entry| entry.1)
+            .collect();
+        let spare = |value| {
+            let cells = graph.values[graph.pack(value)].cells.iter().copied();
+            cells
+                .filter(|&cell| values.iter().all(|&other| graph.values[other].cell != cell))
+                .collect::<SmallVec<[ValueId; 4]>>()
+        };
+        let held = |value| values.iter().filter(|&&other| graph.pack(other) == graph.pack(value)).count();
+        let needed = operands
+            .iter()
+            .filter(|operand| {
+                !matches!(operand.arg, Arg::Undef)
+                    && !matches!(operand.arg, Arg::Const(bits) if self.selectors(op).contains(&bits))
+            })
+            .count();
+        // A crowded pack is only worth overwriting in place when it holds most of the vector.
+        let is_worthwhile = |&value: &ValueId| needed + spare(value).len() <= 4 || 2 * held(value) > needed;
+        let best = values
+            .iter()
+            .copied()
+            .rev()
+            .filter(is_worthwhile)
+            .max_by_key(|&value| (held(value), 4 - spare(value).len()));
+        (best, best.map(spare).unwrap_or_default())
+    }
+
+    /// Tries to bring a value into the anchor's pack without a move.
+    fn gather(
+        &mut self,
+        anchor: Option<ValueId>,
+        value: ValueId,
+        channel: Option<u8>,
+        user: OpId,
+        spare: &[ValueId],
+    ) -> bool {
+        let (cell, was) = (self.graph.values[value].cell, self.graph.cell(value).channel);
+        if channel.is_some_and(|channel| self.graph.free_channels(value) >> channel & 1 == 0) {
+            return false;
+        }
+        let Some(held) = anchor else { return false };
+        self.graph.values[cell].channel = was.or(channel);
+        let own = &self.graph.values[self.graph.pack(value)].cells;
+        let is_read = |&cell: &ValueId| self.graph.ops[user].reads().any(|read| self.graph.values[read].cell == cell);
+        let brings_others = self.graph.pack(value) != self.graph.pack(held)
+            && !own.iter().all(is_read)
+            && self.graph.ops[user].reads().count() > 2;
+        if !brings_others && self.packs_fit(held, value, false) {
+            self.join_packs(held, value, None);
+            return true;
+        }
+        let is_overwritable = own.len() == 1 && self.graph.producer(value).is_alu();
+        let is_gathered = is_overwritable && spare.iter().any(|&old| self.join_cells(old, value));
+        if !is_gathered {
+            self.graph.values[cell].channel = was;
+        }
+        is_gathered
+    }
+
+    /// Copies some operands into a pack, if it has room for them all.
+    fn copy_into(&mut self, mut anchor: Option<ValueId>, op: OpId, lanes: &[usize], is_fixed: bool) -> bool {
+        let args: SmallVec<[Arg; 4]> = lanes.iter().map(|&lane| self.graph.ops[op].operands[lane].arg).collect();
+        let is_repeat = |n: usize| args[..n].iter().position(|&arg| arg == args[n]).filter(|_| !is_fixed);
+        if let Some(cells) = anchor.map(|anchor| &self.graph.values[self.graph.pack(anchor)].cells) {
+            let is_taken = |&lane: &usize| {
+                is_fixed && cells.iter().any(|&cell| self.graph.values[cell].channel == Some(lane as u8 % 4))
+            };
+            if cells.len() + (0..args.len()).filter(|&n| is_repeat(n).is_none()).count() > 4
+                || lanes.iter().any(is_taken)
+            {
+                return false;
+            }
+        }
+        for (n, &lane) in lanes.iter().enumerate() {
+            if let Some(twin) = is_repeat(n).and_then(|first| self.graph.ops[op].operands[lanes[first]].value()) {
+                self.graph.redirect(op, args[n], twin, Some(lane));
+                continue;
+            }
+            let (kind, operands) = self.duplicate(args[n], op);
+            let copy = self.graph.interpose(
+                op,
+                args[n],
+                kind,
+                operands,
+                self.plan.spare_key(13 * self.graph.ops[op].key.index() + lane),
+                Some(lane),
+            );
+            self.graph.values[copy].channel = is_fixed.then_some(lane as u8 % 4);
+            self.join_packs(*anchor.get_or_insert(copy), copy, None);
+        }
+        true
+    }
+
+    /// An instruction that gives a value again. Repeating a one-slot instruction is a group quicker than moving its result.
+    fn duplicate(&self, arg: Arg, user: OpId) -> (Kind, SmallVec<[Operand; 4]>) {
+        let graph = &*self.graph;
+        let is_cheap = |op: &&super::graph::Op| {
+            matches!(op.kind, Kind::Alu { slots: Slots::Any | Slots::Vector, .. })
+                && op.block == graph.ops[user].block
+                && op.operands.iter().all(|operand| {
+                    !matches!(operand.arg, Arg::Special(_))
+                        && operand.value().is_none_or(|value| graph.is_alone_in_cell(value))
+                })
+        };
+        match Operand::from(arg).value().map(|value| graph.producer(value)).filter(is_cheap) {
+            Some(op) => (op.kind, op.operands.clone()),
+            None => (mov(self.problem), smallvec![arg.into()]),
+        }
+    }
+}

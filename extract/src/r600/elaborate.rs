@@ -1,0 +1,459 @@
+//! Makes the instructions that a plan's cover asks for, and gives each a block.
+//!
+//! Goals are met on demand, from the statements down. An instruction serves every demand that its operands are in scope
+//! for, and goes in the latest block that dominates all its users, or above a loop that does not change it.
+
+use super::graph::{Arg, CarriedValue, Graph, Kind, OpId, Operand, ValueId, mov};
+use crate::layout::{BlockId, End, Layout};
+use crate::plan::{Key, Plan};
+use crate::problem::{Definition, Problem};
+use radsat_egraph::{Choice, Goal, Instruction};
+use radsat_ir::effect::{Action, Space};
+use radsat_ir::eval::{self, SIGN};
+use radsat_ir::program::{Effect, StmtId};
+use radsat_ir::{Index, IndexVec, Input, Var};
+use radsat_isa::r600::code::{GROUP_LITERALS, INLINE_CONSTANTS, Source};
+use radsat_isa::r600::effects::{RETURN_SLOT_CHANNEL, atomic_channels, uses_return_buffer};
+use radsat_isa::r600::table::{Flags, LdsKind, LdsRow, Row, Slots};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+type Operands = SmallVec<[Operand; 4]>;
+
+/// A goal that has been met, and the highest block in which it can be.
+#[derive(Clone, Copy)]
+struct Met {
+    operand: Operand,
+    earliest: BlockId,
+}
+
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Unmet,
+    Open,
+    Met(Met),
+    /// No choice works in this block.
+    Failed(BlockId),
+}
+
+struct Elaborator<'p, 'a> {
+    problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
+    plan: &'p mut Plan,
+    graph: Graph<'a>,
+    states: IndexVec<Goal, State>,
+    /// How often a goal was demanded while it was being met.
+    cycles: u32,
+    fuel: usize,
+    shared: Vec<Option<OpId>>,
+    effects: IndexVec<StmtId, Option<OpId>>,
+    inputs: FxHashMap<Input, ValueId>,
+    /// The carried variables whose values are still to be demanded.
+    unfed: Vec<Var>,
+    roots: Vec<OpId>,
+}
+
+pub fn elaborate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan) -> Option<Graph<'a>> {
+    let goals = problem.selection.goals.len();
+    let mut graph = Graph::default();
+    graph.ops.reserve(goals.min(256));
+    graph.values.reserve(goals.min(256));
+    let mut elaborator = Elaborator {
+        problem,
+        layout,
+        plan,
+        graph,
+        states: IndexVec::filled(State::Unmet, goals),
+        cycles: 0,
+        fuel: 200 * goals + 1000,
+        shared: vec![None; problem.shared_instructions],
+        effects: IndexVec::filled(None, problem.operands.len()),
+        inputs: FxHashMap::default(),
+        unfed: Vec::new(),
+        roots: Vec::new(),
+    };
+    elaborator.statements()?;
+    elaborator.place();
+    elaborator.order_effects();
+    Some(elaborator.graph)
+}
+
+impl<'a> Elaborator<'_, 'a> {
+    fn statements(&mut self) -> Option<()> {
+        for (id, block) in self.layout.blocks.entries() {
+            for effect in block.effects.iter().filter(|effect| !effect.is_removable()) {
+                let op = self.effect(effect)?;
+                self.roots.push(op);
+            }
+            if let End::Branch(test) | End::Break(test) = block.end {
+                let op = self.condition(test, id)?;
+                self.roots.push(op);
+            }
+        }
+        while let Some(var) = self.unfed.pop() {
+            let Some(Definition::Carried(id, [first, next])) = self.problem.definitions[var] else {
+                unreachable!("it is carried")
+            };
+            let (cycle, merge) =
+                (self.layout.cycles[&id], self.graph.carried.iter().find(|carried| carried.var == var)?.value);
+            let copies =
+                smallvec![self.copy(first, cycle.before, cycle.before)?, self.copy(next, cycle.update, cycle.last)?];
+            self.graph.ops[self.graph.values[merge].op].operands = copies;
+        }
+        self.effects.ids().try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.choose_return(op)))
+    }
+
+    fn demand(&mut self, goal: Goal, block: BlockId) -> Option<Met> {
+        let before = self.states[goal];
+        match before {
+            State::Met(met) if self.layout.dominates(met.earliest, block) && !self.recomputes(goal, met) => {
+                return Some(met);
+            }
+            State::Failed(at) if at == block => return None,
+            State::Open => {
+                self.cycles += 1;
+                return None;
+            }
+            _ => self.states[goal] = State::Open,
+        }
+        let cycles = self.cycles;
+        let met = self.first_working(goal, |this, n| this.realise(goal, n, block));
+        self.states[goal] = met.map_or(if cycles == self.cycles { State::Failed(block) } else { before }, State::Met);
+        met
+    }
+
+    fn recomputes(&self, goal: Goal, met: Met) -> bool {
+        let is_own = |value| {
+            self.graph.producer(value).key.index() == goal.index() && self.graph.producer(value).earliest.is_some()
+        };
+        self.plan.nudges[Key::new(goal.index())].recompute && met.operand.value().is_some_and(is_own)
+    }
+
+    /// Tries the plan's choice, then merges, then the rest.
+    fn first_working<T>(&mut self, goal: Goal, mut attempt: impl FnMut(&mut Self, usize) -> Option<T>) -> Option<T> {
+        let (choices, planned) = (self.problem.choices(goal), usize::from(self.plan.cover[goal]));
+        let others = |merges: bool| {
+            (0..choices.len()).filter(move |&n| n != planned && matches!(choices[n], Choice::Merge { .. }) == merges)
+        };
+        for n in (planned < choices.len()).then_some(planned).into_iter().chain(others(true)).chain(others(false)) {
+            self.fuel = self.fuel.checked_sub(1)?;
+            if let Some(result) = attempt(self, n) {
+                self.plan.cover[goal] = n as u16;
+                return Some(result);
+            }
+        }
+        None
+    }
+
+    fn realise(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {
+        let anywhere = |arg: Arg| Met { operand: arg.into(), earliest: Layout::ENTRY };
+        Some(match self.problem.choices(goal)[n] {
+            Choice::Const(bits) => anywhere(Arg::Const(bits)),
+            Choice::Input(input) => anywhere(self.input(input, goal)),
+            Choice::Var(var) => self.variable(var, block)?,
+            Choice::Same(other) | Choice::Offset(other, _) => self.demand(other, block)?,
+            Choice::Neg(other) => {
+                self.demand(other, block).map(|met| Met { operand: Operand { neg: true, ..met.operand }, ..met })?
+            }
+            Choice::Abs(other) => {
+                self.demand(other, block).map(|met| Met { operand: Operand { abs: true, ..met.operand }, ..met })?
+            }
+            Choice::Instruction(ref instruction) => {
+                let shared = self.problem.demands[goal][n].shared.map(|shared| shared as usize);
+                let in_scope = |&op: &OpId| {
+                    self.graph.ops[op].earliest.is_some_and(|earliest| self.layout.dominates(earliest, block))
+                };
+                let op = shared
+                    .and_then(|shared| self.shared[shared])
+                    .filter(in_scope)
+                    .or_else(|| self.instruction(instruction, goal, block))?;
+                let value = self.graph.result(op, instruction.result.into());
+                if let Some(shared) = shared {
+                    self.shared[shared] = Some(op);
+                    self.graph.set_channel(value, instruction.result);
+                }
+                Met { operand: Arg::Value(value).into(), earliest: self.graph.ops[op].earliest? }
+            }
+            Choice::Merge { test, arms } => {
+                let layout = self.layout;
+                let mut branches = layout
+                    .branches
+                    .iter()
+                    .rev()
+                    .filter(|branch| branch.test == test && layout.dominates(branch.join, block));
+                branches.find_map(|branch| {
+                    let copies = smallvec![
+                        self.copy(arms[0], branch.arms[0], branch.arms[0])?,
+                        self.copy(arms[1], branch.arms[1], branch.arms[1])?
+                    ];
+                    let op = self.graph.add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
+                    Some(Met { operand: Arg::Value(self.graph.result(op, 0)).into(), earliest: branch.join })
+                })?
+            }
+        })
+    }
+
+    /// A move in `block` of a goal that a merge takes at the end of `exit`.
+    fn copy(&mut self, goal: Goal, block: BlockId, exit: BlockId) -> Option<Operand> {
+        let source = self.demand(goal, block)?.operand;
+        let key = self.plan.spare_key(7 * goal.index() + block.index());
+        let op = self.graph.add_op(mov(self.problem), smallvec![source], key, block);
+        let value = self.graph.result(op, 0);
+        self.graph.values[value].exits.push(exit);
+        Some(Arg::Value(value).into())
+    }
+
+    /// An instruction without register operands, which can therefore run anywhere.
+    fn rootless(&mut self, kind: Kind, operands: Operands, key: Key) -> ValueId {
+        let op = self.graph.add_op(kind, operands, key, Layout::ENTRY);
+        self.graph.ops[op].earliest = (kind != Kind::Entry).then_some(Layout::ENTRY);
+        self.graph.result(op, 0)
+    }
+
+    fn input(&mut self, input: Input, goal: Goal) -> Arg {
+        let (kind, operands, channel) = match input {
+            Input::Uniform { buffer, word } => return Arg::Uniform { buffer, word },
+            Input::Wave => return Arg::Special(Source::Wave),
+            Input::Engine => return Arg::Special(Source::Engine),
+            _ if self.inputs.contains_key(&input) => return Arg::Value(self.inputs[&input]),
+            Input::Register { channel, .. } => (Kind::Entry, smallvec![], channel),
+            Input::Lane => (Kind::LaneNumber, smallvec![], 0),
+            Input::Attribute { index, channel } => {
+                let row = Row::named(self.problem.target.generation(), "INTERP_LOAD_P0")
+                    .expect("a chip with attributes can load them");
+                (
+                    Kind::Alu { row, slots: Slots::Vector, clamp: false, omod: 0 },
+                    smallvec![Arg::Special(Source::Parameter(index)).into()],
+                    channel,
+                )
+            }
+        };
+        let value = self.rootless(kind, operands, Key::new(goal.index()));
+        self.graph.set_channel(value, channel);
+        if let Input::Register { index, .. } = input {
+            self.graph.values[value].register = Some(index);
+        }
+        self.inputs.insert(input, value);
+        Arg::Value(value)
+    }
+
+    fn variable(&mut self, var: Var, block: BlockId) -> Option<Met> {
+        let (home, value) = match self.problem.definitions[var]? {
+            Definition::Result(effect, lane) => {
+                let home = Some(self.layout.homes[&effect.id]).filter(|&home| self.layout.dominates(home, block))?;
+                let op = self.effect(effect)?;
+                (home, self.graph.result(op, lane))
+            }
+            Definition::Carried(id, _) => {
+                let cycle = self.layout.cycles[&id];
+                let header = Some(BlockId::new(cycle.before.index() + 1))
+                    .filter(|&header| self.layout.dominates(header, block))?;
+                let known = self.graph.carried.iter().find(|carried| carried.var == var).map(|carried| carried.value);
+                let value = known.unwrap_or_else(|| {
+                    let op = self.graph.add_op(Kind::Entry, smallvec![], self.plan.spare_key(var.index()), header);
+                    let value = self.graph.result(op, 0);
+                    self.graph.carried.push(CarriedValue { var, value, last: cycle.last });
+                    self.unfed.push(var);
+                    value
+                });
+                (header, value)
+            }
+        };
+        Some(Met { operand: Arg::Value(value).into(), earliest: home })
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, goal: Goal, block: BlockId) -> Option<OpId> {
+        let Instruction { row, clamp, omod, .. } = *instruction;
+        let slots = row.safe_slots(self.problem.target);
+        let (mut operands, mut earliest) = (Operands::new(), Layout::ENTRY);
+        for (n, &wanted) in instruction.operands.iter().enumerate() {
+            if let (Slots::Interpolate(_), 2, [Choice::Input(Input::Attribute { index, .. })]) =
+                (slots, n, self.problem.choices(wanted))
+            {
+                operands.push(Arg::Special(Source::Parameter(*index)).into());
+                continue;
+            }
+            let met = self.demand(wanted, block)?;
+            operands.push(if row.flags.contains(Flags::NEG) { without_sign(met.operand) } else { met.operand });
+            earliest = earliest.max(met.earliest);
+        }
+        self.load_excess_constants(&mut operands, goal.index());
+        let op = self.graph.add_op(Kind::Alu { row, slots, clamp, omod }, operands, Key::new(goal.index()), block);
+        self.graph.ops[op].earliest = Some(earliest);
+        Some(op)
+    }
+
+    /// Moves into registers the constants that one group could not read.
+    fn load_excess_constants(&mut self, operands: &mut Operands, salt: usize) {
+        if operands.len() < 3 {
+            return;
+        }
+        let (mut halves, mut literals) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 4]>::new());
+        for n in 0..operands.len() {
+            let fits = match operands[n].arg {
+                Arg::Uniform { buffer, word } => super::bundle::admit(&mut halves, (buffer, word / 2), 2),
+                Arg::Const(bits) => {
+                    INLINE_CONSTANTS.contains(&bits) || super::bundle::admit(&mut literals, bits, GROUP_LITERALS)
+                }
+                _ => true,
+            };
+            if !fits {
+                let (old, key) = (operands[n].arg, self.plan.spare_key(8 * salt + n));
+                let new = Arg::Value(self.rootless(mov(self.problem), smallvec![old.into()], key));
+                operands.iter_mut().filter(|operand| operand.arg == old).for_each(|operand| operand.arg = new);
+            }
+        }
+    }
+
+    /// A kill or a predicate, which stays in its block.
+    fn condition(&mut self, goal: Goal, block: BlockId) -> Option<OpId> {
+        let op = self.first_working(goal, |this, n| match &this.problem.choices(goal)[n] {
+            Choice::Instruction(instruction) => this.instruction(instruction, goal, block),
+            _ => None,
+        })?;
+        self.graph.ops[op].earliest = None;
+        Some(op)
+    }
+
+    fn effect(&mut self, effect: &'a Effect) -> Option<OpId> {
+        if self.effects[effect.id].is_none() {
+            let (block, goals) = (self.layout.homes[&effect.id], &self.problem.operands[effect.id]);
+            let op = if effect.action == Action::Kill {
+                self.condition(goals[0]?, block)?
+            } else {
+                let operand = |goal: &Option<Goal>| {
+                    goal.map_or(Some(Arg::Undef.into()), |goal| Some(self.demand(goal, block)?.operand))
+                };
+                let operands = goals.iter().map(operand).collect::<Option<Operands>>()?;
+                let (kind, operands) = self.effect_form(effect, operands);
+                self.graph.add_op(kind, operands, self.plan.spare_key(17 * effect.id.index()), block)
+            };
+            self.graph.ops[op].effect = Some(effect);
+            self.effects[effect.id] = Some(op);
+        }
+        self.effects[effect.id]
+    }
+
+    /// An effect's instruction, in the form without a result where it has one.
+    fn effect_form(&mut self, effect: &Effect, mut operands: Operands) -> (Kind, Operands) {
+        let local = |kind| {
+            Kind::Lds(LdsRow::find(kind, matches!(kind, LdsKind::Read { .. })).expect("local memory has every access"))
+        };
+        let access = effect.action.access();
+        if let Some(access) = access.filter(|access| access.space == Space::Local) {
+            self.load_excess_constants(&mut operands, effect.id.index());
+            return match effect.action {
+                Action::Atomic(_, atomic) => (local(LdsKind::Atomic(atomic)), operands),
+                Action::Store(_) => (local(LdsKind::Write(access.width)), operands),
+                _ => (local(LdsKind::Read { width: access.width, signed: false }), operands),
+            };
+        }
+        let kind = match (effect.action, access) {
+            (Action::Barrier, _) => Kind::Barrier,
+            (Action::Fence, _) => Kind::Fence,
+            (Action::Export { .. }, _) => Kind::Export,
+            (Action::Stream { .. }, _) => Kind::Write { returns: false },
+            (action, Some(access)) if uses_return_buffer(action) || !action.only_reads() => {
+                let data: Operands = operands.drain(access.space.address_words()..).collect();
+                operands.resize(8, Arg::Undef.into());
+                let channels = if let Action::Atomic(_, atomic) = action {
+                    atomic_channels(atomic, self.problem.target.generation())
+                } else {
+                    &[0, 1, 2, 3]
+                };
+                channels.iter().zip(data).for_each(|(&channel, operand)| operands[4 + usize::from(channel)] = operand);
+                Kind::Write { returns: false }
+            }
+            _ => {
+                let chosen = |goal: Goal| &self.problem.choices(goal)[usize::from(self.plan.cover[goal])];
+                let address = self.problem.operands[effect.id].first().copied().flatten().map(chosen);
+                Kind::Fetch { offset: if let Some(&Choice::Offset(_, offset)) = address { offset } else { 0 } }
+            }
+        };
+        (kind, operands)
+    }
+
+    /// Gives an atomic its returning form if the cover uses the old value.
+    fn choose_return(&mut self, op: OpId) -> Option<()> {
+        let super::graph::Op { kind, results, effect, key, block, .. } = self.graph.ops[op];
+        match kind {
+            _ if results == [None; 4] && !effect?.action.only_reads() => {}
+            Kind::Lds(row) if !row.returns() => {
+                let Action::Atomic(_, atomic) = effect?.action else { unreachable!("a store has no result") };
+                self.graph.ops[op].kind = Kind::Lds(LdsRow::find(LdsKind::Atomic(atomic), true)?);
+            }
+            Kind::Write { .. } => {
+                let slot = self.demand(self.problem.selection.return_slot?, block)?.operand;
+                let collect = self.graph.add_op(Kind::Collect, smallvec![slot], key, block);
+                results.iter().flatten().for_each(|&value| self.graph.values[value].op = collect);
+                (self.graph.ops[collect].results, self.graph.ops[collect].effect) = (results, effect);
+                let write = &mut self.graph.ops[op];
+                (write.kind, write.results, write.operands[4 + usize::from(RETURN_SLOT_CHANNEL)]) =
+                    (Kind::Write { returns: true }, [None; 4], slot);
+                self.roots.extend([op, collect]);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Finds what is live, and settles blocks from users to producers.
+    fn place(&mut self) {
+        let (graph, layout) = (&mut self.graph, self.layout);
+        let mut work = std::mem::take(&mut self.roots);
+        while let Some(op) = work.pop() {
+            if !std::mem::replace(&mut graph.ops[op].is_live, true) {
+                work.extend(graph.ops[op].reads().map(|value| graph.values[value].op));
+            }
+        }
+        graph.carried.retain(|carried| graph.ops[graph.values[carried.value].op].is_live);
+        graph
+            .ops
+            .ids()
+            .filter(|&op| graph.ops[op].is_live)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|op| graph.link(op));
+        for op in graph.ops.ids().rev().filter(|_| layout.blocks.len() > 1) {
+            let Some(earliest) = graph.ops[op].earliest.filter(|_| graph.ops[op].is_live) else { continue };
+            let users = graph.ops[op].successors.iter().map(|edge| graph.ops[edge.to].block);
+            let latest = users.reduce(|a, b| layout.meet(a, b)).expect("a live instruction has a user");
+            let above = |block| {
+                std::iter::successors(Some(block), |&block| (block != earliest).then(|| layout.blocks[block].dominator))
+            };
+            let best = above(latest).min_by_key(|&block| layout.blocks[block].loop_depth).unwrap_or(latest);
+            let level = above(best).filter(|&block| layout.blocks[block].loop_depth == layout.blocks[best].loop_depth);
+            graph.ops[op].block =
+                level.take(1 + usize::from(self.plan.nudges[graph.ops[op].key].shift)).last().unwrap_or(best);
+        }
+    }
+
+    fn order_effects(&mut self) {
+        let graph = &mut self.graph;
+        let mut lasts = self.effects.clone();
+        let mut collected = None;
+        for collect in graph.ops.ids().filter(|&op| graph.ops[op].kind == Kind::Collect).collect::<Vec<_>>() {
+            let id = graph.ops[collect].effect.expect("it collects for an effect").id;
+            let write = lasts[id].replace(collect).expect("the effect was made");
+            graph.order(write, collect);
+            // A lane has one return slot, so it is emptied before it is filled again.
+            collected.replace(collect).inspect(|&previous| graph.order_in_block(previous, write));
+        }
+        for (id, op) in self.effects.entries().filter_map(|(id, op)| Some((id, (*op)?))) {
+            for earlier in self.problem.follows[id].iter().filter_map(|&earlier| lasts[earlier]) {
+                graph.order_in_block(earlier, op);
+            }
+        }
+    }
+}
+
+/// A negative constant as the negation of a positive one, which may be inline or share a literal.
+fn without_sign(operand: Operand) -> Operand {
+    match operand {
+        Operand { arg: Arg::Const(bits), neg: false, abs: false } if bits & SIGN != 0 && eval::canon(bits) == bits => {
+            Operand { arg: Arg::Const(bits ^ SIGN), neg: true, abs: false }
+        }
+        _ => operand,
+    }
+}

@@ -1,0 +1,234 @@
+//! The search: a greedy start, then annealing over cover and schedule together.
+
+use crate::CostModel;
+use crate::bound::lower_bound;
+use crate::cover::{self, Counter};
+use crate::layout::{self, Layout};
+use crate::plan::{Key, Plan};
+use crate::problem::Problem;
+use crate::r600::{self, Outcome};
+use fastrand::Rng;
+use radsat_egraph::{Goal, Selection};
+use radsat_ir::Function;
+use radsat_isa::Target;
+use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
+use radsat_isa::r600::effects::Bindings;
+use radsat_isa::r600::witness::Witness;
+use rayon::prelude::*;
+use std::time::Instant;
+
+/// How hard to search. Only the deadline makes the result depend on the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// Independent annealing runs; none leaves the greedy result.
+    pub runs: usize,
+    /// How many instructions each run may pack, over all its trials.
+    pub work: usize,
+    pub deadline: Option<Instant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ExtractError {
+    #[error("an operation has no instruction on this chip")]
+    NoCover,
+    #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
+    Registers(u32),
+}
+
+pub struct Extracted {
+    pub program: Program,
+    pub witness: Witness,
+    pub cost: f64,
+    pub lower_bound: f64,
+}
+
+#[derive(Clone)]
+struct Candidate {
+    plan: Plan,
+    outcome: Outcome,
+}
+
+/// The stack of a search thread. Covers are walked recursively, as deep as the program's longest chain.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn extract(
+    function: &Function,
+    selection: &Selection,
+    target: Target,
+    model: CostModel,
+    effort: Effort,
+) -> Result<Extracted, ExtractError> {
+    let problem = Problem::new(function, selection, target, model);
+    let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
+    let layout = Layout::new(&problem, &best.plan.shapes);
+    let mut counter = Counter::new(&problem, &layout);
+    counter.open_goals(&best.plan.cover);
+    let lower_bound = lower_bound(&problem, &counter.live);
+    if effort.runs > 0 && best.outcome.cost > lower_bound {
+        let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(lower_bound);
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        let results: Vec<Candidate> = match pool {
+            Ok(pool) => pool.install(|| (0..effort.runs).into_par_iter().map(run).collect()),
+            Err(_) => (0..effort.runs).map(run).collect(),
+        };
+        results.into_iter().for_each(|result| _ = best.improve(Some(result)));
+    }
+    if best.outcome.registers > FIRST_TEMPORARY.into() {
+        return Err(ExtractError::Registers(best.outcome.registers));
+    }
+    let (program, witness) =
+        r600::emit(&problem, &layout, &mut best.plan, Bindings::of(function)).ok_or(ExtractError::NoCover)?;
+    Ok(Extracted { program, witness, cost: best.outcome.cost, lower_bound })
+}
+
+impl Candidate {
+    fn new(problem: &Problem, layout: &Layout, mut plan: Plan) -> Option<Candidate> {
+        r600::evaluate(problem, layout, &mut plan, f64::INFINITY).map(|outcome| Candidate { plan, outcome })
+    }
+
+    /// Takes the other's place if that is better.
+    fn improve(&mut self, other: Option<Candidate>) -> bool {
+        other.filter(|other| other.outcome.beats(&self.outcome)).map(|other| *self = other).is_some()
+    }
+
+    /// Tries the settings that hold for the whole function, one at a time.
+    fn tune(&mut self, problem: &Problem, layout: &Layout) {
+        let mut attempt = |change: &dyn Fn(&mut Plan)| {
+            let mut plan = self.plan.clone();
+            change(&mut plan);
+            self.improve(Candidate::new(problem, layout, plan))
+        };
+        for window in [Plan::UNLIMITED, 96, 48, 24, 12, 6] {
+            attempt(&|plan| plan.window = window);
+        }
+        for batch in [16, 8, 4, 2].into_iter().filter(|&batch| problem.function.effects().count() > batch as usize) {
+            attempt(&|plan| plan.batch = batch);
+        }
+        if layout.blocks.len() > 1 {
+            attempt(&|plan| plan.fills_ahead = !plan.fills_ahead);
+        }
+    }
+}
+
+/// A greedy cover, under the shapes that pack best when tried one site at a time.
+fn greedy(problem: &Problem) -> Option<Candidate> {
+    let start = |shapes, depth_weight| {
+        let layout = Layout::new(problem, &shapes);
+        Candidate::new(problem, &layout, Plan::new(cover::greedy(problem, &layout, depth_weight), shapes))
+    };
+    let sites = layout::sites(problem);
+    let mut best = start(sites.iter().map(|site| layout::shapes(site)[0]).collect(), 1.0)?;
+    // Each trial covers the whole function again, so a huge one has only its first sites tried.
+    let trials = sites
+        .entries()
+        .flat_map(|(site, stmt)| layout::shapes(stmt).into_iter().skip(1).map(move |shape| (site, shape)));
+    for (site, shape) in trials.take(2_000_000 / problem.selection.goals.len().max(1)) {
+        let mut shapes = best.plan.shapes.clone();
+        shapes[site] = shape;
+        best.improve(start(shapes, 1.0));
+    }
+    for depth_weight in [0.1, 6.0] {
+        best.improve(start(best.plan.shapes.clone(), depth_weight));
+    }
+    best.tune(problem, &Layout::new(problem, &best.plan.shapes));
+    Some(best)
+}
+
+/// One annealing run.
+struct Run<'p, 'a> {
+    problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
+    counter: Counter<'p, 'a>,
+    random: Rng,
+    effort: Effort,
+    seed: usize,
+    best: Candidate,
+}
+
+impl<'p, 'a> Run<'p, 'a> {
+    fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>, start: &Candidate, seed: usize, effort: Effort) -> Self {
+        Run {
+            problem,
+            layout,
+            counter: Counter::new(problem, layout),
+            random: Rng::with_seed(seed as u64),
+            effort,
+            seed,
+            best: start.clone(),
+        }
+    }
+
+    fn is_late(&self) -> bool {
+        self.effort.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn search(mut self, lower_bound: f64) -> Candidate {
+        // The estimate cannot know how much of the latency the packer will hide, so several guesses are tried.
+        for depth_scale in [[1.0, 0.5], [1.5, 0.75]][self.seed % 2] {
+            if self.is_late() {
+                return self.best;
+            }
+            let mut plan = self.best.plan.clone();
+            self.counter.anneal(&mut plan.cover, depth_scale, 5 * self.effort.work, &mut self.random);
+            self.best.improve(Candidate::new(self.problem, self.layout, plan));
+        }
+        self.best.tune(self.problem, self.layout);
+        self.anneal(lower_bound);
+        self.best
+    }
+
+    fn anneal(&mut self, lower_bound: f64) {
+        let Candidate { mut plan, mut outcome } = self.best.clone();
+        let size = outcome.keys.len().max(1);
+        let steps = (self.effort.work / size).min(self.effort.work * size / 10_000);
+        let (mut open, mut trial) = (self.counter.open_goals(&plan.cover), plan.clone());
+        for step in 0..steps {
+            if self.best.outcome.cost <= lower_bound || self.is_late() {
+                return;
+            }
+            trial.copy_from(&plan);
+            let recovers = self.mutate(&mut trial, &open, &outcome.keys);
+            let heat = 0.25 * self.problem.model.unit() * (1.0 - step as f64 / steps as f64);
+            let limit = outcome.energy + heat * self.random.f64() * self.random.f64();
+            let Some(changed) = r600::evaluate(self.problem, self.layout, &mut trial, limit) else { continue };
+            if changed.beats(&self.best.outcome) {
+                self.best = Candidate { plan: trial.clone(), outcome: changed.clone() };
+            }
+            if changed.energy <= limit {
+                outcome = changed;
+                std::mem::swap(&mut plan, &mut trial);
+                if recovers {
+                    open = self.counter.open_goals(&plan.cover);
+                }
+            }
+        }
+    }
+
+    /// Makes one random change. Returns whether it is to the cover.
+    fn mutate(&mut self, plan: &mut Plan, open: &[Goal], keys: &[Key]) -> bool {
+        let random = &mut self.random;
+        if !open.is_empty()
+            && random.u8(..100) < 45
+            && (0..8).any(|_| !self.counter.mutate(&mut plan.cover, open, random).is_empty())
+        {
+            return true;
+        }
+        let Some(&key) = keys.get(random.usize(..keys.len().max(1))) else { return false };
+        let nudge = &mut plan.nudges[key];
+        match random.u8(..100) {
+            0..55 => nudge.priority = nudge.priority / 2 + random.i16(-48..=48),
+            55..60 => nudge.priority = random.i16(-400..=400),
+            60..88 => nudge.channel = Some(random.u8(..5)).filter(|&channel| channel < 4),
+            88..96 => nudge.shift = if nudge.shift > 0 { 0 } else { random.u8(1..3) },
+            96..98 => nudge.recompute = !nudge.recompute,
+            _ => {
+                plan.window = if plan.window == Plan::UNLIMITED {
+                    random.u32(8..128)
+                } else {
+                    random.u32(plan.window * 2 / 3..=plan.window * 3 / 2).max(4)
+                }
+            }
+        }
+        false
+    }
+}

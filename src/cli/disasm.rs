@@ -1,0 +1,26 @@
+//! `radsat disasm`.
+
+use super::files;
+use crate::{Error, output};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An ELF object, a .gsh, or raw code.
+    binary: PathBuf,
+    /// The chip; only raw code needs it.
+    #[arg(long, value_name = "CHIP")]
+    target: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let path = &arguments.binary;
+    let loaded = files::load_binary(path, files::load(path)?.bytes(), arguments.target.as_deref())?;
+    let mut text = output::list(&loaded.binaries, loaded.chip.generation).map_err(|error| Error::input(path, error))?;
+    if let Some(gsh) = &loaded.gsh {
+        let json = serde_json::to_string_pretty(gsh).expect("a .gsh's tables are plain data");
+        text.push_str("\n; State registers and reflection:\n");
+        text.extend(json.lines().map(|line| format!("; {line}\n")));
+    }
+    files::print(text.as_bytes())
+}

@@ -1,0 +1,104 @@
+//! Reading binaries, and writing output so that a failed run changes nothing.
+
+use crate::{Error, Source, options};
+use radsat_ir::program::Convention;
+use radsat_isa::Chip;
+use radsat_isa::elf::{self, Binary};
+use radsat_isa::gsh::{self, Gsh};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Writes to standard output. A reader that has stopped listening is no error.
+pub fn print(bytes: &[u8]) -> Result<(), Error> {
+    match std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::input("standard output", error)),
+        _ => Ok(()),
+    }
+}
+
+/// Writes to standard error, if that can be done.
+pub fn tell(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Loads a file; `-` is standard input.
+pub fn load(path: &Path) -> Result<Source, Error> {
+    if path != Path::new("-") {
+        return Source::load(path);
+    }
+    let mut bytes = Vec::new();
+    std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes)
+        .map_err(|error| Error::input("standard input", error))?;
+    Ok(Source::new("standard input", bytes))
+}
+
+/// Writes every file beside its place before any takes that place. `-` is standard output.
+pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
+    let is_stream =
+        |path: &Path| path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+    let (streams, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_stream(file.0));
+    let staged = plain
+        .iter()
+        .map(|&&(path, bytes)| stage(path, bytes).map_err(|error| Error::input(path, error)))
+        .collect::<Result<Vec<_>, _>>()?;
+    for (file, path) in staged {
+        file.persist(&path).map_err(|error| Error::input(path, error.error))?;
+    }
+    streams.iter().try_for_each(|&&(path, bytes)| {
+        if path == Path::new("-") {
+            print(bytes)
+        } else {
+            std::fs::write(path, bytes).map_err(|error| Error::input(path, error))
+        }
+    })
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile, PathBuf)> {
+    // Writing through a link keeps the link.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().filter(|_| !path.is_dir()).ok_or(ErrorKind::IsADirectory)?;
+    let create = |temporary: &Path| std::fs::File::create_new(temporary);
+    let mut file = tempfile::Builder::new()
+        .prefix(".radsat")
+        .make_in(folder, create)
+        .map_err(|error| std::io::Error::from(error.kind()))?;
+    file.write_all(bytes)?;
+    Ok((file, path))
+}
+
+/// The functions of an object, a `.gsh` or raw code.
+pub struct Loaded {
+    pub binaries: Vec<Binary>,
+    pub chip: &'static Chip,
+    pub gsh: Option<Gsh>,
+    /// What the container suggests: llc's for an object, Mesa's for raw code.
+    pub convention: Convention,
+}
+
+pub fn load_binary(path: &Path, bytes: &[u8], target: Option<&str>) -> Result<Loaded, Error> {
+    let named = target.map(options::chip).transpose()?;
+    if gsh::is_gsh(bytes) {
+        let file = Gsh::parse(bytes).map_err(|error| Error::input(path, error))?;
+        let stages = [("vertex", &file.vertex), ("pixel", &file.pixel)];
+        let programs = stages.into_iter().flat_map(|(stage, programs)| {
+            programs.iter().enumerate().map(move |(n, program)| (format!("{stage}{n}"), program))
+        });
+        let binaries = programs
+            .map(|(name, program)| Binary { name, code: program.code.clone(), config: None, origin: 0 })
+            .collect();
+        return Ok(Loaded {
+            binaries,
+            chip: named.map_or_else(|| options::chip("rv730"), Ok)?,
+            gsh: Some(file),
+            convention: Convention::Gx2,
+        });
+    }
+    let (binaries, own) = elf::read(bytes).map_err(|error| Error::input(path, error))?;
+    if let Some((own, named)) = own.zip(named).filter(|(own, named)| own.generation != named.generation) {
+        return Err(Error::input(path, format!("the object is for {}, not {}", own.name(), named.name())));
+    }
+    let chip =
+        named.or(own).ok_or_else(|| Error::input(path, "raw code does not say what it is for, so give --target"))?;
+    Ok(Loaded { binaries, chip, gsh: None, convention: if own.is_some() { Convention::Llc } else { Convention::Mesa } })
+}

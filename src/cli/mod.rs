@@ -1,0 +1,86 @@
+//! The command line.
+
+mod compile;
+mod disasm;
+mod files;
+mod prove;
+mod run;
+
+use crate::{Error, Float, Options};
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// A superoptimising code generator for AMD's R600-family GPUs, which proves what it emits.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done or proved, 1 refuted, 2 bad usage or input, 3 undecided.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile LLVM IR, SPIR-V or GLSL, and prove the result.
+    Compile(compile::Arguments),
+    /// List a binary's groups and slots.
+    Disasm(disasm::Arguments),
+    /// Run a source in the interpreter or a binary in the simulator, and print what it did as JSON.
+    Run(run::Arguments),
+    /// Prove rules with z3.
+    Prove(prove::Arguments),
+}
+
+/// How a source is read.
+#[derive(Args)]
+struct Reading {
+    /// Which float permissions the program gets.
+    #[arg(long, value_enum, default_value_t, value_name = "MODE")]
+    float: Float,
+    /// The one function or entry point to take.
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Define a GLSL macro.
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Look here for GLSL's included files.
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<PathBuf>,
+    /// Set a specialisation constant; a value with a point is a float.
+    #[arg(long, value_name = "ID=VALUE", value_parser = specialisation)]
+    spec: Vec<(u32, u32)>,
+}
+
+fn specialisation(text: &str) -> Result<(u32, u32), &'static str> {
+    let parse = |(id, value): (&str, &str)| id.parse().ok().zip(radsat_ir::pattern::parse_word(value));
+    text.split_once('=').and_then(parse).ok_or("expected an id and a 32-bit number, such as 3=0.5")
+}
+
+impl Reading {
+    fn options(self, target: &str) -> Options {
+        let Reading { float, entry, define, include, spec } = self;
+        Options {
+            float,
+            entry,
+            defines: define,
+            include_dirs: include,
+            specialisations: spec.into_iter().collect(),
+            ..Options::new(target)
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let result: Result<(), Error> = crate::pipeline::with_large_stack(|| match command {
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Run(arguments) => run::run(arguments),
+        Command::Prove(arguments) => prove::run(&arguments),
+    });
+    ExitCode::from(
+        result
+            .inspect_err(|error| files::tell(&format!("error: {error}\n")))
+            .map_or_else(|error| error.exit_status(), |()| 0),
+    )
+}

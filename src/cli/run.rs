@@ -1,0 +1,163 @@
+//! `radsat run`. `docs/commands.md` describes the JSON that it reads and writes.
+
+use super::{Reading, files};
+use crate::{Error, Source, source};
+use radsat_ir::Input;
+use radsat_ir::effect::Space;
+use radsat_ir::interpret::interpret;
+use radsat_ir::pattern::parse_word;
+use radsat_ir::world::{Fill, World};
+use radsat_isa::r600::decode;
+use radsat_isa::r600::effects::Bindings;
+use radsat_isa::r600::simulate::{MAX_LANES, RunError, simulate};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+const SCHEMA: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A source (.ll, .spv, .vert, .frag, .comp), or a binary.
+    program: PathBuf,
+    /// The chip; an ELF object or a .gsh names its own.
+    #[arg(long, value_name = "CHIP")]
+    target: Option<String>,
+    /// For a binary: the source that it was compiled from, which says what its resource numbers mean.
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+    /// Inputs and memory, as JSON. What it does not set comes from the seed.
+    #[arg(long, value_name = "FILE")]
+    inputs: Option<PathBuf>,
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=MAX_LANES as i64))]
+    lanes: u8,
+    /// What the seed makes.
+    #[arg(long, default_value = "floats", value_parser = ["floats", "colours", "small", "mixed"])]
+    fill: String,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Inputs {
+    schema: u32,
+    /// One word for all lanes, or a list with one for each.
+    #[serde(default)]
+    inputs: BTreeMap<String, Value>,
+    /// By space, then byte address: consecutive words.
+    #[serde(default)]
+    memory: BTreeMap<String, BTreeMap<String, Vec<Value>>>,
+}
+
+fn word(value: &Value) -> Result<u32, String> {
+    let bits = match value {
+        Value::String(text) => parse_word(text),
+        Value::Number(number) if number.is_f64() => number.as_f64().map(|float| (float as f32).to_bits()),
+        _ => parse_word(&value.to_string()),
+    };
+    bits.ok_or_else(|| format!("{value} is not a 32-bit number"))
+}
+
+fn input_named(name: &str) -> Option<Input> {
+    let (place, channel) = name.rsplit_once('.')?;
+    let channel = ["x", "y", "z", "w"].iter().position(|known| *known == channel)? as u8;
+    if let Some((buffer, line)) = place.strip_prefix("CB").and_then(|rest| rest.strip_suffix(']')?.split_once('[')) {
+        return Some(Input::Uniform {
+            buffer: buffer.parse().ok()?,
+            word: line.parse::<u16>().ok()?.checked_mul(4)? + u16::from(channel),
+        });
+    }
+    let attribute = || Some(Input::Attribute { index: place.strip_prefix("Param")?.parse().ok()?, channel });
+    attribute().or_else(|| Some(Input::Register { index: place.strip_prefix('R')?.parse().ok()?, channel }))
+}
+
+fn space_name(space: Space) -> String {
+    format!("{space:?}").to_lowercase().replace(['(', ')'], "")
+}
+
+fn apply(inputs: &Inputs, world: &mut World) -> Result<(), String> {
+    if inputs.schema != SCHEMA {
+        return Err(format!("its schema is {}, and this release reads {SCHEMA}", inputs.schema));
+    }
+    for (name, value) in &inputs.inputs {
+        let input =
+            input_named(name).ok_or_else(|| format!("`{name}` is not an input such as R1.x, CB0[2].y or Param0.z"))?;
+        let words = value.as_array().cloned().unwrap_or_else(|| vec![value.clone(); world.lanes]);
+        if words.len() != world.lanes {
+            return Err(format!("`{name}` has {} values for {} lanes", words.len(), world.lanes));
+        }
+        words
+            .iter()
+            .enumerate()
+            .try_for_each(|(lane, value)| word(value).map(|bits| world.set_input(lane, input, bits)))?;
+    }
+    for (name, runs) in &inputs.memory {
+        let mut spaces = (0..16)
+            .flat_map(|n| [Space::Storage(n), Space::Image(n), Space::Constant(n)])
+            .chain([Space::Local, Space::Global]);
+        let space = spaces
+            .find(|&space| space_name(space) == *name)
+            .ok_or_else(|| format!("`{name}` is not a space such as global, local or storage0"))?;
+        for (address, words) in runs {
+            let bytes: Vec<u8> =
+                words.iter().map(word).collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(u32::to_le_bytes).collect();
+            world.set_bytes(space, word(&json!(address))?.into(), &bytes);
+        }
+    }
+    Ok(())
+}
+
+fn outcome(world: &World) -> Value {
+    let show = |bits: u32| json!({"bits": format!("{bits:#010x}"), "int": bits.cast_signed(), "float": format!("{:?}", f32::from_bits(bits))});
+    let outcome = &world.outcome;
+    let exports = outcome.exports.iter().map(|(&(lane, kind, index, channel), &bits)| json!({"lane": lane, "kind": kind, "index": index, "channel": &"xyzw"[channel..=channel], "value": show(bits)}));
+    let streams = outcome.streams.iter().map(
+        |(&(lane, buffer, word), &bits)| json!({"lane": lane, "buffer": buffer, "word": word, "value": show(bits)}),
+    );
+    let written: BTreeSet<_> = outcome.memory.keys().map(|&(space, address)| (space, address & !3)).collect();
+    let memory = written.into_iter().map(|(space, address)| json!({"space": space_name(space), "address": address, "value": show(world.read(space, address, 4))}));
+    json!({"schema": SCHEMA, "killed": outcome.killed, "exports": Value::from_iter(exports), "streams": Value::from_iter(streams), "memory": Value::from_iter(memory)})
+}
+
+/// The only one of a file's functions.
+fn only<T>(mut found: Vec<T>, path: &Path) -> Result<T, Error> {
+    found.pop().filter(|_| found.is_empty()).ok_or_else(|| Error::input(path, "name one of its functions with --entry"))
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Error> {
+    let Arguments { program: path, target, source: source_path, inputs, seed, lanes, fill, reading } = arguments;
+    let fills = [("colours", Fill::Colours), ("small", Fill::Small), ("mixed", Fill::Mixed)];
+    let mut world = World::new(
+        seed,
+        lanes.into(),
+        fills.iter().find(|known| known.0 == fill).map_or(Fill::Floats, |known| known.1),
+    );
+    if let Some(path) = inputs {
+        let inputs = serde_json::from_slice(files::load(&path)?.bytes()).map_err(|error| Error::input(&path, error))?;
+        apply(&inputs, &mut world).map_err(|message| Error::input(&path, message))?;
+    }
+    let file = files::load(&path)?;
+    if file.is_program() {
+        let target =
+            target.ok_or_else(|| Error::Usage("a source's inputs depend on the chip, so give --target".into()))?;
+        let unit = only(source::read(&file, &reading.options(&target))?, &path)?;
+        interpret(&unit.function, &mut world).map_err(|error| Error::Undecided(error.to_string()))?;
+    } else {
+        let mut loaded = files::load_binary(&path, file.bytes(), target.as_deref())?;
+        loaded.binaries.retain(|binary| reading.entry.as_ref().is_none_or(|entry| *entry == binary.name));
+        let (binary, options) = (only(loaded.binaries, &path)?, reading.options(loaded.chip.name()));
+        let unit = source_path.map(|path| only(source::read(&Source::load(&path)?, &options)?, &path)).transpose()?;
+        let bindings = unit.map_or(Bindings::plain(loaded.convention), |unit| Bindings::of(&unit.function));
+        let program = decode(&binary.code, loaded.chip.generation).map_err(|error| Error::input(&path, error))?;
+        world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
+        simulate(&program, loaded.chip, bindings, &mut world).map_err(|error| match error {
+            RunError::StepLimit => Error::Undecided(error.to_string()),
+            _ => Error::input(&path, error),
+        })?;
+    }
+    files::print(format!("{:#}\n", outcome(&world)).as_bytes())
+}

@@ -1,0 +1,49 @@
+//! A superoptimising code generator for AMD's R600-family GPUs, which proves what it emits.
+//!
+//! ```
+//! let text = "define amdgpu_ps void @main(<4 x float> inreg %colour) {
+//!                 %bright = fadd <4 x float> %colour, %colour
+//!                 call void @llvm.r600.store.swizzle(<4 x float> %bright, i32 0, i32 0)
+//!                 ret void
+//!             }";
+//! let source = radsat::Source::new("bright.ll", text);
+//! let output = radsat::compile(&[source], &radsat::Options::new("redwood"))?;
+//! assert!(output.bytes.starts_with(b"\x7fELF"));
+//! assert_eq!(output.report.functions[0].groups, 1);
+//! # Ok::<(), radsat::Error>(())
+//! ```
+//!
+//! What this page shows is stable from release to release. The `radsat-*` crates behind it are not.
+
+mod error;
+mod options;
+mod output;
+mod pipeline;
+mod proof;
+mod report;
+mod source;
+
+#[doc(hidden)]
+pub mod cli;
+
+pub use error::{Error, Location};
+pub use options::{Cost, Emit, Float, Level, Options};
+pub use output::Output;
+pub use report::{FunctionReport, Grade, Report, Verdict};
+pub use source::Source;
+
+/// The stages one by one, for radsat's own tests.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pipeline::{Compiled, compile_function};
+    pub use crate::source::{Unit, read};
+}
+
+/// Compiles every function of the sources, and proves the result.
+///
+/// # Errors
+///
+/// [`Error::exit_status`] tells bad input from a check that failed or was left undecided. Nothing unproved is returned.
+pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
+    pipeline::with_large_stack(|| pipeline::compile(sources, options))
+}

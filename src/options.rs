@@ -1,0 +1,146 @@
+//! What a user can choose about a compilation.
+
+use crate::Error;
+use clap::ValueEnum;
+use itertools::Itertools;
+use radsat_extract::CostModel;
+use radsat_ir::read::FloatMode;
+use radsat_isa::{Assumed, Chip, Target, assumption, chip::CHIPS};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// How hard to search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Level {
+    /// A greedy cover and schedule.
+    #[value(name = "1")]
+    Greedy,
+    /// Annealing over cover and schedule together.
+    #[default]
+    #[value(name = "2")]
+    Search,
+}
+
+/// Which float permissions the program gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Float {
+    /// What the input allows: LLVM's fast-math flags, or GLSL's freedom.
+    #[default]
+    Source,
+    /// None.
+    Strict,
+    /// GLSL's freedom, except under `precise` and `invariant`.
+    Relaxed,
+}
+
+/// What the search minimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Cost {
+    /// Estimated cycles of one wavefront.
+    #[default]
+    Cycles,
+    /// Bytes of code.
+    Size,
+    /// Cycles, with a high price on each register.
+    Registers,
+}
+
+/// The form of the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Emit {
+    /// An ELF object like llc's.
+    #[default]
+    Obj,
+    /// A listing.
+    Asm,
+    /// The code alone.
+    Bin,
+    /// The Wii U's container, of a vertex and a fragment shader.
+    Gsh,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A chip, by llc's name for it.
+    pub target: String,
+    pub emit: Emit,
+    pub level: Level,
+    pub float: Float,
+    pub cost: Cost,
+    /// The names of the safe rules to lift.
+    pub assume: Vec<String>,
+    /// Ends the search early, at the price of output that depends on the machine.
+    pub time_limit: Option<Duration>,
+    /// The one function or entry point to compile.
+    pub entry: Option<String>,
+    /// GLSL's macros, each `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    pub include_dirs: Vec<PathBuf>,
+    /// The bits of specialisation constants, by id.
+    pub specialisations: BTreeMap<u32, u32>,
+    /// Where proofs are remembered; `None` proves everything afresh.
+    pub proof_cache: Option<PathBuf>,
+}
+
+/// `RADSAT_CACHE`, or a folder in the user's cache.
+pub(crate) fn default_cache() -> Option<PathBuf> {
+    let folder = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let shared = || Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("radsat"));
+    Some(folder("RADSAT_CACHE").or_else(shared)?.join("proofs"))
+}
+
+pub(crate) fn chip(name: &str) -> Result<&'static Chip, Error> {
+    let known = || CHIPS.iter().map(Chip::name).join(", ");
+    Chip::named(name).ok_or_else(|| Error::Usage(format!("`{name}` is not a supported chip; they are {}", known())))
+}
+
+impl Options {
+    /// The defaults, for a chip.
+    pub fn new(target: impl Into<String>) -> Options {
+        Options {
+            target: target.into(),
+            emit: Emit::default(),
+            level: Level::default(),
+            float: Float::default(),
+            cost: Cost::default(),
+            assume: Vec::new(),
+            time_limit: None,
+            entry: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            specialisations: BTreeMap::new(),
+            proof_cache: default_cache(),
+        }
+    }
+
+    pub(crate) fn resolved_target(&self) -> Result<Target, Error> {
+        let known = || assumption::OPTIONAL.iter().map(|entry| entry.1).join(", ");
+        let flag = |name: &String| {
+            Assumed::named(name)
+                .ok_or_else(|| Error::Usage(format!("there is no assumption `{name}`; they are {}", known())))
+        };
+        Ok(Target { chip: chip(&self.target)?, assumed: self.assume.iter().map(flag).collect::<Result<_, _>>()? })
+    }
+
+    pub(crate) fn float_mode(&self) -> FloatMode {
+        match self.float {
+            Float::Source => FloatMode::Source,
+            Float::Strict => FloatMode::Strict,
+            Float::Relaxed => FloatMode::Relaxed,
+        }
+    }
+
+    pub(crate) fn cost_model(&self) -> CostModel {
+        match self.cost {
+            Cost::Cycles => CostModel::CYCLES,
+            Cost::Size => CostModel::SIZE,
+            Cost::Registers => CostModel::REGISTERS,
+        }
+    }
+}

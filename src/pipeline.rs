@@ -1,0 +1,151 @@
+//! The stages, in order.
+
+use crate::source::{self, Unit};
+use crate::{Error, FunctionReport, Grade, Level, Options, Output, Source, Verdict, output, proof};
+use radsat_egraph::{Budget, Selection, Statistics, Stop, builtin_rules, saturate};
+use radsat_extract::{Effort, Extracted, extract};
+use radsat_ir::rule::{Rule, RuleId};
+use radsat_ir::{Function, IndexVec};
+use radsat_isa::Target;
+use radsat_isa::elf::{self, Binary, Config};
+use radsat_isa::r600::effects::Bindings;
+use radsat_isa::r600::witness::Witness;
+use radsat_isa::r600::{code::Program, encode};
+use radsat_verify::{Basis, Replay};
+use std::time::Instant;
+
+/// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
+const STACK_BYTES: usize = 512 << 20;
+/// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
+const MAX_TABLE_OFFSET: usize = 0x8000;
+
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// One function, compiled and proved.
+pub struct Compiled {
+    pub binary: Binary,
+    pub report: FunctionReport,
+    pub replay: Replay,
+    pub witness: Witness,
+}
+
+pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
+    let target = options.resolved_target()?;
+    let mut units = sources.iter().map(|source| source::read(source, options)).collect::<Result<Vec<_>, _>>()?.concat();
+    output::prepare(&mut units, options.emit, target)?;
+    let (mut compiled, mut origin) = (Vec::new(), 0);
+    for unit in &units {
+        let function = compile_function(unit, builtin_rules(), options, origin)?;
+        origin = (origin + function.binary.code.len()).next_multiple_of(elf::ALIGNMENT);
+        compiled.push((function.binary, function.report));
+    }
+    output::assemble(&units, compiled, options.emit, target)
+}
+
+/// `origin` is where the code will lie in its object.
+pub fn compile_function(
+    unit: &Unit,
+    rules: &IndexVec<RuleId, Rule>,
+    options: &Options,
+    origin: usize,
+) -> Result<Compiled, Error> {
+    let (function, target) = (&unit.function, options.resolved_target()?);
+    let refuse = |message: String| Error::input(&unit.file, format!("function `{}`: {message}", function.name));
+    let faulty = |message: String| {
+        Error::Refuted(format!(
+            "the code for `{}` failed its check, which is a fault in radsat: {message}",
+            function.name
+        ))
+    };
+    let (budget, effort) = effort(function, options);
+
+    let graph = saturate(function, rules, target, budget);
+    let replay =
+        radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(error.to_string()))?;
+    let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
+    proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
+
+    let selection = Selection::new(function, &graph, target);
+    let mut extracted = extract(function, &selection, target, options.cost_model(), effort)
+        .map_err(|error| refuse(error.to_string()))?;
+    let binary = link(function, &mut extracted.program, target, origin).map_err(refuse)?;
+    let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
+        .map_err(|error| faulty(error.to_string()))?;
+    let report = report(&binary, &extracted, &graph.statistics, basis, target);
+    Ok(Compiled { binary, report, replay, witness: extracted.witness })
+}
+
+fn effort(function: &Function, options: &Options) -> (Budget, Effort) {
+    let (terms, deadline) =
+        (function.terms.nodes().len(), options.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
+    match options.level {
+        Level::Greedy => (Budget { explore_rounds: 0, explore_nodes: 0 }, Effort { runs: 0, work: 0, deadline }),
+        Level::Search => {
+            (Budget { explore_rounds: 3, explore_nodes: 500 + 6 * terms }, Effort { runs: 2, work: 500_000, deadline })
+        }
+    }
+}
+
+/// Encodes a program, with its constant table after it.
+fn link(function: &Function, program: &mut Program, target: Target, origin: usize) -> Result<Binary, String> {
+    let mut code = encode(program, target.generation());
+    if !function.table.is_empty() {
+        code.resize(code.len().next_multiple_of(16), 0);
+        let (length, offset) = (code.len(), origin + code.len());
+        if offset > MAX_TABLE_OFFSET {
+            return Err(format!(
+                "its constant table would start at byte {offset} of the code, and the limit is {MAX_TABLE_OFFSET}"
+            ));
+        }
+        Bindings::of(function).move_table(program, offset as u16);
+        code = encode(program, target.generation());
+        code.resize(length, 0);
+        code.extend(&function.table);
+    }
+    Ok(Binary {
+        name: function.name.clone(),
+        code,
+        config: Some(Config::of(program, function.signature, target.chip)),
+        origin,
+    })
+}
+
+fn report(
+    binary: &Binary,
+    extracted: &Extracted,
+    statistics: &Statistics,
+    basis: Basis,
+    target: Target,
+) -> FunctionReport {
+    let grade = match basis {
+        Basis { axioms: 1.., .. } => Grade::Approximate,
+        Basis { relaxed: true, .. } => Grade::Relaxed,
+        _ => Grade::Exact,
+    };
+    FunctionReport {
+        name: binary.name.clone(),
+        cost: extracted.cost.ceil() as u64,
+        lower_bound: extracted.lower_bound.ceil() as u64,
+        optimal: extracted.cost <= extracted.lower_bound,
+        verdict: Verdict::Proved,
+        grade,
+        assumptions: basis.axiom_names().chain(target.assumed.names()).map(String::from).collect(),
+        saturated: statistics.stop == Stop::Saturated,
+        stop_reason: statistics.stop.name().into(),
+        egraph_nodes: statistics.nodes,
+        groups: extracted.program.groups().count(),
+        slots: extracted.program.instructions().count(),
+        registers: binary.config.map_or(0, |config| config.registers),
+        stack: binary.config.map_or(0, |config| config.stack),
+        offset: binary.origin,
+        size: binary.code.len(),
+        bindings: None,
+        state: None,
+    }
+}

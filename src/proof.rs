@@ -1,0 +1,48 @@
+//! Sends what a replay took as given to the prover.
+
+use crate::Error;
+use radsat_ir::IndexVec;
+use radsat_ir::rule::{Ground, Rule, RuleId};
+use radsat_verify::{Cache, Obligation, Prover, Verdict};
+use rayon::prelude::*;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// For one query. The slowest built-in one takes a few seconds on Debian's z3.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub fn prover(cache: Option<PathBuf>, timeout: Duration) -> Prover {
+    Prover { cache: Cache { folder: cache }, timeout }
+}
+
+pub fn name(obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> String {
+    match obligation {
+        Obligation::Rule(id, _) => format!("rule `{}`", rules[*id].name),
+        Obligation::Transfer(prim) => format!("the facts of `{}`", prim.map_or("sharpen", |prim| prim.name())),
+    }
+}
+
+pub fn decide(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> Verdict {
+    match obligation {
+        Obligation::Rule(id, constants) => prover.rule(&rules[*id], constants),
+        Obligation::Transfer(prim) => prover.transfer(*prim),
+    }
+}
+
+/// Proves every obligation but the axioms, which the report names instead.
+pub fn discharge(prover: &Prover, obligations: Vec<&Obligation>, rules: &IndexVec<RuleId, Rule>) -> Result<(), Error> {
+    let is_axiom = |obligation: &Obligation| matches!(obligation, Obligation::Rule(id, _) if matches!(rules[*id].ground, Ground::Axiom(..)));
+    let failure =
+        obligations.into_par_iter().filter(|obligation| !is_axiom(obligation)).find_map_first(
+            |obligation| match decide(prover, obligation, rules) {
+                Verdict::Proved | Verdict::Tested => None,
+                Verdict::Refuted(example) => {
+                    Some(Error::Refuted(format!("{} is wrong:\n{example}", name(obligation, rules))))
+                }
+                Verdict::Undecided(reason) => {
+                    Some(Error::Undecided(format!("{} is undecided: {reason}", name(obligation, rules))))
+                }
+            },
+        );
+    failure.map_or(Ok(()), Err)
+}

@@ -1,0 +1,87 @@
+//! What a compilation found out, as `--report` writes it.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub schema: u32,
+    pub target: String,
+    pub functions: Vec<FunctionReport>,
+}
+
+impl Report {
+    pub(crate) const SCHEMA: u32 = 1;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// z3 and the checker proved the code right, given the function's assumptions.
+    Proved,
+}
+
+/// The weakest thing that a proof used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Grade {
+    /// Every bit is the source's.
+    Exact,
+    /// A float permission.
+    Relaxed,
+    /// An axiom about the hardware's approximations.
+    Approximate,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FunctionReport {
+    pub name: String,
+    /// In the cost model's units.
+    pub cost: u64,
+    /// No cover of the e-graph that was built costs less.
+    pub lower_bound: u64,
+    /// The cost meets the bound. Otherwise the code is the best that was found.
+    pub optimal: bool,
+    pub verdict: Verdict,
+    pub grade: Grade,
+    /// The axioms that the proof used, and the safe rules that were lifted.
+    pub assumptions: Vec<String>,
+    /// No rule could add to the e-graph.
+    pub saturated: bool,
+    /// Why saturation ended: `saturated`, `round-limit` or `node-limit`.
+    pub stop_reason: String,
+    pub egraph_nodes: usize,
+    /// ALU groups, and the slots that they fill.
+    pub groups: usize,
+    pub slots: usize,
+    pub registers: u8,
+    pub stack: u8,
+    /// The code's place in the output's `.text`, in bytes.
+    pub offset: usize,
+    pub size: usize,
+    /// For SPIR-V and GLSL: the binding table, and the state registers that a loader sets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bindings: Option<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<serde_json::Value>,
+}
+
+impl fmt::Display for FunctionReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let standing = if self.optimal { "optimal" } else { "best found" };
+        write!(f, "{}: cost {}, lower bound {}, {standing}; ", self.name, self.cost, self.lower_bound)?;
+        write!(
+            f,
+            "groups {}, registers {}; proved, {}",
+            self.groups,
+            self.registers,
+            format!("{:?}", self.grade).to_lowercase()
+        )?;
+        if self.assumptions.is_empty() { Ok(()) } else { write!(f, " given {}", self.assumptions.join(", ")) }
+    }
+}

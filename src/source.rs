@@ -1,0 +1,110 @@
+//! Input files, and the choice of a reader for each.
+
+use crate::{Emit, Error, Location, Options};
+use radsat_ir::interface::{Interface, Loader};
+use radsat_ir::read::{ReadError, ReadOptions};
+use radsat_ir::spirv::{self, ShaderOptions};
+use radsat_ir::{Function, llvm};
+use std::path::{Path, PathBuf};
+
+/// A program to compile: LLVM IR text, SPIR-V, or GLSL.
+#[derive(Clone, Debug)]
+pub struct Source {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+impl Source {
+    /// The path names the source in messages. For GLSL, its extension gives the stage and its folder is searched for
+    /// included files.
+    pub fn new(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Source {
+        Source { path: path.into(), bytes: bytes.into() }
+    }
+
+    /// Reads a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Source, Error> {
+        let path = path.as_ref();
+        std::fs::read(path).map(|bytes| Source::new(path, bytes)).map_err(|error| Error::input(path, error))
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn has_extension(&self, wanted: &[&str]) -> bool {
+        self.path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    }
+
+    fn is_glsl(&self) -> bool {
+        self.has_extension(&["vert", "frag", "comp", "geom", "tesc", "tese"])
+    }
+
+    /// It is a program rather than a binary.
+    pub(crate) fn is_program(&self) -> bool {
+        self.is_glsl() || self.has_extension(&["ll", "spv"]) || spirv::is_spirv(&self.bytes)
+    }
+
+    fn locate(&self, error: ReadError) -> Error {
+        let file = error.file.map_or_else(|| self.path.clone(), PathBuf::from);
+        let (line, column) =
+            (error.place.map(|place| place.line), error.place.map(|place| place.column).filter(|&column| column > 0));
+        Error::Input { location: Location { file, line, column }, message: error.message }
+    }
+}
+
+/// One function of a source.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub file: PathBuf,
+    pub function: Function,
+    /// A shader's binding table.
+    pub interface: Option<Interface>,
+}
+
+pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
+    let read_options = ReadOptions { features: options.resolved_target()?.features(), float: options.float_mode() };
+    let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
+    let shader = |bytes: &[u8], entry| {
+        let loader = if options.emit == Emit::Gsh { Loader::Gx2 } else { Loader::Mesa };
+        let shader_options = ShaderOptions {
+            entry,
+            specialisations: options.specialisations.clone(),
+            loader,
+            ..ShaderOptions::default()
+        };
+        spirv::read(bytes, &read_options, &shader_options)
+            .map(|shader| vec![unit(shader.function, Some(shader.interface))])
+    };
+    let units = if spirv::is_spirv(&source.bytes) || source.has_extension(&["spv"]) {
+        shader(&source.bytes, options.entry.clone())
+    } else if source.is_glsl() {
+        glsl(source, options).and_then(|bytes| shader(&bytes, None))
+    } else if source.bytes.starts_with(b"BC\xc0\xde") {
+        Err(ReadError::new("this is LLVM bitcode; turn it into text with llvm-dis"))
+    } else {
+        let is_wanted = |function: &Function| options.entry.as_ref().is_none_or(|entry| *entry == function.name);
+        let functions = llvm::read(&String::from_utf8_lossy(&source.bytes), &read_options);
+        functions
+            .map(|functions| functions.into_iter().filter(is_wanted).map(|function| unit(function, None)).collect())
+    };
+    let missing = || {
+        options
+            .entry
+            .as_ref()
+            .map_or("it defines no function".into(), |entry| format!("it defines no function `{entry}`"))
+    };
+    let units = units.map_err(|error| source.locate(error))?;
+    if units.is_empty() { Err(Error::input(&source.path, missing())) } else { Ok(units) }
+}
+
+#[cfg(feature = "glsl")]
+fn glsl(source: &Source, options: &Options) -> Result<Vec<u8>, ReadError> {
+    use radsat_ir::glsl::{GlslOptions, to_spirv};
+    let Options { defines, include_dirs, entry, .. } = options.clone();
+    to_spirv(&source.path, &String::from_utf8_lossy(&source.bytes), &GlslOptions { defines, include_dirs, entry })
+}
+
+#[cfg(not(feature = "glsl"))]
+fn glsl(_: &Source, _: &Options) -> Result<Vec<u8>, ReadError> {
+    Err(ReadError::new("this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V"))
+}
