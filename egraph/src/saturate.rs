@@ -11,7 +11,7 @@ use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
 use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
 use radsat_isa::Target;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
@@ -261,41 +261,39 @@ impl Saturated {
         }
     }
 
+    /// Adds a step's result. Only an axiom may pass the limit, since nothing else lowers what it does.
+    fn build(&mut self, Pending { from, merges, reason, result }: Pending, limit: usize) -> Option<Step> {
+        let to = match (&reason, result) {
+            (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
+                if self.egraph.nodes().len() >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
+                    self.statistics.stop = Stop::NodeLimit;
+                    return None;
+                }
+                let holes: SmallVec<[Id; 8]> = holes.iter().map(|hole| hole.index().into()).collect();
+                let built = if rule.phase == Phase::Lower { Permits::empty() } else { *permits };
+                rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes)
+            }
+            (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
+        };
+        Some(Step { from: term(from), to: term(to), merges, reason })
+    }
+
     /// Takes every step that is open now, until the graph has `limit` nodes. Returns whether that changed anything.
     fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
         let found = pass.search(&View::new(&self.egraph, &self.allowances));
-        let mut known: rustc_hash::FxHashSet<_> =
+        // All results are built before anything merges, so that a step rests only on earlier rounds.
+        let mut steps: Vec<Step> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
+        let mut known: FxHashSet<_> =
             self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
-        let mut steps = Vec::new();
-        for Pending { from, merges, reason, result } in found {
-            let to = match (&reason, result) {
-                (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
-                    if self.egraph.nodes().len() >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
-                        self.statistics.stop = Stop::NodeLimit;
-                        continue;
-                    }
-                    let holes: SmallVec<[Id; 8]> = holes.iter().map(|hole| hole.index().into()).collect();
-                    let built = if rule.phase == Phase::Lower { Permits::empty() } else { *permits };
-                    rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes)
-                }
-                (_, result) => {
-                    Adder(&mut self.egraph, Permits::empty()).constant(result.expect_err("only rules have no constant"))
-                }
-            };
-            let pair = (self.egraph.find(from), self.egraph.find(to));
-            if pair.0 == pair.1 || !merges && !known.insert(pair) {
-                continue;
+        steps.retain(|step| {
+            let [from, to] = [step.from, step.to].map(|end| self.egraph.find(end.index().into()));
+            let is_new = if step.merges { self.egraph.union(from, to) } else { from != to && known.insert((from, to)) };
+            self.allowances.extend((is_new && !step.merges).then_some((from, to)));
+            if let Reason::Rule { rule, .. } = step.reason {
+                self.statistics.applied[rule] += usize::from(is_new);
             }
-            if merges {
-                _ = self.egraph.union(from, to)
-            } else {
-                self.allowances.push(pair)
-            }
-            if let Reason::Rule { rule, .. } = reason {
-                self.statistics.applied[rule] += 1;
-            }
-            steps.push(Step { from: term(from), to: term(to), merges, reason });
-        }
+            is_new
+        });
         self.egraph.rebuild();
         let changed = !steps.is_empty();
         self.certificate.rounds.extend(changed.then_some(steps));

@@ -41,6 +41,10 @@ impl Theory for Integers {
                 "(unsigned (ite (< (signed {a}) 0) (- (div (- (signed {a})) {d})) (div {a} {d})))",
                 d = positive()?
             ),
+            SRem => format!(
+                "(unsigned (ite (< (signed {a}) 0) (- (mod (- (signed {a})) {d})) (mod {a} {d})))",
+                d = positive()?
+            ),
             Shl => format!("(wrap (* {a} {}))", power()?),
             LShr => format!("(div {a} {})", power()?),
             AShr => format!("(unsigned (div (signed {a}) {}))", power()?),
