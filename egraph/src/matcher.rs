@@ -3,7 +3,8 @@
 //! egg's own matcher cannot do three things that are needed here: swap commuting operands, let a strict pattern match
 //! operations with permissions, and look from a class into the classes that are allowed in its place.
 
-use crate::language::{EGraph, ENode};
+use crate::language::ENode;
+use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::facts::Facts;
 use radsat_ir::pattern::{Hole, Pattern};
@@ -11,10 +12,14 @@ use radsat_ir::{Index, Op, Permits};
 use smallvec::SmallVec;
 use std::ops::ControlFlow;
 
+/// How many classes one attempt at one node may visit. A deep pattern over regrouped sums would otherwise take ages.
+const FUEL: u32 = 400;
+
 /// A class, with fast access by its canonical id.
 #[derive(Clone)]
 pub struct Class<'g> {
-    pub nodes: &'g [ENode],
+    /// Less those that have a superseded operand.
+    pub nodes: SmallVec<[&'g ENode; 2]>,
     pub facts: Facts,
     /// The classes that one step allows in its place.
     pub allowed: SmallVec<[Id; 2]>,
@@ -25,7 +30,7 @@ pub struct Class<'g> {
 /// An unchanging view of the graph.
 pub struct View<'g> {
     classes: Vec<Class<'g>>,
-    /// The canonical ids, in order.
+    /// The live classes, in order.
     pub ids: Vec<Id>,
     /// Patterns may match the operations in a constant's class.
     pub opens_constants: bool,
@@ -38,6 +43,9 @@ pub struct Match {
     /// The permissions that all matched float operations share, and that any of them has; `None` if there is none.
     permits: Option<(Permits, Permits)>,
     is_direct: bool,
+    /// Float operations without these permissions do not match.
+    needed: Permits,
+    fuel: u32,
 }
 
 impl Match {
@@ -66,16 +74,17 @@ impl<'g> std::ops::Index<Id> for View<'g> {
 }
 
 impl<'g> View<'g> {
-    pub fn new(egraph: &'g EGraph, allowances: &[(Id, Id)]) -> Self {
-        let empty = Class { nodes: &[], facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
-        let (mut classes, mut ids) = (vec![empty; egraph.nodes().len()], Vec::new());
-        for class in egraph.classes() {
-            ids.push(class.id);
+    pub fn new(graph: &'g Saturated) -> Self {
+let egraph = &graph.egraph;
+        let empty = Class { nodes: SmallVec::new(), facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
+        let (mut classes, ids) = (vec![empty; egraph.nodes().len()], graph.live_classes());
+        for class in ids.iter().map(|&id| &egraph[id]) {
             let entry = &mut classes[usize::from(class.id)];
-            (entry.nodes, entry.facts) = (&class.nodes, class.data);
+            let is_current = |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);
+(entry.nodes, entry.facts) = (class.nodes.iter().filter(is_current).collect(), class.data);
         }
-        ids.sort_unstable();
-        for (from, to) in allowances.iter().map(|&(from, to)| (egraph.find(from), egraph.find(to))) {
+        
+        for (from, to) in graph.allowances.iter().map(|&(from, to)| (egraph.find(from), graph.successor(to))) {
             let allowed = &mut classes[usize::from(from)].allowed;
             if from != to && !allowed.contains(&to) {
                 allowed.push(to);
@@ -112,8 +121,8 @@ impl<'g> View<'g> {
     }
 
     /// Reports each match of an operation's pattern at one node.
-    pub fn matches(&self, pattern: &Pattern, holes: usize, node: &ENode, found: Found) -> ControlFlow<()> {
-        let mut state = Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true };
+    pub fn matches(&self, pattern: &Pattern, holes: usize, needed: Permits, node: &ENode, found: Found) -> ControlFlow<()> {
+        let mut state = Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true, needed, fuel: FUEL };
         self.match_node(pattern, node, &mut state, found)
     }
 
@@ -121,7 +130,7 @@ impl<'g> View<'g> {
         let (Pattern::Apply(wanted, args), Op::Prim(prim, permits)) = (pattern, node.op) else {
             return ControlFlow::Continue(());
         };
-        if *wanted != prim {
+        if *wanted != prim || prim.reads_floats() && !permits.contains(state.needed) {
             return ControlFlow::Continue(());
         }
         let (before, own) = (state.permits, permits - Permits::APPROX);
@@ -147,6 +156,7 @@ impl<'g> View<'g> {
         }
         let was_direct = state.is_direct;
         for member in self.family(id) {
+            state.fuel = state.fuel.checked_sub(1).map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
             state.is_direct = was_direct && member == id;
             match (pattern, self.own_constant(member)) {
                 (Pattern::AnyConst(hole), Some(_)) => bind(*hole, member, state, found)?,

@@ -4,6 +4,7 @@ use crate::language::{EGraph, ENode};
 use crate::matcher::{Match, View};
 use crate::rules::suits;
 use egg::Id;
+use itertools::Itertools;
 use radsat_ir::certificate::{Certificate, Reason, Step};
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::program::{Stmt, statements};
@@ -17,7 +18,7 @@ use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
-const MAX_ROUNDS: usize = 40;
+const MAX_ROUNDS: usize = 100;
 /// How far above a changed class a pattern can newly match.
 const PATTERN_DEPTH: usize = 4;
 
@@ -57,6 +58,15 @@ pub struct Saturated {
     pub(crate) egraph: EGraph,
     /// Pairs of a class and one that is allowed in its place.
     pub(crate) allowances: Vec<(Id, Id)>,
+    /// For a class that the search has given up, the allowed one that took its place. Allowing merges nothing, so
+    /// without this every user of `x * 1` would be rewritten beside its twin that uses `x`.
+    superseded: FxHashMap<Id, Id>,
+    /// The ids of the nodes that exploring added.
+    pub(crate) explored: std::ops::Range<usize>,
+    /// How many nodes rules have added.
+    built: usize,
+    /// The classes that statements use.
+    roots: Vec<Id>,
     /// The class of each of the function's terms.
     pub(crate) classes: IndexVec<Term, Id>,
     /// For each mask that a statement tests, the classes of `mask != 0` and `mask == 0`.
@@ -81,6 +91,10 @@ impl Domain for Adder<'_> {
     }
 }
 
+fn id(term: Term) -> Id {
+    term.index().into()
+}
+
 fn term(id: Id) -> Term {
     Term::new(id.into())
 }
@@ -88,13 +102,14 @@ fn term(id: Id) -> Term {
 pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Target, budget: Budget) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
     let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule, target));
-    let mut simplify = pass(|rule| rule.phase == Phase::Simplify);
+    let mut simplify = [pass(|rule| rule.phase == Phase::Simplify && rule.wins), pass(|rule| rule.phase == Phase::Simplify && !rule.wins)];
     let mut explore = pass(|rule| rule.phase == Phase::Explore);
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     // Simplifying is meant to shrink terms, but a limit keeps a faulty rule from filling the memory.
     let ceiling = 60 * graph.egraph.nodes().len() + 10 * budget.explore_nodes + 5000;
     graph.settle(&mut simplify, ceiling);
-    let limit = graph.egraph.nodes().len() + budget.explore_nodes;
+    let limit = graph.built + budget.explore_nodes;
+    graph.explored.start = graph.egraph.nodes().len();
     let mut rounds = 0..budget.explore_rounds;
     while graph.statistics.stop == Stop::Saturated
         && graph.round(&mut explore, if rounds.is_empty() { 0 } else { limit })
@@ -102,6 +117,7 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
         graph.settle(&mut simplify, ceiling);
         rounds.next();
     }
+    graph.explored.end = graph.egraph.nodes().len();
     if rounds.is_empty() && graph.statistics.stop == Stop::NodeLimit {
         graph.statistics.stop = Stop::RoundLimit;
     }
@@ -147,7 +163,7 @@ impl<'r> Pass<'r> {
         self.fingerprints.resize(view.ids.last().map_or(0, |&id| usize::from(id) + 1).max(self.fingerprints.len()), 0);
         let mut changed = vec![false; self.fingerprints.len()];
         for &id in &view.ids {
-            let print = FxBuildHasher.hash_one((view[id].nodes, view[id].facts, &view[id].reach));
+            let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
             changed[usize::from(id)] = std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
         }
         for _ in 0..PATTERN_DEPTH {
@@ -172,7 +188,7 @@ impl<'r> Pass<'r> {
                 continue;
             }
             let first = found.len();
-            for node in view[id].nodes {
+            for node in &view[id].nodes {
                 let Op::Prim(prim, _) = node.op else { continue };
                 for &(rule_id, rule) in &self.by_root[prim as usize] {
                     if rule.once
@@ -182,7 +198,7 @@ impl<'r> Pass<'r> {
                     {
                         continue;
                     }
-                    let _ = view.matches(&rule.lhs, rule.holes.len(), node, &mut |matched| {
+                    let _ = view.matches(&rule.lhs, rule.holes.len(), rule.ground.needs(), node, &mut |matched| {
                         let step = application(view, id, (rule_id, rule), matched);
                         let is_done = rule.once && step.is_some();
                         found.extend(step);
@@ -242,12 +258,13 @@ impl Saturated {
             return_slot(&mut adder, engine, wave, lane)
         });
         egraph.rebuild();
+        let operands = statements(&function.body).into_iter().flat_map(Stmt::operands).map(|term| classes[term]);
+        let roots = operands.chain(tests.values().flatten().copied()).chain(return_slot).sorted().collect();
         let statistics =
             Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
         Saturated {
             egraph,
-            allowances: Vec::new(),
-            classes,
+            allowances: Vec::new(), superseded: FxHashMap::default(), built: 0, explored: 0..0, roots, classes,
             tests,
             return_slot,
             certificate: Certificate::default(),
@@ -255,38 +272,44 @@ impl Saturated {
         }
     }
 
-    fn settle(&mut self, pass: &mut Pass, limit: usize) {
-        if (0..MAX_ROUNDS).all(|_| self.round(pass, limit)) {
+    /// Runs passes until none changes anything. An earlier one is finished first, so that what it supersedes does not
+    /// feed the later ones.
+    fn settle(&mut self, passes: &mut [Pass], limit: usize) {
+        if (0..MAX_ROUNDS).all(|_| passes.iter_mut().any(|pass| self.round(pass, limit))) {
             self.statistics.stop = Stop::RoundLimit;
         }
     }
 
-    /// Adds a step's result. Only an axiom may pass the limit, since nothing else lowers what it does.
-    fn build(&mut self, Pending { from, merges, reason, result }: Pending, limit: usize) -> Option<Step> {
+    /// Adds a step's result, and says whether that wins. Only an axiom may pass the limit, since nothing else lowers what it does.
+    fn build(&mut self, Pending { from, merges, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
             (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
-                if self.egraph.nodes().len() >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
+                if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
                 }
-                let holes: SmallVec<[Id; 8]> = holes.iter().map(|hole| hole.index().into()).collect();
+                let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
                 let built = if rule.phase == Phase::Lower { Permits::empty() } else { *permits };
-                rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes)
+                let before = self.egraph.nodes().len();
+let to = rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes);
+self.built += self.egraph.nodes().len() - before;
+to
             }
             (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
         };
-        Some(Step { from: term(from), to: term(to), merges, reason })
+        Some((Step { from: term(from), to: term(to), merges, reason }, result.map_or(true, |rule| rule.wins)))
     }
 
-    /// Takes every step that is open now, until the graph has `limit` nodes. Returns whether that changed anything.
+    /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
     fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
-        let found = pass.search(&View::new(&self.egraph, &self.allowances));
+        let found = pass.search(&View::new(self));
         // All results are built before anything merges, so that a step rests only on earlier rounds.
-        let mut steps: Vec<Step> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
+        let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
+let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).map(|(step, _)| [step.from, step.to].map(id)).collect();
         let mut known: FxHashSet<_> =
             self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
-        steps.retain(|step| {
-            let [from, to] = [step.from, step.to].map(|end| self.egraph.find(end.index().into()));
+        steps.retain(|(step, _)| {
+            let [from, to] = [step.from, step.to].map(|end| self.egraph.find(id(end)));
             let is_new = if step.merges { self.egraph.union(from, to) } else { from != to && known.insert((from, to)) };
             self.allowances.extend((is_new && !step.merges).then_some((from, to)));
             if let Reason::Rule { rule, .. } = step.reason {
@@ -296,7 +319,61 @@ impl Saturated {
         });
         self.egraph.rebuild();
         let changed = !steps.is_empty();
-        self.certificate.rounds.extend(changed.then_some(steps));
+        self.certificate.rounds.extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
+        if changed {
+            let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map(<[Id; 2]>::from).sorted().collect();
+            earlier.into_iter().chain(winners).for_each(|[from, to]| self.supersede(from, to));
+            self.renew_users();
+        }
         changed
+    }
+
+    /// The class that stands for one: itself, unless it was superseded.
+    pub(crate) fn successor(&self, id: Id) -> Id {
+        std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)
+    }
+
+    /// The classes that a statement can reach, in order, superseded ones aside.
+    pub(crate) fn live_classes(&self) -> Vec<Id> {
+        let mut allowed = vec![SmallVec::<[Id; 2]>::new(); self.egraph.nodes().len()];
+        self.allowances.iter().for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
+        let (mut is_live, mut work) = (vec![false; allowed.len()], self.roots.clone());
+        while let Some(class) = work.pop().map(|class| self.successor(class)) {
+            if !std::mem::replace(&mut is_live[usize::from(class)], true) {
+                work.extend(self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]));
+            }
+        }
+        is_live.into_iter().positions(|is_live| is_live).map(Id::from).collect()
+    }
+
+    fn supersede(&mut self, from: Id, to: Id) {
+        let (from, to) = (self.egraph.find(from), self.successor(to));
+        let is_leaf = self.egraph[from].nodes.iter().any(|node| node.args.is_empty());
+        if from != to && !is_leaf {
+            self.superseded.entry(from).or_insert(to);
+        }
+    }
+
+    /// Builds each node that has a superseded operand again on the successors, and so on upwards.
+    fn renew_users(&mut self) {
+        let mut known: FxHashSet<_> = self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let (mut steps, mut before) = (Vec::new(), 0);
+        while std::mem::replace(&mut before, self.superseded.len()) != before {
+            for from in self.live_classes() {
+                let renew = |node: &ENode| Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() }).filter(|new| new.args != node.args);
+                let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
+                let is_all = renewed.len() == self.egraph[from].nodes.len();
+                let classes: Vec<Id> = renewed.into_iter().map(|node| self.egraph.add(node)).collect();
+                for &to in classes.iter().filter(|&&to| to != from && known.insert((from, to))) {
+                    self.allowances.push((from, to));
+                    steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
+                }
+                if is_all && classes.iter().all_equal() {
+                    self.supersede(from, classes[0]);
+                }
+            }
+        }
+        self.egraph.rebuild();
+        self.certificate.rounds.extend((!steps.is_empty()).then_some(steps));
     }
 }

@@ -10,7 +10,7 @@ use egg::Id;
 use radsat_ir::effect::Action;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim, Term, Var, index_type};
+use radsat_ir::{Function, IndexVec, Input, Op, Permits, Prim, Term, Var, index_type};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -84,6 +84,8 @@ pub enum Use {
 #[derive(Default)]
 pub struct Selection {
     pub goals: IndexVec<Goal, Vec<Choice>>,
+    /// The goal exists only because exploring regrouped the source.
+    pub is_explored: IndexVec<Goal, bool>,
     uses: FxHashMap<(Term, Use), Goal>,
     pub return_slot: Option<Goal>,
 }
@@ -95,9 +97,9 @@ impl Selection {
     }
 
     pub fn new(function: &Function, graph: &Saturated, target: Target) -> Selection {
-        let mut view = View::new(&graph.egraph, &graph.allowances);
+        let mut view = View::new(graph);
         view.opens_constants = true;
-        let class = |id| graph.egraph.find(id);
+        let class = |id| graph.successor(id);
         let stmts = statements(&function.body);
         let masks =
             stmts.iter().filter_map(|stmt| if let Stmt::If(branch) = stmt { Some(branch.condition) } else { None });
@@ -134,7 +136,10 @@ impl Selection {
             let choices = selector.choices(goals.next_id());
             goals.push(choices);
         }
-        Selection { goals, uses, return_slot }
+        let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
+        let unexplored: FxHashSet<Id> = others.map(|n| class(n.into())).collect();
+        let is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
+        Selection { goals, is_explored, uses, return_slot }
     }
 }
 
@@ -184,8 +189,8 @@ fn tiles(target: Target) -> Vec<Vec<Tile>> {
     by_root
 }
 
-struct Selector<'a> {
-    view: &'a View<'a>,
+struct Selector<'a, 'g> {
+    view: &'a View<'g>,
     tiles: Vec<Vec<Tile>>,
     target: Target,
     branched_on: FxHashSet<Id>,
@@ -193,14 +198,14 @@ struct Selector<'a> {
     wanted: IndexVec<Goal, (Id, Form)>,
 }
 
-impl Selector<'_> {
+impl Selector<'_, '_> {
     fn goal(&mut self, id: Id, mut form: Form) -> Goal {
         // Where no modifier could be used, the plain goal serves, and extraction has one decision fewer.
         if let Form::Operand(modifiers) = &mut form {
             let view = self.view;
             let has = |wanted| {
                 view.family(id)
-                    .flat_map(|member| view[member].nodes)
+                    .flat_map(|member| &view[member].nodes)
                     .any(|node| matches!(node.op, Op::Prim(prim, _) if prim == wanted))
             };
             if view.constant(id).is_some() || !has(Prim::FNeg) && !has(Prim::FAbs) {
@@ -224,7 +229,7 @@ impl Selector<'_> {
 
     fn values(&mut self, id: Id) -> Vec<Choice> {
         let view = self.view;
-        let leaf = view.family(id).flat_map(|member| view[member].nodes).find_map(|node| match node.op {
+        let leaf = view.family(id).flat_map(|member| &view[member].nodes).find_map(|node| match node.op {
             Op::Const(bits) => Some(Choice::Const(bits)),
             Op::Undef => Some(Choice::Const(0)),
             Op::Input(input) => Some(Choice::Input(input)),
@@ -236,7 +241,7 @@ impl Selector<'_> {
         }
         let mut choices = self.instructions(id, Flags::empty());
         choices.extend(view[id].allowed.iter().map(|&other| Choice::Same(self.goal(other, Form::PLAIN))));
-        for node in view[id].nodes {
+        for node in &view[id].nodes {
             if matches!(node.op, Op::Prim(Prim::Select, _)) && self.branched_on.contains(&node.args[0]) {
                 let test = self.goal(node.args[0], Form::Condition(Flags::PREDICATE));
                 choices.push(Choice::Merge { test, arms: [1, 2].map(|n| self.goal(node.args[n], Form::PLAIN)) });
@@ -249,7 +254,7 @@ impl Selector<'_> {
     fn modified(&mut self, id: Id, modifiers: Flags) -> Vec<Choice> {
         let view = self.view;
         let mut choices = Vec::new();
-        for node in view.family(id).flat_map(|member| view[member].nodes) {
+        for node in view.family(id).flat_map(|member| &view[member].nodes) {
             match node.op {
                 Op::Prim(Prim::FNeg, _) if modifiers.contains(Flags::NEG) => {
                     choices.push(Choice::Neg(self.goal(node.args[0], Form::Operand(modifiers - Flags::NEG))));
@@ -279,14 +284,14 @@ impl Selector<'_> {
     /// The instructions of a kind that cover a class.
     fn instructions(&mut self, id: Id, kind: Flags) -> Vec<Choice> {
         let mut found: Vec<(Instruction, SmallVec<[Id; 8]>)> = Vec::new();
-        for node in self.view[id].nodes {
+        for node in &self.view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
             for tile in self.tiles[prim as usize]
                 .iter()
                 .filter(|tile| tile.instruction.row.flags & (Flags::KILL | Flags::PREDICATE) == kind)
             {
                 let first = found.len();
-                let _ = self.view.matches(&tile.pattern, tile.instruction.row.operands, node, &mut |matched| {
+                let _ = self.view.matches(&tile.pattern, tile.instruction.row.operands, Permits::empty(), node, &mut |matched| {
                     let operands: SmallVec<[Id; 8]> = matched.bound().collect();
                     // Swapping commuting operands gives nothing new.
                     let is_swap = |other: &[Id]| {

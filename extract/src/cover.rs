@@ -12,13 +12,22 @@ use std::collections::BinaryHeap;
 /// Makes a value that a kept branch merges look cheaper than a select of the same arms.
 const MERGE_DISCOUNT: f64 = 0.25;
 
+/// What a greedy cover prefers.
+#[derive(Clone, Copy, Debug)]
+pub struct Taste {
+    /// The slots that a group of latency is worth.
+    pub depth_weight: f64,
+    /// It keeps the source's grouping, whose channels tend to read the same constants at the same time.
+    pub is_faithful: bool,
+}
+
 fn is_possible(choice: &Choice, layout: &Layout) -> bool {
     !matches!(choice, Choice::Merge { test, .. } if !layout.branches.iter().any(|branch| branch.test == *test))
 }
 
 /// Settles the goals from the cheapest up, so the cover has no cycle. A goal's cost is its slots, plus its share of
-/// each operand's, plus `depth_weight` for each group of its latency. `users` says how many share each goal.
-fn settle(problem: &Problem, layout: &Layout, depth_weight: f64, users: &IndexVec<Goal, u32>) -> Cover {
+/// each operand's, plus a weight for each group of its latency. `users` says how many share each goal.
+fn settle(problem: &Problem, layout: &Layout, taste: Taste, users: &IndexVec<Goal, u32>) -> Cover {
     let goals = &problem.selection.goals;
     let mut waiting: IndexVec<Goal, Vec<(Goal, u16)>> = IndexVec::filled(Vec::new(), goals.len());
     let mut missing: IndexVec<Goal, Vec<u8>> =
@@ -38,7 +47,7 @@ fn settle(problem: &Problem, layout: &Layout, depth_weight: f64, users: &IndexVe
         let (area, depth) =
             operands.fold((0.0, 0.0), |(area, depth), ((a, d), users)| (area + a / users, d.max(depth)));
         let own = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 }
-            + 0.3 * f64::from(demand.is_trans);
+            + 0.3 * f64::from(demand.is_trans) + f64::from(demand.moves) + if taste.is_faithful && problem.selection.is_explored[goal] { 1e6 } else { 0.0 };
         let scale = if matches!(choice, Choice::Merge { .. }) { MERGE_DISCOUNT } else { 1.0 };
         (scale * (area + own), scale * (depth + f64::from(demand.slots > 0)))
     };
@@ -53,7 +62,7 @@ fn settle(problem: &Problem, layout: &Layout, depth_weight: f64, users: &IndexVe
             if missing[user][usize::from(n)] == 0 && settled[user].is_none() {
                 // The bits of floats that are not negative sort as the floats do.
                 let (area, depth) = price(user, n, &settled);
-                queue.push(Reverse(((area + depth_weight * depth).to_bits(), user, n)));
+                queue.push(Reverse(((area + taste.depth_weight * depth).to_bits(), user, n)));
             }
         }
     }
@@ -61,11 +70,11 @@ fn settle(problem: &Problem, layout: &Layout, depth_weight: f64, users: &IndexVe
 }
 
 /// A greedy cover. The second pass knows from the first which values are shared.
-pub fn greedy(problem: &Problem, layout: &Layout, depth_weight: f64) -> Cover {
+pub fn greedy(problem: &Problem, layout: &Layout, taste: Taste) -> Cover {
     let mut counter = Counter::new(problem, layout);
-    let first = settle(problem, layout, depth_weight, &counter.users);
+    let first = settle(problem, layout, taste, &counter.users);
     counter.count(&first);
-    settle(problem, layout, depth_weight, &counter.users)
+    settle(problem, layout, taste, &counter.users)
 }
 
 const UNSEEN: u16 = u16::MAX;
@@ -78,6 +87,8 @@ struct Needs {
     vector: u32,
     trans: u32,
     depth: u16,
+    /// Reads of halves of constants. Instructions at one depth are taken to share theirs.
+    halves: u32,
 }
 
 /// Walks a cover from the statements down.
@@ -88,6 +99,8 @@ pub struct Counter<'p, 'a> {
     depths: IndexVec<Goal, u16>,
     users: IndexVec<Goal, u32>,
     is_issued: Vec<bool>,
+    /// A hash set of the halves read at each depth.
+    halves: [u64; 256],
     /// The goals of the last cover that was counted.
     pub live: Vec<Goal>,
     later: Vec<Goal>,
@@ -108,6 +121,7 @@ impl<'p, 'a> Counter<'p, 'a> {
             depths: IndexVec::filled(UNSEEN, goals),
             users: IndexVec::filled(0, goals),
             is_issued: vec![false; problem.shared_instructions],
+            halves: [0; 256],
             live: Vec::new(),
             later: Vec::new(),
             needs: Needs::default(),
@@ -118,6 +132,7 @@ impl<'p, 'a> Counter<'p, 'a> {
     fn count(&mut self, cover: &Cover) -> Option<Needs> {
         self.live.drain(..).for_each(|goal| (self.depths[goal], self.users[goal]) = (UNSEEN, 0));
         self.is_issued.fill(false);
+self.halves.fill(0);
         self.later.clone_from(&self.roots);
         self.needs = Needs::default();
         while let Some(root) = self.later.pop() {
@@ -149,7 +164,14 @@ impl<'p, 'a> Counter<'p, 'a> {
             }
         }
         if demand.shared.is_none_or(|shared| !std::mem::replace(&mut self.is_issued[shared as usize], true)) {
-            self.needs.slots += u32::from(demand.slots);
+            self.needs.slots += u32::from(demand.slots + demand.moves);
+self.needs.halves += u32::from(demand.moves);
+for half in demand.halves.into_iter().flatten() {
+    let hash = (u32::from(half) << 8 ^ u32::from(depth)).wrapping_mul(0x9e37_79b1) >> 18;
+    let (word, bit) = (&mut self.halves[hash as usize / 64], 1 << (hash % 64));
+    self.needs.halves += u32::from(*word & bit == 0);
+    *word |= bit;
+}
             self.needs.vector += u32::from(demand.slots) * u32::from(demand.is_vector);
             self.needs.trans += u32::from(demand.is_trans);
         }
@@ -164,7 +186,7 @@ impl<'p, 'a> Counter<'p, 'a> {
         let limits = [
             f64::from(needs.slots) / width,
             f64::from(needs.vector) / 4.0,
-            needs.trans.into(),
+            needs.trans.into(), f64::from(needs.halves) / 2.0,
             depth_scale * f64::from(needs.depth),
         ];
         let groups = limits.iter().map(|limit| (limit * limit) * (limit * limit)).sum::<f64>().sqrt().sqrt();

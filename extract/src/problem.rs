@@ -1,6 +1,7 @@
 //! What the search is given, with the tables that every evaluation shares.
 
 use crate::CostModel;
+use itertools::Itertools;
 use radsat_egraph::{Choice, Goal, Selection, Use};
 use radsat_ir::effect::Space;
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
@@ -20,6 +21,10 @@ pub struct Demand {
     pub is_vector: bool,
     /// Choices with the same number are results of one instruction.
     pub shared: Option<u32>,
+    /// The halves of constants that it reads. A group can read two.
+    pub halves: [Option<u16>; 2],
+    /// The constants beyond those, which must first be moved to registers.
+    pub moves: u8,
 }
 
 /// What defines a variable.
@@ -142,6 +147,15 @@ impl<'a> Problem<'a> {
     }
 }
 
+/// A hash of the half of a constant that a goal is, under at most so many modifiers.
+fn half(selection: &Selection, goal: Goal, depth: u8) -> Option<u16> {
+    match *selection.goals[goal].first()? {
+        Choice::Input(Input::Uniform { buffer, word }) => Some((word / 2) ^ (u16::from(buffer) << 12)),
+        Choice::Neg(inner) | Choice::Abs(inner) | Choice::Same(inner) => half(selection, inner, depth.checked_sub(1)?),
+        _ => None,
+    }
+}
+
 type SharedKey = (*const Row, SmallVec<[Goal; 4]>, Option<u8>);
 
 fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut FxHashMap<SharedKey, u32>) -> Demand {
@@ -156,6 +170,9 @@ fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut F
         _ => None,
     };
     let next = shared.len() as u32;
+    let read: SmallVec<[u16; 8]> = operands.iter().filter_map(|&goal| half(selection, goal, 3)).collect();
+    let mut distinct = read.iter().copied().unique();
+    let halves = [distinct.next(), distinct.next()];
     Demand {
         slots: match kind {
             Slots::Repeated(slots) | Slots::Interpolate(slots) => slots,
@@ -163,6 +180,8 @@ fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut F
             Slots::Chain => row.operands as u8 / 2,
             _ => 1,
         },
+        halves,
+        moves: read.iter().filter(|&&half| !halves.contains(&Some(half))).count() as u8,
         is_trans: kind == Slots::Trans,
         is_vector: !matches!(kind, Slots::Any | Slots::Trans),
         shared: key.map(|key| *shared.entry(key).or_insert(next)),

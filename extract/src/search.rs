@@ -2,7 +2,7 @@
 
 use crate::CostModel;
 use crate::bound::lower_bound;
-use crate::cover::{self, Counter};
+use crate::cover::{self, Counter, Taste};
 use crate::layout::{self, Layout};
 use crate::plan::{Key, Plan};
 use crate::problem::Problem;
@@ -59,7 +59,7 @@ pub fn extract(
     effort: Effort,
 ) -> Result<Extracted, ExtractError> {
     let problem = Problem::new(function, selection, target, model);
-    let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
+let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
     let layout = Layout::new(&problem, &best.plan.shapes);
     let mut counter = Counter::new(&problem, &layout);
     counter.open_goals(&best.plan.cover);
@@ -112,12 +112,12 @@ impl Candidate {
 
 /// A greedy cover, under the shapes that pack best when tried one site at a time.
 fn greedy(problem: &Problem) -> Option<Candidate> {
-    let start = |shapes, depth_weight| {
+    let start = |shapes, depth_weight, is_faithful| {
         let layout = Layout::new(problem, &shapes);
-        Candidate::new(problem, &layout, Plan::new(cover::greedy(problem, &layout, depth_weight), shapes))
+        Candidate::new(problem, &layout, Plan::new(cover::greedy(problem, &layout, Taste { depth_weight, is_faithful }), shapes))
     };
     let sites = layout::sites(problem);
-    let mut best = start(sites.iter().map(|site| layout::shapes(site)[0]).collect(), 1.0)?;
+    let mut best = start(sites.iter().map(|site| layout::shapes(site)[0]).collect(), 0.5, true)?;
     // Each trial covers the whole function again, so a huge one has only its first sites tried.
     let trials = sites
         .entries()
@@ -125,10 +125,10 @@ fn greedy(problem: &Problem) -> Option<Candidate> {
     for (site, shape) in trials.take(2_000_000 / problem.selection.goals.len().max(1)) {
         let mut shapes = best.plan.shapes.clone();
         shapes[site] = shape;
-        best.improve(start(shapes, 1.0));
+        best.improve(start(shapes, 0.5, true));
     }
-    for depth_weight in [0.1, 6.0] {
-        best.improve(start(best.plan.shapes.clone(), depth_weight));
+    for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (1.0, false), (6.0, false)] {
+        best.improve(start(best.plan.shapes.clone(), depth_weight, is_faithful));
     }
     best.tune(problem, &Layout::new(problem, &best.plan.shapes));
     Some(best)

@@ -193,6 +193,13 @@ impl Builder {
     }
 
     fn append(&mut self, action: Action, args: &[Term], results: usize, volatile: bool) -> Vec<Term> {
+        // Barriers and fences with nothing between them act as one.
+        let action_of = |stmt: &Stmt| if let Stmt::Effect(effect) = stmt { Some(effect.action) } else { None };
+        let orders = |action: &Action| matches!(action, Action::Barrier | Action::Fence);
+        let mut run = self.current.iter().rev().map_while(action_of).take_while(orders);
+        if orders(&action) && run.any(|earlier| earlier == action || earlier == Action::Barrier) {
+            return Vec::new();
+        }
         let masks_undef = matches!(action, Action::Export { .. } | Action::Stream { .. } | Action::Texture(_));
         let args = args.iter().map(|&arg| if masks_undef { arg } else { self.defined(arg) }).collect();
         let results: Vec<Var> = (0..results).map(|_| self.new_var()).collect();

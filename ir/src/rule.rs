@@ -39,13 +39,17 @@ pub enum Ground {
 }
 
 impl Ground {
+    /// The permissions that it names.
+    pub fn needs(&self) -> Permits {
+        match self {
+            Ground::Permitted(needed) | Ground::Axiom(_, needed) => *needed,
+            _ => Permits::empty(),
+        }
+    }
+
     /// Operations that all carry `permits` may be rewritten on this ground.
     pub fn accepts(&self, permits: Permits) -> bool {
-        match self {
-            Ground::Exact | Ground::EachInstance | Ground::WhereDefined => true,
-            Ground::Permitted(needed) => !permits.is_empty() && permits.contains(*needed),
-            Ground::Axiom(_, needed) => permits.contains(*needed),
-        }
+        permits.contains(self.needs()) && !(permits.is_empty() && matches!(self, Ground::Permitted(_)))
     }
 }
 
@@ -64,6 +68,8 @@ pub struct Rule {
     pub phase: Phase,
     /// Its matches at one place differ only in order, so the first is enough.
     pub once: bool,
+    /// The right side is never worse, so the search can forget the left. That goes without saying if it has no operation.
+    pub wins: bool,
     /// It is only worth applying on chips that have (true) or lack (false) an instruction for an operation.
     pub chips: Vec<(Prim, bool)>,
 }
@@ -165,7 +171,8 @@ impl File {
         lhs.root().ok_or_else(|| sides[0].error("the left side must be an operation"))?;
         holes.closed = true;
         let rhs = Pattern::parse(&self.expand(sides[1], &[]), &mut holes)?;
-        let (mut conditions, mut chips, mut ground, mut once) = (Vec::new(), Vec::new(), Ground::Exact, false);
+        let (mut conditions, mut chips, mut ground) = (Vec::new(), Vec::new(), Ground::Exact);
+let (mut once, mut wins) = (false, rhs.root().is_none());
         let mut items: Items = clauses.iter().peekable();
         while let Some(keyword) = items.next() {
             let mut operand = || items.next().ok_or_else(|| keyword.error("something must follow this"));
@@ -179,6 +186,7 @@ impl File {
                     ));
                 }
                 ("once", _) => once = true,
+("wins", _) => wins = true,
                 ("defined", Ground::Exact) => ground = Ground::WhereDefined,
                 ("each", Ground::Exact) => ground = Ground::EachInstance,
                 ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
@@ -186,7 +194,7 @@ impl File {
                 ("allow", Ground::Axiom(axiom, _)) => ground = Ground::Axiom(axiom.clone(), permits(&mut items)),
                 _ => {
                     return Err(keyword.error(
-                        "expected `if`, `with`, `without`, `once`, or one of `allow`, `axiom`, `each` and `defined`",
+                        "expected `if`, `with`, `without`, `once`, `wins`, or one of `allow`, `axiom`, `each` and `defined`",
                     ));
                 }
             }
@@ -200,8 +208,7 @@ impl File {
             ground,
             reversible: false,
             phase: self.phase,
-            once,
-            chips,
+            once, wins, chips,
         })
     }
 }
@@ -243,7 +250,7 @@ pub fn operand_rules() -> Vec<Rule> {
                 format!("({} {})", prim.name(), itertools::join(args, " "))
             };
             let name = format!("{}-{position}", prim.name());
-            text += &format!("phase simplify {name}-canon: {} => {}\n", with("(canon ?a)"), with("?a"));
+            text += &format!("phase simplify {name}-canon: {} => {} wins\n", with("(canon ?a)"), with("?a"));
             if *prim != Prim::Canon {
                 text += &format!(
                     "phase lower {name}-loose: {} => {}\n",

@@ -8,6 +8,7 @@ use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule, RuleId};
 use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,9 +49,9 @@ pub fn replay(
     let obligations = prims.map(Some).chain([None]).map(Obligation::Transfer).collect();
     let mut replay = Replay { closure: Closure::new(nodes), obligations };
     for round in &certificate.rounds {
-        let mut bases = Vec::new();
+        let (mut bases, mut recent) = (Vec::new(), Recent::default());
         for step in round {
-            bases.push(replay.justify(step, rules, &shift).ok_or_else(|| BadStep(describe(step, rules)))?);
+            bases.push(replay.justify(step, rules, &shift, &mut recent).ok_or_else(|| BadStep(describe(step, rules)))?);
         }
         for (step, basis) in round.iter().zip(bases) {
             let (from, to) = (shift(step.from), shift(step.to));
@@ -64,6 +65,7 @@ pub fn replay(
 fn describe(step: &Step, rules: &IndexVec<RuleId, Rule>) -> String {
     match step.reason {
         Reason::Rule { rule, .. } => format!("rule `{}` does not give it", rules[rule].name),
+        Reason::Operands => "its operands are not allowed".into(),
         Reason::Known => "the facts do not fix its constant".into(),
         Reason::Fold { prim, .. } => format!("`{}` does not fold to its constant", prim.name()),
     }
@@ -104,11 +106,43 @@ impl Matcher<'_> {
     }
 }
 
+/// The [`Reason::Operands`] steps of the current round.
+#[derive(Default)]
+struct Recent(FxHashMap<Term, Vec<(Term, Basis)>>);
+
+impl Recent {
+    fn allows(&self, closure: &Closure, from: Term, to: Term) -> Option<Basis> {
+        let (mut reached, mut next) = (vec![(from, Basis::default())], 0);
+        while let Some(&(class, so_far)) = reached.get(next) {
+            if class == to {
+                return Some(so_far);
+            }
+            for &(onward, basis) in closure[class].family.iter().chain(self.0.get(&class).into_iter().flatten()) {
+                if reached.iter().all(|known| known.0 != onward) {
+                    reached.push((onward, so_far | basis));
+                }
+            }
+            next += 1;
+        }
+        None
+    }
+
+    fn derive(&mut self, closure: &Closure, from: Term, to: Term) -> Option<Basis> {
+        let pairs = closure.own_members(from).flat_map(|old| closure.own_members(to).map(move |(new, _)| (old, new)));
+        let basis = pairs.filter(|((old, _), new)| old.op == new.op).find_map(|((old, basis), new)| {
+            orders(old).find_map(|order| order.iter().zip(&new.args).try_fold(basis, |basis, (&old, &new)| Some(basis | self.allows(closure, old, new)?)))
+        })?;
+        self.0.entry(closure.find(from)).or_default().push((closure.find(to), basis));
+        Some(basis)
+    }
+}
+
 impl Replay {
-    fn justify(&mut self, step: &Step, rules: &IndexVec<RuleId, Rule>, shift: &impl Fn(Term) -> Term) -> Option<Basis> {
+    fn justify(&mut self, step: &Step, rules: &IndexVec<RuleId, Rule>, shift: &impl Fn(Term) -> Term, recent: &mut Recent) -> Option<Basis> {
         let (from, to, closure) = (shift(step.from), shift(step.to), &self.closure);
         let is_result = |bits| closure.own_members(to).any(|(node, _)| node.op == Op::Const(bits));
         match &step.reason {
+            Reason::Operands => recent.derive(closure, from, to).filter(|_| !step.merges),
             Reason::Known => is_result(closure[from].facts.as_const()?).then(Basis::default),
             Reason::Fold { prim, operands } => {
                 let pattern = Pattern::Apply(*prim, operands.iter().copied().map(Pattern::Const).collect());
