@@ -42,7 +42,8 @@ pub struct Match {
     pub holes: SmallVec<[Option<Id>; 8]>,
     /// The permissions that all matched float operations share, and that any of them has; `None` if there is none.
     permits: Option<(Permits, Permits)>,
-    is_direct: bool,
+    /// It looks into no allowed class.
+    pub is_direct: bool,
     /// Float operations without these permissions do not match.
     needed: Permits,
     fuel: u32,

@@ -63,6 +63,8 @@ pub struct Saturated {
     superseded: FxHashMap<Id, Id>,
     /// The ids of the nodes that exploring added.
     pub(crate) explored: std::ops::Range<usize>,
+    /// The classes of nodes below this are never superseded. Others were built on them, and would have to follow.
+    established: usize,
     /// How many nodes rules have added.
     built: usize,
     /// The classes that statements use.
@@ -139,12 +141,16 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
 struct Pass<'r> {
     by_root: Vec<Vec<(RuleId, &'r Rule)>>,
     fingerprints: Vec<u64>,
+    /// All its rules win.
+    supersedes: bool,
 }
 
 /// A step that has been found but not yet taken.
 struct Pending<'r> {
     from: Id,
     merges: bool,
+    /// Its result supersedes `from`. A match through an allowed class never does: that class may lead back to `from`.
+    wins: bool,
     reason: Reason,
     result: Result<&'r Rule, u32>,
 }
@@ -155,7 +161,7 @@ impl<'r> Pass<'r> {
         for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
             by_root[rule.lhs.root().expect("a left side is an operation") as usize].push((id, rule));
         }
-        Pass { by_root, fingerprints: Vec::new() }
+        Pass { supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins), by_root, fingerprints: Vec::new() }
     }
 
     /// The classes at which something may match that did not last time.
@@ -219,6 +225,7 @@ fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matche
     holds.then(|| Pending {
         from,
         merges: matched.is_exact() && rule.merges(permits) && (rule.phase != Phase::Lower || permits.is_empty()),
+        wins: rule.wins && matched.is_direct,
         reason: Reason::Rule { rule: id, holes: matched.bound().map(term).collect(), permits },
         result: Ok(rule),
     })
@@ -227,14 +234,14 @@ fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matche
 /// The step that makes a class a constant, if its facts or the operands of one of its nodes fix it.
 fn fold<'r>(view: &View, from: Id) -> Option<Pending<'r>> {
     if let Some(bits) = view[from].facts.as_const() {
-        return Some(Pending { from, merges: true, reason: Reason::Known, result: Err(bits) });
+        return Some(Pending { from, merges: true, wins: true, reason: Reason::Known, result: Err(bits) });
     }
     view[from].nodes.iter().find_map(|node| {
         let Op::Prim(prim, _) = node.op else { return None };
         let operands: SmallVec<[u32; 4]> =
             node.args.iter().map(|&arg| Some(view.constant(arg)?.1)).collect::<Option<_>>()?;
         let bits = eval::fold(prim, &operands)?;
-        Some(Pending { from, merges: false, reason: Reason::Fold { prim, operands }, result: Err(bits) })
+        Some(Pending { from, merges: false, wins: true, reason: Reason::Fold { prim, operands }, result: Err(bits) })
     })
 }
 
@@ -264,7 +271,7 @@ impl Saturated {
             Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
         Saturated {
             egraph,
-            allowances: Vec::new(), superseded: FxHashMap::default(), built: 0, explored: 0..0, roots, classes,
+            allowances: Vec::new(), superseded: FxHashMap::default(), built: 0, established: 0, explored: 0..0, roots, classes,
             tests,
             return_slot,
             certificate: Certificate::default(),
@@ -281,7 +288,7 @@ impl Saturated {
     }
 
     /// Adds a step's result, and says whether that wins. Only an axiom may pass the limit, since nothing else lowers what it does.
-    fn build(&mut self, Pending { from, merges, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
+    fn build(&mut self, Pending { from, merges, wins, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
             (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
                 if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
@@ -297,12 +304,16 @@ to
             }
             (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
         };
-        Some((Step { from: term(from), to: term(to), merges, reason }, result.map_or(true, |rule| rule.wins)))
+        Some((Step { from: term(from), to: term(to), merges, reason }, wins))
     }
 
     /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
     fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
+        if !pass.supersedes {
+ self.established = self.egraph.nodes().len();
+}
         let found = pass.search(&View::new(self));
+        let sizes = self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len())).collect_vec();
         // All results are built before anything merges, so that a step rests only on earlier rounds.
         let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
 let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).map(|(step, _)| [step.from, step.to].map(id)).collect();
@@ -321,9 +332,14 @@ let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).
         let changed = !steps.is_empty();
         self.certificate.rounds.extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
         if changed {
-            let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map(<[Id; 2]>::from).sorted().collect();
-            earlier.into_iter().chain(winners).for_each(|[from, to]| self.supersede(from, to));
-            self.renew_users();
+            let merged: FxHashSet<Id> = sizes.into_iter().filter(|&(id, size)| self.egraph[id].nodes.len() > size).map(|(id, _)| self.egraph.find(id)).collect();
+// A superseded class that has just been merged with another gives way no longer.
+let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map(<[Id; 2]>::from).filter(|pair| !merged.contains(&self.egraph.find(pair[0]))).sorted().collect();
+            let established: FxHashSet<Id> = (0..self.established).map(|n| self.egraph.find(n.into())).collect();
+            let is_fresh = |pair: &[Id; 2]| !established.contains(&self.egraph.find(pair[0]));
+            let pairs = earlier.into_iter().chain(winners.into_iter().filter(is_fresh)).collect_vec();
+            pairs.into_iter().for_each(|[from, to]| self.supersede(from, to));
+            self.renew_users(&established);
         }
         changed
     }
@@ -355,10 +371,11 @@ let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).
     }
 
     /// Builds each node that has a superseded operand again on the successors, and so on upwards.
-    fn renew_users(&mut self) {
+    fn renew_users(&mut self, established: &FxHashSet<Id>) {
         let mut known: FxHashSet<_> = self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
-        let (mut steps, mut before) = (Vec::new(), 0);
-        while std::mem::replace(&mut before, self.superseded.len()) != before {
+        let mut steps = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            let before = (self.superseded.len(), steps.len());
             for from in self.live_classes() {
                 let renew = |node: &ENode| Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() }).filter(|new| new.args != node.args);
                 let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
@@ -368,9 +385,13 @@ let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).
                     self.allowances.push((from, to));
                     steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
                 }
-                if is_all && classes.iter().all_equal() {
+                
+                if is_all && !established.contains(&from) && classes.iter().all_equal() {
                     self.supersede(from, classes[0]);
                 }
+            }
+            if before == (self.superseded.len(), steps.len()) {
+                break;
             }
         }
         self.egraph.rebuild();

@@ -136,7 +136,7 @@ impl Selection {
             let choices = selector.choices(goals.next_id());
             goals.push(choices);
         }
-        let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
+let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
         let unexplored: FxHashSet<Id> = others.map(|n| class(n.into())).collect();
         let is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
         Selection { goals, is_explored, uses, return_slot }
