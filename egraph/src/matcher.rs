@@ -32,7 +32,16 @@ pub struct View<'g> {
     classes: Vec<Class<'g>>,
     /// The live classes, in order.
     pub ids: Vec<Id>,
-    /// Patterns may match the operations in a constant's class.
+}
+
+/// What a pattern may match.
+#[derive(Clone, Copy, Default)]
+pub struct Scope {
+    /// Float operations must carry these permissions.
+    pub needed: Permits,
+    /// Of the classes allowed in another's place, only constants.
+    pub is_narrow: bool,
+    /// The operations in a constant's class too. They lead a rule nowhere, but an instruction's meaning may hold one.
     pub opens_constants: bool,
 }
 
@@ -44,8 +53,7 @@ pub struct Match {
     permits: Option<(Permits, Permits)>,
     /// It looks into no allowed class.
     pub is_direct: bool,
-    /// Float operations without these permissions do not match.
-    needed: Permits,
+    scope: Scope,
     fuel: u32,
 }
 
@@ -76,15 +84,16 @@ impl<'g> std::ops::Index<Id> for View<'g> {
 
 impl<'g> View<'g> {
     pub fn new(graph: &'g Saturated) -> Self {
-let egraph = &graph.egraph;
-        let empty = Class { nodes: SmallVec::new(), facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
+        let egraph = &graph.egraph;
+        let empty =
+            Class { nodes: SmallVec::new(), facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
         let (mut classes, ids) = (vec![empty; egraph.nodes().len()], graph.live_classes());
         for class in ids.iter().map(|&id| &egraph[id]) {
             let entry = &mut classes[usize::from(class.id)];
             let is_current = |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);
-(entry.nodes, entry.facts) = (class.nodes.iter().filter(is_current).collect(), class.data);
+            (entry.nodes, entry.facts) = (class.nodes.iter().filter(is_current).collect(), class.data);
         }
-        
+
         for (from, to) in graph.allowances.iter().map(|&(from, to)| (egraph.find(from), graph.successor(to))) {
             let allowed = &mut classes[usize::from(from)].allowed;
             if from != to && !allowed.contains(&to) {
@@ -103,7 +112,7 @@ let egraph = &graph.egraph;
             }
             classes[usize::from(id)].reach = reach;
         }
-        View { classes, ids, opens_constants: false }
+        View { classes, ids }
     }
 
     /// The class and those allowed in its place.
@@ -122,8 +131,16 @@ let egraph = &graph.egraph;
     }
 
     /// Reports each match of an operation's pattern at one node.
-    pub fn matches(&self, pattern: &Pattern, holes: usize, needed: Permits, node: &ENode, found: Found) -> ControlFlow<()> {
-        let mut state = Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true, needed, fuel: FUEL };
+    pub fn matches(
+        &self,
+        pattern: &Pattern,
+        holes: usize,
+        scope: Scope,
+        node: &ENode,
+        found: Found,
+    ) -> ControlFlow<()> {
+        let mut state =
+            Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true, scope, fuel: FUEL };
         self.match_node(pattern, node, &mut state, found)
     }
 
@@ -131,7 +148,7 @@ let egraph = &graph.egraph;
         let (Pattern::Apply(wanted, args), Op::Prim(prim, permits)) = (pattern, node.op) else {
             return ControlFlow::Continue(());
         };
-        if *wanted != prim || prim.reads_floats() && !permits.contains(state.needed) {
+        if *wanted != prim || prim.reads_floats() && !permits.contains(state.scope.needed) {
             return ControlFlow::Continue(());
         }
         let (before, own) = (state.permits, permits - Permits::APPROX);
@@ -162,8 +179,8 @@ let egraph = &graph.egraph;
             match (pattern, self.own_constant(member)) {
                 (Pattern::AnyConst(hole), Some(_)) => bind(*hole, member, state, found)?,
                 (Pattern::Const(wanted), Some(bits)) if *wanted == bits => found(state)?,
-                // The other ways of writing a constant lead nowhere, but an instruction's meaning may hold one.
-                (Pattern::Apply(..), constant) if constant.is_none() || self.opens_constants => {
+                (Pattern::Apply(..), _) if state.scope.is_narrow && member != id => break,
+                (Pattern::Apply(..), constant) if constant.is_none() || state.scope.opens_constants => {
                     self[member].nodes.iter().try_for_each(|node| self.match_node(pattern, node, state, found))?
                 }
                 _ => {}

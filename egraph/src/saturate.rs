@@ -1,7 +1,7 @@
 //! Grows the e-graph by the rules, and records each step for the checker.
 
 use crate::language::{EGraph, ENode};
-use crate::matcher::{Match, View};
+use crate::matcher::{Match, Scope, View};
 use crate::rules::suits;
 use egg::Id;
 use itertools::Itertools;
@@ -104,11 +104,14 @@ fn term(id: Id) -> Term {
 pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Target, budget: Budget) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
     let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule, target));
-    let mut simplify = [pass(|rule| rule.phase == Phase::Simplify && rule.wins), pass(|rule| rule.phase == Phase::Simplify && !rule.wins)];
+    let mut simplify = [
+        pass(|rule| rule.phase == Phase::Simplify && rule.wins),
+        pass(|rule| rule.phase == Phase::Simplify && !rule.wins),
+    ];
     let mut explore = pass(|rule| rule.phase == Phase::Explore);
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     // Simplifying is meant to shrink terms, but a limit keeps a faulty rule from filling the memory.
-    let ceiling = 60 * graph.egraph.nodes().len() + 10 * budget.explore_nodes + 5000;
+    let ceiling = 20 * graph.egraph.nodes().len() + 5000;
     graph.settle(&mut simplify, ceiling);
     let limit = graph.built + budget.explore_nodes;
     graph.explored.start = graph.egraph.nodes().len();
@@ -116,18 +119,20 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
     while graph.statistics.stop == Stop::Saturated
         && graph.round(&mut explore, if rounds.is_empty() { 0 } else { limit })
     {
-        graph.settle(&mut simplify, ceiling);
+        graph.settle(&mut simplify, limit + budget.explore_nodes / 2);
         rounds.next();
     }
     graph.explored.end = graph.egraph.nodes().len();
     if rounds.is_empty() && graph.statistics.stop == Stop::NodeLimit {
         graph.statistics.stop = Stop::RoundLimit;
     }
+    graph.round(&mut pass(|rule| rule.phase == Phase::Offer), usize::MAX);
+    // Simplifying gets a little room after each round: lowered terms need it to settle.
     for _ in 0..MAX_ROUNDS {
-        if !graph.round(&mut lower, 2 * ceiling) {
+        graph.settle(&mut simplify, graph.built + ceiling / 50);
+        if !graph.round(&mut lower, usize::MAX) {
             break;
         }
-        graph.settle(&mut simplify, ceiling);
     }
     let nodes = graph.egraph.nodes().iter();
     graph.certificate.terms =
@@ -204,12 +209,18 @@ impl<'r> Pass<'r> {
                     {
                         continue;
                     }
-                    let _ = view.matches(&rule.lhs, rule.holes.len(), rule.ground.needs(), node, &mut |matched| {
-                        let step = application(view, id, (rule_id, rule), matched);
-                        let is_done = rule.once && step.is_some();
-                        found.extend(step);
-                        if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                    });
+                    let _ = view.matches(
+                        &rule.lhs,
+                        rule.holes.len(),
+                        Scope { needed: rule.ground.needs(), is_narrow: rule.wins, opens_constants: false },
+                        node,
+                        &mut |matched| {
+                            let step = application(view, id, (rule_id, rule), matched);
+                            let is_done = rule.once && step.is_some();
+                            found.extend(step);
+                            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                        },
+                    );
                 }
             }
         }
@@ -224,7 +235,7 @@ fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matche
         && rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
     holds.then(|| Pending {
         from,
-        merges: matched.is_exact() && rule.merges(permits) && (rule.phase != Phase::Lower || permits.is_empty()),
+        merges: matched.is_exact() && rule.merges(permits) && (rule.phase < Phase::Offer || permits.is_empty()),
         wins: rule.wins && matched.is_direct,
         reason: Reason::Rule { rule: id, holes: matched.bound().map(term).collect(), permits },
         result: Ok(rule),
@@ -271,7 +282,13 @@ impl Saturated {
             Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
         Saturated {
             egraph,
-            allowances: Vec::new(), superseded: FxHashMap::default(), built: 0, established: 0, explored: 0..0, roots, classes,
+            allowances: Vec::new(),
+            superseded: FxHashMap::default(),
+            built: 0,
+            established: 0,
+            explored: 0..0,
+            roots,
+            classes,
             tests,
             return_slot,
             certificate: Certificate::default(),
@@ -296,11 +313,11 @@ impl Saturated {
                     return None;
                 }
                 let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
-                let built = if rule.phase == Phase::Lower { Permits::empty() } else { *permits };
+                let built = if rule.phase >= Phase::Offer { Permits::empty() } else { *permits };
                 let before = self.egraph.nodes().len();
-let to = rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes);
-self.built += self.egraph.nodes().len() - before;
-to
+                let to = rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes);
+                self.built += self.egraph.nodes().len() - before;
+                to
             }
             (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
         };
@@ -310,13 +327,17 @@ to
     /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
     fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
         if !pass.supersedes {
- self.established = self.egraph.nodes().len();
-}
+            self.established = self.egraph.nodes().len();
+        }
         let found = pass.search(&View::new(self));
         let sizes = self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len())).collect_vec();
         // All results are built before anything merges, so that a step rests only on earlier rounds.
         let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
-let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).map(|(step, _)| [step.from, step.to].map(id)).collect();
+        let winners: Vec<_> = steps
+            .iter()
+            .filter(|(step, wins)| *wins && !step.merges)
+            .map(|(step, _)| [step.from, step.to].map(id))
+            .collect();
         let mut known: FxHashSet<_> =
             self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
         steps.retain(|(step, _)| {
@@ -332,9 +353,18 @@ let winners: Vec<_> = steps.iter().filter(|(step, wins)| *wins && !step.merges).
         let changed = !steps.is_empty();
         self.certificate.rounds.extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
         if changed {
-            let merged: FxHashSet<Id> = sizes.into_iter().filter(|&(id, size)| self.egraph[id].nodes.len() > size).map(|(id, _)| self.egraph.find(id)).collect();
-// A superseded class that has just been merged with another gives way no longer.
-let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map(<[Id; 2]>::from).filter(|pair| !merged.contains(&self.egraph.find(pair[0]))).sorted().collect();
+            let merged: FxHashSet<Id> = sizes
+                .into_iter()
+                .filter(|&(id, size)| self.egraph[id].nodes.len() > size)
+                .map(|(id, _)| self.egraph.find(id))
+                .collect();
+            // A superseded class that has just been merged with another gives way no longer.
+            let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded)
+                .into_iter()
+                .map(<[Id; 2]>::from)
+                .filter(|pair| !merged.contains(&self.egraph.find(pair[0])))
+                .sorted()
+                .collect();
             let established: FxHashSet<Id> = (0..self.established).map(|n| self.egraph.find(n.into())).collect();
             let is_fresh = |pair: &[Id; 2]| !established.contains(&self.egraph.find(pair[0]));
             let pairs = earlier.into_iter().chain(winners.into_iter().filter(is_fresh)).collect_vec();
@@ -356,7 +386,9 @@ let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map
         let (mut is_live, mut work) = (vec![false; allowed.len()], self.roots.clone());
         while let Some(class) = work.pop().map(|class| self.successor(class)) {
             if !std::mem::replace(&mut is_live[usize::from(class)], true) {
-                work.extend(self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]));
+                work.extend(
+                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]),
+                );
             }
         }
         is_live.into_iter().positions(|is_live| is_live).map(Id::from).collect()
@@ -372,12 +404,16 @@ let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map
 
     /// Builds each node that has a superseded operand again on the successors, and so on upwards.
     fn renew_users(&mut self, established: &FxHashSet<Id>) {
-        let mut known: FxHashSet<_> = self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let mut known: FxHashSet<_> =
+            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
         let mut steps = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let before = (self.superseded.len(), steps.len());
             for from in self.live_classes() {
-                let renew = |node: &ENode| Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() }).filter(|new| new.args != node.args);
+                let renew = |node: &ENode| {
+                    Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() })
+                        .filter(|new| new.args != node.args)
+                };
                 let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
                 let is_all = renewed.len() == self.egraph[from].nodes.len();
                 let classes: Vec<Id> = renewed.into_iter().map(|node| self.egraph.add(node)).collect();
@@ -385,7 +421,7 @@ let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded).into_iter().map
                     self.allowances.push((from, to));
                     steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
                 }
-                
+
                 if is_all && !established.contains(&from) && classes.iter().all_equal() {
                     self.supersede(from, classes[0]);
                 }

@@ -4,13 +4,13 @@
 //! may carry a negation; its *choices* are the ways to meet it. So operand modifiers, clamps, kill forms and fetch
 //! offsets are all choices that extraction weighs.
 
-use crate::matcher::View;
+use crate::matcher::{Scope, View};
 use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::effect::Action;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Permits, Prim, Term, Var, index_type};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim, Term, Var, index_type};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -97,8 +97,7 @@ impl Selection {
     }
 
     pub fn new(function: &Function, graph: &Saturated, target: Target) -> Selection {
-        let mut view = View::new(graph);
-        view.opens_constants = true;
+        let view = View::new(graph);
         let class = |id| graph.successor(id);
         let stmts = statements(&function.body);
         let masks =
@@ -136,7 +135,7 @@ impl Selection {
             let choices = selector.choices(goals.next_id());
             goals.push(choices);
         }
-let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
+        let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
         let unexplored: FxHashSet<Id> = others.map(|n| class(n.into())).collect();
         let is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
         Selection { goals, is_explored, uses, return_slot }
@@ -291,17 +290,25 @@ impl Selector<'_, '_> {
                 .filter(|tile| tile.instruction.row.flags & (Flags::KILL | Flags::PREDICATE) == kind)
             {
                 let first = found.len();
-                let _ = self.view.matches(&tile.pattern, tile.instruction.row.operands, Permits::empty(), node, &mut |matched| {
-                    let operands: SmallVec<[Id; 8]> = matched.bound().collect();
-                    // Swapping commuting operands gives nothing new.
-                    let is_swap = |other: &[Id]| {
-                        operands.len() > 1 && other[..2] == [operands[1], operands[0]] && other[2..] == operands[2..]
-                    };
-                    if !found[first..].iter().any(|(_, other)| *other == operands || is_swap(other)) {
-                        found.push((tile.instruction.clone(), operands));
-                    }
-                    ControlFlow::Continue(())
-                });
+                let _ = self.view.matches(
+                    &tile.pattern,
+                    tile.instruction.row.operands,
+                    Scope { opens_constants: true, ..Scope::default() },
+                    node,
+                    &mut |matched| {
+                        let operands: SmallVec<[Id; 8]> = matched.bound().collect();
+                        // Swapping commuting operands gives nothing new.
+                        let is_swap = |other: &[Id]| {
+                            operands.len() > 1
+                                && other[..2] == [operands[1], operands[0]]
+                                && other[2..] == operands[2..]
+                        };
+                        if !found[first..].iter().any(|(_, other)| *other == operands || is_swap(other)) {
+                            found.push((tile.instruction.clone(), operands));
+                        }
+                        ControlFlow::Continue(())
+                    },
+                );
             }
         }
         found

@@ -4,6 +4,7 @@ use crate::layout::{End, Layout};
 use crate::plan::Cover;
 use crate::problem::{Definition, Problem};
 use fastrand::Rng;
+use itertools::Itertools;
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::IndexVec;
 use std::cmp::Reverse;
@@ -25,56 +26,85 @@ fn is_possible(choice: &Choice, layout: &Layout) -> bool {
     !matches!(choice, Choice::Merge { test, .. } if !layout.branches.iter().any(|branch| branch.test == *test))
 }
 
-/// Settles the goals from the cheapest up, so the cover has no cycle. A goal's cost is its slots, plus its share of
-/// each operand's, plus a weight for each group of its latency. `users` says how many share each goal.
-fn settle(problem: &Problem, layout: &Layout, taste: Taste, users: &IndexVec<Goal, u32>) -> Cover {
-    let goals = &problem.selection.goals;
-    let mut waiting: IndexVec<Goal, Vec<(Goal, u16)>> = IndexVec::filled(Vec::new(), goals.len());
-    let mut missing: IndexVec<Goal, Vec<u8>> =
-        goals.iter().map(|choices| choices.iter().map(|c| c.operands().len() as u8).collect()).collect();
-    let mut queue = BinaryHeap::new();
-    for (goal, choices) in goals.entries() {
-        for (n, choice) in (0..).zip(choices).filter(|(_, choice)| is_possible(choice, layout)) {
-            choice.operands().iter().for_each(|&operand| waiting[operand].push((goal, n)));
-            queue.extend(choice.operands().is_empty().then_some(Reverse((0, goal, n))));
+/// A goal's share of slots, and its latency.
+type Price = (f64, f64);
+
+/// Settles goals from the cheapest up, so that a cover has no cycle.
+struct Settler<'p, 'a> {
+    problem: &'p Problem<'a>,
+    taste: Taste,
+    /// The choices on offer, and for each goal the places in that list that have it as an operand.
+    offers: Vec<(Goal, u16)>,
+    waiting: IndexVec<Goal, Vec<u32>>,
+}
+
+impl<'p, 'a> Settler<'p, 'a> {
+    fn new(problem: &'p Problem<'a>, layout: &Layout, taste: Taste) -> Self {
+        let (goals, is_explored) = (&problem.selection.goals, &problem.selection.is_explored);
+        let is_wanted = |goal: Goal| !(taste.is_faithful && is_explored[goal]);
+        let (mut offers, mut waiting) = (Vec::new(), IndexVec::filled(Vec::new(), goals.len()));
+        for (goal, choices) in goals.entries().filter(|entry| is_wanted(entry.0)) {
+            for (n, choice) in (0..).zip(choices) {
+                if is_possible(choice, layout) && choice.operands().iter().all(|&operand| is_wanted(operand)) {
+                    choice.operands().iter().for_each(|&operand| waiting[operand].push(offers.len() as u32));
+                    offers.push((goal, n));
+                }
+            }
         }
+        Settler { problem, taste, offers, waiting }
     }
-    let mut settled: IndexVec<Goal, Option<(f64, f64)>> = IndexVec::filled(None, goals.len());
-    let price = |goal: Goal, n: u16, settled: &IndexVec<Goal, Option<(f64, f64)>>| {
-        let (choice, demand) = (&goals[goal][usize::from(n)], problem.demands[goal][usize::from(n)]);
-        let operands =
-            choice.operands().iter().filter_map(|&operand| Some((settled[operand]?, f64::from(users[operand].max(1)))));
-        let (area, depth) =
-            operands.fold((0.0, 0.0), |(area, depth), ((a, d), users)| (area + a / users, d.max(depth)));
-        let own = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 }
-            + 0.3 * f64::from(demand.is_trans) + f64::from(demand.moves) + if taste.is_faithful && problem.selection.is_explored[goal] { 1e6 } else { 0.0 };
+
+    fn choice(&self, offer: usize) -> &'a Choice {
+        let (goal, n) = self.offers[offer];
+        &self.problem.choices(goal)[usize::from(n)]
+    }
+
+    fn price(&self, offer: usize, settled: &IndexVec<Goal, Option<Price>>) -> Price {
+        let ((goal, n), choice) = (self.offers[offer], self.choice(offer));
+        let demand = self.problem.demands[goal][usize::from(n)];
+        let operands = choice.operands().iter().filter_map(|&operand| settled[operand]);
+        let (area, depth) = operands.fold((0.0, 0.0), |(area, depth), (a, d)| (area + a, d.max(depth)));
+        let slots = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 };
+        let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
         let scale = if matches!(choice, Choice::Merge { .. }) { MERGE_DISCOUNT } else { 1.0 };
         (scale * (area + own), scale * (depth + f64::from(demand.slots > 0)))
-    };
-    let mut cover = IndexVec::filled(0, goals.len());
-    while let Some(Reverse((_, goal, n))) = queue.pop() {
-        if settled[goal].is_some() {
-            continue;
-        }
-        (settled[goal], cover[goal]) = (Some(price(goal, n, &settled)), n);
-        for &(user, n) in &waiting[goal] {
-            missing[user][usize::from(n)] -= 1;
-            if missing[user][usize::from(n)] == 0 && settled[user].is_none() {
-                // The bits of floats that are not negative sort as the floats do.
-                let (area, depth) = price(user, n, &settled);
-                queue.push(Reverse(((area + taste.depth_weight * depth).to_bits(), user, n)));
+    }
+
+    /// `users` says how many share each goal. A goal that no offer meets keeps its choice.
+    fn settle(&self, cover: &mut Cover, users: &IndexVec<Goal, u32>) {
+        let mut missing: Vec<usize> = (0..self.offers.len()).map(|offer| self.choice(offer).operands().len()).collect();
+        let mut queue: BinaryHeap<_> =
+            missing.iter().positions(|&count| count == 0).map(|offer| Reverse((0, offer))).collect();
+        let mut settled: IndexVec<Goal, Option<Price>> = IndexVec::filled(None, cover.len());
+        let mut cheapest: IndexVec<Goal, u64> = IndexVec::filled(u64::MAX, cover.len());
+        while let Some(Reverse((_, offer))) = queue.pop() {
+            let (goal, n) = self.offers[offer];
+            if settled[goal].is_some() {
+                continue;
+            }
+            let (area, depth) = self.price(offer, &settled);
+            (settled[goal], cover[goal]) = (Some((area / f64::from(users[goal].max(1)), depth)), n);
+            for offer in self.waiting[goal].iter().map(|&offer| offer as usize) {
+                let user = self.offers[offer].0;
+                missing[offer] -= 1;
+                if missing[offer] == 0 && settled[user].is_none() {
+                    // The bits of floats that are not negative sort as the floats do.
+                    let (area, depth) = self.price(offer, &settled);
+                    let key = (area + self.taste.depth_weight * depth).to_bits();
+                    queue.extend((key <= cheapest[user]).then_some(Reverse((key, offer))));
+                    cheapest[user] = cheapest[user].min(key);
+                }
             }
         }
     }
-    cover
 }
 
-/// A greedy cover. The second pass knows from the first which values are shared.
-pub fn greedy(problem: &Problem, layout: &Layout, taste: Taste) -> Cover {
-    let mut counter = Counter::new(problem, layout);
-    let first = settle(problem, layout, taste, &counter.users);
-    counter.count(&first);
-    settle(problem, layout, taste, &counter.users)
+/// Makes a cover greedily. The second pass knows from the first which values are shared.
+pub fn greedy(problem: &Problem, layout: &Layout, taste: Taste, cover: &mut Cover) {
+    let (settler, mut counter) = (Settler::new(problem, layout, taste), Counter::new(problem, layout));
+    settler.settle(cover, &counter.users);
+    counter.count(cover);
+    settler.settle(cover, &counter.users);
 }
 
 const UNSEEN: u16 = u16::MAX;
@@ -132,7 +162,7 @@ impl<'p, 'a> Counter<'p, 'a> {
     fn count(&mut self, cover: &Cover) -> Option<Needs> {
         self.live.drain(..).for_each(|goal| (self.depths[goal], self.users[goal]) = (UNSEEN, 0));
         self.is_issued.fill(false);
-self.halves.fill(0);
+        self.halves.fill(0);
         self.later.clone_from(&self.roots);
         self.needs = Needs::default();
         while let Some(root) = self.later.pop() {
@@ -165,13 +195,13 @@ self.halves.fill(0);
         }
         if demand.shared.is_none_or(|shared| !std::mem::replace(&mut self.is_issued[shared as usize], true)) {
             self.needs.slots += u32::from(demand.slots + demand.moves);
-self.needs.halves += u32::from(demand.moves);
-for half in demand.halves.into_iter().flatten() {
-    let hash = (u32::from(half) << 8 ^ u32::from(depth)).wrapping_mul(0x9e37_79b1) >> 18;
-    let (word, bit) = (&mut self.halves[hash as usize / 64], 1 << (hash % 64));
-    self.needs.halves += u32::from(*word & bit == 0);
-    *word |= bit;
-}
+            self.needs.halves += u32::from(demand.moves);
+            for half in demand.halves.into_iter().flatten() {
+                let hash = (u32::from(half) << 8 ^ u32::from(depth)).wrapping_mul(0x9e37_79b1) >> 18;
+                let (word, bit) = (&mut self.halves[hash as usize / 64], 1 << (hash % 64));
+                self.needs.halves += u32::from(*word & bit == 0);
+                *word |= bit;
+            }
             self.needs.vector += u32::from(demand.slots) * u32::from(demand.is_vector);
             self.needs.trans += u32::from(demand.is_trans);
         }
@@ -186,7 +216,8 @@ for half in demand.halves.into_iter().flatten() {
         let limits = [
             f64::from(needs.slots) / width,
             f64::from(needs.vector) / 4.0,
-            needs.trans.into(), f64::from(needs.halves) / 2.0,
+            needs.trans.into(),
+            f64::from(needs.halves) / 2.0,
             depth_scale * f64::from(needs.depth),
         ];
         let groups = limits.iter().map(|limit| (limit * limit) * (limit * limit)).sum::<f64>().sqrt().sqrt();

@@ -4,7 +4,7 @@ use crate::CostModel;
 use crate::bound::lower_bound;
 use crate::cover::{self, Counter, Taste};
 use crate::layout::{self, Layout};
-use crate::plan::{Key, Plan};
+use crate::plan::{Cover, Key, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
 use fastrand::Rng;
@@ -48,6 +48,9 @@ struct Candidate {
     outcome: Outcome,
 }
 
+/// How many choices the trials of shapes may look at in all.
+const SHAPE_WORK: usize = 4_000_000;
+
 /// The stack of a search thread. Covers are walked recursively, as deep as the program's longest chain.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -59,7 +62,7 @@ pub fn extract(
     effort: Effort,
 ) -> Result<Extracted, ExtractError> {
     let problem = Problem::new(function, selection, target, model);
-let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
+    let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
     let layout = Layout::new(&problem, &best.plan.shapes);
     let mut counter = Counter::new(&problem, &layout);
     counter.open_goals(&best.plan.cover);
@@ -112,24 +115,31 @@ impl Candidate {
 
 /// A greedy cover, under the shapes that pack best when tried one site at a time.
 fn greedy(problem: &Problem) -> Option<Candidate> {
-    let start = |shapes, depth_weight, is_faithful| {
-        let layout = Layout::new(problem, &shapes);
-        Candidate::new(problem, &layout, Plan::new(cover::greedy(problem, &layout, Taste { depth_weight, is_faithful }), shapes))
+    let start = |mut plan: Plan, depth_weight, is_faithful| {
+        let layout = Layout::new(problem, &plan.shapes);
+        cover::greedy(problem, &layout, Taste { depth_weight, is_faithful }, &mut plan.cover);
+        Candidate::new(problem, &layout, plan)
     };
-    let sites = layout::sites(problem);
-    let mut best = start(sites.iter().map(|site| layout::shapes(site)[0]).collect(), 0.5, true)?;
+    let (sites, selection) = (layout::sites(problem), problem.selection);
+    let blank =
+        Plan::new(Cover::filled(0, selection.goals.len()), sites.iter().map(|site| layout::shapes(site)[0]).collect());
+    let mut best = start(blank, 1.0, false)?;
     // Each trial covers the whole function again, so a huge one has only its first sites tried.
+    let size: usize =
+        selection.goals.entries().filter(|entry| !selection.is_explored[entry.0]).map(|entry| entry.1.len()).sum();
     let trials = sites
         .entries()
         .flat_map(|(site, stmt)| layout::shapes(stmt).into_iter().skip(1).map(move |shape| (site, shape)));
-    for (site, shape) in trials.take(2_000_000 / problem.selection.goals.len().max(1)) {
-        let mut shapes = best.plan.shapes.clone();
-        shapes[site] = shape;
-        best.improve(start(shapes, 0.5, true));
+    let mut shaped = start(best.plan.clone(), 0.5, true).unwrap_or_else(|| best.clone());
+    for (site, shape) in trials.take(SHAPE_WORK / size.max(1)) {
+        let mut plan = shaped.plan.clone();
+        plan.shapes[site] = shape;
+        shaped.improve(start(plan, 0.5, true));
     }
-    for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (1.0, false), (6.0, false)] {
-        best.improve(start(best.plan.shapes.clone(), depth_weight, is_faithful));
+    for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (6.0, false)] {
+        best.improve(start(shaped.plan.clone(), depth_weight, is_faithful));
     }
+    best.improve(Some(shaped));
     best.tune(problem, &Layout::new(problem, &best.plan.shapes));
     Some(best)
 }

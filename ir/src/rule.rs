@@ -13,12 +13,14 @@ index_type! {
 }
 
 /// When saturation applies a rule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     /// Makes terms smaller; runs until nothing changes.
     Simplify,
     /// May grow the graph without end; runs while the budget lasts.
     Explore,
+    /// Offers a special instruction; is applied a single time, after exploring, and builds strict operations.
+    Offer,
     /// Brings terms into the shape of instructions; runs last and always, and builds strict operations.
     Lower,
 }
@@ -122,8 +124,9 @@ impl File {
                 self.phase = match name.atom()? {
                     "simplify" => Phase::Simplify,
                     "explore" => Phase::Explore,
+                    "offer" => Phase::Offer,
                     "lower" => Phase::Lower,
-                    _ => return Err(name.error("the phases are `simplify`, `explore` and `lower`")),
+                    _ => return Err(name.error("the phases are `simplify`, `explore`, `offer` and `lower`")),
                 };
             }
             ("define", [head, body]) => {
@@ -172,7 +175,7 @@ impl File {
         holes.closed = true;
         let rhs = Pattern::parse(&self.expand(sides[1], &[]), &mut holes)?;
         let (mut conditions, mut chips, mut ground) = (Vec::new(), Vec::new(), Ground::Exact);
-let (mut once, mut wins) = (false, rhs.root().is_none());
+        let (mut once, mut wins) = (false, rhs.root().is_none());
         let mut items: Items = clauses.iter().peekable();
         while let Some(keyword) = items.next() {
             let mut operand = || items.next().ok_or_else(|| keyword.error("something must follow this"));
@@ -186,7 +189,7 @@ let (mut once, mut wins) = (false, rhs.root().is_none());
                     ));
                 }
                 ("once", _) => once = true,
-("wins", _) => wins = true,
+                ("wins", _) => wins = true,
                 ("defined", Ground::Exact) => ground = Ground::WhereDefined,
                 ("each", Ground::Exact) => ground = Ground::EachInstance,
                 ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
@@ -208,7 +211,9 @@ let (mut once, mut wins) = (false, rhs.root().is_none());
             ground,
             reversible: false,
             phase: self.phase,
-            once, wins, chips,
+            once,
+            wins,
+            chips,
         })
     }
 }
@@ -251,9 +256,9 @@ pub fn operand_rules() -> Vec<Rule> {
             };
             let name = format!("{}-{position}", prim.name());
             text += &format!("phase simplify {name}-canon: {} => {} wins\n", with("(canon ?a)"), with("?a"));
-            if *prim != Prim::Canon {
+            if *prim != Prim::Canon && (prim.arity() < 4 || *prim == Prim::Dot4Legacy) {
                 text += &format!(
-                    "phase lower {name}-loose: {} => {}\n",
+                    "phase offer {name}-loose: {} => {}\n",
                     with("(select ?c ?a ?b)"),
                     with("(loose (select ?c ?a ?b))")
                 );

@@ -4,6 +4,7 @@ use radsat_ir::facts::Facts;
 use radsat_ir::{IndexVec, Node, Op, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 /// What a derivation rests on, beyond exact rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,8 +30,9 @@ pub struct Class {
     pub facts: Facts,
     /// What merging its nodes rested on.
     pub basis: Basis,
-    /// Itself, then each class that is allowed in its place, with what that rests on.
-    pub family: SmallVec<[(Term, Basis); 1]>,
+    /// The classes that one step allows in its place, with what that rests on.
+    allowed: Vec<(Term, Basis)>,
+    family: OnceCell<SmallVec<[(Term, Basis); 1]>>,
 }
 
 /// A class is named by one of its terms, its representative.
@@ -38,7 +40,8 @@ pub struct Closure {
     pub nodes: IndexVec<Term, Node>,
     parents: IndexVec<Term, Term>,
     classes: IndexVec<Term, Class>,
-    allowances: Vec<(Term, Term, Basis)>,
+    /// Nothing has been merged since the last rebuild.
+    is_closed: bool,
     known: FxHashMap<Node, Term>,
     /// The classes whose facts have grown since their users last looked.
     sharpened: IndexVec<Term, bool>,
@@ -66,11 +69,16 @@ impl Closure {
         for node in nodes.iter() {
             let facts =
                 Facts::of(node.op, &node.args.iter().map(|&arg| classes[arg].facts).collect::<SmallVec<[_; 4]>>());
-            classes.push(Class { nodes: SmallVec::new(), facts, basis: Basis::default(), family: SmallVec::new() });
+            classes.push(Class {
+                nodes: SmallVec::new(),
+                facts,
+                basis: Basis::default(),
+                allowed: Vec::new(),
+                family: OnceCell::new(),
+            });
         }
         let (parents, sharpened) = (nodes.ids().collect(), IndexVec::filled(false, nodes.len()));
-        let mut closure =
-            Closure { nodes, parents, classes, allowances: Vec::new(), known: FxHashMap::default(), sharpened };
+        let mut closure = Closure { nodes, parents, classes, is_closed: false, known: FxHashMap::default(), sharpened };
         closure.rebuild();
         closure
     }
@@ -94,21 +102,29 @@ impl Closure {
         self.sharpened[kept] |= self.sharpened[gone] || self.classes[kept].facts != self.classes[gone].facts;
         self.classes[kept].facts = self.classes[kept].facts.and(self.classes[gone].facts);
         self.classes[kept].basis = self.classes[kept].basis | self.classes[gone].basis | basis;
+        let allowed = std::mem::take(&mut self.classes[gone].allowed);
+        self.classes[kept].allowed.extend(allowed);
+        self.is_closed = false;
         kept != gone
     }
 
     pub fn allow(&mut self, from: Term, to: Term, basis: Basis) {
-        self.allowances.push((from, to, basis));
+        let from = self.find(from);
+        self.classes[from].allowed.push((to, basis));
     }
 
     pub fn rebuild(&mut self) {
+        self.classes.iter_mut().for_each(|class| _ = class.family.take());
+        if self.is_closed {
+            return;
+        }
         while self.close_once() {}
         self.classes.iter_mut().for_each(|class| class.nodes.clear());
         let mut distinct: Vec<Term> = self.known.values().copied().collect();
         distinct.sort_unstable();
         distinct.iter().for_each(|&term| self.classes[self.parents[term]].nodes.push(term));
         while self.sharpen_once(&distinct) {}
-        self.gather_families();
+        self.is_closed = true;
     }
 
     /// Merges the nodes that have become alike. Returns whether there were any.
@@ -141,35 +157,32 @@ impl Closure {
         self.sharpened.contains(&true)
     }
 
-    fn gather_families(&mut self) {
-        let mut onward: IndexVec<Term, SmallVec<[_; 1]>> = IndexVec::filled(SmallVec::new(), self.nodes.len());
-        self.allowances
-            .iter()
-            .for_each(|&(from, to, basis)| onward[self.parents[from]].push((self.parents[to], basis)));
-        for class in self.nodes.ids().filter(|&term| self.parents[term] == term) {
-            let (mut family, mut next) = (SmallVec::from([(class, self.classes[class].basis)]), 0);
+    /// A class, then each class that is allowed in its place, with what that rests on.
+    pub fn family(&self, class: Term) -> &[(Term, Basis)] {
+        self[class].family.get_or_init(|| {
+            let (mut family, mut next) = (SmallVec::from([(self.find(class), self[class].basis)]), 0);
             while let Some(&(via, so_far)) = family.get(next) {
-                for &(to, basis) in &onward[via] {
+                for (to, basis) in self.classes[via].allowed.iter().map(|&(to, basis)| (self.find(to), basis)) {
                     if family.iter().all(|member: &(Term, Basis)| member.0 != to) {
                         family.push((to, so_far | basis | self.classes[to].basis));
                     }
                 }
                 next += 1;
             }
-            self.classes[class].family = family;
-        }
+            family
+        })
     }
 
     /// The nodes that may stand for a class, with what each rests on.
     pub fn members(&self, class: Term) -> impl Iterator<Item = (&Node, Basis)> {
-        self[class].family.iter().flat_map(move |&(member, basis)| {
+        self.family(class).iter().flat_map(move |&(member, basis)| {
             self.classes[member].nodes.iter().map(move |&term| (&self.nodes[term], basis))
         })
     }
 
     /// The class's own nodes.
     pub fn own_members(&self, class: Term) -> impl Iterator<Item = (&Node, Basis)> {
-        self.members(class).take(self[class].nodes.len())
+        self[class].nodes.iter().map(move |&term| (&self.nodes[term], self[class].basis))
     }
 }
 

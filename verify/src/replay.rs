@@ -117,7 +117,7 @@ impl Recent {
             if class == to {
                 return Some(so_far);
             }
-            for &(onward, basis) in closure[class].family.iter().chain(self.0.get(&class).into_iter().flatten()) {
+            for &(onward, basis) in closure.family(class).iter().chain(self.0.get(&class).into_iter().flatten()) {
                 if reached.iter().all(|known| known.0 != onward) {
                     reached.push((onward, so_far | basis));
                 }
@@ -130,7 +130,12 @@ impl Recent {
     fn derive(&mut self, closure: &Closure, from: Term, to: Term) -> Option<Basis> {
         let pairs = closure.own_members(from).flat_map(|old| closure.own_members(to).map(move |(new, _)| (old, new)));
         let basis = pairs.filter(|((old, _), new)| old.op == new.op).find_map(|((old, basis), new)| {
-            orders(old).find_map(|order| order.iter().zip(&new.args).try_fold(basis, |basis, (&old, &new)| Some(basis | self.allows(closure, old, new)?)))
+            orders(old).find_map(|order| {
+                order
+                    .iter()
+                    .zip(&new.args)
+                    .try_fold(basis, |basis, (&old, &new)| Some(basis | self.allows(closure, old, new)?))
+            })
         })?;
         self.0.entry(closure.find(from)).or_default().push((closure.find(to), basis));
         Some(basis)
@@ -138,7 +143,13 @@ impl Recent {
 }
 
 impl Replay {
-    fn justify(&mut self, step: &Step, rules: &IndexVec<RuleId, Rule>, shift: &impl Fn(Term) -> Term, recent: &mut Recent) -> Option<Basis> {
+    fn justify(
+        &mut self,
+        step: &Step,
+        rules: &IndexVec<RuleId, Rule>,
+        shift: &impl Fn(Term) -> Term,
+        recent: &mut Recent,
+    ) -> Option<Basis> {
         let (from, to, closure) = (shift(step.from), shift(step.to), &self.closure);
         let is_result = |bits| closure.own_members(to).any(|(node, _)| node.op == Op::Const(bits));
         match &step.reason {
