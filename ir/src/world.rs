@@ -77,6 +77,11 @@ pub struct World {
     pub inputs: FxHashMap<(usize, Input), u32>,
     /// Memory that the user set.
     pub memory: FxHashMap<(Space, u64), u8>,
+    /// By resource, the coordinates that a texture lacks and so ignores, with x as bit 0.
+    pub absent_axes: FxHashMap<u8, u8>,
+    /// The simulator's conversions to integers truncate, as Mesa and llc expect of Cayman. That is not confirmed, so
+    /// by default they round, which shows up code that relies on it.
+    pub conversions_truncate: bool,
     pub outcome: Outcome,
 }
 
@@ -181,13 +186,15 @@ impl World {
     fn sample(&self, texture: Texture, operands: &[u32]) -> [u32; 4] {
         let is_integer = matches!(texture.op, TextureOp::Load | TextureOp::Size | TextureOp::Samples);
         let value = |bits: u32| if is_integer { f64::from(bits as i32) } else { f32::from_bits(canon(bits)).into() };
+        let absent = u32::from(self.absent_axes.get(&texture.resource).copied().unwrap_or(0));
         let unit = |channel: usize, n: usize| (self.noise((texture, channel, n)) % 1024) as f64 / 1024.0;
         [0, 1, 2, 3].map(|channel| {
             if matches!(texture.op, TextureOp::Size | TextureOp::Samples) {
                 return 16 << (self.noise((texture.resource, channel)) % 4);
             }
             let wave = |(n, &bits): (usize, &u32)| (0.5 + unit(channel, n + 1)) * libm::atan(value(bits));
-            let phase: f64 = operands.iter().enumerate().map(wave).filter(|term| !term.is_nan()).sum();
+            let present = operands.iter().enumerate().filter(|(n, _)| absent >> n & 1 == 0);
+            let phase: f64 = present.map(wave).filter(|term| !term.is_nan()).sum();
             ((0.55 + 0.4 * libm::sin(phase + 6.0 * unit(channel, 0))) as f32).to_bits()
         })
     }

@@ -192,7 +192,12 @@ impl Domain for LaneHost<'_> {
     }
 
     fn apply(&mut self, prim: Prim, args: &[u32]) -> u32 {
-        Words.apply(prim, args)
+        match prim {
+            Prim::FToS | Prim::FToU if self.world.conversions_truncate => {
+                Words.apply(prim, &[Words.apply(Prim::Trunc, args)])
+            }
+            _ => Words.apply(prim, args),
+        }
     }
 }
 
