@@ -12,7 +12,7 @@ use radsat_ir::{Index, Op, Permits};
 use smallvec::SmallVec;
 use std::ops::ControlFlow;
 
-/// How many classes one attempt at one node may visit. A deep pattern over regrouped sums would otherwise take ages.
+/// How many classes and nodes one attempt at one node may visit. A deep pattern over regrouped sums would otherwise take ages.
 const FUEL: u32 = 400;
 
 /// A class, with fast access by its canonical id.
@@ -58,6 +58,11 @@ pub struct Match {
 }
 
 impl Match {
+    fn spend(&mut self) -> ControlFlow<()> {
+        self.fuel = self.fuel.checked_sub(1).map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
+        ControlFlow::Continue(())
+    }
+
     pub fn permits(&self) -> Permits {
         self.permits.map_or(Permits::empty(), |(shared, _)| shared)
     }
@@ -163,6 +168,17 @@ impl<'g> View<'g> {
         ControlFlow::Continue(())
     }
 
+    /// A class's nodes are sorted by operation, so those of the pattern's lie together.
+    fn match_nodes(&self, pattern: &Pattern, id: Id, state: &mut Match, found: Found) -> ControlFlow<()> {
+        let (nodes, wanted) = (&self[id].nodes, pattern.root());
+        let prim = |node: &ENode| if let Op::Prim(prim, _) = node.op { Some(prim) } else { None };
+        let first = nodes.partition_point(|node| prim(node) < wanted);
+        nodes[first..].iter().take_while(|node| prim(node) == wanted).try_for_each(|node| {
+            state.spend()?;
+            self.match_node(pattern, node, state, found)
+        })
+    }
+
     fn match_all(&self, patterns: &[Pattern], classes: &[Id], state: &mut Match, found: Found) -> ControlFlow<()> {
         let Some((first, rest)) = patterns.split_first() else { return found(state) };
         self.match_class(first, classes[0], state, &mut |state| self.match_all(rest, &classes[1..], state, found))
@@ -174,14 +190,14 @@ impl<'g> View<'g> {
         }
         let was_direct = state.is_direct;
         for member in self.family(id) {
-            state.fuel = state.fuel.checked_sub(1).map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
+            state.spend()?;
             state.is_direct = was_direct && member == id;
             match (pattern, self.own_constant(member)) {
                 (Pattern::AnyConst(hole), Some(_)) => bind(*hole, member, state, found)?,
                 (Pattern::Const(wanted), Some(bits)) if *wanted == bits => found(state)?,
                 (Pattern::Apply(..), _) if state.scope.is_narrow && member != id => break,
                 (Pattern::Apply(..), constant) if constant.is_none() || state.scope.opens_constants => {
-                    self[member].nodes.iter().try_for_each(|node| self.match_node(pattern, node, state, found))?
+                    self.match_nodes(pattern, member, state, found)?
                 }
                 _ => {}
             }

@@ -109,10 +109,14 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
         pass(|rule| rule.phase == Phase::Simplify && !rule.wins),
     ];
     let mut explore = pass(|rule| rule.phase == Phase::Explore);
+    let mut offer = pass(|rule| rule.phase == Phase::Offer);
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     // Simplifying is meant to shrink terms, but a limit keeps a faulty rule from filling the memory.
     let ceiling = 20 * graph.egraph.nodes().len() + 5000;
     graph.settle(&mut simplify, ceiling);
+    // Some offers take only their first match, which should be the source's own grouping.
+    let mut early = pass(|rule| rule.phase == Phase::Offer && rule.once);
+    graph.round(&mut early, usize::MAX);
     let limit = graph.built + budget.explore_nodes;
     graph.explored.start = graph.egraph.nodes().len();
     let mut rounds = 0..budget.explore_rounds;
@@ -126,10 +130,10 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
     if rounds.is_empty() && graph.statistics.stop == Stop::NodeLimit {
         graph.statistics.stop = Stop::RoundLimit;
     }
-    graph.round(&mut pass(|rule| rule.phase == Phase::Offer), usize::MAX);
-    // Simplifying gets a little room after each round: lowered terms need it to settle.
+    graph.round(&mut offer, usize::MAX);
+    let limit = graph.built + ceiling / 10;
     for _ in 0..MAX_ROUNDS {
-        graph.settle(&mut simplify, graph.built + ceiling / 50);
+        graph.settle(&mut simplify, limit);
         if !graph.round(&mut lower, usize::MAX) {
             break;
         }
@@ -304,11 +308,12 @@ impl Saturated {
         }
     }
 
-    /// Adds a step's result, and says whether that wins. Only an axiom may pass the limit, since nothing else lowers what it does.
+    /// Adds a step's result, and says whether that wins. A rule that wins may pass the limit, and so may an axiom,
+    /// since nothing else lowers what it does.
     fn build(&mut self, Pending { from, merges, wins, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
             (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
-                if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
+                if self.built >= limit && !rule.wins && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
                 }

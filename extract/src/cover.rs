@@ -1,6 +1,6 @@
 //! Covers chosen by counting, without the packer: a greedy one, and a quick annealing of it.
 
-use crate::layout::{End, Layout};
+use crate::layout::{BlockId, End, Layout};
 use crate::plan::Cover;
 use crate::problem::{Definition, Problem};
 use fastrand::Rng;
@@ -26,12 +26,20 @@ fn is_possible(choice: &Choice, layout: &Layout) -> bool {
     !matches!(choice, Choice::Merge { test, .. } if !layout.branches.iter().any(|branch| branch.test == *test))
 }
 
-/// A goal's share of slots, and its latency.
-type Price = (f64, f64);
+#[derive(Clone, Copy)]
+struct Price {
+    /// The last block in which its variables are in scope. A value that lasts longer wins whatever it costs, so what
+    /// leaves an arm does so through a merge.
+    lasts: BlockId,
+    /// Its share of slots.
+    area: f64,
+    depth: f64,
+}
 
 /// Settles goals from the cheapest up, so that a cover has no cycle.
 struct Settler<'p, 'a> {
     problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
     taste: Taste,
     /// The choices on offer, and for each goal the places in that list that have it as an operand.
     offers: Vec<(Goal, u16)>,
@@ -39,7 +47,7 @@ struct Settler<'p, 'a> {
 }
 
 impl<'p, 'a> Settler<'p, 'a> {
-    fn new(problem: &'p Problem<'a>, layout: &Layout, taste: Taste) -> Self {
+    fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>, taste: Taste) -> Self {
         let (goals, is_explored) = (&problem.selection.goals, &problem.selection.is_explored);
         let is_wanted = |goal: Goal| !(taste.is_faithful && is_explored[goal]);
         let (mut offers, mut waiting) = (Vec::new(), IndexVec::filled(Vec::new(), goals.len()));
@@ -51,7 +59,7 @@ impl<'p, 'a> Settler<'p, 'a> {
                 }
             }
         }
-        Settler { problem, taste, offers, waiting }
+        Settler { problem, layout, taste, offers, waiting }
     }
 
     fn choice(&self, offer: usize) -> &'a Choice {
@@ -63,34 +71,50 @@ impl<'p, 'a> Settler<'p, 'a> {
         let ((goal, n), choice) = (self.offers[offer], self.choice(offer));
         let demand = self.problem.demands[goal][usize::from(n)];
         let operands = choice.operands().iter().filter_map(|&operand| settled[operand]);
-        let (area, depth) = operands.fold((0.0, 0.0), |(area, depth), (a, d)| (area + a, d.max(depth)));
+        let (area, depth) =
+            operands.clone().fold((0.0, 0.0), |(area, depth), price| (area + price.area, price.depth.max(depth)));
+        let layout = self.layout;
+        let home = match *choice {
+            Choice::Var(var) => self.problem.definitions[var].map(|definition| layout.home(definition)),
+            Choice::Merge { test, .. } => {
+                layout.branches.iter().rfind(|branch| branch.test == test).map(|branch| branch.join)
+            }
+            _ => None,
+        };
+        let own = layout.blocks[home.unwrap_or(Layout::ENTRY)].last_dominated;
+        let lasts = operands.filter(|_| home.is_none()).map(|price| price.lasts).fold(own, BlockId::min);
         let slots = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 };
         let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
         let scale = if matches!(choice, Choice::Merge { .. }) { MERGE_DISCOUNT } else { 1.0 };
-        (scale * (area + own), scale * (depth + f64::from(demand.slots > 0)))
+        Price { lasts, area: scale * (area + own), depth: scale * (depth + f64::from(demand.slots > 0)) }
+    }
+
+    /// Lower is better. The bits of floats that are not negative sort as the floats do.
+    fn key(&self, price: Price) -> (Reverse<BlockId>, u64) {
+        (Reverse(price.lasts), (price.area + self.taste.depth_weight * price.depth).to_bits())
     }
 
     /// `users` says how many share each goal. A goal that no offer meets keeps its choice.
     fn settle(&self, cover: &mut Cover, users: &IndexVec<Goal, u32>) {
         let mut missing: Vec<usize> = (0..self.offers.len()).map(|offer| self.choice(offer).operands().len()).collect();
-        let mut queue: BinaryHeap<_> =
-            missing.iter().positions(|&count| count == 0).map(|offer| Reverse((0, offer))).collect();
         let mut settled: IndexVec<Goal, Option<Price>> = IndexVec::filled(None, cover.len());
-        let mut cheapest: IndexVec<Goal, u64> = IndexVec::filled(u64::MAX, cover.len());
+        let leaves = missing.iter().positions(|&count| count == 0);
+        let mut queue: BinaryHeap<_> =
+            leaves.map(|offer| Reverse((self.key(self.price(offer, &settled)), offer))).collect();
+        let mut cheapest = IndexVec::<Goal, _>::filled((Reverse(Layout::ENTRY), u64::MAX), cover.len());
         while let Some(Reverse((_, offer))) = queue.pop() {
             let (goal, n) = self.offers[offer];
             if settled[goal].is_some() {
                 continue;
             }
-            let (area, depth) = self.price(offer, &settled);
-            (settled[goal], cover[goal]) = (Some((area / f64::from(users[goal].max(1)), depth)), n);
+            let price = self.price(offer, &settled);
+            (settled[goal], cover[goal]) =
+                (Some(Price { area: price.area / f64::from(users[goal].max(1)), ..price }), n);
             for offer in self.waiting[goal].iter().map(|&offer| offer as usize) {
                 let user = self.offers[offer].0;
                 missing[offer] -= 1;
                 if missing[offer] == 0 && settled[user].is_none() {
-                    // The bits of floats that are not negative sort as the floats do.
-                    let (area, depth) = self.price(offer, &settled);
-                    let key = (area + self.taste.depth_weight * depth).to_bits();
+                    let key = self.key(self.price(offer, &settled));
                     queue.extend((key <= cheapest[user]).then_some(Reverse((key, offer))));
                     cheapest[user] = cheapest[user].min(key);
                 }
@@ -100,7 +124,7 @@ impl<'p, 'a> Settler<'p, 'a> {
 }
 
 /// Makes a cover greedily. The second pass knows from the first which values are shared.
-pub fn greedy(problem: &Problem, layout: &Layout, taste: Taste, cover: &mut Cover) {
+pub fn greedy<'a>(problem: &Problem<'a>, layout: &Layout<'a>, taste: Taste, cover: &mut Cover) {
     let (settler, mut counter) = (Settler::new(problem, layout, taste), Counter::new(problem, layout));
     settler.settle(cover, &counter.users);
     counter.count(cover);

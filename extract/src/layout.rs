@@ -1,7 +1,7 @@
 //! The basic blocks that a choice of shapes gives, in program order.
 
 use crate::plan::{Shape, Site};
-use crate::problem::Problem;
+use crate::problem::{Definition, Problem};
 use radsat_egraph::{Goal, Use};
 use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
 use radsat_ir::{Index, IndexVec, index_type};
@@ -41,7 +41,7 @@ pub struct Block<'a> {
     pub end: End,
     region: Option<RegionId>,
     /// It dominates the blocks from itself to this one.
-    last_dominated: BlockId,
+    pub last_dominated: BlockId,
 }
 
 enum RegionKind {
@@ -233,6 +233,14 @@ impl<'a> Layout<'a> {
     #[inline]
     pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
         a <= b && b <= self.blocks[a].last_dominated
+    }
+
+    /// The block in which a variable is defined.
+    pub fn home(&self, definition: Definition) -> BlockId {
+        match definition {
+            Definition::Result(effect, _) => self.homes[&effect.id],
+            Definition::Carried(id, _) => BlockId::new(self.cycles[&id].before.index() + 1),
+        }
     }
 
     /// The nearest block that dominates both.

@@ -35,9 +35,10 @@ const fn near(
     Axiom { name, statement, claim: Claim::Near { operands, relative: ulps * f32::EPSILON, absolute } }
 }
 
-pub const AXIOMS: [Axiom; 10] = [
+pub const AXIOMS: [Axiom; 11] = [
     near("rcp", "a / b is a times RECIP_IEEE of b", -1e18..=1e18, 1.5, f32::MIN_POSITIVE),
     near("sqrt", "SQRT_IEEE is the square root", 0.0..=f32::MAX, 1.0, 0.0),
+    near("rsq", "RECIPSQRT_IEEE is the reciprocal of SQRT_IEEE", 0.0..=f32::MAX, 1.5, 0.0),
     near("exp2", "EXP_IEEE is 2^x", -126.0..=127.0, 1.0, 0.0),
     near("log2", "LOG_IEEE is the logarithm to base 2", 0.0..=f32::MAX, 1.0, 0.0),
     near("pow", "x^y is 2^(y log2 x), for x that is not negative", 0.0..=16.0, 64.0, f32::MIN_POSITIVE),
@@ -46,8 +47,8 @@ pub const AXIOMS: [Axiom; 10] = [
     near("exp-fast", "other exponentials are EXP_IEEE of a product", -37.0..=38.0, 96.0, 0.0),
     near("sin-cos", "SIN and COS follow a reduction to one turn", -100.0..=100.0, 0.0, 2e-5),
     Axiom {
-        name: "udiv",
-        statement: "an estimate of 2^32 / d that is not too large, from RECIP_UINT or RECIP_IEEE, can be corrected to the exact quotient",
+        name: "division",
+        statement: "RECIP_UINT is never above 2^32 / d and RECIP_IEEE is within an ulp, so quotients from them come out exact",
         claim: Claim::Exact,
     },
 ];
@@ -67,6 +68,7 @@ impl Claim {
     fn operand(&self, random: &mut fastrand::Rng) -> u32 {
         match self {
             Claim::Exact if random.u8(..4) == 0 => EDGE_WORDS[random.usize(1..EDGE_WORDS.len())],
+            Claim::Exact if random.u8(..4) == 0 => (random.u32(..) >> random.u32(..32)).max(1).wrapping_neg(),
             Claim::Exact => (random.u32(..) >> random.u32(..32)).max(1),
             Claim::Near { operands, .. } => {
                 let uniform = operands.start() + random.f32() * (operands.end() - operands.start());

@@ -66,7 +66,7 @@ pub fn elaborate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan
         graph,
         states: IndexVec::filled(State::Unmet, goals),
         cycles: 0,
-        fuel: 200 * goals + 1000,
+        fuel: 20 * goals + 1000,
         shared: vec![None; problem.shared_instructions],
         effects: IndexVec::filled(None, problem.operands.len()),
         inputs: FxHashMap::default(),
@@ -239,25 +239,20 @@ impl<'a> Elaborator<'_, 'a> {
     }
 
     fn variable(&mut self, var: Var, block: BlockId) -> Option<Met> {
-        let (home, value) = match self.problem.definitions[var]? {
-            Definition::Result(effect, lane) => {
-                let home = Some(self.layout.homes[&effect.id]).filter(|&home| self.layout.dominates(home, block))?;
+        let definition = self.problem.definitions[var]?;
+        let home = Some(self.layout.home(definition)).filter(|&home| self.layout.dominates(home, block))?;
+        let value = match (definition, self.graph.carried.iter().find(|carried| carried.var == var)) {
+            (Definition::Result(effect, lane), _) => {
                 let op = self.effect(effect)?;
-                (home, self.graph.result(op, lane))
+                self.graph.result(op, lane)
             }
-            Definition::Carried(id, _) => {
-                let cycle = self.layout.cycles[&id];
-                let header = Some(BlockId::new(cycle.before.index() + 1))
-                    .filter(|&header| self.layout.dominates(header, block))?;
-                let known = self.graph.carried.iter().find(|carried| carried.var == var).map(|carried| carried.value);
-                let value = known.unwrap_or_else(|| {
-                    let op = self.graph.add_op(Kind::Entry, smallvec![], self.plan.spare_key(var.index()), header);
-                    let value = self.graph.result(op, 0);
-                    self.graph.carried.push(CarriedValue { var, value, last: cycle.last });
-                    self.unfed.push(var);
-                    value
-                });
-                (header, value)
+            (_, Some(known)) => known.value,
+            (Definition::Carried(id, _), None) => {
+                let op = self.graph.add_op(Kind::Entry, smallvec![], self.plan.spare_key(var.index()), home);
+                let value = self.graph.result(op, 0);
+                self.graph.carried.push(CarriedValue { var, value, last: self.layout.cycles[&id].last });
+                self.unfed.push(var);
+                value
             }
         };
         Some(Met { operand: Arg::Value(value).into(), earliest: home })

@@ -172,10 +172,13 @@ pub struct LdsRow {
     pub kind: LdsKind,
 }
 
+/// A name and an opcode.
+type Form = (&'static str, u8);
+
 /// The atomics: the operation, then the name and opcode of its no-return and its returning form in local memory, and
 /// the opcode of the no-return form for a storage target, where adding 0x20 gives the returning one.
 #[rustfmt::skip]
-const ATOMICS: [(Atomic, (&str, u8), (&str, u8), u8); 14] = [
+const ATOMICS: [(Atomic, Form, Form, u8); 14] = [
     (Atomic::Add,             ("LDS_ADD", 0x00),       ("LDS_ADD_RET", 0x20),      0x07),
     (Atomic::Sub,             ("LDS_SUB", 0x01),       ("LDS_SUB_RET", 0x21),      0x08),
     (Atomic::Increment,       ("LDS_INC", 0x03),       ("LDS_INC_RET", 0x23),      0x12),
