@@ -35,7 +35,7 @@ pub use source::Source;
 /// The stages one by one, for radsat's own tests.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::pipeline::{Compiled, compile_function};
+    pub use crate::pipeline::{Compiled, compile_function, with_large_stack};
     pub use crate::source::{Unit, read};
 }
 

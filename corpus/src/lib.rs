@@ -2,6 +2,8 @@
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
+pub mod random;
+
 mod compare;
 
 pub use compare::{Comparison, Tolerance, compare, difference, run_binary};

@@ -1,0 +1,110 @@
+//! The check can fail: each test breaks something, and it is caught.
+
+mod support;
+
+use radsat::internal::{compile_function, read};
+use radsat::{Error, Source};
+use radsat_corpus::{Comparison, Tolerance, compare};
+use radsat_egraph::{Budget, builtin_rules, saturate};
+use radsat_ir::certificate::Reason;
+use radsat_ir::rule::parse_rules;
+use radsat_ir::world::{Fill, World};
+use radsat_isa::Target;
+use radsat_isa::elf::Binary;
+use radsat_isa::r600::code::{Alu, Cf, Control, Program, Source as Operand};
+use radsat_isa::r600::encode;
+use support::{Case, options, pixel_shader};
+
+fn subject() -> Case {
+    let body = "br label %top\ntop:\n%m = fsub float %a, %b\nbr label %again
+                again:\n%i = phi i32 [ 0, %top ], [ %j, %again ]\n%x = phi float [ %m, %top ], [ %y, %again ]
+                %p = fmul float %x, %e\n%y = fadd float %p, 3.0\n%j = add i32 %i, 1\n%done = icmp eq i32 %j, 3\nbr i1 %done, label %end, label %again\nend:";
+    Case::llvm(&pixel_shader(body, &["%y", "%m", "1.0", "%h"]), "redwood")
+}
+
+fn check(case: &Case, binary: &Binary) -> Result<(), String> {
+    let compiled = &case.compiled;
+    radsat_verify::check(&case.unit.function, &compiled.replay, binary, &compiled.witness, Target::new(case.chip)).map(drop).map_err(|error| error.to_string())
+}
+
+fn corrupted(change: impl Fn(&mut Program)) -> String {
+    let case = subject();
+    assert_eq!(check(&case, &case.compiled.binary), Ok(()));
+    let mut program = case.program();
+    change(&mut program);
+    check(&case, &Binary { code: encode(&program, case.chip.generation), ..case.compiled.binary.clone() }).unwrap_err()
+}
+
+fn instruction<'a>(program: &'a mut Program, name: &str) -> &'a mut Alu {
+    let clauses = program.cf.iter_mut().filter_map(|cf| if let Cf::Alu(clause) = cf { Some(clause) } else { None });
+    clauses.flat_map(|clause| &mut clause.groups).flat_map(|group| &mut group.0).find(|alu| alu.op.name() == name).unwrap()
+}
+
+#[test]
+fn a_wrong_operand_is_caught() {
+    let message = corrupted(|program| instruction(program, "MULADD_IEEE").operands[2].source = Operand::Literal(4f32.to_bits()));
+    assert!(message.contains("was not shown to be"), "{message}");
+}
+
+#[test]
+fn a_wrong_modifier_is_caught() {
+    assert!(corrupted(|program| instruction(program, "ADD").operands[1].neg ^= true).contains("was not shown to be"));
+    assert!(corrupted(|program| instruction(program, "MULADD_IEEE").clamp = true).contains("was not shown to be"));
+}
+
+#[test]
+fn a_wrong_swizzle_is_caught() {
+    let swap = |program: &mut Program| program.cf.iter_mut().for_each(|cf| if let Cf::Export(export) = cf { export.selects.swap(0, 1) });
+    assert!(corrupted(swap).contains("operand 0 of Export"));
+    assert!(corrupted(|program| instruction(program, "MULADD_IEEE").bank_swizzle = 7).contains("bank swizzles"));
+}
+
+#[test]
+fn a_wrong_jump_is_caught() {
+    let retarget = |cf: &mut Cf| if let Cf::Control { op: Control::Jump, pops, .. } = cf { *pops = 0 };
+    assert!(corrupted(|program| program.cf.iter_mut().for_each(retarget)).contains("jump"));
+}
+
+#[test]
+fn no_flipped_bit_that_changes_a_result_is_proved() {
+    let case = subject();
+    let (mut proved, bits) = (0, 8 * case.compiled.binary.code.len());
+    for bit in 0..bits {
+        let mut binary = case.compiled.binary.clone();
+        binary.code[bit / 8] ^= 1 << (bit % 8);
+        if check(&case, &binary).is_ok() {
+            proved += 1;
+            let result = compare(&case.unit.function, &binary, case.chip, &World::new(1, 4, Fill::Floats), Tolerance::Bits);
+            assert_eq!(result, Comparison::Agrees, "bit {bit}");
+        }
+    }
+    assert!(proved < bits / 2, "{proved} of {bits} changes passed");
+}
+
+#[test]
+fn a_wrong_rule_stops_the_compilation() {
+    let mut rules = builtin_rules().clone();
+    rules.extend(parse_rules("radsat-rules 1 wrong: (fadd ?a 0) => ?a").unwrap());
+    let options = options("redwood");
+    let unit = read(&Source::new("test.ll", pixel_shader("%r = fadd float %a, 0.0", &["%r"])), &options).unwrap().remove(0);
+    let error = compile_function(&unit, &rules, &options, 0).err().unwrap();
+    assert!(matches!(&error, Error::Refuted(message) if message.contains("rule `wrong` is wrong")), "{error}");
+}
+
+#[test]
+fn a_forged_certificate_is_caught() {
+    let case = Case::llvm(&pixel_shader("%s = fadd fast float %a, 0.0\n%r = fmul float %s, %b", &["%r"]), "redwood");
+    let (function, rules) = (&case.unit.function, builtin_rules());
+    let honest = saturate(function, rules, Target::new(case.chip), Budget { explore_rounds: 0, explore_nodes: 0 }).certificate;
+    assert!(radsat_verify::replay(function, &honest, rules).is_ok());
+    let forgeries: [fn(&mut radsat_ir::certificate::Step); 3] = [
+        |step| step.merges = true,
+        |step| step.to = radsat_ir::Index::new(radsat_ir::Index::index(step.to) + 1),
+        |step| if let Reason::Rule { permits, .. } = &mut step.reason { *permits = radsat_ir::Permits::empty() },
+    ];
+    for forge in forgeries {
+        let mut certificate = honest.clone();
+        forge(&mut certificate.rounds[0][0]);
+        assert!(radsat_verify::replay(function, &certificate, rules).is_err());
+    }
+}

@@ -1,0 +1,62 @@
+//! Whole shaders compile, are proved, and run in the simulator as their sources do in the interpreter.
+
+mod support;
+
+use radsat::{Float, Level, Source};
+use radsat_corpus::{Comparison, Tolerance, files};
+use radsat_ir::world::{Fill, World};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use support::{Case, options};
+
+/// Strict floats keep rounding from flipping a branch, and one lane keeps lanes from racing.
+fn fault(path: &Path, chip: &str) -> Option<String> {
+    let mut options = options(chip);
+    (options.float, options.level) = (Float::Strict, Level::Greedy);
+    let units = radsat::internal::read(&Source::load(path).unwrap(), &options).unwrap();
+    units.into_iter().find_map(|unit| {
+        let case = Case::of(unit, &options).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let tolerance = if case.compiled.report.assumptions.is_empty() { Tolerance::Bits } else { Tolerance::Within(2e-3) };
+        let Comparison::Differs(how) = case.compare(&World::new(3, 1, Fill::Colours), tolerance) else { return None };
+        Some(format!("{} on {chip}: {how}", path.display()))
+    })
+}
+
+fn assert_all_agree(paths: &[PathBuf], chip: &str) {
+    let faults: Vec<String> = paths.par_iter().filter_map(|path| fault(path, chip)).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[cfg(feature = "glsl")]
+#[test]
+fn the_sample_shaders_agree() {
+    let mut paths = radsat_corpus::shaders();
+    assert!(paths.len() >= 20);
+    ["cypress", "cayman"].iter().for_each(|chip| assert_all_agree(&paths, chip));
+    paths.retain(|path| path.extension().unwrap() != "comp");
+    assert_all_agree(&paths, "rv730");
+}
+
+#[cfg(feature = "glsl")]
+#[test]
+fn the_search_is_repeatable_and_beats_the_greedy_start() {
+    let source = Source::new("pbr.vert", include_str!("../corpus/shaders/pbr.vert"));
+    let compile = |level| {
+        let mut options = options("cypress");
+        options.level = level;
+        radsat::compile(std::slice::from_ref(&source), &options).unwrap()
+    };
+    let (greedy, searched) = (compile(Level::Greedy), compile(Level::Search));
+    assert!(searched.report.functions[0].cost < greedy.report.functions[0].cost);
+    assert_eq!(compile(Level::Search).bytes, searched.bytes);
+}
+
+#[test]
+fn a_sample_of_the_shared_shaders_agrees() {
+    let every = std::env::var("RADSAT_EVERY").map_or(8, |text| text.parse().unwrap());
+    let paths = files(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/shaders/spirv")));
+    if paths.is_empty() {
+        return eprintln!("skipped: there is no shared corpus");
+    }
+    assert_all_agree(&paths.into_iter().step_by(every).collect::<Vec<_>>(), "cypress");
+}
