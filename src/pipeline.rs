@@ -15,16 +15,19 @@ use radsat_verify::{Basis, Replay};
 use std::time::Instant;
 
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 256 << 20;
+const MAX_THREADS: usize = 4;
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
 
+/// Runs in a thread pool of its own, which the search and the proofs then share.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+    let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
+    pool.num_threads(threads)
+        .build()
+        .map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?
+        .install(work)
 }
 
 /// One function, compiled and proved.
@@ -71,8 +74,9 @@ pub fn compile_function(
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
     proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
 
-    let selection = Selection::new(function, &graph, target);
-    let mut extracted = extract(function, &selection, target, options.cost_model(), effort)
+    let decided = graph.decided(function);
+    let selection = Selection::new(&decided, &graph, target);
+    let mut extracted = extract(&decided, &selection, target, options.cost_model(), effort)
         .map_err(|error| refuse(error.to_string()))?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(refuse)?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)

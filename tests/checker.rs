@@ -24,7 +24,9 @@ fn subject() -> Case {
 
 fn check(case: &Case, binary: &Binary) -> Result<(), String> {
     let compiled = &case.compiled;
-    radsat_verify::check(&case.unit.function, &compiled.replay, binary, &compiled.witness, Target::new(case.chip)).map(drop).map_err(|error| error.to_string())
+    radsat_verify::check(&case.unit.function, &compiled.replay, binary, &compiled.witness, Target::new(case.chip))
+        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
 fn corrupted(change: impl Fn(&mut Program)) -> String {
@@ -37,12 +39,17 @@ fn corrupted(change: impl Fn(&mut Program)) -> String {
 
 fn instruction<'a>(program: &'a mut Program, name: &str) -> &'a mut Alu {
     let clauses = program.cf.iter_mut().filter_map(|cf| if let Cf::Alu(clause) = cf { Some(clause) } else { None });
-    clauses.flat_map(|clause| &mut clause.groups).flat_map(|group| &mut group.0).find(|alu| alu.op.name() == name).unwrap()
+    clauses
+        .flat_map(|clause| &mut clause.groups)
+        .flat_map(|group| &mut group.0)
+        .find(|alu| alu.op.name() == name)
+        .unwrap()
 }
 
 #[test]
 fn a_wrong_operand_is_caught() {
-    let message = corrupted(|program| instruction(program, "MULADD_IEEE").operands[2].source = Operand::Literal(4f32.to_bits()));
+    let message =
+        corrupted(|program| instruction(program, "MULADD_IEEE").operands[2].source = Operand::Literal(4f32.to_bits()));
     assert!(message.contains("was not shown to be"), "{message}");
 }
 
@@ -54,14 +61,24 @@ fn a_wrong_modifier_is_caught() {
 
 #[test]
 fn a_wrong_swizzle_is_caught() {
-    let swap = |program: &mut Program| program.cf.iter_mut().for_each(|cf| if let Cf::Export(export) = cf { export.selects.swap(0, 1) });
+    let swap = |program: &mut Program| {
+        program.cf.iter_mut().for_each(|cf| {
+            if let Cf::Export(export) = cf {
+                export.selects.swap(0, 1)
+            }
+        })
+    };
     assert!(corrupted(swap).contains("operand 0 of Export"));
     assert!(corrupted(|program| instruction(program, "MULADD_IEEE").bank_swizzle = 7).contains("bank swizzles"));
 }
 
 #[test]
 fn a_wrong_jump_is_caught() {
-    let retarget = |cf: &mut Cf| if let Cf::Control { op: Control::Jump, pops, .. } = cf { *pops = 0 };
+    let retarget = |cf: &mut Cf| {
+        if let Cf::Control { op: Control::Jump, pops, .. } = cf {
+            *pops = 0
+        }
+    };
     assert!(corrupted(|program| program.cf.iter_mut().for_each(retarget)).contains("jump"));
 }
 
@@ -74,7 +91,8 @@ fn no_flipped_bit_that_changes_a_result_is_proved() {
         binary.code[bit / 8] ^= 1 << (bit % 8);
         if check(&case, &binary).is_ok() {
             proved += 1;
-            let result = compare(&case.unit.function, &binary, case.chip, &World::new(1, 4, Fill::Floats), Tolerance::Bits);
+            let result =
+                compare(&case.unit.function, &binary, case.chip, &World::new(1, 4, Fill::Floats), Tolerance::Bits);
             assert_eq!(result, Comparison::Agrees, "bit {bit}");
         }
     }
@@ -86,7 +104,8 @@ fn a_wrong_rule_stops_the_compilation() {
     let mut rules = builtin_rules().clone();
     rules.extend(parse_rules("radsat-rules 1 wrong: (fadd ?a 0) => ?a").unwrap());
     let options = options("redwood");
-    let unit = read(&Source::new("test.ll", pixel_shader("%r = fadd float %a, 0.0", &["%r"])), &options).unwrap().remove(0);
+    let unit =
+        read(&Source::new("test.ll", pixel_shader("%r = fadd float %a, 0.0", &["%r"])), &options).unwrap().remove(0);
     let error = compile_function(&unit, &rules, &options, 0).err().unwrap();
     assert!(matches!(&error, Error::Refuted(message) if message.contains("rule `wrong` is wrong")), "{error}");
 }
@@ -95,12 +114,17 @@ fn a_wrong_rule_stops_the_compilation() {
 fn a_forged_certificate_is_caught() {
     let case = Case::llvm(&pixel_shader("%s = fadd fast float %a, 0.0\n%r = fmul float %s, %b", &["%r"]), "redwood");
     let (function, rules) = (&case.unit.function, builtin_rules());
-    let honest = saturate(function, rules, Target::new(case.chip), Budget { explore_rounds: 0, explore_nodes: 0 }).certificate;
+    let honest =
+        saturate(function, rules, Target::new(case.chip), Budget { explore_rounds: 0, explore_nodes: 0 }).certificate;
     assert!(radsat_verify::replay(function, &honest, rules).is_ok());
     let forgeries: [fn(&mut radsat_ir::certificate::Step); 3] = [
         |step| step.merges = true,
         |step| step.to = radsat_ir::Index::new(radsat_ir::Index::index(step.to) + 1),
-        |step| if let Reason::Rule { permits, .. } = &mut step.reason { *permits = radsat_ir::Permits::empty() },
+        |step| {
+            if let Reason::Rule { permits, .. } = &mut step.reason {
+                *permits = radsat_ir::Permits::empty()
+            }
+        },
     ];
     for forge in forgeries {
         let mut certificate = honest.clone();

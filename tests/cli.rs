@@ -23,7 +23,12 @@ impl Folder {
     /// The exit status, and standard output followed by standard error.
     fn run(&self, arguments: &str) -> (i32, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_radsat"));
-        let output = command.args(arguments.split(' ')).current_dir(self.0.path()).env("RADSAT_CACHE", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
+        let output = command
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .env("RADSAT_CACHE", env!("CARGO_TARGET_TMPDIR"))
+            .output()
+            .unwrap();
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     }
 
@@ -58,13 +63,17 @@ fn a_report_of_schema_1_still_opens() {
 fn the_object_has_the_header_and_configuration_of_llc() {
     let folder = sample();
     for chip in support::CHIPS {
-        let llc = Command::new("llc-22").args(["-mtriple=r600", &format!("-mcpu={chip}"), "-filetype=obj", "a.ll", "-o", "llc.o"]).current_dir(folder.0.path()).status();
+        let llc = Command::new("llc-22")
+            .args(["-mtriple=r600", &format!("-mcpu={chip}"), "-filetype=obj", "a.ll", "-o", "llc.o"])
+            .current_dir(folder.0.path())
+            .status();
         let Ok(status) = llc else { return eprintln!("skipped: llc-22 is not installed") };
         assert!(status.success());
         folder.ok(&format!("compile a.ll --target {chip}"));
         let [ours, theirs] = ["a.o", "llc.o"].map(|name| folder.read(name));
         assert_eq!((&ours[..24], &ours[36..40]), (&theirs[..24], &theirs[36..40]), "{chip}");
-        let stage = |bytes| radsat_isa::elf::read(bytes).unwrap().0.remove(0).config.map(|config| (config.stage, config.kills));
+        let stage =
+            |bytes| radsat_isa::elf::read(bytes).unwrap().0.remove(0).config.map(|config| (config.stage, config.kills));
         assert_eq!(stage(&ours), stage(&theirs));
     }
 }
@@ -72,7 +81,11 @@ fn the_object_has_the_header_and_configuration_of_llc() {
 #[test]
 fn source_and_binary_run_alike() {
     let folder = sample();
-    std::fs::write(folder.0.path().join("in.json"), r#"{"schema": 1, "inputs": {"R0.x": [2.0, 3.0], "R0.y": 4.0, "R0.z": "0x3f800000"}}"#).unwrap();
+    std::fs::write(
+        folder.0.path().join("in.json"),
+        r#"{"schema": 1, "inputs": {"R0.x": [2.0, 3.0], "R0.y": 4.0, "R0.z": "0x3f800000"}}"#,
+    )
+    .unwrap();
     folder.ok("compile a.ll --target cayman");
     let outcome = folder.ok("run a.ll --target cayman --lanes 2 --inputs in.json");
     assert_eq!(outcome, folder.ok("run a.o --lanes 2 --inputs in.json"));
@@ -83,7 +96,8 @@ fn source_and_binary_run_alike() {
 
 #[test]
 fn bad_input_names_its_place_and_leaves_the_output_alone() {
-    let kernel = |line| format!("define amdgpu_kernel void @main(ptr addrspace(3) %p, float %x) {{\n{line}\nret void\n}}");
+    let kernel =
+        |line| format!("define amdgpu_kernel void @main(ptr addrspace(3) %p, float %x) {{\n{line}\nret void\n}}");
     let cases = [
         ("%y = fadd float %x, ,", "redwood", "expected"),
         ("%y = fadd float %x, %nowhere", "redwood", "nowhere"),
@@ -146,13 +160,18 @@ fn every_built_in_rule_is_proved() {
 #[cfg(feature = "glsl")]
 #[test]
 fn a_pair_of_shaders_becomes_a_gsh_that_reads_back() {
-    let folder = Folder::with(&[("a.vert", include_str!("../corpus/shaders/text.vert")), ("a.frag", include_str!("../corpus/shaders/text.frag"))]);
+    let folder = Folder::with(&[
+        ("a.vert", include_str!("../corpus/shaders/text.vert")),
+        ("a.frag", include_str!("../corpus/shaders/text.frag")),
+    ]);
     folder.ok("compile a.vert a.frag --target rv730 --emit gsh --report a.json");
     let (bytes, report): (_, Value) = (folder.read("a.gsh"), serde_json::from_slice(&folder.read("a.json")).unwrap());
     let file = radsat_isa::gsh::Gsh::parse(&bytes).unwrap();
     assert_eq!(file.to_bytes(), bytes);
     assert_eq!(report["functions"][1]["size"], file.pixel[0].code.len());
-    assert!(report["functions"][1]["bindings"]["samplers"][0].is_object() && report["functions"][0]["state"].is_array());
+    assert!(
+        report["functions"][1]["bindings"]["samplers"][0].is_object() && report["functions"][0]["state"].is_array()
+    );
     let listing = folder.ok("disasm a.gsh");
     assert!(["CALL_FS", "SAMPLE", "SQ_PGM_RESOURCES_PS"].iter().all(|part| listing.contains(part)), "{listing}");
 }

@@ -50,7 +50,9 @@ const WRAPPING: [Atomic; 2] = [
 fn run_atomic(atomic: &Atomic, space: Space, is_used: bool, options: &Options) -> Case {
     let pointer = format!("ptr addrspace({})", if space == Space::Local { 3 } else { 1 });
     let operation = match atomic.name {
-        "cmpxchg" => format!("%pair = cmpxchg {pointer} %p, i32 {START}, i32 %x monotonic monotonic\n%old = extractvalue {{i32, i1}} %pair, 0"),
+        "cmpxchg" => format!(
+            "%pair = cmpxchg {pointer} %p, i32 {START}, i32 %x monotonic monotonic\n%old = extractvalue {{i32, i1}} %pair, 0"
+        ),
         name => format!("%old = atomicrmw {name} {pointer} %p, i32 %x monotonic"),
     };
     let text = format!(
@@ -69,12 +71,20 @@ fn run_atomic(atomic: &Atomic, space: Space, is_used: bool, options: &Options) -
     world.set_bytes(Space::Constant(0), 36, &[OUT.to_le_bytes(), 8u32.to_le_bytes()].concat());
     world.set_bytes(space, 8, &START.to_le_bytes());
     for (lane, operand) in OPERANDS.into_iter().enumerate() {
-        [lane as u32, operand].into_iter().zip(0..).for_each(|(bits, channel)| world.set_input(lane, Input::Register { index: 0, channel }, bits));
+        [lane as u32, operand]
+            .into_iter()
+            .zip(0..)
+            .for_each(|(bits, channel)| world.set_input(lane, Input::Register { index: 0, channel }, bits));
     }
     run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
     let mut word = START;
     for (lane, operand) in (0..).zip(OPERANDS) {
-        assert!(!is_used || world.read(Space::Global, u64::from(OUT) + 4 * lane, 4) == word, "{} lane {lane}\n{}", atomic.name, case.listing());
+        assert!(
+            !is_used || world.read(Space::Global, u64::from(OUT) + 4 * lane, 4) == word,
+            "{} lane {lane}\n{}",
+            atomic.name,
+            case.listing()
+        );
         word = (atomic.update)(word, operand);
     }
     assert_eq!(world.read(space, 8, 4), word, "{}\n{}", atomic.name, case.listing());
@@ -95,7 +105,11 @@ fn forms() -> impl Iterator<Item = (Options, bool)> {
 fn a_local_atomic_returns_only_when_its_result_is_used() {
     for (options, is_used) in forms() {
         for atomic in &ATOMICS {
-            assert_local_form(&run_atomic(atomic, Space::Local, is_used, &options), atomic.local[usize::from(is_used)], is_used);
+            assert_local_form(
+                &run_atomic(atomic, Space::Local, is_used, &options),
+                atomic.local[usize::from(is_used)],
+                is_used,
+            );
         }
     }
 }
@@ -128,7 +142,9 @@ fn wrapping_atomics_loop_unless_their_instructions_are_assumed() {
 
 /// A kernel that stores `%r`, computed from the words `%x` and `%y`.
 fn arithmetic(body: &str, chip: &str) -> Case {
-    let text = format!("define amdgpu_kernel void @main(i32 %x, i32 %y) {{\n{body}\nstore i32 %r, ptr addrspace(1) null\nret void\n}}");
+    let text = format!(
+        "define amdgpu_kernel void @main(i32 %x, i32 %y) {{\n{body}\nstore i32 %r, ptr addrspace(1) null\nret void\n}}"
+    );
     let case = Case::llvm(&text, chip);
     case.assert_agrees(Fill::Mixed, Tolerance::Bits);
     case
@@ -150,22 +166,38 @@ fn division_by_a_constant_needs_no_axiom() {
         let case = arithmetic(&format!("%r = {operation} i32 %x, {divisor}"), "redwood");
         assert!(case.compiled.report.assumptions.is_empty(), "{}", case.listing());
     }
-    assert_eq!(arithmetic("%d = or i32 %y, 1\n%r = sdiv i32 %x, %d", "cayman").compiled.report.assumptions, ["division"]);
+    assert_eq!(
+        arithmetic("%d = or i32 %y, 1\n%r = sdiv i32 %x, %d", "cayman").compiled.report.assumptions,
+        ["division"]
+    );
 }
 
 #[test]
 fn a_store_is_waited_for_only_before_it_is_read_back() {
     let reread = "store i32 %y, ptr addrspace(1) null\n%p = inttoptr i32 %x to ptr addrspace(1)\n%r = load i32, ptr addrspace(1) %p";
     assert!(arithmetic(reread, "redwood").listing().contains("WAIT_ACK"));
-    assert!(!arithmetic("store i32 %y, ptr addrspace(1) null\n%r = add i32 %x, 1", "redwood").listing().contains("ACK"));
+    assert!(
+        !arithmetic("store i32 %y, ptr addrspace(1) null\n%r = add i32 %x, 1", "redwood").listing().contains("ACK")
+    );
 }
 
 #[test]
 fn a_constant_table_is_found_behind_any_function() {
-    let kernel = |name| format!("define amdgpu_kernel void @{name}(i32 %i) {{\n%n = and i32 %i, 3\n%p = getelementptr i32, ptr addrspace(4) @table, i32 %n
-                                 %v = load i32, ptr addrspace(4) %p\nstore i32 %v, ptr addrspace(1) null\nret void\n}}\n");
-    let source = Source::new("tables.ll", format!("@table = addrspace(4) constant [4 x i32] [i32 11, i32 22, i32 33, i32 44]\n{}{}", kernel("a"), kernel("b")));
-    let (binaries, chip) = radsat_isa::elf::read(&radsat::compile(std::slice::from_ref(&source), &options("redwood")).unwrap().bytes).unwrap();
+    let kernel = |name| {
+        format!("define amdgpu_kernel void @{name}(i32 %i) {{\n%n = and i32 %i, 3\n%p = getelementptr i32, ptr addrspace(4) @table, i32 %n
+                                 %v = load i32, ptr addrspace(4) %p\nstore i32 %v, ptr addrspace(1) null\nret void\n}}\n")
+    };
+    let source = Source::new(
+        "tables.ll",
+        format!(
+            "@table = addrspace(4) constant [4 x i32] [i32 11, i32 22, i32 33, i32 44]\n{}{}",
+            kernel("a"),
+            kernel("b")
+        ),
+    );
+    let (binaries, chip) =
+        radsat_isa::elf::read(&radsat::compile(std::slice::from_ref(&source), &options("redwood")).unwrap().bytes)
+            .unwrap();
     let function = radsat::internal::read(&source, &options("redwood")).unwrap().remove(1).function;
     let mut world = World::new(0, 1, Fill::Mixed);
     world.set_bytes(Space::Constant(0), 36, &2u32.to_le_bytes());

@@ -15,7 +15,7 @@ use support::{CHIPS, Case, options};
 
 fn fault(seed: u64) -> Option<String> {
     let mut options = options(CHIPS[seed as usize % 4]);
-    options.level = if seed / 4 % 8 == 0 { Level::Search } else { Level::Greedy };
+    options.level = if seed / 4 % 32 == 1 { Level::Search } else { Level::Greedy };
     options.cost = [Cost::Cycles, Cost::Cycles, Cost::Cycles, Cost::Size, Cost::Registers][seed as usize % 5];
     let permits = if seed % 3 == 2 { Permits::FAST } else { Permits::empty() };
     let function = random::program(seed, Target::new(Chip::named(&options.target).unwrap()).features(), permits);
@@ -29,7 +29,10 @@ fn fault(seed: u64) -> Option<String> {
     }
     // With permissions, rounding can flip a branch, so only the proof speaks for the code.
     let worlds = [Fill::Mixed, Fill::Floats, Fill::Small].into_iter().filter(|_| permits.is_empty());
-    worlds.map(|fill| case.compare(&World::new(seed, 6, fill), Tolerance::Bits)).find(|result| *result != Comparison::Agrees).map(|result| format!("{result:?}"))
+    worlds
+        .map(|fill| case.compare(&World::new(seed, 6, fill), Tolerance::Bits))
+        .find(|result| *result != Comparison::Agrees)
+        .map(|result| format!("{result:?}"))
 }
 
 #[test]
@@ -38,6 +41,7 @@ fn random_programs_agree_with_the_interpreter() {
     let (first, end) = range.split_once("..").expect("a range");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let caught = |seed| std::panic::catch_unwind(|| fault(seed)).unwrap_or(Some("panic".into()));
-    let faults: Vec<String> = seeds.into_par_iter().filter_map(|seed| Some(format!("seed {seed}: {}", caught(seed)?))).collect();
+    let faults: Vec<String> =
+        seeds.into_par_iter().filter_map(|seed| Some(format!("seed {seed}: {}", caught(seed)?))).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

@@ -54,7 +54,9 @@ fn a_forwarded_result_is_not_written() {
 #[test]
 fn kills_take_their_compare() {
     let compared = |predicate| {
-        format!("%t = fcmp {predicate} float %a, %b\n%k = select i1 %t, float -1.0, float 0.0\ncall void @llvm.AMDGPU.kill(float %k)")
+        format!(
+            "%t = fcmp {predicate} float %a, %b\n%k = select i1 %t, float -1.0, float 0.0\ncall void @llvm.AMDGPU.kill(float %k)"
+        )
     };
     let branched = "%t = fcmp oge float %a, %b\nbr i1 %t, label %dead, label %on\ndead:\ncall void @llvm.AMDGPU.kilp()\nbr label %on\non:";
     let bodies = [
@@ -79,7 +81,10 @@ const PRODUCTS: &str = "%p = fmul FLAGS float %a, %e\n%q = fmul FLAGS float %b, 
 #[test]
 fn a_sum_of_products_becomes_dot4_only_where_permitted() {
     assert_eq!(near(&PRODUCTS.replace("FLAGS", "fast"), &["%sum"]).opcodes(), ["DOT4_IEEE"; 4]);
-    assert_eq!(exact(&PRODUCTS.replace("FLAGS", ""), &["%sum"]).opcodes(), ["MUL_IEEE", "MULADD_IEEE", "MULADD_IEEE", "MULADD_IEEE"]);
+    assert_eq!(
+        exact(&PRODUCTS.replace("FLAGS", ""), &["%sum"]).opcodes(),
+        ["MUL_IEEE", "MULADD_IEEE", "MULADD_IEEE", "MULADD_IEEE"]
+    );
 }
 
 #[test]
@@ -88,7 +93,9 @@ fn dot4_is_split_when_that_packs_better() {
         format!("%v{n} = shufflevector <4 x float> %r0, <4 x float> zeroinitializer, <4 x i32> <i32 {n}, i32 4, i32 4, i32 4>
                  %d{n} = call {flags} float @llvm.AMDGPU.dp4(<4 x float> %v{n}, <4 x float> %r1)\n")
     };
-    let groups = |flags| near(&(0..4).map(|n| dot(n, flags)).collect::<String>(), &["%d0", "%d1", "%d2", "%d3"]).compiled.report.groups;
+    let groups = |flags| {
+        near(&(0..4).map(|n| dot(n, flags)).collect::<String>(), &["%d0", "%d1", "%d2", "%d3"]).compiled.report.groups
+    };
     assert_eq!((groups(""), groups("fast")), (4, 1));
 }
 
@@ -125,7 +132,11 @@ fn a_vertex_shader_gets_bursts_streams_and_a_dummy_position() {
 
 #[test]
 fn a_strict_expression_keeps_its_bits_beside_a_fast_copy() {
-    let copy = |name, flags| format!("%{name}1 = fadd {flags} float %a, 0x4415AF1D80000000\n%{name} = fsub {flags} float %{name}1, 0x4415AF1D80000000\n%{name}2 = fmul {flags} float %b, 1.0\n");
+    let copy = |name, flags| {
+        format!(
+            "%{name}1 = fadd {flags} float %a, 0x4415AF1D80000000\n%{name} = fsub {flags} float %{name}1, 0x4415AF1D80000000\n%{name}2 = fmul {flags} float %b, 1.0\n"
+        )
+    };
     let text = pixel_shader(&(copy("fast", "fast") + &copy("strict", "")), &["%strict", "%strict2", "%fast", "%fast2"]);
     let case = Case::llvm(&text, "redwood");
     let mut world = radsat_ir::world::World::new(0, 1, Fill::Floats);
@@ -156,14 +167,24 @@ fn integers_carried_in_floats_keep_their_bits_under_every_mode() {
     for float in [Float::Source, Float::Strict, Float::Relaxed] {
         let mut options = options("redwood");
         options.float = float;
-        Case::new(&Source::new("test.ll", pixel_shader(body, &["%r", "%n"])), &options).assert_agrees(Fill::Small, Tolerance::Bits);
+        Case::new(&Source::new("test.ll", pixel_shader(body, &["%r", "%n"])), &options)
+            .assert_agrees(Fill::Small, Tolerance::Bits);
     }
 }
 
 #[test]
 fn a_cheap_branch_is_flattened_and_a_costly_one_kept() {
     let has_jump = |length: usize| {
-        let chain: String = (0..length).map(|n| format!("%x{} = call float @llvm.floor.f32(float %y{n})\n%y{} = fmul float %x{}, %c\n", n + 1, n + 1, n + 1)).collect();
+        let chain: String = (0..length)
+            .map(|n| {
+                format!(
+                    "%x{} = call float @llvm.floor.f32(float %y{n})\n%y{} = fmul float %x{}, %c\n",
+                    n + 1,
+                    n + 1,
+                    n + 1
+                )
+            })
+            .collect();
         let body = format!("br label %top\ntop:\n%y0 = fadd float %b, %b\n%t = fcmp ogt float %a, 0.0\nbr i1 %t, label %work, label %end
                             work:\n{chain}br label %end\nend:\n%r = phi float [ %y{length}, %work ], [ %y0, %top ]");
         exact(&body, &["%r"]).listing().contains("JUMP")
@@ -174,7 +195,10 @@ fn a_cheap_branch_is_flattened_and_a_costly_one_kept() {
 #[test]
 fn each_generation_reduces_sine_to_its_own_range() {
     for chip in CHIPS {
-        let case = Case::llvm(&pixel_shader("%x = fmul float %a, 20.0\n%r = call float @llvm.sin.f32(float %x)", &["%r"]), chip);
+        let case = Case::llvm(
+            &pixel_shader("%x = fmul float %a, 20.0\n%r = call float @llvm.sin.f32(float %x)", &["%r"]),
+            chip,
+        );
         case.assert_agrees(Fill::Floats, Tolerance::Within(1e-4));
         assert_eq!(case.compiled.report.assumptions, ["sin-cos"]);
         assert_eq!(case.opcodes().iter().filter(|&&name| name == "SIN").count(), if chip == "cayman" { 3 } else { 1 });

@@ -16,7 +16,8 @@ fn fault(path: &Path, chip: &str) -> Option<String> {
     let units = radsat::internal::read(&Source::load(path).unwrap(), &options).unwrap();
     units.into_iter().find_map(|unit| {
         let case = Case::of(unit, &options).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        let tolerance = if case.compiled.report.assumptions.is_empty() { Tolerance::Bits } else { Tolerance::Within(2e-3) };
+        let tolerance =
+            if case.compiled.report.assumptions.is_empty() { Tolerance::Bits } else { Tolerance::Within(2e-3) };
         let Comparison::Differs(how) = case.compare(&World::new(3, 1, Fill::Colours), tolerance) else { return None };
         Some(format!("{} on {chip}: {how}", path.display()))
     })

@@ -12,15 +12,43 @@ const INPUT_REGISTERS: u8 = 3;
 const MAX_NESTING: usize = 3;
 
 const INTEGER: &[Prim] = &[
-    Prim::Add, Prim::Sub, Prim::Mul, Prim::UMulHi, Prim::And, Prim::Or, Prim::Xor, Prim::Not, Prim::UMin, Prim::SMax,
-    Prim::Carry, Prim::Funnel, Prim::UBfe, Prim::SBfe, Prim::PopCount, Prim::Select,
+    Prim::Add,
+    Prim::Sub,
+    Prim::Mul,
+    Prim::UMulHi,
+    Prim::And,
+    Prim::Or,
+    Prim::Xor,
+    Prim::Not,
+    Prim::UMin,
+    Prim::SMax,
+    Prim::Carry,
+    Prim::Funnel,
+    Prim::UBfe,
+    Prim::SBfe,
+    Prim::PopCount,
+    Prim::Select,
 ];
 const FLOAT: &[Prim] = &[
-    Prim::FAdd, Prim::FAdd, Prim::FMul, Prim::FMul, Prim::FNeg, Prim::FAbs, Prim::FMin, Prim::FMax, Prim::Floor, Prim::Sat,
-    Prim::SToF, Prim::Dot4Legacy, Prim::CubeS, Prim::CubeFace, Prim::HwRsq,
+    Prim::FAdd,
+    Prim::FAdd,
+    Prim::FMul,
+    Prim::FMul,
+    Prim::FNeg,
+    Prim::FAbs,
+    Prim::FMin,
+    Prim::FMax,
+    Prim::Floor,
+    Prim::Sat,
+    Prim::SToF,
+    Prim::Dot4Legacy,
+    Prim::CubeS,
+    Prim::CubeFace,
+    Prim::HwRsq,
 ];
 const COMPARE: &[Prim] = &[Prim::Eq, Prim::Ne, Prim::UGt, Prim::SGe, Prim::FGt, Prim::FGe, Prim::FEq];
-const ATOMICS: &[Atomic] = &[Atomic::Add, Atomic::Xor, Atomic::UMin, Atomic::SMax, Atomic::Exchange, Atomic::CompareExchange];
+const ATOMICS: &[Atomic] =
+    &[Atomic::Add, Atomic::Xor, Atomic::UMin, Atomic::SMax, Atomic::Exchange, Atomic::CompareExchange];
 
 struct Generator {
     random: Rng,
@@ -34,7 +62,8 @@ struct Generator {
 /// code must give the interpreter's very bits.
 pub fn program(seed: u64, features: Features, permits: Permits) -> Function {
     let mut random = Rng::with_seed(seed);
-    let stage = [Stage::Vertex, Stage::Pixel, Stage::Compute][random.usize(..if features.global_memory { 3 } else { 2 })];
+    let stage =
+        [Stage::Vertex, Stage::Pixel, Stage::Compute][random.usize(..if features.global_memory { 3 } else { 2 })];
     let (variables, statements) = (random.usize(2..16), random.usize(1..30));
     let mut generator = Generator { random, builder: Builder::default(), variables: Vec::new(), stage, permits };
     for _ in 0..variables {
@@ -44,7 +73,13 @@ pub fn program(seed: u64, features: Features, permits: Permits) -> Function {
     }
     generator.block(statements, 0);
     generator.outputs();
-    let signature = Signature { stage, convention: Convention::Llc, input_registers: INPUT_REGISTERS, local_bytes: 0, first_storage: 0 };
+    let signature = Signature {
+        stage,
+        convention: Convention::Llc,
+        input_registers: INPUT_REGISTERS,
+        local_bytes: 0,
+        first_storage: 0,
+    };
     generator.builder.finish(format!("random{seed}"), signature, Vec::new())
 }
 
@@ -62,7 +97,9 @@ impl Generator {
         let random = &mut self.random;
         match random.u8(..4) {
             0 => self.builder.word(EDGE_WORDS[random.usize(..EDGE_WORDS.len())]),
-            1 => self.builder.input(Input::Uniform { buffer: random.u8(..2), word: random.u16(..8) + 64 * random.u16(..4) }),
+            1 => self
+                .builder
+                .input(Input::Uniform { buffer: random.u8(..2), word: random.u16(..8) + 64 * random.u16(..4) }),
             _ => self.builder.input(Input::Register { index: random.u8(..INPUT_REGISTERS), channel: random.u8(..4) }),
         }
     }
@@ -93,7 +130,13 @@ impl Generator {
             12 => self.operation(COMPARE, depth - 1),
             _ => {
                 let (value, other) = (self.value(depth - 1), self.value(0));
-                let (prim, bound) = self.pick(&[(Prim::Shl, 31), (Prim::LShr, 31), (Prim::AShr, 7), (Prim::UDiv, 0xffff), (Prim::SRem, 0xff)]);
+                let (prim, bound) = self.pick(&[
+                    (Prim::Shl, 31),
+                    (Prim::LShr, 31),
+                    (Prim::AShr, 7),
+                    (Prim::UDiv, 0xffff),
+                    (Prim::SRem, 0xff),
+                ]);
                 let bounded = self.with(Prim::And, other, bound);
                 let right = self.with(Prim::Or, bounded, 1);
                 self.builder.op(prim, &[value, right])
@@ -159,7 +202,8 @@ impl Generator {
     }
 
     fn sample(&mut self) {
-        let op = TextureOp::Sample { level: self.pick(&[Level::Explicit, Level::Zero, Level::Gradient]), compare: false };
+        let op =
+            TextureOp::Sample { level: self.pick(&[Level::Explicit, Level::Zero, Level::Gradient]), compare: false };
         let texture = Texture { op, resource: self.random.u8(..4), sampler: 0, offsets: [0; 3], normalized: [true; 4] };
         let vectors = if matches!(op, TextureOp::Sample { level: Level::Gradient, .. }) { 3 } else { 1 };
         let operands: Vec<Term> = (0..vectors).flat_map(|_| self.vector()).collect();
@@ -178,7 +222,8 @@ impl Generator {
     fn memory(&mut self) {
         let space = self.pick(&[Space::Local, Space::Global]);
         let words = if space == Space::Local { 1 } else { self.random.usize(1..=4) };
-        let (read, write, atomic) = (Access::read(space, Width::Word), Access::write(space, Width::Word), self.pick(ATOMICS));
+        let (read, write, atomic) =
+            (Access::read(space, Width::Word), Access::write(space, Width::Word), self.pick(ATOMICS));
         let (action, operands, results) = match self.random.u8(..7) {
             0 | 1 => (Action::Load(read), 0, words),
             2 | 3 => (Action::Store(write), words, 0),
@@ -201,7 +246,11 @@ impl Generator {
             let lane = self.builder.input(Input::Lane);
             let base = self.with(Prim::Shl, lane, 4);
             let address = self.with(Prim::Add, base, 4096 + 4 * u32::from(index));
-            self.builder.effect(Action::Store(Access::write(Space::Global, Width::Word)), &[&[address], &values[..]].concat(), 0);
+            self.builder.effect(
+                Action::Store(Access::write(Space::Global, Width::Word)),
+                &[&[address], &values[..]].concat(),
+                0,
+            );
         }
     }
 }

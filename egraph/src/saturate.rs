@@ -379,6 +379,12 @@ impl Saturated {
         changed
     }
 
+    /// The function without the branches whose conditions have turned out to be constant.
+    pub fn decided(&self, function: &Function) -> Function {
+        let view = View::new(self);
+        function.decided(|mask| Some(view.constant(self.successor(self.classes[mask]))?.1))
+    }
+
     /// The class that stands for one: itself, unless it was superseded.
     pub(crate) fn successor(&self, id: Id) -> Id {
         std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)

@@ -22,8 +22,12 @@ pub struct Taste {
     pub is_faithful: bool,
 }
 
-fn is_possible(choice: &Choice, layout: &Layout) -> bool {
-    !matches!(choice, Choice::Merge { test, .. } if !layout.branches.iter().any(|branch| branch.test == *test))
+fn is_possible(choice: &Choice, problem: &Problem, layout: &Layout) -> bool {
+    match *choice {
+        Choice::Merge { test, .. } => layout.branches.iter().any(|branch| branch.test == test),
+        Choice::Var(var) => problem.definitions[var].is_some(),
+        _ => true,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +35,8 @@ struct Price {
     /// The last block in which its variables are in scope. A value that lasts longer wins whatever it costs, so what
     /// leaves an arm does so through a merge.
     lasts: BlockId,
+    /// The first such block.
+    begins: BlockId,
     /// Its share of slots.
     area: f64,
     depth: f64,
@@ -53,7 +59,7 @@ impl<'p, 'a> Settler<'p, 'a> {
         let (mut offers, mut waiting) = (Vec::new(), IndexVec::filled(Vec::new(), goals.len()));
         for (goal, choices) in goals.entries().filter(|entry| is_wanted(entry.0)) {
             for (n, choice) in (0..).zip(choices) {
-                if is_possible(choice, layout) && choice.operands().iter().all(|&operand| is_wanted(operand)) {
+                if is_possible(choice, problem, layout) && choice.operands().iter().all(|&operand| is_wanted(operand)) {
                     choice.operands().iter().for_each(|&operand| waiting[operand].push(offers.len() as u32));
                     offers.push((goal, n));
                 }
@@ -67,26 +73,34 @@ impl<'p, 'a> Settler<'p, 'a> {
         &self.problem.choices(goal)[usize::from(n)]
     }
 
-    fn price(&self, offer: usize, settled: &IndexVec<Goal, Option<Price>>) -> Price {
-        let ((goal, n), choice) = (self.offers[offer], self.choice(offer));
+    /// `None` for a merge whose values are in scope in the arms of no branch.
+    fn price(&self, offer: usize, settled: &IndexVec<Goal, Option<Price>>) -> Option<Price> {
+        let ((goal, n), choice, layout) = (self.offers[offer], self.choice(offer), self.layout);
         let demand = self.problem.demands[goal][usize::from(n)];
+        let from =
+            |begins: BlockId| Price { begins, lasts: layout.blocks[begins].last_dominated, area: 0.0, depth: 0.0 };
         let operands = choice.operands().iter().filter_map(|&operand| settled[operand]);
-        let (area, depth) =
-            operands.clone().fold((0.0, 0.0), |(area, depth), price| (area + price.area, price.depth.max(depth)));
-        let layout = self.layout;
-        let home = match *choice {
-            Choice::Var(var) => self.problem.definitions[var].map(|definition| layout.home(definition)),
+        let all = operands.clone().fold(from(Layout::ENTRY), |all, one| Price {
+            begins: all.begins.max(one.begins),
+            lasts: all.lasts.min(one.lasts),
+            area: all.area + one.area,
+            depth: all.depth.max(one.depth),
+        });
+        Some(match *choice {
+            Choice::Var(var) => from(layout.home(self.problem.definitions[var]?)),
             Choice::Merge { test, .. } => {
-                layout.branches.iter().rfind(|branch| branch.test == test).map(|branch| branch.join)
+                let in_scope = |arms: [BlockId; 2]| {
+                    operands.clone().zip(arms).all(|(price, arm)| (price.begins..=price.lasts).contains(&arm))
+                };
+                let branch = layout.branches.iter().find(|branch| branch.test == test && in_scope(branch.arms))?;
+                Price { area: MERGE_DISCOUNT * all.area, depth: MERGE_DISCOUNT * all.depth, ..from(branch.join) }
             }
-            _ => None,
-        };
-        let own = layout.blocks[home.unwrap_or(Layout::ENTRY)].last_dominated;
-        let lasts = operands.filter(|_| home.is_none()).map(|price| price.lasts).fold(own, BlockId::min);
-        let slots = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 };
-        let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
-        let scale = if matches!(choice, Choice::Merge { .. }) { MERGE_DISCOUNT } else { 1.0 };
-        Price { lasts, area: scale * (area + own), depth: scale * (depth + f64::from(demand.slots > 0)) }
+            _ => {
+                let slots = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 };
+                let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
+                Price { area: all.area + own, depth: all.depth + f64::from(demand.slots > 0), ..all }
+            }
+        })
     }
 
     /// Lower is better. The bits of floats that are not negative sort as the floats do.
@@ -100,21 +114,21 @@ impl<'p, 'a> Settler<'p, 'a> {
         let mut settled: IndexVec<Goal, Option<Price>> = IndexVec::filled(None, cover.len());
         let leaves = missing.iter().positions(|&count| count == 0);
         let mut queue: BinaryHeap<_> =
-            leaves.map(|offer| Reverse((self.key(self.price(offer, &settled)), offer))).collect();
+            leaves.filter_map(|offer| Some(Reverse((self.key(self.price(offer, &settled)?), offer)))).collect();
         let mut cheapest = IndexVec::<Goal, _>::filled((Reverse(Layout::ENTRY), u64::MAX), cover.len());
         while let Some(Reverse((_, offer))) = queue.pop() {
             let (goal, n) = self.offers[offer];
-            if settled[goal].is_some() {
-                continue;
-            }
-            let price = self.price(offer, &settled);
+            let Some(price) = settled[goal].is_none().then(|| self.price(offer, &settled)).flatten() else { continue };
             (settled[goal], cover[goal]) =
                 (Some(Price { area: price.area / f64::from(users[goal].max(1)), ..price }), n);
             for offer in self.waiting[goal].iter().map(|&offer| offer as usize) {
                 let user = self.offers[offer].0;
                 missing[offer] -= 1;
-                if missing[offer] == 0 && settled[user].is_none() {
-                    let key = self.key(self.price(offer, &settled));
+                if missing[offer] == 0
+                    && settled[user].is_none()
+                    && let Some(price) = self.price(offer, &settled)
+                {
+                    let key = self.key(price);
                     queue.extend((key <= cheapest[user]).then_some(Reverse((key, offer))));
                     cheapest[user] = cheapest[user].min(key);
                 }
@@ -255,7 +269,9 @@ impl<'p, 'a> Counter<'p, 'a> {
         loop {
             let choices = self.problem.choices(goal);
             let n = random.usize(..choices.len().max(1));
-            let Some(choice) = choices.get(n).filter(|choice| is_possible(choice, self.layout)) else { return undo };
+            let Some(choice) = choices.get(n).filter(|choice| is_possible(choice, self.problem, self.layout)) else {
+                return undo;
+            };
             if n != usize::from(cover[goal]) && !matches!(choices[usize::from(cover[goal])], Choice::Merge { .. }) {
                 undo.push((goal, std::mem::replace(&mut cover[goal], n as u16)));
             }

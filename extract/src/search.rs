@@ -51,9 +51,7 @@ struct Candidate {
 /// How many choices the trials of shapes may look at in all.
 const SHAPE_WORK: usize = 4_000_000;
 
-/// The stack of a search thread. Covers are walked recursively, as deep as the program's longest chain.
-const STACK_BYTES: usize = 256 << 20;
-
+/// Covers are walked recursively, so the caller's thread pool needs stacks as deep as the program's longest chain.
 pub fn extract(
     function: &Function,
     selection: &Selection,
@@ -69,11 +67,7 @@ pub fn extract(
     let lower_bound = lower_bound(&problem, &counter.live);
     if effort.runs > 0 && best.outcome.cost > lower_bound {
         let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(lower_bound);
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-        let results: Vec<Candidate> = match pool {
-            Ok(pool) => pool.install(|| (0..effort.runs).into_par_iter().map(run).collect()),
-            Err(_) => (0..effort.runs).map(run).collect(),
-        };
+        let results: Vec<Candidate> = (0..effort.runs).into_par_iter().map(run).collect();
         results.into_iter().for_each(|result| _ = best.improve(Some(result)));
     }
     if best.outcome.registers > FIRST_TEMPORARY.into() {

@@ -163,3 +163,29 @@ impl Function {
         })
     }
 }
+
+impl Function {
+    /// A copy in which each branch whose condition `value_of` knows has given way to the arm that runs.
+    pub fn decided(&self, value_of: impl Fn(Term) -> Option<u32>) -> Function {
+        fn decide(block: Block, value_of: &impl Fn(Term) -> Option<u32>) -> Block {
+            let one = |stmt| match stmt {
+                Stmt::If(If { condition, then, otherwise }) => match value_of(condition) {
+                    Some(mask) => decide(if mask == 0 { otherwise } else { then }, value_of),
+                    None => vec![Stmt::If(If {
+                        condition,
+                        then: decide(then, value_of),
+                        otherwise: decide(otherwise, value_of),
+                    })],
+                },
+                Stmt::Loop(cycle) => vec![Stmt::Loop(Loop {
+                    head: decide(cycle.head, value_of),
+                    tail: decide(cycle.tail, value_of),
+                    ..cycle
+                })],
+                Stmt::Effect(_) => vec![stmt],
+            };
+            block.into_iter().flat_map(one).collect()
+        }
+        Function { body: decide(self.body.clone(), &value_of), ..self.clone() }
+    }
+}

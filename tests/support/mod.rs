@@ -28,7 +28,8 @@ pub struct Case {
 
 impl Case {
     pub fn of(unit: Unit, options: &Options) -> Result<Case, radsat::Error> {
-        let compiled = radsat::internal::with_large_stack(|| compile_function(&unit, radsat_egraph::builtin_rules(), options, 0))?;
+        let compiled =
+            radsat::internal::with_large_stack(|| compile_function(&unit, radsat_egraph::builtin_rules(), options, 0))?;
         Ok(Case { unit, compiled, chip: Chip::named(&options.target).unwrap() })
     }
 
@@ -60,7 +61,12 @@ impl Case {
     /// The simulator gives the interpreter's results on a few worlds.
     pub fn assert_agrees(&self, fill: Fill, tolerance: Tolerance) {
         for seed in 0..4 {
-            assert_eq!(self.compare(&World::new(seed, 8, fill), tolerance), Comparison::Agrees, "seed {seed}\n{}", self.listing());
+            assert_eq!(
+                self.compare(&World::new(seed, 8, fill), tolerance),
+                Comparison::Agrees,
+                "seed {seed}\n{}",
+                self.listing()
+            );
         }
     }
 }

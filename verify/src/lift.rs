@@ -11,7 +11,7 @@ use crate::refine::{self, Refiner};
 use crate::replay::Replay;
 use radsat_ir::effect::{Action, Atomic};
 use radsat_ir::program::{Loop, Stmt, StmtId};
-use radsat_ir::{Domain, Function, Index, Input, Op, Permits, Prim, Term, Terms};
+use radsat_ir::{Domain, Function, Index, Input, Node, Op, Permits, Prim, Term, Terms};
 use radsat_isa::Target;
 use radsat_isa::elf::{Binary, Config};
 use radsat_isa::r600::code::*;
@@ -41,6 +41,8 @@ pub fn check(
     if let Some(finding) = findings.iter().flatten().find(|finding| !finding.is_excused_by(target.assumed)) {
         return Err(Mismatch(finding.to_string()));
     }
+    let constant = |(node, _): (&Node, _)| if let Op::Const(bits) = node.op { Some(bits) } else { None };
+    let function = &function.decided(|mask| replay.closure.members(mask).find_map(constant));
     let mut host = Source {
         function,
         replay,

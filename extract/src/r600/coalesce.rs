@@ -192,6 +192,21 @@ impl Coalescer<'_, '_> {
         }
         // The old value is still needed, so the move waits for the end of the loop.
         let (op, exit) = (self.graph.values[copy].op, self.graph.values[copy].exits[0]);
+        if !self.graph.ops[op].successors.is_empty() {
+            // Its source is overwritten before then, so a spare copy is taken in time.
+            let (source, waiting) =
+                (self.graph.ops[op].operands[0].arg, std::mem::take(&mut self.graph.ops[op].successors));
+            let spare = self.graph.interpose(
+                op,
+                source,
+                mov(self.problem),
+                smallvec![source.into()],
+                self.plan.spare_key(copy.index()),
+                None,
+            );
+            let taker = self.graph.values[spare].op;
+            self.graph.ops[taker].successors.extend(waiting);
+        }
         self.graph.ops[op].block = exit;
         // Moves that exchange values wait for each other, until one of them reads a spare copy.
         for reader in self.graph.values[merge].readers.clone() {

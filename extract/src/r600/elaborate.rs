@@ -15,7 +15,7 @@ use radsat_ir::{Index, IndexVec, Input, Var};
 use radsat_isa::r600::code::{GROUP_LITERALS, INLINE_CONSTANTS, Source};
 use radsat_isa::r600::effects::{RETURN_SLOT_CHANNEL, atomic_channels, uses_return_buffer};
 use radsat_isa::r600::table::{Flags, LdsKind, LdsRow, Row, Slots};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 type Operands = SmallVec<[Operand; 4]>;
@@ -33,8 +33,6 @@ enum State {
     Unmet,
     Open,
     Met(Met),
-    /// No choice works in this block.
-    Failed(BlockId),
 }
 
 struct Elaborator<'p, 'a> {
@@ -43,9 +41,13 @@ struct Elaborator<'p, 'a> {
     plan: &'p mut Plan,
     graph: Graph<'a>,
     states: IndexVec<Goal, State>,
+    /// The goals that no choice meets in a block.
+    failures: FxHashSet<(Goal, BlockId)>,
     /// How often a goal was demanded while it was being met.
     cycles: u32,
     fuel: usize,
+    /// Only the plan's choices are tried, while finding out which of several branches a merge belongs to.
+    is_probing: bool,
     shared: Vec<Option<OpId>>,
     effects: IndexVec<StmtId, Option<OpId>>,
     inputs: FxHashMap<Input, ValueId>,
@@ -65,7 +67,9 @@ pub fn elaborate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan
         plan,
         graph,
         states: IndexVec::filled(State::Unmet, goals),
+        failures: FxHashSet::default(),
         cycles: 0,
+        is_probing: false,
         fuel: 20 * goals + 1000,
         shared: vec![None; problem.shared_instructions],
         effects: IndexVec::filled(None, problem.operands.len()),
@@ -110,7 +114,7 @@ impl<'a> Elaborator<'_, 'a> {
             State::Met(met) if self.layout.dominates(met.earliest, block) && !self.recomputes(goal, met) => {
                 return Some(met);
             }
-            State::Failed(at) if at == block => return None,
+            _ if self.failures.contains(&(goal, block)) => return None,
             State::Open => {
                 self.cycles += 1;
                 return None;
@@ -119,7 +123,8 @@ impl<'a> Elaborator<'_, 'a> {
         }
         let cycles = self.cycles;
         let met = self.first_working(goal, |this, n| this.realise(goal, n, block));
-        self.states[goal] = met.map_or(if cycles == self.cycles { State::Failed(block) } else { before }, State::Met);
+        self.states[goal] = met.map_or(before, State::Met);
+        self.failures.extend((met.is_none() && cycles == self.cycles && !self.is_probing).then_some((goal, block)));
         met
     }
 
@@ -136,7 +141,8 @@ impl<'a> Elaborator<'_, 'a> {
         let others = |merges: bool| {
             (0..choices.len()).filter(move |&n| n != planned && matches!(choices[n], Choice::Merge { .. }) == merges)
         };
-        for n in (planned < choices.len()).then_some(planned).into_iter().chain(others(true)).chain(others(false)) {
+        let order = (planned < choices.len()).then_some(planned).into_iter().chain(others(true)).chain(others(false));
+        for n in order.take(if self.is_probing { 1 } else { choices.len() }) {
             self.fuel = self.fuel.checked_sub(1)?;
             if let Some(result) = attempt(self, n) {
                 self.plan.cover[goal] = n as u16;
@@ -175,23 +181,24 @@ impl<'a> Elaborator<'_, 'a> {
                 }
                 Met { operand: Arg::Value(value).into(), earliest: self.graph.ops[op].earliest? }
             }
-            Choice::Merge { test, arms } => {
-                let layout = self.layout;
-                let mut branches = layout
-                    .branches
-                    .iter()
-                    .rev()
-                    .filter(|branch| branch.test == test && layout.dominates(branch.join, block));
-                branches.find_map(|branch| {
-                    let copies = smallvec![
-                        self.copy(arms[0], branch.arms[0], branch.arms[0])?,
-                        self.copy(arms[1], branch.arms[1], branch.arms[1])?
-                    ];
-                    let op = self.graph.add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
-                    Some(Met { operand: Arg::Value(self.graph.result(op, 0)).into(), earliest: branch.join })
-                })?
-            }
+            Choice::Merge { test, arms } => self.merge(goal, test, arms, block)?,
         })
+    }
+
+    fn merge(&mut self, goal: Goal, test: Goal, arms: [Goal; 2], block: BlockId) -> Option<Met> {
+        let layout = self.layout;
+        let mut branches =
+            layout.branches.iter().filter(|branch| branch.test == test && layout.dominates(branch.join, block));
+        let was_probing = self.is_probing;
+        self.is_probing |= layout.branches.iter().filter(|branch| branch.test == test).count() > 1;
+        let met = branches.find_map(|branch| {
+            let [first, second] = branch.arms;
+            let copies = smallvec![self.copy(arms[0], first, first)?, self.copy(arms[1], second, second)?];
+            let op = self.graph.add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
+            Some(Met { operand: Arg::Value(self.graph.result(op, 0)).into(), earliest: branch.join })
+        });
+        self.is_probing = was_probing;
+        met
     }
 
     /// A move in `block` of a goal that a merge takes at the end of `exit`.

@@ -45,7 +45,7 @@ impl Outcome {
 }
 
 fn pack<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan) -> Option<(Graph<'a>, Schedule)> {
-let mut graph = elaborate::elaborate(problem, layout, plan)?;
+    let mut graph = elaborate::elaborate(problem, layout, plan)?;
     coalesce::coalesce(problem, layout, plan, &mut graph)?;
     let schedule = schedule::schedule(problem, layout, plan, &mut graph)?;
     Some((graph, schedule))
