@@ -3,7 +3,7 @@
 use crate::source::{self, Unit};
 use crate::{Error, FunctionReport, Grade, Level, Options, Output, Source, Verdict, output, proof};
 use radsat_egraph::{Budget, Selection, Statistics, Stop, builtin_rules, saturate};
-use radsat_extract::{Effort, Extracted, extract};
+use radsat_extract::{Effort, ExtractError, Extracted, extract};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::Target;
@@ -24,10 +24,14 @@ const MAX_TABLE_OFFSET: usize = 0x8000;
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
     let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
-    pool.num_threads(threads)
-        .build()
-        .map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?
-        .install(work)
+    let refuse = |error: &dyn std::fmt::Display| Error::Usage(format!("cannot start a thread: {error}"));
+    let pool = pool.num_threads(threads).build().map_err(|error| refuse(&error))?;
+    // A caller that is itself a worker of some pool would run that pool's jobs on its own stack while it waited.
+    std::thread::scope(|scope| {
+        let waiter =
+            std::thread::Builder::new().spawn_scoped(scope, || pool.install(work)).map_err(|error| refuse(&error))?;
+        waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// One function, compiled and proved.
@@ -67,17 +71,22 @@ pub fn compile_function(
         ))
     };
     let (budget, effort) = effort(function, options);
+    let search = |budget| {
+        let graph = saturate(function, rules, target, budget);
+        let decided = graph.decided(function);
+        let selection = Selection::new(&decided, &graph, target);
+        extract(&decided, &selection, target, options.cost_model(), effort).map(|extracted| (graph, extracted))
+    };
+    // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
+    let found = search(budget)
+        .or_else(|error| if error == ExtractError::NoCover { search(Budget::NO_EXPLORING) } else { Err(error) });
+    let (graph, mut extracted) = found.map_err(|error| refuse(error.to_string()))?;
 
-    let graph = saturate(function, rules, target, budget);
     let replay =
         radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(error.to_string()))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
     proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
 
-    let decided = graph.decided(function);
-    let selection = Selection::new(&decided, &graph, target);
-    let mut extracted = extract(&decided, &selection, target, options.cost_model(), effort)
-        .map_err(|error| refuse(error.to_string()))?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(refuse)?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
         .map_err(|error| faulty(error.to_string()))?;
@@ -89,7 +98,7 @@ fn effort(function: &Function, options: &Options) -> (Budget, Effort) {
     let (terms, deadline) =
         (function.terms.nodes().len(), options.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
     match options.level {
-        Level::Greedy => (Budget { explore_rounds: 0, explore_nodes: 0 }, Effort { runs: 0, work: 0, deadline }),
+        Level::Greedy => (Budget::NO_EXPLORING, Effort { runs: 0, work: 0, deadline }),
         Level::Search => {
             (Budget { explore_rounds: 3, explore_nodes: 500 + 6 * terms }, Effort { runs: 2, work: 500_000, deadline })
         }

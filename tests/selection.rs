@@ -26,7 +26,11 @@ fn neg_abs_and_clamp_fold_into_one_instruction() {
                 %s = fsub float %a, %m
                 %low = call float @llvm.maxnum.f32(float %s, float 0.0)
                 %r = call float @llvm.minnum.f32(float %low, float 1.0)";
-    insta::assert_snapshot!(exact(body, &["%r"]).listing(), @"");
+    insta::assert_snapshot!(exact(body, &["%r"]).listing(), @r"
+    00 ALU
+          1 x: ADD_sat           R0.x, R0.x, -|R0.y|
+    01 EXPORT_DONE PIXEL0, R0.x___ END_OF_PROGRAM
+    ");
 }
 
 #[test]
@@ -103,13 +107,24 @@ fn dot4_is_split_when_that_packs_better() {
 fn cube_reads_its_swizzled_operands() {
     let lanes: String = (0..4).map(|n| format!("%c{n} = extractelement <4 x float> %cube, i32 {n}\n")).collect();
     let body = format!("%cube = call <4 x float> @llvm.AMDGPU.cube(<4 x float> %r1)\n{lanes}");
-    insta::assert_snapshot!(exact(&body, &["%c0", "%c1", "%c2", "%c3"]).listing(), @"");
+    insta::assert_snapshot!(exact(&body, &["%c0", "%c1", "%c2", "%c3"]).listing(), @r"
+    00 ALU
+          1 x: CUBE              R0.x, R1.z, R1.y
+            y: CUBE              R0.y, R1.z, R1.x
+            z: CUBE              R0.z, R1.x, R1.z
+            w: CUBE              R0.w, R1.y, R1.z
+    01 EXPORT_DONE PIXEL0, R0.xyzw END_OF_PROGRAM
+    ");
 }
 
 #[test]
 fn exports_select_without_moves() {
-    insta::assert_snapshot!(exact("", &["%h", "%e", "%h", "1.0"]).listing(), @"");
-    insta::assert_snapshot!(exact("", &["0.0", "poison", "%b"]).listing(), @"");
+    insta::assert_snapshot!(exact("", &["%h", "%e", "%h", "1.0"]).listing(), @r"
+    00 EXPORT_DONE PIXEL0, R1.wxw1 END_OF_PROGRAM
+    ");
+    insta::assert_snapshot!(exact("", &["0.0", "poison", "%b"]).listing(), @r"
+    00 EXPORT_DONE PIXEL0, R0.0_y_ END_OF_PROGRAM
+    ");
 }
 
 #[test]
@@ -126,7 +141,12 @@ fn a_vertex_shader_gets_bursts_streams_and_a_dummy_position() {
         ret void
     }";
     CHIPS.iter().for_each(|chip| Case::llvm(text, chip).assert_agrees(Fill::Mixed, Tolerance::Bits));
-    insta::assert_snapshot!(Case::llvm(text, "redwood").listing(), @"");
+    insta::assert_snapshot!(Case::llvm(text, "redwood").listing(), @r"
+    00 CALL_FS
+    01 MEM_STREAM BUF1[4], R2.xy__
+    02 EXPORT_DONE PARAM0, R1.xyzw BURST 2
+    03 EXPORT_DONE POS60, R0.____ END_OF_PROGRAM
+    ");
     assert!(Case::llvm(text, "cayman").listing().ends_with("CF_END\n"));
 }
 

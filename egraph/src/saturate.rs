@@ -6,6 +6,7 @@ use crate::rules::suits;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::certificate::{Certificate, Reason, Step};
+use radsat_ir::effect::Action;
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::program::{Stmt, statements};
 use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
@@ -28,6 +29,10 @@ pub struct Budget {
     pub explore_rounds: usize,
     /// Exploring stops once it has added this many nodes.
     pub explore_nodes: usize,
+}
+
+impl Budget {
+    pub const NO_EXPLORING: Budget = Budget { explore_rounds: 0, explore_nodes: 0 };
 }
 
 /// Why saturation ended.
@@ -274,6 +279,12 @@ impl Saturated {
             let (class, zero) = (classes[mask], adder.constant(0));
             tests.insert(mask, [Prim::Ne, Prim::Eq].map(|compare| adder.apply(compare, &[class, zero])));
         }
+        // A kill that always happens is by custom KILLGT 1.0, 0.
+        let (one, zero) = (adder.constant(eval::ONE), adder.constant(0));
+        let always = function
+            .effects()
+            .any(|effect| effect.action == Action::Kill)
+            .then(|| adder.apply(Prim::FGt, &[one, zero]));
         let return_slot = function.effects().any(|effect| uses_return_buffer(effect.action)).then(|| {
             let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane]
                 .map(|input| adder.0.add(ENode { op: Op::Input(input), args: SmallVec::new() }));
@@ -281,7 +292,8 @@ impl Saturated {
         });
         egraph.rebuild();
         let operands = statements(&function.body).into_iter().flat_map(Stmt::operands).map(|term| classes[term]);
-        let roots = operands.chain(tests.values().flatten().copied()).chain(return_slot).sorted().collect();
+        let roots =
+            operands.chain(tests.values().flatten().copied()).chain(return_slot).chain(always).sorted().collect();
         let statistics =
             Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
         Saturated {

@@ -220,9 +220,12 @@ impl Selector<'_, '_> {
             Form::PLAIN => self.values(id),
             Form::Operand(modifiers) => self.modified(id, modifiers),
             Form::Address => self.addresses(id),
-            Form::Condition(kind) => self.view.family(id).flat_map(|member| self.instructions(member, kind)).collect(),
+            Form::Condition(kind) => {
+                self.view.family(id).flat_map(|member| self.instructions(member, kind).into_iter().rev()).collect()
+            }
         };
-        choices.retain(|choice| !choice.operands().contains(&goal));
+        // A merge of a value with itself is what carries that value out of an arm.
+        choices.retain(|choice| !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. }));
         choices
     }
 

@@ -103,6 +103,17 @@ impl<'p, 'a> Settler<'p, 'a> {
         })
     }
 
+    /// How long a value lasts, given the merges that can carry it out of arms. Inner branches come first.
+    fn extended(&self, goal: Goal, lasts: BlockId) -> BlockId {
+        let branches = self.layout.branches.iter().filter(|_| self.problem.has_exits[goal]);
+        branches.fold(lasts, |lasts, branch| {
+            let leaves = |(test, arms): (Goal, [Goal; 2])| {
+                test == branch.test && (0..2).any(|n| arms[n] == goal && branch.arms[n] == lasts)
+            };
+            if self.problem.exits(goal).any(leaves) { self.layout.blocks[branch.join].last_dominated } else { lasts }
+        })
+    }
+
     /// Lower is better. The bits of floats that are not negative sort as the floats do.
     fn key(&self, price: Price) -> (Reverse<BlockId>, u64) {
         (Reverse(price.lasts), (price.area + self.taste.depth_weight * price.depth).to_bits())
@@ -119,8 +130,14 @@ impl<'p, 'a> Settler<'p, 'a> {
         while let Some(Reverse((_, offer))) = queue.pop() {
             let (goal, n) = self.offers[offer];
             let Some(price) = settled[goal].is_none().then(|| self.price(offer, &settled)).flatten() else { continue };
-            (settled[goal], cover[goal]) =
-                (Some(Price { area: price.area / f64::from(users[goal].max(1)), ..price }), n);
+            (settled[goal], cover[goal]) = (
+                Some(Price {
+                    area: price.area / f64::from(users[goal].max(1)),
+                    lasts: self.extended(goal, price.lasts),
+                    ..price
+                }),
+                n,
+            );
             for offer in self.waiting[goal].iter().map(|&offer| offer as usize) {
                 let user = self.offers[offer].0;
                 missing[offer] -= 1;
@@ -269,7 +286,10 @@ impl<'p, 'a> Counter<'p, 'a> {
         loop {
             let choices = self.problem.choices(goal);
             let n = random.usize(..choices.len().max(1));
-            let Some(choice) = choices.get(n).filter(|choice| is_possible(choice, self.problem, self.layout)) else {
+            let Some(choice) = choices
+                .get(n)
+                .filter(|choice| is_possible(choice, self.problem, self.layout) && !choice.operands().contains(&goal))
+            else {
                 return undo;
             };
             if n != usize::from(cover[goal]) && !matches!(choices[usize::from(cover[goal])], Choice::Merge { .. }) {

@@ -50,7 +50,7 @@ pub struct Plan {
     pub nudges: IndexVec<Key, Nudge>,
     /// How far past the oldest waiting instruction the packer looks. A short window saves registers.
     pub window: u32,
-    /// How many fetches are issued before their results are used.
+    /// How many fetches and writes go in one gap between ALU clauses.
     pub batch: u32,
     /// Empty slots take work from the blocks that follow.
     pub fills_ahead: bool,

@@ -49,6 +49,7 @@ pub struct Problem<'a> {
     pub follows: IndexVec<StmtId, SmallVec<[StmtId; 2]>>,
     /// Each term is the same in every lane.
     pub is_uniform: IndexVec<Term, bool>,
+    pub has_exits: IndexVec<Goal, bool>,
     pub mov: &'static Row,
 }
 
@@ -75,9 +76,11 @@ impl<'a> Problem<'a> {
             operands: IndexVec::filled(SmallVec::new(), count),
             follows: IndexVec::filled(SmallVec::new(), count),
             is_uniform,
+            has_exits: IndexVec::default(),
             mov: Row::named(target.generation(), "MOV").expect("every generation has MOV"),
         };
         problem.index_statements();
+        problem.has_exits = selection.goals.ids().map(|goal| problem.exits(goal).next().is_some()).collect();
         problem
     }
 
@@ -126,6 +129,15 @@ impl<'a> Problem<'a> {
 
     pub fn choices(&self, goal: Goal) -> &'a [Choice] {
         &self.selection.goals[goal]
+    }
+
+    /// The merges that have the goal itself as an arm. Where its usual choice reads variables of that arm, one of these
+    /// takes over after the branch.
+    pub fn exits(&self, goal: Goal) -> impl Iterator<Item = (Goal, [Goal; 2])> + use<'a> {
+        self.choices(goal).iter().filter_map(move |choice| match *choice {
+            Choice::Merge { test, arms } if arms.contains(&goal) => Some((test, arms)),
+            _ => None,
+        })
     }
 
     /// The goals that must be met before a variable is first defined.

@@ -29,7 +29,7 @@ pub struct Effort {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExtractError {
-    #[error("an operation has no instruction on this chip")]
+    #[error("no way was found to compute it with this chip's instructions")]
     NoCover,
     #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
     Registers(u32),
@@ -100,6 +100,7 @@ impl Candidate {
         }
         for batch in [16, 8, 4, 2].into_iter().filter(|&batch| problem.function.effects().count() > batch as usize) {
             attempt(&|plan| plan.batch = batch);
+            attempt(&|plan| (plan.batch, plan.window) = (batch, 2 * batch));
         }
         if layout.blocks.len() > 1 {
             attempt(&|plan| plan.fills_ahead = !plan.fills_ahead);
@@ -115,25 +116,34 @@ fn greedy(problem: &Problem) -> Option<Candidate> {
         Candidate::new(problem, &layout, plan)
     };
     let (sites, selection) = (layout::sites(problem), problem.selection);
-    let blank =
+    let mut blank =
         Plan::new(Cover::filled(0, selection.goals.len()), sites.iter().map(|site| layout::shapes(site)[0]).collect());
-    let mut best = start(blank, 1.0, false)?;
+    // Goals that a faithful cover leaves out keep these choices, which the annealer builds on.
+
+    cover::greedy(
+        problem,
+        &Layout::new(problem, &blank.shapes),
+        Taste { depth_weight: 1.0, is_faithful: false },
+        &mut blank.cover,
+    );
+    let mut shaped = start(blank.clone(), 0.5, true).or_else(|| start(blank.clone(), 1.0, false))?;
     // Each trial covers the whole function again, so a huge one has only its first sites tried.
     let size: usize =
         selection.goals.entries().filter(|entry| !selection.is_explored[entry.0]).map(|entry| entry.1.len()).sum();
     let trials = sites
         .entries()
         .flat_map(|(site, stmt)| layout::shapes(stmt).into_iter().skip(1).map(move |shape| (site, shape)));
-    let mut shaped = start(best.plan.clone(), 0.5, true).unwrap_or_else(|| best.clone());
+
     for (site, shape) in trials.take(SHAPE_WORK / size.max(1)) {
         let mut plan = shaped.plan.clone();
         plan.shapes[site] = shape;
         shaped.improve(start(plan, 0.5, true));
     }
-    for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (6.0, false)] {
+    let mut best = shaped.clone();
+    for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (1.0, false), (6.0, false)] {
         best.improve(start(shaped.plan.clone(), depth_weight, is_faithful));
     }
-    best.improve(Some(shaped));
+
     best.tune(problem, &Layout::new(problem, &best.plan.shapes));
     Some(best)
 }

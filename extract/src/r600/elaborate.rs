@@ -122,9 +122,23 @@ impl<'a> Elaborator<'_, 'a> {
             _ => self.states[goal] = State::Open,
         }
         let cycles = self.cycles;
-        let met = self.first_working(goal, |this, n| this.realise(goal, n, block));
+        let met = self.problem.has_exits[goal].then(|| self.leave_arm(goal, block, before)).flatten();
+        let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
         self.states[goal] = met.map_or(before, State::Met);
         self.failures.extend((met.is_none() && cycles == self.cycles && !self.is_probing).then_some((goal, block)));
+        met
+    }
+
+    /// Meets a goal by its planned choice if that is in scope, or else by merging it out of the arm in which it is.
+    fn leave_arm(&mut self, goal: Goal, block: BlockId, before: State) -> Option<Met> {
+        let was_probing = std::mem::replace(&mut self.is_probing, true);
+        let planned = self.first_working(goal, |this, n| this.realise(goal, n, block));
+        self.is_probing = was_probing;
+        // An arm's block is earlier than its join, so demanding the goal again there comes to an end.
+        self.states[goal] = before;
+        let met =
+            planned.or_else(|| self.problem.exits(goal).find_map(|(test, arms)| self.merge(goal, test, arms, block)));
+        self.states[goal] = State::Open;
         met
     }
 

@@ -37,17 +37,20 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
     live().flat_map(successors).for_each(|edge| standings[edge.to].waits += 1);
     let order = Some(topological(graph, &standings)).filter(|order| order.len() == live().count())?;
 
+    let mut uses_fetched: IndexVec<OpId, bool> = IndexVec::filled(false, graph.ops.len());
     let mut last_gaps: IndexVec<BlockId, (u32, u32)> = IndexVec::filled((0, 0), layout.blocks.len());
     for (&id, rank) in order.iter().zip(0..) {
         let op = &graph.ops[id];
         let (last_gap, fetches) = &mut last_gaps[op.block];
-        if op.is_fetch() {
-            standings[id].gap = standings[id].gap.max(*fetches / plan.batch) + u32::from(plan.nudges[op.key].shift);
+        if op.is_fetch() || matches!(op.kind, Kind::Write { .. }) {
+            let delay = if op.is_fetch() { plan.nudges[op.key].shift } else { 0 };
+            standings[id].gap = standings[id].gap.max(*fetches / plan.batch) + u32::from(delay);
             *fetches += 1;
         }
         standings[id].rank = rank;
         *last_gap = standings[id].gap.max(*last_gap);
         for edge in local(id) {
+            uses_fetched[edge.to] |= op.is_fetch() || uses_fetched[id];
             let crosses = !op.is_alu() && !op.is_entry() && graph.ops[edge.to].is_alu();
             standings[edge.to].gap = standings[edge.to].gap.max(standings[id].gap + u32::from(crosses));
         }
@@ -66,8 +69,10 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
             });
         }
         let standing = &mut standings[id];
-        // With fetches in batches, their results are used up before the next batch.
-        if !op.is_fetch() && (plan.batch == Plan::UNLIMITED || !op.is_alu()) {
+        // In batches, fetched values are used up before the next batch.
+        let is_eager =
+            plan.batch != Plan::UNLIMITED && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
+        if !op.is_fetch() && !is_eager {
             standing.gap = due;
         }
         standing.height = height + latency(op.kind);
