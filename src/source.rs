@@ -1,9 +1,10 @@
 //! Input files, and the choice of a reader for each.
 
-use crate::{Emit, Error, Location, Options};
+use crate::{Cost, Emit, Error, Location, Options};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::spirv::{self, ShaderOptions};
+use radsat_ir::structure::Unroll;
 use radsat_ir::{Function, llvm};
 use std::path::{Path, PathBuf};
 
@@ -66,12 +67,9 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
     let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
     let shader = |bytes: &[u8], entry| {
         let loader = if options.emit == Emit::Gsh { Loader::Gx2 } else { Loader::Mesa };
-        let shader_options = ShaderOptions {
-            entry,
-            specialisations: options.specialisations.clone(),
-            loader,
-            ..ShaderOptions::default()
-        };
+        // Unrolling saves cycles and costs bytes.
+        let unroll = if options.cost == Cost::Size { Unroll::default() } else { ShaderOptions::default().unroll };
+        let shader_options = ShaderOptions { entry, specialisations: options.specialisations.clone(), loader, unroll };
         spirv::read(bytes, &read_options, &shader_options)
             .map(|shader| vec![unit(shader.function, Some(shader.interface))])
     };

@@ -4,9 +4,11 @@
 
 mod language;
 mod matcher;
+mod pass;
 mod rules;
 mod saturate;
 mod select;
+mod supersede;
 
 pub use rules::{RULE_FILES, builtin_rules};
 pub use saturate::{Budget, Saturated, Statistics, Stop, saturate};

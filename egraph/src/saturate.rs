@@ -1,27 +1,23 @@
 //! Grows the e-graph by the rules, and records each step for the checker.
 
 use crate::language::{EGraph, ENode};
-use crate::matcher::{Match, Scope, View};
+use crate::matcher::View;
+use crate::pass::{Pass, Pending};
 use crate::rules::suits;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::certificate::{Certificate, Reason, Step};
 use radsat_ir::effect::Action;
-use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::program::{Stmt, statements};
 use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
 use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
 use radsat_isa::Target;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use std::hash::BuildHasher;
-use std::ops::ControlFlow;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
-const MAX_ROUNDS: usize = 100;
-/// How far above a changed class a pattern can newly match.
-const PATTERN_DEPTH: usize = 4;
+pub(crate) const MAX_ROUNDS: usize = 100;
 
 /// How much the graph may grow. It counts work, so the result does not depend on the machine.
 #[derive(Clone, Copy, Debug)]
@@ -63,9 +59,8 @@ pub struct Saturated {
     pub(crate) egraph: EGraph,
     /// Pairs of a class and one that is allowed in its place.
     pub(crate) allowances: Vec<(Id, Id)>,
-    /// For a class that the search has given up, the allowed one that took its place. Allowing merges nothing, so
-    /// without this every user of `x * 1` would be rewritten beside its twin that uses `x`.
-    superseded: FxHashMap<Id, Id>,
+    /// For a class that the search has given up, the allowed one that took its place.
+    pub(crate) superseded: FxHashMap<Id, Id>,
     /// The ids of the nodes that exploring added.
     pub(crate) explored: std::ops::Range<usize>,
     /// The classes of nodes below this are never superseded. Others were built on them, and would have to follow.
@@ -73,7 +68,7 @@ pub struct Saturated {
     /// How many nodes rules have added.
     built: usize,
     /// The classes that statements use.
-    roots: Vec<Id>,
+    pub(crate) roots: Vec<Id>,
     /// The class of each of the function's terms.
     pub(crate) classes: IndexVec<Term, Id>,
     /// For each mask that a statement tests, the classes of `mask != 0` and `mask == 0`.
@@ -102,7 +97,7 @@ fn id(term: Term) -> Id {
     term.index().into()
 }
 
-fn term(id: Id) -> Term {
+pub(crate) fn term(id: Id) -> Term {
     Term::new(id.into())
 }
 
@@ -149,120 +144,6 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Tar
     (graph.statistics.classes, graph.statistics.nodes) =
         (graph.egraph.number_of_classes(), graph.egraph.total_number_of_nodes());
     graph
-}
-
-/// The rules of one phase, and what the graph looked like when they were last matched.
-struct Pass<'r> {
-    by_root: Vec<Vec<(RuleId, &'r Rule)>>,
-    fingerprints: Vec<u64>,
-    /// All its rules win.
-    supersedes: bool,
-}
-
-/// A step that has been found but not yet taken.
-struct Pending<'r> {
-    from: Id,
-    merges: bool,
-    /// Its result supersedes `from`. A match through an allowed class never does: that class may lead back to `from`.
-    wins: bool,
-    reason: Reason,
-    result: Result<&'r Rule, u32>,
-}
-
-impl<'r> Pass<'r> {
-    fn new(rules: &'r IndexVec<RuleId, Rule>, wanted: impl Fn(&Rule) -> bool) -> Self {
-        let mut by_root = vec![Vec::new(); Prim::ALL.len()];
-        for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
-            by_root[rule.lhs.root().expect("a left side is an operation") as usize].push((id, rule));
-        }
-        Pass { supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins), by_root, fingerprints: Vec::new() }
-    }
-
-    /// The classes at which something may match that did not last time.
-    fn changed(&mut self, view: &View) -> Vec<Id> {
-        self.fingerprints.resize(view.ids.last().map_or(0, |&id| usize::from(id) + 1).max(self.fingerprints.len()), 0);
-        let mut changed = vec![false; self.fingerprints.len()];
-        for &id in &view.ids {
-            let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
-            changed[usize::from(id)] = std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
-        }
-        for _ in 0..PATTERN_DEPTH {
-            // Operands mostly have lower ids, so going down spreads a change by one level at a time.
-            for &id in view.ids.iter().rev() {
-                let operands = view[id].nodes.iter().flat_map(|node| &node.args);
-                changed[usize::from(id)] = changed[usize::from(id)]
-                    || operands.flat_map(|&arg| view.family(arg)).any(|arg| changed[usize::from(arg)]);
-            }
-        }
-        view.ids.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
-    }
-
-    fn search(&mut self, view: &View) -> Vec<Pending<'r>> {
-        let mut found = Vec::new();
-        for id in self.changed(view) {
-            if view.constant(id).is_some() {
-                continue;
-            }
-            if let Some(folded) = fold(view, id) {
-                found.push(folded);
-                continue;
-            }
-            let first = found.len();
-            for node in &view[id].nodes {
-                let Op::Prim(prim, _) = node.op else { continue };
-                for &(rule_id, rule) in &self.by_root[prim as usize] {
-                    if rule.once
-                        && found[first..]
-                            .iter()
-                            .any(|pending| pending.result.is_ok_and(|other| std::ptr::eq(other, rule)))
-                    {
-                        continue;
-                    }
-                    let _ = view.matches(
-                        &rule.lhs,
-                        rule.holes.len(),
-                        Scope { needed: rule.ground.needs(), is_narrow: rule.wins, opens_constants: false },
-                        node,
-                        &mut |matched| {
-                            let step = application(view, id, (rule_id, rule), matched);
-                            let is_done = rule.once && step.is_some();
-                            found.extend(step);
-                            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                        },
-                    );
-                }
-            }
-        }
-        found
-    }
-}
-
-fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matched: &Match) -> Option<Pending<'r>> {
-    let permits = matched.permits();
-    let facts = || matched.bound().map(|id| view[id].facts).collect::<SmallVec<[Facts; 4]>>();
-    let holds = rule.ground.accepts(permits)
-        && rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
-    holds.then(|| Pending {
-        from,
-        merges: matched.is_exact() && rule.merges(permits) && (rule.phase < Phase::Offer || permits.is_empty()),
-        wins: rule.wins && matched.is_direct,
-        reason: Reason::Rule { rule: id, holes: matched.bound().map(term).collect(), permits },
-        result: Ok(rule),
-    })
-}
-
-/// The step that makes a class a constant, if its facts or the operands of one of its nodes fix it.
-fn fold<'r>(view: &View, from: Id) -> Option<Pending<'r>> {
-    if let Some(bits) = view[from].facts.as_const() {
-        return Some(Pending { from, merges: true, wins: true, reason: Reason::Known, result: Err(bits) });
-    }
-    view[from].nodes.iter().find_map(|node| {
-        let Op::Prim(prim, _) = node.op else { return None };
-        let operands: SmallVec<[u32; 4]> =
-            node.args.iter().map(|&arg| Some(view.constant(arg)?.1)).collect::<Option<_>>()?;
-        let bits = eval::fold(prim, &operands)?;
-        Some(Pending { from, merges: false, wins: true, reason: Reason::Fold { prim, operands }, result: Err(bits) })
-    })
 }
 
 impl Saturated {
@@ -395,65 +276,5 @@ impl Saturated {
     pub fn decided(&self, function: &Function) -> Function {
         let view = View::new(self);
         function.decided(|mask| Some(view.constant(self.successor(self.classes[mask]))?.1))
-    }
-
-    /// The class that stands for one: itself, unless it was superseded.
-    pub(crate) fn successor(&self, id: Id) -> Id {
-        std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)
-    }
-
-    /// The classes that a statement can reach, in order, superseded ones aside.
-    pub(crate) fn live_classes(&self) -> Vec<Id> {
-        let mut allowed = vec![SmallVec::<[Id; 2]>::new(); self.egraph.nodes().len()];
-        self.allowances.iter().for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
-        let (mut is_live, mut work) = (vec![false; allowed.len()], self.roots.clone());
-        while let Some(class) = work.pop().map(|class| self.successor(class)) {
-            if !std::mem::replace(&mut is_live[usize::from(class)], true) {
-                work.extend(
-                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]),
-                );
-            }
-        }
-        is_live.into_iter().positions(|is_live| is_live).map(Id::from).collect()
-    }
-
-    fn supersede(&mut self, from: Id, to: Id) {
-        let (from, to) = (self.egraph.find(from), self.successor(to));
-        let is_leaf = self.egraph[from].nodes.iter().any(|node| node.args.is_empty());
-        if from != to && !is_leaf {
-            self.superseded.entry(from).or_insert(to);
-        }
-    }
-
-    /// Builds each node that has a superseded operand again on the successors, and so on upwards.
-    fn renew_users(&mut self, established: &FxHashSet<Id>) {
-        let mut known: FxHashSet<_> =
-            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
-        let mut steps = Vec::new();
-        for _ in 0..MAX_ROUNDS {
-            let before = (self.superseded.len(), steps.len());
-            for from in self.live_classes() {
-                let renew = |node: &ENode| {
-                    Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() })
-                        .filter(|new| new.args != node.args)
-                };
-                let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
-                let is_all = renewed.len() == self.egraph[from].nodes.len();
-                let classes: Vec<Id> = renewed.into_iter().map(|node| self.egraph.add(node)).collect();
-                for &to in classes.iter().filter(|&&to| to != from && known.insert((from, to))) {
-                    self.allowances.push((from, to));
-                    steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
-                }
-
-                if is_all && !established.contains(&from) && classes.iter().all_equal() {
-                    self.supersede(from, classes[0]);
-                }
-            }
-            if before == (self.superseded.len(), steps.len()) {
-                break;
-            }
-        }
-        self.egraph.rebuild();
-        self.certificate.rounds.extend((!steps.is_empty()).then_some(steps));
     }
 }

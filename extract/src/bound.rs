@@ -1,11 +1,12 @@
 //! A cost that no cover of the e-graph can beat.
 
 use crate::cost::Tally;
-use crate::problem::{Definition, Problem};
+use crate::problem::{Definition, Demand, Problem};
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::effect::{Action, Space};
-use radsat_ir::program::{Block, Stmt};
+use radsat_ir::program::{Block, Stmt, StmtId};
 use radsat_ir::{IndexVec, Input};
+use rustc_hash::FxHashSet;
 
 /// A set of the goals of one cover. Only they can be in every cover.
 type Set = Vec<u64>;
@@ -20,51 +21,85 @@ struct Least {
 /// `cover` lists the goals of any one cover.
 pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
     let least = least_needs(problem, cover);
-    let roots: Vec<&Least> = problem.effect_roots().filter_map(|root| least[root].as_ref()).collect();
+    let roots: Vec<&Least> =
+        problem.effect_roots().chain(problem.exit_tests()).filter_map(|root| least[root].as_ref()).collect();
     let is_needed = |&(n, _): &(usize, &Goal)| roots.iter().any(|root| root.goals[n / 64] >> (n % 64) & 1 == 1);
-    let (mut tally, mut trans, mut registers) = (Tally::default(), 0.0, 1);
-    for (_, &goal) in cover.iter().enumerate().filter(is_needed) {
-        let demands = &problem.demands[goal];
-        // An instruction with several results has four at most.
-        let slots =
-            demands.iter().map(|demand| f64::from(demand.slots) / if demand.shared.is_some() { 4.0 } else { 1.0 });
-        tally.slots += slots.fold(f64::INFINITY, f64::min);
-        trans += f64::from(demands.iter().all(|demand| demand.is_trans));
+    let needed: Vec<Goal> = cover.iter().enumerate().filter(is_needed).map(|entry| *entry.1).collect();
+    let (mut registers, mut read) = (1, FxHashSet::default());
+    for &goal in &needed {
         match *problem.choices(goal) {
             [Choice::Input(Input::Register { index, .. })] => registers = registers.max(u32::from(index) + 1),
-            [Choice::Var(var)] if matches!(problem.definitions[var], Some(Definition::Result(effect, _)) if is_fetch(effect.action)) => {
-                tally.fetch_clauses = 1.0
+            [Choice::Var(var)] => {
+                read.extend(problem.definitions[var].and_then(Definition::effect).map(|effect| effect.id))
             }
             _ => {}
         }
     }
+    let mut tally = Tally::default();
+    // An ALU instruction may move to any block, so each is priced as in the least frequent one.
+    let rarest = count_effects(problem, &problem.function.body, 1.0, &read, &mut tally);
+    let (slots, trans) = least_slots(problem, &needed);
     let depth = roots.iter().map(|root| root.depth).max().unwrap_or(0);
-    tally.groups = (tally.slots / problem.target.generation().slots() as f64).ceil().max(trans).max(depth.into());
-    (tally.clauses, tally.fetches) = (tally.groups.min(1.0), tally.fetch_clauses);
-    let is_write = |action: Action| matches!(action, Action::Store(access) | Action::Atomic(access, _) if access.space != Space::Local);
-    tally.controls = problem
-        .function
-        .effects()
-        .filter(|effect| is_write(effect.action) || matches!(effect.action, Action::Export { .. }))
-        .count() as f64;
-    let fixed = problem.model.cost(&Tally::default(), registers);
-    fixed + least_weight(problem, &problem.function.body) * (problem.model.cost(&tally, registers) - fixed)
+    let groups = (slots / problem.target.generation().slots() as f64).ceil().max(trans).max(depth.into());
+    (tally.groups, tally.slots, tally.clauses) = (rarest * groups, rarest * slots, rarest * groups.min(1.0));
+    problem.model.cost(&tally, registers)
+}
+
+/// The slots, and the trans slots, of goals that are sure to have an instruction each.
+fn least_slots(problem: &Problem, needed: &[Goal]) -> (f64, f64) {
+    let (mut slots, mut trans, mut claimed) = (0.0, 0.0, FxHashSet::default());
+    for &goal in needed {
+        // A goal may be met by another's instruction, so it counts only if no counted goal could share that.
+        let (mut family, mut demands, mut next) = (vec![goal], Vec::new(), 0);
+        while let Some(&member) = family.get(next) {
+            for (choice, demand) in problem.choices(member).iter().zip(&problem.demands[member]) {
+                match choice {
+                    Choice::Same(other) => family.extend((!family.contains(other)).then_some(other)),
+                    _ => demands.push(demand),
+                }
+            }
+            next += 1;
+        }
+        // An instruction with several results has four at most.
+        let share = |demand: &&Demand| f64::from(demand.slots) / if demand.shared.is_some() { 4.0 } else { 1.0 };
+        let fewest = demands.iter().map(share).reduce(f64::min).unwrap_or(0.0);
+        if fewest > 0.0 && !family.iter().any(|member| claimed.contains(member)) {
+            claimed.extend(family);
+            slots += fewest;
+            trans += f64::from(demands.iter().all(|demand| demand.is_trans));
+        }
+    }
+    (slots, trans)
+}
+
+/// Adds the writes of a block, and the fetches among `read`, which stay where they are. Returns how often the least
+/// frequent block can run.
+fn count_effects(problem: &Problem, block: &Block, weight: f64, read: &FxHashSet<StmtId>, tally: &mut Tally) -> f64 {
+    let (model, mut rarest, mut fetches) = (problem.model, weight, false);
+    for stmt in block {
+        let scale = match stmt {
+            Stmt::If(_) => model.uniform_arm.min(model.divergent_arm),
+            Stmt::Loop(_) => model.trips,
+            Stmt::Effect(effect) => {
+                let is_fetched = is_fetch(effect.action) && read.contains(&effect.id);
+                let is_write = !effect.action.only_reads()
+                    && effect.action.access().is_some_and(|access| access.space != Space::Local);
+                fetches |= is_fetched;
+                tally.fetches += weight * f64::from(is_fetched);
+                tally.controls += weight * f64::from(is_write || matches!(effect.action, Action::Export { .. }));
+                continue;
+            }
+        };
+        for inner in stmt.blocks().into_iter().flatten() {
+            rarest = rarest.min(count_effects(problem, inner, weight * scale, read, tally));
+        }
+    }
+    tally.fetch_clauses += weight * f64::from(fetches);
+    rarest
 }
 
 fn is_fetch(action: Action) -> bool {
     action.only_reads() && action.access().is_none_or(|access| access.space != Space::Local)
-}
-
-/// How often the least frequent block can run.
-fn least_weight(problem: &Problem, block: &Block) -> f64 {
-    let scale = |stmt: &Stmt| match stmt {
-        Stmt::If(_) => problem.model.uniform_arm.min(problem.model.divergent_arm),
-        _ => problem.model.trips,
-    };
-    let inner = block.iter().flat_map(|stmt| {
-        stmt.blocks().into_iter().flatten().map(move |inner| scale(stmt) * least_weight(problem, inner))
-    });
-    inner.fold(1.0, f64::min)
 }
 
 /// The greatest fixed point of: a goal needs itself, and whatever all of its choices need.
@@ -84,7 +119,7 @@ fn least_needs(problem: &Problem, cover: &[Goal]) -> IndexVec<Goal, Option<Least
         (goals.ids().rev().collect::<std::collections::VecDeque<_>>(), IndexVec::<Goal, _>::filled(true, goals.len()));
     while let Some(goal) = work.pop_front() {
         is_queued[goal] = false;
-        let of_choice = |(choice, demand): (&Choice, &crate::problem::Demand)| {
+        let of_choice = |(choice, demand): (&Choice, &Demand)| {
             let mut own = Least { depth: 0, goals: vec![0; cover.len().div_ceil(64)] };
             for operand in operands(choice) {
                 let other = least[operand].as_ref()?;

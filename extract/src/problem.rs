@@ -35,6 +35,12 @@ pub enum Definition<'a> {
     Carried(StmtId, [Goal; 2]),
 }
 
+impl<'a> Definition<'a> {
+    pub fn effect(self) -> Option<&'a Effect> {
+        if let Definition::Result(effect, _) = self { Some(effect) } else { None }
+    }
+}
+
 pub struct Problem<'a> {
     pub function: &'a Function,
     pub selection: &'a Selection,
@@ -148,6 +154,14 @@ impl<'a> Problem<'a> {
             None => (&[], None),
         };
         operands.iter().flatten().copied().chain(first)
+    }
+
+    /// The goals of the tests that leave loops.
+    pub fn exit_tests(&self) -> impl Iterator<Item = Goal> {
+        let test = |stmt: &Stmt| {
+            if let Stmt::Loop(cycle) = stmt { Some(self.selection.goal(cycle.exit, Use::Test(true))) } else { None }
+        };
+        statements(&self.function.body).into_iter().filter_map(test)
     }
 
     /// The goals of the effects that cannot be dropped.

@@ -1,0 +1,74 @@
+//! Lets a simplified value take the place of the relaxed one that it came from.
+//!
+//! A rule under a permission merges nothing, so congruence never tells the users of `x * 1` that they could use `x`.
+//! Here they are built again on `x`, and the search forgets the old ones.
+
+use crate::language::ENode;
+use crate::saturate::{MAX_ROUNDS, Saturated, term};
+use egg::Id;
+use itertools::Itertools;
+use radsat_ir::certificate::{Reason, Step};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+impl Saturated {
+    /// The class that stands for one: itself, unless it was superseded.
+    pub(crate) fn successor(&self, id: Id) -> Id {
+        std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)
+    }
+
+    /// The classes that a statement can reach, in order, superseded ones aside.
+    pub(crate) fn live_classes(&self) -> Vec<Id> {
+        let mut allowed = vec![SmallVec::<[Id; 2]>::new(); self.egraph.nodes().len()];
+        self.allowances.iter().for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
+        let (mut is_live, mut work) = (vec![false; allowed.len()], self.roots.clone());
+        while let Some(class) = work.pop().map(|class| self.successor(class)) {
+            if !std::mem::replace(&mut is_live[usize::from(class)], true) {
+                work.extend(
+                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]),
+                );
+            }
+        }
+        is_live.into_iter().positions(|is_live| is_live).map(Id::from).collect()
+    }
+
+    pub(crate) fn supersede(&mut self, from: Id, to: Id) {
+        let (from, to) = (self.egraph.find(from), self.successor(to));
+        let is_leaf = self.egraph[from].nodes.iter().any(|node| node.args.is_empty());
+        if from != to && !is_leaf {
+            self.superseded.entry(from).or_insert(to);
+        }
+    }
+
+    /// Builds each node that has a superseded operand again on the successors, and so on upwards.
+    pub(crate) fn renew_users(&mut self, established: &FxHashSet<Id>) {
+        let mut known: FxHashSet<_> =
+            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let mut steps = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            let before = (self.superseded.len(), steps.len());
+            for from in self.live_classes() {
+                let renew = |node: &ENode| {
+                    Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() })
+                        .filter(|new| new.args != node.args)
+                };
+                let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
+                let is_all = renewed.len() == self.egraph[from].nodes.len();
+                let classes: Vec<Id> = renewed.into_iter().map(|node| self.egraph.add(node)).collect();
+                for &to in classes.iter().filter(|&&to| to != from && known.insert((from, to))) {
+                    self.allowances.push((from, to));
+                    steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
+                }
+
+                if is_all && !established.contains(&from) && classes.iter().all_equal() {
+                    self.supersede(from, classes[0]);
+                }
+            }
+            if before == (self.superseded.len(), steps.len()) {
+                break;
+            }
+        }
+        self.egraph.rebuild();
+        self.certificate.rounds.extend((!steps.is_empty()).then_some(steps));
+    }
+}
