@@ -40,6 +40,8 @@ fn random_programs_agree_with_the_interpreter() {
     let range = std::env::var("RADSAT_PROGRAMS").unwrap_or("0..200".into());
     let (first, end) = range.split_once("..").expect("a range");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    // These once found faults.
+    let seeds: Vec<u64> = seeds.chain([24, 184, 2014]).collect();
     let caught = |seed| std::panic::catch_unwind(|| fault(seed)).unwrap_or(Some("panic".into()));
     let faults: Vec<String> =
         seeds.into_par_iter().filter_map(|seed| Some(format!("seed {seed}: {}", caught(seed)?))).collect();

@@ -26,7 +26,7 @@ fn neg_abs_and_clamp_fold_into_one_instruction() {
                 %s = fsub float %a, %m
                 %low = call float @llvm.maxnum.f32(float %s, float 0.0)
                 %r = call float @llvm.minnum.f32(float %low, float 1.0)";
-    insta::assert_snapshot!(exact(body, &["%r"]).listing(), @r"
+    insta::assert_snapshot!(exact(body, &["%r"]).listing(), @"
     00 ALU
           1 x: ADD_sat           R0.x, R0.x, -|R0.y|
     01 EXPORT_DONE PIXEL0, R0.x___ END_OF_PROGRAM
@@ -107,7 +107,7 @@ fn dot4_is_split_when_that_packs_better() {
 fn cube_reads_its_swizzled_operands() {
     let lanes: String = (0..4).map(|n| format!("%c{n} = extractelement <4 x float> %cube, i32 {n}\n")).collect();
     let body = format!("%cube = call <4 x float> @llvm.AMDGPU.cube(<4 x float> %r1)\n{lanes}");
-    insta::assert_snapshot!(exact(&body, &["%c0", "%c1", "%c2", "%c3"]).listing(), @r"
+    insta::assert_snapshot!(exact(&body, &["%c0", "%c1", "%c2", "%c3"]).listing(), @"
     00 ALU
           1 x: CUBE              R0.x, R1.z, R1.y
             y: CUBE              R0.y, R1.z, R1.x
@@ -119,12 +119,8 @@ fn cube_reads_its_swizzled_operands() {
 
 #[test]
 fn exports_select_without_moves() {
-    insta::assert_snapshot!(exact("", &["%h", "%e", "%h", "1.0"]).listing(), @r"
-    00 EXPORT_DONE PIXEL0, R1.wxw1 END_OF_PROGRAM
-    ");
-    insta::assert_snapshot!(exact("", &["0.0", "poison", "%b"]).listing(), @r"
-    00 EXPORT_DONE PIXEL0, R0.0_y_ END_OF_PROGRAM
-    ");
+    insta::assert_snapshot!(exact("", &["%h", "%e", "%h", "1.0"]).listing(), @"00 EXPORT_DONE PIXEL0, R1.wxw1 END_OF_PROGRAM");
+    insta::assert_snapshot!(exact("", &["0.0", "poison", "%b"]).listing(), @"00 EXPORT_DONE PIXEL0, R0.0_y_ END_OF_PROGRAM");
 }
 
 #[test]
@@ -141,7 +137,7 @@ fn a_vertex_shader_gets_bursts_streams_and_a_dummy_position() {
         ret void
     }";
     CHIPS.iter().for_each(|chip| Case::llvm(text, chip).assert_agrees(Fill::Mixed, Tolerance::Bits));
-    insta::assert_snapshot!(Case::llvm(text, "redwood").listing(), @r"
+    insta::assert_snapshot!(Case::llvm(text, "redwood").listing(), @"
     00 CALL_FS
     01 MEM_STREAM BUF1[4], R2.xy__
     02 EXPORT_DONE PARAM0, R1.xyzw BURST 2
@@ -223,4 +219,18 @@ fn each_generation_reduces_sine_to_its_own_range() {
         assert_eq!(case.compiled.report.assumptions, ["sin-cos"]);
         assert_eq!(case.opcodes().iter().filter(|&&name| name == "SIN").count(), if chip == "cayman" { 3 } else { 1 });
     }
+}
+
+#[test]
+fn a_branch_that_updates_many_values_is_predicated() {
+    let names = ["b", "c", "d", "e", "f", "g", "h"];
+    let each = |line: &dyn Fn(&str) -> String| names.map(line).concat();
+    let body = format!(
+        "br label %top\ntop:\n%t = fcmp ogt float %a, 0.0\nbr i1 %t, label %work, label %end\nwork:\n{}br label %end\nend:\n{}
+         %p = fadd float %b2, %c2\n%q = fadd float %d2, %e2\n%r = fadd float %f2, %g2",
+        each(&|name| format!("%{name}1 = fadd float %{name}, 0.5\n")),
+        each(&|name| format!("%{name}2 = phi float [ %{name}1, %work ], [ %{name}, %top ]\n"))
+    );
+    let listing = exact(&body, &["%p", "%q", "%r", "%h2"]).listing();
+    assert!(listing.contains("PRED_SEL:1") && !listing.contains("JUMP") && !listing.contains("CND"), "{listing}");
 }

@@ -1,6 +1,6 @@
 //! Covers chosen by counting, without the packer: a greedy one, and a quick annealing of it.
 
-use crate::layout::{BlockId, End, Layout};
+use crate::layout::{BlockId, Layout};
 use crate::plan::Cover;
 use crate::problem::{Definition, Problem};
 use fastrand::Rng;
@@ -194,10 +194,7 @@ pub struct Counter<'p, 'a> {
 
 impl<'p, 'a> Counter<'p, 'a> {
     pub fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>) -> Self {
-        let tests = layout
-            .blocks
-            .iter()
-            .filter_map(|block| if let End::Branch(test) | End::Break(test) = block.end { Some(test) } else { None });
+        let tests = layout.blocks.iter().filter_map(|block| block.end.test());
         let goals = problem.selection.goals.len();
         Counter {
             problem,

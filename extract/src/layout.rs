@@ -24,12 +24,26 @@ pub enum End {
     /// Enters a branch's first arm if the test holds.
     Branch(Goal),
     Else,
+    /// Sets the predicate that the next block runs under.
+    Predicate(Goal),
+    Unpredicate,
     Join,
     Enter(StmtId),
     /// Leaves the loop if the test holds.
     Break(Goal),
     Repeat,
     Finish,
+}
+
+impl End {
+    pub fn test(self) -> Option<Goal> {
+        if let End::Branch(test) | End::Predicate(test) | End::Break(test) = self { Some(test) } else { None }
+    }
+
+    /// The ALU clause goes on into the next block.
+    pub fn keeps_clause(self) -> bool {
+        matches!(self, End::Predicate(_) | End::Unpredicate)
+    }
 }
 
 pub struct Block<'a> {
@@ -90,7 +104,8 @@ fn is_pure(block: &program::Block) -> bool {
 
 /// The shapes that a site can take, the plainest first.
 pub fn shapes(site: &Stmt) -> Vec<Shape> {
-    let branch = |inverted, early| Shape { branches: true, inverted, early };
+    let branch = |inverted, early| Shape { branches: true, inverted, early, predicated: false };
+    let predicated = |inverted| Shape { predicated: true, ..branch(inverted, true) };
     let candidates = match site {
         Stmt::If(If { then, otherwise, .. }) => vec![
             (is_pure(then) && is_pure(otherwise), Shape::default()),
@@ -98,6 +113,8 @@ pub fn shapes(site: &Stmt) -> Vec<Shape> {
             (is_pure(then), branch(true, true)),
             (true, branch(false, false)),
             (true, branch(true, false)),
+            (is_pure(then) && is_pure(otherwise), predicated(false)),
+            (is_pure(then) && is_pure(otherwise), predicated(true)),
         ],
         Stmt::Loop(cycle) => vec![(cycle.tail.is_empty(), branch(false, true)), (true, branch(false, false))],
         Stmt::Effect(_) => Vec::new(),
@@ -166,6 +183,12 @@ impl<'a> Builder<'_, 'a> {
             (self.current(), self.problem.selection.goal(branch.condition, Use::Test(!shape.inverted)));
         let nothing = || RegionKind::Arm(BlockId::new(1)..=BlockId::new(0));
         let region = self.region(before, nothing());
+        if shape.predicated {
+            // The arm is one block, so the branches inside it become selects.
+            let arm = self.next(End::Predicate(test), before, before, 1.0, Some(region));
+            let join = self.next(End::Unpredicate, before, before, 1.0, self.layout.blocks[before].region);
+            return self.layout.branches.push(Branch { test, arms: [arm, before], join });
+        }
         self.next(End::Branch(test), before, before, share, Some(region));
         self.sequence(first);
         let mut arms = [self.current(), before];

@@ -29,6 +29,8 @@ pub struct Shape {
     /// The last part, which has no effects, runs early: a branch's second arm before the branch, or a loop's tail before
     /// its exit. That saves a clause.
     pub early: bool,
+    /// The first arm stays in its clause and always issues, but only writes where the condition holds.
+    pub predicated: bool,
 }
 
 /// A nudge to the packer about one instruction.

@@ -10,6 +10,7 @@ use crate::r600::{self, Outcome};
 use fastrand::Rng;
 use radsat_egraph::{Goal, Selection};
 use radsat_ir::Function;
+use radsat_ir::effect::Action;
 use radsat_isa::Target;
 use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
 use radsat_isa::r600::effects::Bindings;
@@ -134,7 +135,9 @@ fn greedy(problem: &Problem) -> Option<Candidate> {
         .entries()
         .flat_map(|(site, stmt)| layout::shapes(stmt).into_iter().skip(1).map(move |shape| (site, shape)));
 
-    for (site, shape) in trials.take(SHAPE_WORK / size.max(1)) {
+    // A barrier is not known to work in a clause that sets the predicate.
+    let has_barrier = problem.function.effects().any(|effect| effect.action == Action::Barrier);
+    for (site, shape) in trials.filter(|trial| !(has_barrier && trial.1.predicated)).take(SHAPE_WORK / size.max(1)) {
         let mut plan = shaped.plan.clone();
         plan.shapes[site] = shape;
         shaped.improve(start(plan, 0.5, true));

@@ -249,3 +249,31 @@ impl Prover {
 fn word(model: &z3::Model, term: Term) -> Option<u32> {
     Some(model.eval(&z3::ast::BV::new_const(name(term), 32), true)?.as_u64()? as u32)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use radsat_ir::world::EDGE_WORDS;
+
+    /// The constant folder and the solver's encoding are written apart, and proofs rest on their agreeing.
+    #[test]
+    fn the_folder_agrees_with_z3_on_edge_values() {
+        let (prover, mut random) =
+            (Prover { cache: Cache::default(), timeout: Duration::from_secs(60) }, fastrand::Rng::with_seed(1));
+        for &prim in Prim::ALL.iter().filter(|prim| !prim.is_opaque()) {
+            let (mut terms, mut pairs) = (Terms::default(), Vec::new());
+            for _ in 0..60 {
+                let mut word =
+                    |_| if random.u8(..4) == 0 { random.u32(..) } else { EDGE_WORDS[random.usize(..EDGE_WORDS.len())] };
+                let words: Vec<u32> = (0..prim.arity()).map(&mut word).collect();
+                let args: Vec<Term> = words.iter().map(|&bits| terms.constant(bits)).collect();
+                pairs.extend(eval::fold(prim, &words).map(|bits| [terms.apply(prim, &args), terms.constant(bits)]));
+            }
+            let declarations = smt::declare(&Bits { is_abstract: false }, &terms, pairs.as_flattened()).unwrap();
+            let differences: String =
+                pairs.iter().map(|&[a, b]| format!(" (distinct {} {})", name(a), name(b))).collect();
+            let result = prover.solver(&format!("{declarations}(assert (or false{differences}))")).check();
+            assert!(!pairs.is_empty() && result == SatResult::Unsat, "{}", prim.name());
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! for, and goes in the latest block that dominates all its users, or above a loop that does not change it.
 
 use super::graph::{Arg, CarriedValue, Graph, Kind, OpId, Operand, ValueId, mov};
-use crate::layout::{BlockId, End, Layout};
+use crate::layout::{BlockId, Layout};
 use crate::plan::{Key, Plan};
 use crate::problem::{Definition, Problem};
 use radsat_egraph::{Choice, Goal, Instruction};
@@ -90,7 +90,7 @@ impl<'a> Elaborator<'_, 'a> {
                 let op = self.effect(effect)?;
                 self.roots.push(op);
             }
-            if let End::Branch(test) | End::Break(test) = block.end {
+            if let Some(test) = block.end.test() {
                 let op = self.condition(test, id)?;
                 self.roots.push(op);
             }

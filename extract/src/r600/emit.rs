@@ -96,6 +96,11 @@ impl Emitter<'_, '_> {
         }
     }
 
+    fn narrows_mask(&self, op: OpId) -> bool {
+        let op = &self.graph.ops[op];
+        op.has_flag(Flags::PREDICATE) && !self.layout.blocks[op.block].end.keeps_clause()
+    }
+
     fn alu_clause(&mut self, steps: &[Step]) {
         let members =
             || steps.iter().flat_map(|step| if let Issue::Group(members) = &step.issue { &members[..] } else { &[] });
@@ -110,9 +115,10 @@ impl Emitter<'_, '_> {
         let groups = steps
             .iter()
             .zip(steps[0].clause.index()..)
+            .filter(|(step, _)| !matches!(step.issue, Issue::End(_)))
             .map(|(step, time)| self.group(step, Time::new(time), &locks))
             .collect();
-        let tests = members().any(|member| self.graph.ops[member.0].has_flag(Flags::PREDICATE));
+        let tests = members().any(|member| self.narrows_mask(member.0));
         if tests || members().any(|member| self.graph.ops[member.0].kind == Kind::Barrier) {
             self.wait();
         }
@@ -171,10 +177,11 @@ impl Emitter<'_, '_> {
             let channel = if slot == TRANS { seat.channel } else { slot as u8 };
             let name =
                 if kind == Slots::Chain && part + 1 == filled.len() { self.row("MUL_IEEE") } else { AluOp::Plain(row) };
-            let tests = row.flags.contains(Flags::PREDICATE);
+            let (update_mask, update_predicate) = (self.narrows_mask(id), row.flags.contains(Flags::PREDICATE));
+            let predicated = (self.layout.blocks[op.block].end == End::Unpredicate).then_some(true);
             let plain = Alu::new(name, channel, slot_operands(row, kind, part).into_iter().map(operand));
             let result = op.results.into_iter().flatten().find(|&value| self.reg(value).channel == channel);
-            (slot, self.writing(Alu { clamp, omod, update_mask: tests, update_predicate: tests, ..plain }, result))
+            (slot, self.writing(Alu { clamp, omod, update_mask, update_predicate, predicated, ..plain }, result))
         };
         filled.iter().enumerate().map(part).collect()
     }
@@ -384,6 +391,7 @@ impl Emitter<'_, '_> {
                 self.begin(Control::Else);
             }
             End::Join => self.join(),
+            End::Predicate(_) | End::Unpredicate => unreachable!("these lie within an ALU clause"),
             End::Enter(id) => {
                 self.witness.statements.push(id);
                 self.depth.loops += 1;

@@ -236,12 +236,14 @@ impl Packer<'_, '_> {
             End::Branch(_) | End::Else | End::Enter(_) | End::Repeat => 1.0,
             End::Break(_) => 3.0,
             End::Join => f64::from(self.clause.is_none()),
-            End::Finish => 0.0,
+            End::Predicate(_) | End::Unpredicate | End::Finish => 0.0,
         };
         self.schedule.tally.controls += controls * self.weight();
-        self.close_clause();
+        if !end.keeps_clause() {
+            self.close_clause();
+        }
         self.schedule.ends.push(self.schedule.steps.next_id());
-        self.push(Issue::End(end), None);
+        self.push(Issue::End(end), self.clause.map(|clause| clause.0));
         Some(())
     }
 
@@ -405,6 +407,11 @@ impl Packer<'_, '_> {
         if self.clause.is_some_and(|(_, size)| size + LARGEST_STEP > CLAUSE_SLOTS) {
             self.close_clause();
         }
+        // The predicate does not outlive its clause.
+        let end = self.layout.blocks[self.block].end;
+        if end == End::Unpredicate && self.clause.is_none() {
+            return None;
+        }
         self.bundle.clear();
         self.fill_group();
         if self.bundle.is_empty() {
@@ -424,7 +431,8 @@ impl Packer<'_, '_> {
             self.graph.ops[op].block = self.block;
             self.finish(op, Some(seat.channel));
         }
-        let ends_clause = members.iter().any(|&(op, _)| self.graph.ops[op].ends_clause());
+        let only_predicates = |op: OpId| end.keeps_clause() && self.graph.ops[op].has_flag(Flags::PREDICATE);
+        let ends_clause = members.iter().any(|&(op, _)| self.graph.ops[op].ends_clause() && !only_predicates(op));
         self.push(Issue::Group(members), Some(start));
         if let Some(op) = queued {
             self.count_group(1.0);

@@ -54,6 +54,8 @@ struct ClauseState<V> {
     forwards: [Option<V>; 5],
     address: Option<V>,
     predicate: Option<V>,
+    /// The registers written under a predicate whose value is not known: what they hold if it is set, and if not.
+    guarded: Vec<(Reg, V, V)>,
     /// Whether the lane stays active after the clause.
     stays: Option<V>,
     queue: VecDeque<V>,
@@ -67,6 +69,7 @@ impl<V> Default for ClauseState<V> {
             forwards: [const { None }; 5],
             address: None,
             predicate: None,
+            guarded: Vec::new(),
             stays: None,
             queue: VecDeque::new(),
             preludes: Vec::new(),
@@ -126,9 +129,18 @@ impl<H: Host> Executor<'_, H> {
         }
     }
 
-    fn operand(&mut self, operand: Operand, slot: usize, locks: &[Lock; 4]) -> Result<H::Value, Fault> {
+    fn operand(
+        &mut self,
+        operand: Operand,
+        is_guarded: bool,
+        slot: usize,
+        locks: &[Lock; 4],
+    ) -> Result<H::Value, Fault> {
         let mut value = match operand.source {
-            Source::Gpr(reg) => self.lane.get(reg),
+            Source::Gpr(reg) => {
+                let written = self.lane.clause.guarded.iter().find(|entry| is_guarded && entry.0 == reg);
+                written.map_or(self.lane.get(reg), |entry| entry.1)
+            }
             Source::Indexed(reg) => self.lane.get(self.indexed(reg)?),
             Source::Cache { set, index, channel } => {
                 let Lock { buffer, line, .. } = locks[usize::from(set)];
@@ -148,6 +160,24 @@ impl<H: Host> Executor<'_, H> {
         Ok(value)
     }
 
+    /// The predicate of an instruction that only computes a value, and runs where an unknown predicate is set.
+    fn guard(&self, alu: &Alu) -> Option<H::Value> {
+        let only_computes = matches!(alu.op, AluOp::Plain(row) if row.name == "MOV" || row.name == "INTERP_LOAD_P0" || !row.flags.intersects(Flags::KILL | Flags::PREDICATE | Flags::SIMULATED));
+        let is_guardable =
+            alu.predicated == Some(true) && only_computes && alu.sources().all(|source| source != Source::Queue);
+        self.lane.clause.predicate.filter(|&predicate| is_guardable && self.host.known(predicate).is_none())
+    }
+
+    fn write_register(&mut self, reg: Reg, mut value: H::Value, guard: Option<H::Value>) {
+        let earlier = self.lane.clause.guarded.extract_if(.., |entry| entry.0 == reg).last();
+        if let Some(predicate) = guard {
+            let otherwise = earlier.map_or(self.lane.get(reg), |entry| entry.2);
+            self.lane.clause.guarded.push((reg, value, otherwise));
+            value = self.host.apply(Prim::Select, &[predicate, value, otherwise]);
+        }
+        self.lane.set(reg, value);
+    }
+
     /// Every operand is read before anything is written.
     pub fn group(&mut self, group: &Group, locks: &[Lock; 4]) -> Result<(), Fault> {
         let mut issued: Issued<H::Value> = Default::default();
@@ -155,15 +185,17 @@ impl<H: Host> Executor<'_, H> {
             group.by_slot(self.context.generation).ok_or("two instructions claim one slot")?.into_iter().enumerate()
         {
             let Some(alu) = alu else { continue };
-            if let Some(wanted) = alu.predicated
+            let is_guarded = self.guard(alu).is_some();
+            if let Some(wanted) = alu.predicated.filter(|_| !is_guarded)
                 && wanted != (self.known(self.lane.clause.predicate, "predicate")? != 0)
             {
                 continue;
             }
-            let values = alu.operands.iter().map(|&operand| self.operand(operand, slot, locks));
+            let values = alu.operands.iter().map(|&operand| self.operand(operand, is_guarded, slot, locks));
             issued[slot] = Some((alu, values.collect::<Result<_, _>>()?));
         }
         let mut results = [None; 5];
+        let guards = issued.each_ref().map(|entry| self.guard(entry.as_ref()?.0));
         for (slot, entry) in issued.iter().enumerate() {
             results[slot] = match entry {
                 Some((Alu { op: AluOp::Lds(row), .. }, values)) => self.local_memory(row, values).map(|()| None)?,
@@ -174,12 +206,19 @@ impl<H: Host> Executor<'_, H> {
         for (slot, (entry, result)) in issued.iter().zip(results).enumerate() {
             let Some(((alu, _), value)) = entry.as_ref().zip(result) else { continue };
             if alu.write {
-                self.lane.set(if alu.dst_indexed { self.indexed(alu.dst)? } else { alu.dst }, value);
+                self.write_register(
+                    if alu.dst_indexed { self.indexed(alu.dst)? } else { alu.dst },
+                    value,
+                    guards[slot],
+                );
             }
             // Only PV.x is known to carry a dot product.
             if slot > 0 && alu.op.slots(self.context.generation) == Slots::Dot {
                 results[slot] = None;
             }
+        }
+        if group.0.iter().any(|alu| alu.update_predicate) {
+            self.lane.clause.guarded.clear();
         }
         self.lane.clause.forwards = results;
         Ok(())

@@ -134,7 +134,9 @@ fn acknowledges(program: &Program, bindings: Bindings, findings: &mut Findings) 
             && rest
                 .find(|cf| observes(cf) || matches!(cf, Cf::Control { .. }))
                 .is_some_and(|cf| cf.is(Control::WaitAck));
-        let earliest = (0..n).rfind(|&before| depths[before].loops == 0).map_or(0, |before| before + 1);
+        let starts_outermost =
+            |&before: &usize| depths[before].loops == 1 && program.cf.as_slice()[before].is(Control::LoopStart);
+        let earliest = (0..n).rfind(starts_outermost).filter(|_| depths[n].loops > 0).unwrap_or(n);
         findings.unsafe_if(
             !is_waited_for && program.cf.iter().skip(earliest).any(observes),
             "a write may be read back before it is waited for",

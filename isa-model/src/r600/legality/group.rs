@@ -31,6 +31,10 @@ pub(super) fn check(slots: &BySlot, previous: &BySlot, locks: &[Lock; 4], chip: 
         "a predicate shares its group with another, or with a kill",
     );
     findings.unsafe_if(count(Flags::KILL) > 1, "the group has more than one kill");
+    findings.unsafe_if(
+        !members().map(|alu| alu.predicated).all_equal(),
+        "the group's instructions differ in their predicate",
+    );
     let pops = members().any(|alu| alu.sources().contains(&Source::Queue));
     let is_lone_move = members().count() == 1 && members().all(|alu| alu.op.name() == "MOV");
     findings.unsafe_if(pops && !is_lone_move, "the result queue is only known to work from a lone MOV");
