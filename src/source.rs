@@ -80,10 +80,9 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
     } else if source.bytes.starts_with(b"BC\xc0\xde") {
         Err(ReadError::new("this is LLVM bitcode; turn it into text with llvm-dis"))
     } else {
-        let is_wanted = |function: &Function| options.entry.as_ref().is_none_or(|entry| *entry == function.name);
-        let functions = llvm::read(&String::from_utf8_lossy(&source.bytes), &read_options);
-        functions
-            .map(|functions| functions.into_iter().filter(is_wanted).map(|function| unit(function, None)).collect())
+        let functions =
+            llvm::read_named(&String::from_utf8_lossy(&source.bytes), &read_options, options.entry.as_deref());
+        functions.map(|functions| functions.into_iter().map(|function| unit(function, None)).collect())
     };
     let missing = || {
         options

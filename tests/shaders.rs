@@ -2,29 +2,29 @@
 
 mod support;
 
-use radsat::{Float, Level, Source};
+use radsat::{Float, Grade, Level, Source};
 use radsat_corpus::{Comparison, Tolerance, files};
 use radsat_ir::world::{Fill, World};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use support::{Case, options};
 
-/// Strict floats keep rounding from flipping a branch, and one lane keeps lanes from racing.
-fn fault(path: &Path, chip: &str) -> Option<String> {
+/// One lane keeps lanes from racing. The inputs are fixed, so rounding either flips a branch every time or never.
+fn fault(path: &Path, chip: &str, float: Float) -> Option<String> {
     let mut options = options(chip);
-    (options.float, options.level) = (Float::Strict, Level::Greedy);
+    (options.float, options.level) = (float, if float == Float::Strict { Level::Greedy } else { Level::Search });
     let units = radsat::internal::read(&Source::load(path).unwrap(), &options).unwrap();
     units.into_iter().find_map(|unit| {
         let case = Case::of(unit, &options).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let tolerance =
-            if case.compiled.report.assumptions.is_empty() { Tolerance::Bits } else { Tolerance::Within(2e-3) };
+            if case.compiled.report.grade == Grade::Exact { Tolerance::Bits } else { Tolerance::Within(2e-3) };
         let Comparison::Differs(how) = case.compare(&World::new(3, 1, Fill::Colours), tolerance) else { return None };
         Some(format!("{} on {chip}: {how}", path.display()))
     })
 }
 
-fn assert_all_agree(paths: &[PathBuf], chip: &str) {
-    let faults: Vec<String> = paths.par_iter().filter_map(|path| fault(path, chip)).collect();
+fn assert_all_agree(paths: &[PathBuf], chip: &str, float: Float) {
+    let faults: Vec<String> = paths.par_iter().filter_map(|path| fault(path, chip, float)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
@@ -33,9 +33,10 @@ fn assert_all_agree(paths: &[PathBuf], chip: &str) {
 fn the_sample_shaders_agree() {
     let mut paths = radsat_corpus::shaders();
     assert!(paths.len() >= 20);
-    ["cypress", "cayman"].iter().for_each(|chip| assert_all_agree(&paths, chip));
+    assert_all_agree(&paths, "cypress", Float::Source);
+    assert_all_agree(&paths, "cayman", Float::Strict);
     paths.retain(|path| path.extension().unwrap() != "comp");
-    assert_all_agree(&paths, "rv730");
+    assert_all_agree(&paths, "rv730", Float::Strict);
 }
 
 #[cfg(feature = "glsl")]
@@ -59,5 +60,20 @@ fn a_sample_of_the_shared_shaders_agrees() {
     if paths.is_empty() {
         return eprintln!("skipped: there is no shared corpus");
     }
-    assert_all_agree(&paths.into_iter().step_by(every).collect::<Vec<_>>(), "cypress");
+    let sample: Vec<_> = paths.into_iter().step_by(every).collect();
+    [Float::Strict, Float::Source].into_iter().for_each(|float| assert_all_agree(&sample, "cypress", float));
+}
+
+#[cfg(feature = "glsl")]
+#[test]
+fn more_fetches_than_registers_are_issued_in_batches() {
+    let taps: String = (0..150).map(|n| format!("sum += texture(image, at + {n}.0) * {n}.5;\n")).collect();
+    let text = format!(
+        "#version 450\nuniform sampler2D image; in vec2 at; out vec4 sum;\nvoid main() {{ sum = vec4(0);\n{taps}}}"
+    );
+    let mut options = options("cypress");
+    options.level = Level::Greedy;
+    let case = Case::new(&Source::new("taps.frag", text), &options);
+    assert!(case.compiled.report.registers < 40);
+    case.assert_agrees(Fill::Floats, Tolerance::Within(1e-4));
 }

@@ -6,6 +6,7 @@
 use crate::language::ENode;
 use crate::saturate::Saturated;
 use egg::Id;
+use itertools::Itertools;
 use radsat_ir::facts::Facts;
 use radsat_ir::pattern::{Hole, Pattern};
 use radsat_ir::{Index, Op, Permits};
@@ -92,7 +93,8 @@ impl<'g> View<'g> {
         let egraph = &graph.egraph;
         let empty =
             Class { nodes: SmallVec::new(), facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
-        let (mut classes, ids) = (vec![empty; egraph.nodes().len()], graph.live_classes());
+        let (mut classes, ids) =
+            (vec![empty; egraph.nodes().len()], graph.live_classes().into_iter().sorted().collect_vec());
         for class in ids.iter().map(|&id| &egraph[id]) {
             let entry = &mut classes[usize::from(class.id)];
             let is_current = |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);

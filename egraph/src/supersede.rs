@@ -17,19 +17,24 @@ impl Saturated {
         std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)
     }
 
-    /// The classes that a statement can reach, in order, superseded ones aside.
+    /// The classes that a statement can reach, superseded ones aside. Operands come before their users.
     pub(crate) fn live_classes(&self) -> Vec<Id> {
         let mut allowed = vec![SmallVec::<[Id; 2]>::new(); self.egraph.nodes().len()];
         self.allowances.iter().for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
-        let (mut is_live, mut work) = (vec![false; allowed.len()], self.roots.clone());
-        while let Some(class) = work.pop().map(|class| self.successor(class)) {
-            if !std::mem::replace(&mut is_live[usize::from(class)], true) {
-                work.extend(
-                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]),
-                );
+        let (mut is_seen, mut order) = (vec![false; allowed.len()], Vec::new());
+        let mut work: Vec<(Id, bool)> = self.roots.iter().rev().map(|&root| (root, false)).collect();
+        while let Some((class, is_finished)) = work.pop() {
+            let class = self.successor(class);
+            if is_finished {
+                order.push(class);
+            } else if !std::mem::replace(&mut is_seen[usize::from(class)], true) {
+                let below =
+                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]);
+                work.push((class, true));
+                work.extend(below.map(|&operand| (operand, false)));
             }
         }
-        is_live.into_iter().positions(|is_live| is_live).map(Id::from).collect()
+        order
     }
 
     pub(crate) fn supersede(&mut self, from: Id, to: Id) {

@@ -38,14 +38,16 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
     let order = Some(topological(graph, &standings)).filter(|order| order.len() == live().count())?;
 
     let mut uses_fetched: IndexVec<OpId, bool> = IndexVec::filled(false, graph.ops.len());
-    let mut last_gaps: IndexVec<BlockId, (u32, u32)> = IndexVec::filled((0, 0), layout.blocks.len());
+    let mut last_gaps: IndexVec<BlockId, u32> = IndexVec::filled(0, layout.blocks.len());
     for (&id, rank) in order.iter().zip(0..) {
         let op = &graph.ops[id];
-        let (last_gap, fetches) = &mut last_gaps[op.block];
+        let last_gap = &mut last_gaps[op.block];
         if op.is_fetch() || matches!(op.kind, Kind::Write { .. }) {
             let delay = if op.is_fetch() { plan.nudges[op.key].shift } else { 0 };
-            standings[id].gap = standings[id].gap.max(*fetches / plan.batch) + u32::from(delay);
-            *fetches += 1;
+            // Batches follow the source, which tends to use its fetches in the order in which it makes them.
+            let place =
+                layout.blocks[op.block].effects.partition_point(|other| op.effect.is_some_and(|own| other.id < own.id));
+            standings[id].gap = standings[id].gap.max(place as u32 / plan.batch) + u32::from(delay);
         }
         standings[id].rank = rank;
         *last_gap = standings[id].gap.max(*last_gap);
@@ -57,7 +59,7 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
     }
     for &id in order.iter().rev() {
         let op = &graph.ops[id];
-        let (mut due, mut height) = (last_gaps[op.block].0, 0);
+        let (mut due, mut height) = (last_gaps[op.block], 0);
         for edge in local(id) {
             let (next, is_alu) = (standings[edge.to], graph.ops[edge.to].is_alu());
             due = due.min(next.gap.saturating_sub((is_alu && !op.is_alu()).into()));

@@ -51,6 +51,15 @@ use refuse;
 /// One function for each entry point that the text defines: the kernels, the shaders, and the functions of the default
 /// calling convention that no other function calls, which are taken for kernels.
 pub fn read(text: &str, options: &ReadOptions) -> std::result::Result<Vec<Function>, ReadError> {
+    read_named(text, options, None)
+}
+
+/// As [`read`], but with a name only that entry point is lowered, so the others may use what the chip lacks.
+pub fn read_named(
+    text: &str,
+    options: &ReadOptions,
+    name: Option<&str>,
+) -> std::result::Result<Vec<Function>, ReadError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let placed = |error: Error| error.placed_in(text);
     let mut module = parser::parse(text).map_err(placed)?;
@@ -62,7 +71,8 @@ pub fn read(text: &str, options: &ReadOptions) -> std::result::Result<Vec<Functi
         return Err(placed(Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at)));
     }
     let source = lower::Source { text, module: &module, flows: &flows, options };
-    entries.into_iter().map(|entry| lower::lower(source, entry)).collect()
+    let is_wanted = |&entry: &usize| name.is_none_or(|name| module.definitions[entry].name == name);
+    entries.into_iter().filter(is_wanted).map(|entry| lower::lower(source, entry)).collect()
 }
 
 fn is_entry(module: &Module, definition: &Definition) -> bool {
