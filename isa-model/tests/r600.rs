@@ -25,7 +25,7 @@ fn program(groups: Vec<Vec<Alu>>, generation: Generation) -> Program {
     let locks = [Lock { buffer: 0, line: 0, lines: 1 }, Lock::default(), Lock::default(), Lock::default()];
     let clause = AluClause { kind: ClauseKind::Plain, locks, groups: groups.into_iter().map(Group).collect() };
     let end = Cf::control(if generation == Generation::Cayman { Control::End } else { Control::Nop });
-    Program { cf: [Cf::Alu(clause), end].into_iter().collect(), valid_pixel_mode: false }
+    Program { cf: [Cf::Alu(clause), end].into_iter().collect(), ..Program::default() }
 }
 
 /// What the simulator says of an Evergreen clause.
@@ -81,7 +81,7 @@ fn three_operands_in_the_trans_slot_need_an_assumption_before_evergreen() {
 #[test]
 fn a_pushed_mask_inside_a_loop_takes_each_chip_its_own_stack() {
     let cf = [Control::LoopStart, Control::Push].map(Cf::control).into_iter().collect();
-    let program = Program { cf, valid_pixel_mode: false };
+    let program = Program { cf, ..Program::default() };
     assert_eq!(
         ["r600", "rv730", "cedar", "redwood", "cayman"].map(|name| stack_size(&program, Chip::named(name).unwrap())),
         [2, 3, 3, 2, 2]
@@ -115,4 +115,15 @@ fn an_instruction_that_decodes_encodes_to_the_same_meaning() {
         decode(&encode(&program, generation), generation) == Ok(program)
     }
     QuickCheck::new().rng(Gen::from_size_and_seed(100, 1)).tests(5000).quickcheck(holds as fn(_, _) -> bool);
+}
+
+#[test]
+fn a_clear_barrier_bit_is_read_but_is_not_safe() {
+    let chip = Chip::named("rv730").unwrap();
+    let mut code =
+        encode(&program(vec![vec![alu(chip.generation, "MOV", 0, &[gpr(0, 0)])]], chip.generation), chip.generation);
+    code[7] &= 0x7f;
+    let decoded = decode(&code, chip.generation).unwrap();
+    assert_eq!(encode(&decoded, chip.generation), code);
+    assert_eq!(check(&decoded, chip).iter().map(|finding| finding.severity).collect_vec(), [Severity::Unsafe]);
 }

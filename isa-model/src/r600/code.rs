@@ -395,6 +395,8 @@ pub struct Program {
     pub cf: IndexVec<CfIndex, Cf>,
     /// Writes to storage skip helper and killed pixels.
     pub valid_pixel_mode: bool,
+    /// The instructions whose barrier bit is clear, which may start before earlier ones have finished.
+    pub overlapping: Vec<CfIndex>,
 }
 
 impl Program {

@@ -30,8 +30,8 @@ pub fn decode(code: &[u8], generation: Generation) -> Result<Program> {
         starts.push(at);
         let (cf, common) = decoder.control_flow(&mut at)?;
         let ends = if generation == Generation::Cayman { cf.is(Control::End) } else { common.ends };
-        if !common.barrier && !cf.is(Control::CallFetchShader) {
-            return fail(at - 1, "the barrier bit is clear, and overlapping clauses are not modelled");
+        if !common.barrier {
+            program.overlapping.push(program.cf.next_id());
         }
         valid_pixel_modes.extend(matches!(cf, Cf::Rat(_)).then_some(common.valid_pixel_mode));
         program.cf.push(cf);

@@ -11,9 +11,10 @@ pub fn encode(program: &Program, generation: Generation) -> Vec<u8> {
     let mut words = vec![0; program.cf.len()];
     for (at, cf) in program.cf.entries() {
         let ends = at.index() + 1 == program.cf.len() && generation != Generation::Cayman;
-        let common = |opcode| CfCommon { opcode, ends, valid_pixel_mode: false, barrier: true };
+        let barrier = !program.overlapping.contains(&at);
+        let common = |opcode| CfCommon { opcode, ends, valid_pixel_mode: false, barrier };
         words[at.index()] = match cf {
-            Cf::Alu(clause) => alu_clause(clause, &mut words, generation),
+            Cf::Alu(clause) => alu_clause(clause, barrier, &mut words, generation),
             Cf::Fetch { vertex_cache, fetches } => {
                 words.resize(words.len().next_multiple_of(2), 0);
                 let (address, count) = (words.len() as u32, fetches.len() as u8 - 1);
@@ -72,7 +73,7 @@ fn write(cf: &Cf, generation: Generation) -> WriteWord {
     }
 }
 
-fn alu_clause(clause: &AluClause, words: &mut Vec<u64>, generation: Generation) -> u128 {
+fn alu_clause(clause: &AluClause, barrier: bool, words: &mut Vec<u64>, generation: Generation) -> u128 {
     assert!(clause.locks[2..].iter().all(|lock| lock.lines == 0), "the encoder writes no ALU_EXTENDED");
     let address = words.len();
     for group in &clause.groups {
@@ -88,7 +89,7 @@ fn alu_clause(clause: &AluClause, words: &mut Vec<u64>, generation: Generation) 
         );
     }
     let (count, locks) = ((words.len() - address - 1) as u8, [clause.locks[0], clause.locks[1]]);
-    ClauseWord { opcode: clause.kind as u8, address: address as u32, count, locks, waterfall: false, barrier: true }
+    ClauseWord { opcode: clause.kind as u8, address: address as u32, count, locks, waterfall: false, barrier }
         .pack(generation)
 }
 

@@ -72,6 +72,7 @@ pub fn check(program: &Program, chip: &Chip) -> Vec<Finding> {
     let mut findings = Findings::default();
     for (at, cf) in program.cf.entries() {
         findings.at = at;
+        findings.unsafe_if(program.overlapping.contains(&at), "the barrier bit is clear, and overlap is not modelled");
         let uses_temporary = cf.registers_outside_alu().iter().any(|&gpr| gpr >= FIRST_TEMPORARY);
         findings.illegal(uses_temporary, "a clause temporary is used outside an ALU clause");
         match cf {
