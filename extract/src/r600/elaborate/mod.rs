@@ -3,6 +3,9 @@
 //! Goals are met on demand, from the statements down. An instruction serves every demand that its operands are in scope
 //! for, and goes in the latest block that dominates all its users, or above a loop that does not change it.
 
+mod effects;
+mod place;
+
 use super::graph::{Arg, CarriedValue, Graph, Kind, OpId, Operand, ValueId, mov};
 use crate::layout::{BlockId, Layout};
 use crate::plan::{Key, Plan};
@@ -318,147 +321,6 @@ impl<'a> Elaborator<'_, 'a> {
                 let (old, key) = (operands[n].arg, self.plan.spare_key(8 * salt + n));
                 let new = Arg::Value(self.rootless(mov(self.problem), smallvec![old.into()], key));
                 operands.iter_mut().filter(|operand| operand.arg == old).for_each(|operand| operand.arg = new);
-            }
-        }
-    }
-
-    /// A kill or a predicate, which stays in its block.
-    fn condition(&mut self, goal: Goal, block: BlockId) -> Option<OpId> {
-        let op = self.first_working(goal, |this, n| match &this.problem.choices(goal)[n] {
-            Choice::Instruction(instruction) => this.instruction(instruction, goal, block),
-            _ => None,
-        })?;
-        self.graph.ops[op].earliest = None;
-        Some(op)
-    }
-
-    fn effect(&mut self, effect: &'a Effect) -> Option<OpId> {
-        if self.effects[effect.id].is_none() {
-            let (block, goals) = (self.layout.homes[&effect.id], &self.problem.operands[effect.id]);
-            let op = if effect.action == Action::Kill {
-                self.condition(goals[0]?, block)?
-            } else {
-                let operand = |goal: &Option<Goal>| {
-                    goal.map_or(Some(Arg::Undef.into()), |goal| Some(self.demand(goal, block)?.operand))
-                };
-                let operands = goals.iter().map(operand).collect::<Option<Operands>>()?;
-                let (kind, operands) = self.effect_form(effect, operands);
-                self.graph.add_op(kind, operands, self.plan.spare_key(17 * effect.id.index()), block)
-            };
-            self.graph.ops[op].effect = Some(effect);
-            self.effects[effect.id] = Some(op);
-        }
-        self.effects[effect.id]
-    }
-
-    /// An effect's instruction, in the form without a result where it has one.
-    fn effect_form(&mut self, effect: &Effect, mut operands: Operands) -> (Kind, Operands) {
-        let local = |kind| {
-            Kind::Lds(LdsRow::find(kind, matches!(kind, LdsKind::Read { .. })).expect("local memory has every access"))
-        };
-        let access = effect.action.access();
-        if let Some(access) = access.filter(|access| access.space == Space::Local) {
-            self.load_excess_constants(&mut operands, effect.id.index());
-            return match effect.action {
-                Action::Atomic(_, atomic) => (local(LdsKind::Atomic(atomic)), operands),
-                Action::Store(_) => (local(LdsKind::Write(access.width)), operands),
-                _ => (local(LdsKind::Read { width: access.width, signed: false }), operands),
-            };
-        }
-        let kind = match (effect.action, access) {
-            (Action::Barrier, _) => Kind::Barrier,
-            (Action::Fence, _) => Kind::Fence,
-            (Action::Export { .. }, _) => Kind::Export,
-            (Action::Stream { .. }, _) => Kind::Write { returns: false },
-            (action, Some(access)) if uses_return_buffer(action) || !action.only_reads() => {
-                let data: Operands = operands.drain(access.space.address_words()..).collect();
-                operands.resize(8, Arg::Undef.into());
-                let channels = if let Action::Atomic(_, atomic) = action {
-                    atomic_channels(atomic, self.problem.target.generation())
-                } else {
-                    &[0, 1, 2, 3]
-                };
-                channels.iter().zip(data).for_each(|(&channel, operand)| operands[4 + usize::from(channel)] = operand);
-                Kind::Write { returns: false }
-            }
-            _ => {
-                let chosen = |goal: Goal| &self.problem.choices(goal)[usize::from(self.plan.cover[goal])];
-                let address = self.problem.operands[effect.id].first().copied().flatten().map(chosen);
-                Kind::Fetch { offset: if let Some(&Choice::Offset(_, offset)) = address { offset } else { 0 } }
-            }
-        };
-        (kind, operands)
-    }
-
-    /// Gives an atomic its returning form if the cover uses the old value.
-    fn choose_return(&mut self, op: OpId) -> Option<()> {
-        let super::graph::Op { kind, results, effect, key, block, .. } = self.graph.ops[op];
-        match kind {
-            _ if results == [None; 4] && !effect?.action.only_reads() => {}
-            Kind::Lds(row) if !row.returns() => {
-                let Action::Atomic(_, atomic) = effect?.action else { unreachable!("a store has no result") };
-                self.graph.ops[op].kind = Kind::Lds(LdsRow::find(LdsKind::Atomic(atomic), true)?);
-            }
-            Kind::Write { .. } => {
-                let slot = self.demand(self.problem.selection.return_slot?, block)?.operand;
-                let collect = self.graph.add_op(Kind::Collect, smallvec![slot], key, block);
-                results.iter().flatten().for_each(|&value| self.graph.values[value].op = collect);
-                (self.graph.ops[collect].results, self.graph.ops[collect].effect) = (results, effect);
-                let write = &mut self.graph.ops[op];
-                (write.kind, write.results, write.operands[4 + usize::from(RETURN_SLOT_CHANNEL)]) =
-                    (Kind::Write { returns: true }, [None; 4], slot);
-                self.roots.extend([op, collect]);
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
-    /// Finds what is live, and settles blocks from users to producers.
-    fn place(&mut self) {
-        let (graph, layout) = (&mut self.graph, self.layout);
-        let mut work = std::mem::take(&mut self.roots);
-        while let Some(op) = work.pop() {
-            if !std::mem::replace(&mut graph.ops[op].is_live, true) {
-                work.extend(graph.ops[op].reads().map(|value| graph.values[value].op));
-            }
-        }
-        graph.carried.retain(|carried| graph.ops[graph.values[carried.value].op].is_live);
-        graph
-            .ops
-            .ids()
-            .filter(|&op| graph.ops[op].is_live)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|op| graph.link(op));
-        for op in graph.ops.ids().rev().filter(|_| layout.blocks.len() > 1) {
-            let Some(earliest) = graph.ops[op].earliest.filter(|_| graph.ops[op].is_live) else { continue };
-            let users = graph.ops[op].successors.iter().map(|edge| graph.ops[edge.to].block);
-            let latest = users.reduce(|a, b| layout.meet(a, b)).expect("a live instruction has a user");
-            let above = |block| {
-                std::iter::successors(Some(block), |&block| (block != earliest).then(|| layout.blocks[block].dominator))
-            };
-            let best = above(latest).min_by_key(|&block| layout.blocks[block].loop_depth).unwrap_or(latest);
-            let level = above(best).filter(|&block| layout.blocks[block].loop_depth == layout.blocks[best].loop_depth);
-            graph.ops[op].block =
-                level.take(1 + usize::from(self.plan.nudges[graph.ops[op].key].shift)).last().unwrap_or(best);
-        }
-    }
-
-    fn order_effects(&mut self) {
-        let graph = &mut self.graph;
-        let mut lasts = self.effects.clone();
-        let mut collected = None;
-        for collect in graph.ops.ids().filter(|&op| graph.ops[op].kind == Kind::Collect).collect::<Vec<_>>() {
-            let id = graph.ops[collect].effect.expect("it collects for an effect").id;
-            let write = lasts[id].replace(collect).expect("the effect was made");
-            graph.order(write, collect);
-            // A lane has one return slot, so it is emptied before it is filled again.
-            collected.replace(collect).inspect(|&previous| graph.order_in_block(previous, write));
-        }
-        for (id, op) in self.effects.entries().filter_map(|(id, op)| Some((id, (*op)?))) {
-            for earlier in self.problem.follows[id].iter().filter_map(|&earlier| lasts[earlier]) {
-                graph.order_in_block(earlier, op);
             }
         }
     }

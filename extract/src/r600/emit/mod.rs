@@ -1,0 +1,233 @@
+//! Writes a schedule out as a program, with what the hardware wants around it.
+
+mod alu;
+mod flow;
+
+use super::allocate::Allocation;
+use super::bundle::{Lines, Seat, slot_operands};
+use super::graph::{self, Arg, Graph, Kind, OpId, ValueId};
+use super::schedule::{Issue, Schedule, Step, Time};
+use crate::layout::{End, Layout};
+use crate::problem::Problem;
+use radsat_ir::effect::{Action, ExportKind, Space};
+use radsat_ir::program::Stage;
+use radsat_ir::{Index, eval};
+use radsat_isa::Generation;
+use radsat_isa::r600::code::*;
+use radsat_isa::r600::effects::{self, Bindings, BufferRead};
+use radsat_isa::r600::legality::StackDepth;
+use radsat_isa::r600::table::{Flags, Row, Slots};
+use radsat_isa::r600::witness::Witness;
+
+const MAX_BURST: u8 = 16;
+
+struct Emitter<'p, 'a> {
+    problem: &'p Problem<'a>,
+    layout: &'p Layout<'a>,
+    graph: &'p Graph<'a>,
+    schedule: &'p Schedule,
+    allocation: &'p Allocation,
+    bindings: Bindings,
+    generation: Generation,
+    program: Program,
+    witness: Witness,
+    /// The jump or loop start of each open branch or loop, and the breaks of the open loops.
+    open: Vec<CfIndex>,
+    breaks: Vec<CfIndex>,
+    depth: StackDepth,
+    /// An acknowledged write has not been waited for.
+    is_write_pending: bool,
+}
+
+pub fn emit<'a>(
+    problem: &Problem<'a>,
+    layout: &Layout<'a>,
+    graph: &Graph<'a>,
+    schedule: &Schedule,
+    allocation: &Allocation,
+    bindings: Bindings,
+) -> (Program, Witness) {
+    let stage = problem.function.signature.stage;
+    let mut emitter = Emitter {
+        problem,
+        layout,
+        graph,
+        schedule,
+        allocation,
+        bindings,
+        generation: problem.target.generation(),
+        program: Program::default(),
+        witness: Witness::default(),
+        open: Vec::new(),
+        breaks: Vec::new(),
+        depth: StackDepth::default(),
+        is_write_pending: false,
+    };
+    emitter.program.valid_pixel_mode = stage == Stage::Pixel;
+    emitter.program.cf.extend((stage == Stage::Vertex).then(|| Cf::control(Control::CallFetchShader)));
+    for steps in schedule.steps.chunk_by(|a, b| a.clause == b.clause) {
+        match steps[0].issue {
+            Issue::Group(_) | Issue::Pop(_) => emitter.alu_clause(steps),
+            Issue::Alone(op) if graph.ops[op].is_fetch() => emitter.fetch_clause(steps),
+            Issue::Alone(op) => emitter.write(op),
+            Issue::End(end) => emitter.end(end),
+        }
+    }
+    emitter.witness.carried = graph.carried.iter().map(|carried| (carried.var, emitter.reg(carried.value))).collect();
+    (emitter.program, emitter.witness)
+}
+
+impl Emitter<'_, '_> {
+    fn reg(&self, value: ValueId) -> Reg {
+        Reg {
+            gpr: self.allocation.numbers[value].unwrap_or(0) as u8,
+            channel: self.graph.cell(value).channel.expect("it is scheduled"),
+        }
+    }
+
+    fn row(&self, name: &str) -> AluOp {
+        AluOp::Plain(Row::named(self.generation, name).expect("the generation has the instruction"))
+    }
+
+    fn record(&mut self, op: OpId) {
+        self.witness.statements.extend(self.graph.ops[op].effect.map(|effect| effect.id));
+    }
+
+    fn wait(&mut self) {
+        if std::mem::take(&mut self.is_write_pending) {
+            self.program.cf.push(Cf::control(Control::WaitAck));
+        }
+    }
+
+    /// The register and selectors of up to four operands.
+    fn vector(&self, operands: &[graph::Operand], undefined: u8) -> (u8, [u8; 4]) {
+        let select = |n: usize| match operands.get(n).map_or(Arg::Undef, |operand| operand.arg) {
+            Arg::Value(value) => self.reg(value).channel,
+            Arg::Const(0) => SELECT_ZERO,
+            Arg::Const(_) => SELECT_ONE,
+            _ => undefined,
+        };
+        (
+            operands.iter().find_map(|operand| operand.value()).map_or(0, |value| self.reg(value).gpr),
+            [0, 1, 2, 3].map(select),
+        )
+    }
+
+    /// A fetch, after any that set its state.
+    fn fetches(&self, id: OpId) -> Vec<Fetch> {
+        let op = &self.graph.ops[id];
+        let effect = op.effect.expect("a fetch is an effect");
+        let (mut dst, mut dst_select) = (0, [SELECT_MASKED; 4]);
+        for (lane, reg) in (0..).zip(op.results).filter_map(|(lane, value)| Some((lane, self.reg(value?)))) {
+            (dst, dst_select[usize::from(reg.channel)]) = (reg.gpr, lane);
+        }
+        let read = match (op.kind, effect.action) {
+            (_, Action::Texture(texture)) => {
+                let mut vectors = op.operands.chunks(4).map(|operands| self.vector(operands, SELECT_ZERO));
+                let fetch = |(src, src_select)| TextureFetch {
+                    src,
+                    src_select,
+                    dst_select: [SELECT_MASKED; 4],
+                    ..effects::texture_fetch(texture)
+                };
+                let own = vectors.next().map(|vector| TextureFetch { dst, dst_select, ..fetch(vector) });
+                let preludes = effects::texture_preludes(texture.op)
+                    .iter()
+                    .zip(vectors)
+                    .map(|(&opcode, vector)| TextureFetch { opcode, modifier: 0, offsets: [0; 3], ..fetch(vector) });
+                return preludes.chain(own).map(Fetch::Texture).collect();
+            }
+            (Kind::Fetch { offset }, Action::Load(access)) => {
+                BufferRead::Load { access, elements: effect.results.len(), offset }
+            }
+            (_, Action::BufferSize(storage)) => BufferRead::Size(storage),
+            (_, action) => Bindings::returned(action),
+        };
+        let src = op.reads().next().map_or(Reg::default(), |value| self.reg(value));
+        vec![Fetch::Vertex(VertexFetch { src, dst, dst_select, ..self.bindings.vertex_fetch(read) })]
+    }
+
+    fn fetch_clause(&mut self, steps: &[Step]) {
+        let ops = || steps.iter().filter_map(|step| if let Issue::Alone(op) = step.issue { Some(op) } else { None });
+        if ops().any(|op| self.observes_writes(op)) {
+            self.wait();
+        }
+        let start = self.program.cf.len();
+        for op in ops() {
+            if self.graph.ops[op].kind != Kind::Collect {
+                self.record(op);
+            }
+            let new = self.fetches(op);
+            let needs_cache = matches!(new[0], Fetch::Vertex(_)) && !self.generation.is_evergreen_or_later();
+            match self.program.cf.as_mut_slice()[start..].last_mut() {
+                Some(Cf::Fetch { vertex_cache, fetches })
+                    if *vertex_cache == needs_cache
+                        && !new.iter().any(|fetch| fetches.iter().any(|earlier| fetch.follows(earlier))) =>
+                {
+                    fetches.extend(new)
+                }
+                _ => self.program.cf.push(Cf::Fetch { vertex_cache: needs_cache, fetches: new }),
+            }
+        }
+    }
+
+    /// Writes to storage must have landed before it runs.
+    fn observes_writes(&self, op: OpId) -> bool {
+        let op = &self.graph.ops[op];
+        let reads_storage = op
+            .effect
+            .and_then(|effect| effect.action.access())
+            .is_some_and(|access| access.space.may_alias(Space::Global));
+        op.is_live && (matches!(op.kind, Kind::Barrier | Kind::Fence) || op.is_fetch() && reads_storage)
+    }
+
+    /// Something that observes writes can run after this one.
+    fn is_observed(&self, write: OpId) -> bool {
+        let (time, block) = (self.schedule.times[write], self.graph.ops[write].block);
+        let follows = |op: OpId| {
+            self.schedule.times[op] > time || self.layout.reaches(Layout::ENTRY, block, self.graph.ops[op].block)
+        };
+        self.graph.ops.ids().any(|op| self.observes_writes(op) && follows(op))
+    }
+
+    fn write(&mut self, id: OpId) {
+        let op = &self.graph.ops[id];
+        let action = op.effect.expect("a write is an effect").action;
+        let (gpr, selects) = self.vector(&op.operands[..op.operands.len().min(4)], SELECT_MASKED);
+        let mask = |operands: &[graph::Operand]| {
+            operands.iter().rev().fold(0, |mask, operand| mask << 1 | u8::from(operand.arg != Arg::Undef))
+        };
+        match (op.kind, action) {
+            (Kind::Fence, _) => return self.wait(),
+            (_, Action::Export { .. } | Action::Stream { .. }) if mask(&op.operands) == 0 => return,
+            (_, Action::Export { kind, index }) => {
+                self.export(Export { kind, index, gpr, selects, burst: 1, done: false })
+            }
+            (_, Action::Stream { buffer, offset }) => {
+                self.program.cf.push(Cf::Stream(Stream { buffer, offset, gpr, mask: mask(&op.operands) }))
+            }
+            (kind, _) => {
+                let data = &op.operands[4..];
+                let rat =
+                    self.bindings.rat(action, mask(data).count_ones() as usize, kind == Kind::Write { returns: true });
+                let acknowledged = rat.acknowledged || self.is_observed(id);
+                self.is_write_pending |= acknowledged;
+                let (data, _) = self.vector(data, SELECT_MASKED);
+                self.program.cf.push(Cf::Rat(Rat { index: gpr, data, acknowledged, ..rat }));
+            }
+        }
+        self.record(id);
+    }
+
+    fn export(&mut self, export: Export) {
+        let continues = |last: &Export| {
+            let next =
+                Export { index: last.index + u16::from(last.burst), gpr: last.gpr + last.burst, burst: 1, ..*last };
+            last.burst < MAX_BURST && next == export
+        };
+        match self.program.cf.last_mut() {
+            Some(Cf::Export(last)) if continues(last) => last.burst += 1,
+            _ => self.program.cf.push(Cf::Export(export)),
+        }
+    }
+}
