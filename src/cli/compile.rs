@@ -60,9 +60,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     let Arguments { inputs, target, output, emit, level, time_limit, cost, assume, report, reading } = arguments;
     let options = Options { emit, level, time_limit, cost, assume, ..reading.options(&target) };
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
-    let place = |path: &PathBuf| {
-        path.canonicalize().or_else(|_| std::path::absolute(path)).ok().filter(|_| path != Path::new("-"))
-    };
+    let place = |path: &PathBuf| files::resolve(path).ok().filter(|_| !files::is_standard(path));
     let written: Vec<_> = [&output].into_iter().chain(&report).filter_map(place).collect();
     if let Some(path) = inputs.iter().filter_map(place).find(|path| written.contains(path)) {
         return Err(Error::Usage(format!("{} is an input, so it is not overwritten", path.display())));
@@ -79,7 +77,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         .collect();
     files::write_all(&outputs)?;
     let summary: String = compiled.report.functions.iter().map(|function| format!("{function}\n")).collect();
-    if outputs.iter().any(|output| output.0 == Path::new("-")) {
+    if outputs.iter().any(|output| files::is_standard(output.0)) {
         files::tell(&summary);
         return Ok(());
     }

@@ -22,9 +22,19 @@ pub fn tell(text: &str) {
     _ = std::io::stderr().write_all(text.as_bytes());
 }
 
+/// Whether the path is `-`, which stands for standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Where a path leads, through any links. The file need not exist.
+pub fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
+}
+
 /// Loads a file; `-` is standard input.
 pub fn load(path: &Path) -> Result<Source, Error> {
-    if path != Path::new("-") {
+    if !is_standard(path) {
         return Source::load(path);
     }
     let mut bytes = Vec::new();
@@ -36,7 +46,7 @@ pub fn load(path: &Path) -> Result<Source, Error> {
 /// Writes every file beside its place before any takes that place. `-` is standard output.
 pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
     let is_stream =
-        |path: &Path| path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        |path: &Path| is_standard(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
     let (streams, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_stream(file.0));
     let staged = plain
         .iter()
@@ -46,7 +56,7 @@ pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
         file.persist(&path).map_err(|error| Error::input(path, error.error))?;
     }
     streams.iter().try_for_each(|&&(path, bytes)| {
-        if path == Path::new("-") {
+        if is_standard(path) {
             print(bytes)
         } else {
             std::fs::write(path, bytes).map_err(|error| Error::input(path, error))
@@ -56,7 +66,7 @@ pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
 
 fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile, PathBuf)> {
     // Writing through a link keeps the link.
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = resolve(path)?;
     let folder = path.parent().filter(|_| !path.is_dir()).ok_or(ErrorKind::IsADirectory)?;
     let create = |temporary: &Path| std::fs::File::create_new(temporary);
     let mut file = tempfile::Builder::new()

@@ -82,19 +82,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     };
     let verdicts: Vec<Verdict> = tasks.par_iter().with_max_len(1).map(|task| decide(&task.1)).collect();
 
-    let (mut text, mut counts) = (String::new(), [0; 5]);
+    let mut text = String::new();
+    let [mut proved, mut sampled, mut tested, mut refuted, mut undecided] = [0; 5];
     for ((subject, parts), verdict) in tasks.iter().zip(&verdicts) {
         let name = proof::name(subject, rules);
-        let (kind, line) = match verdict {
-            Verdict::Proved => (usize::from(parts[0] != *subject), String::new()),
-            Verdict::Tested => (2, String::new()),
-            Verdict::Refuted(example) => (3, format!("refuted: {name}\n{example}\n")),
-            Verdict::Undecided(reason) => (4, format!("undecided: {name}: {reason}\n")),
-        };
-        counts[kind] += 1;
-        text += &line;
+        match verdict {
+            Verdict::Proved if parts[0] == *subject => proved += 1,
+            Verdict::Proved => sampled += 1,
+            Verdict::Tested => tested += 1,
+            Verdict::Refuted(example) => {
+                refuted += 1;
+                text += &format!("refuted: {name}\n{example}\n");
+            }
+            Verdict::Undecided(reason) => {
+                undecided += 1;
+                text += &format!("undecided: {name}: {reason}\n");
+            }
+        }
     }
-    let [proved, sampled, tested, refuted, undecided] = counts;
     text += &format!(
         "{proved} proved, {sampled} proved for sample constants, {tested} axiom rules tested, {refuted} refuted, {undecided} undecided\n"
     );
