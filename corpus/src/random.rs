@@ -79,6 +79,7 @@ pub fn program(seed: u64, features: Features, permits: Permits) -> Function {
         input_registers: INPUT_REGISTERS,
         local_bytes: 0,
         first_storage: 0,
+        launch: Default::default(),
     };
     generator.builder.finish(format!("random{seed}"), signature, Vec::new())
 }

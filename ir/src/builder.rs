@@ -18,6 +18,8 @@ type Slots = IndexVec<Slot, Option<Term>>;
 
 #[derive(Default)]
 pub struct Builder {
+    /// Float operations are built as their gradual twins.
+    pub keeps_denormals: bool,
     terms: Terms,
     /// For each term, one more than the highest variable in it.
     newest_var: IndexVec<Term, usize>,
@@ -107,6 +109,7 @@ impl Builder {
     /// An operation with permissions. Constants fold, so that readers can see addresses and trip counts.
     pub fn op_with(&mut self, prim: Prim, permits: Permits, args: &[Term]) -> Term {
         assert_eq!(args.len(), prim.arity(), "operands of {}", prim.name());
+        let prim = if self.keeps_denormals { prim.gradual() } else { prim };
         if prim == Prim::Select && (self.is_undef(args[1]) || self.is_undef(args[2])) {
             return if self.is_undef(args[1]) { args[2] } else { args[1] };
         }
@@ -200,7 +203,7 @@ impl Builder {
         if orders(&action) && run.any(|earlier| earlier == action || earlier == Action::Barrier) {
             return Vec::new();
         }
-        let masks_undef = matches!(action, Action::Export { .. } | Action::Stream { .. } | Action::Texture(_));
+        let masks_undef = action.takes_undefined();
         let args = args.iter().map(|&arg| if masks_undef { arg } else { self.defined(arg) }).collect();
         let results: Vec<Var> = (0..results).map(|_| self.new_var()).collect();
         let values = results.iter().map(|&var| self.add(Op::Var(var), &[])).collect();

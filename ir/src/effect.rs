@@ -1,5 +1,6 @@
 //! What a program does to the world, and which of those things must stay in order.
 
+use crate::transfer::{Route, Send, Transfer};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +17,8 @@ pub enum Space {
     Constant(u8),
     /// The function's own [constant table](crate::Function::table).
     Table,
+    /// Scratch memory, with the lane in the upper half of an address.
+    Private,
 }
 
 impl Space {
@@ -55,7 +58,7 @@ impl Access {
     /// A load of one narrow element, or of up to four words (one from local memory).
     pub fn read(space: Space, width: Width) -> Self {
         let unit = match space {
-            Space::Local | Space::Global | Space::Table => 1,
+            Space::Local | Space::Global | Space::Table | Space::Private => 1,
             Space::Storage(_) => 4,
             Space::Constant(_) | Space::Image(_) => 16,
         };
@@ -90,29 +93,42 @@ pub enum Atomic {
     Decrement,
     /// Operands: a mask, then bits. Stores `old & !mask | bits`.
     MaskedOr,
+    /// `operand - old`.
+    ReverseSub,
+    /// On floats, or on doubles. A NaN gives way to a number.
+    FMin,
+    FMax,
+    /// A compare-exchange that compares floats.
+    FCompareExchange,
 }
 
 impl Atomic {
     pub fn operands(self) -> usize {
-        if matches!(self, Atomic::CompareExchange | Atomic::MaskedOr) { 2 } else { 1 }
+        if matches!(self, Atomic::CompareExchange | Atomic::FCompareExchange | Atomic::MaskedOr) { 2 } else { 1 }
     }
 
-    /// The word that replaces `old`.
-    pub fn update(self, old: u32, operands: &[u32]) -> u32 {
+    /// The value that replaces `old`, for one of 32 or 64 bits. What lies above those is arbitrary.
+    pub fn update(self, old: u64, operands: &[u64], bits: u32) -> u64 {
         let a = operands[0];
+        let signed = |value: u64| (value << (64 - bits)) as i64;
+        let float = |value: u64| if bits == 32 { f32::from_bits(value as u32).into() } else { f64::from_bits(value) };
+        let keep_if = |keeps: bool, new: u64| if keeps { old } else { new };
         match self {
             Atomic::Add => old.wrapping_add(a),
             Atomic::Sub => old.wrapping_sub(a),
+            Atomic::ReverseSub => a.wrapping_sub(old),
             Atomic::And => old & a,
             Atomic::Or => old | a,
             Atomic::Xor => old ^ a,
-            Atomic::SMin => (old as i32).min(a as i32) as u32,
-            Atomic::SMax => (old as i32).max(a as i32) as u32,
+            Atomic::SMin => keep_if(signed(old) < signed(a), a),
+            Atomic::SMax => keep_if(signed(old) > signed(a), a),
             Atomic::UMin => old.min(a),
             Atomic::UMax => old.max(a),
+            Atomic::FMin => keep_if(float(a).is_nan() || float(old) <= float(a), a),
+            Atomic::FMax => keep_if(float(a).is_nan() || float(old) >= float(a), a),
             Atomic::Exchange => a,
-            Atomic::CompareExchange if old == a => operands[1],
-            Atomic::CompareExchange => old,
+            Atomic::CompareExchange => keep_if(old != a, operands[1]),
+            Atomic::FCompareExchange => keep_if(float(old) != float(a), operands[1]),
             Atomic::Increment if old >= a => 0,
             Atomic::Increment => old + 1,
             Atomic::Decrement if old == 0 || old > a => a,
@@ -185,14 +201,20 @@ pub enum ExportKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     /// Four operands; an undefined one is not written.
-    Export { kind: ExportKind, index: u16 },
+    Export {
+        kind: ExportKind,
+        index: u16,
+    },
     /// Stream output of four operands; an undefined one is not written.
-    Stream { buffer: u8, offset: u16 },
+    Stream {
+        buffer: u8,
+        offset: u16,
+    },
     /// Discards the pixel if the operand, a mask, is true. The lane runs on, but writes nothing.
     Kill,
     /// Waits for the work-group, and orders all memory.
     Barrier,
-    /// Orders all memory.
+    /// Orders all memory; on Southern Islands, as the work-group sees it.
     Fence,
     /// Operands: the address. Results: consecutive elements.
     Load(Access),
@@ -204,6 +226,34 @@ pub enum Action {
     Texture(Texture),
     /// Result: the size of a storage buffer, in bytes. No operands.
     BufferSize(u8),
+
+    // Southern Islands has these in place of the loads, stores, atomics, textures and exports above.
+    Transfer(Transfer),
+    Send(Send),
+    /// Orders all memory as the whole device sees it. One that `invalidates` also empties the first-level cache.
+    DeviceFence {
+        invalidates: bool,
+    },
+    /// Ends the function, outside any branch or loop. Operands: this many for scalar registers, taken from the first
+    /// active lane, and then those for vector registers. Any may be undefined.
+    Return {
+        scalars: u8,
+    },
+    /// The operand's value in the first active lane.
+    FirstLane,
+    /// The operand's value in another lane, which the pattern of `ds_swizzle_b32` names.
+    Swizzle(u16),
+    /// `s_sendmsg`. Operand: the value of M0.
+    Message(u16),
+}
+
+/// The lane that a pattern of `ds_swizzle_b32` makes a lane read.
+pub fn swizzled_lane(pattern: u16, lane: usize) -> usize {
+    let field = |low: usize, bits: usize| usize::from(pattern) >> low & ((1 << bits) - 1);
+    match field(15, 1) {
+        1 => lane & !3 | field(2 * (lane & 3), 2),
+        _ => lane & 32 | (lane & field(0, 5) | field(5, 5)) ^ field(10, 5),
+    }
 }
 
 impl Action {
@@ -214,14 +264,55 @@ impl Action {
         }
     }
 
-    /// It changes nothing, so it can go when no result is used.
-    pub fn only_reads(self) -> bool {
-        matches!(self, Action::Load(_) | Action::Texture(_) | Action::BufferSize(_))
+    pub fn transfer(self) -> Option<Transfer> {
+        if let Action::Transfer(transfer) = self { Some(transfer) } else { None }
     }
 
-    /// It reads only what no effect changes.
+    /// It changes nothing, so it can go when no result is used.
+    pub fn only_reads(self) -> bool {
+        matches!(
+            self,
+            Action::Load(_) | Action::Texture(_) | Action::BufferSize(_) | Action::FirstLane | Action::Swizzle(_)
+        ) || self.transfer().is_some_and(Transfer::only_reads)
+    }
+
+    /// It reads only what no effect changes, and gives the same whichever other lanes are active.
     pub fn is_pure(self) -> bool {
-        self.only_reads() && self.access().is_none_or(|access| access.space.is_read_only())
+        match self {
+            Action::Transfer(transfer) => transfer.is_pure(),
+            Action::FirstLane | Action::Swizzle(_) => false,
+            _ => self.only_reads() && self.access().is_none_or(|access| access.space.is_read_only()),
+        }
+    }
+
+    /// It reads the other pixels of its quad, even those that are not drawn.
+    pub fn needs_quads(self) -> bool {
+        matches!(self, Action::Swizzle(_))
+            || matches!(self.transfer(), Some(Transfer { route: Route::Image(image), .. }) if image.needs_quads())
+    }
+
+    /// A killed pixel, or one that only fills a quad, must not do it.
+    pub fn is_visible(self) -> bool {
+        match self {
+            Action::Transfer(transfer) => !transfer.only_reads() && transfer.route != Route::Scratch,
+            _ => !self.only_reads() && self != Action::Kill && !self.is_fence(),
+        }
+    }
+
+    pub fn is_fence(self) -> bool {
+        matches!(self, Action::Fence | Action::DeviceFence { .. })
+    }
+
+    /// An undefined operand is left out, rather than given a value.
+    pub fn takes_undefined(self) -> bool {
+        matches!(
+            self,
+            Action::Export { .. }
+                | Action::Stream { .. }
+                | Action::Texture(_)
+                | Action::Send(_)
+                | Action::Return { .. }
+        )
     }
 
     /// Swapping the two could be observed.
@@ -230,15 +321,20 @@ impl Action {
     }
 
     fn must_precede(self, other: Action) -> bool {
+        let orders = |action: Action| action == Action::Barrier || action.is_fence();
         match (self, other) {
             (Action::Export { .. }, Action::Export { .. }) => self == other,
             (Action::Stream { .. }, Action::Stream { .. }) => true,
-            (Action::Kill, _) => !other.only_reads() && other != Action::Kill,
-            (Action::Barrier | Action::Fence, Action::Barrier | Action::Fence) => true,
-            (Action::Barrier | Action::Fence, _) => other.access().is_some() && !other.is_pure(),
+            (Action::Send(a), Action::Send(b)) => a.kind() == b.kind() && (a.target == b.target || a.done || b.done),
+            (Action::Return { .. } | Action::Message(_), _) => !other.is_pure(),
+            (Action::Kill, _) => (!other.only_reads() || other == Action::FirstLane) && other != Action::Kill,
+            _ if orders(self) => {
+                orders(other) || (other.access().is_some() || other.transfer().is_some()) && !other.is_pure()
+            }
             (Action::Store(access) | Action::Atomic(access, _), _) => {
                 other.access().is_some_and(|second| access.space.may_alias(second.space))
             }
+            (Action::Transfer(a), Action::Transfer(b)) => !a.only_reads() && a.may_alias(b),
             _ => false,
         }
     }

@@ -4,7 +4,7 @@ use crate::eval::{self, TRUE};
 use crate::pattern::{Holes, Pattern};
 use crate::syntax::Sexp;
 use crate::term::Words;
-use crate::{Domain, Input, Op, Prim};
+use crate::{Domain, Op, Prim};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
@@ -70,6 +70,16 @@ impl Facts {
         (self.0[0] | self.0[1] == TRUE).then_some(self.0[1])
     }
 
+    /// The value is all ones or zero.
+    pub fn is_mask(self) -> bool {
+        self.0[3] == 1
+    }
+
+    /// No value is above this, as an unsigned number.
+    pub fn max(self) -> u32 {
+        self.0[2]
+    }
+
     pub fn is_nonzero(self) -> bool {
         self.0[1] != 0
     }
@@ -94,8 +104,9 @@ impl Facts {
     pub fn of(op: Op, args: &[Facts]) -> Facts {
         let prim = match op {
             Op::Const(bits) => return Facts::constant(bits),
-            Op::Input(Input::Lane) => return Facts([0, 0, 63, 32, 0, 0]).sharpened(),
-            Op::Input(Input::Wave | Input::Engine) => return Facts([0, 0, 255, 32, 0, 0]).sharpened(),
+            Op::Input(input) if input.storage().1 < TRUE => {
+                return Facts([0, 0, input.storage().1, 32, 0, 0]).sharpened();
+            }
             Op::Input(_) | Op::Var(_) | Op::Undef => return Facts::UNKNOWN,
             Op::Prim(prim, permits) if permits.is_empty() => prim,
             Op::Prim(prim, _) => return if prim.compares() { Facts::MASK } else { Facts::UNKNOWN },

@@ -1,7 +1,7 @@
 //! The reference interpreter. Lanes run in lockstep, and perform each effect in the order of their numbers.
 
-use crate::effect::Space;
-use crate::program::{Block, Loop, Stmt};
+use crate::effect::{Action, swizzled_lane};
+use crate::program::{Block, Effect, Loop, Stmt};
 use crate::world::{STEP_LIMIT, World};
 use crate::{Function, IndexVec, Op, Term, Var, eval};
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ pub struct StepLimit;
 
 /// Runs a function, leaving what it did in the world's outcome.
 pub fn interpret(function: &Function, world: &mut World) -> Result<(), StepLimit> {
-    world.set_bytes(Space::Table, 0, &function.table);
+    world.prepare(function);
     let lane =
         Lane { vars: IndexVec::filled(0, function.vars), values: IndexVec::filled(None, function.terms.nodes().len()) };
     let active: Vec<usize> = (0..world.lanes).collect();
@@ -67,15 +67,7 @@ impl Interpreter<'_> {
         for stmt in block {
             self.step()?;
             match stmt {
-                Stmt::Effect(effect) => {
-                    for &lane in active {
-                        let operand =
-                            |&arg: &Term| (self.function.terms[arg].op != Op::Undef).then(|| self.value(lane, arg));
-                        let args: Vec<_> = effect.args.iter().map(operand).collect();
-                        let results = self.world.perform(lane, effect.action, &args);
-                        effect.results.iter().zip(results).for_each(|(&var, word)| self.lanes[lane].vars[var] = word);
-                    }
-                }
+                Stmt::Effect(effect) => self.effect(effect, active),
                 Stmt::If(branch) => {
                     let (then, otherwise): (Vec<_>, Vec<_>) =
                         active.iter().partition(|&&lane| self.value(lane, branch.condition) != 0);
@@ -86,6 +78,24 @@ impl Interpreter<'_> {
             }
         }
         Ok(())
+    }
+
+    fn effect(&mut self, effect: &Effect, active: &[usize]) {
+        for &lane in active {
+            let operand = |(n, &arg): (usize, &Term)| {
+                let from = match effect.action {
+                    Action::FirstLane => active[0],
+                    Action::Return { scalars } if n < scalars.into() => active[0],
+                    Action::Swizzle(pattern) => swizzled_lane(pattern, lane),
+                    _ => lane,
+                };
+                let is_defined = self.function.terms[arg].op != Op::Undef;
+                is_defined.then(|| if active.contains(&from) { self.value(from, arg) } else { 0 })
+            };
+            let args: Vec<_> = effect.args.iter().enumerate().map(operand).collect();
+            let results = self.world.perform(lane, effect.action, &args);
+            effect.results.iter().zip(results).for_each(|(&var, word)| self.lanes[lane].vars[var] = word);
+        }
     }
 
     fn cycle(&mut self, cycle: &Loop, mut active: Vec<usize>) -> Result<(), StepLimit> {

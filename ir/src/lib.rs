@@ -8,11 +8,13 @@ pub mod builder;
 pub mod effect;
 pub mod eval;
 pub mod interpret;
+pub mod launch;
 pub mod prim;
 pub mod program;
 pub mod read;
 pub mod structure;
 pub mod term;
+pub mod transfer;
 pub mod world;
 
 mod prune;

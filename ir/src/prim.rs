@@ -3,6 +3,9 @@
 //! Every value is a 32-bit word. A comparison gives a *mask*: all ones for true, zero for false. Float arithmetic
 //! flushes denormal operands and results, and gives one quiet NaN for every NaN. Where a result is *unspecified*, the
 //! proofs know only that equal operands give equal results.
+//!
+//! An operation whose result depends on flushing has a *gradual* twin that keeps denormals. A value of two words is
+//! given low word first, and an operation that makes one takes as its first operand which word is wanted, 0 or 1.
 
 use std::fmt;
 
@@ -56,7 +59,12 @@ const OPAQUE: u8 = 8;
 /// A mathematical function that no instruction computes exactly.
 const IDEAL: u8 = 16;
 
+/// Reads its operands as floats, denormals and all. It can carry permissions.
+const GRADUAL: u8 = 32;
+/// The result is a float, and never a NaN other than the quiet one.
+const QUIET: u8 = 64;
 const FLOAT: u8 = READS_FLOATS | CANONICAL;
+const GRADUAL_FLOAT: u8 = GRADUAL | QUIET;
 
 macro_rules! prims {
     ($($(#[$doc:meta])* $variant:ident $name:literal $arity:literal $traits:expr;)*) => {
@@ -89,6 +97,8 @@ prims! {
     Carry "carry" 2 COMMUTES;
     /// The borrow out of `a - b`: 0 or 1.
     Borrow "borrow" 2 0;
+    /// The same carry, as a mask.
+    Carries "carries" 2 COMMUTES;
     UMin "umin" 2 COMMUTES;
     UMax "umax" 2 COMMUTES;
     SMin "smin" 2 COMMUTES;
@@ -107,6 +117,16 @@ prims! {
     UBfe "ubfe" 3 0;
     /// The same field, sign-extended.
     SBfe "sbfe" 3 0;
+    /// A field whose offset is in bits 0 to 4 of the second operand, and whose width is in bits 16 to 22.
+    PackedUBfe "packed_ubfe" 2 0;
+    PackedSBfe "packed_sbfe" 2 0;
+    /// Shifts of two words by `count & 63`.
+    Shl64 "shl64" 4 0;
+    LShr64 "lshr64" 4 0;
+    AShr64 "ashr64" 4 0;
+    /// `(mask, addend, lane)`: adds the bits that the low or the high half of a wavefront's mask has below the lane.
+    CountBelowLow "count_below_low" 3 0;
+    CountBelowHigh "count_below_high" 3 0;
     PopCount "popcount" 1 0;
     /// Leading zeros; unspecified for zero.
     Clz "clz" 1 0;
@@ -156,6 +176,37 @@ prims! {
     SToF "s2f" 1 CANONICAL;
     UToF "u2f" 1 CANONICAL;
 
+    /// The operand times a power of two.
+    Ldexp "ldexp" 2 CANONICAL | OPAQUE;
+
+    /// The gradual twins. `quiet` is that of `canon`.
+    Quiet "quiet" 1 GRADUAL_FLOAT;
+    GAdd "gadd" 2 GRADUAL_FLOAT | COMMUTES;
+    GMul "gmul" 2 GRADUAL_FLOAT | COMMUTES;
+    GMulLegacy "gmul_legacy" 2 GRADUAL_FLOAT | COMMUTES;
+    GFma "gfma" 3 GRADUAL_FLOAT;
+    GMin "gmin" 2 GRADUAL_FLOAT | COMMUTES;
+    GMax "gmax" 2 GRADUAL_FLOAT | COMMUTES;
+    GSat "gsat" 1 GRADUAL_FLOAT;
+    GFloor "gfloor" 1 GRADUAL_FLOAT;
+    GCeil "gceil" 1 GRADUAL_FLOAT;
+    GEq "geq" 2 GRADUAL | COMMUTES;
+    GNe "gne" 2 GRADUAL | COMMUTES;
+    GGt "ggt" 2 GRADUAL;
+    GGe "gge" 2 GRADUAL;
+    GLdexp "gldexp" 2 QUIET | OPAQUE;
+    GDivRounded "gdiv_rounded" 2 GRADUAL_FLOAT | IDEAL;
+    GSqrtRounded "gsqrt_rounded" 1 GRADUAL_FLOAT | IDEAL | OPAQUE;
+    /// The middle one of three, denormals kept; the least if one is NaN.
+    Median "median" 3 GRADUAL_FLOAT;
+    /// `gmin`, `gmax` and `median`, but a signalling NaN gives the quiet one.
+    MinIeee "min_ieee" 2 QUIET | COMMUTES;
+    MaxIeee "max_ieee" 2 QUIET | COMMUTES;
+    MedianIeee "median_ieee" 3 QUIET;
+
+    /// These two must be correctly rounded; the others need only come near.
+    FDivRounded "fdiv_rounded" 2 FLOAT | IDEAL;
+    SqrtRounded "sqrt_rounded" 1 FLOAT | IDEAL | OPAQUE;
     FDiv "fdiv" 2 FLOAT | IDEAL;
     Sqrt "sqrt" 1 FLOAT | IDEAL | OPAQUE;
     Pow "pow" 2 FLOAT | IDEAL | OPAQUE;
@@ -183,6 +234,8 @@ prims! {
     HwURcp "hw_urcp" 1 OPAQUE;
     /// Replaces an infinity by the largest float of its sign, as the `_CLAMPED` instructions do.
     HwFinite "hw_finite" 1 FLOAT | OPAQUE;
+    /// Replaces an infinity by the zero of its sign, as the `_legacy` reciprocals do.
+    HwZeroed "hw_zeroed" 1 FLOAT | OPAQUE;
     /// `x - floor x`, but for tiny negative operands.
     HwFract "hw_fract" 1 FLOAT | OPAQUE;
     /// An output modifier: `x * factor`, but for -0 and results near underflow.
@@ -199,9 +252,58 @@ prims! {
     CubeFace "cube_face" 3 FLOAT | OPAQUE;
     /// An [attribute](crate::Input::Attribute) at a point: `(i, j, attribute)`.
     Interpolate "interpolate" 3 OPAQUE;
+    /// The same in two steps, `(i, attribute, m0)` and `(first, j, attribute, m0)`, with M0 naming the primitives.
+    InterpolateFirst "interpolate_first" 3 OPAQUE;
+    InterpolateSecond "interpolate_second" 4 OPAQUE;
+    /// `(which, attribute, m0)`: one of an attribute's two slopes, or with 2 its flat value.
+    Vertex "vertex" 3 OPAQUE;
+    /// `(x, classes)`: a mask of whether the float's class is in a set, numbered as by `llvm.is.fpclass`.
+    Class "class" 2 OPAQUE;
+    /// The parts of `frexp`. They are not reliable for infinities and NaN.
+    Mantissa "mantissa" 1 OPAQUE;
+    Exponent "exponent" 1 OPAQUE;
+    /// The steps of a division: `(operand, divisor, dividend)` scaled away from the ends of the range; a mask of
+    /// whether only one of the two was; `a * b + c` scaled back under that mask; `(quotient, divisor, dividend)` with
+    /// the special cases put right.
+    DivScale "div_scale" 3 OPAQUE;
+    DivScaleFlag "div_scale_flag" 3 OPAQUE;
+    DivFmas "div_fmas" 4 OPAQUE;
+    DivFixup "div_fixup" 3 OPAQUE;
+    /// Two floats as halves, rounded towards zero, the first in the low bits.
+    PackHalves "pack_halves" 2 READS_FLOATS | OPAQUE;
     /// A float as a half, in the low 16 bits.
     ToHalf "to_half" 1 READS_FLOATS | OPAQUE;
     FromHalf "from_half" 1 OPAQUE;
+
+    /// Doubles, which keep their denormals. Proofs treat them as uninterpreted, and they carry no permissions.
+    DAdd "dadd" 5 OPAQUE;
+    DMul "dmul" 5 OPAQUE;
+    DFma "dfma" 7 OPAQUE;
+    DMin "dmin" 5 OPAQUE;
+    DMax "dmax" 5 OPAQUE;
+    DLdexp "dldexp" 4 OPAQUE;
+    DMantissa "dmantissa" 3 OPAQUE;
+    DExponent "dexponent" 2 OPAQUE;
+    DFract "dfract" 3 OPAQUE;
+    DDiv "ddiv" 5 IDEAL | OPAQUE;
+    DSqrt "dsqrt" 3 IDEAL | OPAQUE;
+    DRcp "drcp" 3 OPAQUE;
+    DRsq "drsq" 3 OPAQUE;
+    DDivScale "ddiv_scale" 7 OPAQUE;
+    DDivScaleFlag "ddiv_scale_flag" 6 OPAQUE;
+    DDivFmas "ddiv_fmas" 8 OPAQUE;
+    DDivFixup "ddiv_fixup" 7 OPAQUE;
+    DEq "deq" 4 OPAQUE;
+    DGt "dgt" 4 OPAQUE;
+    DGe "dge" 4 OPAQUE;
+    DClass "dclass" 3 OPAQUE;
+    /// Conversions. Those of floats keep denormals, and those to integers truncate and saturate.
+    FToD "f2d" 2 OPAQUE;
+    SToD "s2d" 2 OPAQUE;
+    UToD "u2d" 2 OPAQUE;
+    DToF "d2f" 2 OPAQUE;
+    DToS "d2s" 2 OPAQUE;
+    DToU "d2u" 2 OPAQUE;
 
     /// Tests for the conditions of rules; no program contains them.
     IsCanonical "canonical" 1 0;
@@ -212,7 +314,51 @@ prims! {
     Magic "magic" 2 OPAQUE;
 }
 
+/// Each operation that flushes, with its gradual twin.
+const TWINS: [(Prim, Prim); 17] = {
+    use Prim::*;
+    [
+        (Canon, Quiet),
+        (FAdd, GAdd),
+        (FMul, GMul),
+        (FMulLegacy, GMulLegacy),
+        (Fma, GFma),
+        (FMin, GMin),
+        (FMax, GMax),
+        (Sat, GSat),
+        (Floor, GFloor),
+        (Ceil, GCeil),
+        (FEq, GEq),
+        (FNe, GNe),
+        (FGt, GGt),
+        (FGe, GGe),
+        (Ldexp, GLdexp),
+        (FDivRounded, GDivRounded),
+        (SqrtRounded, GSqrtRounded),
+    ]
+};
+
 impl Prim {
+    /// Its twin that keeps denormals; itself if it has none.
+    pub fn gradual(self) -> Prim {
+        TWINS.iter().find(|twins| twins.0 == self).map_or(self, |twins| twins.1)
+    }
+
+    /// The operation whose gradual twin it is; itself if it is none's.
+    pub fn flushing(self) -> Prim {
+        TWINS.iter().find(|twins| twins.1 == self).map_or(self, |twins| twins.0)
+    }
+
+    /// It reads denormals as they are.
+    pub fn is_gradual(self) -> bool {
+        self.has(GRADUAL)
+    }
+
+    /// The result is that of float arithmetic, flushed or not.
+    pub fn gives_float(self) -> bool {
+        self.has(CANONICAL | QUIET)
+    }
+
     pub fn from_name(name: &str) -> Option<Prim> {
         Self::ALL.iter().copied().find(|prim| prim.name() == name)
     }
@@ -236,10 +382,11 @@ impl Prim {
         self.has(COMMUTES)
     }
 
-    /// Flushing an operand or quieting its NaN changes nothing. Only such operations carry permissions.
+    /// Quieting an operand's NaN changes nothing, nor does flushing it unless the operation is gradual. Only such
+    /// operations carry permissions.
     #[inline]
     pub fn reads_floats(self) -> bool {
-        self.has(READS_FLOATS)
+        self.has(READS_FLOATS | GRADUAL)
     }
 
     /// The strict result is never a denormal, nor a NaN other than the quiet one.
@@ -260,7 +407,15 @@ impl Prim {
     /// The result is a mask.
     pub fn compares(self) -> bool {
         use Prim::*;
-        matches!(self, Eq | Ne | UGt | UGe | SGt | SGe | FEq | FNe | FGt | FGe | IsCanonical | IsNumber | Fits)
+        self.tests_opaquely()
+            || matches!(self, Eq | Ne | UGt | UGe | SGt | SGe | Carries | IsCanonical | IsNumber | Fits)
+            || matches!(self, FEq | FNe | FGt | FGe | GEq | GNe | GGt | GGe)
+    }
+
+    /// The result is a mask, and no more is known of it.
+    pub fn tests_opaquely(self) -> bool {
+        use Prim::*;
+        matches!(self, Class | DivScaleFlag | DDivScaleFlag | DEq | DGt | DGe | DClass)
     }
 
     /// The permissions that a node of this operation carries where the source gives `permits`.

@@ -4,6 +4,7 @@
 //! branch is a `select` on the branch's condition. So flattening a branch or moving a computation changes no term.
 
 use crate::effect::Action;
+use crate::launch::Launch;
 use crate::{Term, Terms, Var, index_type};
 use serde::Serialize;
 
@@ -53,6 +54,8 @@ pub struct Signature {
     pub local_bytes: u32,
     /// Storage buffer or image `n` is written through target `first_storage + n`; the colour outputs come first.
     pub first_storage: u8,
+    /// Southern Islands' part.
+    pub launch: Launch,
 }
 
 pub type Block = Vec<Stmt>;

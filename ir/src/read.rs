@@ -26,11 +26,20 @@ impl FloatMode {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// R600, R700, Evergreen and Cayman.
+    R600,
+    /// Southern Islands.
+    Si,
+}
+
 /// What the chip can do, so that a reader can refuse the rest at the place that asks for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {
     /// The chip's name, for messages.
     pub chip: &'static str,
+    pub family: Family,
     /// Bytes of local memory; zero if it has none, and no barrier either.
     pub local_bytes: u32,
     /// Global memory, storage buffers and images, and their atomics.
@@ -51,6 +60,7 @@ impl Features {
     /// A chip with everything, for tests.
     pub const FULL: Features = Features {
         chip: "cypress",
+        family: Family::R600,
         local_bytes: 32768,
         global_memory: true,
         fma: true,
@@ -59,6 +69,15 @@ impl Features {
         gather_is_rotated: true,
         interpolates: true,
         wrapping_atomics: false,
+    };
+
+    /// What every Southern Islands chip has.
+    pub const SI: Features = Features {
+        chip: "tahiti",
+        family: Family::Si,
+        gather_is_rotated: false,
+        wrapping_atomics: true,
+        ..Features::FULL
     };
 }
 

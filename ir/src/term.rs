@@ -1,5 +1,6 @@
 //! Pure values: a hash-consed graph of words.
 
+use crate::launch::Symbol;
 use crate::{IndexVec, Permits, Prim, eval, index_type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,17 +20,57 @@ index_type! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Input {
     /// A channel (0 to 3) of a register that the hardware or the fetch shader fills, per lane.
-    Register { index: u8, channel: u8 },
+    Register {
+        index: u8,
+        channel: u8,
+    },
     /// A word of a constant buffer.
-    Uniform { buffer: u8, word: u16 },
+    Uniform {
+        buffer: u8,
+        word: u16,
+    },
     /// A channel of a pixel shader's parameter: its flat value, and the last operand of [`Prim::Interpolate`].
-    Attribute { index: u8, channel: u8 },
+    Attribute {
+        index: u8,
+        channel: u8,
+    },
     /// The lane's place in its wavefront, below 64.
     Lane,
     /// The wavefront's place in its shader engine, below 256.
     Wave,
     /// The shader engine, below 256.
     Engine,
+    /// A scalar or a vector register of Southern Islands.
+    Scalar(u8),
+    Vector(u8),
+    /// The vector register of a work-item's id, which has this many bits.
+    WorkItem {
+        register: u8,
+        bits: u8,
+    },
+    /// A word of a kernel's arguments that points into local memory, and so has 16 bits.
+    LocalPointer {
+        word: u16,
+    },
+    Symbol(Symbol),
+}
+
+impl Input {
+    /// The plain input that holds it, and the largest value that it has.
+    pub fn storage(self) -> (Input, u32) {
+        match self {
+            Input::WorkItem { register, bits } => (Input::Vector(register), (1 << bits) - 1),
+            Input::LocalPointer { word } => (Input::Uniform { buffer: 0, word }, 0xffff),
+            Input::Lane => (self, 63),
+            Input::Wave | Input::Engine => (self, 255),
+            _ => (self, u32::MAX),
+        }
+    }
+
+    /// It is the same in every lane.
+    pub fn is_uniform(self) -> bool {
+        matches!(self.storage().0, Input::Uniform { .. } | Input::Scalar(_) | Input::Symbol(_))
+    }
 }
 
 impl fmt::Display for Input {
@@ -42,6 +83,10 @@ impl fmt::Display for Input {
             Input::Lane => f.write_str("lane"),
             Input::Wave => f.write_str("wave"),
             Input::Engine => f.write_str("engine"),
+            Input::Scalar(register) => write!(f, "s{register}"),
+            Input::Vector(register) => write!(f, "v{register}"),
+            Input::WorkItem { .. } | Input::LocalPointer { .. } => self.storage().0.fmt(f),
+            Input::Symbol(symbol) => write!(f, "{symbol:?}"),
         }
     }
 }

@@ -101,6 +101,7 @@ impl Target {
         let modern = self.generation().is_evergreen_or_later();
         Features {
             chip: self.chip.name(),
+            family: radsat_ir::read::Family::R600,
             local_bytes: [0, 0, 4 * 8192, 4 * 8160][self.generation() as usize],
             global_memory: modern,
             fma: self.chip.fma,

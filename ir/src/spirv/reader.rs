@@ -93,6 +93,7 @@ impl Reader<'_> {
             input_registers: 0,
             local_bytes: self.local_bytes,
             first_storage: if entry.stage == Stage::Pixel { targets } else { 0 },
+            launch: Default::default(),
         };
         let function = self.builder.into_inner().finish(entry.name.clone(), signature, Vec::new());
         numbering::number_inputs(Shader { function, interface: self.interface }, self.options.features.interpolates)

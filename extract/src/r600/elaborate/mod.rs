@@ -252,6 +252,7 @@ impl<'a> Elaborator<'_, 'a> {
                     channel,
                 )
             }
+            _ => unreachable!("{input} is not an input of this family"),
         };
         let value = self.rootless(kind, operands, Key::new(goal.index()));
         self.graph.set_channel(value, channel);

@@ -60,7 +60,14 @@ impl Interface {
             let channels = slots.map(|slot| e.get(slot));
             e.builder().effect(Action::Export { kind, index }, &channels, 0);
         }
-        Signature { stage, convention: Convention::Llc, input_registers, local_bytes, first_storage: 0 }
+        Signature {
+            stage,
+            convention: Convention::Llc,
+            input_registers,
+            local_bytes,
+            first_storage: 0,
+            launch: Default::default(),
+        }
     }
 }
 

@@ -3,6 +3,11 @@
 //! The interpreter, the simulator and the constant folder share these. For the opaque and unspecified cases they are
 //! reference values only, and [`fold`] withholds them.
 
+mod gradual;
+mod pair;
+
+pub use gradual::quiet;
+
 use crate::Prim;
 use std::f64::consts::TAU;
 
@@ -57,6 +62,8 @@ pub fn eval(prim: Prim, args: &[u32]) -> u32 {
     let arg = |n: usize| args.get(n).copied().unwrap_or(0);
     integer(prim, arg(0), arg(1), arg(2))
         .or_else(|| exact_float(prim, arg(0), arg(1), arg(2)))
+        .or_else(|| gradual::single(prim, args))
+        .or_else(|| pair::pair(prim, args))
         .unwrap_or_else(|| approximate(prim, args))
 }
 
@@ -78,6 +85,7 @@ fn integer(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         SRem => sa.wrapping_rem(sb) as u32,
         Carry => a.overflowing_add(b).1.into(),
         Borrow => (a < b).into(),
+        Carries => mask(a.overflowing_add(b).1),
         UMin => a.min(b),
         UMax => a.max(b),
         SMin => sa.min(sb) as u32,
@@ -93,6 +101,12 @@ fn integer(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         UBfe => (a >> (b & 31)) & ((1 << (c & 31)) - 1),
         SBfe if c & 31 == 0 => 0,
         SBfe => ((sa >> (b & 31)) << (32 - (c & 31)) >> (32 - (c & 31))) as u32,
+        PackedUBfe if b >> 16 & 127 >= 32 => a >> (b & 31),
+        PackedSBfe if b >> 16 & 127 >= 32 => (sa >> (b & 31)) as u32,
+        PackedUBfe => integer(UBfe, a, b, b >> 16)?,
+        PackedSBfe => integer(SBfe, a, b, b >> 16)?,
+        CountBelowLow => b.wrapping_add((a & ((1u64 << (c & 63)) - 1) as u32).count_ones()),
+        CountBelowHigh => b.wrapping_add((a & (((1u64 << (c & 63)) - 1) >> 32) as u32).count_ones()),
         PopCount => a.count_ones(),
         Clz | Ctz if a == 0 => TRUE,
         Clz => a.leading_zeros(),
@@ -179,6 +193,11 @@ fn approximate(prim: Prim, args: &[u32]) -> u32 {
         CubeT | CubeS | CubeMajor | CubeFace => cube(x, arg(1), arg(2))[prim as usize - CubeT as usize],
         // One word stands for the attribute's three vertices, so its slopes are made up from it.
         Interpolate => arg(2) + x * libm::sin(3.0 * arg(2)) / 4.0 + arg(1) * libm::cos(5.0 * arg(2)) / 4.0,
+        InterpolateFirst => arg(1) + x * libm::sin(3.0 * arg(1)) / 4.0,
+        InterpolateSecond => x + arg(1) * libm::cos(5.0 * arg(2)) / 4.0,
+        Vertex if args[0] == 0 => libm::sin(3.0 * arg(1)) / 4.0,
+        Vertex if args[0] == 1 => libm::cos(5.0 * arg(1)) / 4.0,
+        Vertex => return args[1],
         _ => unreachable!("{} is exact", prim.name()),
     };
     word(result as f32)

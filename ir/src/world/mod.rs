@@ -3,9 +3,13 @@
 //! The interpreter and the simulator act on the same world, so that their outcomes can be compared. Whatever the user
 //! does not set is a fixed function of the seed.
 
-use crate::Input;
+mod transfer;
+
 use crate::effect::{Access, Action, ExportKind, Space, Texture, TextureOp};
 use crate::eval::canon;
+use crate::launch::ARGUMENTS_ADDRESS;
+use crate::transfer::{Extras, Query};
+use crate::{Function, Input, Op};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
@@ -62,6 +66,8 @@ pub struct Outcome {
     pub exports: BTreeMap<(usize, ExportKind, u16, usize), u32>,
     /// By lane, buffer and word.
     pub streams: BTreeMap<(usize, u8, usize), u32>,
+    /// What a function returns, by lane and operand.
+    pub returned: BTreeMap<(usize, usize), u32>,
     pub killed: BTreeSet<usize>,
     /// The bytes written, by address.
     pub memory: BTreeMap<(Space, u64), u8>,
@@ -83,6 +89,8 @@ pub struct World {
     /// by default they round, which shows up code that relies on it.
     pub conversions_truncate: bool,
     pub outcome: Outcome,
+    /// See [`known_address_words`](Self::known_address_words).
+    pub address_words: FxHashMap<(u64, Query, Extras), u8>,
 }
 
 impl World {
@@ -113,8 +121,32 @@ impl World {
             Input::Uniform { buffer, word } => self.read(Space::Constant(buffer), 4 * u64::from(word), 4),
             Input::Lane => lane as u32,
             Input::Wave | Input::Engine => 1,
+            Input::Symbol(symbol) => symbol.value(),
+            Input::Scalar(_) if lane > 0 => self.input(0, input),
+            Input::WorkItem { .. } | Input::LocalPointer { .. } => {
+                self.input(lane, input.storage().0) & input.storage().1
+            }
             _ => self.inputs.get(&(lane, input)).copied().unwrap_or_else(|| self.filler((lane, input))),
         }
+    }
+
+    /// Gives the world what a function takes for granted: its table, its arguments' address, and inputs within bounds.
+    pub fn prepare(&mut self, function: &Function) {
+        self.set_bytes(Space::Table, 0, &function.table);
+        if let Some(register) = function.signature.launch.argument_pointer {
+            self.point_to_arguments(register);
+        }
+        for node in function.terms.nodes().iter() {
+            if let Op::Input(input @ (Input::WorkItem { .. } | Input::LocalPointer { .. })) = node.op {
+                (0..self.lanes).for_each(|lane| self.set_input(lane, input.storage().0, self.input(lane, input)));
+            }
+        }
+    }
+
+    /// Puts the address of a kernel's arguments in a pair of scalar registers.
+    pub fn point_to_arguments(&mut self, register: u8) {
+        self.set_input(0, Input::Scalar(register), ARGUMENTS_ADDRESS as u32);
+        self.set_input(0, Input::Scalar(register + 1), (ARGUMENTS_ADDRESS >> 32) as u32);
     }
 
     /// Sets an input for one lane; a uniform, for all.
@@ -141,6 +173,9 @@ impl World {
     }
 
     fn write(&mut self, space: Space, address: u64, bytes: u64, word: u32) {
+        if space == Space::Private {
+            return self.set_bytes(space, address, &word.to_le_bytes()[..bytes as usize]);
+        }
         self.outcome.memory.extend((address..address + bytes).map(|at| (space, at)).zip(word.to_le_bytes()));
     }
 
@@ -155,9 +190,20 @@ impl World {
                 let (start, bytes) = (address(access, &words), access.width as u64);
                 return [0, 1, 2, 3].map(|n| self.read(access.space, start + n * bytes, bytes));
             }
+            Action::Transfer(transfer) => return self.transfer(lane, transfer, &words),
+            // The caller has read the operand in the other lane.
+            Action::FirstLane | Action::Swizzle(_) => return [words[0], 0, 0, 0],
             _ if self.outcome.killed.contains(&lane) => {}
+            Action::Return { .. } => self.outcome.returned.extend(written.map(|(n, word)| ((lane, n), word))),
+            Action::Send(send) => {
+                let (kind, first) =
+                    [(ExportKind::Pixel, 0), (ExportKind::Position, 12), (ExportKind::Parameter, 32)][send.kind()];
+                self.outcome
+                    .exports
+                    .extend(written.map(|(n, word)| ((lane, kind, u16::from(send.target - first), n), word)));
+            }
             Action::Kill if words[0] != 0 => _ = self.outcome.killed.insert(lane),
-            Action::Kill | Action::Barrier | Action::Fence => {}
+            Action::Kill | Action::Barrier | Action::Fence | Action::DeviceFence { .. } | Action::Message(_) => {}
             Action::Export { kind, index } => {
                 self.outcome.exports.extend(written.map(|(n, word)| ((lane, kind, index, n), word)))
             }
@@ -174,7 +220,9 @@ impl World {
             Action::Atomic(access, atomic) => {
                 let start = address(access, &words);
                 let old = self.read(access.space, start, 4);
-                self.write(access.space, start, 4, atomic.update(old, &words[access.space.address_words()..]));
+                let operands: Vec<u64> =
+                    words[access.space.address_words()..].iter().map(|&word| word.into()).collect();
+                self.write(access.space, start, 4, atomic.update(old.into(), &operands, 32) as u32);
                 return [old, 0, 0, 0];
             }
         }
@@ -187,17 +235,22 @@ impl World {
         let is_integer = matches!(texture.op, TextureOp::Load | TextureOp::Size | TextureOp::Samples);
         let value = |bits: u32| if is_integer { f64::from(bits as i32) } else { f32::from_bits(canon(bits)).into() };
         let absent = u32::from(self.absent_axes.get(&texture.resource).copied().unwrap_or(0));
-        let unit = |channel: usize, n: usize| (self.noise((texture, channel, n)) % 1024) as f64 / 1024.0;
-        [0, 1, 2, 3].map(|channel| {
+        [0usize, 1, 2, 3].map(|channel| {
             if matches!(texture.op, TextureOp::Size | TextureOp::Samples) {
                 return 16 << (self.noise((texture.resource, channel)) % 4);
             }
-            let wave = |(n, &bits): (usize, &u32)| (0.5 + unit(channel, n + 1)) * libm::atan(value(bits));
-            let present = operands.iter().enumerate().filter(|(n, _)| absent >> n & 1 == 0);
-            let phase: f64 = present.map(wave).filter(|term| !term.is_nan()).sum();
-            ((0.55 + 0.4 * libm::sin(phase + 6.0 * unit(channel, 0))) as f32).to_bits()
+            let present = operands.iter().map(|&bits| value(bits)).enumerate().filter(|(n, _)| absent >> n & 1 == 0);
+            smooth(|n| self.noise((texture, channel, n)), present)
         })
     }
+}
+
+/// A colour that changes slowly with each numbered operand, in a way that `noise` picks.
+fn smooth(noise: impl Fn(usize) -> u64, operands: impl Iterator<Item = (usize, f64)>) -> u32 {
+    let unit = |n: usize| (noise(n) % 1024) as f64 / 1024.0;
+    let waves = operands.map(|(n, value)| (0.5 + unit(n + 1)) * libm::atan(value));
+    let phase: f64 = waves.filter(|term| !term.is_nan()).sum();
+    ((0.55 + 0.4 * libm::sin(phase + 6.0 * unit(0))) as f32).to_bits()
 }
 
 /// The first byte of an access. Images are 2^16 texels on each side.

@@ -1,0 +1,169 @@
+//! Memory as Southern Islands reaches it: through 64-bit pointers, and descriptors that are run-time values.
+
+use crate::effect::{Atomic, Width};
+
+/// A load, store or atomic. Its operands are those of its route, then the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Transfer {
+    pub route: Route,
+    pub operation: Operation,
+    pub hints: Hints,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Route {
+    /// A byte address in the work-group's memory. Two words need an address that is a multiple of eight.
+    Local,
+    /// The two words of a pointer, and a constant below 2^31 that is added to them. One, two or four words.
+    Global,
+    /// A descriptor of four words and a byte offset, for memory that nothing writes. Up to four words.
+    Uniform,
+    /// A descriptor, an index (zero unless `indexed`), a byte offset, and a uniform offset that is not range-checked.
+    /// One, two or four words, or three with a format.
+    Buffer { indexed: bool, format: Format },
+    /// The lane's own memory, with the operands of a plain buffer. One word at most.
+    Scratch,
+    /// A descriptor of eight words, a sampler of four if it samples, and the address words in the hardware's order.
+    Image(Image),
+}
+
+/// How a buffer's elements are converted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Raw,
+    /// As the descriptor says.
+    Described,
+    /// By this data format, with the number format in bits 4 to 6.
+    Typed(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    /// Results: consecutive elements, zero-extended.
+    Load(Width),
+    /// Data: consecutive elements. A narrow access has one.
+    Store(Width),
+    /// On one or two words. Data: the operation's operands, each of that many words. Results: the old words.
+    Atomic { atomic: Atomic, words: u8 },
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Hints: u8 {
+        /// The hardware's `glc` and `slc` bits.
+        const COHERENT = 1;
+        const STREAMING = 2;
+        /// Neighbouring words may lie apart, so accesses are not merged.
+        const SWIZZLED = 4;
+        /// Nothing writes the memory while the program runs.
+        const INVARIANT = 8;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub query: Query,
+    pub extras: Extras,
+    /// The channels that are loaded or stored, each of which has a word; for a gather, the one that is gathered.
+    pub channels: u8,
+    pub address_words: u8,
+    pub unnormalized: bool,
+    /// An array or a cube.
+    pub layered: bool,
+}
+
+/// What is asked of an image. Stores and atomics are of a [`Query::Texel`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    Texel,
+    Size,
+    Sample,
+    /// Always gives four words.
+    Gather,
+    Lod,
+}
+
+bitflags::bitflags! {
+    /// The suffixes of an image instruction's name.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Extras: u8 {
+        const COMPARE = 1;
+        const BIAS = 2;
+        /// `_l`, or a texel's `_mip`.
+        const LEVEL = 4;
+        const LEVEL_ZERO = 8;
+        const GRADIENT = 16;
+        /// `_cd`, together with `GRADIENT`.
+        const COARSE = 32;
+        const CLAMP = 64;
+        const OFFSET = 128;
+    }
+}
+
+impl Image {
+    /// The words of the descriptor and the sampler.
+    pub fn descriptor_words(self) -> usize {
+        if matches!(self.query, Query::Texel | Query::Size) { 8 } else { 12 }
+    }
+
+    /// It takes its level of detail from the other pixels of the quad.
+    pub fn needs_quads(self) -> bool {
+        self.descriptor_words() == 12 && !self.extras.intersects(Extras::LEVEL | Extras::LEVEL_ZERO | Extras::GRADIENT)
+    }
+}
+
+impl Route {
+    /// How many operands come before the data.
+    pub fn operands(self) -> usize {
+        match self {
+            Route::Local => 1,
+            Route::Global => 3,
+            Route::Uniform => 5,
+            Route::Buffer { .. } | Route::Scratch => 7,
+            Route::Image(image) => image.descriptor_words() + usize::from(image.address_words),
+        }
+    }
+}
+
+impl Transfer {
+    pub fn new(route: Route, operation: Operation) -> Transfer {
+        Transfer { route, operation, hints: Hints::empty() }
+    }
+
+    pub fn only_reads(self) -> bool {
+        matches!(self.operation, Operation::Load(_))
+    }
+
+    /// It reads what no effect changes. A sampled image cannot be written by the program that samples it.
+    pub fn is_pure(self) -> bool {
+        let is_texture = matches!(self.route, Route::Image(image) if image.query != Query::Texel);
+        self.only_reads() && (self.hints.contains(Hints::INVARIANT) || self.route == Route::Uniform || is_texture)
+    }
+
+    /// Pointers and descriptors may all name the same memory.
+    pub fn may_alias(self, other: Transfer) -> bool {
+        let memory = |route| (route == Route::Local, route == Route::Scratch);
+        !self.is_pure() && !other.is_pure() && memory(self.route) == memory(other.route)
+    }
+}
+
+/// An export as Southern Islands has it. Of its four operands an undefined one is not written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Send {
+    /// 0 to 7 colours, 8 depth, 9 nothing, 12 to 15 positions, 32 to 63 parameters.
+    pub target: u8,
+    /// The first two operands hold two halves each, and the others are undefined.
+    pub compressed: bool,
+    pub done: bool,
+    pub valid_mask: bool,
+}
+
+impl Send {
+    /// What a pixel shader exports when it has nothing to write.
+    pub const NULL: Send = Send { target: 9, compressed: false, done: true, valid_mask: true };
+
+    /// 0 for a pixel's targets, 1 for positions and 2 for parameters.
+    pub fn kind(self) -> usize {
+        usize::from(self.target >= 12) + usize::from(self.target >= 32)
+    }
+}

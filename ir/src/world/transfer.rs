@@ -1,0 +1,106 @@
+//! Southern Islands' loads, stores and atomics in the made-up world. No buffer has bounds, and a format converts nothing.
+
+use super::World;
+use crate::effect::{Space, Width};
+use crate::eval::canon;
+use crate::launch::{ARGUMENTS_ADDRESS, TABLE_ADDRESS};
+use crate::transfer::{Format, Image, Operation, Query, Route, Transfer};
+
+/// A descriptor holds 48 bits of an address.
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+
+fn join(low: u32, high: u32) -> u64 {
+    u64::from(low) | u64::from(high) << 32
+}
+
+/// The memory that an address lies in.
+fn locate(address: u64) -> (Space, u64) {
+    let windows = [(ARGUMENTS_ADDRESS, Space::Constant(0)), (TABLE_ADDRESS, Space::Table)];
+    let address = address & ADDRESS_MASK;
+    let window = windows.into_iter().find(|(start, _)| start >> 32 == address >> 32);
+    window.map_or((Space::Global, address), |(start, space)| (space, address - start))
+}
+
+impl World {
+    fn place(&self, lane: usize, route: Route, words: &[u32]) -> (Space, u64) {
+        let based = |offset: u64| locate(join(words[0], words[1]).wrapping_add(offset));
+        match route {
+            Route::Local => (Space::Local, words[0].into()),
+            Route::Global => based(words[2].into()),
+            Route::Uniform => based(words[4].into()),
+            Route::Scratch => (Space::Private, join(words[5], lane as u32)),
+            Route::Buffer { format, .. } => {
+                // An element of any format has a place of its own, so that a wrong format is seen.
+                let stride = u64::from(words[1] >> 16 & 0x3fff).max(16);
+                let apart = match format {
+                    Format::Raw => 0,
+                    Format::Described => 1 << 38,
+                    Format::Typed(code) => (2 + u64::from(code)) << 38,
+                };
+                based(u64::from(words[4]) * stride + u64::from(words[5]) + u64::from(words[6]) + apart)
+            }
+            Route::Image(image) => {
+                let key = (&words[..route.operands()], image.extras, image.layered);
+                (Space::Image(0), self.noise(key) << 4 & ADDRESS_MASK)
+            }
+        }
+    }
+
+    pub(super) fn transfer(&mut self, lane: usize, transfer: Transfer, words: &[u32]) -> [u32; 4] {
+        let (route, data) = (transfer.route, &words[transfer.route.operands()..]);
+        let mut channels = vec![0, 1, 2, 3];
+        if let Route::Image(image) = route {
+            self.address_words.insert((self.noise(&words[..8]), image.query, image.extras), image.address_words);
+            channels.retain(|channel| image.query == Query::Gather || image.channels >> channel & 1 == 1);
+            if image.query != Query::Texel {
+                return std::array::from_fn(|n| {
+                    channels.get(n).map_or(0, |&channel| self.texture(image, words, channel))
+                });
+            }
+        }
+        let (space, start) = self.place(lane, route, words);
+        // The hardware drops the low bits of a word's address.
+        let element = |width: Width, n: u64| (if width == Width::Word { start & !3 } else { start }) + n * width as u64;
+        match transfer.operation {
+            Operation::Load(width) => std::array::from_fn(|n| {
+                channels.get(n).map_or(0, |&n| self.read(space, element(width, n), width as u64))
+            }),
+            _ if self.outcome.killed.contains(&lane) && route != Route::Scratch => [0; 4],
+            Operation::Store(width) => {
+                channels
+                    .iter()
+                    .zip(data)
+                    .for_each(|(&n, &word)| self.write(space, element(width, n), width as u64, word));
+                [0; 4]
+            }
+            Operation::Atomic { atomic, words } => {
+                let value = |words: &[u32]| join(words[0], words.get(1).copied().unwrap_or(0));
+                let old: Vec<u32> = (0..words.into()).map(|n| self.read(space, element(Width::Word, n), 4)).collect();
+                let operands: Vec<u64> = data.chunks(words.into()).map(value).collect();
+                let new = atomic.update(value(&old), &operands, 32 * u32::from(words));
+                (0..words.into()).for_each(|n| self.write(space, element(Width::Word, n), 4, (new >> (32 * n)) as u32));
+                std::array::from_fn(|n| old.get(n).copied().unwrap_or(0))
+            }
+        }
+    }
+
+    /// How many address words the source gave an instruction of this kind. The hardware learns that from the
+    /// descriptor, which a seed does not fill sensibly.
+    pub fn known_address_words(&self, descriptor: &[u32], image: Image) -> Option<u8> {
+        self.address_words.get(&(self.noise(descriptor), image.query, image.extras)).copied()
+    }
+
+    /// One channel of a made-up texture, smooth in every address word.
+    fn texture(&self, image: Image, words: &[u32], channel: u64) -> u32 {
+        let (descriptors, address) = words.split_at(image.descriptor_words());
+        if image.query == Query::Size {
+            return 16 << (self.noise((descriptors, channel)) % 4);
+        }
+        let gathered = if image.query == Query::Gather { image.channels } else { 0 };
+        let key = (descriptors, Image { channels: gathered, ..image }, channel);
+        super::smooth(
+            |n| self.noise((key, n)),
+            address.iter().map(|&bits| f32::from_bits(canon(bits)).into()).enumerate(),
+        )
+    }
+}
