@@ -10,6 +10,7 @@ use radsat_isa::elf::Binary;
 use radsat_isa::r600::decode;
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::simulate::simulate;
+use radsat_isa::si::{self, simulate::Setting};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
@@ -44,11 +45,23 @@ pub fn compare(
     world: &World,
     tolerance: Tolerance,
 ) -> Comparison {
-    let (mut expected, mut found) = (world.clone(), world.clone());
+    compare_run(function, world, tolerance, |world| run_binary(function, binary, chip, world))
+}
+
+/// As [`compare`], for Southern Islands. Set [`World::trusts_peers`] for another compiler's binary.
+pub fn compare_si(function: &Function, binary: &si::object::Binary, chip: &si::Chip, world: &World, tolerance: Tolerance) -> Comparison {
+    let run = |world: &mut World| si::simulate::simulate(binary, chip, Setting::of(function), world);
+    compare_run(function, world, tolerance, |world| run(world).map(drop).map_err(|error| error.to_string()))
+}
+
+fn compare_run(function: &Function, world: &World, tolerance: Tolerance, run: impl FnOnce(&mut World) -> Result<(), String>) -> Comparison {
+    let mut expected = world.clone();
     if interpret(function, &mut expected).is_err() {
         return Comparison::Endless;
     }
-    let fault = run_binary(function, binary, chip, &mut found).err();
+    let mut found = World { address_words: expected.address_words.clone(), ..world.clone() };
+    found.prepare(function);
+    let fault = run(&mut found).err();
     fault.or_else(|| difference(&expected, &found, tolerance)).map_or(Comparison::Agrees, Comparison::Differs)
 }
 
@@ -88,6 +101,6 @@ pub fn difference(expected: &World, found: &World, tolerance: Tolerance) -> Opti
         |world: &World| written().map(|(space, address)| ((space, address), world.read(space, address, 4))).collect();
     let exports = tolerance.first_wrong("export", &ours.exports, &theirs.exports);
     exports
-        .or_else(|| tolerance.first_wrong("stream word", &ours.streams, &theirs.streams))
+        .or_else(|| tolerance.first_wrong("result", &ours.returned, &theirs.returned)).or_else(|| tolerance.first_wrong("stream word", &ours.streams, &theirs.streams))
         .or_else(|| tolerance.first_wrong("memory", &words(expected), &words(found)))
 }

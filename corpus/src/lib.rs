@@ -6,7 +6,7 @@ pub mod random;
 
 mod compare;
 
-pub use compare::{Comparison, Tolerance, compare, difference, run_binary};
+pub use compare::{Comparison, Tolerance, compare, compare_si, difference, run_binary};
 
 use std::path::{Path, PathBuf};
 

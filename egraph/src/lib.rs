@@ -12,4 +12,4 @@ mod supersede;
 
 pub use rules::{RULE_FILES, builtin_rules};
 pub use saturate::{Budget, Saturated, Statistics, Stop, saturate};
-pub use select::{Choice, Goal, Instruction, Selection, Use};
+pub use select::{Choice, Goal, Selection, r600, si};

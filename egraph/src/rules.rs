@@ -1,32 +1,43 @@
 //! The built-in rules.
 
-use radsat_ir::IndexVec;
+use radsat_ir::launch::Mode;
+use radsat_ir::{IndexVec, Prim};
 use radsat_ir::rule::{Rule, RuleId, operand_rules, parse_rules};
-use radsat_isa::Target;
-use radsat_isa::r600::table::Row;
+use radsat_isa::{Device, r600, si};
+use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// Each file's name and text.
-pub const RULE_FILES: [(&str, &str); 6] = [
+pub const RULE_FILES: [(&str, &str); 7] = [
     ("integer.rules", include_str!("../rules/integer.rules")),
     ("bits.rules", include_str!("../rules/bits.rules")),
     ("select.rules", include_str!("../rules/select.rules")),
     ("float.rules", include_str!("../rules/float.rules")),
     ("relaxed.rules", include_str!("../rules/relaxed.rules")),
     ("axioms.rules", include_str!("../rules/axioms.rules")),
+("si.rules", include_str!("../rules/si.rules")),
 ];
 
 pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
     static RULES: LazyLock<IndexVec<RuleId, Rule>> = LazyLock::new(|| {
         let parse =
             |(name, text): &(&str, &str)| parse_rules(text).unwrap_or_else(|errors| panic!("{name}: {errors:?}"));
-        RULE_FILES.iter().flat_map(parse).chain(operand_rules()).collect()
+        let written: Vec<Rule> = RULE_FILES.iter().flat_map(parse).chain(operand_rules()).collect();
+let twins: Vec<Rule> = written.iter().filter_map(Rule::gradual).collect();
+written.into_iter().chain(twins).collect()
     });
     &RULES
 }
 
-/// The rule is worth applying on this chip.
-pub fn suits(rule: &Rule, target: Target) -> bool {
-    let has = |prim| Row::selectable(target).any(|row| row.meanings[0].root() == Some(prim));
-    rule.chips.iter().all(|&(prim, wanted)| has(prim) == wanted)
+/// Tells which rules are worth applying on a chip, in a float mode.
+pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
+    let roots: FxHashSet<Prim> = match device {
+        Device::R600(target) => r600::table::Row::selectable(target).filter_map(|row| row.meanings[0].root()).collect(),
+        Device::Si(_) => si::table::Row::selectable().filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode))).collect(),
+    };
+    move |rule| {
+        let is_of_mode = if mode.keeps_denormals { !rule.flushes() } else { !rule.is_gradual() };
+        let has_rows = rule.chips.iter().all(|&(prim, wanted)| roots.contains(&prim) == wanted);
+        is_of_mode && has_rows && rule.family.is_none_or(|family| family == device.features().family)
+    }
 }

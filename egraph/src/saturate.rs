@@ -11,7 +11,7 @@ use radsat_ir::effect::Action;
 use radsat_ir::program::{Stmt, statements};
 use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
 use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
-use radsat_isa::Target;
+use radsat_isa::Device;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -101,9 +101,10 @@ pub(crate) fn term(id: Id) -> Term {
     Term::new(id.into())
 }
 
-pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, target: Target, budget: Budget) -> Saturated {
+pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Device, budget: Budget) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
-    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule, target));
+    let suits = suits(device, function.signature.launch.mode);
+    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule));
     let mut simplify = [
         pass(|rule| rule.phase == Phase::Simplify && rule.wins),
         pass(|rule| rule.phase == Phase::Simplify && !rule.wins),
@@ -213,7 +214,7 @@ impl Saturated {
                 let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
                 let built = if rule.phase >= Phase::Offer { Permits::empty() } else { *permits };
                 let before = self.egraph.nodes().len();
-                let to = rule.rhs.evaluate(&mut Adder(&mut self.egraph, built), &holes);
+                let to = rule.right(&mut Adder(&mut self.egraph, built), &holes);
                 self.built += self.egraph.nodes().len() - before;
                 to
             }
@@ -272,9 +273,14 @@ impl Saturated {
         changed
     }
 
+    /// The class that stands for one of the function's terms.
+    pub(crate) fn class(&self, term: Term) -> Id {
+ self.successor(self.classes[term])
+ }
+
     /// The function without the branches whose conditions have turned out to be constant.
     pub fn decided(&self, function: &Function) -> Function {
         let view = View::new(self);
-        function.decided(|mask| Some(view.constant(self.successor(self.classes[mask]))?.1))
+        function.decided(|mask| Some(view.constant(self.class(mask))?.1))
     }
 }

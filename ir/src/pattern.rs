@@ -83,6 +83,16 @@ impl Pattern {
         }
     }
 
+    /// The same term with other operations and holes.
+    pub fn renamed(&self, prims: &impl Fn(Prim) -> Prim, holes: &impl Fn(Hole) -> Hole) -> Pattern {
+        match self {
+            Pattern::Any(hole) => Pattern::Any(holes(*hole)),
+            Pattern::AnyConst(hole) => Pattern::AnyConst(holes(*hole)),
+            Pattern::Const(bits) => Pattern::Const(*bits),
+            Pattern::Apply(prim, args) => Pattern::Apply(prims(*prim), args.iter().map(|arg| arg.renamed(prims, holes)).collect()),
+        }
+    }
+
     pub fn root(&self) -> Option<Prim> {
         match self {
             Pattern::Apply(prim, _) => Some(*prim),

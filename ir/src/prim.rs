@@ -268,7 +268,8 @@ prims! {
     DivScale "div_scale" 3 OPAQUE;
     DivScaleFlag "div_scale_flag" 3 OPAQUE;
     DivFmas "div_fmas" 4 OPAQUE;
-    DivFixup "div_fixup" 3 OPAQUE;
+    DivFixup "div_fixup" 3 CANONICAL | OPAQUE;
+    GDivFixup "gdiv_fixup" 3 QUIET | OPAQUE;
     /// Two floats as halves, rounded towards zero, the first in the low bits.
     PackHalves "pack_halves" 2 READS_FLOATS | OPAQUE;
     /// A float as a half, in the low 16 bits.
@@ -315,7 +316,7 @@ prims! {
 }
 
 /// Each operation that flushes, with its gradual twin.
-const TWINS: [(Prim, Prim); 17] = {
+const TWINS: [(Prim, Prim); 18] = {
     use Prim::*;
     [
         (Canon, Quiet),
@@ -334,7 +335,7 @@ const TWINS: [(Prim, Prim); 17] = {
         (FGe, GGe),
         (Ldexp, GLdexp),
         (FDivRounded, GDivRounded),
-        (SqrtRounded, GSqrtRounded),
+        (SqrtRounded, GSqrtRounded), (DivFixup, GDivFixup),
     ]
 };
 

@@ -2,7 +2,9 @@
 
 use crate::pattern::{Holes, Pattern};
 use crate::syntax::{Kind, Sexp, SyntaxError};
-use crate::{Index, Permits, Prim, index_type};
+use crate::read::Family;
+use crate::{Domain, Index, Permits, Prim, index_type};
+use smallvec::SmallVec;
 use std::iter::Peekable;
 
 pub const FORMAT_VERSION: &str = "1";
@@ -60,6 +62,8 @@ pub struct Rule {
     pub name: String,
     pub lhs: Pattern,
     pub rhs: Pattern,
+    /// Values that the right side names. Each is one more hole, and may use those before it.
+    pub locals: Vec<Pattern>,
     /// Each must be known to be non-zero.
     pub conditions: Vec<Pattern>,
     /// The names of the holes.
@@ -74,9 +78,54 @@ pub struct Rule {
     pub wins: bool,
     /// It is only worth applying on chips that have (true) or lack (false) an instruction for an operation.
     pub chips: Vec<(Prim, bool)>,
+    pub family: Option<Family>,
+    /// It would not hold with gradual operations in place of its own.
+    pub needs_flushing: bool,
 }
 
 impl Rule {
+    /// The value of the right side.
+    pub fn right<D: Domain>(&self, domain: &mut D, holes: &[D::Value]) -> D::Value {
+        let holes = self.with_locals(domain, holes);
+        self.rhs.evaluate(domain, &holes)
+    }
+
+    /// The holes, and then the values that the right side names.
+    pub fn with_locals<D: Domain>(&self, domain: &mut D, holes: &[D::Value]) -> SmallVec<[D::Value; 8]> {
+        self.locals.iter().fold(holes.into(), |mut holes, local| {
+            holes.push(local.evaluate(domain, &holes));
+            holes
+        })
+    }
+
+    fn uses(&self, test: impl Fn(Prim) -> bool) -> bool {
+        [&self.lhs, &self.rhs].into_iter().chain(&self.locals).any(|side| side.uses(&test))
+    }
+
+    /// It has an operation that flushes and has a gradual twin, so it is of no use where denormals are kept.
+    pub fn flushes(&self) -> bool {
+        self.uses(|prim| prim.gradual() != prim)
+    }
+
+    /// Its results are compared with their denormals.
+    pub fn is_gradual(&self) -> bool {
+        self.uses(Prim::is_gradual) && !self.flushes()
+    }
+
+    /// The same rule for programs that keep denormals, if they need one.
+    pub fn gradual(&self) -> Option<Rule> {
+        let twin = |pattern: &Pattern| pattern.renamed(&Prim::gradual, &|hole| hole);
+        let has_twin = self.flushes() && !self.needs_flushing && !self.uses(Prim::is_gradual) && self.family != Some(Family::R600);
+        has_twin.then(|| Rule {
+            name: format!("{}/gradual", self.name),
+            lhs: twin(&self.lhs),
+            rhs: twin(&self.rhs),
+            locals: self.locals.iter().map(twin).collect(),
+            conditions: self.conditions.iter().map(twin).collect(),
+            ..self.clone()
+        })
+    }
+
     /// Applying it to operations that all carry exactly `permits` gives an equal value, not just an allowed one.
     pub fn merges(&self, permits: Permits) -> bool {
         let is_exact = matches!(self.ground, Ground::Exact | Ground::EachInstance);
@@ -96,8 +145,8 @@ pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<SyntaxError>> {
         }]);
     }
     let starts_entry =
-        |item: &Sexp| item.as_atom().is_some_and(|word| word.ends_with(':') || word == "phase" || word == "define");
-    let mut file = File { phase: Phase::Simplify, macros: Vec::new(), rules: Vec::new() };
+        |item: &Sexp| item.as_atom().is_some_and(|word| word.ends_with(':') || ["phase", "family", "define"].contains(&word));
+    let mut file = File { phase: Phase::Simplify, family: None, macros: Vec::new(), rules: Vec::new() };
     let errors: Vec<_> =
         items[2..].chunk_by(|_, next| !starts_entry(next)).filter_map(|entry| file.entry(entry).err()).collect();
     if errors.is_empty() { Ok(file.rules) } else { Err(errors) }
@@ -111,6 +160,7 @@ struct Macro {
 
 struct File {
     phase: Phase,
+    family: Option<Family>,
     macros: Vec<Macro>,
     rules: Vec<Rule>,
 }
@@ -127,6 +177,14 @@ impl File {
                     "offer" => Phase::Offer,
                     "lower" => Phase::Lower,
                     _ => return Err(name.error("the phases are `simplify`, `explore`, `offer` and `lower`")),
+                };
+            }
+            ("family", [name]) => {
+                self.family = match name.atom()? {
+                    "r600" => Some(Family::R600),
+                    "si" => Some(Family::Si),
+                    "any" => None,
+                    _ => return Err(name.error("the families are `r600`, `si` and `any`")),
                 };
             }
             ("define", [head, body]) => {
@@ -146,7 +204,7 @@ impl File {
                     _ => return Err(arrow.error("expected `=>` or `<=>`")),
                 }
             }
-            _ => return Err(entry[0].error("expected `name: left => right`, `phase NAME` or `define (name ?x) body`")),
+            _ => return Err(entry[0].error("expected `name: left => right`, `phase NAME`, `family NAME` or `define (name ?x) body`")),
         }
         Ok(())
     }
@@ -173,9 +231,11 @@ impl File {
         let lhs = Pattern::parse(&self.expand(sides[0], &[]), &mut holes)?;
         lhs.root().ok_or_else(|| sides[0].error("the left side must be an operation"))?;
         holes.closed = true;
-        let rhs = Pattern::parse(&self.expand(sides[1], &[]), &mut holes)?;
+        let (mut named, mut clauses) = (holes.clone(), clauses);
+        let locals = self.locals(&mut clauses, &mut named)?;
+        let rhs = Pattern::parse(&self.expand(sides[1], &[]), &mut named)?;
         let (mut conditions, mut chips, mut ground) = (Vec::new(), Vec::new(), Ground::Exact);
-        let (mut once, mut wins) = (false, rhs.root().is_none());
+        let (mut once, mut wins, mut needs_flushing) = (false, rhs.root().is_none(), false);
         let mut items: Items = clauses.iter().peekable();
         while let Some(keyword) = items.next() {
             let mut operand = || items.next().ok_or_else(|| keyword.error("something must follow this"));
@@ -190,6 +250,7 @@ impl File {
                 }
                 ("once", _) => once = true,
                 ("wins", _) => wins = true,
+("flushing", _) => needs_flushing = true,
                 ("defined", Ground::Exact) => ground = Ground::WhereDefined,
                 ("each", Ground::Exact) => ground = Ground::EachInstance,
                 ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
@@ -197,7 +258,7 @@ impl File {
                 ("allow", Ground::Axiom(axiom, _)) => ground = Ground::Axiom(axiom.clone(), permits(&mut items)),
                 _ => {
                     return Err(keyword.error(
-                        "expected `if`, `with`, `without`, `once`, `wins`, or one of `allow`, `axiom`, `each` and `defined`",
+                        "expected `if`, `with`, `without`, `once`, `wins`, `flushing`, or one of `allow`, `axiom`, `each` and `defined`",
                     ));
                 }
             }
@@ -214,7 +275,36 @@ impl File {
             once,
             wins,
             chips,
+            locals,
+            family: self.family,
+            needs_flushing,
         })
+    }
+
+    /// Reads the leading `where ?x TERM` and `pair ?x (OPERATION ...)` clauses. A pair names `?x0` and `?x1`, the two
+    /// words of a result.
+    fn locals(&self, clauses: &mut &[Sexp], holes: &mut Holes) -> Result<Vec<Pattern>, SyntaxError> {
+        let mut locals = Vec::new();
+        while let [keyword, name, term, rest @ ..] = *clauses {
+            let (name, term) = match keyword.as_atom() {
+                Some("where" | "pair") => (name.atom()?, self.expand(term, &[])),
+                _ => break,
+            };
+            let halves: &[&str] = if keyword.as_atom() == Some("pair") { &["0", "1"] } else { &[""] };
+            for half in halves {
+                let mut term = term.clone();
+                if let Kind::List(items) = &mut term.kind && !half.is_empty() && !items.is_empty() {
+                    items.insert(1, Sexp { kind: Kind::Atom(half.to_string()), span: term.span.clone() });
+                }
+                locals.push(Pattern::parse(&term, holes)?);
+                if holes.names.contains(&format!("{name}{half}")) {
+                    return Err(keyword.error(format!("`{name}{half}` is bound twice")));
+                }
+                holes.names.push(format!("{name}{half}"));
+            }
+            *clauses = rest;
+        }
+        Ok(locals)
     }
 }
 
@@ -228,7 +318,7 @@ fn both_ways(mut rule: Rule) -> Result<[Rule; 2], &'static str> {
     if matches!(rule.ground, Ground::Axiom(..) | Ground::WhereDefined) {
         return Err("an axiom or a `defined` rule only goes one way");
     }
-    if rule.rhs.root().is_none() || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole))) {
+    if rule.rhs.root().is_none() || !rule.locals.is_empty() || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole))) {
         return Err("to go both ways, the right side must be an operation that has every variable of the left");
     }
     if rule.lhs.uses(&Prim::reads_floats) != rule.rhs.uses(&Prim::reads_floats)
@@ -248,17 +338,17 @@ fn both_ways(mut rule: Rule) -> Result<[Rule; 2], &'static str> {
 /// anyway, so it needs no `canon` before it, and can take the result of a float select that may do the same.
 pub fn operand_rules() -> Vec<Rule> {
     let mut text = format!("radsat-rules {FORMAT_VERSION}\n");
-    for prim in Prim::ALL.iter().filter(|prim| prim.reads_floats() && !prim.is_ideal()) {
+    for prim in Prim::ALL.iter().filter(|prim| prim.reads_floats() && !prim.is_ideal() && !prim.is_gradual()) {
         for position in 0..if prim.commutes() { 1 } else { prim.arity() } {
             let with = |operand: &str| {
                 let args = (0..prim.arity()).map(|n| if n == position { operand.into() } else { format!("?x{n}") });
                 format!("({} {})", prim.name(), itertools::join(args, " "))
             };
             let name = format!("{}-{position}", prim.name());
-            text += &format!("phase simplify {name}-canon: {} => {} wins\n", with("(canon ?a)"), with("?a"));
+            text += &format!("family any phase simplify {name}-canon: {} => {} wins\n", with("(canon ?a)"), with("?a"));
             if *prim != Prim::Canon && (prim.arity() < 4 || *prim == Prim::Dot4Legacy) {
                 text += &format!(
-                    "phase offer {name}-loose: {} => {}\n",
+                    "family r600 phase offer {name}-loose: {} => {}\n",
                     with("(select ?c ?a ?b)"),
                     with("(loose (select ?c ?a ?b))")
                 );

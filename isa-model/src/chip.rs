@@ -1,7 +1,7 @@
 //! The chips, and what sets them apart.
 
-use crate::Assumed;
-use radsat_ir::read::Features;
+use crate::{Assumed, si};
+use radsat_ir::read::{Family, Features};
 
 /// A column of the instruction tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +101,7 @@ impl Target {
         let modern = self.generation().is_evergreen_or_later();
         Features {
             chip: self.chip.name(),
-            family: radsat_ir::read::Family::R600,
+            family: Family::R600,
             local_bytes: [0, 0, 4 * 8192, 4 * 8160][self.generation() as usize],
             global_memory: modern,
             fma: self.chip.fma,
@@ -111,5 +111,40 @@ impl Target {
             interpolates: modern,
             wrapping_atomics: self.assumed.contains(Assumed::LDS_INC_DEC),
         }
+    }
+}
+
+/// A chip of either family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    R600(Target),
+    Si(&'static si::Chip),
+}
+
+impl Device {
+    pub fn named(name: &str) -> Option<Device> {
+        Chip::named(name).map(Device::from).or_else(|| si::Chip::named(name).map(Device::Si))
+    }
+
+    /// llc's name for each chip.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        CHIPS.iter().map(Chip::name).chain(si::CHIPS.iter().map(|chip| chip.name))
+    }
+
+    pub fn name(self) -> &'static str {
+        self.features().chip
+    }
+
+    pub fn features(self) -> Features {
+        match self {
+            Device::R600(target) => target.features(),
+            Device::Si(chip) => chip.features(),
+        }
+    }
+}
+
+impl From<&'static Chip> for Device {
+    fn from(chip: &'static Chip) -> Device {
+        Device::R600(Target::new(chip))
     }
 }

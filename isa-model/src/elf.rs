@@ -44,10 +44,12 @@ pub struct Binary {
 pub enum ElfError {
     #[error("the ELF object is damaged: {0}")]
     Damaged(#[from] object::Error),
-    #[error("the ELF object is not for an R600-family GPU")]
+    #[error("the ELF object is for neither an R600-family GPU nor Southern Islands")]
     WrongMachine,
     #[error("the ELF object has no code, or a symbol that lies outside it")]
     NoCode,
+    #[error("the ELF object has a relocation at byte {0} that is not to its own constants or to scratch memory")]
+    Relocation(u64),
 }
 
 /// The SQ_PGM_RESOURCES register of a stage. Before Evergreen, all but pixel shaders use the vertex shader's.
@@ -119,7 +121,6 @@ pub fn text(binaries: &[Binary]) -> Vec<u8> {
 pub fn write(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
     let pairs = binaries.iter().flat_map(|binary| binary.config).flat_map(|config| config.pairs(chip));
     let config: Vec<u8> = pairs.flat_map(|(register, value)| [register, value]).flat_map(u32::to_le_bytes).collect();
-    // The writer knows no GPU, so it is given another 32-bit machine and the header's field is then replaced.
     let mut object = Writer::new(BinaryFormat::Elf, Architecture::I386, Endianness::Little);
     object.flags =
         FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags: elf::FileFlags(chip.elf_flags) };
@@ -143,6 +144,11 @@ pub fn write(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
             flags: SymbolFlags::None,
         });
     }
+    finish(&object)
+}
+
+/// The writer knows no GPU, so it is given another machine of the same width, whose number is replaced here.
+pub(crate) fn finish(object: &Writer) -> Vec<u8> {
     let mut bytes = object.write().expect("the sections and symbols are valid");
     bytes[MACHINE_FIELD].copy_from_slice(&elf::EM_AMDGPU.0.to_le_bytes());
     bytes

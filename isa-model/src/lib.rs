@@ -7,7 +7,9 @@ pub mod chip;
 pub mod elf;
 pub mod gsh;
 pub mod r600;
+pub mod si;
 pub mod state;
 
 pub use assumption::Assumed;
-pub use chip::{Chip, Generation, Target};
+pub use chip::{Chip, Device, Generation, Target};
+pub use r600::DecodeError;

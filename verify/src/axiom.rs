@@ -17,6 +17,8 @@ pub enum Claim {
     Near { operands: RangeInclusive<f32>, relative: f32, absolute: f32 },
     /// Every integer result is exact, unless the divisor is zero.
     Exact,
+    /// Every float result is the correctly rounded one.
+    Rounded,
 }
 
 pub struct Axiom {
@@ -35,7 +37,7 @@ const fn near(
     Axiom { name, statement, claim: Claim::Near { operands, relative: ulps * f32::EPSILON, absolute } }
 }
 
-pub const AXIOMS: [Axiom; 11] = [
+pub const AXIOMS: [Axiom; 13] = [
     near("rcp", "a / b is a times RECIP_IEEE of b", -1e18..=1e18, 1.5, f32::MIN_POSITIVE),
     near("sqrt", "SQRT_IEEE is the square root", 0.0..=f32::MAX, 1.0, 0.0),
     near("rsq", "RECIPSQRT_IEEE is the reciprocal of SQRT_IEEE", 0.0..=f32::MAX, 1.5, 0.0),
@@ -50,6 +52,16 @@ pub const AXIOMS: [Axiom; 11] = [
         name: "division",
         statement: "RECIP_UINT is never above 2^32 / d and RECIP_IEEE is within an ulp, so quotients from them come out exact",
         claim: Claim::Exact,
+    },
+    Axiom {
+        name: "rounded-division",
+        statement: "a reciprocal refined by fused multiply-adds, scaled and fixed up by the division steps, gives the rounded quotient",
+        claim: Claim::Rounded,
+    },
+    Axiom {
+        name: "rounded-root",
+        statement: "a root corrected by its residue, which fused multiply-adds give exactly, is the rounded one",
+        claim: Claim::Rounded,
     },
 ];
 
@@ -70,6 +82,8 @@ impl Claim {
             Claim::Exact if random.u8(..4) == 0 => EDGE_WORDS[random.usize(1..EDGE_WORDS.len())],
             Claim::Exact if random.u8(..4) == 0 => (random.u32(..) >> random.u32(..32)).max(1).wrapping_neg(),
             Claim::Exact => (random.u32(..) >> random.u32(..32)).max(1),
+            Claim::Rounded if random.u8(..4) == 0 => EDGE_WORDS[random.usize(..EDGE_WORDS.len())],
+            Claim::Rounded => random.u32(..) >> if random.u8(..8) == 0 { random.u32(..32) } else { 0 },
             Claim::Near { operands, .. } => {
                 let uniform = operands.start() + random.f32() * (operands.end() - operands.start());
                 (uniform * 0.5f32.powi(if random.bool() { 0 } else { random.i32(0..60) })).to_bits()
@@ -89,7 +103,7 @@ impl Claim {
         (0..TRIALS).find_map(|_| {
             let holes: Vec<u32> = rule.holes.iter().map(|_| self.operand(&mut random)).collect();
             let applies = rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes) != 0);
-            let [left, right] = [&rule.lhs, &rule.rhs].map(|side| side.evaluate(&mut Words, &holes));
+            let (left, right) = (rule.lhs.evaluate(&mut Words, &holes), rule.right(&mut Words, &holes));
             (applies && !self.admits(left, right)).then(|| Counterexample {
                 inputs: rule.holes.iter().cloned().zip(holes).collect(),
                 left,

@@ -1,7 +1,7 @@
 //! The checker's own congruence closure. It is rebuilt whole after each round, which is slow but plainly right.
 
 use radsat_ir::facts::Facts;
-use radsat_ir::{IndexVec, Node, Op, Term};
+use radsat_ir::{Domain, IndexVec, Node, Op, Permits, Prim, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::OnceCell;
@@ -190,4 +190,19 @@ impl Closure {
 pub fn orders(node: &Node) -> impl Iterator<Item = SmallVec<[Term; 4]>> {
     let commutes = matches!(node.op, Op::Prim(prim, _) if prim.commutes());
     std::iter::once(node.args.clone()).chain(commutes.then(|| node.args.iter().rev().copied().collect()))
+}
+
+/// Finds the classes of terms whose operations carry some permissions.
+pub struct Lookup<'a>(pub &'a Closure, pub Permits);
+
+impl Domain for Lookup<'_> {
+    type Value = Option<Term>;
+
+    fn constant(&mut self, bits: u32) -> Option<Term> {
+        self.0.lookup(Op::Const(bits), &[])
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Option<Term>]) -> Option<Term> {
+        self.0.lookup(Op::Prim(prim, prim.carried(self.1)), &args.iter().copied().collect::<Option<Vec<_>>>()?)
+    }
 }

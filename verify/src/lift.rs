@@ -5,7 +5,7 @@
 //! that the witness names for it, and must hold that variable's first value on entry and its next value at the end. A
 //! jump is only taken when no lane is active, so it is enough that it lands where falling through would lead.
 
-use crate::closure::Basis;
+use crate::closure::{Basis, Lookup};
 use crate::order::{Guard, Ledger};
 use crate::refine::{self, Refiner};
 use crate::replay::Replay;
@@ -164,7 +164,7 @@ impl Host for Source<'_> {
     }
 
     fn is_return_slot(&mut self, index: Term) -> bool {
-        let mut lookup = Lookup(self.replay);
+        let mut lookup = Lookup(&self.replay.closure, Permits::empty());
         let [engine, wave, lane] =
             [Input::Engine, Input::Wave, Input::Lane].map(|input| self.replay.closure.lookup(Op::Input(input), &[]));
         return_slot(&mut lookup, engine, wave, lane).is_some_and(|class| self.allows(class, index))
@@ -197,21 +197,6 @@ impl Host for Source<'_> {
             .take(results)
             .for_each(|(value, &var)| *value = self.terms.leaf(Op::Var(var)));
         Ok(values)
-    }
-}
-
-/// Finds the classes of strict terms.
-struct Lookup<'a>(&'a Replay);
-
-impl Domain for Lookup<'_> {
-    type Value = Option<Term>;
-
-    fn constant(&mut self, bits: u32) -> Option<Term> {
-        self.0.closure.lookup(Op::Const(bits), &[])
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[Option<Term>]) -> Option<Term> {
-        self.0.closure.lookup(Op::Prim(prim, Permits::empty()), &args.iter().copied().collect::<Option<Vec<_>>>()?)
     }
 }
 

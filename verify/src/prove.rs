@@ -80,7 +80,7 @@ impl Instance {
         let mut terms = Folding::default();
         let hole = |n| terms.0.leaf(constants.get(n).copied().flatten().map_or(Op::Var(Var::new(n)), Op::Const));
         let holes: Vec<Term> = (0..rule.holes.len()).map(hole).collect();
-        let [left, right] = [&rule.lhs, &rule.rhs].map(|side| side.evaluate(&mut terms, &holes));
+        let (left, right) = (rule.lhs.evaluate(&mut terms, &holes), rule.right(&mut terms, &holes));
         let conditions = rule.conditions.iter().map(|condition| condition.evaluate(&mut terms, &holes)).collect();
         Instance { terms: terms.0, holes, conditions, left, right }
     }
@@ -121,19 +121,16 @@ impl Instance {
             }
             Ground::Permitted(permits) => {
                 for (prim, args, own) in self.left_operations().filter(|(prim, ..)| prim.reads_floats()) {
-                    for value in args.into_iter().chain(prim.gives_canonical().then_some(own)) {
+                    for value in args.into_iter().chain(prim.gives_float().then_some(own)) {
                         assumptions.extend(permits.contains(Permits::NNAN).then(|| format!("(not (nan {value}))")));
                         assumptions
                             .extend(permits.contains(Permits::NINF).then(|| format!("(not (infinite {value}))")));
                     }
                 }
                 if sample::gives_float(&rule.lhs) {
-                    let zeros = if permits.contains(Permits::NSZ) {
-                        format!("(and (zero {left}) (zero {right}))")
-                    } else {
-                        "false".into()
-                    };
-                    agree = format!("(or (= (canon {left}) (canon {right})) {zeros})");
+                    let (zero, tidy) = if rule.is_gradual() { ("gzero", "quiet") } else { ("zero", "canon") };
+                    let zeros = format!("(and {} ({zero} {left}) ({zero} {right}))", permits.contains(Permits::NSZ));
+                    agree = format!("(or (= ({tidy} {left}) ({tidy} {right})) {zeros})");
                 }
             }
             Ground::WhereDefined => {

@@ -2,7 +2,7 @@
 //! result is the rule's right side.
 
 use crate::axiom;
-use crate::closure::{Basis, Closure, orders};
+use crate::closure::{Basis, Closure, Lookup, orders};
 use radsat_ir::certificate::{Certificate, Reason, Step};
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::pattern::Pattern;
@@ -174,7 +174,11 @@ impl Replay {
                 let matcher = Matcher { closure, holes: &holes, permits: *permits, is_exact: step.merges };
                 let basis = matcher.matches(&rule.lhs, from)?;
                 // The strict right side is one of the results that the permitted one allows.
-                let built = |permits| Matcher { permits, is_exact: true, ..matcher }.matches(&rule.rhs, to);
+                let built = |permits| {
+ let holes: Vec<_> = holes.iter().map(|&hole| Some(closure.find(hole))).collect();
+ let holes: Vec<Term> = rule.with_locals(&mut Lookup(closure, permits), &holes).into_iter().collect::<Option<_>>()?;
+ Matcher { permits, holes: &holes, is_exact: true, closure }.matches(&rule.rhs, to)
+ };
                 built(*permits).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
                 self.oblige(*id, rule, &facts, rules);
                 Some(basis | ground_basis(rule)?)

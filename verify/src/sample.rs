@@ -2,7 +2,7 @@
 
 use crate::prove::Counterexample;
 use itertools::Itertools;
-use radsat_ir::eval::{self, SIGN, canon};
+use radsat_ir::eval::{self, SIGN};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::term::Words;
@@ -32,7 +32,7 @@ impl Domain for Watcher {
     fn apply(&mut self, prim: Prim, args: &[u32]) -> u32 {
         let result = eval::eval(prim, args);
         self.is_unspecified |= !prim.is_opaque() && eval::fold(prim, args).is_none();
-        for value in args.iter().chain(prim.gives_canonical().then_some(&result)).filter(|_| prim.reads_floats()) {
+        for value in args.iter().chain(prim.gives_float().then_some(&result)).filter(|_| prim.reads_floats()) {
             self.met_nan |= f32::from_bits(*value).is_nan();
             self.met_infinity |= f32::from_bits(*value).is_infinite();
         }
@@ -44,7 +44,7 @@ impl Domain for Watcher {
 pub fn gives_float(pattern: &Pattern) -> bool {
     match pattern {
         Pattern::Apply(Prim::FNeg | Prim::FAbs, args) => gives_float(&args[0]),
-        _ => pattern.root().is_some_and(Prim::gives_canonical),
+        _ => pattern.root().is_some_and(Prim::gives_float),
     }
 }
 
@@ -62,7 +62,8 @@ pub fn refute(rule: &Rule, holes: &[u32]) -> Option<Counterexample> {
     {
         return None;
     }
-    let right = rule.rhs.evaluate(&mut Words, holes);
+    let right = rule.right(&mut Words, holes);
+let canon = if rule.is_gradual() { eval::quiet } else { eval::canon };
     let (x, y) = (f32::from_bits(left), f32::from_bits(right));
     let is_excused = canon(left) == canon(right)
         || has(Permits::NSZ) && (canon(left) | canon(right)) & !SIGN == 0

@@ -17,7 +17,7 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
     let (a, b, c) = (arg(0), arg(1), arg(2));
     let [x, y, z] = [a, b, c].map(f32::from_bits);
     let word = |value: f32| quiet(value.to_bits());
-    let flushed = || Some(canon(single(prim.gradual(), &[canon(a), if prim == Ldexp { b } else { canon(b) }])?));
+    let flushed = || Some(canon(single(prim.gradual(), &[canon(a), if prim == Ldexp { b } else { canon(b) }, canon(c)])?));
     Some(match prim {
         Quiet => quiet(a),
         GAdd => word(x + y),
@@ -27,7 +27,7 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
         GDivRounded => word(x / y),
         GSqrtRounded => word(x.sqrt()),
         GLdexp => word(libm::ldexpf(x, b as i32)),
-        FDivRounded | SqrtRounded | Ldexp => flushed()?,
+        FDivRounded | SqrtRounded | Ldexp | DivFixup => flushed()?,
         MinIeee | MaxIeee if is_signalling(a) || is_signalling(b) => QUIET_NAN,
         GMin | GMax | MinIeee | MaxIeee if x.is_nan() => word(y),
         GMin | GMax | MinIeee | MaxIeee if y.is_nan() => a,
@@ -54,7 +54,7 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
             let sum = sticky_sum(f64::from(x) * f64::from(y), z.into());
             word(libm::ldexp(sum, SINGLE.unscaling(z.into(), arg(3))) as f32)
         }
-        DivFixup => word(SINGLE.fixup(x.into(), y.into(), z.into()) as f32),
+        GDivFixup => word(SINGLE.fixup(x.into(), y.into(), z.into()) as f32),
         _ => return None,
     })
 }

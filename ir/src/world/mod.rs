@@ -88,6 +88,9 @@ pub struct World {
     /// The simulator's conversions to integers truncate, as Mesa and llc expect of Cayman. That is not confirmed, so
     /// by default they round, which shows up code that relies on it.
     pub conversions_truncate: bool,
+    /// Southern Islands behaves as Mesa and llc expect where that is not confirmed: a compare clears the bits of
+    /// inactive lanes, and only the hazards that LLVM knows are faults.
+    pub trusts_peers: bool,
     pub outcome: Outcome,
     /// See [`known_address_words`](Self::known_address_words).
     pub address_words: FxHashMap<(u64, Query, Extras), u8>,

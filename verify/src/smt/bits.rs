@@ -36,8 +36,16 @@ impl Theory for Bits {
         let arg = |n: usize| args.get(n).map_or("", String::as_str);
         let mut writer = Writer { is_abstract: self.is_abstract, lemmas };
         let exact = writer.integer(prim, arg(0), arg(1), arg(2)).or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
+let exact = exact.or_else(|| wide(prim, args));
         Some(exact.unwrap_or_else(|| writer.opaque(prim, args)))
     }
+}
+
+/// The shifts of two words.
+fn wide(prim: Prim, args: &[String]) -> Option<String> {
+    let shifts = [(Prim::Shl64, "bvshl"), (Prim::LShr64, "bvlshr"), (Prim::AShr64, "bvashr")];
+    let (_, shift) = shifts.into_iter().find(|entry| entry.0 == prim)?;
+    Some(format!("(half {} ({shift} (concat {} {}) (six {})))", args[0], args[2], args[1], args[3]))
 }
 
 struct Writer<'a> {
@@ -47,11 +55,12 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn opaque(&mut self, prim: Prim, args: &[impl AsRef<str>]) -> String {
-        let wrap = |text: &str, is_float: bool| if is_float { format!("(canon {text})") } else { text.into() };
+        let tidy = if prim.flushing() == prim { "canon" } else { "quiet" };
+let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})") } else { text.into() };
         let args: Vec<String> = args.iter().map(|arg| wrap(arg.as_ref(), prim.reads_floats())).collect();
         let call = format!("(u_{} {})", prim.name(), args.join(" "));
         self.lemmas.extend(prim.commutes().then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])));
-        wrap(&call, prim.gives_canonical())
+        if prim.tests_opaquely() { format!("(mask (= {call} #x00000000))") } else { wrap(&call, prim.gives_float()) }
     }
 
     /// An operation that is costly to reason about.
@@ -80,6 +89,7 @@ impl Writer<'_> {
         let shift = |name: &str| format!("(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))", prim.name());
         let high = |extend: &str| format!("((_ extract 63 32) (bvmul ((_ {extend} 32) {a}) ((_ {extend} 32) {b})))");
         let bit = |n: u32| format!("((_ extract {n} {n}) {a})");
+        let width = format!("(bvand (bvlshr {b} #x00000010) #x0000007f)");
         let first_set = |bit_of: fn(u32) -> u32| {
             let unspecified = format!("(u_{} {a})", prim.name());
             (0..32).rev().fold(unspecified, |rest, n| format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n))))
@@ -102,6 +112,13 @@ impl Writer<'_> {
             SRem => format!("(let ((r {})) (ite (negative {a}) (bvneg r) r))", self.urem(&magnitudes.0, &magnitudes.1)),
             Carry => format!("(ite (bvult (bvadd {a} {b}) {a}) #x00000001 #x00000000)"),
             Borrow => format!("(ite (bvult {a} {b}) #x00000001 #x00000000)"),
+            Carries => format!("(mask (bvult (bvadd {a} {b}) {a}))"),
+            PackedUBfe => format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))"),
+            PackedSBfe => format!("(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))"),
+            CountBelowLow | CountBelowHigh => {
+                let below = format!("(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))", u8::from(prim == CountBelowHigh));
+                format!("(bvadd {b} {})", self.integer(PopCount, &format!("(bvand {a} {below})"), "", "")?)
+            }
             UMin => choose("bvult"),
             UMax => choose("bvugt"),
             SMin => choose("bvslt"),
@@ -139,32 +156,34 @@ impl Writer<'_> {
 
     fn float(&mut self, prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
         use Prim::*;
-        let compare = |name: &str| format!("(and (ordered {a} {b}) ({name} (level {a}) (level {b})))");
-        let arithmetic = |name: &str| format!("(word (fp.{name} RNE (float {a}) (float {b})))");
-        let round = |mode: &str| format!("(word (fp.roundToIntegral {mode} (float {a})))");
+        // A gradual operation is its twin's formula over the helpers whose names start with `g`.
+        let (g, tidy) = if prim.flushing() == prim { ("", "canon") } else { ("g", "quiet") };
+        let compare = |name: &str| format!("(and (ordered {a} {b}) ({name} ({g}level {a}) ({g}level {b})))");
+        let arithmetic = |name: &str| format!("({g}word (fp.{name} RNE ({g}float {a}) ({g}float {b})))");
+        let round = |mode: &str| format!("({g}word (fp.roundToIntegral {mode} ({g}float {a})))");
         let convert = |to: &str, low: &str, high: &str| {
             format!(
                 "(ite (whole {a} (float {low}) (float {high})) ((_ {to} 32) RTZ (float {a})) (u_{} (canon {a})))",
                 prim.name()
             )
         };
-        Some(match prim {
+        Some(match prim.flushing() {
             FNeg => format!("(bvxor {a} #x80000000)"),
             FAbs => format!("(magnitude {a})"),
-            Canon => format!("(canon {a})"),
+            Canon => format!("({tidy} {a})"),
+            MinIeee | MaxIeee | Median | MedianIeee => format!("({} {a} {b} {c})", prim.name()),
             Loose => format!("(ite (= (u_loose {a}) #x00000000) {a} (canon {a}))"),
             FAdd => self.hard(prim, &[a, b], arithmetic("add")),
             FMul => self.hard(prim, &[a, b], arithmetic("mul")),
-            FDiv => self.hard(prim, &[a, b], arithmetic("div")),
+            FDiv | FDivRounded => self.hard(prim, &[a, b], arithmetic("div")),
             FMulLegacy => {
-                format!("(ite (or (zero {a}) (zero {b})) #x00000000 {})", self.hard(FMul, &[a, b], arithmetic("mul")))
+                let product = self.hard(if g.is_empty() { FMul } else { GMul }, &[a, b], arithmetic("mul"));
+                format!("(ite (or ({g}zero {a}) ({g}zero {b})) #x00000000 {product})")
             }
-            Fma => self.hard(prim, &[a, b, c], format!("(word (fp.fma RNE (float {a}) (float {b}) (float {c})))")),
-            FMin => format!("(pick (bvslt (rank {a}) (rank {b})) {a} {b})"),
-            FMax => format!("(pick (bvsgt (rank {a}) (rank {b})) {a} {b})"),
-            Sat => format!(
-                "(ite (or (nan {a}) (negative {a})) #x00000000 (ite (bvugt {a} #x3f800000) #x3f800000 (canon {a})))"
-            ),
+            Fma => self.hard(prim, &[a, b, c], format!("({g}word (fp.fma RNE ({g}float {a}) ({g}float {b}) ({g}float {c})))")),
+            FMin => format!("({g}pick (bvslt ({g}rank {a}) ({g}rank {b})) {a} {b})"),
+            FMax => format!("({g}pick (bvsgt ({g}rank {a}) ({g}rank {b})) {a} {b})"),
+            Sat => format!("(ite (or (nan {a}) (negative {a})) #x00000000 (ite (bvugt {a} #x3f800000) #x3f800000 ({tidy} {a})))"),
             Floor => self.hard(prim, &[a], round("RTN")),
             Ceil => self.hard(prim, &[a], round("RTP")),
             Trunc => self.hard(prim, &[a], round("RTZ")),

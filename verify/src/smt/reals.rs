@@ -13,10 +13,10 @@ fn sqrt(a: &str, lemmas: &mut Vec<String>) -> String {
 impl Reals {
     /// What must hold of an operation's operands for it to have a real value. Other values are sampled instead.
     pub fn domain(prim: Prim, args: &[String]) -> Option<String> {
-        match prim {
-            Prim::FDiv => Some(format!("(distinct {} 0.0)", args[1])),
+        match prim.flushing() {
+            Prim::FDiv | Prim::FDivRounded => Some(format!("(distinct {} 0.0)", args[1])),
             Prim::HwRcp => Some(format!("(distinct {} 0.0)", args[0])),
-            Prim::Sqrt | Prim::HwSqrt => Some(format!("(>= {} 0.0)", args[0])),
+            Prim::Sqrt | Prim::SqrtRounded | Prim::HwSqrt => Some(format!("(>= {} 0.0)", args[0])),
             Prim::HwRsq | Prim::HwLog2 | Prim::Log2 => Some(format!("(> {} 0.0)", args[0])),
             _ => None,
         }
@@ -49,16 +49,16 @@ impl Theory for Reals {
         let arg = |n: usize| args.get(n).map_or("", String::as_str);
         let (a, b, c) = (arg(0), arg(1), arg(2));
         let compare = |name: &str| format!("(ite ({name} {a} {b}) 1.0 0.0)");
-        Some(match prim {
+        Some(match prim.flushing() {
             Canon | Loose => a.into(),
             FNeg => format!("(- {a})"),
             FAbs => format!("(ite (< {a} 0.0) (- {a}) {a})"),
             FAdd => format!("(+ {a} {b})"),
             FMul | FMulLegacy | HwScale => format!("(* {a} {b})"),
             Fma => format!("(+ (* {a} {b}) {c})"),
-            FDiv => format!("(/ {a} {b})"),
+            FDiv | FDivRounded => format!("(/ {a} {b})"),
             HwRcp => format!("(/ 1.0 {a})"),
-            Sqrt | HwSqrt => sqrt(a, lemmas),
+            Sqrt | SqrtRounded | HwSqrt => sqrt(a, lemmas),
             HwRsq => format!("(/ 1.0 {})", sqrt(a, lemmas)),
             Pow => match constants[1].map(f32::from_bits) {
                 Some(0.5) => sqrt(a, lemmas),

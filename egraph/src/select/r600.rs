@@ -1,16 +1,13 @@
-//! Instruction selection: every way in which the table's instructions cover the e-graph.
-//!
-//! The result is an and-or graph. A *goal* is a class wanted in some form, such as in a register, or as an operand that
-//! may carry a negation; its *choices* are the ways to meet it. So operand modifiers, clamps, kill forms and fetch
-//! offsets are all choices that extraction weighs.
+//! Selection for the R600 family.
 
+use super::{Choice, Goal, Selection};
 use crate::matcher::{Scope, View};
 use crate::saturate::Saturated;
 use egg::Id;
-use radsat_ir::effect::Action;
+use radsat_ir::effect::{Action, Space};
 use radsat_ir::pattern::Pattern;
-use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim, Term, Var, index_type};
+use radsat_ir::program::{Effect, Stmt, statements};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,11 +16,6 @@ use std::ops::ControlFlow;
 
 /// A larger offset would not leave room in a fetch's field for the place of a constant table.
 const MAX_FETCH_OFFSET: u32 = 0x7fff;
-
-index_type! {
-    /// A class, wanted in some form.
-    pub Goal
-}
 
 /// An instruction with its operands.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,110 +28,25 @@ pub struct Instruction {
     pub omod: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Choice {
-    Const(u32),
-    Input(Input),
-    Var(Var),
-    /// Whatever meets another goal.
-    Same(Goal),
-    /// Another goal under an operand modifier.
-    Neg(Goal),
-    Abs(Goal),
-    /// An address and a constant that the fetch adds.
-    Offset(Goal, u32),
-    Instruction(Instruction),
-    /// What a register holds after a branch on a [`Use::Test`] whose arms each write it.
-    Merge {
-        test: Goal,
-        arms: [Goal; 2],
-    },
-}
-
-impl Choice {
-    pub fn operands(&self) -> &[Goal] {
-        match self {
-            Choice::Const(_) | Choice::Input(_) | Choice::Var(_) => &[],
-            Choice::Same(goal) | Choice::Neg(goal) | Choice::Abs(goal) | Choice::Offset(goal, _) => {
-                std::slice::from_ref(goal)
-            }
-            Choice::Instruction(instruction) => &instruction.operands,
-            Choice::Merge { arms, .. } => arms,
-        }
+pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> Selection {
+    let view = View::new(graph);
+    let branched_on = graph.branched_on(function);
+    let mut selector = Selector { view: &view, tiles: tiles(target), target, branched_on, known: FxHashMap::default(), wanted: IndexVec::default() };
+    let mut selection = Selection::default();
+    statements(&function.body).into_iter().for_each(|stmt| selector.statement(function, graph, stmt, &mut selection));
+    selection.return_slot = graph.return_slot.map(|id| selector.goal(graph.successor(id), Form::PLAIN));
+    while selection.goals.len() < selector.wanted.len() {
+        let choices = selector.choices(selection.goals.next_id());
+        selection.goals.push(choices);
     }
-}
-
-/// How a statement uses one of its terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Use {
-    Value,
-    /// A byte address of a fetch.
-    Address,
-    /// A kill on the mask.
-    Kill,
-    /// A predicate instruction that is true when the mask has this value.
-    Test(bool),
-}
-
-#[derive(Default)]
-pub struct Selection {
-    pub goals: IndexVec<Goal, Vec<Choice>>,
-    /// The goal exists only because exploring regrouped the source.
-    pub is_explored: IndexVec<Goal, bool>,
-    uses: FxHashMap<(Term, Use), Goal>,
-    pub return_slot: Option<Goal>,
-}
-
-impl Selection {
-    /// The goal for a statement's use of a term.
-    pub fn goal(&self, term: Term, usage: Use) -> Goal {
-        self.uses[&(term, usage)]
+    let unexplored = graph.unexplored();
+    selection.is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
+    for node in function.terms.nodes().iter() {
+        let is_leaf_uniform = matches!(node.op, Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..));
+        let all = is_leaf_uniform && node.args.iter().all(|&arg| selection.is_uniform[arg]);
+        selection.is_uniform.push(all);
     }
-
-    pub fn new(function: &Function, graph: &Saturated, target: Target) -> Selection {
-        let view = View::new(graph);
-        let class = |id| graph.successor(id);
-        let stmts = statements(&function.body);
-        let masks =
-            stmts.iter().filter_map(|stmt| if let Stmt::If(branch) = stmt { Some(branch.condition) } else { None });
-        let branched_on = masks.flat_map(|mask| graph.tests[&mask]).map(class).collect();
-        let mut selector = Selector {
-            view: &view,
-            tiles: tiles(target),
-            target,
-            branched_on,
-            known: FxHashMap::default(),
-            wanted: IndexVec::default(),
-        };
-        let mut uses = FxHashMap::default();
-        for stmt in stmts {
-            let mut want = |term, usage, id, form| uses.insert((term, usage), selector.goal(class(id), form));
-            stmt.operands().into_iter().for_each(|term| _ = want(term, Use::Value, graph.classes[term], Form::PLAIN));
-            match (stmt, stmt.tested().map(|mask| (mask, graph.tests[&mask]))) {
-                (Stmt::Effect(_), Some((mask, [is_set, ..]))) => {
-                    _ = want(mask, Use::Kill, is_set, Form::Condition(Flags::KILL))
-                }
-                (_, Some((mask, [is_set, is_clear]))) => {
-                    want(mask, Use::Test(true), is_set, Form::Condition(Flags::PREDICATE));
-                    want(mask, Use::Test(false), is_clear, Form::Condition(Flags::PREDICATE));
-                }
-                (Stmt::Effect(effect), None) if matches!(effect.action, Action::Load(_)) => {
-                    want(effect.args[0], Use::Address, graph.classes[effect.args[0]], Form::Address);
-                }
-                _ => {}
-            }
-        }
-        let return_slot = graph.return_slot.map(|id| selector.goal(class(id), Form::PLAIN));
-        let mut goals = IndexVec::<Goal, _>::default();
-        while goals.len() < selector.wanted.len() {
-            let choices = selector.choices(goals.next_id());
-            goals.push(choices);
-        }
-        let others = (0..graph.egraph.nodes().len()).filter(|n| !graph.explored.contains(n));
-        let unexplored: FxHashSet<Id> = others.map(|n| class(n.into())).collect();
-        let is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
-        Selection { goals, is_explored, uses, return_slot }
-    }
+    selection
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -198,6 +105,30 @@ struct Selector<'a, 'g> {
 }
 
 impl Selector<'_, '_> {
+    fn statement(&mut self, function: &Function, graph: &Saturated, stmt: &Stmt, selection: &mut Selection) {
+        let mut goals: Vec<Goal> = stmt.operands().into_iter().map(|term| self.goal(graph.class(term), Form::PLAIN)).collect();
+        match (stmt, stmt.tested().map(|mask| (mask, graph.tests[&mask].map(|id| graph.successor(id))))) {
+            (Stmt::Effect(_), Some((_, [is_set, _]))) => goals[0] = self.goal(is_set, Form::Condition(Flags::KILL)),
+            (_, Some((mask, classes))) => {
+                let tests = classes.map(|id| self.goal(id, Form::Condition(Flags::PREDICATE)));
+                selection.tests.extend([(mask, true), (mask, false)].into_iter().zip(tests));
+            }
+            (Stmt::Effect(Effect { action: Action::Load(access), args, .. }), None) => {
+                let address = self.goal(graph.class(args[0]), Form::Address);
+                goals[0] = if matches!(access.space, Space::Global | Space::Table) { address } else { goals[0] };
+            }
+            _ => {}
+        }
+        match stmt {
+            Stmt::Effect(effect) => {
+                let defined = effect.args.iter().zip(goals).map(|(&arg, goal)| (function.terms[arg].op != Op::Undef).then_some(goal));
+                selection.operands.insert(effect.id, defined.collect());
+            }
+            Stmt::Loop(cycle) => selection.carried.extend(cycle.carried.iter().map(|carried| carried.var).zip(goals.as_chunks().0.iter().copied())),
+            Stmt::If(_) => {}
+        }
+    }
+
     fn goal(&mut self, id: Id, mut form: Form) -> Goal {
         // Where no modifier could be used, the plain goal serves, and extraction has one decision fewer.
         if let Form::Operand(modifiers) = &mut form {
@@ -317,7 +248,7 @@ impl Selector<'_, '_> {
         found
             .into_iter()
             .filter_map(|(instruction, operands)| self.complete(instruction, &operands))
-            .map(Choice::Instruction)
+            .map(Choice::R600)
             .collect()
     }
 

@@ -1,0 +1,97 @@
+//! Instruction selection: every way in which a table's instructions cover the e-graph.
+//!
+//! The result is an and-or graph. A *goal* is a class wanted in some form, such as in a register, or as an operand that
+//! may carry a negation; its *choices* are the ways to meet it. So operand modifiers, clamps, kill forms, address
+//! offsets and the unit that computes a value are all choices that extraction weighs.
+
+pub mod r600;
+pub mod si;
+
+use crate::saturate::Saturated;
+use egg::Id;
+use radsat_ir::program::{Stmt, StmtId, statements};
+use radsat_ir::{Function, IndexVec, Input, Term, Var, index_type};
+use radsat_isa::Device;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+index_type! {
+    /// A class, wanted in some form.
+    pub Goal
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Const(u32),
+    Input(Input),
+    Var(Var),
+    /// Whatever meets another goal.
+    Same(Goal),
+    /// Another goal under an operand modifier.
+    Neg(Goal),
+    Abs(Goal),
+    /// An address and a constant that the fetch adds.
+    Offset(Goal, u32),
+    R600(r600::Instruction),
+    Si(si::Instruction),
+    /// What a register holds after a branch on a [test](Selection::test) whose arms each write it.
+    Merge { test: Goal, arms: [Goal; 2] },
+}
+
+impl Choice {
+    pub fn operands(&self) -> &[Goal] {
+        match self {
+            Choice::Const(_) | Choice::Input(_) | Choice::Var(_) => &[],
+            Choice::Same(goal) | Choice::Neg(goal) | Choice::Abs(goal) | Choice::Offset(goal, _) => std::slice::from_ref(goal),
+            Choice::R600(instruction) => &instruction.operands,
+            Choice::Si(instruction) => &instruction.operands,
+            Choice::Merge { arms, .. } => arms,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Selection {
+    pub goals: IndexVec<Goal, Vec<Choice>>,
+    /// The goal exists only because exploring regrouped the source.
+    pub is_explored: IndexVec<Goal, bool>,
+    /// What each effect needs. On the R600 family that is a goal for each defined operand; on Southern Islands it is
+    /// one goal, whose choices are the forms of the whole instruction.
+    pub operands: FxHashMap<StmtId, SmallVec<[Option<Goal>; 4]>>,
+    /// The first and the next value of each carried variable.
+    pub carried: FxHashMap<Var, [Goal; 2]>,
+    /// Each term is the same in every lane.
+    pub is_uniform: IndexVec<Term, bool>,
+    tests: FxHashMap<(Term, bool), Goal>,
+    pub return_slot: Option<Goal>,
+    /// Where each goal's value lies, on Southern Islands.
+    pub banks: IndexVec<Goal, si::Bank>,
+}
+
+impl Selection {
+    pub fn new(function: &Function, graph: &Saturated, device: Device) -> Selection {
+        match device {
+            Device::R600(target) => r600::select(function, graph, target),
+            Device::Si(_) => si::select(function, graph),
+        }
+    }
+
+    /// The goal of a condition that is true when the mask of a branch or a loop has this value.
+    pub fn test(&self, mask: Term, value: bool) -> Goal {
+        self.tests[&(mask, value)]
+    }
+}
+
+impl Saturated {
+    /// The classes of the tests that branches make.
+    fn branched_on(&self, function: &Function) -> FxHashSet<Id> {
+        let mask = |stmt: &Stmt| if let Stmt::If(branch) = stmt { Some(branch.condition) } else { None };
+        let masks = statements(&function.body).into_iter().filter_map(mask);
+        masks.flat_map(|mask| self.tests[&mask]).map(|id| self.successor(id)).collect()
+    }
+
+    /// The classes that have a node which exploring did not add.
+    fn unexplored(&self) -> FxHashSet<Id> {
+        (0..self.egraph.nodes().len()).filter(|n| !self.explored.contains(n)).map(|n| self.successor(n.into())).collect()
+    }
+}

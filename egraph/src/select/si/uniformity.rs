@@ -1,0 +1,129 @@
+//! Which values are the same in every lane, and which of those the scalar unit can compute by itself.
+
+use super::Bank;
+use crate::matcher::View;
+use crate::saturate::Saturated;
+use egg::Id;
+use radsat_ir::effect::{Action, Width};
+use radsat_ir::launch::Entry;
+use radsat_ir::program::{Effect, Stmt, StmtId, statements};
+use radsat_ir::transfer::{Hints, Operation, Route};
+use radsat_ir::{Function, IndexVec, Op, Prim, Var};
+use rustc_hash::FxHashSet;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Divergent,
+    /// The same in every lane, but some of its work needs the vector unit.
+    Uniform,
+    Scalar,
+}
+
+pub struct Uniformity {
+    levels: Vec<Level>,
+    /// The variables that live in scalar registers.
+    is_scalar: IndexVec<Var, bool>,
+}
+
+/// The scalar cache is not coherent, so it only serves memory that nothing has written: what is constant, or what a
+/// kernel reads before its first write.
+fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
+    let (mut loads, mut is_untouched) = (FxHashSet::default(), function.signature.launch.entry == Entry::Kernel);
+    for stmt in statements(&function.body) {
+        let Stmt::Effect(effect) = stmt else {
+            is_untouched &= matches!(stmt, Stmt::If(_));
+            continue;
+        };
+        let transfer = effect.action.transfer();
+        let is_word_load = transfer.is_some_and(|transfer| {
+            let is_plain = !transfer.hints.intersects(Hints::COHERENT | Hints::SWIZZLED) && !effect.volatile;
+            is_plain && transfer.operation == Operation::Load(Width::Word) && matches!(transfer.route, Route::Global | Route::Uniform)
+        });
+        loads.extend((is_word_load && (is_untouched || effect.action.is_pure())).then_some(effect.id));
+        is_untouched &= effect.action.only_reads() || transfer.is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
+    }
+    loads
+}
+
+fn has_scalar_form(prim: Prim) -> bool {
+    !(prim.reads_floats() || prim.gives_float() || prim.is_opaque() || matches!(prim, Prim::UMulHi | Prim::SMulHi))
+}
+
+impl Uniformity {
+    /// Every variable starts as scalar, and those that cannot be are struck off until none is left to strike.
+    pub fn new(function: &Function, graph: &Saturated, view: &View) -> Uniformity {
+        let (loads, order) = (scalar_loads(function), graph.live_classes());
+        let mut this = Uniformity { levels: Vec::new(), is_scalar: IndexVec::filled(false, function.vars) };
+        let stmts = statements(&function.body);
+        let may_be_scalar = |effect: &Effect| loads.contains(&effect.id) || effect.action == Action::FirstLane;
+        for stmt in &stmts {
+            match stmt {
+                Stmt::Effect(effect) => effect.results.iter().for_each(|&var| this.is_scalar[var] = may_be_scalar(effect)),
+                Stmt::Loop(cycle) => cycle.carried.iter().for_each(|carried| this.is_scalar[carried.var] = true),
+                Stmt::If(_) => {}
+            }
+        }
+        loop {
+            this.classify(view, &order, graph.egraph.nodes().len());
+            let mut struck = stmts.iter().flat_map(|stmt| this.divergent_vars(stmt, graph)).collect::<Vec<_>>();
+            struck.retain(|&var| this.is_scalar[var]);
+            if struck.is_empty() {
+                return this;
+            }
+            struck.into_iter().for_each(|var| this.is_scalar[var] = false);
+        }
+    }
+
+    /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
+    fn divergent_vars(&self, stmt: &Stmt, graph: &Saturated) -> Vec<Var> {
+        match stmt {
+            Stmt::Effect(effect) if effect.action != Action::FirstLane && !effect.args.iter().all(|&arg| self.is_uniform(graph.class(arg))) => {
+                effect.results.clone()
+            }
+            Stmt::Loop(cycle) => {
+                let leaves_together = self.is_uniform(graph.successor(graph.tests[&cycle.exit][0]));
+                let is_scalar = |first, next| leaves_together && self.is_uniform(graph.class(first)) && self.is_scalar(graph.class(next));
+                cycle.carried.iter().filter(|carried| !is_scalar(carried.first, carried.next)).map(|carried| carried.var).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn classify(&mut self, view: &View, order: &[Id], size: usize) {
+        self.levels = vec![Level::Divergent; size];
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for &id in order {
+                let own = view[id].nodes.iter().map(|node| self.of_node(node.op, &node.args));
+                let level = own.chain(view[id].allowed.iter().map(|&other| self.level(other))).max().unwrap_or(Level::Divergent);
+                has_changed |= std::mem::replace(&mut self.levels[usize::from(id)], level) != level;
+            }
+        }
+    }
+
+    fn of_node(&self, op: Op, args: &[Id]) -> Level {
+        let own = match op {
+            Op::Input(input) if !input.is_uniform() => Level::Divergent,
+            Op::Var(var) if !self.is_scalar[var] => Level::Divergent,
+            Op::Prim(prim, _) if !has_scalar_form(prim) => Level::Uniform,
+            _ => Level::Scalar,
+        };
+        args.iter().map(|&arg| self.level(arg)).fold(own, Level::min)
+    }
+
+    fn level(&self, id: Id) -> Level {
+        self.levels[usize::from(id)]
+    }
+
+    pub fn is_uniform(&self, id: Id) -> bool {
+        self.level(id) > Level::Divergent
+    }
+
+    pub fn is_scalar(&self, id: Id) -> bool {
+        self.level(id) == Level::Scalar
+    }
+
+    pub fn bank(&self, var: Var) -> Bank {
+        if self.is_scalar[var] { Bank::Scalar } else { Bank::Vector }
+    }
+}

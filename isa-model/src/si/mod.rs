@@ -1,0 +1,63 @@
+//! Southern Islands.
+
+pub mod code;
+pub mod config;
+pub mod execute;
+pub mod format;
+pub mod hazard;
+pub mod legality;
+pub mod listing;
+pub mod memory;
+pub mod object;
+pub mod simulate;
+pub mod table;
+pub mod witness;
+
+mod families;
+
+pub use format::{decode, encode};
+
+use radsat_ir::read::Features;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Chip {
+    pub name: &'static str,
+    /// LLVM's number for the design, as in `gfx601`, less 600.
+    pub stepping: u8,
+    /// Doubles and fused multiply-adds run at tahiti's rate, four times that of the others.
+    pub fast_doubles: bool,
+}
+
+const fn chip(name: &'static str, stepping: u8) -> Chip {
+    Chip { name, stepping, fast_doubles: stepping == 0 }
+}
+
+pub const CHIPS: &[Chip] = &[chip("tahiti", 0), chip("pitcairn", 1), chip("verde", 1), chip("oland", 2), chip("hainan", 2)];
+
+/// Lanes per wavefront.
+pub const LANES: usize = 64;
+
+impl Chip {
+    pub fn named(name: &str) -> Option<&'static Chip> {
+        let is_named = |chip: &&Chip| [chip.name, &chip.design()].iter().any(|known| known.eq_ignore_ascii_case(name));
+        CHIPS.iter().find(is_named)
+    }
+
+    pub fn design(&self) -> String {
+        format!("gfx60{}", self.stepping)
+    }
+
+    /// The `e_flags` of its ELF objects.
+    pub fn elf_flags(&self) -> u32 {
+        [0x20, 0x21, 0x3a][usize::from(self.stepping)]
+    }
+
+    pub fn features(&self) -> Features {
+        Features { chip: self.name, ..Features::SI }
+    }
+}
+
+/// How many wavefronts a SIMD holds of a program with these registers, VCC included.
+pub fn occupancy(vectors: u32, scalars: u32) -> u32 {
+    (256 / vectors.max(1).next_multiple_of(4)).min(512 / scalars.max(1).next_multiple_of(8)).clamp(1, 10)
+}

@@ -1,0 +1,205 @@
+//! Runs one wavefront. A missing wait, a hazard or an illegal instruction stops it.
+
+mod alu;
+mod clock;
+mod memory;
+
+use super::code::{Code, Inst, Position, Slot, addresses, targets};
+use super::format::Format;
+use super::hazard::InFlight;
+use super::legality::{Violation, fault};
+use super::object::{Addressing, Binary};
+use super::{Chip, LANES, decode};
+use crate::DecodeError;
+use clock::Clock;
+use radsat_ir::effect::{Action, Space};
+use radsat_ir::launch::{Entry, Launch, Mode, SCRATCH_ADDRESS, Symbol, TABLE_ADDRESS};
+use radsat_ir::world::{STEP_LIMIT, World};
+use radsat_ir::{Function, Index, Input};
+
+/// Where the made-up world keeps the code, and the addresses that it loads indirectly.
+const CODE_ADDRESS: u64 = 0x7400_0000_0000;
+const LINKS_ADDRESS: u64 = 0x7500_0000_0000;
+/// What a register holds that nothing has written.
+const JUNK: u32 = 0xbad0_bad0;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Undecodable(#[from] DecodeError),
+    #[error(transparent)]
+    Illegal(#[from] Violation),
+    #[error("the program did not end within {STEP_LIMIT} steps")]
+    StepLimit,
+}
+
+/// What the code does not say about a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setting {
+    pub launch: Launch,
+    /// Pixels that are missing at the end were discarded.
+    pub kills: bool,
+    /// How many scalar and vector registers it returns.
+    pub returns: (u8, u8),
+}
+
+impl Setting {
+    pub fn of(function: &Function) -> Setting {
+        let returns = function.effects().find_map(|effect| match effect.action {
+            Action::Return { scalars } => Some((scalars, effect.args.len() as u8 - scalars)),
+            _ => None,
+        });
+        let kills = function.effects().any(|effect| effect.action == Action::Kill);
+        Setting { launch: function.signature.launch, kills, returns: returns.unwrap_or_default() }
+    }
+
+    /// As far as an object says. Raw code is taken to be radeonsi's.
+    pub fn guess(binary: &Binary) -> Setting {
+        let launch = binary.config.map_or(Launch::default(), |config| config.launch);
+        Setting { launch: Launch { scalars: u8::MAX, vectors: u8::MAX, ..launch }, kills: true, returns: (0, 0) }
+    }
+}
+
+struct Wave<'a> {
+    world: &'a mut World,
+    setting: Setting,
+    mode: Mode,
+    /// By code, with SCC as a mask.
+    scalars: [u32; 256],
+    vectors: Vec<[u32; LANES]>,
+}
+
+/// Runs a function, leaving what it did in the world's outcome. Returns an estimate of the cycles that a wavefront
+/// takes when it has its SIMD to itself.
+pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut World) -> Result<u64, RunError> {
+    let program = decode(&link(binary, world))?;
+    let targets = targets(&program).map_err(|at| Violation::at(&program, at, "it lands on no instruction"))?;
+    let addresses = addresses(&program);
+    let (mut flight, mut clock) = (InFlight::lenient(world.trusts_peers), Clock::default());
+    let (mut wave, mut at) = (Wave::new(world, setting), Position::default());
+    for _ in 0..STEP_LIMIT / 4 {
+        let Some(inst) = program.get(at.index()).filter(|inst| !inst.is("s_setpc_b64")) else {
+            wave.hand_over();
+            return Ok(clock.cycles());
+        };
+        let inst = &wave.completed(inst);
+        let stop = |message| Violation::at(&program, at, message);
+        fault(inst, &flight).map_or(Ok(()), Err).map_err(stop)?;
+        flight.issue(inst);
+        let target = targets[at].filter(|_| wave.takes(inst));
+        clock.issue(inst, chip, target.is_some());
+        if inst.is("s_endpgm") {
+            return Ok(clock.cycles());
+        }
+        wave.step(inst, CODE_ADDRESS + 4 * addresses[at.index() + 1] as u64).map_err(stop)?;
+        at = target.unwrap_or(Position::new(at.index() + 1));
+    }
+    Err(RunError::StepLimit)
+}
+
+/// The code with its relocations applied, and its table put in the world.
+fn link(binary: &Binary, world: &mut World) -> Vec<u8> {
+    world.set_bytes(Space::Table, 0, &binary.table);
+    let mut code = binary.code.clone();
+    for relocation in &binary.relocations {
+        let Some(word) = code.get_mut(relocation.offset..).and_then(|rest| rest.first_chunk_mut::<4>()) else { continue };
+        let (place, address) = (CODE_ADDRESS + relocation.offset as u64, TABLE_ADDRESS + u64::from(relocation.displacement));
+        let value = match (relocation.symbol, relocation.addressing) {
+            (symbol @ (Symbol::ScratchLow | Symbol::ScratchHigh), _) => symbol.value().into(),
+            (_, Addressing::Absolute) => address,
+            (_, Addressing::Relative) => address.wrapping_sub(place),
+            (_, Addressing::Indirect) => {
+                let link = LINKS_ADDRESS + 8 * u64::from(relocation.displacement);
+                world.set_bytes(Space::Global, link, &address.to_le_bytes());
+                link - place
+            }
+        };
+        let value = value.wrapping_add_signed(i32::from_le_bytes(*word).into());
+        *word = ((value >> if relocation.symbol == Symbol::TableHigh { 32 } else { 0 }) as u32).to_le_bytes();
+    }
+    code
+}
+
+impl<'a> Wave<'a> {
+    fn new(world: &'a mut World, setting: Setting) -> Self {
+        let launch = setting.launch;
+        launch.argument_pointer.inspect(|&register| world.point_to_arguments(register));
+        let scalar = |n: usize| if n < launch.scalars.min(104).into() { world.input(0, Input::Scalar(n as u8)) } else { JUNK };
+        let vector = |n: u8| std::array::from_fn(|lane| if n < launch.vectors && lane < world.lanes.next_multiple_of(4) { world.input(lane, Input::Vector(n)) } else { JUNK });
+        let mut wave = Wave { scalars: std::array::from_fn(scalar), vectors: (0..=255).map(vector).collect(), mode: launch.mode, setting, world };
+        wave.set_pair(Code::EXEC, u64::MAX >> (LANES - wave.world.lanes));
+        wave.scalars[usize::from(Code::M0.0)] = 0;
+        if launch.scratch_bytes > 0 && (launch.mesa3d || launch.entry == Entry::Function) {
+            wave.set_pair(Code(0), SCRATCH_ADDRESS);
+        }
+        wave
+    }
+
+    fn pair(&self, code: Code) -> u64 {
+        u64::from(self.read(code, 0)) | u64::from(self.read(code.plus(1), 0)) << 32
+    }
+
+    fn set_pair(&mut self, code: Code, value: u64) {
+        self.write(code, 0, value as u32);
+        self.write(code.plus(1), 0, (value >> 32) as u32);
+    }
+
+    fn active(&self) -> impl Iterator<Item = usize> + use<> {
+        let exec = self.pair(Code::EXEC);
+        (0..LANES).filter(move |lane| exec >> lane & 1 == 1)
+    }
+
+    fn read(&self, code: Code, lane: usize) -> u32 {
+        match (code, code.as_vector()) {
+            (_, Some(number)) => self.vectors.get(usize::from(number)).map_or(JUNK, |lanes| lanes[lane]),
+            (Code::VCCZ, _) => (self.pair(Code::VCC) == 0).into(),
+            (Code::EXECZ, _) => (self.pair(Code::EXEC) == 0).into(),
+            _ => self.scalars[usize::from(code.0)],
+        }
+    }
+
+    fn write(&mut self, code: Code, lane: usize, word: u32) {
+        match code.as_vector() {
+            Some(number) => self.vectors[usize::from(number) % 256][lane] = word,
+            None => self.scalars[usize::from(code.0)] = word,
+        }
+    }
+
+    /// The words of an operand.
+    fn words(&self, inst: &Inst, slot: &Slot, lane: usize) -> impl Iterator<Item = u32> {
+        let (constant, code) = (inst.constant(slot), inst.code(slot));
+        (0..slot.words.into()).map(move |n| constant.map_or_else(|| self.read(code.plus(n), lane), |words| words[n]))
+    }
+
+    fn takes(&self, branch: &Inst) -> bool {
+        // Each pair of opcodes branches on zero, then on anything else.
+        let is_set = |slot: &Slot| self.words(branch, slot, 0).any(|word| word != 0);
+        branch.operands().get(1).is_none_or(|slot| is_set(slot) == (branch.row.opcode % 2 == 1))
+    }
+
+    fn step(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
+        match inst.format {
+            Format::Sopp if inst.is("s_trap") || inst.is("s_sethalt") || inst.is("s_setkill") => Err("it is not simulated".into()),
+            Format::Sopp => Ok(()),
+            Format::Exp => self.export(inst),
+            format if format.is_scalar_alu() || format.is_vector_alu() => self.alu(inst, next_address),
+            _ => self.access(inst),
+        }
+    }
+
+    fn note_killed(&mut self) {
+        let exec = self.pair(Code::EXEC);
+        self.world.outcome.killed.extend((0..self.world.lanes).filter(|lane| self.setting.kills && exec >> lane & 1 == 0));
+    }
+
+    fn hand_over(&mut self) {
+        self.note_killed();
+        let (scalars, vectors) = self.setting.returns;
+        for lane in self.active() {
+            let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
+            let words: Vec<_> = codes.map(|code| Some(self.read(code, lane))).collect();
+            self.world.perform(lane, Action::Return { scalars }, &words);
+        }
+    }
+}
+

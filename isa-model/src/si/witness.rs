@@ -1,0 +1,29 @@
+//! What the search tells the checker about a program that it made. None of it is trusted.
+
+use super::code::{Code, Position};
+use radsat_ir::Var;
+use radsat_ir::program::{Block, Stmt, StmtId, statements};
+use radsat_ir::effect::Action;
+use radsat_ir::transfer::Operation;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Witness {
+    /// In order of position: the source's effects, each at the instruction that does it. A wide load does several. A
+    /// loop stands at its first instruction, and a fence or a return at the next one.
+    pub statements: Vec<(Position, StmtId)>,
+    /// The register in which each carried variable goes round its loop.
+    pub carried: Vec<(Var, Code)>,
+}
+
+/// Whether anything after a fence could read a stale line of the first-level cache. If not, it need not be emptied.
+pub fn may_read_after(body: &Block, fence: StmtId) -> bool {
+    let is_fence = |stmt: &&Stmt| matches!(stmt, Stmt::Effect(effect) if effect.id == fence);
+    let holds_fence = |block: &Block| statements(block).iter().any(is_fence);
+    let reads = |action: Action| match action {
+        Action::Transfer(transfer) => !transfer.is_pure() && !matches!(transfer.operation, Operation::Store(_)),
+        _ => matches!(action, Action::Barrier | Action::Return { .. } | Action::Message(_)),
+    };
+    let all = statements(body);
+    all.iter().any(|stmt| matches!(stmt, Stmt::Loop(cycle) if holds_fence(&cycle.head) || holds_fence(&cycle.tail)))
+        || all.into_iter().skip_while(|stmt| !is_fence(stmt)).any(|stmt| matches!(stmt, Stmt::Effect(effect) if reads(effect.action)))
+}
