@@ -198,9 +198,9 @@ impl Builder {
     fn append(&mut self, action: Action, args: &[Term], results: usize, volatile: bool) -> Vec<Term> {
         // Barriers and fences with nothing between them act as one.
         let action_of = |stmt: &Stmt| if let Stmt::Effect(effect) = stmt { Some(effect.action) } else { None };
-        let orders = |action: &Action| matches!(action, Action::Barrier | Action::Fence);
+        let orders = |action: &Action| *action == Action::Barrier || action.is_fence();
         let mut run = self.current.iter().rev().map_while(action_of).take_while(orders);
-        if orders(&action) && run.any(|earlier| earlier == action || earlier == Action::Barrier) {
+        if orders(&action) && run.any(|earlier| covers(earlier, action)) {
             return Vec::new();
         }
         let masks_undef = action.takes_undefined();
@@ -210,6 +210,11 @@ impl Builder {
         let id = self.new_stmt();
         self.current.push(Stmt::Effect(Effect { id, action, args, results, volatile }));
         values
+    }
+
+    /// No branch or loop is open.
+    pub fn is_at_top(&self) -> bool {
+        self.enclosing.is_empty()
     }
 
     fn open_block(&mut self) {
@@ -318,6 +323,14 @@ impl Builder {
     pub fn finish(self, name: String, signature: Signature, table: Vec<u8>) -> Function {
         assert!(self.enclosing.is_empty(), "a branch or loop is still open");
         prune::prune(Function { name, signature, table, terms: self.terms, body: self.current, vars: self.vars })
+    }
+}
+
+/// Whether one barrier or fence does all that another does.
+fn covers(first: Action, second: Action) -> bool {
+    match (first, second) {
+        (Action::DeviceFence { invalidates }, Action::DeviceFence { invalidates: needed }) => invalidates || !needed,
+        _ => first == second || second == Action::Fence,
     }
 }
 

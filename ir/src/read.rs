@@ -26,9 +26,10 @@ impl FloatMode {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Family {
     /// R600, R700, Evergreen and Cayman.
+    #[default]
     R600,
     /// Southern Islands.
     Si,

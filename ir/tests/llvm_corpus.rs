@@ -6,12 +6,16 @@ use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::world::{Fill, World};
 use std::path::{Path, PathBuf};
 
-/// The files of `legacy` that are meant for the R600 family.
-const LEGACY: [&str; 7] =
+/// The files of `legacy` that are meant for each family.
+const LEGACY_R600: [&str; 7] =
     ["pv", "big_alu", "swizzle-export", "kcache-fold", "schedule-vs-if-nested-loop", "local-atomics", "llvm.r600.cube"];
+const LEGACY_SI: [&str; 4] = ["atomic_cmp_swap_local", "local-atomics", "sgpr-copy", "si-sgpr-spill"];
 
-fn check(path: &Path) -> Result<(), String> {
-    let options = ReadOptions { features: Features::FULL, float: FloatMode::Source };
+/// What the reader is known to refuse for Southern Islands.
+const UNSUPPORTED: [&str; 3] = ["`tfe`", "llvm.amdgcn.ps.live", "llvm.amdgcn.icmp"];
+
+fn check(path: &Path, features: Features) -> Result<(), String> {
+    let options = ReadOptions { features, float: FloatMode::Source };
     let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
     let functions = read(&text, &options).map_err(|error| format!("{:?}: {error}", error.place))?;
     assert_eq!(functions.len(), text.lines().filter(|line| line.starts_with("define")).count());
@@ -25,17 +29,30 @@ fn check(path: &Path) -> Result<(), String> {
     Ok(())
 }
 
-/// `RADSAT_CORPUS` names another place for the corpus.
-#[test]
-fn the_corpus_reads_and_runs() {
+/// Why files of these folders, and these of `legacy`, were refused. `RADSAT_CORPUS` names another place for the corpus.
+fn failures(features: Features, folders: &[&str], legacy: &[&str]) -> Vec<String> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let root = std::env::var_os("RADSAT_CORPUS").map_or_else(beside, PathBuf::from).join("llvm");
-    let Ok(entries) = std::fs::read_dir(root.join("r600")) else {
-        return eprintln!("skipped: there is no corpus at {}", root.display());
-    };
+    let root = std::env::var_os("RADSAT_CORPUS").map_or_else(beside, PathBuf::from);
+    if !root.is_dir() {
+        eprintln!("skipped: there is no corpus at {}", root.display());
+        return Vec::new();
+    }
+    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
     let current = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("ll".as_ref()));
-    let paths = current.chain(LEGACY.map(|name| root.join(format!("legacy/{name}.ll"))));
-    let failures: Vec<_> =
-        paths.filter_map(|path| Some(format!("{}: {}", path.display(), check(&path).err()?))).collect();
+    let paths = current.chain(legacy.iter().map(|name| root.join(format!("llvm/legacy/{name}.ll"))));
+    paths.filter_map(|path| Some(format!("{}: {}", path.display(), check(&path, features).err()?))).collect()
+}
+
+#[test]
+fn the_r600_corpus_reads_and_runs() {
+    let failures = failures(Features::FULL, &["llvm/r600"], &LEGACY_R600);
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn the_si_corpus_reads_and_runs() {
+    let folders = ["llvm/si", "llvm/si-func", "shaders/driver-ir", "shaders/driver-ir-parts"];
+    let mut failures = failures(Features::SI, &folders, &LEGACY_SI);
+    failures.retain(|failure| !UNSUPPORTED.iter().any(|cause| failure.contains(cause)));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -13,6 +13,8 @@ index_type! {
 
 #[derive(Default)]
 pub struct Module<'a> {
+    /// The target triple, and where it stands.
+    pub triple: (&'a str, usize),
     pub globals: Vec<Global<'a>>,
     pub definitions: Vec<Definition<'a>>,
     pub symbols: FxHashMap<&'a str, Symbol>,
@@ -43,15 +45,21 @@ pub enum CallingConvention {
     Subroutine,
     Kernel,
     Shader(Stage),
+    Geometry,
 }
 
 pub struct Definition<'a> {
     pub name: &'a str,
     pub convention: CallingConvention,
     pub result: Type,
+    pub result_extension: Option<Extension>,
     pub parameters: Vec<Parameter>,
     /// What the function's attributes allow to all of its float operations.
     pub permits: Permits,
+    /// Its `"key"="value"` attributes; the value of a bare key is empty.
+    pub attributes: FxHashMap<&'a str, &'a str>,
+    /// `!reqd_work_group_size`.
+    pub group_size: Option<[u32; 3]>,
     pub blocks: IndexVec<BlockId, Block<'a>>,
     pub local_names: IndexVec<Local, String>,
     pub at: usize,
@@ -60,7 +68,18 @@ pub struct Definition<'a> {
 pub struct Parameter {
     pub local: Local,
     pub ty: Type,
+    pub passing: Passing,
     pub at: usize,
+}
+
+/// The attributes of a parameter that say where its value arrives.
+#[derive(Default)]
+pub struct Passing {
+    pub in_register: bool,
+    pub extension: Option<Extension>,
+    /// What a `byref` parameter points to.
+    pub referent: Option<Type>,
+    pub align: Option<u64>,
 }
 
 #[derive(Default)]
@@ -80,7 +99,25 @@ pub struct Instruction<'a> {
     pub operands: Vec<Operand<'a>>,
     /// Its own fast-math flags.
     pub flags: Permits,
+    pub marks: Marks,
     pub at: usize,
+}
+
+bitflags::bitflags! {
+    /// What an instruction's keywords and metadata promise.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        /// An address does not wrap round.
+        const IN_BOUNDS = 1;
+        const INVARIANT = 2;
+        const NONTEMPORAL = 4;
+        /// An atomic's memory is not shared with the host while it runs, or is not another device's.
+        const COARSE_GRAINED = 8;
+        const NOT_REMOTE = 16;
+        /// `!fpmath` allows an error of 1 ulp, or of the 2.5 that OpenCL gives a division.
+        const ONE_ULP = 32;
+        const DIVISION_ULPS = 64;
+    }
 }
 
 #[derive(Clone)]
@@ -131,8 +168,10 @@ pub enum Opcode<'a> {
     Store(MemoryAccess),
     Modify(Update, MemoryAccess),
     CompareExchange(MemoryAccess),
-    Fence,
+    Fence(MemoryAccess),
     Call(&'a str),
+    /// Inline assembly that holds only a comment. Any result is the first operand.
+    Comment,
     /// The block that each operand comes from.
     Phi(Vec<BlockId>),
     /// One target, or two and a condition.
@@ -166,6 +205,10 @@ keywords! {
         Add "add", Sub "sub", Mul "mul", UDiv "udiv", SDiv "sdiv", URem "urem", SRem "srem",
         Shl "shl", LShr "lshr", AShr "ashr", And "and", Or "or", Xor "xor",
     }
+}
+
+keywords! {
+    Extension { Zero "zeroext", Sign "signext" }
 }
 
 keywords! {
@@ -229,9 +272,29 @@ pub struct MemoryAccess {
     pub atomic: bool,
     pub acquires: bool,
     pub releases: bool,
+    /// It is `seq_cst`.
+    pub sequential: bool,
+    pub scope: Scope,
+    /// It orders only accesses to its own address space.
+    pub one_space: bool,
+    /// Those of its instruction.
+    pub marks: Marks,
+}
+
+/// The threads that an atomic synchronises with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    Wavefront,
+    Group,
+    #[default]
+    Device,
 }
 
 impl<'a> Definition<'a> {
+    pub fn attribute(&self, key: &str) -> Option<&'a str> {
+        self.attributes.get(key).copied()
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction<'a>> {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }

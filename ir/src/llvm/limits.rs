@@ -10,8 +10,10 @@ pub const MAX_INTEGER_BITS: u32 = 1024;
 pub const MAX_LANES: u32 = 1024;
 /// The largest value or constant table, in bytes and in elements.
 pub const MAX_VALUE_SIZE: u64 = 65536;
-/// The private memory in use at one time, all of which has to live in registers.
+/// The private memory in use at one time that can live in registers.
 pub const MAX_PRIVATE_BYTES: u64 = 4096;
+/// The scratch memory of one lane of Southern Islands.
+pub const MAX_SCRATCH_BYTES: u64 = 131_056;
 /// The longest `memcpy`, `memmove` or `memset`, which are all unrolled.
 pub const MAX_COPY_BYTES: u32 = 4096;
 /// How deeply calls may nest.

@@ -1,7 +1,7 @@
 //! Reads LLVM IR text, in the syntax of LLVM 12 to 22.
 //!
 //! The text is parsed and typed, each function's control flow and definitions are checked, and then every entry point
-//! is lowered to words with its callees inlined. The data layout is always the R600 family's.
+//! is lowered to words with its callees inlined. The data layout is the chip's, whatever the text says.
 
 mod ast;
 mod lexer;
@@ -49,7 +49,7 @@ macro_rules! refuse {
 use refuse;
 
 /// One function for each entry point that the text defines: the kernels, the shaders, and the functions of the default
-/// calling convention that no other function calls, which are taken for kernels.
+/// calling convention that no other function calls, which the R600 family takes for kernels.
 pub fn read(text: &str, options: &ReadOptions) -> std::result::Result<Vec<Function>, ReadError> {
     read_named(text, options, None)
 }
@@ -62,7 +62,7 @@ pub fn read_named(
 ) -> std::result::Result<Vec<Function>, ReadError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let placed = |error: Error| error.placed_in(text);
-    let mut module = parser::parse(text).map_err(placed)?;
+    let mut module = parser::parse(text, options.features.family).map_err(placed)?;
     let flows = module.definitions.iter().map(verify::verify).collect::<Result<Vec<_>>>().map_err(placed)?;
     module.definitions.iter_mut().for_each(simplify::bypass_doubles);
     let entries: Vec<usize> = (0..flows.len()).filter(|&n| is_entry(&module, &module.definitions[n])).collect();
@@ -82,6 +82,6 @@ fn is_entry(module: &Module, definition: &Definition) -> bool {
     match definition.convention {
         CallingConvention::Default => !module.definitions.iter().any(calls_it),
         CallingConvention::Subroutine => false,
-        CallingConvention::Kernel | CallingConvention::Shader(_) => true,
+        CallingConvention::Kernel | CallingConvention::Shader(_) | CallingConvention::Geometry => true,
     }
 }

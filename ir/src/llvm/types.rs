@@ -1,7 +1,8 @@
-//! Types, and where the R600 data layout puts their parts.
+//! Types, and where the data layout puts their parts.
 
 use super::limits::{MAX_TYPE_PARTS, MAX_VALUE_SIZE};
 use super::{Result, refuse};
+use crate::read::Family;
 use itertools::Itertools;
 use std::fmt;
 use std::rc::Rc;
@@ -15,7 +16,10 @@ pub enum Type {
     Float,
     Double,
     /// A pointer into an address space. The pointee of a typed pointer is dropped.
-    Pointer(u32),
+    Pointer {
+        space: u32,
+        bits: u32,
+    },
     Vector(u32, Rc<Type>),
     Array(u32, Rc<Type>),
     Struct {
@@ -49,6 +53,23 @@ impl Type {
         Type::Vector(lanes, Rc::new(element))
     }
 
+    /// The families' data layouts differ only in the widths of pointers.
+    pub fn pointer(family: Family, space: u32) -> Type {
+        let bits = match (family, space) {
+            (Family::R600, _) | (Family::Si, 2 | 3 | 5 | 6) => 32,
+            (Family::Si, 7) => 160,
+            (Family::Si, 8) => 128,
+            (Family::Si, 9) => 192,
+            (Family::Si, _) => 64,
+        };
+        Type::Pointer { space, bits }
+    }
+
+    /// A pointer's address space.
+    pub fn space(&self) -> Option<u32> {
+        if let Type::Pointer { space, .. } = *self { Some(space) } else { None }
+    }
+
     /// A vector's element; any other type itself.
     pub fn element(&self) -> &Type {
         if let Type::Vector(_, element) = self { element } else { self }
@@ -75,7 +96,7 @@ impl Type {
     }
 
     pub fn is_pointer(&self) -> bool {
-        matches!(self, Type::Pointer(_))
+        self.space().is_some()
     }
 
     pub fn is_scalar(&self) -> bool {
@@ -85,9 +106,9 @@ impl Type {
     /// The width of a scalar or a vector; zero for anything else.
     pub fn bits(&self) -> u32 {
         match self {
-            Type::Int(bits) => *bits,
+            Type::Int(bits) | Type::Pointer { bits, .. } => *bits,
             Type::Half | Type::BFloat => 16,
-            Type::Float | Type::Pointer(_) => 32,
+            Type::Float => 32,
             Type::Double => 64,
             Type::Vector(lanes, element) => lanes * element.bits(),
             _ => 0,
@@ -134,6 +155,16 @@ impl Type {
             Type::Vector(count, element) | Type::Array(count, element) => *count as usize * element.leaf_count(),
             Type::Struct { fields, .. } => fields.iter().map(Type::leaf_count).sum(),
             _ => self.is_scalar().into(),
+        }
+    }
+
+    /// The scalars and vectors that a value's arrays and structures hold, in order.
+    pub fn flattened(&self) -> Vec<&Type> {
+        match self {
+            _ if self.leaf_count() == 0 => Vec::new(),
+            Type::Array(count, element) => element.flattened().repeat(*count as usize),
+            Type::Struct { fields, .. } => fields.iter().flat_map(Type::flattened).collect(),
+            _ => vec![self],
         }
     }
 
@@ -205,8 +236,8 @@ impl fmt::Display for Type {
             Type::BFloat => f.write_str("bfloat"),
             Type::Float => f.write_str("float"),
             Type::Double => f.write_str("double"),
-            Type::Pointer(0) => f.write_str("ptr"),
-            Type::Pointer(space) => write!(f, "ptr addrspace({space})"),
+            Type::Pointer { space: 0, .. } => f.write_str("ptr"),
+            Type::Pointer { space, .. } => write!(f, "ptr addrspace({space})"),
             Type::Vector(lanes, element) => write!(f, "<{lanes} x {element}>"),
             Type::Array(count, element) => write!(f, "[{count} x {element}]"),
             Type::Struct { fields, packed: false } => write!(f, "{{ {} }}", fields.iter().format(", ")),

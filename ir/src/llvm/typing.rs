@@ -24,6 +24,7 @@ fn accepts(opcode: &Opcode, types: &[&Type], result: &Type) -> bool {
         (Opcode::Cast(cast), [from]) => can_cast(*cast, from, result),
         (Opcode::Load(_), [pointer]) => pointer.is_pointer() && !matches!(result, Type::Void | Type::Opaque),
         (Opcode::Alloca(..), count) => count.iter().all(|count| count.is_int()),
+        (Opcode::Comment, _) => *result == Type::Void || types.first() == Some(&result),
         (Opcode::Phi(_), _) => *result != Type::Void,
         _ => true,
     }
@@ -76,19 +77,19 @@ fn of_statement(opcode: &Opcode, operands: &[Operand], types: &[&Type]) -> Optio
     let is_literal = |case: &Operand| matches!(case.kind, OperandKind::Bits { .. } | OperandKind::Zero);
     match (opcode, types) {
         (Opcode::GetElementPtr(pointee), _) => of_address(pointee, operands),
-        (Opcode::Modify(update, _), &[Type::Pointer(_), ty]) => {
+        (Opcode::Modify(update, _), &[Type::Pointer { .. }, ty]) => {
             let fits = if update.is_float() { ty.is_float() } else { ty.is_int() };
             (fits || *update == Update::Exchange && ty.is_scalar()).then(|| ty.clone())
         }
-        (Opcode::CompareExchange(_), &[Type::Pointer(_), a, b]) if a == b && (a.is_int() || a.is_pointer()) => {
+        (Opcode::CompareExchange(_), &[Type::Pointer { .. }, a, b]) if a == b && (a.is_int() || a.is_pointer()) => {
             Some(Type::Struct { fields: [a.clone(), Type::BOOL].into(), packed: false })
         }
         (Opcode::Switch(_), [ty @ Type::Int(_), cases @ ..]) => {
             (cases.iter().all(|case| case == ty) && operands[1..].iter().all(is_literal)).then_some(Type::Void)
         }
-        (Opcode::Store(_), [_, Type::Pointer(_)])
+        (Opcode::Store(_), [_, Type::Pointer { .. }])
         | (Opcode::Branch(_), [] | [Type::Int(1)])
-        | (Opcode::Fence | Opcode::Return | Opcode::Unreachable, _) => Some(Type::Void),
+        | (Opcode::Fence(_) | Opcode::Return | Opcode::Unreachable, _) => Some(Type::Void),
         _ => None,
     }
 }

@@ -27,6 +27,11 @@ pub trait Blocks {
     /// A block may be run more than once, and all that passes between blocks must be in the builder's slots. For a
     /// phi, every predecessor writes one slot, whichever way it then goes, and the phi's block reads that slot.
     fn run(&mut self, block: BlockId) -> Result<Vec<Term>, ReadError>;
+
+    /// A slot that blocks set to true for a lane whose work no longer matters, which then leaves the loops it is in.
+    fn abandoned(&self) -> Option<Slot> {
+        None
+    }
 }
 
 /// Which counted loops to unroll.
@@ -81,7 +86,7 @@ impl<'g, S: Blocks> Walk<'g, S> {
         shape.followers.iter().for_each(|&follower| self.set_flag(follower, 0));
         let pending = match self.unrolled(block, shape)? {
             Some(pending) => pending,
-            None => self.rolled(block, shape)?,
+            None => self.abandonable(block, shape)?,
         };
         self.depth -= 1;
         self.sequence(&shape.followers, pending, spine)
@@ -109,7 +114,7 @@ impl<'g, S: Blocks> Walk<'g, S> {
         {
             let leaves = self.flag(exit);
             self.set_flag(exit, TRUE);
-            self.source.builder().exit_if(&mut spine.open, leaves);
+            self.exit_if(&mut spine.open, leaves);
         }
         self.sequence(children, pending, spine)
     }
@@ -183,6 +188,28 @@ impl<'g, S: Blocks> Walk<'g, S> {
         Ok(None)
     }
 
+    fn exit_if(&mut self, open: &mut OpenLoop, leaves: Term) {
+        let (slot, builder) = (self.source.abandoned(), self.source.builder());
+        let Some(slot) = slot else { return builder.exit_if(open, leaves) };
+        let (abandoned, none) = (builder.get(slot), builder.word(0));
+        let either = builder.op(Prim::Or, &[leaves, abandoned]);
+        builder.exit_if(open, either);
+        builder.set(slot, none);
+    }
+
+    /// A loop that tests only for the lanes that it abandons itself, so that the others pay nothing.
+    fn abandonable(&mut self, header: BlockId, shape: &'g NaturalLoop) -> Result<Pending, ReadError> {
+        let Some(slot) = self.source.abandoned() else { return self.rolled(header, shape) };
+        let (before, none) = (self.source.builder().get(slot), self.source.builder().word(0));
+        self.source.builder().set(slot, none);
+        let pending = self.rolled(header, shape)?;
+        let builder = self.source.builder();
+        let within = builder.get(slot);
+        let either = builder.op(Prim::Or, &[before, within]);
+        builder.set(slot, either);
+        Ok(pending)
+    }
+
     fn rolled(&mut self, header: BlockId, shape: &'g NaturalLoop) -> Result<Pending, ReadError> {
         let start = self.source.builder().checkpoint();
         let mut carried = Vec::new();
@@ -195,7 +222,7 @@ impl<'g, S: Blocks> Walk<'g, S> {
                 pending.remove(&Some(header));
                 let again = self.flag(header);
                 let leaves = self.source.builder().op(Prim::Not, &[again]);
-                self.source.builder().exit_if(&mut spine.open, leaves);
+                self.exit_if(&mut spine.open, leaves);
             }
             let missed = self.source.builder().end_loop(spine.open);
             if missed.is_empty() {

@@ -6,9 +6,10 @@ use crate::Prim::*;
 use crate::Term;
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
+use crate::read::Family;
 
 /// How far the analyses here look into a term.
-const SEARCH_DEPTH: u32 = 6;
+pub const SEARCH_DEPTH: u32 = 6;
 
 /// The lowest `count` bits of a word are those of `value`.
 #[derive(Clone, Copy, Debug)]
@@ -94,9 +95,12 @@ impl Address {
 
 impl Emitter {
     /// A term as a variable part and a constant.
-    fn split_offset(&self, term: Term, depth: u32) -> (Term, u32) {
+    pub fn split_offset(&self, term: Term, depth: u32) -> (Term, u32) {
         if let Some(offset) = self.as_const(term) {
             return (self.word(0), offset);
+        }
+        if let Some(split) = self.split_further(term, depth) {
+            return split;
         }
         let inner = self
             .with_constant(Add, term)
@@ -105,6 +109,29 @@ impl Emitter {
             let (base, offset) = self.split_offset(rest, depth - 1);
             (base, offset.wrapping_add(outer))
         })
+    }
+
+    /// Southern Islands has an offset in every access, so there a constant is also drawn out of products, of both
+    /// sides of a sum, and of an `or` that adds.
+    fn split_further(&self, term: Term, depth: u32) -> Option<(Term, u32)> {
+        let (prim, args) = self.operation(term).filter(|_| depth > 0 && self.family == Family::Si)?;
+        let split = |n: usize| self.split_offset(args[n], depth - 1);
+        let (base, offset) = match (prim, args.get(1).map(|&second| self.as_const(second))?) {
+            (Shl, Some(k @ ..32)) | (Mul, Some(k)) => {
+                let (base, offset) = split(0);
+                (self.op2(prim, base, k), crate::eval::eval(prim, &[offset, k]))
+            }
+            (Or, Some(k)) if k & !low_mask(self.low_bits(args[0], depth).zeros()) == 0 => {
+                let (base, offset) = split(0);
+                (base, offset.wrapping_add(k))
+            }
+            (Add, None) => {
+                let (a, b) = (split(0), split(1));
+                (self.op2(Add, a.0, b.0), a.1.wrapping_add(b.1))
+            }
+            _ => return None,
+        };
+        (offset != 0).then_some((base, offset))
     }
 
     fn low_bits(&self, term: Term, depth: u32) -> LowBits {
@@ -139,27 +166,39 @@ impl Emitter {
         (0..instruction.ty.leaf_count()).map(lane).collect()
     }
 
-    fn element_pointer(&self, mut ty: &Type, instruction: &Instruction, operands: &[&Scalar]) -> Scalar {
+    fn element_pointer(&self, pointee: &Type, instruction: &Instruction, operands: &[&Scalar]) -> Scalar {
+        let (indices, fields) = steps(pointee, instruction, operands);
+        if operands[0].bits == 64 {
+            return self.long_element_pointer(operands[0], &indices, fields);
+        }
         let (mut base, mut offset) = self.split_offset(operands[0].low(), SEARCH_DEPTH);
-        for (n, index) in operands.iter().enumerate().skip(1) {
-            match ty {
-                _ if n == 1 => {}
-                Type::Array(_, element) | Type::Vector(_, element) => ty = element,
-                _ => {
-                    let field = instruction.operands[n].as_integer().expect("a field's number is a literal") as u32;
-                    offset = offset.wrapping_add(ty.field_offsets()[field as usize] as u32);
-                    ty = ty.member(field).expect("the field was checked");
-                    continue;
-                }
-            }
-            let (stride, (variable, constant)) =
-                (ty.layout().size as u32, self.split_offset(self.signed(index), SEARCH_DEPTH));
+        for (index, stride) in indices {
+            let (variable, constant) = self.split_offset(self.signed(index), SEARCH_DEPTH);
             let scaled = match stride.is_power_of_two() {
                 true => self.op2(Shl, variable, stride.trailing_zeros()),
                 false => self.op2(Mul, variable, stride),
             };
             (base, offset) = (self.op2(Add, base, scaled), offset.wrapping_add(constant.wrapping_mul(stride)));
         }
-        Scalar::pointer(self.op2(Add, base, offset), operands[0].origin)
+        Scalar::pointer(self.op2(Add, base, offset.wrapping_add(fields)), operands[0].origin)
     }
+}
+
+/// The indices of a `getelementptr` with their strides, and the sum of the offsets of the fields that it names.
+fn steps<'s>(mut ty: &Type, instruction: &Instruction, operands: &[&'s Scalar]) -> (Vec<(&'s Scalar, u32)>, u32) {
+    let (mut indices, mut fields) = (Vec::new(), 0u32);
+    for (n, &index) in operands.iter().enumerate().skip(1) {
+        match ty {
+            _ if n == 1 => {}
+            Type::Array(_, element) | Type::Vector(_, element) => ty = element,
+            _ => {
+                let field = instruction.operands[n].as_integer().expect("a field's number is a literal") as u32;
+                fields = fields.wrapping_add(ty.field_offsets()[field as usize] as u32);
+                ty = ty.member(field).expect("the field was checked");
+                continue;
+            }
+        }
+        indices.push((index, ty.layout().size as u32));
+    }
+    (indices, fields)
 }

@@ -5,11 +5,12 @@ use super::emit::{Emitter, low_mask};
 use super::float::check_single;
 use super::image::Image;
 use super::memory::{Location, Region};
-use super::scalar::{Scalar, Upper, Value};
+use super::scalar::{Scalar, Upper, Value, Words};
 use crate::Prim::*;
 use crate::effect::{Access, Action, Atomic, Space, Width};
 use crate::llvm::Result;
 use crate::llvm::ast::{Comparison, FloatOp, Instruction, MemoryAccess, Update};
+use crate::llvm::types::Type;
 use crate::{Permits, Term};
 
 impl Lowerer<'_> {
@@ -20,10 +21,10 @@ impl Lowerer<'_> {
         operands: &[Value],
         access: MemoryAccess,
     ) -> Result<Value> {
-        if update.is_float() {
+        if update.is_float() && !(self.si().is_some() && instruction.ty == Type::Double) {
             check_single(&instruction.ty)?;
         }
-        let native = |space: Space| self.native(update, space);
+        let native = |region: Region| self.native(update, region, access);
         let old =
             self.atomic(instruction, operands, access, native, |old| self.e.updated(update, old, &operands[1][0]))?;
         Ok(vec![old])
@@ -42,8 +43,12 @@ impl Lowerer<'_> {
         Ok(vec![old, success])
     }
 
-    fn native(&self, update: Update, space: Space) -> Option<Atomic> {
-        let wraps = space == Space::Local && self.features().wrapping_atomics;
+    fn native(&self, update: Update, region: Region, access: MemoryAccess) -> Option<Atomic> {
+        let wraps = match region {
+            Region::Routed(path) if !path.has_atomic(update, access.marks) => return None,
+            Region::Routed(_) => true,
+            _ => region == Region::Memory(Space::Local) && self.features().wrapping_atomics,
+        };
         Some(match update {
             Update::Exchange => Atomic::Exchange,
             Update::Add => Atomic::Add,
@@ -57,6 +62,8 @@ impl Lowerer<'_> {
             Update::UMin => Atomic::UMin,
             Update::Increment if wraps => Atomic::Increment,
             Update::Decrement if wraps => Atomic::Decrement,
+            Update::FMin if self.si().is_some() => Atomic::FMin,
+            Update::FMax if self.si().is_some() => Atomic::FMax,
             _ => return None,
         })
     }
@@ -67,34 +74,56 @@ impl Lowerer<'_> {
         instruction: &Instruction,
         operands: &[Value],
         access: MemoryAccess,
-        native: impl Fn(Space) -> Option<Atomic>,
+        native: impl Fn(Region) -> Option<Atomic>,
         new: impl Fn(&Scalar) -> Scalar,
     ) -> Result<Scalar> {
         let (e, ty, access) = (&self.e, &instruction.operands[1].ty, MemoryAccess { atomic: true, ..access });
         let at = self.locate(&operands[0][0], &instruction.operands[0].ty, access)?;
         at.check_writable()?;
         self.ordered(at, ty, access, || {
-            let Region::Memory(space) = at.region else {
+            if !at.region.is_shared() {
                 let old = self.read(at, ty.stored_bytes()).scalar(e, 0, ty.bits());
                 self.write(at, &Image::of(ty, &[new(&old)]), ty.stored_bytes());
                 return old;
-            };
-            let words: Vec<Term> = operands[1..].iter().map(|value| value[0].low()).collect();
-            match native(space).filter(|_| ty.bits() == 32) {
-                Some(atomic) => Scalar::word(self.atomic_word(at, space, atomic, &words)),
-                None => self.exchange_loop(at, space, ty.bits(), new),
+            }
+            let words: Vec<Term> = operands[1..].iter().flat_map(|value| value[0].words.clone()).collect();
+            match (native(at.region), ty.bits()) {
+                (Some(atomic), bits @ (32 | 64)) => {
+                    Scalar::new(self.atomic_words(at, atomic, &words), bits, Upper::Garbage)
+                }
+                (Some(atomic @ (Atomic::And | Atomic::Or | Atomic::Xor)), _) if self.si().is_some() => {
+                    self.widened_logic(at, atomic, &operands[1][0])
+                }
+                (_, 64) => self.long_exchange_loop(at, new),
+                (_, bits) => self.exchange_loop(at, bits, new),
             }
         })
     }
 
-    fn atomic_word(&self, at: Location, space: Space, atomic: Atomic, operands: &[Term]) -> Term {
-        let (e, access) = (&self.e, Access::write(space, Width::Word));
-        let address = if access.unit == 1 { at.address.word_start(e).term(e) } else { at.address.index(e, 4) };
-        self.perform(at, Action::Atomic(access, atomic), &[&[address], operands].concat(), 1)[0]
+    /// An atomic on the word that holds the address, or on two.
+    fn atomic_words(&self, at: Location, atomic: Atomic, operands: &[Term]) -> Words {
+        let (e, word) = (&self.e, Location { address: at.address.word_start(&self.e), ..at });
+        match at.region {
+            Region::Routed(path) => self.routed().atomic(word, path, atomic, operands).into(),
+            Region::Memory(space) => {
+                let access = Access::write(space, Width::Word);
+                let address = if access.unit == 1 { word.address.term(e) } else { at.address.index(e, 4) };
+                self.perform(at, Action::Atomic(access, atomic), &[&[address], operands].concat(), 1).into()
+            }
+            Region::Private(_) => unreachable!("no other lane sees private memory"),
+        }
+    }
+
+    /// Logic on part of a word, with an operand that leaves the rest as it is.
+    fn widened_logic(&self, at: Location, atomic: Atomic, x: &Scalar) -> Scalar {
+        let (e, shift) = (&self.e, at.address.bit_in_word(&self.e));
+        let others = if atomic == Atomic::And { e.op1(Not, e.op2(Shl, low_mask(x.bits), shift)) } else { e.word(0) };
+        let old = self.atomic_words(at, atomic, &[e.op2(Or, e.op2(Shl, e.unsigned(x), shift), others)])[0];
+        Scalar::narrow(e.op2(LShr, old, shift), x.bits, Upper::Garbage)
     }
 
     /// The first guess is an ordinary load: if it is stale, the exchange fails and gives a better one.
-    fn exchange_loop(&self, at: Location, space: Space, bits: u32, new: impl Fn(&Scalar) -> Scalar) -> Scalar {
+    fn exchange_loop(&self, at: Location, bits: u32, new: impl Fn(&Scalar) -> Scalar) -> Scalar {
         let (e, shift) = (&self.e, at.address.bit_in_word(&self.e));
         let field = |word: Term| Scalar::narrow(e.op2(LShr, word, shift), bits, Upper::Garbage);
         let others = e.op1(Not, e.op2(Shl, low_mask(bits), shift));
@@ -102,10 +131,19 @@ impl Lowerer<'_> {
         let [old] = e.repeat([guess.field(e, 0, 32).low()], |[expected]| {
             let placed = e.op2(Shl, e.unsigned(&new(&field(expected))), shift);
             let word = e.op2(Or, e.op2(And, expected, others), placed);
-            let found = self.atomic_word(at, space, Atomic::CompareExchange, &[expected, word]);
+            let found = self.atomic_words(at, Atomic::CompareExchange, &[expected, word])[0];
             ([found], e.op2(Eq, found, expected))
         });
         field(old)
+    }
+
+    fn long_exchange_loop(&self, at: Location, new: impl Fn(&Scalar) -> Scalar) -> Scalar {
+        let (e, guess) = (&self.e, self.read(Location { volatile: false, ..at }, 8).scalar(&self.e, 0, 64));
+        Scalar::pair(e.repeat(guess.halves(), |expected| {
+            let operands = [expected, new(&Scalar::pair(expected)).halves()].concat();
+            let found = Scalar::new(self.atomic_words(at, Atomic::CompareExchange, &operands), 64, Upper::Garbage);
+            (found.halves(), e.compare(Comparison::Eq, &found, &Scalar::pair(expected)))
+        }))
     }
 }
 
@@ -115,6 +153,9 @@ impl Emitter {
         let (number, strict) = (|value: i128| self.integer(value, old.bits), Permits::empty());
         let at_least = || self.compare(Comparison::UGe, old, x);
         match update {
+            _ if update.is_float() && old.bits == 64 => {
+                Scalar::pair(self.updated_double(update, old.halves(), x.halves()))
+            }
             Update::Exchange => x.clone(),
             Update::Add => self.add(old, x),
             Update::Sub => self.subtract(old, x),

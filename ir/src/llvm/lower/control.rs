@@ -91,7 +91,11 @@ impl<'m> Frame<'m> {
 
 impl Blocks for Lowerer<'_> {
     fn builder(&mut self) -> &mut Builder {
-        self.e.0.get_mut()
+        self.e.builder.get_mut()
+    }
+
+    fn abandoned(&self) -> Option<Slot> {
+        self.si().map(|si| si.interface.killed)
     }
 
     fn run(&mut self, block: BlockId) -> std::result::Result<Vec<Term>, ReadError> {

@@ -11,6 +11,7 @@ use crate::eval::{ONE, SIGN};
 use crate::llvm::ast::Cast;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
+use crate::read::Family;
 use crate::{Permits, Term};
 
 const TWO_TO_32: f32 = 4_294_967_296.0;
@@ -23,14 +24,21 @@ impl Lowerer<'_> {
         value.iter().map(|x| self.cast_scalar(cast, permits, x, from.element(), to.element())).collect()
     }
 
-    fn cast_scalar(&self, cast: Cast, permits: Permits, x: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+    pub(super) fn cast_scalar(
+        &self,
+        cast: Cast,
+        permits: Permits,
+        x: &Scalar,
+        from: &Type,
+        to: &Type,
+    ) -> Result<Scalar> {
         let e = &self.e;
         match cast {
             Cast::Bits => Ok(x.clone()),
             Cast::Trunc | Cast::ZExt | Cast::SExt | Cast::PtrToInt | Cast::PtrToAddr | Cast::IntToPtr => {
                 Ok(e.resize(x, to.bits(), cast == Cast::SExt))
             }
-            Cast::Space => self.change_space(x, from, to),
+            Cast::Space => self.si().map_or_else(|| self.change_space(x, from, to), |si| si.change_space(x, from, to)),
             Cast::FpToUi | Cast::FpToSi => {
                 check_single(from).and(check_two_words("conversion", to.bits()))?;
                 Ok(e.float_to_integer(cast == Cast::FpToSi, permits, x.low(), to.bits()))
@@ -70,6 +78,8 @@ impl Emitter {
         let size = self.op1(FAbs, x);
         let high = self.op1(Trunc, self.op2(FMul, size, TWO_TO_32.recip().to_bits()));
         let low = self.op2(FAdd, self.op1(Trunc, size), self.op2(FMul, high, (-TWO_TO_32).to_bits()));
+        // Southern Islands converts only by truncating, and selection looks for that.
+        let low = if self.family == Family::Si { self.op1(Trunc, low) } else { low };
         let whole = Scalar::new([self.op1(FToU, low), self.op1(FToU, high)].into(), bits, Upper::Zero);
         if signed { self.negate_if(self.sign_of(x), &whole) } else { whole }
     }

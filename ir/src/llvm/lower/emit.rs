@@ -2,12 +2,15 @@
 
 use crate::builder::{Builder, Slot};
 use crate::eval::TRUE;
+use crate::read::Family;
 use crate::{Input, Op, Permits, Prim, Term};
 use smallvec::SmallVec;
 use std::cell::{RefCell, RefMut};
 
-#[derive(Default)]
-pub struct Emitter(pub RefCell<Builder>);
+pub struct Emitter {
+    pub builder: RefCell<Builder>,
+    pub family: Family,
+}
 
 /// A term, or the bits of a constant.
 pub trait Word: Copy {
@@ -33,7 +36,7 @@ pub fn low_mask(bits: u32) -> u32 {
 
 impl Emitter {
     pub fn builder(&self) -> RefMut<'_, Builder> {
-        self.0.borrow_mut()
+        self.builder.borrow_mut()
     }
 
     pub fn word(&self, bits: u32) -> Term {
@@ -56,6 +59,14 @@ impl Emitter {
         self.builder().as_const(term)
     }
 
+    pub fn as_input(&self, term: Term) -> Option<Input> {
+        if let Op::Input(input) = self.builder().terms()[term].op { Some(input) } else { None }
+    }
+
+    pub fn keeps_denormals(&self) -> bool {
+        self.builder().keeps_denormals
+    }
+
     pub fn is_zero(&self, term: Term) -> bool {
         self.as_const(term) == Some(0)
     }
@@ -75,6 +86,11 @@ impl Emitter {
 
     pub fn op(&self, prim: Prim, permits: Permits, args: &[Term]) -> Term {
         self.builder().op_with(prim, permits, args)
+    }
+
+    /// Both words of a strict operation that gives two.
+    pub fn pair(&self, prim: Prim, args: &[Term]) -> [Term; 2] {
+        [0, 1].map(|word| self.op(prim, Permits::empty(), &[&[self.word(word)], args].concat()))
     }
 
     pub fn op1(&self, prim: Prim, a: Term) -> Term {

@@ -6,10 +6,11 @@ use crate::eval::{ONE, QUIET_NAN, SIGN, TRUE};
 use crate::llvm::ast::{FloatOp, Outcomes};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
+use crate::read::Family;
 use crate::{Permits, Term};
 
-const INFINITY: u32 = 0x7f80_0000;
-const SMALLEST_NORMAL: u32 = 0x0080_0000;
+pub const INFINITY: u32 = 0x7f80_0000;
+pub const SMALLEST_NORMAL: u32 = 0x0080_0000;
 
 /// Refuses arithmetic on anything but `float` and vectors of it.
 pub fn check_single(ty: &Type) -> Result<()> {
@@ -26,9 +27,9 @@ impl Emitter {
             FloatOp::Add => self.op(FAdd, permits, &[a, b]),
             FloatOp::Sub => self.op(FAdd, permits, &[a, self.op1(FNeg, b)]),
             FloatOp::Mul => self.op(FMul, permits, &[a, b]),
-            FloatOp::Div => self.op(FDiv, permits, &[a, b]),
+            FloatOp::Div => self.op(if self.family == Family::Si { FDivRounded } else { FDiv }, permits, &[a, b]),
             FloatOp::Rem if permits.contains(Permits::AFN) => {
-                let quotient = self.op(Trunc, permits, &[self.op(FDiv, permits, &[a, b])]);
+                let quotient = self.op(Trunc, permits, &[self.float_binary(FloatOp::Div, permits, a, b)]);
                 self.float_binary(FloatOp::Sub, permits, a, self.op(FMul, permits, &[quotient, b]))
             }
             FloatOp::Rem => self.exact_remainder(a, b),
@@ -37,8 +38,18 @@ impl Emitter {
 
     /// Long division of the significands, eight bits a trip. `x - trunc(x / y) * y` can be wrong by a whole `y`.
     fn exact_remainder(&self, x: Term, y: Term) -> Term {
-        let significand = |word: Term| self.op2(Or, self.op2(And, word, SMALLEST_NORMAL - 1), SMALLEST_NORMAL);
-        let exponent = |word: Term| self.op3(UBfe, word, 23, 8);
+        // A denormal has the exponent of the smallest normal number, and no leading one.
+        let gradual = self.keeps_denormals();
+        let leading = |word: Term| {
+            if gradual {
+                self.op2(UMin, self.op2(And, word, INFINITY), SMALLEST_NORMAL)
+            } else {
+                self.word(SMALLEST_NORMAL)
+            }
+        };
+        let significand = |word: Term| self.op2(Or, self.op2(And, word, SMALLEST_NORMAL - 1), leading(word));
+        let field = |word: Term| self.op3(UBfe, word, 23, 8);
+        let exponent = |word: Term| if gradual { self.op2(UMax, field(word), 1) } else { field(word) };
         let distance = self.op2(SMax, self.op2(Sub, exponent(x), exponent(y)), 0);
         let [rest, _] = self.repeat([significand(x), distance], |[rest, distance]| {
             let step = self.op2(UMin, distance, 8);
@@ -46,7 +57,8 @@ impl Emitter {
             ([rest, self.op2(Sub, distance, step)], self.op2(UGe, 8, distance))
         });
         let fraction = self.op2(FMul, self.op1(UToF, rest), f32::EPSILON.to_bits());
-        let reduced = self.copy_sign(self.op2(FMul, fraction, self.op2(And, y, INFINITY)), x);
+        let binade = if gradual { self.op2(Shl, exponent(y), 23) } else { self.op2(And, y, INFINITY) };
+        let reduced = self.copy_sign(self.op2(FMul, fraction, binade), x);
         let (size, modulus) = (self.op1(FAbs, x), self.op1(FAbs, y));
         let is_defined = self.op2(And, self.op2(FGt, INFINITY, size), self.op2(FGt, modulus, 0));
         self.choose(is_defined, self.choose(self.op2(FGt, modulus, size), self.op1(Canon, x), reduced), QUIET_NAN)
@@ -54,14 +66,25 @@ impl Emitter {
 
     /// A mask.
     pub fn float_compare(&self, outcomes: Outcomes, permits: Permits, a: Term, b: Term) -> Term {
-        let test = |prim: Prim, a: Term, b: Term| self.op(prim, permits, &[a, b]);
+        self.compare_by(&|prim, a, b| self.op(prim, permits, &[a, b]), outcomes, permits, a, b)
+    }
+
+    /// The same for floats of any width, on which `test` applies `FEq`, `FNe`, `FGt` or `FGe`.
+    pub fn compare_by<T: Copy>(
+        &self,
+        test: &dyn Fn(Prim, T, T) -> Term,
+        outcomes: Outcomes,
+        permits: Permits,
+        a: T,
+        b: T,
+    ) -> Term {
         let (greater, less) = (outcomes.contains(Outcomes::GREATER), outcomes.contains(Outcomes::LESS));
         let (unordered, no_nans) = (outcomes.contains(Outcomes::UNORDERED), permits.contains(Permits::NNAN));
         match (greater, less, outcomes.contains(Outcomes::EQUAL)) {
             (true, true, false) if unordered || no_nans => test(FNe, a, b),
             (true, true, true) if unordered => self.word(TRUE),
             (false, false, false) if unordered => self.op2(Or, test(FNe, a, a), test(FNe, b, b)),
-            _ if unordered && !no_nans => self.op1(Not, self.float_compare(!outcomes, permits, a, b)),
+            _ if unordered && !no_nans => self.op1(Not, self.compare_by(test, !outcomes, permits, a, b)),
             (false, false, false) => self.word(0),
             (false, false, true) => test(FEq, a, b),
             (true, false, equal) => test(if equal { FGe } else { FGt }, a, b),
@@ -107,7 +130,7 @@ impl Emitter {
             (0..u32::BITS - count.leading_zeros()).zip(std::iter::successors(Some(x), |&x| Some(times(x, x))));
         let factors = squares.filter(|(bit, _)| count >> bit & 1 == 1).map(|(_, square)| square);
         let power = factors.reduce(times).unwrap_or(self.word(ONE));
-        if exponent < 0 { self.op(FDiv, permits, &[self.word(ONE), power]) } else { power }
+        if exponent < 0 { self.float_binary(FloatOp::Div, permits, self.word(ONE), power) } else { power }
     }
 
     /// `llvm.is.fpclass`, as a mask. Each class is a range of bit patterns, and neighbouring ones share a test.

@@ -5,7 +5,6 @@ use super::emit::Emitter;
 use super::float::check_single;
 use super::origin::Origin;
 use super::scalar::{Scalar, Upper, Value};
-use crate::effect::Action;
 use crate::llvm::ast::{Instruction, Opcode, Operand, OperandKind, Symbol};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
@@ -70,15 +69,19 @@ impl Lowerer<'_> {
             },
             Opcode::Alloca(ref ty, align) => {
                 let count = operands.first().map_or(Some(1), |count| self.e.constant_value(&count[0]));
-                Ok(vec![self.private.allocate(&self.e, ty, count, align, &instruction.ty)?])
+                let array = self.private.allocate(&self.e, instruction, ty, count, align)?;
+                Ok(vec![self.si().map_or_else(|| array.clone(), |si| si.in_frame(&array))])
             }
             Opcode::Load(access) => self.load(&operands[0][0], ty(0), &instruction.ty, access),
             Opcode::Store(access) => self.store(&operands[1][0], ty(1), &operands[0], ty(0), access).map(|()| vec![]),
             Opcode::Modify(update, access) => self.modify(update, instruction, &operands, access),
             Opcode::CompareExchange(access) => self.compare_exchange(instruction, &operands, access),
-            Opcode::Fence => {
-                self.e.builder().effect(Action::Fence, &[], 0);
+            Opcode::Fence(access) => {
+                self.fence(None, access, access.acquires);
                 Ok(Value::new())
+            }
+            Opcode::Comment => {
+                Ok(operands.into_iter().next().filter(|_| instruction.result.is_some()).unwrap_or_default())
             }
             _ => self.operation(instruction, operands),
         }
@@ -86,6 +89,11 @@ impl Lowerer<'_> {
 
     fn operation(&self, instruction: &Instruction, mut operands: Vec<Value>) -> Result<Value> {
         let (e, permits, ty) = (&self.e, self.permits(instruction.flags), &instruction.operands[0].ty);
+        if let Some(si) = self.si()
+            && let Some(value) = si.operation(instruction, &operands)?
+        {
+            return Ok(value);
+        }
         if matches!(instruction.opcode, Opcode::Float(_) | Opcode::FCmp(_) | Opcode::FNeg) {
             check_single(ty)?;
         }

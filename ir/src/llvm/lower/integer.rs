@@ -7,6 +7,7 @@ use crate::Term;
 use crate::eval::TRUE;
 use crate::llvm::ast::{Comparison, IntegerOp};
 use crate::llvm::{Result, refuse};
+use crate::read::Family;
 use smallvec::smallvec;
 
 /// Refuses an operation that is built for one or two words only.
@@ -70,12 +71,19 @@ impl Emitter {
         let words = match (x.len(), power(b)) {
             _ if a.bits == 1 => return self.logic(And, a, b),
             (2.., Some(factor)) => return self.shift_by(Shl, a, factor.trailing_zeros()),
+            (2, _) if self.family == Family::Si && self.is_word_product(x, y) => {
+                smallvec![self.op2(Mul, x[0], y[0]), x[1]]
+            }
             (2, _) if self.is_signed_word(x) && self.is_signed_word(y) => {
                 smallvec![self.op2(Mul, x[0], y[0]), self.op2(SMulHi, x[0], y[0])]
             }
             _ => self.long_product(x, y),
         };
         Scalar::new(words, a.bits, Upper::Garbage)
+    }
+
+    fn is_word_product(&self, x: &[Term], y: &[Term]) -> bool {
+        self.is_zero(x[1]) && self.is_zero(y[1]) && self.largest(x[0]).checked_mul(self.largest(y[0])).is_some()
     }
 
     fn long_product(&self, x: &[Term], y: &[Term]) -> Words {
@@ -118,6 +126,9 @@ impl Emitter {
     }
 
     fn shift_pair(&self, prim: Prim, low: Term, high: Term, count: Term) -> Words {
+        if self.family == Family::Si {
+            return self.wide_shift(prim, low, high, count);
+        }
         let (within, crosses) = (self.op2(And, count, 31), self.op2(And, count, 32));
         if prim == Shl {
             let moved = self.op2(Shl, low, within);
@@ -131,6 +142,20 @@ impl Emitter {
         smallvec![self.choose(crosses, moved, self.funnel_right(high, low, count)), self.choose(crosses, fill, moved)]
     }
 
+    /// A shift of two words by Southern Islands' instruction, unless the high one stays zero.
+    fn wide_shift(&self, prim: Prim, low: Term, high: Term, count: Term) -> Words {
+        let most = self.largest(count);
+        if self.is_zero(high) && most < 32 && (prim != Shl || self.largest(low).leading_zeros() >= most) {
+            return smallvec![self.op2(if prim == Shl { Shl } else { LShr }, low, count), high];
+        }
+        let wide = match prim {
+            Shl => Shl64,
+            LShr => LShr64,
+            _ => AShr64,
+        };
+        self.pair(wide, &[low, high, count]).into()
+    }
+
     /// A shift by a constant that is less than the width.
     pub fn shift_by(&self, prim: Prim, x: &Scalar, count: u32) -> Scalar {
         if count == 0 {
@@ -142,6 +167,9 @@ impl Emitter {
             return Scalar::narrow(field, x.bits, upper);
         }
         let words = self.words(x, upper);
+        if let (&[low, high], ..32, Family::Si) = (&words[..], count, self.family) {
+            return Scalar::new(self.wide_shift(prim, low, high, self.word(count)), x.bits, upper);
+        }
         let (last, whole, rest) = (words.len() - 1, count as usize / 32, count % 32);
         let below = |n: usize, distance: usize| n.checked_sub(distance).map_or(self.word(0), |n| words[n]);
         let word = |n: usize| match n + whole {

@@ -1,8 +1,8 @@
 //! The intrinsics that every target has.
 
-use super::Lowerer;
 use super::float::check_single;
 use super::scalar::{Scalar, Value};
+use super::{Lowerer, Target};
 use crate::Prim::{self, *};
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
@@ -23,7 +23,7 @@ const IGNORED: [&str; 9] = [
 ];
 
 /// The float intrinsics that are one primitive.
-const FLOAT_PRIMS: [(&str, Prim); 23] = [
+pub const FLOAT_PRIMS: [(&str, Prim); 23] = [
     ("fabs", FAbs),
     ("canonicalize", Canon),
     ("floor", Floor),
@@ -49,14 +49,17 @@ const FLOAT_PRIMS: [(&str, Prim); 23] = [
     ("cos", Cos),
 ];
 
+const ENDING_LIKE_TYPES: [&str; 4] = [".interp.p1", ".interp.p2", ".mul.i24", ".mulhi.i24"];
+
 /// An intrinsic's name without `llvm.` and without the types that follow it, such as `.v4f32` or `.p1i8`.
 pub fn stem(name: &str) -> &str {
     let is_type = |part: &str| {
         let size = part.strip_prefix("bf").or_else(|| part.strip_prefix(['i', 'f', 'p', 'v']));
         size.is_some_and(|size| size.starts_with(|c: char| c.is_ascii_digit()))
     };
+    let is_whole = |stem: &str| ENDING_LIKE_TYPES.iter().any(|whole| name.ends_with(whole) && stem.ends_with(whole));
     let mut stem = name.strip_prefix("llvm.").unwrap_or(name);
-    while let Some((rest, _)) = stem.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+    while let Some((rest, _)) = stem.rsplit_once('.').filter(|(_, last)| is_type(last) && !is_whole(stem)) {
         stem = rest;
     }
     stem
@@ -106,7 +109,11 @@ impl Lowerer<'_> {
         if IGNORED.iter().any(|prefix| stem.starts_with(prefix)) && call.ty == Type::Void {
             return Ok(Value::new());
         }
-        if let Some(value) = self.r600_intrinsic(stem, call, arguments)? {
+        let own = match &self.target {
+            Target::R600(interface) => self.r600_intrinsic(interface, stem, call, arguments)?,
+            Target::Si(interface) => interface.within(self).intrinsic(stem, call, arguments)?,
+        };
+        if let Some(value) = own {
             return Ok(value);
         }
         let ty = call.operands.first().map_or(&Type::Void, |operand| &operand.ty);

@@ -6,12 +6,14 @@ use super::emit::low_mask;
 use super::image::Image;
 use super::origin::Origin;
 use super::scalar::{Scalar, Upper, Value};
+use super::si::Path;
 use crate::Prim::*;
 use crate::effect::{Access, Action, Atomic, Space, Width};
 use crate::llvm::ast::{Instruction, MemoryAccess};
 use crate::llvm::limits::MAX_COPY_BYTES;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
+use crate::transfer::Route;
 use crate::{Input, Term};
 
 /// The size of a constant buffer.
@@ -21,6 +23,15 @@ const UNIFORM_BYTES: u32 = 65536;
 pub enum Region {
     Memory(Space),
     Private(Origin),
+    /// Southern Islands' memory.
+    Routed(Path),
+}
+
+impl Region {
+    /// Other lanes can see it.
+    pub fn is_shared(self) -> bool {
+        !matches!(self, Region::Private(_) | Region::Routed(Path { route: Route::Scratch, .. }))
+    }
 }
 
 /// Where an access starts, and whether it must happen exactly as written.
@@ -32,7 +43,7 @@ pub struct Location {
 }
 
 impl Location {
-    fn plus(self, bytes: u32) -> Location {
+    pub fn plus(self, bytes: u32) -> Location {
         Location { address: self.address.plus(bytes), ..self }
     }
 
@@ -44,12 +55,13 @@ impl Location {
 
     /// How many words one access can move.
     fn burst(self) -> u32 {
-        if matches!(self.region, Region::Memory(Space::Global | Space::Table)) { 4 } else { 1 }
+        if matches!(self.region, Region::Memory(Space::Global | Space::Table) | Region::Routed(_)) { 4 } else { 1 }
     }
 
     pub fn check_writable(self) -> Result<()> {
         match self.region {
             Region::Memory(space) if space.is_read_only() => refuse!("constant memory cannot be written"),
+            Region::Routed(path) if path.is_constant => refuse!("constant memory cannot be written"),
             _ => Ok(()),
         }
     }
@@ -57,6 +69,9 @@ impl Location {
 
 impl Lowerer<'_> {
     pub(super) fn locate(&self, pointer: &Scalar, ty: &Type, access: MemoryAccess) -> Result<Location> {
+        if let Some(si) = self.si() {
+            return si.locate(pointer, ty, access);
+        }
         let (region, address) = (self.region(pointer, ty)?, Address::new(&self.e, pointer.low(), access.align));
         Ok(Location { region, address, volatile: access.volatile || access.atomic })
     }
@@ -74,15 +89,31 @@ impl Lowerer<'_> {
         access: MemoryAccess,
         run: impl FnOnce() -> T,
     ) -> Result<T> {
-        let is_shared = !matches!(at.region, Region::Private(_));
-        if access.atomic && !(matches!(ty.bits(), 8 | 16 | 32) && at.address.is_aligned(ty.bits() / 8)) {
-            refuse!("an atomic access of this {ty} is not supported: it must be aligned, and of 8, 16 or 32 bits");
+        let (widest, widths) = if self.si().is_some() { (64, "8, 16, 32 or 64") } else { (32, "8, 16 or 32") };
+        let fits = ty.bits().is_power_of_two() && (8..=widest).contains(&ty.bits());
+        if access.atomic && !(fits && at.address.is_aligned(ty.bits() / 8)) {
+            refuse!("an atomic access of this {ty} is not supported: it must be aligned, and of {widths} bits");
         }
-        let fence = |is_needed: bool| (is_needed && is_shared).then(|| self.e.builder().effect(Action::Fence, &[], 0));
-        fence(access.releases);
+        if access.releases || access.sequential && self.si().is_some() {
+            self.fence(Some(at.region), access, false);
+        }
         let result = run();
-        fence(access.acquires);
+        if access.acquires {
+            self.fence(Some(at.region), access, true);
+        }
         Ok(result)
+    }
+
+    /// The fence before or after an atomic access to a region, or one that stands alone.
+    pub(super) fn fence(&self, region: Option<Region>, access: MemoryAccess, acquires: bool) {
+        let action = match region {
+            Some(region) if !region.is_shared() => None,
+            _ if self.si().is_some() => super::si::fence(region, access, acquires),
+            _ => Some(Action::Fence),
+        };
+        if let Some(action) = action {
+            self.e.builder().effect(action, &[], 0);
+        }
     }
 
     pub(super) fn load(&self, pointer: &Scalar, pointer_type: &Type, ty: &Type, access: MemoryAccess) -> Result<Value> {
@@ -108,7 +139,10 @@ impl Lowerer<'_> {
         while done < bytes {
             let (at, left) = (start.plus(done), bytes - done);
             // The rest of an aligned word is always there to be read, and one access is cheaper than two.
-            let wanted = if at.volatile || done == 0 && left <= 2 { left } else { left.next_multiple_of(4) };
+            // Southern Islands' scalar unit reads only words.
+            let prefers_words = matches!(at.region, Region::Routed(path) if path.is_invariant);
+            let wanted =
+                if at.volatile || done == 0 && left <= 2 && !prefers_words { left } else { left.next_multiple_of(4) };
             let width = at.width(if at.address.is_aligned(4) { wanted } else { left });
             let count = if width == Width::Word { (wanted / 4).min(at.burst()) } else { 1 };
             for element in self.read_elements(at, width, count) {
@@ -129,6 +163,10 @@ impl Lowerer<'_> {
                 let element =
                     |n: u32| (0..bytes).rev().fold(0, |value, k| value << 8 | i128::from(byte(n * bytes + k)));
                 return (0..count).map(|n| e.integer(element(n), 8 * bytes)).collect();
+            }
+            (Region::Routed(path), _) => {
+                let words = self.routed().read(at, path, width, count);
+                return words.into_iter().map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero)).collect();
             }
             (Region::Memory(space), _) => {
                 let words =
@@ -192,6 +230,7 @@ impl Lowerer<'_> {
                 let merge = |old: Term| e.op2(Or, e.op2(And, old, e.op1(Not, mask)), bits);
                 self.private.update(e, origin, at.address.word_start(e), merge);
             }
+            Region::Routed(path) => self.routed().write(at, path, width, elements),
             Region::Memory(Space::Global) if width != Width::Word => {
                 let ((mask, bits), access) = (masked(), Access::write(Space::Global, Width::Word));
                 self.perform(at, Action::Atomic(access, Atomic::MaskedOr), &[at.address.index(e, 4), mask, bits], 0);

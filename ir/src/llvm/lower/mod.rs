@@ -5,6 +5,7 @@
 mod address;
 mod atomic;
 mod bits;
+mod bounds;
 mod control;
 mod convert;
 mod divide;
@@ -20,17 +21,19 @@ mod origin;
 mod private;
 mod r600;
 mod scalar;
+mod si;
 
 use super::ast::{Definition, Module, Symbol};
 use super::limits::MAX_WORK;
 use super::verify::Flow;
 use super::{Error, Result, refuse};
-use crate::read::{Features, ReadError, ReadOptions};
+use crate::read::{Family, Features, ReadError, ReadOptions};
 use crate::{Function, Permits};
 use control::Frame;
 use emit::Emitter;
 use objects::Objects;
 use private::Private;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
 pub struct Source<'m> {
@@ -48,26 +51,52 @@ struct Lowerer<'m> {
     frames: Vec<Frame<'m>>,
     objects: Objects<'m>,
     private: Private,
-    interface: r600::Interface,
+    target: Target,
     work: usize,
+}
+
+/// How the entry point meets its surroundings.
+enum Target {
+    R600(r600::Interface),
+    Si(si::Interface),
 }
 
 /// Lowers the definition with the given number.
 pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, ReadError> {
-    let definition = &source.module.definitions[entry];
-    let placed = |error: Error| error.at(definition.at).placed_in(source.text);
+    let mut in_scratch = BTreeSet::new();
+    // Only lowering shows which arrays need scratch memory, and by then some of their accesses have been made.
+    loop {
+        let placed = |error: Error| error.at(source.module.definitions[entry].at).placed_in(source.text);
+        let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
+        if wanted.is_subset(&in_scratch) {
+            return Ok(function);
+        }
+        in_scratch.extend(wanted);
+    }
+}
+
+/// The function with some `alloca`s in scratch memory, and those that should have been there.
+fn attempt(source: Source, entry: usize, in_scratch: BTreeSet<usize>) -> Result<(Function, BTreeSet<usize>)> {
+    let (definition, features) = (&source.module.definitions[entry], &source.options.features);
     let reached = reachable(source.module, entry);
-    let e = Emitter::default();
-    let (interface, arguments) = r600::Interface::enter(&e, definition, &reached).map_err(placed)?;
-    let objects = Objects::place(source.module, &reached, &source.options.features).map_err(placed)?;
-    let mut lowerer =
-        Lowerer { source, e, frames: Vec::new(), objects, private: Private::default(), interface, work: 0 };
-    lowerer.fill_table().map_err(placed)?;
-    lowerer.run_function(entry, arguments).map_err(placed)?;
-    let Lowerer { e, objects, interface, .. } = lowerer;
-    let signature = interface.leave(&e, objects.local_bytes);
+    let e = Emitter { builder: Default::default(), family: features.family };
+    let (target, arguments) = match features.family {
+        Family::R600 => r600::Interface::enter(&e, definition, &reached).map(|(own, x)| (Target::R600(own), x))?,
+        Family::Si => si::Interface::enter(&e, source.module, definition).map(|(own, x)| (Target::Si(own), x))?,
+    };
+    let (objects, private) = (Objects::place(source.module, &reached, features)?, Private::new(in_scratch));
+    let mut lowerer = Lowerer { source, e, frames: Vec::new(), objects, private, target, work: 0 };
+    lowerer.fill_table()?;
+    let result = lowerer.run_function(entry, arguments)?;
+    let Lowerer { e, objects, private, target, .. } = lowerer;
+    let signature = match target {
+        Target::R600(interface) => interface.leave(&e, objects.local_bytes),
+        Target::Si(interface) => {
+            interface.leave(&e, definition, &result, objects.local_bytes, private.scratch_bytes)?
+        }
+    };
     let name = String::from_utf8_lossy(&super::lexer::unescape(definition.name)).into_owned();
-    Ok(e.0.into_inner().finish(name, signature, objects.table))
+    Ok((e.builder.into_inner().finish(name, signature, objects.table), private.wanted.into_inner()))
 }
 
 /// A function and all that it may call.

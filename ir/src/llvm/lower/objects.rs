@@ -9,7 +9,7 @@ use super::scalar::Scalar;
 use crate::llvm::ast::{Definition, Global, Module, Operand, OperandKind, Symbol};
 use crate::llvm::limits::MAX_VALUE_SIZE;
 use crate::llvm::{Result, refuse};
-use crate::read::Features;
+use crate::read::{Family, Features};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -43,8 +43,8 @@ impl<'m> Objects<'m> {
     pub fn place(module: &'m Module<'m>, functions: &[&'m Definition<'m>], features: &Features) -> Result<Self> {
         let (mut variables, constants): (Vec<_>, Vec<_>) =
             used_globals(module, functions).into_iter().partition(|global| global.space == space::LOCAL);
-        // The most strictly aligned come first, which leaves no gaps.
-        variables.sort_by_key(|global| Reverse(global.align));
+        // The most strictly aligned come first, which leaves no gaps. Those that the launch gives a size come last.
+        variables.sort_by_key(|global| (global.ty.layout().size == 0, Reverse(global.align)));
         let mut objects = Objects::default();
         for global in variables {
             objects.place_variable(global, features).map_err(|error| error.at(global.at))?;
@@ -60,7 +60,9 @@ impl<'m> Objects<'m> {
         let start = u64::from(self.local_bytes).next_multiple_of(global.align);
         match &global.initializer {
             _ if features.local_bytes == 0 => refuse!("{} has no local memory (LDS) for `@{name}`", features.chip),
-            _ if size == 0 => refuse!("`@{name}` has no size, and local memory of a dynamic size is not supported"),
+            _ if size == 0 && features.family == Family::R600 => {
+                refuse!("`@{name}` has no size, and local memory of a dynamic size is not supported")
+            }
             None | Some(Operand { kind: OperandKind::Undef, .. }) => {}
             Some(_) => refuse!("`@{name}` is in local memory, which cannot have an initial value"),
         }
@@ -92,6 +94,7 @@ impl<'m> Objects<'m> {
 
     pub fn address(&self, e: &Emitter, name: &str) -> Result<Scalar> {
         match self.addresses.get(name) {
+            Some(&(offset, Origin::TABLE)) if e.family == Family::Si => Ok(e.table_pointer(offset)),
             Some(&(address, origin)) => Ok(Scalar::pointer(e.word(address), origin)),
             None => refuse!("the address of the function or alias `@{name}` cannot be taken"),
         }

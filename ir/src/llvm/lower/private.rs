@@ -1,4 +1,5 @@
 //! Private arrays. Each word is a slot, so a constant address costs nothing and a variable one is a choice.
+//! Southern Islands keeps an array in scratch memory if that choice would be long.
 
 use super::address::Address;
 use super::emit::Emitter;
@@ -6,61 +7,110 @@ use super::origin::Origin;
 use super::r600::space;
 use super::scalar::Scalar;
 use crate::builder::Slot;
-use crate::llvm::limits::MAX_PRIVATE_BYTES;
+use crate::llvm::ast::Instruction;
+use crate::llvm::limits::{MAX_PRIVATE_BYTES, MAX_SCRATCH_BYTES};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
+use crate::read::Family;
 use crate::{Prim, Term};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 /// The first address, which keeps every array apart from the null pointer.
 const START: u64 = 16;
+/// The most words among which a run-time index still chooses by selects, where there is scratch memory.
+const MAX_CHOICES: usize = 32;
 
 /// The arrays of the functions that are running.
 #[derive(Default)]
-pub struct Private(Vec<Allocation>);
+pub struct Private {
+    arrays: Vec<Allocation>,
+    /// The `alloca`s, by their places in the text, that are in scratch memory, and those that were found to need it.
+    in_scratch: BTreeSet<usize>,
+    pub wanted: RefCell<BTreeSet<usize>>,
+    pub scratch_bytes: u32,
+}
 
 struct Allocation {
+    at: usize,
     start: u32,
+    end: u64,
+    in_scratch: bool,
     words: Vec<Slot>,
 }
 
 impl Private {
+    pub fn new(in_scratch: BTreeSet<usize>) -> Private {
+        Private { in_scratch, ..Private::default() }
+    }
+
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.arrays.len()
     }
 
     /// Keeps only the first `count` arrays.
     pub fn release(&mut self, count: usize) {
-        self.0.truncate(count);
+        self.arrays.truncate(count);
     }
 
     /// An `alloca` of `count` elements, if that is a constant.
     pub fn allocate(
         &mut self,
         e: &Emitter,
+        alloca: &Instruction,
         ty: &Type,
         count: Option<u64>,
         align: Option<u64>,
-        pointer: &Type,
     ) -> Result<Scalar> {
         let Some(count) = count else { refuse!("an `alloca` of a variable size is not supported") };
-        if !matches!(pointer, Type::Pointer(space::PRIVATE | space::GENERIC)) {
+        if !matches!(alloca.ty, Type::Pointer { space: space::PRIVATE | space::GENERIC, bits: 32 }) {
             refuse!("an `alloca` must be in address space {}", space::PRIVATE);
         }
         let (size, align) = (ty.layout().size.saturating_mul(count), align.unwrap_or(ty.layout().align).max(4));
-        let used: u64 = self.0.iter().map(|array| 4 * array.words.len() as u64).sum();
-        if size.max(align).saturating_add(used) > MAX_PRIVATE_BYTES {
+        let used: u64 = self.arrays.iter().map(|array| 4 * array.words.len() as u64).sum();
+        let is_too_large = size.max(align).saturating_add(used) > MAX_PRIVATE_BYTES;
+        if is_too_large && e.family == Family::R600 {
             refuse!("this `alloca` takes private memory over the limit of {MAX_PRIVATE_BYTES} bytes");
         }
-        let end = self.0.last().map_or(START, |last| u64::from(last.start) + 4 * last.words.len() as u64);
-        let start = end.next_multiple_of(align) as u32;
-        self.0.push(Allocation { start, words: (0..size.div_ceil(4)).map(|_| e.new_slot(e.undef())).collect() });
-        Ok(Scalar::pointer(e.word(start), Origin::allocation(self.0.len() - 1)))
+        let in_scratch = is_too_large || self.in_scratch.contains(&alloca.at);
+        // Arrays in registers take no room in scratch memory, but need addresses of their own.
+        let first = if in_scratch || e.family == Family::R600 { START } else { MAX_SCRATCH_BYTES + START };
+        let last = self.arrays.iter().rfind(|array| array.in_scratch == in_scratch);
+        let start = last.map_or(first, |last| last.end).next_multiple_of(align);
+        let end = start.saturating_add(size.div_ceil(4).saturating_mul(4));
+        if in_scratch {
+            if end > MAX_SCRATCH_BYTES {
+                refuse!("this `alloca` takes scratch memory over the limit of {MAX_SCRATCH_BYTES} bytes");
+            }
+            self.scratch_bytes = self.scratch_bytes.max(end as u32);
+        }
+        let words = (start..end).step_by(4).filter(|_| !in_scratch).map(|_| e.new_slot(e.undef())).collect();
+        self.arrays.push(Allocation { at: alloca.at, start: start as u32, end, in_scratch, words });
+        Ok(Scalar::pointer(e.word(start as u32), Origin::allocation(self.arrays.len() - 1)))
+    }
+
+    fn reached(&self, origin: Origin) -> impl Iterator<Item = &Allocation> + Clone {
+        let arrays = self.arrays.iter().enumerate();
+        arrays.filter(move |&(n, _)| origin.meets(Origin::allocation(n))).map(|(_, array)| array)
+    }
+
+    /// Whether an access goes to scratch memory. If so, every array that it may reach is wanted there.
+    pub fn needs_scratch(&self, origin: Origin, is_variable: bool, may_be_foreign: bool) -> bool {
+        let arrays = self.reached(origin);
+        let words: usize = arrays.clone().map(|array| array.words.len()).sum();
+        let needs = may_be_foreign
+            || words == 0
+            || is_variable && words > MAX_CHOICES
+            || arrays.clone().any(|array| array.in_scratch);
+        if needs {
+            self.wanted.borrow_mut().extend(arrays.filter(|array| !array.in_scratch).map(|array| array.at));
+        }
+        needs
     }
 
     /// The words that an aligned address may name, each with the value that the address's base then has.
     fn candidates(&self, origin: Origin, address: Address) -> Vec<(u32, Slot)> {
-        let arrays = self.0.iter().enumerate().filter(|&(n, _)| origin.meets(Origin::allocation(n)));
-        let words = arrays.flat_map(|(_, array)| (array.start..).step_by(4).zip(array.words.iter().copied()));
+        let words = self.reached(origin).flat_map(|array| (array.start..).step_by(4).zip(array.words.iter().copied()));
         let reached = words.filter(|&(at, _)| address.known.admits(at));
         reached.map(|(at, slot)| (at.wrapping_sub(address.offset), slot)).collect()
     }

@@ -5,6 +5,8 @@
 
 use super::emit::{Emitter, low_mask};
 use super::origin::Origin;
+use crate::eval::SIGN;
+use crate::read::Family;
 use crate::{Prim, Term};
 use smallvec::{SmallVec, smallvec};
 
@@ -56,6 +58,10 @@ impl Scalar {
         Scalar::narrow(term, 32, Upper::Garbage)
     }
 
+    pub fn pair(words: [Term; 2]) -> Scalar {
+        Scalar::new(words.into(), 64, Upper::Garbage)
+    }
+
     pub fn mask(term: Term) -> Scalar {
         Scalar::narrow(term, 1, Upper::Sign)
     }
@@ -66,6 +72,11 @@ impl Scalar {
 
     pub fn low(&self) -> Term {
         self.words[0]
+    }
+
+    /// The words of a scalar that has two.
+    pub fn halves(&self) -> [Term; 2] {
+        [self.words[0], self.words[1]]
     }
 
     /// How many bits of the last word are its own.
@@ -144,6 +155,7 @@ impl Emitter {
     pub fn sign_of(&self, word: Term) -> Term {
         match self.operation(word) {
             Some((prim, _)) if prim.compares() => word,
+            _ if self.family == Family::Si && self.largest(word) < SIGN => self.word(0),
             Some((Prim::AShr, args)) => self.sign_of(args[0]),
             _ => self.op2(Prim::AShr, word, 31),
         }

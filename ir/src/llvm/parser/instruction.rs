@@ -5,11 +5,13 @@ use super::operand::starts_value;
 use super::types::starts_type;
 use crate::Permits;
 use crate::llvm::ast::{
-    Cast, Comparison, FloatOp, Instruction, IntegerOp, MemoryAccess, Opcode, Operand, OperandKind, Outcomes, Update,
+    Cast, Comparison, FloatOp, Instruction, IntegerOp, Marks, MemoryAccess, Opcode, Operand, OperandKind, Outcomes,
+    Update,
 };
 use crate::llvm::lexer::Kind;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse, typing};
+use crate::read::Family;
 use crate::structure::BlockId;
 
 /// An opcode, its operands, and the result type if the text states it.
@@ -52,13 +54,10 @@ impl<'a> Parser<'a> {
         let _ = self.eat("tail") || self.eat("musttail") || self.eat("notail");
         let word = self.peek().text;
         self.keyword("a supported instruction", |word| starts_instruction(word).then_some(()))?;
-        let flags = self.flags()?;
+        let (flags, marks) = self.flags()?;
         let parts = if is_opcode(word) { self.operation(word, false)? } else { self.statement(word)? };
-        while self.eat(",") {
-            self.take(Kind::Metadata, "metadata")?;
-            self.skip_metadata()?;
-        }
-        let mut instruction = typed(word, parts, flags, at)?;
+        let marks = marks | self.attachments()?;
+        let mut instruction = typed(word, parts, (flags, marks), at)?;
         if instruction.ty != Type::Void {
             let name = self.scope.name(written);
             instruction.result = Some(self.scope.local(&name));
@@ -76,16 +75,17 @@ impl<'a> Parser<'a> {
         typed(start.text, parts, flags, start.at)
     }
 
-    /// Keeps the fast-math flags. The others only make more results poison, so they can be dropped.
-    fn flags(&mut self) -> Result<Permits> {
-        let mut flags = Permits::empty();
+    /// The other flags only make more results poison, so they can be dropped.
+    fn flags(&mut self) -> Result<(Permits, Marks)> {
+        let (mut flags, mut marks) = (Permits::empty(), Marks::empty());
         loop {
             match self.peek().text {
-                "nsw" | "nuw" | "nusw" | "exact" | "inbounds" | "disjoint" | "nneg" | "samesign" => {}
+                "inbounds" | "nuw" | "nusw" => marks = Marks::IN_BOUNDS,
+                "nsw" | "exact" | "disjoint" | "nneg" | "samesign" => {}
                 "inrange" if self.ahead(1).text == "(" => _ = self.advance(),
                 word => match Permits::from_word(word) {
                     Some(flag) => flags |= flag,
-                    None => return Ok(flags),
+                    None => return Ok((flags, marks)),
                 },
             }
             self.skip()?;
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
             "ret" if self.eat("void") => Ok((Opcode::Return, Vec::new(), None)),
             "ret" => Ok((Opcode::Return, self.operands(1)?, None)),
             "unreachable" => Ok((Opcode::Unreachable, Vec::new(), None)),
-            "fence" => self.orderings().map(|_| (Opcode::Fence, Vec::new(), None)),
+            "fence" => self.orderings().map(|access| (Opcode::Fence(access), Vec::new(), None)),
             _ => self.memory_instruction(word),
         }
     }
@@ -180,16 +180,14 @@ impl<'a> Parser<'a> {
         Ok((opcode, operands, loaded))
     }
 
-    /// Any scope is taken for the widest, and the two orderings of a `cmpxchg` are joined.
+    /// The two orderings of a `cmpxchg` are joined.
     fn orderings(&mut self) -> Result<MemoryAccess> {
-        if self.eat("syncscope") {
-            self.skip()?;
-        }
-        let mut access = MemoryAccess::default();
+        let mut access = self.synchronisation_scope()?;
         while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst") = self.peek().text
         {
             self.advance();
             access.atomic = true;
+            access.sequential |= word == "seq_cst";
             access.acquires |= matches!(word, "acquire" | "acq_rel" | "seq_cst");
             access.releases |= matches!(word, "release" | "acq_rel" | "seq_cst");
         }
@@ -205,18 +203,20 @@ impl<'a> Parser<'a> {
         let count = if self.eat_separator() { self.operands(1)? } else { Vec::new() };
         let align = self.stated_alignment()?;
         let space = if self.ahead(1).text == "addrspace" && self.eat(",") { self.address_space()? } else { 0 };
-        Ok((Opcode::Alloca(ty, align), count, Some(Type::Pointer(space))))
+        Ok((Opcode::Alloca(ty, align), count, Some(Type::pointer(self.family, space))))
     }
 
     fn call(&mut self) -> Result<Parts<'a>> {
         self.skip_attributes(starts_type)?;
         let ty = self.ty()?;
         let callee = self.advance();
-        match callee.kind {
-            Kind::Global => self.expect("(")?,
+        let opcode = match callee.kind {
+            Kind::Global => Opcode::Call(callee.name()),
+            _ if callee.text == "asm" && self.family == Family::Si => self.comment(&ty, callee.at)?,
             _ if callee.text == "asm" => refuse!(at callee.at, "inline assembly is not supported"),
             _ => refuse!(at callee.at, "only a function that is named directly can be called"),
-        }
+        };
+        self.expect("(")?;
         let arguments = self.list(")", Self::argument)?;
         while !self.peek().starts_line && !starts_instruction(self.peek().text) {
             match self.peek().kind {
@@ -225,7 +225,7 @@ impl<'a> Parser<'a> {
                 _ => break,
             }
         }
-        Ok((Opcode::Call(callee.name()), arguments, Some(ty)))
+        Ok((opcode, arguments, Some(ty)))
     }
 
     fn argument(&mut self) -> Result<Operand<'a>> {
@@ -293,7 +293,15 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn typed<'a>(word: &str, (opcode, operands, stated): Parts<'a>, flags: Permits, at: usize) -> Result<Instruction<'a>> {
+fn typed<'a>(
+    word: &str,
+    (mut opcode, operands, stated): Parts<'a>,
+    (flags, marks): (Permits, Marks),
+    at: usize,
+) -> Result<Instruction<'a>> {
     let ty = typing::result_type(word, &opcode, &operands, stated).map_err(|error| error.at(at))?;
-    Ok(Instruction { result: None, ty, opcode, operands, flags, at })
+    if let Opcode::Load(access) | Opcode::Store(access) | Opcode::Modify(_, access) = &mut opcode {
+        access.marks = marks;
+    }
+    Ok(Instruction { result: None, ty, opcode, operands, flags, marks, at })
 }

@@ -1,5 +1,6 @@
 //! A recursive-descent parser. This file has the moves over tokens that all of its parts share.
 
+mod annotation;
 mod instruction;
 mod module;
 mod operand;
@@ -11,21 +12,24 @@ use super::lexer::{self, Kind, Token};
 use super::limits::MAX_NESTING;
 use super::types::Type;
 use super::{Error, Result, refuse};
+use crate::read::Family;
 use rustc_hash::FxHashMap;
 use scope::Scope;
 
-pub fn parse(text: &str) -> Result<Module<'_>> {
-    Parser { tokens: lexer::tokens(text)?, ..Parser::default() }.module()
+pub fn parse(text: &str, family: Family) -> Result<Module<'_>> {
+    Parser { family, tokens: lexer::tokens(text)?, ..Parser::default() }.module()
 }
 
 #[derive(Default)]
 struct Parser<'a> {
+    family: Family,
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
-    /// Where the body of each named type and attribute group starts, since either may be used before its definition.
+    /// Where the body of each named type, attribute group and metadata node starts, since they may be used first.
     type_bodies: FxHashMap<&'a str, usize>,
     attribute_groups: FxHashMap<&'a str, usize>,
+    metadata_nodes: FxHashMap<&'a str, usize>,
     named_types: FxHashMap<&'a str, Type>,
     global_uses: Vec<(Token<'a>, Type)>,
     scope: Scope,

@@ -1,14 +1,15 @@
 //! Parses what stands at the top level: globals, functions and their blocks.
 
 use super::Parser;
+use super::annotation::attribute_permits;
 use super::scope::Scope;
 use super::types::starts_type;
-use crate::Permits;
-use crate::llvm::ast::{Block, CallingConvention, Definition, Global, Module, Parameter, Symbol};
+use crate::llvm::ast::{Block, CallingConvention, Definition, Extension, Global, Module, Parameter, Symbol};
 use crate::llvm::lexer::{Kind, Token};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use crate::program::Stage;
+use crate::read::Family;
 use crate::structure::BlockId;
 
 const IGNORED: [&str; 6] = ["source_filename", "target", "attributes", "uselistorder", "uselistorder_bb", "deplibs"];
@@ -27,8 +28,9 @@ impl<'a> Parser<'a> {
         for (name, ty) in &self.global_uses {
             match module.symbols.get(name.name()) {
                 None => refuse!(at name.at, "undefined value `{}`", name.text),
-                Some(&Symbol::Global(n)) if *ty != Type::Pointer(module.globals[n].space) => {
-                    refuse!(at name.at, "`{}` has type {}, not {ty}", name.text, Type::Pointer(module.globals[n].space))
+                Some(&Symbol::Global(n)) if ty.space() != Some(module.globals[n].space) => {
+                    let own = Type::pointer(self.family, module.globals[n].space);
+                    refuse!(at name.at, "`{}` has type {own}, not {ty}", name.text)
                 }
                 Some(_) => {}
             }
@@ -41,6 +43,7 @@ impl<'a> Parser<'a> {
             match (window[0].text, window[1].text, window[2].text) {
                 (_, "=", "type") => _ = self.type_bodies.insert(window[0].name(), n + 3),
                 ("attributes", group, "=") => _ = self.attribute_groups.insert(group, n + 3),
+                (node, "=", "!") => _ = self.metadata_nodes.insert(node, n + 3),
                 _ => {}
             }
         }
@@ -70,6 +73,11 @@ impl<'a> Parser<'a> {
             (Kind::Local, _) if self.ahead(2).text == "type" => {
                 self.position += 3;
                 self.ty()?;
+            }
+            (_, "target") if self.ahead(1).text == "triple" => {
+                module.triple = (self.ahead(3).name(), self.ahead(3).at);
+                self.advance();
+                self.skip_line()?;
             }
             (_, "module") => refuse!(at token.at, "inline assembly is not supported"),
             (kind, word) if matches!(kind, Kind::Metadata | Kind::LinkerName) || IGNORED.contains(&word) => {
@@ -113,13 +121,14 @@ impl<'a> Parser<'a> {
     fn definition(&mut self) -> Result<(Token<'a>, Definition<'a>)> {
         let at = self.advance().at;
         self.scope = Scope::default();
-        let convention = self.calling_convention()?;
+        let (convention, result_extension) = self.calling_convention()?;
         let result = self.ty()?;
         result.check_value().map_err(|error| error.at(at))?;
         let name = self.take(Kind::Global, "the function's name")?;
         self.expect("(")?;
         let parameters = self.list(")", Self::parameter)?;
-        let permits = self.function_attributes()?;
+        let (attributes, group_size) = self.function_attributes()?;
+        let permits = attributes.iter().map(|(key, value)| attribute_permits(key, value)).collect();
         self.expect("{")?;
         let mut blocks = vec![self.block()?];
         while !self.eat("}") {
@@ -127,19 +136,36 @@ impl<'a> Parser<'a> {
         }
         let blocks = self.scope.arrange(blocks)?;
         let local_names = std::mem::take(&mut self.scope).local_names;
-        Ok((name, Definition { name: name.name(), convention, result, parameters, permits, blocks, local_names, at }))
+        Ok((
+            name,
+            Definition {
+                name: name.name(),
+                convention,
+                result,
+                result_extension,
+                parameters,
+                permits,
+                attributes,
+                group_size,
+                blocks,
+                local_names,
+                at,
+            },
+        ))
     }
 
     /// Reads all that stands between `define` and the result type.
-    fn calling_convention(&mut self) -> Result<CallingConvention> {
-        let mut convention = CallingConvention::Default;
+    fn calling_convention(&mut self) -> Result<(CallingConvention, Option<Extension>)> {
+        let (mut convention, mut extension) = (CallingConvention::Default, None);
         while matches!(self.peek().kind, Kind::Word | Kind::String) && !starts_type(self.peek().text) {
             let word = if self.sees("cc") { self.ahead(1).text } else { self.peek().text };
+            extension = extension.or(Extension::from_word(word));
             convention = match word.strip_prefix("cc").unwrap_or(word) {
                 "amdgpu_kernel" | "91" | "spir_kernel" | "76" => CallingConvention::Kernel,
                 "amdgpu_vs" | "87" => CallingConvention::Shader(Stage::Vertex),
                 "amdgpu_ps" | "89" => CallingConvention::Shader(Stage::Pixel),
                 "amdgpu_cs" | "90" => CallingConvention::Shader(Stage::Compute),
+                "amdgpu_gs" | "88" if self.family == Family::Si => CallingConvention::Geometry,
                 "fastcc" | "coldcc" | "spir_func" | "amdgpu_gfx" => CallingConvention::Subroutine,
                 "0" => CallingConvention::Default,
                 other if other.starts_with("amdgpu_") || other.parse::<u32>().is_ok() => {
@@ -149,33 +175,17 @@ impl<'a> Parser<'a> {
             };
             self.skip_attribute()?;
         }
-        Ok(convention)
+        Ok((convention, extension))
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
         let at = self.peek().at;
         let ty = self.ty()?;
         ty.check_value().map_err(|error| error.at(at))?;
-        self.skip_attributes(|_| false)?;
+        let passing = self.passing()?;
         let written = (self.peek().kind == Kind::Local).then(|| self.advance().name());
         let name = self.scope.name(written);
-        Ok(Parameter { local: self.scope.local(&name), ty, at })
-    }
-
-    /// Reads up to the body, and returns the float permissions given there or in the groups named there.
-    fn function_attributes(&mut self) -> Result<Permits> {
-        let start = self.position;
-        while !self.sees("{") {
-            match self.peek().kind {
-                Kind::Metadata => self.skip_metadata()?,
-                Kind::End | Kind::Label | Kind::Local => return Err(self.expected("`{`")),
-                _ => self.skip()?,
-            }
-        }
-        let own = &self.tokens[start..self.position];
-        let groups = own.iter().filter_map(|token| self.attribute_groups.get(token.text));
-        let bodies = groups.filter_map(|&body| self.tokens[body..].split(|token| token.text == "}").next());
-        Ok(bodies.chain([own]).flat_map(|tokens| tokens.windows(3)).map(attribute_permits).collect())
+        Ok(Parameter { local: self.scope.local(&name), ty, passing, at })
     }
 
     fn block(&mut self) -> Result<(BlockId, Block<'a>)> {
@@ -192,19 +202,5 @@ impl<'a> Parser<'a> {
             }
         }
         Ok((id, block))
-    }
-}
-
-/// What three tokens allow, if they are `"attribute"="true"`.
-fn attribute_permits(tokens: &[Token]) -> Permits {
-    match tokens[0].name() {
-        _ if tokens[1].text != "=" || tokens[2].name() != "true" => Permits::empty(),
-        // LLVM keeps assumptions about NaNs and infinities apart from this one.
-        "unsafe-fp-math" => Permits::ROUNDING | Permits::NSZ,
-        "no-nans-fp-math" => Permits::NNAN,
-        "no-infs-fp-math" => Permits::NINF,
-        "no-signed-zeros-fp-math" => Permits::NSZ,
-        "approx-func-fp-math" => Permits::AFN,
-        _ => Permits::empty(),
     }
 }

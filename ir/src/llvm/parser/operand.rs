@@ -43,12 +43,14 @@ impl<'a> Parser<'a> {
         self.advance();
         Ok(match (token.kind, token.text, ty) {
             (Kind::Local, ..) => OperandKind::Local(self.scope.local(token.name())),
-            (Kind::Global, _, Type::Pointer(_)) => {
+            (Kind::Global, _, Type::Pointer { .. }) => {
                 self.global_uses.push((token, ty.clone()));
                 OperandKind::Global(token.name())
             }
             (_, "undef" | "poison", _) | (_, "none", Type::Opaque) => OperandKind::Undef,
-            (_, "zeroinitializer", _) | (_, "null", Type::Pointer(_)) | (_, "false", Type::Int(1)) => OperandKind::Zero,
+            (_, "zeroinitializer", _) | (_, "null", Type::Pointer { .. }) | (_, "false", Type::Int(1)) => {
+                OperandKind::Zero
+            }
             (_, "true", Type::Int(1)) => OperandKind::Bits { low: 1, negative: false },
             (Kind::Integer | Kind::Word, text, Type::Int(_)) => integer(text).ok_or(mismatch)?,
             (Kind::Decimal | Kind::Hexadecimal, ..) => {

@@ -34,12 +34,16 @@ impl<'a> Parser<'a> {
             if self.sees("(") {
                 self.skip()?;
             } else if self.sees_star() {
-                ty = Type::Pointer(self.address_space()?);
+                ty = self.pointer_type()?;
                 self.expect("*")?;
             } else {
                 return Ok(ty);
             }
         }
+    }
+
+    pub(super) fn pointer_type(&mut self) -> Result<Type> {
+        Ok(Type::pointer(self.family, self.address_space()?))
     }
 
     fn sees_star(&self) -> bool {
@@ -59,7 +63,7 @@ impl<'a> Parser<'a> {
             _ => {}
         }
         match token.text {
-            "ptr" => self.address_space().map(Type::Pointer),
+            "ptr" => self.pointer_type(),
             "[" => self.repetition("]").map(|(count, element)| Type::Array(count, Rc::new(element))),
             "{" => self.structure(false),
             "<" if self.eat("{") => self.structure(true).and_then(|ty| self.expect(">").map(|()| ty)),

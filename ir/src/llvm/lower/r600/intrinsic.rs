@@ -1,6 +1,6 @@
 //! The `llvm.r600` intrinsics, their names of 2012, and the `llvm.amdgcn` ones that llc also takes for these chips.
 
-use super::space;
+use super::{Interface, space};
 use crate::Prim::*;
 use crate::effect::{Access, Action, ExportKind, Level, Space, Texture, TextureOp, Width};
 use crate::eval::TRUE;
@@ -11,6 +11,7 @@ use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use crate::program::Stage;
+use crate::read::Family;
 use crate::{Input, Term};
 use itertools::Itertools;
 
@@ -73,6 +74,7 @@ impl Lowerer<'_> {
     /// `None` if the intrinsic is not one of this target's.
     pub(in crate::llvm::lower) fn r600_intrinsic(
         &self,
+        interface: &Interface,
         stem: &str,
         call: &Instruction,
         arguments: &[Value],
@@ -81,7 +83,9 @@ impl Lowerer<'_> {
         let words = arguments.iter().flatten().map(Scalar::low).collect_vec();
         let results = if let Some(input) = dispatch_input(name) {
             call.check_signature(&Type::WORD, &[])?;
-            self.check_stage(Stage::Compute, "a work-item's id or size")?;
+            if interface.stage != Stage::Compute {
+                refuse!("a work-item's id or size is only available in the compute stage");
+            }
             Some(vec![self.e.input(input)])
         } else if name == "s.barrier" || name == "group.barrier" {
             self.barrier(call).map(|()| Some(Vec::new()))?
@@ -90,18 +94,11 @@ impl Lowerer<'_> {
         } else if let Some(op) = texture_op(name) {
             Some(self.texture(op, call, &words)?)
         } else if call.ty == Type::Void {
-            self.output(name, call, &words)?.then(Vec::new)
+            self.output(interface, name, call, &words)?.then(Vec::new)
         } else {
-            self.r600_value(name, call, &words)?
+            self.r600_value(interface, name, call, &words)?
         };
         Ok(results.map(|words| words.into_iter().map(Scalar::word).collect()))
-    }
-
-    fn check_stage(&self, stage: Stage, what: &str) -> Result<()> {
-        if self.interface.stage != stage {
-            refuse!("{what} is only available in the {} stage", format!("{stage:?}").to_lowercase());
-        }
-        Ok(())
     }
 
     fn barrier(&self, call: &Instruction) -> Result<()> {
@@ -113,7 +110,13 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn r600_value(&self, name: &str, call: &Instruction, words: &[Term]) -> Result<Option<Vec<Term>>> {
+    fn r600_value(
+        &self,
+        interface: &Interface,
+        name: &str,
+        call: &Instruction,
+        words: &[Term],
+    ) -> Result<Option<Vec<Term>>> {
         let (e, permits) = (&self.e, self.permits(call.flags));
         Ok(Some(match name {
             "dot4" | "dp4" => {
@@ -130,10 +133,8 @@ impl Lowerer<'_> {
                 vec![if name == "recipsqrt.ieee" { root } else { e.op(HwFinite, permits, &[root]) }]
             }
             "implicitarg.ptr" => {
-                call.check_signature(&Type::Pointer(space::ARGUMENTS), &[])?;
-                let Some(start) = self.interface.implicit_arguments else {
-                    refuse!("only a kernel has implicit arguments")
-                };
+                call.check_signature(&Type::pointer(Family::R600, space::ARGUMENTS), &[])?;
+                let Some(start) = interface.implicit_arguments else { refuse!("only a kernel has implicit arguments") };
                 vec![e.word(start)]
             }
             _ => return Ok(None),
@@ -141,10 +142,10 @@ impl Lowerer<'_> {
     }
 
     /// Returns whether the name is that of an intrinsic without a result.
-    fn output(&self, name: &str, call: &Instruction, words: &[Term]) -> Result<bool> {
+    fn output(&self, interface: &Interface, name: &str, call: &Instruction, words: &[Term]) -> Result<bool> {
         let e = &self.e;
         if let Some(target) = export_target(call)? {
-            let written = self.interface.exports[&target].iter().zip(words).filter(|&(_, &word)| !e.is_undef(word));
+            let written = interface.exports[&target].iter().zip(words).filter(|&(_, &word)| !e.is_undef(word));
             written.for_each(|(&slot, &word)| e.set(slot, word));
             return Ok(true);
         }

@@ -20,7 +20,7 @@ const LAST_BUFFER: u32 = 23;
 
 impl Lowerer<'_> {
     pub(in crate::llvm::lower) fn region(&self, pointer: &Scalar, ty: &Type) -> Result<Region> {
-        let (&Type::Pointer(space), features) = (ty, self.features()) else { refuse!("{ty} is not a pointer") };
+        let (Some(space), features) = (ty.space(), self.features()) else { refuse!("{ty} is not a pointer") };
         Ok(match space {
             GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.origin, space),
             LOCAL if features.local_bytes == 0 => refuse!("{} has no local memory (LDS)", features.chip),
@@ -48,7 +48,7 @@ impl Lowerer<'_> {
 
     /// `addrspacecast`. There are no flat addresses, so only global memory can be named through another space.
     pub(in crate::llvm::lower) fn change_space(&self, pointer: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
-        let keeps_meaning = matches!(to, Type::Pointer(GENERIC | GLOBAL | CONSTANT))
+        let keeps_meaning = matches!(to.space(), Some(GENERIC | GLOBAL | CONSTANT))
             && self.region(pointer, from)? == Region::Memory(Space::Global);
         if !keeps_meaning {
             refuse!("a cast from {from} to {to} is not supported: only pointers to global memory can change space");

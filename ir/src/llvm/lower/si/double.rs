@@ -1,0 +1,175 @@
+//! Doubles. The chip has no rounding instructions for them, and converts them only to and from single words.
+
+use crate::Prim::{self, *};
+use crate::eval::SIGN;
+use crate::llvm::ast::{Cast, FloatOp, Outcomes, Update};
+use crate::llvm::lower::emit::Emitter;
+use crate::llvm::lower::integer::check_two_words;
+use crate::llvm::lower::scalar::{Scalar, Upper};
+use crate::llvm::types::Type;
+use crate::llvm::{Result, refuse};
+use crate::{Permits, Term};
+
+/// The low word, then the high one.
+type Double = [Term; 2];
+
+const TWO_TO_32: f64 = 4_294_967_296.0;
+const FRACTION_BITS: u32 = 52;
+
+impl Emitter {
+    fn double(&self, value: f64) -> Double {
+        self.literal(value.to_bits().into(), false, 64).halves()
+    }
+
+    fn on_doubles(&self, prim: Prim, operands: &[Double]) -> Double {
+        self.pair(prim, operands.as_flattened())
+    }
+
+    fn test_doubles(&self, prim: Prim, a: Double, b: Double) -> Term {
+        self.op(prim, Permits::empty(), [a, b].as_flattened())
+    }
+
+    fn choose_double(&self, condition: Term, a: Double, b: Double) -> Double {
+        [0, 1].map(|n| self.choose(condition, a[n], b[n]))
+    }
+
+    /// `FNeg` or `FAbs`.
+    pub(super) fn on_sign(&self, prim: Prim, [low, high]: Double) -> Double {
+        [low, self.op1(prim, high)]
+    }
+
+    fn with_sign(&self, size: Double, sign: Double) -> Double {
+        [size[0], self.copy_sign(size[1], sign[1])]
+    }
+
+    fn difference(&self, a: Double, b: Double) -> Double {
+        self.on_doubles(DAdd, &[a, self.on_sign(FNeg, b)])
+    }
+
+    pub(super) fn double_binary(&self, op: FloatOp, a: Double, b: Double) -> Result<Double> {
+        Ok(match op {
+            FloatOp::Add => self.on_doubles(DAdd, &[a, b]),
+            FloatOp::Sub => self.difference(a, b),
+            FloatOp::Mul => self.on_doubles(DMul, &[a, b]),
+            FloatOp::Div => self.on_doubles(DDiv, &[a, b]),
+            FloatOp::Rem => refuse!("`frem` of doubles is not supported"),
+        })
+    }
+
+    pub(super) fn double_compare(&self, outcomes: Outcomes, permits: Permits, a: Double, b: Double) -> Term {
+        let test = |prim: Prim, a: Double, b: Double| match prim {
+            FEq => self.test_doubles(DEq, a, b),
+            FNe => self.op1(Not, self.test_doubles(DEq, a, b)),
+            FGt => self.test_doubles(DGt, a, b),
+            _ => self.test_doubles(DGe, a, b),
+        };
+        self.compare_by(&test, outcomes, permits, a, b)
+    }
+
+    /// `DMin` or `DMax`, but NaN if either operand is.
+    fn double_extreme_or_nan(&self, prim: Prim, a: Double, b: Double) -> Double {
+        let is_unordered = self.double_compare(Outcomes::UNORDERED, Permits::empty(), a, b);
+        self.choose_double(is_unordered, self.double(f64::NAN), self.on_doubles(prim, &[a, b]))
+    }
+
+    /// What a float `atomicrmw` stores.
+    pub fn updated_double(&self, update: Update, old: Double, x: Double) -> Double {
+        match update {
+            Update::FAdd => self.on_doubles(DAdd, &[old, x]),
+            Update::FSub => self.difference(old, x),
+            Update::FMin => self.on_doubles(DMin, &[old, x]),
+            Update::FMax => self.on_doubles(DMax, &[old, x]),
+            Update::FMinimum => self.double_extreme_or_nan(DMin, old, x),
+            _ => self.double_extreme_or_nan(DMax, old, x),
+        }
+    }
+
+    pub(super) fn double_function(&self, stem: &str, x: &[Double]) -> Result<Double> {
+        Ok(match stem {
+            "fabs" => self.on_sign(FAbs, x[0]),
+            "copysign" => self.with_sign(x[0], x[1]),
+            "canonicalize" => self.on_doubles(DMul, &[x[0], self.double(1.0)]),
+            "fma" | "fmuladd" => self.on_doubles(DFma, x),
+            "sqrt" => self.on_doubles(DSqrt, x),
+            "minnum" | "minimumnum" => self.on_doubles(DMin, x),
+            "maxnum" | "maximumnum" => self.on_doubles(DMax, x),
+            "minimum" => self.double_extreme_or_nan(DMin, x[0], x[1]),
+            "maximum" => self.double_extreme_or_nan(DMax, x[0], x[1]),
+            "trunc" => self.truncated(x[0]),
+            "floor" => self.stepped(x[0], -1.0),
+            "ceil" => self.stepped(x[0], 1.0),
+            "rint" | "nearbyint" | "roundeven" => self.nearest_even(x[0]),
+            "round" => {
+                let almost_half = self.with_sign(self.double(0.5f64.next_down()), x[0]);
+                self.truncated(self.on_doubles(DAdd, &[x[0], almost_half]))
+            }
+            _ => refuse!("`llvm.{stem}` of doubles is not supported: the chip has no instruction for it"),
+        })
+    }
+
+    /// Clears the bits below the binary point.
+    fn truncated(&self, x: Double) -> Double {
+        let exponent = self.op2(Sub, self.op3(UBfe, x[1], 20, 11), 1023);
+        let all = self.integer((1 << FRACTION_BITS) - 1, 64).halves();
+        let fraction = self.pair(LShr64, &[all[0], all[1], self.op2(UMin, exponent, FRACTION_BITS)]);
+        let whole = [0, 1].map(|n| self.op2(And, x[n], self.op1(Not, fraction[n])));
+        self.choose_double(self.op2(SGt, 0, exponent), [self.word(0), self.op2(And, x[1], SIGN)], whole)
+    }
+
+    /// Rounds in the direction of `step`. Adding -0 otherwise keeps the sign of a zero.
+    fn stepped(&self, x: Double, step: f64) -> Double {
+        let whole = self.truncated(x);
+        let is_short = if step < 0.0 { self.test_doubles(DGt, whole, x) } else { self.test_doubles(DGt, x, whole) };
+        self.on_doubles(DAdd, &[whole, self.choose_double(is_short, self.double(step), self.double(-0.0))])
+    }
+
+    /// A sum with 2^52 has no fraction.
+    fn nearest_even(&self, x: Double) -> Double {
+        let (size, large) = (self.on_sign(FAbs, x), self.double(2f64.powi(FRACTION_BITS as i32)));
+        let rounded = self.difference(self.on_doubles(DAdd, &[size, large]), large);
+        self.choose_double(self.test_doubles(DGe, size, large), x, self.with_sign(rounded, x))
+    }
+
+    /// A conversion from or to a double. The instructions for singles follow the mode's flushing.
+    pub(super) fn cast_double(&self, cast: Cast, x: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+        let in_mode = |single: Term| if self.keeps_denormals() { single } else { self.op1(Canon, single) };
+        Ok(match (cast, from, to) {
+            (Cast::FpExt, Type::Float | Type::Half, _) => Scalar::pair(self.pair(FToD, &[in_mode(self.widened(x))])),
+            (Cast::FpTrunc, _, Type::Float) => Scalar::word(in_mode(self.op2(DToF, x.words[0], x.words[1]))),
+            (Cast::SiToFp | Cast::UiToFp, ..) => {
+                check_two_words("conversion", x.bits)?;
+                Scalar::pair(self.integer_to_double(cast == Cast::SiToFp, x))
+            }
+            (Cast::FpToSi | Cast::FpToUi, ..) => {
+                check_two_words("conversion", to.bits())?;
+                self.double_to_integer(cast == Cast::FpToSi, x.halves(), to.bits())
+            }
+            _ => refuse!("conversion from {from} to {to} is not supported"),
+        })
+    }
+
+    fn integer_to_double(&self, signed: bool, x: &Scalar) -> Double {
+        let words = self.words(x, Upper::extension(signed));
+        let top = self.pair(if signed { SToD } else { UToD }, &words[words.len() - 1..]);
+        match words[..] {
+            [low, _] => {
+                self.on_doubles(DAdd, &[self.pair(DLdexp, &[top[0], top[1], self.word(32)]), self.pair(UToD, &[low])])
+            }
+            _ => top,
+        }
+    }
+
+    fn double_to_integer(&self, signed: bool, x: Double, bits: u32) -> Scalar {
+        if bits <= 32 {
+            let whole = self.op2(if signed { DToS } else { DToU }, x[0], x[1]);
+            return Scalar::narrow(whole, bits, if bits == 1 { Upper::Garbage } else { Upper::extension(signed) });
+        }
+        // Every step is exact: scaling is by a power of two, and the difference is some of the double's own bits.
+        let size = self.on_sign(FAbs, x);
+        let scaled = self.on_doubles(DMul, &[size, self.double(TWO_TO_32.recip())]);
+        let high = self.op2(DToU, scaled[0], scaled[1]);
+        let rest = self.on_doubles(DFma, &[self.pair(UToD, &[high]), self.double(-TWO_TO_32), size]);
+        let whole = Scalar::new([self.op2(DToU, rest[0], rest[1]), high].into(), bits, Upper::Zero);
+        if signed { self.negate_if(self.sign_of(x[1]), &whole) } else { whole }
+    }
+}
