@@ -14,7 +14,7 @@ pub struct Interface {
     pub inputs: Vec<Varying>,
     /// The outputs that are written. A clip distance has two rows, as it is exported twice.
     pub outputs: Vec<Varying>,
-    /// The barycentric pairs of a shader that interpolates its own inputs, packed two to a register from R0.
+    /// The barycentric pairs of a shader that interpolates its own inputs, in the order of their registers.
     pub barycentrics: Vec<Interpolation>,
     pub uniform_blocks: Vec<Block>,
     pub storage_buffers: Vec<Block>,
@@ -33,6 +33,8 @@ pub enum Loader {
     Mesa,
     /// The Wii U's. It delivers the attribute at location `n` to register `n + 1`, whatever else is read.
     Gx2,
+    /// Mesa's driver for Southern Islands, which is the only one there.
+    Radeonsi,
 }
 
 impl Loader {
@@ -42,7 +44,7 @@ impl Loader {
     }
 
     pub fn convention(self) -> Convention {
-        if self == Loader::Mesa { Convention::Mesa } else { Convention::Gx2 }
+        if self == Loader::Gx2 { Convention::Gx2 } else { Convention::Mesa }
     }
 }
 
@@ -63,9 +65,9 @@ pub struct Varying {
     pub automatic: bool,
     /// The channels that it occupies, with x as bit 0.
     pub channels: u8,
-    /// The register in which an input arrives.
+    /// The register in which an input arrives; on Southern Islands, the first of them.
     pub register: Option<u8>,
-    /// The number of a pixel shader's interpolated or flat input.
+    /// The number of a pixel shader's interpolated or flat input, or of an attribute's vertex buffer.
     pub parameter: Option<u8>,
     pub interpolation: Option<Interpolation>,
     pub export: Option<Export>,

@@ -70,8 +70,11 @@ fn modf(x: Word) -> (Word, Word) {
     (x - x.map(Trunc), x.map(Trunc))
 }
 
-/// A denormal counts as zero, as it does in arithmetic.
+/// A denormal may count as zero, as it does in arithmetic.
 fn frexp(x: Word) -> (Word, Word) {
+    if x.has_part_instructions() {
+        return (x.map(Mantissa), x.map(Exponent));
+    }
     let exponent = x.with2(UBfe, 23, 8);
     let significand = x.with(And, 0x807f_ffff).with(Or, 0.5);
     (exponent.select(significand, x.with(And, SIGN)), exponent.select(exponent.with(Sub, 126), 0))
@@ -151,6 +154,7 @@ fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
             let upper = b.is_negative().select_float(PI - angle, angle);
             a.is_negative().select_float(-upper, upper)
         }
+        Glsl::Ldexp if a.has_part_instructions() || b.has_part_instructions() => a.with(Ldexp, b),
         Glsl::Ldexp => {
             // One power of two cannot span every exponent that gives a finite result.
             let exponent = b.with(SMax, (-252i32).cast_unsigned());
@@ -240,7 +244,7 @@ fn pack<'b>(v: &[Word<'b>], signed: bool) -> Option<Word<'b>> {
     let field = |(n, x): (u32, &Word<'b>)| {
         let scaled = x.clamp(if signed { -1.0 } else { 0.0 }, 1.0) * full_scale(bits, signed);
         let spills = signed && (n + 1) * bits < 32;
-        scaled.map(RoundEven).map(FToS).with(And, if spills { (1 << bits) - 1 } else { TRUE }).with(Shl, n * bits)
+        scaled.nearest_integer().with(And, if spills { (1 << bits) - 1 } else { TRUE }).with(Shl, n * bits)
     };
     itertools::Itertools::tree_reduce((0..).zip(v).map(field), |a, b| a.with(Or, b))
 }

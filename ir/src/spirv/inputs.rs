@@ -37,7 +37,7 @@ impl Reader<'_> {
     }
 
     fn input(&self, input: Input) -> Term {
-        self.builder.borrow_mut().input(input)
+        self.placed(input).unwrap_or_else(|| self.builder.borrow_mut().input(input))
     }
 
     fn in_register(&mut self, index: u8, row: Varying) -> Vec<Term> {
@@ -52,13 +52,19 @@ impl Reader<'_> {
             return self.in_register(index, row);
         }
         let pair = row.interpolation.and_then(|interpolation| self.pair(interpolation));
-        let word = |channel| {
-            let attribute = self.input(Input::Attribute { index, channel });
-            pair.map_or(attribute, |[i, j]| i.with2(Prim::Interpolate, j, attribute).term)
-        };
+        let word = |channel| self.interpolated(pair, self.input(Input::Attribute { index, channel }));
         let words = channels(row.channels).map(word).collect();
         self.interface.inputs.push(row);
         words
+    }
+
+    /// An attribute at a point, or its flat value.
+    fn interpolated(&self, pair: Option<[Word; 2]>, attribute: Term) -> Term {
+        match pair {
+            _ if self.si.is_some() => self.interpolated_in_steps(pair, attribute),
+            Some([i, j]) => i.with2(Prim::Interpolate, j, attribute).term,
+            None => attribute,
+        }
     }
 
     fn pair(&self, interpolation: Interpolation) -> Option<[Word<'_>; 2]> {
@@ -75,7 +81,7 @@ impl Reader<'_> {
             (Stage::Vertex, Spv::InstanceIndex | Spv::InstanceId) => {
                 Some(self.in_register(0, row(BuiltIn::InstanceIndex, 8)))
             }
-            (Stage::Vertex, _) => None,
+            (Stage::Vertex, _) => self.draw_parameter(which),
             (Stage::Pixel, _) => self.pixel_built_in(which, ty.words, row)?,
             (Stage::Compute, _) => self.compute_built_in(which)?,
         };
@@ -111,6 +117,7 @@ impl Reader<'_> {
             }
             Spv::PointCoord => self.in_parameter(numbering::POINT_COORD, varying(BuiltIn::PointCoord, 3, SMOOTH)),
             Spv::PrimitiveId => self.in_parameter(numbering::PRIMITIVE_ID, flat(BuiltIn::PrimitiveId)),
+            Spv::Layer if self.si.is_some() => self.in_register(numbering::SAMPLE, row(BuiltIn::Layer, 4)),
             Spv::Layer => self.in_parameter(numbering::LAYER, flat(BuiltIn::Layer)),
             Spv::ViewportIndex => self.in_parameter(numbering::VIEWPORT, flat(BuiltIn::ViewportIndex)),
             Spv::ClipDistance => {
@@ -126,6 +133,9 @@ impl Reader<'_> {
     }
 
     fn sample_position(&self, sample: Word) -> Result<[Word<'_>; 2]> {
+        if self.si.is_some() {
+            return Ok(self.packed_sample_position(sample));
+        }
         let word = |offset| self.uniform(DRIVER_BUFFER, sample, offset).map(|term| self.math().word(term));
         Ok([word(0)?, word(4)?])
     }
@@ -146,6 +156,9 @@ impl Reader<'_> {
                 let rows = local[1].with(Prim::UMul24, size[0]).with(Prim::Add, local[0]);
                 let row = if size[1] == 1 { local[0] } else { rows };
                 vec![local[2].with(Prim::UMul24, size[0] * size[1]).with(Prim::Add, row).term]
+            }
+            Spv::NumWorkgroups if self.si.is_some() => {
+                (0..3).map(|channel| self.input(Input::Register { index: numbering::GROUP_COUNTS, channel })).collect()
             }
             Spv::NumWorkgroups => {
                 (4..7).map(|word| self.input(Input::Uniform { buffer: DRIVER_BUFFER, word })).collect()
@@ -175,19 +188,22 @@ impl Reader<'_> {
                 let arms = (self.interpolate_again(a, offset)?, self.interpolate_again(b, offset)?);
                 Ok(self.math().word(index).select(arms.0, arms.1).term)
             }
-            (Op::Prim(Prim::Interpolate, _), &[i, _, attribute]) => {
-                let is_linear = PAIRS[3..].iter().filter_map(|&linear| self.pair(linear)).any(|pair| pair[0].term == i);
+            (Op::Prim(Prim::Interpolate | Prim::InterpolateSecond, _), &[_, j, attribute, ..]) => {
+                let is_linear = PAIRS[3..].iter().filter_map(|&linear| self.pair(linear)).any(|pair| pair[1].term == j);
                 let kind = if is_linear { Interpolation::Linear } else { Interpolation::Perspective };
                 let sampling = if offset.is_some() { Sampling::Center } else { Sampling::Centroid };
                 let pair = self.pair(kind(sampling)).expect("it is not flat");
-                let [i, j] = offset.map_or(Ok(pair), |offset| self.moved(pair, offset))?;
-                Ok(i.with2(Prim::Interpolate, j, attribute).term)
+                let pair = offset.map_or(Ok(pair), |offset| self.moved(pair, offset))?;
+                Ok(self.interpolated(Some(pair), attribute))
             }
             _ => Ok(term),
         }
     }
 
     fn moved<'a>(&'a self, pair: [Word<'a>; 2], [x, y]: [Word; 2]) -> Result<[Word<'a>; 2]> {
+        if self.si.is_some() {
+            return Ok(pair.map(|word| word + x * self.slope(word, false, false) + y * self.slope(word, true, false)));
+        }
         let unused = self.math().undef().term;
         let slopes = |op| {
             let texture = Texture { op, resource: 0, sampler: 0, offsets: [0; 3], normalized: [false; 4] };

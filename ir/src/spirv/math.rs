@@ -1,6 +1,7 @@
 //! Terms with operators, so that a lowering reads as its formula. The operators are the float ones.
 
 use crate::builder::Builder;
+use crate::read::Family;
 use crate::{Permits, Prim, Term};
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -10,6 +11,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 pub struct Math<'b> {
     pub builder: &'b RefCell<Builder>,
     pub permits: Permits,
+    pub family: Family,
 }
 
 #[derive(Clone, Copy)]
@@ -105,6 +107,17 @@ impl Word<'_> {
     pub fn marked_float(self) -> Self {
         let is_select = matches!(self.math.builder.borrow().terms()[self.term].op, crate::Op::Prim(Prim::Select, _));
         if is_select && !self.math.permits.is_empty() { self.map(Prim::Canon) } else { self }
+    }
+
+    /// The nearest integer. Southern Islands converts only by truncating, and selection looks for that.
+    pub fn nearest_integer(self) -> Self {
+        let whole = self.map(Prim::RoundEven);
+        if self.math.family == Family::Si { whole.map(Prim::Trunc) } else { whole }.map(Prim::FToS)
+    }
+
+    /// It is computed at run time, on a chip that has instructions for a float's parts.
+    pub fn has_part_instructions(self) -> bool {
+        self.math.family == Family::Si && self.as_const().is_none()
     }
 
     pub fn abs(self) -> Self {

@@ -2,6 +2,7 @@
 //!
 //! Within a block the reader remembers the words that it has loaded or stored, and holds stores back until something
 //! could see them. So a word is loaded once, and of several stores to it only the last is made.
+//! Southern Islands stores neighbouring words of a buffer together.
 
 use super::math::terms;
 use super::module::{Id, Inst};
@@ -12,6 +13,7 @@ use super::{Result, damaged, unsupported};
 use crate::effect::{Access, Action, Atomic, Space, Width};
 use crate::interface::Dimension;
 use crate::program::Stage;
+use crate::transfer::Operation;
 use crate::{Prim, Term};
 use rspirv::spirv::Op;
 
@@ -46,48 +48,84 @@ pub struct KnownWord {
     held_back: bool,
 }
 
-fn unit(space: Space) -> u32 {
-    Access::read(space, Width::Word).unit.into()
-}
+const LOAD: Operation = Operation::Load(Width::Word);
+const STORE: Operation = Operation::Store(Width::Word);
 
 impl Reader<'_> {
     pub fn effect(&self, action: Action, args: &[Term], results: usize) -> Result<Vec<Term>> {
         self.spend(EFFECT_STEPS).map(|()| self.builder.borrow_mut().effect(action, args, results))
     }
 
+    fn unit(&self, space: Space) -> u32 {
+        if self.si.is_some() { 1 } else { Access::read(space, Width::Word).unit.into() }
+    }
+
     fn address(&self, space: Space, value: &Value) -> Result<Address> {
-        let base = self.scaled_sum(&self.steps(value)?, unit(space)).term;
+        let base = self.scaled_sum(&self.steps(value)?, self.unit(space)).term;
         Ok(Address { space, base, offset: value.as_pointer()?.offset })
     }
 
     fn address_term(&self, address: Address) -> Term {
-        self.math().word(address.base).with(Prim::Add, address.offset / unit(address.space)).term
+        self.math().word(address.base).with(Prim::Add, address.offset / self.unit(address.space)).term
     }
 
-    fn access(&self, action: Action, args: &[Term], results: usize, volatile: bool) -> Vec<Term> {
-        let mut builder = self.builder.borrow_mut();
-        if volatile { builder.volatile_effect(action, args, results) } else { builder.effect(action, args, results) }
+    fn access(
+        &self,
+        space: Space,
+        operation: Operation,
+        address: &[Term],
+        data: &[Term],
+        results: usize,
+        volatile: bool,
+    ) -> Vec<Term> {
+        let (action, place) = match operation {
+            _ if self.si.is_some() => self.transfer(space, operation, address, results, volatile),
+            Operation::Load(width) => (Action::Load(Access::read(space, width)), address.to_vec()),
+            Operation::Store(width) => (Action::Store(Access::write(space, width)), address.to_vec()),
+            Operation::Atomic { atomic, .. } => {
+                (Action::Atomic(Access::write(space, Width::Word), atomic), address.to_vec())
+            }
+        };
+        let (mut builder, args) = (self.builder.borrow_mut(), [&place, data].concat());
+        if volatile { builder.volatile_effect(action, &args, results) } else { builder.effect(action, &args, results) }
     }
 
-    fn write(&self, address: Address, word: Term, volatile: bool) {
-        let store = Action::Store(Access::write(address.space, Width::Word));
-        self.access(store, &[self.address_term(address), word], 0, volatile);
+    fn write(&self, address: Address, words: &[Term], volatile: bool) {
+        self.access(address.space, STORE, &[self.address_term(address)], words, 0, volatile);
     }
 
     /// Makes the held-back stores whose addresses pass a test. No two held-back stores may be to one word.
     fn release(&mut self, test: impl Fn(Address) -> bool) {
         for n in 0..self.known.len() {
-            let KnownWord { address, word, held_back } = self.known[n];
-            if held_back && test(address) {
-                self.write(address, word, false);
-                self.known[n].held_back = false;
+            while self.known[n].held_back && test(self.known[n].address) {
+                let run = self.run_around(n);
+                let words: Vec<Term> = run.iter().map(|&n| self.known[n].word).collect();
+                self.write(self.known[run[0]].address, &words, false);
+                run.into_iter().for_each(|n| self.known[n].held_back = false);
             }
         }
+    }
+
+    /// The first words that one store can take from the run of held-back neighbours that a word is in.
+    fn run_around(&self, word: usize) -> Vec<usize> {
+        if self.si.is_none() || self.known[word].address.space == Space::Local {
+            return vec![word];
+        }
+        let neighbour = |n: usize, step: i32| {
+            let address = self.known[n].address;
+            let address = Address { offset: address.offset.checked_add_signed(step)?, ..address };
+            self.known.iter().position(|known| known.held_back && known.address == address)
+        };
+        let first = std::iter::successors(Some(word), |&n| neighbour(n, -4)).last();
+        let mut run: Vec<usize> = std::iter::successors(first, |&n| neighbour(n, 4)).take(4).collect();
+        run.truncate(1 << run.len().ilog2());
+        run
     }
 
     pub fn forget_memory(&mut self) {
         self.release(|_| true);
         self.known.clear();
+        self.si.iter_mut().for_each(|si| si.swizzles.get_mut().clear());
     }
 
     fn recall(&self, address: Address) -> Option<Term> {
@@ -112,9 +150,11 @@ impl Reader<'_> {
                 self.prepare(false)?;
                 let wanted = |&n: &u32| offsets.contains(&at(n).offset) && self.recall(at(n)).is_none();
                 let count = (0..widest).take_while(wanted).count();
-                self.release(|held| held.may_be(at(0)));
-                let load = Action::Load(Access::read(space, Width::Word));
-                let loaded = self.access(load, &[self.address_term(at(0))], count, volatile);
+                let count = if self.si.is_some() { 1 << count.ilog2() } else { count };
+                if !self.is_invariant(space) {
+                    self.release(|held| held.may_be(at(0)));
+                }
+                let loaded = self.access(space, LOAD, &[self.address_term(at(0))], &[], count, volatile);
                 self.known.extend((0..).zip(loaded).map(|(n, word)| KnownWord {
                     address: at(n),
                     word,
@@ -127,7 +167,10 @@ impl Reader<'_> {
     }
 
     fn check_writable(&self) -> Result<()> {
-        self.require(self.interface.stage != Stage::Vertex, "writes to memory from a vertex shader")
+        self.require(
+            self.interface.stage != Stage::Vertex || self.si.is_some(),
+            "writes to memory from a vertex shader",
+        )
     }
 
     pub fn store_memory(&mut self, space: Space, value: &Value, offsets: &[u32], words: &[Term]) -> Result<()> {
@@ -137,10 +180,14 @@ impl Reader<'_> {
             let address = Address { offset, ..start };
             self.prepare(volatile)?;
             if volatile {
-                self.write(address, word, true);
+                self.write(address, &[word], true);
             } else if self.recall(address) != Some(word) && !self.builder.get_mut().is_undef(word) {
                 self.release(|held| held != address && held.may_be(address));
-                self.known.retain(|known| !known.address.may_be(address));
+                let mut known = std::mem::take(&mut self.known);
+                known.retain(|known| {
+                    !known.address.may_be(address) || !known.held_back && self.is_invariant(known.address.space)
+                });
+                self.known = known;
                 self.known.push(KnownWord { address, word, held_back: true });
             }
         }
@@ -152,6 +199,9 @@ impl Reader<'_> {
         if inst.op == Op::ControlBarrier && self.interface.stage != Stage::Compute {
             return Err(unsupported("a barrier outside a compute shader"));
         }
+        if self.si.is_some() {
+            return self.scoped_barrier(inst);
+        }
         if self.options.features.global_memory {
             self.effect(if inst.op == Op::ControlBarrier { Action::Barrier } else { Action::Fence }, &[], 0)?;
         }
@@ -161,7 +211,7 @@ impl Reader<'_> {
     pub fn atomic(&mut self, inst: &Inst) -> Result<Vec<Term>> {
         self.prepare(true)?;
         let value = self.value(inst.arg(0)?)?;
-        let (space, mut args) = match value.as_pointer()?.root {
+        let (space, address) = match value.as_pointer()?.root {
             Root::Memory(space @ Space::Image(_)) => (space, value.words.clone()),
             Root::Memory(space) if !space.is_read_only() => {
                 (space, vec![self.address_term(self.address(space, &value)?)])
@@ -169,16 +219,16 @@ impl Reader<'_> {
             _ => return Err(damaged("an atomic is not on a buffer, an image or shared memory")),
         };
         if inst.op == Op::AtomicLoad {
-            return Ok(self.access(Action::Load(Access::read(space, Width::Word)), &args, 1, true));
+            return Ok(self.access(space, LOAD, &address, &[], 1, true));
         }
         self.check_writable()?;
         let operand = |n| self.scalar(inst.arg(n)?);
-        args.extend(terms(match inst.op {
+        let operands = terms(match inst.op {
             Op::AtomicIIncrement | Op::AtomicIDecrement => vec![self.math().word(1)],
             Op::AtomicCompareExchange => vec![operand(5)?, operand(4)?],
             _ => vec![operand(3)?],
-        }));
-        Ok(self.access(Action::Atomic(Access::write(space, Width::Word), atomic(inst.op)?), &args, 1, true))
+        });
+        Ok(self.access(space, Operation::Atomic { atomic: atomic(inst.op)?, words: 1 }, &address, &operands, 1, true))
     }
 
     pub fn array_length(&self, inst: &Inst) -> Result<Vec<Term>> {
@@ -189,11 +239,14 @@ impl Reader<'_> {
         else {
             return Err(damaged("OpArrayLength is not on a storage buffer's array"));
         };
-        let bytes = self.math().word(self.effect(Action::BufferSize(*buffer), &[], 1)?[0]);
+        let bytes = self.math().word(match self.si {
+            Some(_) => self.buffer_descriptor(Space::Storage(*buffer))[2],
+            None => self.effect(Action::BufferSize(*buffer), &[], 1)?[0],
+        });
         Ok(vec![bytes.with(Prim::UMax, offset).with(Prim::Sub, offset).with(Prim::UDiv, stride).term])
     }
 
-    /// A storage image and the three coordinates of a texel. A layer is always the third.
+    /// A storage image and the coordinates of a texel. The R600 family takes three, of which a layer is always the third.
     fn texel(&self, image: &Value, coordinates: Id) -> Result<(Space, Vec<Term>)> {
         let Kind::Image { shape, storage: true } = image.ty.kind else {
             return Err(damaged("a storage image is expected"));
@@ -202,6 +255,9 @@ impl Reader<'_> {
             return Err(unsupported("a multisampled storage image"));
         }
         let mut address = terms(self.words(coordinates)?);
+        if self.si.is_some() {
+            return self.handle(image, 0).and_then(|number| self.image_address(number, address));
+        }
         address.resize(3, self.math().word(0).term);
         if shape.dimension == Dimension::One && shape.arrayed {
             address.swap(1, 2);
@@ -220,17 +276,18 @@ impl Reader<'_> {
     pub fn image_read(&mut self, inst: &Inst, ty: &Ty) -> Result<Vec<Term>> {
         self.prepare(true)?;
         let (space, address) = self.texel(&self.value(inst.arg(0)?)?, inst.arg(1)?)?;
-        let texel = self.effect(Action::Load(Access::read(space, Width::Word)), &address, 4)?;
+        let texel = self.access(space, LOAD, &address, &[], 4, false);
         Ok(texel.into_iter().take(ty.size()?).collect())
     }
 
     pub fn image_write(&mut self, inst: &Inst) -> Result<()> {
         self.check_writable()?;
         self.prepare(true)?;
-        let (space, mut args) = self.texel(&self.value(inst.arg(0)?)?, inst.arg(1)?)?;
-        args.extend(terms(self.words(inst.arg(2)?)?));
-        args.resize(7, self.math().word(0).term);
-        self.effect(Action::Store(Access::write(space, Width::Word)), &args, 0).map(drop)
+        let (space, address) = self.texel(&self.value(inst.arg(0)?)?, inst.arg(1)?)?;
+        let mut texel = terms(self.words(inst.arg(2)?)?);
+        texel.resize(4, self.math().word(0).term);
+        self.access(space, STORE, &address, &texel, 0, false);
+        Ok(())
     }
 }
 

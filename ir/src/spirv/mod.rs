@@ -18,13 +18,14 @@ mod outputs;
 mod pointer;
 mod reader;
 mod resources;
+mod si;
 mod texture;
 mod types;
 mod varyings;
 
 use crate::Function;
 use crate::interface::{Interface, Loader};
-use crate::read::{ReadError, ReadOptions};
+use crate::read::{Family, ReadError, ReadOptions};
 use crate::structure::Unroll;
 use module::Module;
 use rspirv::spirv::Capability;
@@ -43,6 +44,7 @@ pub struct ShaderOptions {
     /// The bits of specialisation constants, by `constant_id`. A boolean is true unless they are zero.
     pub specialisations: BTreeMap<u32, u32>,
     pub unroll: Unroll,
+    /// For the R600 family.
     pub loader: Loader,
 }
 
@@ -72,7 +74,10 @@ pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Resu
     let module = Module::parse(bytes)?;
     let entry = module.entry_point(shader.entry.as_deref())?;
     let translated = std::thread::scope(|scope| {
-        let translate = || reader::translate(&module, &entry, options, shader);
+        let translate = || match options.features.family {
+            Family::R600 => reader::translate(&module, &entry, options, shader, None),
+            Family::Si => si::translate(&module, &entry, options, shader),
+        };
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, translate);
         let thread = thread.map_err(|error| ReadError::new(format!("cannot start the SPIR-V reader: {error}")))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

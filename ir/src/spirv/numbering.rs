@@ -32,8 +32,11 @@ pub const PAIRS: [Interpolation; 6] = [
 pub const POSITION: u8 = 80;
 /// The face is in x and the coverage mask in z.
 pub const FACE: u8 = 81;
-/// The sample's number is in w.
+/// The sample's number is in w, and on Southern Islands the layer is in z.
 pub const SAMPLE: u8 = 82;
+
+/// After a compute shader's local and group ids, Southern Islands has the number of groups.
+pub const GROUP_COUNTS: u8 = 2;
 
 /// The provisional numbers that are in use.
 #[derive(Default)]

@@ -14,9 +14,9 @@ use crate::program::Stage;
 use rspirv::spirv::{BuiltIn as Spv, Decoration};
 use std::collections::{BTreeMap, BTreeSet};
 
-const POSITION: u16 = 60;
+pub const POSITION: u16 = 60;
 /// The vector of point size, layer and viewport; in a pixel shader, of depth, stencil and sample mask.
-const MISCELLANY: u16 = 61;
+pub const MISCELLANY: u16 = 61;
 const MAX_COLOURS: usize = 8;
 const MAX_DISTANCES: usize = 8;
 
@@ -55,13 +55,21 @@ impl Reader<'_> {
         let mut rows = self.written_rows()?;
         number_parameters(&mut rows)?;
         rows.sort_by_key(|(row, _)| (row.export, row.channels));
+        if self.si.is_some() {
+            super::si::renumber_exports(rows.iter_mut().filter_map(|(row, _)| row.export.as_mut()));
+        }
         let mut vectors = BTreeMap::new();
         for (row, words) in &rows {
             let vector = vectors.entry(row.export).or_insert([self.math().undef().term; 4]);
             channels(row.channels).zip(words).for_each(|(channel, &word)| vector[usize::from(channel)] = word);
         }
-        for (Export { kind, index }, vector) in vectors.into_iter().filter_map(|(to, vector)| Some((to?, vector))) {
-            self.effect(Action::Export { kind, index }, &vector, 0)?;
+        let vectors = vectors.into_iter().filter_map(|(to, vector)| Some((to?, vector)));
+        let exports = match self.si {
+            Some(_) => self.sends(vectors.collect()),
+            None => vectors.map(|(Export { kind, index }, vector)| (Action::Export { kind, index }, vector)).collect(),
+        };
+        for (action, vector) in exports {
+            self.effect(action, &vector, 0)?;
         }
         self.interface.outputs = rows.into_iter().map(|(row, _)| row).collect();
         Ok(())

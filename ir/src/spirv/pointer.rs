@@ -15,7 +15,7 @@ use rspirv::spirv::Op;
 use std::rc::Rc;
 
 /// Bytes in a line of a constant buffer.
-const LINE: u32 = 16;
+pub const LINE: u32 = 16;
 
 #[derive(Clone)]
 pub enum Root {
@@ -47,8 +47,8 @@ impl Pointer {
 #[derive(Clone, Copy)]
 pub struct Step<'b> {
     index: Word<'b>,
-    stride: u32,
-    count: u32,
+    pub stride: u32,
+    pub count: u32,
 }
 
 impl Value {
@@ -133,7 +133,13 @@ impl Reader<'_> {
                     None => Ok(self.math().undef().term),
                 };
                 let steps = self.steps(value)?;
+                if let Some(words) = self.load_from_table(slots, &steps, &offsets)? {
+                    return Ok(words);
+                }
                 offsets.iter().map(|&offset| self.pick(&steps, offset, &word)).collect()
+            }
+            Root::Memory(Space::Constant(buffer)) if self.si.is_some() => {
+                self.load_uniforms(buffer, &self.steps(value)?, &offsets)
             }
             Root::Memory(Space::Constant(buffer)) => {
                 let (lines, others): (Vec<_>, Vec<_>) = self.steps(value)?.iter().partition(|s| s.stride % LINE == 0);

@@ -7,11 +7,11 @@ use super::module::{EntryPoint, Id, Inst, Module};
 use super::outputs::Output;
 use super::pointer::Pointer;
 use super::types::Ty;
-use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, numbering, unsupported};
+use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, numbering, si, unsupported};
 use crate::builder::{Builder, Slot};
 use crate::effect::ExportKind;
 use crate::eval::mask;
-use crate::interface::{Interface, Scalar};
+use crate::interface::{Interface, Loader, Scalar};
 use crate::program::{Signature, Stage};
 use crate::read::{ReadError, ReadOptions};
 use crate::{Permits, Term};
@@ -48,19 +48,27 @@ pub struct Reader<'m> {
     pub known: Vec<KnownWord>,
     pub local_bytes: u32,
     pub slots: usize,
+    /// What Southern Islands adds.
+    pub si: Option<si::State>,
     /// The instruction at hand is `precise`, or feeds an invariant output.
     pub is_precise: bool,
     precise: FxHashSet<Id>,
     steps: Cell<usize>,
 }
 
-pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, shader: &ShaderOptions) -> Result<Shader> {
+pub fn translate(
+    module: &Module,
+    entry: &EntryPoint,
+    options: &ReadOptions,
+    shader: &ShaderOptions,
+    si: Option<si::State>,
+) -> Result<Shader> {
     let mut reader = Reader {
         module,
         options,
         shader,
         builder: RefCell::default(),
-        interface: Interface::new(entry.stage, shader.loader),
+        interface: Interface::new(entry.stage, if si.is_some() { Loader::Radeonsi } else { shader.loader }),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         frame: Frame::default(),
@@ -69,6 +77,7 @@ pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, sha
         known: Vec::new(),
         local_bytes: 0,
         slots: 0,
+        si,
         is_precise: false,
         precise: invariance::precise_ids(module),
         steps: Cell::new(0),
@@ -77,6 +86,7 @@ pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, sha
     module.globals.iter().try_for_each(|inst| reader.declare(inst))?;
     reader.execution_modes(entry.function)?;
     reader.declare_variables(entry.function)?;
+    reader.load_buffer_descriptors();
     reader.call(entry.function, Vec::new())?;
     reader.export()?;
     Ok(reader.finish(entry))
@@ -89,12 +99,15 @@ impl Reader<'_> {
         let targets = colours.map(|export| export.index as u8 + 1).max().unwrap_or(1);
         let signature = Signature {
             stage: entry.stage,
-            convention: self.shader.loader.convention(),
+            convention: self.interface.loader.convention(),
             input_registers: 0,
             local_bytes: self.local_bytes,
             first_storage: if entry.stage == Stage::Pixel { targets } else { 0 },
             launch: Default::default(),
         };
+        if let Some(si) = self.si {
+            return si.finish(self.builder.into_inner(), entry.name.clone(), signature, self.interface);
+        }
         let function = self.builder.into_inner().finish(entry.name.clone(), signature, Vec::new());
         numbering::number_inputs(Shader { function, interface: self.interface }, self.options.features.interpolates)
     }
@@ -165,7 +178,8 @@ impl Reader<'_> {
     }
 
     pub fn math(&self) -> Math<'_> {
-        Math { builder: &self.builder, permits: self.options.float.permits(Permits::FAST, self.is_precise) }
+        let permits = self.options.float.permits(Permits::FAST, self.is_precise);
+        Math { builder: &self.builder, permits, family: self.options.features.family }
     }
 
     pub fn new_slots(&mut self, count: usize) -> Vec<Slot> {

@@ -20,6 +20,9 @@ const MAX_SAMPLERS: usize = 18;
 const MAX_TEXTURES: usize = 32;
 /// Storage buffers and images together.
 const MAX_STORAGE: usize = 8;
+/// The slots that radeonsi has for each.
+const SI_BUFFERS: usize = 32;
+const SI_IMAGES: usize = 16;
 
 impl Reader<'_> {
     pub fn declare_variables(&mut self, entry: Id) -> Result<()> {
@@ -29,7 +32,11 @@ impl Reader<'_> {
         let variables = module.globals.iter().filter(|inst| inst.op == Op::Variable);
         let mut used: Vec<_> = variables.filter(|i| uses.contains_key(&i.id) || is_initialised_output(i)).collect();
         // Storage buffers take the numbers after the images.
-        used.sort_by_key(|inst| inst.args.first() != Some(&(StorageClass::UniformConstant as u32)));
+        // On Southern Islands the inputs' registers follow those of the resources.
+        let is_in = |inst: &Inst, class: StorageClass| inst.args.first() == Some(&(class as u32));
+        used.sort_by_key(|inst| {
+            (!is_in(inst, StorageClass::UniformConstant), self.si.is_some() && is_in(inst, StorageClass::Input))
+        });
         for inst in used {
             let first_use = uses.get(&inst.id).copied().unwrap_or(inst);
             let value = self.global_variable(inst).map_err(|error| module.locate(first_use, error))?;
@@ -77,10 +84,15 @@ impl Reader<'_> {
         Descriptor { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding) }
     }
 
-    fn next_storage(&self) -> Result<u8> {
+    fn next_storage(&self, is_image: bool) -> Result<u8> {
+        let (images, buffers) = (self.interface.images.len(), self.interface.storage_buffers.len());
+        match (&self.si, is_image) {
+            (Some(_), true) => return limit(images + 1, SI_IMAGES, "storage images").and(Ok(images as u8)),
+            (Some(_), false) => return limit(buffers + 1, SI_BUFFERS, "storage buffers").and(Ok(buffers as u8)),
+            (None, _) => {}
+        }
         self.require(self.options.features.global_memory, "storage buffers or images")?;
-        let taken = self.interface.images.len() + self.interface.storage_buffers.len();
-        limit(taken + 1, MAX_STORAGE, "storage buffers and images").and(Ok(taken as u8))
+        limit(images + buffers + 1, MAX_STORAGE, "storage buffers and images").and(Ok((images + buffers) as u8))
     }
 
     /// Numbers the textures, samplers and images in a variable, and returns its words.
@@ -92,7 +104,8 @@ impl Reader<'_> {
                 return Ok(each.collect::<Result<Vec<_>>>()?.concat());
             }
             Kind::Image { shape, storage: true } => {
-                let image = self.next_storage()?;
+                let image = self.next_storage(true)?;
+                self.note_qualifiers(Space::Image(image), variable, ty);
                 self.interface.images.push(Image { name, descriptor, shape, image });
                 return Ok(vec![image]);
             }
@@ -104,8 +117,12 @@ impl Reader<'_> {
         let textures = self.interface.samplers.iter().filter_map(|entry| entry.resource).count();
         let samplers = self.interface.samplers.iter().filter_map(|entry| entry.sampler).count();
         limit(textures + usize::from(shape.is_some()), MAX_TEXTURES, "textures")?;
-        limit(samplers + usize::from(samples), MAX_SAMPLERS, "samplers")?;
-        let resource = shape.map(|_| self.shader.loader.first_texture() + textures as u8);
+        limit(
+            samplers + usize::from(samples),
+            if self.si.is_some() { MAX_TEXTURES } else { MAX_SAMPLERS },
+            "samplers",
+        )?;
+        let resource = shape.map(|_| self.interface.loader.first_texture() + textures as u8);
         let sampler = samples.then_some(samplers as u8);
         self.interface.samplers.push(Sampler { name, descriptor, shape, resource, sampler });
         Ok(resource.into_iter().chain(sampler).collect())
@@ -134,7 +151,8 @@ impl Reader<'_> {
         let bytes = members.iter().map(end).max().unwrap_or(0);
         let mut block = Block { name, descriptor: self.descriptor(variable), buffer: 0, bytes, members };
         if class == StorageClass::StorageBuffer {
-            let buffer = self.next_storage()?;
+            let buffer = self.next_storage(false)?;
+            self.note_qualifiers(Space::Storage(buffer), variable, ty);
             self.interface.storage_buffers.push(Block { buffer, ..block });
             return Ok(Space::Storage(buffer));
         }

@@ -1,4 +1,4 @@
-//! Samples, fetches, queries and derivatives, with their operands where the hardware wants them.
+//! Samples, fetches, queries and derivatives, with their operands where the R600 family wants them.
 
 use super::math::{Word, terms};
 use super::module::{Id, Inst};
@@ -18,15 +18,15 @@ const FIRST_IMAGE: u8 = 168;
 const CUBE_COUNTS: u32 = 128;
 
 #[derive(Clone, Copy)]
-struct Source {
-    shape: Shape,
-    resource: u8,
-    sampler: u8,
+pub struct Source {
+    pub shape: Shape,
+    pub resource: u8,
+    pub sampler: u8,
 }
 
 impl Source {
     /// The coordinates of a point within one layer.
-    fn axes(self) -> usize {
+    pub fn axes(self) -> usize {
         match self.shape.dimension {
             Dimension::One | Dimension::Buffer => 1,
             Dimension::Two | Dimension::Rectangle => 2,
@@ -34,12 +34,12 @@ impl Source {
         }
     }
 
-    fn is_cube(self) -> bool {
+    pub fn is_cube(self) -> bool {
         self.shape.dimension == Dimension::Cube
     }
 
     /// The third coordinate chooses a layer or a face.
-    fn is_layered(self) -> bool {
+    pub fn is_layered(self) -> bool {
         self.shape.arrayed || self.is_cube()
     }
 
@@ -57,17 +57,18 @@ fn query(op: TextureOp, resource: u8) -> Texture {
 
 /// The optional operands of an image instruction.
 #[derive(Default)]
-struct Extras {
-    bias: Option<Id>,
-    level: Option<Id>,
-    gradients: Option<[Id; 2]>,
-    offset: Option<Id>,
+pub struct Extras {
+    pub bias: Option<Id>,
+    pub level: Option<Id>,
+    pub gradients: Option<[Id; 2]>,
+    pub offset: Option<Id>,
     /// One for each gathered texel.
-    offsets: Option<Id>,
+    pub offsets: Option<Id>,
+    pub sample: Option<Id>,
 }
 
 impl Extras {
-    fn new(inst: &Inst, at: usize) -> Result<Extras> {
+    pub fn new(inst: &Inst, at: usize) -> Result<Extras> {
         let mut extras = Extras::default();
         let mut places = at + 1..;
         let mut next = || inst.arg(places.next().unwrap_or(0));
@@ -78,6 +79,7 @@ impl Extras {
                 ImageOperands::GRAD => extras.gradients = Some([next()?, next()?]),
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => extras.offset = Some(next()?),
                 ImageOperands::CONST_OFFSETS => extras.offsets = Some(next()?),
+                ImageOperands::SAMPLE => extras.sample = Some(next()?),
                 ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND | ImageOperands::NONTEMPORAL => {}
                 _ => return Err(unsupported(format!("the image operand {flag:?}"))),
             }
@@ -137,6 +139,9 @@ impl Reader<'_> {
             Op::Image => return Ok(self.terms(inst.arg(0)?)?.into_iter().take(1).collect()),
             _ => {}
         }
+        if self.si.is_some() {
+            return Ok(terms(self.image_instruction(inst, ty)?.into_iter().take(ty.size()?)));
+        }
         let (source, zero) = (self.source(inst.arg(0)?)?, self.math().word(0));
         let words = match inst.op {
             Op::ImageFetch => self.texel_fetch(inst, source)?,
@@ -176,7 +181,7 @@ impl Reader<'_> {
     }
 
     /// The first three operands of a sample.
-    fn coordinates<'a>(&'a self, source: Source, given: &[Word<'a>]) -> Result<[Word<'a>; 4]> {
+    pub fn coordinates<'a>(&'a self, source: Source, given: &[Word<'a>]) -> Result<[Word<'a>; 4]> {
         let axes = source.axes();
         if given.len() < axes + usize::from(source.shape.arrayed) {
             return Err(damaged("a sample has too few coordinates"));
@@ -197,7 +202,8 @@ impl Reader<'_> {
         Ok(place)
     }
 
-    fn sample(&self, inst: &Inst, source: Source) -> Result<Vec<Word<'_>>> {
+    /// A sample's optional operands, and its coordinates and reference value after any projection.
+    pub fn sample_operands(&self, inst: &Inst, source: Source) -> Result<(Extras, Vec<Word<'_>>, Option<Word<'_>>)> {
         // The eight opcodes count up through explicit level, comparison and projection.
         let form = inst.op as u32 - Op::ImageSampleImplicitLod as u32;
         let (compare, projects) = (form & 2 != 0, form & 4 != 0);
@@ -208,7 +214,12 @@ impl Reader<'_> {
             let divisor = *given.get(source.axes()).ok_or_else(|| damaged("a projection has no divisor"))?;
             given.iter_mut().chain(&mut reference).for_each(|word| *word = *word / divisor);
         }
-        let mut operands = self.coordinates(source, &given)?.to_vec();
+        Ok((extras, given, reference))
+    }
+
+    fn sample(&self, inst: &Inst, source: Source) -> Result<Vec<Word<'_>>> {
+        let (extras, given, reference) = self.sample_operands(inst, source)?;
+        let (mut operands, compare) = (self.coordinates(source, &given)?.to_vec(), reference.is_some());
         let level = self.add_level(source, &extras, compare, &mut operands)?;
         if let Some(reference) = reference {
             operands[if matches!(level, Level::Explicit | Level::Bias) { 2 } else { 3 }] = reference;
@@ -313,8 +324,14 @@ impl Reader<'_> {
         let words = self.words(inst.arg(0)?)?;
         let fine = matches!(inst.op, Op::DPdxFine | Op::DPdyFine | Op::FwidthFine);
         self.require(!fine || self.options.features.interpolates, "fine derivatives")?;
-        let slope = |op| self.fetch(query(op, self.shader.loader.first_texture()), &self.padded(&words));
-        let (across, down) = (TextureOp::DerivativeX { fine }, TextureOp::DerivativeY { fine });
+        let slope = |is_down: bool| {
+            let op = if is_down { TextureOp::DerivativeY { fine } } else { TextureOp::DerivativeX { fine } };
+            match self.si {
+                Some(_) => Ok(words.iter().map(|&word| self.slope(word, is_down, fine)).collect()),
+                None => self.fetch(query(op, self.shader.loader.first_texture()), &self.padded(&words)),
+            }
+        };
+        let (across, down) = (false, true);
         let slopes = match inst.op {
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => slope(across)?,
             Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => slope(down)?,

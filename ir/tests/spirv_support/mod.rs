@@ -11,6 +11,7 @@ use radsat_ir::world::{Fill, World};
 use std::path::{Path, PathBuf};
 
 pub const CYPRESS: ReadOptions = ReadOptions { features: Features::FULL, float: FloatMode::Source };
+pub const PITCAIRN: ReadOptions = ReadOptions { features: Features::SI, float: FloatMode::Source };
 pub const RV770: ReadOptions = ReadOptions {
     features: Features {
         chip: "rv770",
@@ -21,7 +22,7 @@ pub const RV770: ReadOptions = ReadOptions {
         gather: false,
         gather_is_rotated: false,
         interpolates: false,
-        wrapping_atomics: false,
+        ..Features::FULL
     },
     float: FloatMode::Source,
 };

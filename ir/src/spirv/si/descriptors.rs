@@ -1,0 +1,129 @@
+//! Where radeonsi keeps descriptors: in lists behind 32-bit pointers, and a compute shader's first few in registers.
+
+use super::inputs::Used;
+use crate::effect::{Action, Space, Width};
+use crate::interface::{Dimension, Interface};
+use crate::program::Stage;
+use crate::spirv::reader::Reader;
+use crate::transfer::{Hints, Operation, Route, Transfer};
+use crate::{Input, Prim, Term};
+
+/// The scalars that point to the two lists. In each, what can be written lies before the middle in reverse order.
+const BUFFERS: u8 = 2;
+const TEXTURES: u8 = 3;
+const BUFFERS_MIDDLE: u32 = 512;
+const TEXTURES_MIDDLE: u32 = 1024;
+/// The bytes that a scalar load's own offset reaches.
+const SCALAR_REACH: u32 = 1024;
+/// The last word of a descriptor of plain words.
+const RAW_BUFFER: u32 = 0x27fac;
+const MAX_USER_SCALARS: u8 = 16;
+const MAX_BUFFERS_IN_SCALARS: usize = 3;
+/// How many buffers' descriptors are loaded once at the start, and not in each branch that needs them.
+const EARLY_BUFFERS: usize = 4;
+
+/// The parts of a texture's 64 bytes.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Image,
+    Buffer,
+    /// The image that maps a pixel's samples to its stored colours.
+    SampleMap,
+    Sampler,
+}
+
+/// The scalars of a compute shader that follow its four pointers.
+#[derive(Default)]
+pub struct UserScalars {
+    /// The first register of each descriptor that is there.
+    buffers: Vec<u8>,
+    images: Vec<u8>,
+    pub count: u8,
+}
+
+fn image_words(interface: &Interface, image: usize) -> u8 {
+    if interface.images.get(image).is_some_and(|image| image.shape.dimension == Dimension::Buffer) { 4 } else { 8 }
+}
+
+impl UserScalars {
+    pub const GROUP_COUNTS: u8 = 4;
+
+    pub fn new(interface: &Interface, used: &Used) -> UserScalars {
+        if interface.stage != Stage::Compute {
+            return UserScalars::default();
+        }
+        let mut count = Self::GROUP_COUNTS + if used.reads_group_counts() { 3 } else { 0 };
+        let mut take = |words: u8| {
+            let first = Some(count.next_multiple_of(words)).filter(|first| first + words <= MAX_USER_SCALARS)?;
+            count = first + words;
+            Some(first)
+        };
+        let buffers = interface.storage_buffers.iter().take(MAX_BUFFERS_IN_SCALARS).map_while(|_| take(4)).collect();
+        let images = (0..interface.images.len()).map_while(|image| take(image_words(interface, image))).collect();
+        UserScalars { buffers, images, count }
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn scalars(&self, first: u8, count: u8) -> Vec<Term> {
+        (first..first + count).map(|register| self.given(Input::Scalar(register)).term).collect()
+    }
+
+    /// Words of the list that a scalar points to.
+    pub(super) fn listed(&self, pointer: u8, offset: u32, count: u32) -> Vec<Term> {
+        let load = Transfer { route: Route::Global, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
+        let four = |offset: u32| {
+            let base = self.given(Input::Scalar(pointer)).with(Prim::Add, offset - offset % SCALAR_REACH);
+            let args = [base.term, self.math().word(0).term, self.math().word(offset % SCALAR_REACH).term];
+            self.builder.borrow_mut().effect(Action::Transfer(load), &args, 4)
+        };
+        (offset..offset + 4 * count).step_by(16).flat_map(four).collect()
+    }
+
+    fn user_scalars(&self) -> UserScalars {
+        self.si.as_ref().map(|si| UserScalars::new(&self.interface, &si.used)).unwrap_or_default()
+    }
+
+    pub fn buffer_descriptor(&self, space: Space) -> Vec<Term> {
+        match (space, &self.interface.uniform_blocks[..]) {
+            (Space::Storage(n), _) => match self.user_scalars().buffers.get(usize::from(n)) {
+                Some(&first) => self.scalars(first, 4),
+                None => self.listed(BUFFERS, BUFFERS_MIDDLE - 16 * (u32::from(n) + 1), 4),
+            },
+            // With no other buffer, the pointer leads to the constants themselves.
+            (Space::Constant(0), [only]) if self.interface.storage_buffers.is_empty() => {
+                let rest = [0, only.bytes, RAW_BUFFER].map(|word| self.math().word(word).term);
+                [&self.scalars(BUFFERS, 1)[..], &rest].concat()
+            }
+            (Space::Constant(n), _) => self.listed(BUFFERS, BUFFERS_MIDDLE + 16 * u32::from(n), 4),
+            _ => unreachable!("only a buffer has a buffer's descriptor"),
+        }
+    }
+
+    pub fn load_buffer_descriptors(&self) {
+        let uniform = self.interface.uniform_blocks.iter().map(|block| Space::Constant(block.buffer));
+        let storage = self.interface.storage_buffers.iter().map(|block| Space::Storage(block.buffer));
+        if self.si.is_some() {
+            uniform.chain(storage).take(EARLY_BUFFERS).for_each(|space| _ = self.buffer_descriptor(space));
+        }
+    }
+
+    /// Eight words, or the four of a buffer, which are the last in its slot.
+    pub(super) fn image_descriptor(&self, image: u8) -> Vec<Term> {
+        let words = image_words(&self.interface, image.into());
+        match self.user_scalars().images.get(usize::from(image)) {
+            Some(&first) => self.scalars(first, words),
+            None => self.listed(TEXTURES, TEXTURES_MIDDLE - 32 * u32::from(image) - 4 * u32::from(words), words.into()),
+        }
+    }
+
+    pub(super) fn texture_descriptor(&self, slot: u8, part: Part) -> Vec<Term> {
+        let (offset, words) = match part {
+            Part::Image => (0, 8),
+            Part::Buffer => (16, 4),
+            Part::SampleMap => (32, 8),
+            Part::Sampler => (48, 4),
+        };
+        self.listed(TEXTURES, TEXTURES_MIDDLE + 64 * u32::from(slot) + offset, words)
+    }
+}

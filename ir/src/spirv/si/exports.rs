@@ -1,0 +1,53 @@
+//! The exports that end a shader, with the flags and the minimum that the hardware needs.
+
+use crate::Term;
+use crate::effect::{Action, ExportKind};
+use crate::interface::Export;
+use crate::program::Stage;
+use crate::spirv::outputs::POSITION;
+use crate::spirv::reader::Reader;
+use crate::transfer::Send;
+use std::collections::BTreeMap;
+
+const DEPTH: u16 = 8;
+const FIRST_POSITION: u16 = 12;
+const FIRST_PARAMETER: u16 = 32;
+
+/// Turns the R600 family's numbers into those within each kind of target.
+pub fn renumber_exports<'e>(exports: impl Iterator<Item = &'e mut Export>) {
+    for export in exports {
+        match export.kind {
+            ExportKind::Pixel => export.index = export.index.min(DEPTH),
+            ExportKind::Position => export.index -= POSITION,
+            ExportKind::Parameter => {}
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn sends(&self, mut vectors: BTreeMap<Export, [Term; 4]>) -> Vec<(Action, [Term; 4])> {
+        if self.interface.stage == Stage::Vertex {
+            let origin = || [0.0, 0.0, 0.0, 1.0].map(|value: f32| self.math().word(value).term);
+            vectors.entry(Export { kind: ExportKind::Position, index: 0 }).or_insert_with(origin);
+        }
+        if self.interface.stage == Stage::Pixel && vectors.is_empty() {
+            return vec![(Action::Send(Send::NULL), [self.math().undef().term; 4])];
+        }
+        let last = vectors.keys().copied().rfind(|export| export.kind != ExportKind::Parameter);
+        let send = |(export, mut vector): (Export, [Term; 4])| {
+            let (is_pixel, done) = (export.kind == ExportKind::Pixel, Some(export) == last);
+            // Some chips take the first channel's enable bit for that of the whole vector.
+            if is_pixel {
+                vector[0] = vector.into_iter().find(|&word| !self.builder.borrow().is_undef(word)).unwrap_or(vector[0]);
+            }
+            let first = match export.kind {
+                ExportKind::Pixel => 0,
+                ExportKind::Position => FIRST_POSITION,
+                ExportKind::Parameter => FIRST_PARAMETER,
+            };
+            let target = (first + export.index) as u8;
+            (Action::Send(Send { target, compressed: false, done, valid_mask: done && is_pixel }), vector)
+        };
+        vectors.into_iter().map(send).collect()
+    }
+}

@@ -1,0 +1,265 @@
+//! Samples, fetches and queries, with their address words in the order of Southern Islands.
+
+use super::descriptors::Part;
+use super::memory::has_layers;
+use crate::effect::{Action, Width};
+use crate::interface::{Dimension, Scalar, Shape};
+use crate::spirv::math::{Word, terms};
+use crate::spirv::module::{Id, Inst};
+use crate::spirv::reader::Reader;
+use crate::spirv::texture::{Extras as Operands, Source};
+use crate::spirv::types::{Kind, Ty};
+use crate::spirv::{Result, damaged, unsupported};
+use crate::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
+use crate::{Prim, Term};
+use rspirv::spirv::Op;
+
+/// The bit of a sampler's first word that truncates coordinates, which would move a gather's footprint.
+const TRUNCATES: u32 = 1 << 27;
+/// The sample map of an image that has none.
+const UNMAPPED: u32 = 0x7654_3210;
+
+/// A texture or a storage image, with its descriptor.
+struct Bound {
+    source: Source,
+    descriptor: Vec<Term>,
+    is_layered: bool,
+}
+
+/// The suffixes of an instruction, and its address words so far.
+#[derive(Default)]
+struct Address<'a> {
+    extras: Extras,
+    words: Vec<Word<'a>>,
+}
+
+impl<'a> Address<'a> {
+    fn add(&mut self, extras: Extras, words: impl IntoIterator<Item = Word<'a>>) {
+        let before = self.words.len();
+        self.words.extend(words);
+        if self.words.len() > before {
+            self.extras |= extras;
+        }
+    }
+
+    fn plain(words: impl IntoIterator<Item = Word<'a>>) -> Address<'a> {
+        Address { extras: Extras::empty(), words: words.into_iter().collect() }
+    }
+
+    /// Each axis of an offset has six bits in a byte of its own.
+    fn moved(offset: &[Word<'a>]) -> Address<'a> {
+        let fields = offset.iter().zip([0, 8, 16]).map(|(word, start)| word.with(Prim::And, 63).with(Prim::Shl, start));
+        let mut address = Address::default();
+        address.add(Extras::OFFSET, fields.reduce(|a, b| a.with(Prim::Or, b)).filter(is_not_zero));
+        address
+    }
+}
+
+fn is_not_zero(word: &Word) -> bool {
+    word.as_const() != Some(0)
+}
+
+/// How a direction's gradient moves the point on its cube face.
+fn face_gradient<'a>(direction: &[Word<'a>], [x, y, z]: [Word<'a>; 3]) -> [Word<'a>; 2] {
+    let cube = |prim| direction[0].with2(prim, direction[1], direction[2]);
+    let (face, major) = (cube(Prim::CubeFace), cube(Prim::CubeMajor));
+    let by_face = |[on_x, on_y, on_z]: [Word<'a>; 3]| {
+        face.with(Prim::FGe, 4.0).select_float(on_z, face.with(Prim::FGe, 2.0).select_float(on_y, on_x))
+    };
+    let signed = |word: Word<'a>| major.is_negative().select_float(-word, word);
+    let (s, t) = (by_face([-signed(z), x, signed(x)]), by_face([-y, signed(z), -y]));
+    let growth = by_face([x, y, z]) * 2.0 / major;
+    [(s, Prim::CubeS), (t, Prim::CubeT)].map(|(moved, prim)| (moved - cube(prim) * growth) * (1.0 / major.abs()))
+}
+
+impl Reader<'_> {
+    fn bound(&self, id: Id) -> Result<Bound> {
+        let value = self.value(id)?;
+        let resource = self.handle(&value, 0)?;
+        let (shape, storage, sampler) = match value.ty.kind {
+            Kind::SampledImage(shape) => (shape, false, self.handle(&value, 1)?),
+            Kind::Image { shape, storage } => (shape, storage, resource),
+            _ => return Err(damaged("an image is expected")),
+        };
+        let source = Source { shape, resource, sampler };
+        let part = if shape.dimension == Dimension::Buffer { Part::Buffer } else { Part::Image };
+        let descriptor = match storage {
+            true => self.image_descriptor(self.image_address(resource, Vec::new()).map(|_| resource)?),
+            false => self.texture_descriptor(resource, part),
+        };
+        if descriptor.len() != if shape.dimension == Dimension::Buffer { 4 } else { 8 } {
+            return Err(damaged("an image is not of the type that its variable has"));
+        }
+        Ok(Bound { source, descriptor, is_layered: if storage { has_layers(shape) } else { source.is_layered() } })
+    }
+
+    fn read_texture(&self, route: Route, args: &[Term], results: usize) -> Result<Vec<Word<'_>>> {
+        let load = Transfer { route, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
+        Ok(self.effect(Action::Transfer(load), args, results)?.into_iter().map(|term| self.math().word(term)).collect())
+    }
+
+    fn query(&self, bound: &Bound, query: Query, channels: u8, address: Address) -> Result<Vec<Word<'_>>> {
+        if bound.source.shape.dimension == Dimension::Buffer {
+            return Err(damaged("a buffer texture can only be fetched from"));
+        }
+        let unnormalized =
+            matches!(query, Query::Texel | Query::Size) || bound.source.shape.dimension == Dimension::Rectangle;
+        let (extras, address_words) = (address.extras, address.words.len() as u8);
+        let image = Image { query, extras, channels, address_words, unnormalized, layered: bound.is_layered };
+        let mut args = bound.descriptor.clone();
+        if image.descriptor_words() > args.len() {
+            args.extend(self.texture_descriptor(bound.source.sampler, Part::Sampler));
+        }
+        if query == Query::Gather {
+            args[8] = self.math().word(args[8]).with(Prim::And, !TRUNCATES).term;
+        }
+        args.extend(terms(address.words));
+        self.read_texture(
+            Route::Image(image),
+            &args,
+            if query == Query::Gather { 4 } else { channels.count_ones() as usize },
+        )
+    }
+
+    pub fn image_instruction(&self, inst: &Inst, ty: &Ty) -> Result<Vec<Word<'_>>> {
+        let (bound, zero) = (self.bound(inst.arg(0)?)?, self.math().word(0));
+        match inst.op {
+            Op::ImageFetch => self.fetch_texel(inst, &bound),
+            Op::ImageGather | Op::ImageDrefGather => self.gather_texels(inst, &bound, ty),
+            Op::ImageQuerySize => self.dimensions(&bound, zero),
+            Op::ImageQuerySizeLod => self.dimensions(&bound, self.scalar(inst.arg(1)?)?),
+            Op::ImageQueryLevels => self.query(&bound, Query::Size, 8, Address::plain([zero])),
+            Op::ImageQuerySamples => {
+                let exponent = self.math().word(bound.descriptor[3]).with2(Prim::UBfe, 16, 4);
+                Ok(vec![self.math().word(1).with(Prim::Shl, exponent)])
+            }
+            Op::ImageQueryLod => {
+                self.require_pixel("an implicit level of detail")?;
+                let source = Source { shape: Shape { arrayed: false, ..bound.source.shape }, ..bound.source };
+                self.query(&bound, Query::Lod, 3, Address::plain(self.point(source, &self.words(inst.arg(1)?)?)?))
+            }
+            Op::ImageQueryFormat | Op::ImageQueryOrder => Err(unsupported(format!("Op{:?}", inst.op))),
+            _ => self.sample_texture(inst, &bound),
+        }
+    }
+
+    fn dimensions(&self, bound: &Bound, level: Word) -> Result<Vec<Word<'_>>> {
+        if bound.source.shape.dimension == Dimension::Buffer {
+            return Ok(vec![self.math().word(bound.descriptor[2])]);
+        }
+        let mut size = self.query(bound, Query::Size, 7, Address::plain([level]))?;
+        if bound.source.is_cube() {
+            size[2] = size[2].with(Prim::UDiv, 6);
+        }
+        Ok(size)
+    }
+
+    /// The coordinates of a sample, with a layer straight after the last axis.
+    fn point<'a>(&'a self, source: Source, given: &[Word<'a>]) -> Result<Vec<Word<'a>>> {
+        let place = self.coordinates(source, given)?;
+        let layer = (source.shape.arrayed && source.axes() < 3).then_some(place[2]);
+        Ok(place.into_iter().take(source.axes()).chain(layer).collect())
+    }
+
+    fn gradient<'a>(&'a self, source: Source, point: &[Word<'a>], id: Id) -> Result<Vec<Word<'a>>> {
+        match self.words(id)? {
+            words if words.len() != source.axes() => Err(damaged("a gradient does not fit its texture")),
+            words if source.is_cube() => Ok(face_gradient(point, [words[0], words[1], words[2]]).into()),
+            words => Ok(words),
+        }
+    }
+
+    fn optional(&self, id: Option<Id>) -> Result<Vec<Word<'_>>> {
+        id.map_or(Ok(Vec::new()), |id| self.words(id))
+    }
+
+    fn sample_texture(&self, inst: &Inst, bound: &Bound) -> Result<Vec<Word<'_>>> {
+        let (operands, given, reference) = self.sample_operands(inst, bound.source)?;
+        let point = self.point(bound.source, &given)?;
+        let scalar = |id: Option<Id>| id.map(|id| self.scalar(id)).transpose();
+        let mut address = Address::moved(&self.optional(operands.offset)?);
+        let (mut gradients, mut level) = (Vec::new(), None);
+        match (operands.gradients, operands.level) {
+            (Some(ids), _) => {
+                gradients = [self.gradient(bound.source, &given, ids[0])?, self.gradient(bound.source, &given, ids[1])?]
+                    .concat()
+            }
+            (_, Some(_)) => level = scalar(operands.level)?,
+            _ => {
+                self.require_pixel("an implicit level of detail")?;
+                address.add(Extras::BIAS, scalar(operands.bias)?.filter(is_not_zero));
+            }
+        }
+        address.add(Extras::COMPARE, reference);
+        address.add(Extras::GRADIENT, gradients);
+        address.words.extend(point);
+        address.add(Extras::LEVEL, level.filter(is_not_zero));
+        address.extras.set(Extras::LEVEL_ZERO, level.is_some_and(|level| !is_not_zero(&level)));
+        self.query(bound, Query::Sample, if reference.is_some() { 1 } else { 15 }, address)
+    }
+
+    fn fetch_texel(&self, inst: &Inst, bound: &Bound) -> Result<Vec<Word<'_>>> {
+        let (operands, mut given, source) = (Operands::new(inst, 2)?, self.words(inst.arg(1)?)?, bound.source);
+        if given.len() != source.axes() + usize::from(source.shape.arrayed) {
+            return Err(damaged("a fetch's coordinates do not fit its texture"));
+        }
+        given
+            .iter_mut()
+            .zip(self.optional(operands.offset)?)
+            .for_each(|(word, step)| *word = word.with(Prim::Add, step));
+        if source.shape.dimension == Dimension::Buffer {
+            let zero = self.math().word(0).term;
+            let args = [&bound.descriptor[..], &[given[0].term, zero, zero]].concat();
+            return self.read_texture(Route::Buffer { indexed: true, format: Format::Described }, &args, 4);
+        }
+        let mut address = Address::plain(given.clone());
+        match operands.sample {
+            Some(sample) => address.words.push(self.stored_sample(bound, given, self.scalar(sample)?)?),
+            None => {
+                address.add(Extras::LEVEL, operands.level.map(|id| self.scalar(id)).transpose()?.filter(is_not_zero))
+            }
+        }
+        self.query(bound, Query::Texel, 15, address)
+    }
+
+    /// Samples of a pixel may share a stored colour. A map gives each its own four bits.
+    fn stored_sample<'a>(&'a self, bound: &Bound, pixel: Vec<Word<'a>>, sample: Word<'a>) -> Result<Word<'a>> {
+        let map = Bound { descriptor: self.texture_descriptor(bound.source.resource, Part::SampleMap), ..*bound };
+        let fields = self.query(&map, Query::Texel, 1, Address::plain(pixel))?[0];
+        let fields = self.math().word(map.descriptor[1]).select(fields, UNMAPPED);
+        Ok(fields.with2(Prim::UBfe, sample.with(Prim::Shl, 2), 3))
+    }
+
+    fn gather_texels(&self, inst: &Inst, bound: &Bound, ty: &Ty) -> Result<Vec<Word<'_>>> {
+        let (operands, compare) = (Operands::new(inst, 3)?, inst.op == Op::ImageDrefGather);
+        let mut point = self.point(bound.source, &self.words(inst.arg(1)?)?)?;
+        if !ty.is_made_of(Scalar::Float) {
+            self.centre_footprint(bound, &mut point)?;
+        }
+        let reference = compare.then(|| self.scalar(inst.arg(2)?)).transpose()?;
+        let component = if compare { 0 } else { self.constant(inst.arg(2)?)? % 4 };
+        let gather = |offset: &[_]| {
+            let mut address = Address::moved(offset);
+            address.add(Extras::COMPARE, reference);
+            address.add(Extras::LEVEL_ZERO, point.iter().copied());
+            self.query(bound, Query::Gather, 1 << component, address)
+        };
+        let Some(offsets) = operands.offsets else { return gather(&self.optional(operands.offset)?) };
+        // The last texel of a gather is the one at its offset.
+        let offsets: Vec<_> = self.terms(offsets)?.into_iter().map(|term| self.math().word(term)).collect();
+        offsets.chunks(2).map(|offset| Ok(gather(offset)?[3])).collect()
+    }
+
+    /// The chip gathers integers as if it filtered by the nearest texel, which is half a texel too far.
+    fn centre_footprint<'a>(&'a self, bound: &Bound, point: &mut [Word<'a>]) -> Result<()> {
+        let steps = match bound.source.shape.dimension {
+            Dimension::Rectangle => vec![self.math().word(0.5); 2],
+            Dimension::Two => {
+                self.dimensions(bound, self.math().word(0))?.iter().map(|size| 0.5 / size.map(Prim::SToF)).collect()
+            }
+            _ => return Err(unsupported("a gather of integers from a cube")),
+        };
+        point.iter_mut().zip(steps).take(2).for_each(|(word, step)| *word = *word - step);
+        Ok(())
+    }
+}
