@@ -1,14 +1,17 @@
 //! Seeded, well-formed programs, for testing the compiler against the interpreter.
 
+mod r600;
+mod si;
+
 use fastrand::Rng;
 use radsat_ir::builder::{Builder, Slot};
-use radsat_ir::effect::{Access, Action, Atomic, ExportKind, Level, Space, Texture, TextureOp, Width};
+use radsat_ir::effect::{Action, Atomic};
+use radsat_ir::launch::Launch;
 use radsat_ir::program::{Convention, Signature, Stage};
-use radsat_ir::read::Features;
+use radsat_ir::read::{Family, Features};
 use radsat_ir::world::EDGE_WORDS;
-use radsat_ir::{Function, Input, Permits, Prim, Term};
+use radsat_ir::{Function, Permits, Prim, Term};
 
-const INPUT_REGISTERS: u8 = 3;
 const MAX_NESTING: usize = 3;
 
 const INTEGER: &[Prim] = &[
@@ -56,30 +59,42 @@ struct Generator {
     variables: Vec<Slot>,
     stage: Stage,
     permits: Permits,
+    /// Only for Southern Islands.
+    launch: Option<Launch>,
+    /// The value being built reads only scalar inputs, and the variables that only such values are assigned to.
+    is_uniform: bool,
 }
 
 /// A program whose every result is specified and whose loops end. Its lanes do not race. With no `permits`, compiled
-/// code must give the interpreter's very bits.
+/// code must give the interpreter's very bits. For Southern Islands, run it on whole quads.
 pub fn program(seed: u64, features: Features, permits: Permits) -> Function {
     let mut random = Rng::with_seed(seed);
     let stage =
         [Stage::Vertex, Stage::Pixel, Stage::Compute][random.usize(..if features.global_memory { 3 } else { 2 })];
     let (variables, statements) = (random.usize(2..16), random.usize(1..30));
-    let mut generator = Generator { random, builder: Builder::default(), variables: Vec::new(), stage, permits };
-    for _ in 0..variables {
+    let launch = (features.family == Family::Si).then(|| si::launch(&mut random, stage));
+    let mut builder = Builder::default();
+    builder.keeps_denormals = launch.is_some_and(|launch| launch.mode.keeps_denormals);
+    let mut generator = Generator { random, builder, variables: Vec::new(), stage, permits, launch, is_uniform: false };
+    for n in 0..variables {
+        generator.is_uniform = launch.is_some() && n < variables / 2;
         let (slot, value) = (generator.builder.new_slot(), generator.input());
         generator.builder.set(slot, value);
         generator.variables.push(slot);
     }
     generator.block(statements, 0);
-    generator.outputs();
+    if launch.is_some() {
+        generator.results()
+    } else {
+        generator.outputs()
+    }
     let signature = Signature {
         stage,
         convention: Convention::Llc,
-        input_registers: INPUT_REGISTERS,
-        local_bytes: 0,
+        input_registers: launch.map_or(r600::INPUT_REGISTERS, |launch| launch.vectors),
+        local_bytes: if launch.is_some() && stage == Stage::Compute { si::LOCAL_BYTES } else { 0 },
         first_storage: 0,
-        launch: Default::default(),
+        launch: launch.unwrap_or_default(),
     };
     generator.builder.finish(format!("random{seed}"), signature, Vec::new())
 }
@@ -95,22 +110,29 @@ impl Generator {
     }
 
     fn input(&mut self) -> Term {
-        let random = &mut self.random;
-        match random.u8(..4) {
-            0 => self.builder.word(EDGE_WORDS[random.usize(..EDGE_WORDS.len())]),
-            1 => self
-                .builder
-                .input(Input::Uniform { buffer: random.u8(..2), word: random.u16(..8) + 64 * random.u16(..4) }),
-            _ => self.builder.input(Input::Register { index: random.u8(..INPUT_REGISTERS), channel: random.u8(..4) }),
-        }
+        let input = match self.random.u8(..4) {
+            0 => return self.builder.word(EDGE_WORDS[self.random.usize(..EDGE_WORDS.len())]),
+            kind if self.launch.is_some() => self.si_input(kind == 1 || self.is_uniform),
+            kind => self.r600_input(kind == 1),
+        };
+        self.builder.input(input)
     }
 
     fn variable(&mut self) -> Slot {
-        self.variables[self.random.usize(..self.variables.len())]
+        self.variables[self.random.usize(..self.variables.len() / if self.is_uniform { 2 } else { 1 })]
+    }
+
+    /// Builds a value that is often the same in every lane, on a chip where that matters.
+    fn often_uniform(&mut self, build: impl FnOnce(&mut Self) -> Term) -> Term {
+        self.is_uniform = self.launch.is_some() && self.random.u8(..5) < 2;
+        let value = build(self);
+        self.is_uniform = false;
+        value
     }
 
     fn operation(&mut self, prims: &[Prim], depth: u32) -> Term {
         let prim = self.pick(prims);
+        let prim = if self.launch.is_some() && prim == Prim::Dot4Legacy { self.pick(si::FLOAT) } else { prim };
         let args: Vec<Term> = (0..prim.arity()).map(|_| self.value(if prim.arity() > 3 { 0 } else { depth })).collect();
         self.builder.op_with(prim, self.permits, &args)
     }
@@ -146,7 +168,8 @@ impl Generator {
     }
 
     fn assign(&mut self, value: Term) {
-        let slot = self.variable();
+        let first = if self.launch.is_some() { self.variables.len() / 2 } else { 0 };
+        let slot = self.variables[self.random.usize(first..self.variables.len())];
         self.builder.set(slot, value);
     }
 
@@ -155,12 +178,11 @@ impl Generator {
             match self.random.u8(..12) {
                 0 | 1 if nesting < MAX_NESTING => self.branch(nesting + 1),
                 2 if nesting < MAX_NESTING => self.cycle(nesting + 1),
+                3..=5 if self.launch.is_some() => self.effect(nesting),
+                6 if self.launch.is_some() => self.assign_uniform(),
                 3 | 4 if self.stage == Stage::Compute => self.memory(),
                 3 => self.sample(),
-                4 if self.stage == Stage::Pixel && self.random.u8(..4) == 0 => {
-                    let condition = self.operation(COMPARE, 1);
-                    self.builder.effect(Action::Kill, &[condition], 0);
-                }
+                4 if self.stage == Stage::Pixel && self.random.u8(..4) == 0 => self.kill(),
                 _ => {
                     let depth = self.random.u32(..4);
                     let value = self.value(depth);
@@ -170,13 +192,22 @@ impl Generator {
         }
     }
 
+    fn condition(&mut self) -> Term {
+        self.often_uniform(|generator| generator.operation(COMPARE, 1))
+    }
+
+    fn kill(&mut self) {
+        let condition = self.condition();
+        self.builder.effect(Action::Kill, &[condition], 0);
+    }
+
     fn short_block(&mut self, nesting: usize) {
         let statements = self.random.usize(..5);
         self.block(statements, nesting);
     }
 
     fn branch(&mut self, nesting: usize) {
-        let condition = self.operation(COMPARE, 1);
+        let condition = self.condition();
         let mut open = self.builder.begin_if(condition);
         self.short_block(nesting);
         self.builder.begin_else(&mut open);
@@ -185,7 +216,7 @@ impl Generator {
     }
 
     fn cycle(&mut self, nesting: usize) {
-        let (counter, start) = (self.builder.new_slot(), self.value(0));
+        let (counter, start) = (self.builder.new_slot(), self.often_uniform(|generator| generator.value(0)));
         let trips = self.with(Prim::And, start, 3);
         self.builder.set(counter, trips);
         let mut open = self.builder.begin_loop(&[&self.variables[..], &[counter]].concat());
@@ -200,58 +231,5 @@ impl Generator {
 
     fn vector(&mut self) -> Vec<Term> {
         (0..4).map(|_| if self.random.u8(..6) == 0 { self.builder.undef() } else { self.value(0) }).collect()
-    }
-
-    fn sample(&mut self) {
-        let op =
-            TextureOp::Sample { level: self.pick(&[Level::Explicit, Level::Zero, Level::Gradient]), compare: false };
-        let texture = Texture { op, resource: self.random.u8(..4), sampler: 0, offsets: [0; 3], normalized: [true; 4] };
-        let vectors = if matches!(op, TextureOp::Sample { level: Level::Gradient, .. }) { 3 } else { 1 };
-        let operands: Vec<Term> = (0..vectors).flat_map(|_| self.vector()).collect();
-        let texel = self.builder.effect(Action::Texture(texture), &operands, 4);
-        texel.into_iter().skip(self.random.usize(..4)).for_each(|value| self.assign(value));
-    }
-
-    /// One of a few 16-byte places that only this lane uses.
-    fn address(&mut self, access: Access) -> Term {
-        let (lane, index) = (self.builder.input(Input::Lane), self.value(0));
-        let (base, place) = (self.with(Prim::Shl, lane, 6), self.with(Prim::And, index, 16));
-        let bytes = self.builder.op(Prim::Add, &[base, place]);
-        self.with(Prim::LShr, bytes, access.unit.ilog2())
-    }
-
-    fn memory(&mut self) {
-        let space = self.pick(&[Space::Local, Space::Global]);
-        let words = if space == Space::Local { 1 } else { self.random.usize(1..=4) };
-        let (read, write, atomic) =
-            (Access::read(space, Width::Word), Access::write(space, Width::Word), self.pick(ATOMICS));
-        let (action, operands, results) = match self.random.u8(..7) {
-            0 | 1 => (Action::Load(read), 0, words),
-            2 | 3 => (Action::Store(write), words, 0),
-            4 | 5 => (Action::Atomic(write, atomic), atomic.operands(), 1),
-            _ => (self.pick(&[Action::Barrier, Action::Fence]), 0, 0),
-        };
-        let mut args = Vec::from_iter(action.access().map(|access| self.address(access)));
-        args.extend((0..operands).map(|_| self.value(1)).collect::<Vec<_>>());
-        self.builder.effect(action, &args, results).into_iter().for_each(|value| self.assign(value));
-    }
-
-    fn outputs(&mut self) {
-        for index in 0..self.random.u16(1..4) {
-            let values = self.vector();
-            let kind = if self.stage == Stage::Vertex { ExportKind::Parameter } else { ExportKind::Pixel };
-            if self.stage != Stage::Compute {
-                self.builder.effect(Action::Export { kind, index }, &values, 0);
-                continue;
-            }
-            let lane = self.builder.input(Input::Lane);
-            let base = self.with(Prim::Shl, lane, 4);
-            let address = self.with(Prim::Add, base, 4096 + 4 * u32::from(index));
-            self.builder.effect(
-                Action::Store(Access::write(Space::Global, Width::Word)),
-                &[&[address], &values[..]].concat(),
-                0,
-            );
-        }
     }
 }
