@@ -1,20 +1,29 @@
 //! What the tests of the LLVM reader share.
 #![allow(dead_code, reason = "each test file uses its own part")]
 
-use radsat_ir::Function;
 use radsat_ir::effect::Space;
 use radsat_ir::interpret::interpret;
 use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::world::{Fill, World};
+use radsat_ir::{Function, Input};
 
 pub const OPTIONS: ReadOptions = ReadOptions { features: Features::FULL, float: FloatMode::Source };
+pub const SI: ReadOptions = ReadOptions { features: Features::SI, ..OPTIONS };
 
 /// The global address that a kernel gets as its first argument.
 pub const OUT: u64 = 0x1000;
 
 /// The first entry point of a text that must be accepted.
 pub fn function(text: &str) -> Function {
-    match radsat_ir::llvm::read(text, &OPTIONS) {
+    function_for(text, &OPTIONS)
+}
+
+pub fn si_function(text: &str) -> Function {
+    function_for(text, &SI)
+}
+
+fn function_for(text: &str, options: &ReadOptions) -> Function {
+    match radsat_ir::llvm::read(text, options) {
         Ok(mut functions) => functions.remove(0),
         Err(error) => panic!("{:?}: {error}\n{text}", error.place),
     }
@@ -37,6 +46,16 @@ pub fn run(function: &Function, arguments: &[u32], count: u64) -> Vec<u32> {
     let mut world = world(1, arguments);
     interpret(function, &mut world).unwrap();
     words(&world, Space::Global, OUT, count)
+}
+
+/// Runs one lane of a Southern Islands function with these words in its vector registers, and returns its results.
+pub fn call(function: &Function, arguments: &[u32]) -> Vec<u32> {
+    let mut world = World::new(1, 1, Fill::Small);
+    (0..).zip(arguments).for_each(|(register, &word)| world.set_input(0, Input::Vector(register), word));
+    // A stack pointer is aligned.
+    world.set_input(0, Input::Scalar(32), 1 << 16);
+    interpret(function, &mut world).unwrap();
+    world.outcome.returned.into_values().collect()
 }
 
 /// A xorshift generator.

@@ -3,6 +3,7 @@
 use super::emit::Emitter;
 use super::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
+use crate::read::Family;
 use crate::{Prim, Term};
 
 /// Pieces of at most a word, each with its bit offset, in order. The bits between them are undefined.
@@ -44,6 +45,9 @@ impl Image {
         {
             return Scalar::narrow(e.funnel_right(high.low(), low.low(), offset - start), bits, Upper::Garbage);
         }
+        if let Some(word) = rejoined(e, &pieces, offset, bits) {
+            return Scalar::narrow(word, bits, Upper::Garbage);
+        }
         let mut upper = Upper::Garbage;
         let placed = |&(start, piece): &&(u32, Scalar)| -> Term {
             let (from, to) = (offset.max(*start), end.min(start + piece.bits));
@@ -55,6 +59,18 @@ impl Image {
         let terms: Vec<Term> = pieces.iter().map(placed).collect();
         if terms.is_empty() { e.undefined(bits) } else { Scalar::narrow(e.join(Prim::Or, terms, 0), bits, upper) }
     }
+}
+
+/// The word that several pieces were cut from, if they fill a field in their old order. Southern Islands moves pairs of
+/// halves that way.
+fn rejoined(e: &Emitter, pieces: &[&(u32, Scalar)], offset: u32, bits: u32) -> Option<Term> {
+    let [(_, first), _, ..] = pieces else { return None };
+    let (word, skipped) = e.with_constant(Prim::LShr, first.low()).unwrap_or((first.low(), 0));
+    let follows = |next: u32, (start, piece): &&(u32, Scalar)| {
+        let source = e.with_constant(Prim::LShr, piece.low()).unwrap_or((piece.low(), 0));
+        (*start == next && source == (word, skipped.checked_add(next - offset)?)).then_some(next + piece.bits)
+    };
+    (e.family == Family::Si && pieces.iter().try_fold(offset, follows)? == offset + bits).then(|| first.low())
 }
 
 fn slice(e: &Emitter, piece: &Scalar, offset: u32, bits: u32) -> Scalar {

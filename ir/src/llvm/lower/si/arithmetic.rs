@@ -1,13 +1,13 @@
 //! The `llvm.amdgcn` intrinsics that are one of the chip's arithmetic instructions.
 
 use super::Si;
-use super::intrinsic::words;
+use super::intrinsic::{too_new, words};
 use crate::Prim::{self, *};
 use crate::eval::TRUE;
+use crate::llvm::Result;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
-use crate::llvm::{Result, refuse};
 use crate::{Permits, Term};
 
 /// The intrinsics that are one primitive, with the one for doubles if there is one. A signature gives the result and
@@ -41,7 +41,7 @@ const PRIMS: [(&str, &str, Prim, Option<Prim>); 24] = [
 
 fn check(call: &Instruction, signature: &str, float: &Type) -> Result<()> {
     if call.operands.first().is_some_and(|operand| operand.ty == Type::Half) {
-        refuse!("`@{}` belongs to a later GPU, which has arithmetic on halves", call.callee().unwrap_or_default());
+        return Err(too_new(call));
     }
     let ty = |letter: char| match letter {
         'x' => float.clone(),

@@ -1,7 +1,7 @@
 //! The intrinsics that reach a buffer through its descriptor.
 
 use super::Si;
-use super::intrinsic::words;
+use super::intrinsic::{too_new, words};
 use super::memory::pieces;
 use crate::Term;
 use crate::effect::{Atomic, Width};
@@ -59,10 +59,10 @@ pub fn data_type<'c>(call: &'c Instruction, stores: bool) -> Result<&'c Type> {
 }
 
 /// Refuses data that is not one to four channels of 32 bits.
-pub fn check_channels(ty: &Type) -> Result<()> {
+pub fn check_channels(call: &Instruction, ty: &Type) -> Result<()> {
     match (ty.element().bits(), ty.leaf_count()) {
         (32, ..=4) => Ok(()),
-        (16, _) => refuse!("channels of 16 bits, as in {ty}, belong to a later GPU"),
+        (16, _) => Err(too_new(call)),
         _ => refuse!("type mismatch: {ty} is not up to four channels of 32 bits"),
     }
 }
@@ -104,7 +104,7 @@ fn kind(parts: &[&str], call: &Instruction) -> Result<Option<Kind>> {
     }
     let ty = data_type(call, verb == "store")?;
     let width = match ty.bits() {
-        _ if format != Format::Raw => check_channels(ty).map(|()| Width::Word)?,
+        _ if format != Format::Raw => check_channels(call, ty).map(|()| Width::Word)?,
         8 => Width::Byte,
         16 => Width::Short,
         bits if bits % 32 == 0 => Width::Word,
@@ -135,7 +135,7 @@ impl Si<'_> {
         let ty = data_type(call, false)?;
         call.check_signature(ty, &[Type::vector(4, Type::WORD), Type::WORD, Type::WORD])?;
         if ty.bits() % 32 != 0 {
-            refuse!("a scalar load of {ty} belongs to a later GPU: it must be whole words");
+            return Err(too_new(call));
         }
         let (x, transfer) = (words(arguments), Transfer::new(Route::Uniform, Operation::Load(Width::Word)));
         let (offset, count) = (Address::new(self.e, x[4], 1), ty.bits() / 32);

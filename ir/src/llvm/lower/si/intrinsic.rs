@@ -6,7 +6,7 @@ use crate::effect::Action;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
-use crate::llvm::{Result, refuse};
+use crate::llvm::{Error, Result, refuse};
 use crate::program::Stage;
 use crate::transfer::Send;
 use crate::{Input, Permits, Term};
@@ -17,6 +17,10 @@ const LATER: &str = "ds.bpermute ds.permute mov.dpp update.dpp perm fdot sdot ud
     global. flat. s.memrealtime s.dcache.wb s.dcache.inv.vol buffer.wbinvl1.vol s.barrier. s.wait. interp.inreg \
     lds.param lds.direct exp.row image.bvh image.msaa fma.legacy cvt.scale cvt.sr cvt.f32 is.shared is.private \
     mqsad.u32 qsad tanh cluster. s.prefetch s.sendmsg.rtn";
+
+pub fn too_new(call: &Instruction) -> Error {
+    Error::new(format!("`@{}` belongs to a later GPU than Southern Islands", call.callee().unwrap_or_default()))
+}
 
 /// The words of the arguments, in order.
 pub fn words(arguments: &[Value]) -> Vec<Term> {
@@ -30,9 +34,8 @@ impl Si<'_> {
             return Ok(Some(vec![input]));
         }
         let Some(name) = stem.strip_prefix("amdgcn.") else { return self.float_intrinsic(stem, call, arguments) };
-        if LATER.split(' ').any(|start| name.starts_with(start)) {
-            let (name, chip) = (call.callee().unwrap_or_default(), self.lowerer.features().chip);
-            refuse!("the intrinsic `@{name}` belongs to a later GPU than {chip}");
+        if LATER.split(' ').any(|start| name.starts_with(start)) || name.contains(".atomic.fadd") {
+            return Err(too_new(call));
         }
         match name.split('.').collect_vec()[..] {
             ["image", ref rest @ ..] => self.image(rest, call, arguments),

@@ -2,7 +2,7 @@
 
 use super::Si;
 use super::buffer::{atomic_named, atomic_operation, cache_policy, check_channels, data_type};
-use super::intrinsic::words;
+use super::intrinsic::{too_new, words};
 use crate::effect::Width;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::Value;
@@ -73,7 +73,7 @@ fn check_call(call: &Instruction, image: Image, result: &Type, data: &[Type], fi
     let given = |n: usize| call.operands.get(n).map(|operand| operand.ty.clone());
     let address = (first..first + usize::from(image.address_words)).map(given);
     if address.clone().flatten().any(|ty| ty.bits() == 16) {
-        refuse!("image coordinates of 16 bits belong to a later GPU");
+        return Err(too_new(call));
     }
     let mut parameters = data.to_vec();
     parameters.resize(first, Type::WORD);
@@ -97,7 +97,7 @@ fn channels(call: &Instruction, image: Image, operation: Operation, ty: &Type) -
         Operation::Load(_) => 0,
         Operation::Store(_) => 1,
     };
-    check_channels(ty)?;
+    check_channels(call, ty)?;
     let mask = call.immediate(n, "the channel mask", 0..=15)? as u8;
     if image.query == Query::Gather && mask.count_ones() != 1 {
         refuse!(at call.operands[n].at, "a gather's channel mask must have exactly one bit");

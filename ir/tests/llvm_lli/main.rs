@@ -2,11 +2,15 @@
 //!
 //! A case is the body of a function from `i64 %a, i64 %b, i64 %c` to `i64`. Each test runs `lli` once.
 
+#[path = "../llvm_support/mod.rs"]
 mod llvm_support;
+mod si;
 
 use itertools::{Itertools, iproduct};
-use llvm_support::{Random, function, run};
+use llvm_support::{Random, call, function, run, si_function};
 use radsat_ir::eval::canon;
+use radsat_ir::launch::Entry;
+use radsat_ir::read::Family;
 use radsat_ir::world::EDGE_WORDS;
 use std::process::Command;
 
@@ -52,7 +56,15 @@ fn host_program(cases: &[String], inputs: &[[u64; 3]]) -> String {
     )
 }
 
-fn kernel(body: &str) -> radsat_ir::Function {
+fn kernel(body: &str, family: Family) -> radsat_ir::Function {
+    if family == Family::Si {
+        // The host's only pointers are to its stack.
+        let body = body
+            .replace(" ptr ", " ptr addrspace(5) ")
+            .replace("(ptr ", "(ptr addrspace(5) ")
+            .replace("i64], align 8", "i64], align 8, addrspace(5)");
+        return si_function(&definition("f", &body));
+    }
     let entry = "define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %a, i64 %b, i64 %c) {
         %r = call i64 @f(i64 %a, i64 %b, i64 %c)
         store i64 %r, ptr addrspace(1) %out
@@ -63,12 +75,19 @@ fn kernel(body: &str) -> radsat_ir::Function {
 
 fn evaluate(kernel: &radsat_ir::Function, input: [u64; 3]) -> u64 {
     let arguments = [0].into_iter().chain(input.into_iter().flat_map(|x| [x as u32, (x >> 32) as u32]));
-    let words = run(kernel, &arguments.collect_vec(), 2);
+    let words = match kernel.signature.launch.entry {
+        Entry::Function => call(kernel, &arguments.skip(1).collect_vec()),
+        _ => run(kernel, &arguments.collect_vec(), 2),
+    };
     u64::from(words[1]) << 32 | u64::from(words[0])
 }
 
-/// `settle` maps both results to what must agree.
 fn compare(cases: &[String], inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
+    compare_for(&[Family::R600, Family::Si], cases, inputs, settle);
+}
+
+/// `settle` maps both results to what must agree.
+fn compare_for(families: &[Family], cases: &[String], inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, host_program(cases, inputs)).unwrap();
     let Ok(output) = Command::new("lli-22").arg("-O0").arg(file.path()).output() else {
@@ -78,14 +97,15 @@ fn compare(cases: &[String], inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
     let printed = String::from_utf8(output.stdout).unwrap();
     let expected = printed.lines().map(|line| u64::from_str_radix(line, 16).unwrap()).collect_vec();
     assert_eq!(expected.len(), cases.len() * inputs.len());
-    let disagreement = |(body, expected): (&String, &[u64])| {
-        let kernel = kernel(body);
+    let disagreement = |(&family, (body, expected)): (&Family, (&String, &[u64]))| {
+        let kernel = kernel(body, family);
         let mut results =
             inputs.iter().zip(expected).map(|(&input, &theirs)| (input, evaluate(&kernel, input), theirs));
         let (input, ours, theirs) = results.find(|&(_, ours, theirs)| settle(ours) != settle(theirs))?;
-        Some(format!("{body}\non {input:x?} gives {ours:x}, and lli {theirs:x}"))
+        Some(format!("{body}\non {input:x?} gives {ours:x} for {family:?}, and lli {theirs:x}"))
     };
-    let failures = cases.iter().zip(expected.chunks(inputs.len())).filter_map(disagreement).collect_vec();
+    let failures =
+        iproduct!(families, cases.iter().zip(expected.chunks(inputs.len()))).filter_map(disagreement).collect_vec();
     assert!(failures.is_empty(), "{} cases differ:\n{}", failures.len(), failures.iter().take(4).join("\n\n"));
     eprintln!("{} cases agree on {} inputs each", cases.len(), inputs.len());
 }
@@ -184,7 +204,8 @@ fn integer_arithmetic() {
 
 #[test]
 fn long_division_agrees_with_the_host() {
-    let [quotient, remainder] = ["udiv", "urem"].map(|op| kernel(&format!("%r = {op} i64 %a, %b\nret i64 %r")));
+    let [quotient, remainder] =
+        ["udiv", "urem"].map(|op| kernel(&format!("%r = {op} i64 %a, %b\nret i64 %r"), Family::R600));
     let mut random = Random(64);
     for _ in 0..20_000 {
         let divisor = random.awkward().max(1);
@@ -204,8 +225,8 @@ fn float_operands() -> String {
 
 const RETURN_FLOAT: &str = "%bits = bitcast float %r to i32\n%wide = zext i32 %bits to i64\nret i64 %wide";
 
-#[test]
-fn exact_float_arithmetic() {
+/// Code that gives `%r` from the floats `%x`, `%y` and `%z`, with one right answer.
+fn exact_operations() -> Vec<String> {
     let mut all = ["fadd", "fsub", "fmul", "fdiv", "frem"].map(|op| format!("%r = {op} float %x, %y")).to_vec();
     let unary = "fabs floor ceil trunc rint nearbyint round roundeven";
     all.extend(unary.split(' ').map(|name| format!("%r = call float @llvm.{name}.f32(float %x)")));
@@ -216,7 +237,13 @@ fn exact_float_arithmetic() {
     all.push("%r = call float @llvm.powi.f32.i32(float %x, i32 3)".into());
     let comparisons = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
     all.extend(comparisons.split(' ').map(|op| format!("%t = fcmp {op} float %x, %y\n%r = uitofp i1 %t to float")));
-    let cases = all.iter().map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands())).collect_vec();
+    all
+}
+
+#[test]
+fn exact_float_arithmetic() {
+    let cases =
+        exact_operations().iter().map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands())).collect_vec();
     // The host keeps denormal results and the payloads of NaNs.
     compare(&cases, &float_inputs(), |bits| canon(bits as u32).into());
 }
@@ -278,8 +305,7 @@ fn vectors_and_wide_integers() {
     compare(&shapes.into_iter().chain(wide).collect_vec(), &integer_inputs(), |bits| bits);
 }
 
-#[test]
-fn private_memory() {
+fn private_cases() -> Vec<String> {
     let types = [("i8", 8), ("i16", 16), ("i24", 24), ("i32", 32), ("i48", 48), ("i64", 64)];
     let cases = iproduct!(types, [1, 2, 4, 8]).map(|((ty, bits), align)| {
         format!(
@@ -292,7 +318,12 @@ fn private_memory() {
             mask = 16 - align,
         )
     });
-    compare(&cases.collect_vec(), &integer_inputs(), |bits| bits);
+    cases.collect()
+}
+
+#[test]
+fn private_memory() {
+    compare(&private_cases(), &integer_inputs(), |bits| bits);
 }
 
 /// A random reducible graph: forward edges never enter a loop but at its header, and back edges go to the header of a
