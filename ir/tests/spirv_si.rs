@@ -69,6 +69,16 @@ fn a_vertex_shader_fetches_the_channels_that_it_reads() {
 }
 
 #[test]
+fn equal_parameters_are_exported_once() {
+    let source =
+        "in vec2 p; layout(location = 0) out vec2 a; layout(location = 1) out vec2 b; layout(location = 2) out vec2 c;
+        void main() { a = p; b = p; c = p.yx; }";
+    let Shader { function, interface } = shader("a.vert", source);
+    assert_eq!(interface.outputs.iter().map(|row| row.export.unwrap().index).collect::<Vec<_>>(), [0, 0, 1]);
+    assert_eq!(sends(&function), [(12, true, false), (32, false, false), (33, false, false)]);
+}
+
+#[test]
 fn every_shader_exports_what_the_hardware_needs() {
     assert_eq!(operands(&shader("a.vert", "void main() {}").function), ["0x0, 0x0, 0x0, 0x3f800000"]);
     let empty = shader("a.frag", "void main() {}").function;

@@ -1,10 +1,11 @@
 //! Inputs on which a kernel is defined.
 
+use crate::support::divisors::without_zero_divisors;
+use crate::support::signature::{layout, parameters};
 use radsat_ir::effect::{Action, Space};
-use radsat_ir::interpret::interpret;
-use radsat_ir::program::{Effect, Stmt, StmtId};
+use radsat_ir::read::Family;
 use radsat_ir::world::{Fill, World};
-use radsat_ir::{Function, Index, Input, Node, Op, Prim};
+use radsat_ir::{Function, Input, Op};
 
 /// The arguments follow nine words of sizes.
 const FIRST_ARGUMENT: u64 = 36;
@@ -28,58 +29,11 @@ pub enum Domain {
     Zero(u16),
 }
 
-/// Splits a list at the commas outside brackets, up to the bracket that closes it.
-fn items(list: &str) -> Vec<&str> {
-    let (mut items, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, letter) in list.char_indices() {
-        depth += i32::from("(<[{".contains(letter)) - i32::from(")>]}".contains(letter));
-        if depth < 0 || depth == 0 && letter == ',' {
-            items.push(list[start..at].trim());
-            start = at + 1;
-        }
-        if depth < 0 {
-            break;
-        }
-    }
-    items.retain(|item| !item.is_empty());
-    items
-}
-
-/// The size and alignment of the type that the text starts with. This is apart from the reader's, so as to check it.
-fn layout(text: &str) -> (u64, u64) {
-    if let Some(fields) = text.trim_start_matches('<').strip_prefix('{') {
-        let is_packed = text.starts_with('<');
-        let fields = items(fields).into_iter().map(layout).map(|(size, own)| (size, if is_packed { 1 } else { own }));
-        let (end, alignment) =
-            fields.fold((0u64, 1), |(end, most), (size, own)| (end.next_multiple_of(own) + size, own.max(most)));
-        return (end.next_multiple_of(alignment), alignment);
-    }
-    if let Some((count, element)) = text.strip_prefix(['<', '[']).and_then(|rest| rest.split_once(" x ")) {
-        let (size, alignment) = layout(element);
-        let size = size * count.parse::<u64>().expect("it is a length");
-        return if text.starts_with('<') {
-            (size.next_power_of_two(), size.next_power_of_two())
-        } else {
-            (size, alignment)
-        };
-    }
-    let size = match text.split([' ', '>', ']']).next().unwrap_or(text) {
-        "half" => 2,
-        "ptr" | "float" => 4,
-        "double" => 8,
-        integer => integer[1..].parse::<u64>().expect("it is an integer type").div_ceil(8).next_power_of_two(),
-    };
-    (size, size)
-}
-
 /// Each pointer argument's place in constant buffer 0, with an aligned address that is far from the others.
 fn pointers(text: &str) -> Vec<(u64, u32)> {
-    let Some((_, list)) = text.split_once("define amdgpu_kernel").and_then(|(_, rest)| rest.split_once('(')) else {
-        return Vec::new();
-    };
     let (mut offset, mut pointers) = (0u64, Vec::new());
-    for (argument, n) in items(list).into_iter().zip(1..) {
-        let (size, alignment) = layout(argument);
+    for (argument, n) in parameters(text).into_iter().zip(1..) {
+        let (size, alignment) = layout(argument, Family::R600);
         offset = offset.next_multiple_of(alignment);
         if argument.starts_with("ptr") {
             let step = if argument.starts_with("ptr addrspace(3)") { 0x800 } else { 0x10_0000 };
@@ -132,27 +86,6 @@ fn set_arguments(world: &mut World, text: &str, domain: Domain) {
     }
 }
 
-/// A function that does the same and then streams out every divisor, if there is any.
-fn divisor_probe(function: &Function) -> Option<Function> {
-    let divides = |node: &&Node| matches!(node.op, Op::Prim(Prim::UDiv | Prim::SDiv | Prim::URem | Prim::SRem, _));
-    let mut probe = function.clone();
-    for (node, offset) in function.terms.nodes().iter().filter(divides).zip(0..) {
-        let (action, args) = (Action::Stream { buffer: 0, offset }, vec![node.args[1]]);
-        probe.body.push(Stmt::Effect(Effect {
-            id: StmtId::new(0),
-            action,
-            args,
-            results: Vec::new(),
-            volatile: false,
-        }));
-    }
-    (probe.body.len() > function.body.len()).then_some(probe)
-}
-
-fn streams_zero(probe: &Function, mut world: World) -> bool {
-    interpret(probe, &mut world).is_ok() && world.outcome.streams.values().any(|&word| word == 0)
-}
-
 /// Those on which a divisor is zero are left out.
 pub fn worlds(text: &str, function: &Function, domain: Domain) -> Vec<World> {
     let fills = match domain {
@@ -170,6 +103,5 @@ pub fn worlds(text: &str, function: &Function, domain: Domain) -> Vec<World> {
         }
         world
     });
-    let probe = divisor_probe(function);
-    worlds.filter(|world| probe.as_ref().is_none_or(|probe| !streams_zero(probe, world.clone()))).collect()
+    without_zero_divisors(function, worlds)
 }

@@ -65,8 +65,6 @@ fn binaries_agree_with_their_sources() {
         }
     }
     score.finish();
-    for (group, least) in [("cypress graphics", 90), ("rv770 graphics", 80)] {
-        let agreeing = score.counts.get(&(group.into(), "agrees".into()));
-        assert!(!support::runs_everything() || agreeing >= Some(&least), "{group}: only {agreeing:?} agree");
-    }
+    score.require("cypress graphics", 90);
+    score.require("rv770 graphics", 80);
 }

@@ -1,4 +1,8 @@
 //! Finds the corpus, chooses files from it, and keeps the score.
+#![allow(dead_code, reason = "each test uses its own part")]
+
+pub mod divisors;
+pub mod signature;
 
 use radsat_corpus::{Comparison, Tolerance, compare};
 use radsat_ir::Function;
@@ -78,7 +82,7 @@ pub fn verdict(
 ) -> Verdict {
     let run = |conversions_truncate| {
         let worlds = worlds.iter().map(|world| World { conversions_truncate, ..world.clone() });
-        run_trials(function, binary, chip, tolerance, worlds)
+        run_trials(function, worlds, |world| compare(function, binary, chip, world, tolerance))
     };
     match run(false) {
         Verdict::Differs(_) if chip.generation == Generation::Cayman => match run(true) {
@@ -91,24 +95,23 @@ pub fn verdict(
 
 /// Any two NaNs may agree, so exports of nothing else do not count.
 fn has_results(outcome: &Outcome) -> bool {
-    let exports_number = outcome.exports.values().any(|&word| !f32::from_bits(word).is_nan());
+    let exports_number =
+        outcome.exports.values().chain(outcome.returned.values()).any(|&word| !f32::from_bits(word).is_nan());
     exports_number || !outcome.streams.is_empty() || !outcome.memory.is_empty()
 }
 
 /// Compares runs on each world, until one differs.
-fn run_trials(
+pub fn run_trials(
     function: &Function,
-    binary: &Binary,
-    chip: &'static Chip,
-    tolerance: Tolerance,
     worlds: impl Iterator<Item = World>,
+    compare: impl Fn(&World) -> Comparison,
 ) -> Verdict {
     let (mut verdict, mut endless) = (Verdict::Silent, Vec::new());
     for mut world in worlds {
         if endless.iter().filter(|&&fill| fill == world.fill).count() == MOST_ENDLESS {
             continue;
         }
-        match compare(function, binary, chip, &world, tolerance) {
+        match compare(&world) {
             Comparison::Differs(how) => {
                 return Verdict::Differs(format!("{how} ({:?}, seed {})", world.fill, world.seed));
             }
@@ -140,7 +143,7 @@ pub enum Note {
 #[derive(Default)]
 pub struct Score {
     /// By group of files, then by outcome.
-    pub counts: BTreeMap<(String, String), usize>,
+    counts: BTreeMap<(String, String), usize>,
     failures: Vec<String>,
 }
 
@@ -162,6 +165,12 @@ impl Score {
             println!("{group} {name}: {verdict:?}");
         }
         *self.counts.entry((group.into(), outcome)).or_default() += 1;
+    }
+
+    /// In a run of every file, so many of a group must agree with no allowance.
+    pub fn require(&self, group: &str, least: usize) {
+        let agreeing = self.counts.get(&(group.into(), "agrees".into()));
+        assert!(!runs_everything() || agreeing >= Some(&least), "{group}: only {agreeing:?} agree");
     }
 
     pub fn finish(&self) {

@@ -8,6 +8,7 @@ use super::{Result, damaged, unsupported};
 use crate::Prim::*;
 use crate::Term;
 use crate::eval::{SIGN, TRUE};
+use crate::read::Family;
 use rspirv::spirv::GlslStd450Op as Glsl;
 use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
 
@@ -224,6 +225,10 @@ fn packing<'b>(op: Glsl, v: &[Word<'b>]) -> Option<Vec<Word<'b>>> {
     Some(match (op, v) {
         (Glsl::PackUnorm4x8, [_, _, _, _]) | (Glsl::PackUnorm2x16, [_, _]) => vec![pack(v, false)?],
         (Glsl::PackSnorm4x8, [_, _, _, _]) | (Glsl::PackSnorm2x16, [_, _]) => vec![pack(v, true)?],
+        // GLSL leaves the rounding open.
+        (Glsl::PackHalf2x16, &[x, y]) if x.math.family == Family::Si && !x.math.permits.is_empty() => {
+            vec![x.with(PackHalves, y)]
+        }
         (Glsl::PackHalf2x16, [x, y]) => vec![x.map(ToHalf).with(Or, y.map(ToHalf).with(Shl, 16))],
         (Glsl::UnpackUnorm4x8, &[x]) => unpack(x, 8, false),
         (Glsl::UnpackSnorm4x8, &[x]) => unpack(x, 8, true),

@@ -27,7 +27,7 @@ pub struct Output {
 }
 
 /// An output that is written, with a word for each of its channels.
-type Row = (Varying, Vec<Term>);
+pub type Row = (Varying, Vec<Term>);
 
 fn export(kind: ExportKind, index: u16) -> Option<Export> {
     Some(Export { kind, index })
@@ -54,10 +54,10 @@ impl Reader<'_> {
     pub fn export(&mut self) -> Result<()> {
         let mut rows = self.written_rows()?;
         number_parameters(&mut rows)?;
-        rows.sort_by_key(|(row, _)| (row.export, row.channels));
         if self.si.is_some() {
-            super::si::renumber_exports(rows.iter_mut().filter_map(|(row, _)| row.export.as_mut()));
+            super::si::renumber_exports(&mut rows);
         }
+        rows.sort_by_key(|(row, _)| (row.export, row.channels));
         let mut vectors = BTreeMap::new();
         for (row, words) in &rows {
             let vector = vectors.entry(row.export).or_insert([self.math().undef().term; 4]);

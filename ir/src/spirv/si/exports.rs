@@ -4,23 +4,33 @@ use crate::Term;
 use crate::effect::{Action, ExportKind};
 use crate::interface::Export;
 use crate::program::Stage;
-use crate::spirv::outputs::POSITION;
+use crate::spirv::outputs::{POSITION, Row};
 use crate::spirv::reader::Reader;
 use crate::transfer::Send;
+use itertools::Itertools;
 use std::collections::BTreeMap;
 
 const DEPTH: u16 = 8;
 const FIRST_POSITION: u16 = 12;
 const FIRST_PARAMETER: u16 = 32;
 
-/// Turns the R600 family's numbers into those within each kind of target.
-pub fn renumber_exports<'e>(exports: impl Iterator<Item = &'e mut Export>) {
-    for export in exports {
-        match export.kind {
-            ExportKind::Pixel => export.index = export.index.min(DEPTH),
-            ExportKind::Position => export.index -= POSITION,
-            ExportKind::Parameter => {}
+/// Turns the R600 family's numbers into those within each kind of target. The loader maps each input of a pixel shader
+/// to any parameter, so parameters with the same words become one.
+pub fn renumber_exports(rows: &mut [Row]) {
+    let mut contents: BTreeMap<u16, Vec<(u8, Vec<Term>)>> = BTreeMap::new();
+    for (row, words) in rows.iter() {
+        if let Some(Export { kind: ExportKind::Parameter, index }) = row.export {
+            contents.entry(index).or_default().push((row.channels, words.clone()));
         }
+    }
+    for export in rows.iter_mut().filter_map(|(row, _)| row.export.as_mut()) {
+        export.index = match export.kind {
+            ExportKind::Pixel => export.index.min(DEPTH),
+            ExportKind::Position => export.index - POSITION,
+            ExportKind::Parameter => {
+                contents.values().unique().take_while(|&other| *other != contents[&export.index]).count() as u16
+            }
+        };
     }
 }
 

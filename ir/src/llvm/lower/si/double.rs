@@ -49,6 +49,7 @@ impl Emitter {
     pub(super) fn double_binary(&self, op: FloatOp, a: Double, b: Double) -> Result<Double> {
         Ok(match op {
             FloatOp::Add => self.on_doubles(DAdd, &[a, b]),
+            FloatOp::Sub if a == self.double(-0.0) => self.on_sign(FNeg, b),
             FloatOp::Sub => self.difference(a, b),
             FloatOp::Mul => self.on_doubles(DMul, &[a, b]),
             FloatOp::Div => self.on_doubles(DDiv, &[a, b]),

@@ -73,6 +73,8 @@ impl Si<'_> {
         let (e, permits) = (self.e, self.lowerer.permits(instruction.flags));
         let is_reciprocal = e.as_const(a).is_some_and(|bits| bits & !SIGN == ONE);
         match op {
+            // LLVM lets this older spelling of `fneg` leave a NaN or a denormal as it is.
+            FloatOp::Sub if e.as_const(a) == Some(SIGN) => e.op1(FNeg, b),
             FloatOp::Div if permits.intersects(Permits::AFN | Permits::ARCP) => e.float_binary(op, permits, a, b),
             FloatOp::Div if is_reciprocal && self.may_approximate(instruction, Marks::ONE_ULP) => {
                 e.op(FDiv, permits, &[a, b])
