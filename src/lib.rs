@@ -1,4 +1,4 @@
-//! A superoptimising code generator for AMD's R600-family GPUs, which proves what it emits.
+//! A superoptimising code generator for AMD's R600-family and Southern Islands GPUs, which proves what it emits.
 //!
 //! ```
 //! let text = "define amdgpu_ps void @main(<4 x float> inreg %colour) {
@@ -21,6 +21,7 @@ mod output;
 mod pipeline;
 mod proof;
 mod report;
+mod si;
 mod source;
 
 #[doc(hidden)]
@@ -36,6 +37,7 @@ pub use source::Source;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::pipeline::{Compiled, compile_function, with_large_stack};
+    pub use crate::si::{Compiled as CompiledSi, compile_function as compile_si_function};
     pub use crate::source::{Unit, read};
 }
 

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use radsat_extract::CostModel;
 use radsat_ir::read::FloatMode;
-use radsat_isa::{Assumed, Chip, Target, assumption, chip::CHIPS};
+use radsat_isa::{Assumed, Device, Target, assumption};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -95,9 +95,10 @@ pub(crate) fn default_cache() -> Option<PathBuf> {
     Some(folder("RADSAT_CACHE").or_else(shared)?.join("proofs"))
 }
 
-pub(crate) fn chip(name: &str) -> Result<&'static Chip, Error> {
-    let known = || CHIPS.iter().map(Chip::name).join(", ");
-    Chip::named(name).ok_or_else(|| Error::Usage(format!("`{name}` is not a supported chip; they are {}", known())))
+pub(crate) fn device(name: &str) -> Result<Device, Error> {
+    Device::named(name).ok_or_else(|| {
+        Error::Usage(format!("`{name}` is not a supported chip; they are {}", Device::names().join(", ")))
+    })
 }
 
 impl Options {
@@ -119,13 +120,19 @@ impl Options {
         }
     }
 
-    pub(crate) fn resolved_target(&self) -> Result<Target, Error> {
+    pub(crate) fn resolved_target(&self) -> Result<Device, Error> {
         let known = || assumption::OPTIONAL.iter().map(|entry| entry.1).join(", ");
         let flag = |name: &String| {
             Assumed::named(name)
                 .ok_or_else(|| Error::Usage(format!("there is no assumption `{name}`; they are {}", known())))
         };
-        Ok(Target { chip: chip(&self.target)?, assumed: self.assume.iter().map(flag).collect::<Result<_, _>>()? })
+        match (device(&self.target)?, self.assume.iter().map(flag).collect::<Result<Assumed, _>>()?) {
+            (Device::R600(target), assumed) => Ok(Device::R600(Target { assumed, ..target })),
+            (device, assumed) if assumed.is_empty() => Ok(device),
+            (device, _) => {
+                Err(Error::Usage(format!("the assumptions are about the R600 family, not {}", device.name())))
+            }
+        }
     }
 
     pub(crate) fn float_mode(&self) -> FloatMode {

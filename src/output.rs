@@ -8,7 +8,7 @@ use radsat_isa::elf::{self, Binary};
 use radsat_isa::gsh::{self, Gsh};
 use radsat_isa::r600::{DecodeError, decode, listing::listing};
 use radsat_isa::state::{self, Family, Usage};
-use radsat_isa::{Generation, Target};
+use radsat_isa::{Device, Generation, Target};
 
 /// The result of [`compile`](crate::compile).
 #[derive(Clone, Debug)]
@@ -27,8 +27,9 @@ fn pair(units: &[Unit]) -> Option<(usize, usize)> {
 }
 
 /// Refuses what cannot go in one output, names each function apart, and links a pair of shaders.
-pub(crate) fn prepare(units: &mut [Unit], emit: Emit, target: Target) -> Result<(), Error> {
-    if emit == Emit::Gsh && (target.generation() != Generation::R700 || pair(units).is_none()) {
+pub(crate) fn prepare(units: &mut [Unit], emit: Emit, device: Device) -> Result<(), Error> {
+    let is_r700 = matches!(device, Device::R600(target) if target.generation() == Generation::R700);
+    if emit == Emit::Gsh && (!is_r700 || pair(units).is_none()) {
         return Err(Error::Usage(
             "a .gsh holds one vertex and one fragment shader, in GLSL or SPIR-V, for an R700 chip such as rv730".into(),
         ));

@@ -1,17 +1,18 @@
 //! The stages, in order.
 
 use crate::source::{self, Unit};
-use crate::{Error, FunctionReport, Grade, Level, Options, Output, Source, Verdict, output, proof};
+use crate::{Error, FunctionReport, Grade, Level, Options, Output, Source, Verdict, output, proof, si};
 use radsat_egraph::{Budget, Selection, Statistics, Stop, builtin_rules, saturate};
 use radsat_extract::{Effort, ExtractError, Extracted, extract};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
-use radsat_isa::Target;
 use radsat_isa::elf::{self, Binary, Config};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{code::Program, encode};
+use radsat_isa::{Device, Target};
 use radsat_verify::{Basis, Replay};
+use std::fmt::Display;
 use std::time::Instant;
 
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
@@ -43,9 +44,13 @@ pub struct Compiled {
 }
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
-    let target = options.resolved_target()?;
+    let device = options.resolved_target()?;
     let mut units = sources.iter().map(|source| source::read(source, options)).collect::<Result<Vec<_>, _>>()?.concat();
-    output::prepare(&mut units, options.emit, target)?;
+    output::prepare(&mut units, options.emit, device)?;
+    let target = match device {
+        Device::R600(target) => target,
+        Device::Si(chip) => return si::compile(&units, builtin_rules(), options, chip),
+    };
     let (mut compiled, mut origin) = (Vec::new(), 0);
     for unit in &units {
         let function = compile_function(unit, builtin_rules(), options, origin)?;
@@ -62,36 +67,52 @@ pub fn compile_function(
     options: &Options,
     origin: usize,
 ) -> Result<Compiled, Error> {
-    let (function, target) = (&unit.function, options.resolved_target()?);
-    let refuse = |message: String| Error::input(&unit.file, format!("function `{}`: {message}", function.name));
-    let faulty = |message: String| {
-        Error::Refuted(format!(
-            "the code for `{}` failed its check, which is a fault in radsat: {message}",
-            function.name
-        ))
+    let (function, Device::R600(target)) = (&unit.function, options.resolved_target()?) else {
+        return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
     };
-    let (budget, effort) = effort(function, options);
+    let extract =
+        |function: &_, selection: &_, effort| extract(function, selection, target, options.cost_model(), effort);
+    let (mut extracted, replay, statistics) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
+    let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
+    let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
+        .map_err(|error| faulty(unit, error))?;
+    let report = report(&binary, &extracted, &statistics, basis, target);
+    Ok(Compiled { binary, report, replay, witness: extracted.witness })
+}
+
+fn refused(unit: &Unit, cause: impl Display) -> Error {
+    Error::input(&unit.file, format!("function `{}`: {cause}", unit.function.name))
+}
+
+pub(crate) fn faulty(unit: &Unit, cause: impl Display) -> Error {
+    Error::Refuted(format!(
+        "the code for `{}` failed its check, which is a fault in radsat: {cause}",
+        unit.function.name
+    ))
+}
+
+/// What both families share: saturation, selection, the family's extraction, and the proof of every rewrite.
+pub(crate) fn search_and_prove<T>(
+    unit: &Unit,
+    rules: &IndexVec<RuleId, Rule>,
+    options: &Options,
+    device: Device,
+    extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
+) -> Result<(T, Replay, Statistics), Error> {
+    let (function, (budget, effort)) = (&unit.function, effort(&unit.function, options));
     let search = |budget| {
-        let graph = saturate(function, rules, target, budget);
+        let graph = saturate(function, rules, device, budget);
         let decided = graph.decided(function);
-        let selection = Selection::new(&decided, &graph, target);
-        extract(&decided, &selection, target, options.cost_model(), effort).map(|extracted| (graph, extracted))
+        extract(&decided, &Selection::new(&decided, &graph, device), effort).map(|extracted| (graph, extracted))
     };
     // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
     let found = search(budget)
         .or_else(|error| if error == ExtractError::NoCover { search(Budget::NO_EXPLORING) } else { Err(error) });
-    let (graph, mut extracted) = found.map_err(|error| refuse(error.to_string()))?;
-
-    let replay =
-        radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(error.to_string()))?;
+    let (graph, extracted) = found.map_err(|error| refused(unit, error))?;
+    let replay = radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(unit, error))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
     proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
-
-    let binary = link(function, &mut extracted.program, target, origin).map_err(refuse)?;
-    let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
-        .map_err(|error| faulty(error.to_string()))?;
-    let report = report(&binary, &extracted, &graph.statistics, basis, target);
-    Ok(Compiled { binary, report, replay, witness: extracted.witness })
+    Ok((extracted, replay, graph.statistics))
 }
 
 fn effort(function: &Function, options: &Options) -> (Budget, Effort) {
@@ -136,29 +157,58 @@ fn report(
     basis: Basis,
     target: Target,
 ) -> FunctionReport {
-    let grade = match basis {
-        Basis { axioms: 1.., .. } => Grade::Approximate,
-        Basis { relaxed: true, .. } => Grade::Relaxed,
-        _ => Grade::Exact,
-    };
+    let mut report =
+        Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(&binary.name);
+    report.assumptions.extend(target.assumed.names().map(String::from));
     FunctionReport {
-        name: binary.name.clone(),
-        cost: extracted.cost.ceil() as u64,
-        lower_bound: extracted.lower_bound.ceil() as u64,
-        optimal: extracted.cost <= extracted.lower_bound,
-        verdict: Verdict::Proved,
-        grade,
-        assumptions: basis.axiom_names().chain(target.assumed.names()).map(String::from).collect(),
-        saturated: statistics.stop == Stop::Saturated,
-        stop_reason: statistics.stop.name().into(),
-        egraph_nodes: statistics.nodes,
         groups: extracted.program.groups().count(),
         slots: extracted.program.instructions().count(),
         registers: binary.config.map_or(0, |config| config.registers),
         stack: binary.config.map_or(0, |config| config.stack),
         offset: binary.origin,
         size: binary.code.len(),
-        bindings: None,
-        state: None,
+        ..report
+    }
+}
+
+/// What a report says whatever the family.
+pub(crate) struct Summary<'a> {
+    pub cost: f64,
+    pub lower_bound: f64,
+    pub basis: Basis,
+    pub statistics: &'a Statistics,
+}
+
+impl Summary<'_> {
+    /// The counts of the code are left at nothing.
+    pub fn report(self, name: &str) -> FunctionReport {
+        let grade = match self.basis {
+            Basis { axioms: 1.., .. } => Grade::Approximate,
+            Basis { relaxed: true, .. } => Grade::Relaxed,
+            _ => Grade::Exact,
+        };
+        FunctionReport {
+            name: name.into(),
+            cost: self.cost.ceil() as u64,
+            lower_bound: self.lower_bound.ceil() as u64,
+            optimal: self.cost <= self.lower_bound,
+            verdict: Verdict::Proved,
+            grade,
+            assumptions: self.basis.axiom_names().map(String::from).collect(),
+            saturated: self.statistics.stop == Stop::Saturated,
+            stop_reason: self.statistics.stop.name().into(),
+            egraph_nodes: self.statistics.nodes,
+            groups: 0,
+            slots: 0,
+            registers: 0,
+            stack: 0,
+            offset: 0,
+            size: 0,
+            instructions: None,
+            scalar_registers: None,
+            wavefronts: None,
+            bindings: None,
+            state: None,
+        }
     }
 }

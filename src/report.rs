@@ -56,14 +56,22 @@ pub struct FunctionReport {
     /// Why saturation ended: `saturated`, `round-limit` or `node-limit`.
     pub stop_reason: String,
     pub egraph_nodes: usize,
-    /// ALU groups, and the slots that they fill.
+    /// ALU groups, and the slots that they fill. On Southern Islands both count the ALU instructions.
     pub groups: usize,
     pub slots: usize,
+    /// On Southern Islands, the vector ones, up to 255.
     pub registers: u8,
     pub stack: u8,
     /// The code's place in the output's `.text`, in bytes.
     pub offset: usize,
     pub size: usize,
+    /// On Southern Islands: all instructions, the scalar registers with VCC, and the wavefronts that a SIMD holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scalar_registers: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wavefronts: Option<u32>,
     /// For SPIR-V and GLSL: the binding table, and the state registers that a loader sets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bindings: Option<serde_json::Value>,
@@ -77,8 +85,8 @@ impl fmt::Display for FunctionReport {
         write!(f, "{}: cost {}, lower bound {}, {standing}; ", self.name, self.cost, self.lower_bound)?;
         write!(
             f,
-            "groups {}, registers {}; proved, {}",
-            self.groups,
+            "{}, registers {}; proved, {}",
+            self.instructions.map_or(format!("groups {}", self.groups), |count| format!("instructions {count}")),
             self.registers,
             format!("{:?}", self.grade).to_lowercase()
         )?;

@@ -114,7 +114,7 @@ fn a_wrong_rule_stops_the_compilation() {
 fn a_forged_certificate_is_caught() {
     let case = Case::llvm(&pixel_shader("%s = fadd fast float %a, 0.0\n%r = fmul float %s, %b", &["%r"]), "redwood");
     let (function, rules) = (&case.unit.function, builtin_rules());
-    let honest = saturate(function, rules, Target::new(case.chip), Budget::NO_EXPLORING).certificate;
+    let honest = saturate(function, rules, case.chip.into(), Budget::NO_EXPLORING).certificate;
     assert!(radsat_verify::replay(function, &honest, rules).is_ok());
     let forgeries: [fn(&mut radsat_ir::certificate::Step); 3] = [
         |step| step.merges = true,

@@ -49,12 +49,23 @@ pub fn compare(
 }
 
 /// As [`compare`], for Southern Islands. Set [`World::trusts_peers`] for another compiler's binary.
-pub fn compare_si(function: &Function, binary: &si::object::Binary, chip: &si::Chip, world: &World, tolerance: Tolerance) -> Comparison {
+pub fn compare_si(
+    function: &Function,
+    binary: &si::object::Binary,
+    chip: &si::Chip,
+    world: &World,
+    tolerance: Tolerance,
+) -> Comparison {
     let run = |world: &mut World| si::simulate::simulate(binary, chip, Setting::of(function), world);
     compare_run(function, world, tolerance, |world| run(world).map(drop).map_err(|error| error.to_string()))
 }
 
-fn compare_run(function: &Function, world: &World, tolerance: Tolerance, run: impl FnOnce(&mut World) -> Result<(), String>) -> Comparison {
+fn compare_run(
+    function: &Function,
+    world: &World,
+    tolerance: Tolerance,
+    run: impl FnOnce(&mut World) -> Result<(), String>,
+) -> Comparison {
     let mut expected = world.clone();
     if interpret(function, &mut expected).is_err() {
         return Comparison::Endless;
@@ -101,6 +112,7 @@ pub fn difference(expected: &World, found: &World, tolerance: Tolerance) -> Opti
         |world: &World| written().map(|(space, address)| ((space, address), world.read(space, address, 4))).collect();
     let exports = tolerance.first_wrong("export", &ours.exports, &theirs.exports);
     exports
-        .or_else(|| tolerance.first_wrong("result", &ours.returned, &theirs.returned)).or_else(|| tolerance.first_wrong("stream word", &ours.streams, &theirs.streams))
+        .or_else(|| tolerance.first_wrong("result", &ours.returned, &theirs.returned))
+        .or_else(|| tolerance.first_wrong("stream word", &ours.streams, &theirs.streams))
         .or_else(|| tolerance.first_wrong("memory", &words(expected), &words(found)))
 }

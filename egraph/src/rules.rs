@@ -1,8 +1,8 @@
 //! The built-in rules.
 
 use radsat_ir::launch::Mode;
-use radsat_ir::{IndexVec, Prim};
 use radsat_ir::rule::{Rule, RuleId, operand_rules, parse_rules};
+use radsat_ir::{IndexVec, Prim};
 use radsat_isa::{Device, r600, si};
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
@@ -15,7 +15,7 @@ pub const RULE_FILES: [(&str, &str); 7] = [
     ("float.rules", include_str!("../rules/float.rules")),
     ("relaxed.rules", include_str!("../rules/relaxed.rules")),
     ("axioms.rules", include_str!("../rules/axioms.rules")),
-("si.rules", include_str!("../rules/si.rules")),
+    ("si.rules", include_str!("../rules/si.rules")),
 ];
 
 pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
@@ -23,8 +23,8 @@ pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
         let parse =
             |(name, text): &(&str, &str)| parse_rules(text).unwrap_or_else(|errors| panic!("{name}: {errors:?}"));
         let written: Vec<Rule> = RULE_FILES.iter().flat_map(parse).chain(operand_rules()).collect();
-let twins: Vec<Rule> = written.iter().filter_map(Rule::gradual).collect();
-written.into_iter().chain(twins).collect()
+        let twins: Vec<Rule> = written.iter().filter_map(Rule::gradual).collect();
+        written.into_iter().chain(twins).collect()
     });
     &RULES
 }
@@ -33,7 +33,9 @@ written.into_iter().chain(twins).collect()
 pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
     let roots: FxHashSet<Prim> = match device {
         Device::R600(target) => r600::table::Row::selectable(target).filter_map(|row| row.meanings[0].root()).collect(),
-        Device::Si(_) => si::table::Row::selectable().filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode))).collect(),
+        Device::Si(_) => {
+            si::table::Row::selectable().filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode))).collect()
+        }
     };
     move |rule| {
         let is_of_mode = if mode.keeps_denormals { !rule.flushes() } else { !rule.is_gradual() };

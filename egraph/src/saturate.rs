@@ -275,8 +275,8 @@ impl Saturated {
 
     /// The class that stands for one of the function's terms.
     pub(crate) fn class(&self, term: Term) -> Id {
- self.successor(self.classes[term])
- }
+        self.successor(self.classes[term])
+    }
 
     /// The function without the branches whose conditions have turned out to be constant.
     pub fn decided(&self, function: &Function) -> Function {

@@ -1,7 +1,8 @@
 //! A cost that no cover of the e-graph can beat.
 
-use crate::cost::Tally;
+use crate::cost::{CostModel, Tally};
 use crate::problem::{Definition, Demand, Problem};
+use itertools::Itertools;
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::program::{Block, Stmt, StmtId};
@@ -18,13 +19,38 @@ struct Least {
     goals: Set,
 }
 
-/// `cover` lists the goals of any one cover.
+/// What every cover needs.
+pub struct Needs {
+    pub goals: Vec<Goal>,
+    /// The shortest that the longest chain of instructions can be.
+    depth: u32,
+}
+
+impl Needs {
+    /// `cover` lists the goals of any one cover.
+    pub fn of<T>(problem: &Problem<T>, cover: &[Goal]) -> Needs {
+        let least = least_needs(problem, cover);
+        let roots: Vec<&Least> =
+            problem.effect_roots().chain(problem.exit_tests()).filter_map(|root| least[root].as_ref()).collect();
+        let is_needed = |&(n, _): &(usize, &Goal)| roots.iter().any(|root| root.goals[n / 64] >> (n % 64) & 1 == 1);
+        let goals = cover.iter().enumerate().filter(is_needed).map(|entry| *entry.1).collect();
+        Needs { goals, depth: roots.iter().map(|root| root.depth).max().unwrap_or(0) }
+    }
+}
+
+/// How often the least frequent block within one can run, for each time that it does.
+pub fn rarest(model: CostModel, block: &Block) -> f64 {
+    let inner = |stmt: &Stmt| {
+        let scale =
+            if matches!(stmt, Stmt::Loop(_)) { model.trips } else { model.uniform_arm.min(model.divergent_arm) };
+        stmt.blocks().into_iter().flatten().map(|inner| scale * rarest(model, inner)).fold(1.0, f64::min)
+    };
+    block.iter().map(inner).fold(1.0, f64::min)
+}
+
+/// The bound for the R600 family.
 pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
-    let least = least_needs(problem, cover);
-    let roots: Vec<&Least> =
-        problem.effect_roots().chain(problem.exit_tests()).filter_map(|root| least[root].as_ref()).collect();
-    let is_needed = |&(n, _): &(usize, &Goal)| roots.iter().any(|root| root.goals[n / 64] >> (n % 64) & 1 == 1);
-    let needed: Vec<Goal> = cover.iter().enumerate().filter(is_needed).map(|entry| *entry.1).collect();
+    let Needs { goals: needed, depth } = Needs::of(problem, cover);
     let (mut registers, mut read) = (1, FxHashSet::default());
     for &goal in &needed {
         match *problem.choices(goal) {
@@ -37,17 +63,21 @@ pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
     }
     let mut tally = Tally::default();
     // An ALU instruction may move to any block, so each is priced as in the least frequent one.
-    let rarest = count_effects(problem, &problem.function.body, 1.0, &read, &mut tally);
+    let rarest = rarest(problem.model, &problem.function.body);
+    count_effects(problem, &problem.function.body, 1.0, &read, &mut tally);
     let (slots, trans) = least_slots(problem, &needed);
-    let depth = roots.iter().map(|root| root.depth).max().unwrap_or(0);
     let groups = (slots / problem.target.generation().slots() as f64).ceil().max(trans).max(depth.into());
     (tally.groups, tally.slots, tally.clauses) = (rarest * groups, rarest * slots, rarest * groups.min(1.0));
     problem.model.cost(&tally, registers)
 }
 
 /// The slots, and the trans slots, of goals that are sure to have an instruction each.
-fn least_slots(problem: &Problem, needed: &[Goal]) -> (f64, f64) {
+pub fn least_slots<T>(problem: &Problem<T>, needed: &[Goal]) -> (f64, f64) {
     let (mut slots, mut trans, mut claimed) = (0.0, 0.0, FxHashSet::default());
+    let mut sharers = vec![0u32; problem.shared_instructions];
+    for demands in problem.demands.iter() {
+        demands.iter().filter_map(|demand| demand.shared).unique().for_each(|shared| sharers[shared as usize] += 1);
+    }
     for &goal in needed {
         // A goal may be met by another's instruction, so it counts only if no counted goal could share that.
         let (mut family, mut demands, mut next) = (vec![goal], Vec::new(), 0);
@@ -60,8 +90,9 @@ fn least_slots(problem: &Problem, needed: &[Goal]) -> (f64, f64) {
             }
             next += 1;
         }
-        // An instruction with several results has four at most.
-        let share = |demand: &&Demand| f64::from(demand.slots) / if demand.shared.is_some() { 4.0 } else { 1.0 };
+        // Its instruction may serve other goals too.
+        let sharers = |demand: &Demand| demand.shared.map_or(1, |shared| sharers[shared as usize]);
+        let share = |demand: &&Demand| f64::from(demand.slots) / f64::from(sharers(demand).max(demand.results.into()));
         let fewest = demands.iter().map(share).reduce(f64::min).unwrap_or(0.0);
         if fewest > 0.0 && !family.iter().any(|member| claimed.contains(member)) {
             claimed.extend(family);
@@ -72,10 +103,9 @@ fn least_slots(problem: &Problem, needed: &[Goal]) -> (f64, f64) {
     (slots, trans)
 }
 
-/// Adds the writes of a block, and the fetches among `read`, which stay where they are. Returns how often the least
-/// frequent block can run.
-fn count_effects(problem: &Problem, block: &Block, weight: f64, read: &FxHashSet<StmtId>, tally: &mut Tally) -> f64 {
-    let (model, mut rarest, mut fetches) = (problem.model, weight, false);
+/// Adds the writes of a block, and the fetches among `read`, which stay where they are.
+fn count_effects(problem: &Problem, block: &Block, weight: f64, read: &FxHashSet<StmtId>, tally: &mut Tally) {
+    let (model, mut fetches) = (problem.model, false);
     for stmt in block {
         let scale = match stmt {
             Stmt::If(_) => model.uniform_arm.min(model.divergent_arm),
@@ -91,11 +121,10 @@ fn count_effects(problem: &Problem, block: &Block, weight: f64, read: &FxHashSet
             }
         };
         for inner in stmt.blocks().into_iter().flatten() {
-            rarest = rarest.min(count_effects(problem, inner, weight * scale, read, tally));
+            count_effects(problem, inner, weight * scale, read, tally);
         }
     }
     tally.fetch_clauses += weight * f64::from(fetches);
-    rarest
 }
 
 fn is_fetch(action: Action) -> bool {
@@ -103,7 +132,7 @@ fn is_fetch(action: Action) -> bool {
 }
 
 /// The greatest fixed point of: a goal needs itself, and whatever all of its choices need.
-fn least_needs(problem: &Problem, cover: &[Goal]) -> IndexVec<Goal, Option<Least>> {
+fn least_needs<T>(problem: &Problem<T>, cover: &[Goal]) -> IndexVec<Goal, Option<Least>> {
     let goals = &problem.selection.goals;
     let mut places: IndexVec<Goal, Option<usize>> = IndexVec::filled(None, goals.len());
     cover.iter().enumerate().for_each(|(n, &goal)| places[goal] = Some(n));

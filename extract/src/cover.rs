@@ -22,7 +22,7 @@ pub struct Taste {
     pub is_faithful: bool,
 }
 
-fn is_possible(choice: &Choice, problem: &Problem, layout: &Layout) -> bool {
+fn is_possible<T>(choice: &Choice, problem: &Problem<T>, layout: &Layout) -> bool {
     match *choice {
         Choice::Merge { test, .. } => layout.branches.iter().any(|branch| branch.test == test),
         Choice::Var(var) => problem.definitions[var].is_some(),
@@ -43,8 +43,8 @@ struct Price {
 }
 
 /// Settles goals from the cheapest up, so that a cover has no cycle.
-struct Settler<'p, 'a> {
-    problem: &'p Problem<'a>,
+struct Settler<'p, 'a, T> {
+    problem: &'p Problem<'a, T>,
     layout: &'p Layout<'a>,
     taste: Taste,
     /// The choices on offer, and for each goal the places in that list that have it as an operand.
@@ -52,8 +52,8 @@ struct Settler<'p, 'a> {
     waiting: IndexVec<Goal, Vec<u32>>,
 }
 
-impl<'p, 'a> Settler<'p, 'a> {
-    fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>, taste: Taste) -> Self {
+impl<'p, 'a, T> Settler<'p, 'a, T> {
+    fn new(problem: &'p Problem<'a, T>, layout: &'p Layout<'a>, taste: Taste) -> Self {
         let (goals, is_explored) = (&problem.selection.goals, &problem.selection.is_explored);
         let is_wanted = |goal: Goal| !(taste.is_faithful && is_explored[goal]);
         let (mut offers, mut waiting) = (Vec::new(), IndexVec::filled(Vec::new(), goals.len()));
@@ -96,7 +96,7 @@ impl<'p, 'a> Settler<'p, 'a> {
                 Price { area: MERGE_DISCOUNT * all.area, depth: MERGE_DISCOUNT * all.depth, ..from(branch.join) }
             }
             _ => {
-                let slots = f64::from(demand.slots) / if demand.shared.is_some() { 2.1 } else { 1.0 };
+                let slots = f64::from(demand.slots) / if demand.results > 1 { 2.1 } else { 1.0 };
                 let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
                 Price { area: all.area + own, depth: all.depth + f64::from(demand.slots > 0), ..all }
             }
@@ -155,7 +155,7 @@ impl<'p, 'a> Settler<'p, 'a> {
 }
 
 /// Makes a cover greedily. The second pass knows from the first which values are shared.
-pub fn greedy<'a>(problem: &Problem<'a>, layout: &Layout<'a>, taste: Taste, cover: &mut Cover) {
+pub fn greedy<'a, T>(problem: &Problem<'a, T>, layout: &Layout<'a>, taste: Taste, cover: &mut Cover) {
     let (settler, mut counter) = (Settler::new(problem, layout, taste), Counter::new(problem, layout));
     settler.settle(cover, &counter.users);
     counter.count(cover);
@@ -177,8 +177,8 @@ struct Needs {
 }
 
 /// Walks a cover from the statements down.
-pub struct Counter<'p, 'a> {
-    problem: &'p Problem<'a>,
+pub struct Counter<'p, 'a, T = radsat_isa::Target> {
+    problem: &'p Problem<'a, T>,
     layout: &'p Layout<'a>,
     roots: Vec<Goal>,
     depths: IndexVec<Goal, u16>,
@@ -192,8 +192,8 @@ pub struct Counter<'p, 'a> {
     needs: Needs,
 }
 
-impl<'p, 'a> Counter<'p, 'a> {
-    pub fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>) -> Self {
+impl<'p, 'a, T> Counter<'p, 'a, T> {
+    pub fn new(problem: &'p Problem<'a, T>, layout: &'p Layout<'a>) -> Self {
         let tests = layout.blocks.iter().filter_map(|block| block.end.test());
         let goals = problem.selection.goals.len();
         Counter {
@@ -261,6 +261,13 @@ impl<'p, 'a> Counter<'p, 'a> {
         Some(self.depths[goal])
     }
 
+    /// Walks a cover, and says whether it meets every goal without a cycle.
+    pub fn is_complete(&mut self, cover: &Cover) -> bool {
+        self.count(cover).is_some()
+    }
+}
+
+impl Counter<'_, '_> {
     /// The groups that a cover is likely to take: a smooth maximum of its latency and of each kind of slot.
     fn estimate(&mut self, cover: &Cover, depth_scale: f64) -> Option<f64> {
         let needs = self.count(cover)?;

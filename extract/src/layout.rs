@@ -2,7 +2,7 @@
 
 use crate::plan::{Shape, Site};
 use crate::problem::{Definition, Problem};
-use radsat_egraph::{Goal, Use};
+use radsat_egraph::Goal;
 use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
 use radsat_ir::{Index, IndexVec, index_type};
 use rustc_hash::FxHashMap;
@@ -94,7 +94,7 @@ pub struct Layout<'a> {
 }
 
 /// The branches and loops of a function.
-pub fn sites<'a>(problem: &Problem<'a>) -> IndexVec<Site, &'a Stmt> {
+pub fn sites<'a, T>(problem: &Problem<'a, T>) -> IndexVec<Site, &'a Stmt> {
     statements(&problem.function.body).into_iter().filter(|stmt| !matches!(stmt, Stmt::Effect(_))).collect()
 }
 
@@ -122,13 +122,13 @@ pub fn shapes(site: &Stmt) -> Vec<Shape> {
     candidates.into_iter().filter(|candidate| candidate.0).map(|candidate| candidate.1).collect()
 }
 
-struct Builder<'p, 'a> {
-    problem: &'p Problem<'a>,
+struct Builder<'p, 'a, T> {
+    problem: &'p Problem<'a, T>,
     shapes: FxHashMap<*const Stmt, Shape>,
     layout: Layout<'a>,
 }
 
-impl<'a> Builder<'_, 'a> {
+impl<'a, T> Builder<'_, 'a, T> {
     fn current(&self) -> BlockId {
         BlockId::new(self.layout.blocks.len() - 1)
     }
@@ -178,9 +178,9 @@ impl<'a> Builder<'_, 'a> {
             return self.sequence(first);
         }
         let model = self.problem.model;
-        let share = if self.problem.is_uniform[branch.condition] { model.uniform_arm } else { model.divergent_arm };
-        let (before, test) =
-            (self.current(), self.problem.selection.goal(branch.condition, Use::Test(!shape.inverted)));
+        let share =
+            if self.problem.selection.is_uniform[branch.condition] { model.uniform_arm } else { model.divergent_arm };
+        let (before, test) = (self.current(), self.problem.selection.test(branch.condition, !shape.inverted));
         let nothing = || RegionKind::Arm(BlockId::new(1)..=BlockId::new(0));
         let region = self.region(before, nothing());
         if shape.predicated {
@@ -209,7 +209,7 @@ impl<'a> Builder<'_, 'a> {
             [false, true].map(|is_tail| self.region(before, RegionKind::Loop { blocks: first..=first, is_tail }));
         self.next(End::Enter(cycle.id), before, before, self.problem.model.trips, Some(regions[0]));
         self.sequence(&cycle.head);
-        let (exit, test) = (self.current(), self.problem.selection.goal(cycle.exit, Use::Test(true)));
+        let (exit, test) = (self.current(), self.problem.selection.test(cycle.exit, true));
         self.next(End::Break(test), exit, first, 1.0, Some(regions[1]));
         self.sequence(&cycle.tail);
         let last = self.current();
@@ -224,7 +224,7 @@ impl<'a> Builder<'_, 'a> {
 impl<'a> Layout<'a> {
     pub const ENTRY: BlockId = BlockId(0);
 
-    pub fn new(problem: &Problem<'a>, shapes: &IndexVec<Site, Shape>) -> Layout<'a> {
+    pub fn new<T>(problem: &Problem<'a, T>, shapes: &IndexVec<Site, Shape>) -> Layout<'a> {
         let entry = Block {
             dominator: Self::ENTRY,
             weight: 1.0,

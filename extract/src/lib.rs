@@ -9,10 +9,12 @@ mod bound;
 mod cost;
 mod cover;
 mod layout;
+mod meet;
 mod plan;
 mod problem;
 mod r600;
 mod search;
+pub mod si;
 
 pub use cost::CostModel;
 pub use search::{Effort, ExtractError, Extracted, extract};

@@ -2,10 +2,9 @@
 
 use crate::CostModel;
 use itertools::Itertools;
-use radsat_egraph::{Choice, Goal, Selection, Use};
-use radsat_ir::effect::Space;
+use radsat_egraph::{Choice, Goal, Selection};
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
-use radsat_ir::{Function, Index, IndexVec, Input, Op, Term, Var};
+use radsat_ir::{Function, Index, IndexVec, Input, Var};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Row, Slots};
 use rustc_hash::FxHashMap;
@@ -21,6 +20,8 @@ pub struct Demand {
     pub is_vector: bool,
     /// Choices with the same number are results of one instruction.
     pub shared: Option<u32>,
+    /// How many goals the instruction can meet at once, if that is more than one.
+    pub results: u8,
     /// The halves of constants that it reads. A group can read two.
     pub halves: [Option<u16>; 2],
     /// The constants beyond those, which must first be moved to registers.
@@ -41,10 +42,10 @@ impl<'a> Definition<'a> {
     }
 }
 
-pub struct Problem<'a> {
+pub struct Problem<'a, T = Target> {
     pub function: &'a Function,
     pub selection: &'a Selection,
-    pub target: Target,
+    pub target: T,
     pub model: CostModel,
     pub demands: IndexVec<Goal, Vec<Demand>>,
     pub shared_instructions: usize,
@@ -53,23 +54,30 @@ pub struct Problem<'a> {
     pub operands: IndexVec<StmtId, SmallVec<[Option<Goal>; 4]>>,
     /// The earlier effects that each must follow, less those that follow from the rest.
     pub follows: IndexVec<StmtId, SmallVec<[StmtId; 2]>>,
-    /// Each term is the same in every lane.
-    pub is_uniform: IndexVec<Term, bool>,
     pub has_exits: IndexVec<Goal, bool>,
-    pub mov: &'static Row,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(function: &'a Function, selection: &'a Selection, target: Target, model: CostModel) -> Self {
         let mut shared = FxHashMap::default();
-        let mut demand = |choice| demand(choice, selection, target, &mut shared);
-        let demands = selection.goals.iter().map(|choices| choices.iter().map(&mut demand).collect()).collect();
-        let mut is_uniform = IndexVec::<Term, bool>::default();
-        for node in function.terms.nodes().iter() {
-            let is_leaf_uniform = matches!(node.op, Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..));
-            let all = is_leaf_uniform && node.args.iter().all(|&arg| is_uniform[arg]);
-            is_uniform.push(all);
-        }
+        Problem::with_demands(function, selection, target, model, |choice| {
+            demand(choice, selection, target, &mut shared)
+        })
+    }
+}
+
+impl<'a, T> Problem<'a, T> {
+    pub fn with_demands(
+        function: &'a Function,
+        selection: &'a Selection,
+        target: T,
+        model: CostModel,
+        mut demand: impl FnMut(&'a Choice) -> Demand,
+    ) -> Self {
+        let demands: IndexVec<Goal, Vec<Demand>> =
+            selection.goals.iter().map(|choices| choices.iter().map(&mut demand).collect()).collect();
+        let shared_instructions =
+            demands.iter().flatten().filter_map(|demand| demand.shared).max().map_or(0, |last| last as usize + 1);
         let count = function.effects().map(|effect| effect.id.index() + 1).max().unwrap_or(0);
         let mut problem = Problem {
             function,
@@ -77,13 +85,11 @@ impl<'a> Problem<'a> {
             target,
             model,
             demands,
-            shared_instructions: shared.len(),
+            shared_instructions,
             definitions: IndexVec::filled(None, function.vars),
             operands: IndexVec::filled(SmallVec::new(), count),
             follows: IndexVec::filled(SmallVec::new(), count),
-            is_uniform,
             has_exits: IndexVec::default(),
-            mov: Row::named(target.generation(), "MOV").expect("every generation has MOV"),
         };
         problem.index_statements();
         problem.has_exits = selection.goals.ids().map(|goal| problem.exits(goal).next().is_some()).collect();
@@ -100,8 +106,7 @@ impl<'a> Problem<'a> {
                         .iter()
                         .enumerate()
                         .for_each(|(n, &var)| self.definitions[var] = Some(Definition::Result(effect, n)));
-                    self.operands[effect.id] =
-                        effect.args.iter().map(|&arg| self.operand_goal(stmt, effect, arg)).collect();
+                    self.operands[effect.id] = self.selection.operands[&effect.id].clone();
                     let mut kept: Vec<&Effect> = Vec::new();
                     for &other in earlier.iter().rev().filter(|other| other.conflicts_with(effect)) {
                         if !kept.iter().any(|between| !between.is_removable() && other.conflicts_with(between)) {
@@ -113,7 +118,7 @@ impl<'a> Problem<'a> {
                 }
                 Stmt::Loop(cycle) => {
                     for carried in &cycle.carried {
-                        let goals = [carried.first, carried.next].map(|term| self.selection.goal(term, Use::Value));
+                        let goals = self.selection.carried[&carried.var];
                         self.definitions[carried.var] = Some(Definition::Carried(cycle.id, goals));
                     }
                 }
@@ -122,24 +127,13 @@ impl<'a> Problem<'a> {
         }
     }
 
-    fn operand_goal(&self, stmt: &Stmt, effect: &Effect, arg: Term) -> Option<Goal> {
-        let takes_offset = effect.action.only_reads()
-            && effect.action.access().is_some_and(|access| matches!(access.space, Space::Global | Space::Table));
-        let usage = match () {
-            _ if stmt.tested().is_some() => Use::Kill,
-            _ if takes_offset => Use::Address,
-            _ => Use::Value,
-        };
-        (self.function.terms[arg].op != Op::Undef).then(|| self.selection.goal(arg, usage))
-    }
-
     pub fn choices(&self, goal: Goal) -> &'a [Choice] {
         &self.selection.goals[goal]
     }
 
     /// The merges that have the goal itself as an arm. Where its usual choice reads variables of that arm, one of these
     /// takes over after the branch.
-    pub fn exits(&self, goal: Goal) -> impl Iterator<Item = (Goal, [Goal; 2])> + use<'a> {
+    pub fn exits(&self, goal: Goal) -> impl Iterator<Item = (Goal, [Goal; 2])> + use<'a, T> {
         self.choices(goal).iter().filter_map(move |choice| match *choice {
             Choice::Merge { test, arms } if arms.contains(&goal) => Some((test, arms)),
             _ => None,
@@ -159,7 +153,7 @@ impl<'a> Problem<'a> {
     /// The goals of the tests that leave loops.
     pub fn exit_tests(&self) -> impl Iterator<Item = Goal> {
         let test = |stmt: &Stmt| {
-            if let Stmt::Loop(cycle) = stmt { Some(self.selection.goal(cycle.exit, Use::Test(true))) } else { None }
+            if let Stmt::Loop(cycle) = stmt { Some(self.selection.test(cycle.exit, true)) } else { None }
         };
         statements(&self.function.body).into_iter().filter_map(test)
     }
@@ -185,7 +179,7 @@ fn half(selection: &Selection, goal: Goal, depth: u8) -> Option<u16> {
 type SharedKey = (*const Row, SmallVec<[Goal; 4]>, Option<u8>);
 
 fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut FxHashMap<SharedKey, u32>) -> Demand {
-    let Choice::Instruction(instruction) = choice else { return Demand::default() };
+    let Choice::R600(instruction) = choice else { return Demand::default() };
     let (row, operands) = (instruction.row, &instruction.operands);
     let kind = row.safe_slots(target);
     let key = match (kind, operands.last().map(|&goal| &selection.goals[goal][..])) {
@@ -210,6 +204,7 @@ fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut F
         moves: read.iter().filter(|&&half| !halves.contains(&Some(half))).count() as u8,
         is_trans: kind == Slots::Trans,
         is_vector: !matches!(kind, Slots::Any | Slots::Trans),
+        results: if key.is_some() { 4 } else { 0 },
         shared: key.map(|key| *shared.entry(key).or_insert(next)),
     }
 }

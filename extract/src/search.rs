@@ -34,6 +34,10 @@ pub enum ExtractError {
     NoCover,
     #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
     Registers(u32),
+    #[error("it needs more {0} registers than the chip has")]
+    Shortage(&'static str),
+    #[error("a descriptor or a scalar offset may differ between lanes, which is not supported")]
+    DivergentDescriptor,
 }
 
 pub struct Extracted {

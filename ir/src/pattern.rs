@@ -89,7 +89,9 @@ impl Pattern {
             Pattern::Any(hole) => Pattern::Any(holes(*hole)),
             Pattern::AnyConst(hole) => Pattern::AnyConst(holes(*hole)),
             Pattern::Const(bits) => Pattern::Const(*bits),
-            Pattern::Apply(prim, args) => Pattern::Apply(prims(*prim), args.iter().map(|arg| arg.renamed(prims, holes)).collect()),
+            Pattern::Apply(prim, args) => {
+                Pattern::Apply(prims(*prim), args.iter().map(|arg| arg.renamed(prims, holes)).collect())
+            }
         }
     }
 

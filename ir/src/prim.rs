@@ -335,7 +335,8 @@ const TWINS: [(Prim, Prim); 18] = {
         (FGe, GGe),
         (Ldexp, GLdexp),
         (FDivRounded, GDivRounded),
-        (SqrtRounded, GSqrtRounded), (DivFixup, GDivFixup),
+        (SqrtRounded, GSqrtRounded),
+        (DivFixup, GDivFixup),
     ]
 };
 

@@ -1,8 +1,8 @@
 //! Rewrite rules and their text format, which `docs/rules.md` describes.
 
 use crate::pattern::{Holes, Pattern};
-use crate::syntax::{Kind, Sexp, SyntaxError};
 use crate::read::Family;
+use crate::syntax::{Kind, Sexp, SyntaxError};
 use crate::{Domain, Index, Permits, Prim, index_type};
 use smallvec::SmallVec;
 use std::iter::Peekable;
@@ -115,7 +115,8 @@ impl Rule {
     /// The same rule for programs that keep denormals, if they need one.
     pub fn gradual(&self) -> Option<Rule> {
         let twin = |pattern: &Pattern| pattern.renamed(&Prim::gradual, &|hole| hole);
-        let has_twin = self.flushes() && !self.needs_flushing && !self.uses(Prim::is_gradual) && self.family != Some(Family::R600);
+        let has_twin =
+            self.flushes() && !self.needs_flushing && !self.uses(Prim::is_gradual) && self.family != Some(Family::R600);
         has_twin.then(|| Rule {
             name: format!("{}/gradual", self.name),
             lhs: twin(&self.lhs),
@@ -144,8 +145,9 @@ pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<SyntaxError>> {
             span,
         }]);
     }
-    let starts_entry =
-        |item: &Sexp| item.as_atom().is_some_and(|word| word.ends_with(':') || ["phase", "family", "define"].contains(&word));
+    let starts_entry = |item: &Sexp| {
+        item.as_atom().is_some_and(|word| word.ends_with(':') || ["phase", "family", "define"].contains(&word))
+    };
     let mut file = File { phase: Phase::Simplify, family: None, macros: Vec::new(), rules: Vec::new() };
     let errors: Vec<_> =
         items[2..].chunk_by(|_, next| !starts_entry(next)).filter_map(|entry| file.entry(entry).err()).collect();
@@ -204,7 +206,10 @@ impl File {
                     _ => return Err(arrow.error("expected `=>` or `<=>`")),
                 }
             }
-            _ => return Err(entry[0].error("expected `name: left => right`, `phase NAME`, `family NAME` or `define (name ?x) body`")),
+            _ => {
+                return Err(entry[0]
+                    .error("expected `name: left => right`, `phase NAME`, `family NAME` or `define (name ?x) body`"));
+            }
         }
         Ok(())
     }
@@ -250,7 +255,7 @@ impl File {
                 }
                 ("once", _) => once = true,
                 ("wins", _) => wins = true,
-("flushing", _) => needs_flushing = true,
+                ("flushing", _) => needs_flushing = true,
                 ("defined", Ground::Exact) => ground = Ground::WhereDefined,
                 ("each", Ground::Exact) => ground = Ground::EachInstance,
                 ("axiom", Ground::Exact) => ground = Ground::Axiom(operand()?.atom()?.into(), Permits::empty()),
@@ -293,7 +298,10 @@ impl File {
             let halves: &[&str] = if keyword.as_atom() == Some("pair") { &["0", "1"] } else { &[""] };
             for half in halves {
                 let mut term = term.clone();
-                if let Kind::List(items) = &mut term.kind && !half.is_empty() && !items.is_empty() {
+                if let Kind::List(items) = &mut term.kind
+                    && !half.is_empty()
+                    && !items.is_empty()
+                {
                     items.insert(1, Sexp { kind: Kind::Atom(half.to_string()), span: term.span.clone() });
                 }
                 locals.push(Pattern::parse(&term, holes)?);
@@ -318,7 +326,10 @@ fn both_ways(mut rule: Rule) -> Result<[Rule; 2], &'static str> {
     if matches!(rule.ground, Ground::Axiom(..) | Ground::WhereDefined) {
         return Err("an axiom or a `defined` rule only goes one way");
     }
-    if rule.rhs.root().is_none() || !rule.locals.is_empty() || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole))) {
+    if rule.rhs.root().is_none()
+        || !rule.locals.is_empty()
+        || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole)))
+    {
         return Err("to go both ways, the right side must be an operation that has every variable of the left");
     }
     if rule.lhs.uses(&Prim::reads_floats) != rule.rhs.uses(&Prim::reads_floats)

@@ -22,7 +22,9 @@ fn example(row: &'static Row, format: Format, is_varied: bool) -> Inst {
         let code = match slot.home {
             Home::Code(Field::Src1) if row.name == "v_writelane_b32" => Code::M0,
             Home::Vector(_) => Code::vector(16 * n),
-            Home::Code(_) if !is_scalar && !is_offset && !matches!(slot.kind, Kind::Mask | Kind::Scalar) => Code::vector(16 * n),
+            Home::Code(_) if !is_scalar && !is_offset && !matches!(slot.kind, Kind::Mask | Kind::Scalar) => {
+                Code::vector(16 * n)
+            }
             _ => Code(16 * n),
         };
         inst.set(&slot, code);
@@ -42,11 +44,15 @@ fn set_options(inst: &mut Inst, is_varied: bool) {
             inst[Field::Channels] = if access.data_words() == 2 { 3 } else { 1 };
             options.extend([(Field::Unorm, 1), (Field::Glc, 1), (Field::Slc, 1), (Field::Da, 1)]);
         }
-        (Format::Mubuf | Format::Mtbuf, Some(_)) => options.extend([(Field::Offen, 1), (Field::Idxen, 1), (Field::Glc, 1), (Field::Offset, 4095)]),
+        (Format::Mubuf | Format::Mtbuf, Some(_)) => {
+            options.extend([(Field::Offen, 1), (Field::Idxen, 1), (Field::Glc, 1), (Field::Offset, 4095)])
+        }
         (Format::Ds, _) => options.push((Field::Offset, 0x8123)),
         (Format::Smrd, Some(_)) => options.extend([(Field::Immediate, 1), (Field::Offset, 255)]),
         (Format::Exp, _) => options.extend([(Field::Channels, 11), (Field::Target, 33), (Field::Done, 1)]),
-        (Format::Vop3, _) if row.flags.contains(Flags::OUTPUT_MODIFIERS) => options.extend([(Field::Clamp, 1), (Field::Omod, 3)]),
+        (Format::Vop3, _) if row.flags.contains(Flags::OUTPUT_MODIFIERS) => {
+            options.extend([(Field::Clamp, 1), (Field::Omod, 3)])
+        }
         _ => {}
     }
     if inst.format == Format::Vop3 && row.operands.first().is_some_and(|kind| kind.takes_modifiers()) {
@@ -58,12 +64,19 @@ fn set_options(inst: &mut Inst, is_varied: bool) {
 
 #[test]
 fn llvm_mc_agrees_with_the_encoder_on_every_row() {
-    let formats = |row: &'static Row| [row.format].into_iter().chain(row.long_opcode().filter(|_| !row.operands.is_empty()).map(|_| Format::Vop3));
-    let examples = |row: &'static Row| formats(row).flat_map(move |format| [false, true].map(|is_varied| example(row, format, is_varied)));
+    let formats = |row: &'static Row| {
+        [row.format].into_iter().chain(row.long_opcode().filter(|_| !row.operands.is_empty()).map(|_| Format::Vop3))
+    };
+    let examples = |row: &'static Row| {
+        formats(row).flat_map(move |format| [false, true].map(|is_varied| example(row, format, is_varied)))
+    };
     let insts: Vec<Inst> = Row::all().iter().flat_map(examples).collect();
     let text: String = insts.iter().map(|inst| format!("{inst}\n")).collect();
     let mut mc = Command::new("llvm-mc-22");
-    mc.args(["-triple=amdgcn", "-mcpu=tahiti", "-show-encoding"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    mc.args(["-triple=amdgcn", "-mcpu=tahiti", "-show-encoding"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = mc.spawn().expect("llvm-mc-22 is installed");
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -74,7 +87,8 @@ fn llvm_mc_agrees_with_the_encoder_on_every_row() {
     let mut wrong = Vec::new();
     for (inst, theirs) in insts.into_iter().zip(encodings) {
         let program = Program::from_iter([inst.clone()]);
-        let ours = format!("[{}]", encode(&program).iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","));
+        let ours =
+            format!("[{}]", encode(&program).iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","));
         if ours != theirs || decode(&encode(&program)) != Ok(program) {
             wrong.push(format!("{inst}: {ours}, not {theirs}"));
         }
@@ -97,11 +111,17 @@ fn the_simulator_and_the_checker_refuse_a_missing_wait_or_a_hazard() {
     let (s, v) = (Code, Code::vector);
     let load = || Inst::of("s_load_dword", &[s(4), s(0)]).with(Field::Immediate, 1).with(Field::Offset, 0);
     let fetch = |to| Inst::of("buffer_load_dword", &[v(to), s(8), Code::ZERO]);
-    let (store, copy) = (Inst::of("buffer_store_dword", &[v(1), s(8), Code::ZERO]), |to, from| Inst::of("v_mov_b32", &[to, from]));
+    let (store, copy) =
+        (Inst::of("buffer_store_dword", &[v(1), s(8), Code::ZERO]), |to, from| Inst::of("v_mov_b32", &[to, from]));
     let nop = |count| Inst::of("s_nop", &[]).with(Field::Offset, count);
     // What comes before, a wait that is not enough, one that is, and what follows.
     let cases = [
-        (vec![load(), Inst::of("s_load_dword", &[s(5), s(0), s(2)])], Wait([15, 7, 1]).inst(), Wait([15, 7, 0]).inst(), copy(v(0), s(4))),
+        (
+            vec![load(), Inst::of("s_load_dword", &[s(5), s(0), s(2)])],
+            Wait([15, 7, 1]).inst(),
+            Wait([15, 7, 0]).inst(),
+            copy(v(0), s(4)),
+        ),
         (vec![fetch(1), fetch(2)], Wait([2, 7, 15]).inst(), Wait([1, 7, 15]).inst(), copy(v(0), v(1))),
         (vec![fetch(1)], Wait([15, 0, 0]).inst(), Wait([0, 7, 15]).inst(), copy(v(1), v(0))),
         (vec![store], Wait([0, 7, 15]).inst(), Wait([15, 0, 15]).inst(), copy(v(1), v(0))),
@@ -110,7 +130,8 @@ fn the_simulator_and_the_checker_refuse_a_missing_wait_or_a_hazard() {
     ];
     for (before, short, enough, after) in cases {
         for (wait, is_legal) in [(short, false), (enough, true)] {
-            let program: Program = before.iter().cloned().chain([wait, after.clone(), Inst::of("s_endpgm", &[])]).collect();
+            let program: Program =
+                before.iter().cloned().chain([wait, after.clone(), Inst::of("s_endpgm", &[])]).collect();
             let binary = Binary { code: encode(&program), ..Binary::default() };
             let run = simulate(&binary, &CHIPS[0], Setting::guess(&binary), &mut World::new(0, 4, Fill::Small));
             assert_eq!((legality::check(&program).is_ok(), run.is_ok()), (is_legal, is_legal), "{after}");

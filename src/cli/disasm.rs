@@ -1,7 +1,8 @@
 //! `radsat disasm`.
 
+use super::binaries::{self, Loaded};
 use super::files;
-use crate::{Error, output};
+use crate::{Error, output, si};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -15,9 +16,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let path = &arguments.binary;
-    let loaded = files::load_binary(path, files::load(path)?.bytes(), arguments.target.as_deref())?;
-    let mut text = output::list(&loaded.binaries, loaded.chip.generation).map_err(|error| Error::input(path, error))?;
-    if let Some(gsh) = &loaded.gsh {
+    let (text, gsh) = match binaries::load(path, files::load(path)?.bytes(), arguments.target.as_deref())? {
+        Loaded::R600 { binaries, chip, gsh, .. } => (output::list(&binaries, chip.generation), gsh),
+        Loaded::Si { binaries, chip } => (si::list(&binaries, chip), None),
+    };
+    let mut text = text.map_err(|error| Error::input(path, error))?;
+    if let Some(gsh) = &gsh {
         let json = serde_json::to_string_pretty(gsh).expect("a .gsh's tables are plain data");
         text.push_str("\n; State registers and reflection:\n");
         text.extend(json.lines().map(|line| format!("; {line}\n")));

@@ -1,10 +1,6 @@
-//! Reading binaries, and writing output so that a failed run changes nothing.
+//! Reading input, and writing output so that a failed run changes nothing.
 
-use crate::{Error, Source, options};
-use radsat_ir::program::Convention;
-use radsat_isa::Chip;
-use radsat_isa::elf::{self, Binary};
-use radsat_isa::gsh::{self, Gsh};
+use crate::{Error, Source};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -75,40 +71,4 @@ fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile, PathBuf)>
         .map_err(|error| std::io::Error::from(error.kind()))?;
     file.write_all(bytes)?;
     Ok((file, path))
-}
-
-/// The functions of an object, a `.gsh` or raw code.
-pub struct Loaded {
-    pub binaries: Vec<Binary>,
-    pub chip: &'static Chip,
-    pub gsh: Option<Gsh>,
-    /// What the container suggests: llc's for an object, Mesa's for raw code.
-    pub convention: Convention,
-}
-
-pub fn load_binary(path: &Path, bytes: &[u8], target: Option<&str>) -> Result<Loaded, Error> {
-    let named = target.map(options::chip).transpose()?;
-    if gsh::is_gsh(bytes) {
-        let file = Gsh::parse(bytes).map_err(|error| Error::input(path, error))?;
-        let stages = [("vertex", &file.vertex), ("pixel", &file.pixel)];
-        let programs = stages.into_iter().flat_map(|(stage, programs)| {
-            programs.iter().enumerate().map(move |(n, program)| (format!("{stage}{n}"), program))
-        });
-        let binaries = programs
-            .map(|(name, program)| Binary { name, code: program.code.clone(), config: None, origin: 0 })
-            .collect();
-        return Ok(Loaded {
-            binaries,
-            chip: named.map_or_else(|| options::chip("rv730"), Ok)?,
-            gsh: Some(file),
-            convention: Convention::Gx2,
-        });
-    }
-    let (binaries, own) = elf::read(bytes).map_err(|error| Error::input(path, error))?;
-    if let Some((own, named)) = own.zip(named).filter(|(own, named)| own.generation != named.generation) {
-        return Err(Error::input(path, format!("the object is for {}, not {}", own.name(), named.name())));
-    }
-    let chip =
-        named.or(own).ok_or_else(|| Error::input(path, "raw code does not say what it is for, so give --target"))?;
-    Ok(Loaded { binaries, chip, gsh: None, convention: if own.is_some() { Convention::Llc } else { Convention::Mesa } })
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod binaries;
 mod compile;
 mod disasm;
 mod files;

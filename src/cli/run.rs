@@ -1,5 +1,6 @@
 //! `radsat run`. `docs/commands.md` describes the JSON that it reads and writes.
 
+use super::binaries::{self, Loaded};
 use super::{Reading, files};
 use crate::{Error, Source, source};
 use radsat_ir::Input;
@@ -10,6 +11,7 @@ use radsat_ir::world::{Fill, World};
 use radsat_isa::r600::decode;
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::simulate::{MAX_LANES, RunError, simulate};
+use radsat_isa::si::simulate as si;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,6 +32,9 @@ pub struct Arguments {
     /// Inputs and memory, as JSON. What it does not set comes from the seed.
     #[arg(long, value_name = "FILE")]
     inputs: Option<PathBuf>,
+    /// On Southern Islands, behave as llc and Mesa expect where the hardware's behaviour is not confirmed.
+    #[arg(long)]
+    trust_peers: bool,
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=MAX_LANES as i64))]
@@ -63,6 +68,10 @@ fn word(value: &Value) -> Result<u32, String> {
 }
 
 fn input_named(name: &str) -> Option<Input> {
+    let number = |letter| name.strip_prefix(letter)?.parse().ok();
+    if let Some(register) = number('s').map(Input::Scalar).or_else(|| number('v').map(Input::Vector)) {
+        return Some(register);
+    }
     let (place, channel) = name.rsplit_once('.')?;
     let channel = ["x", "y", "z", "w"].iter().position(|known| *known == channel)? as u8;
     if let Some((buffer, line)) = place.strip_prefix("CB").and_then(|rest| rest.strip_suffix(']')?.split_once('[')) {
@@ -84,8 +93,8 @@ fn apply(inputs: &Inputs, world: &mut World) -> Result<(), String> {
         return Err(format!("its schema is {}, and this release reads {SCHEMA}", inputs.schema));
     }
     for (name, value) in &inputs.inputs {
-        let input =
-            input_named(name).ok_or_else(|| format!("`{name}` is not an input such as R1.x, CB0[2].y or Param0.z"))?;
+        let input = input_named(name)
+            .ok_or_else(|| format!("`{name}` is not an input such as R1.x, CB0[2].y, Param0.z, s4 or v0"))?;
         let words = value.as_array().cloned().unwrap_or_else(|| vec![value.clone(); world.lanes]);
         if words.len() != world.lanes {
             return Err(format!("`{name}` has {} values for {} lanes", words.len(), world.lanes));
@@ -120,7 +129,9 @@ fn outcome(world: &World) -> Value {
     );
     let written: BTreeSet<_> = outcome.memory.keys().map(|&(space, address)| (space, address & !3)).collect();
     let memory = written.into_iter().map(|(space, address)| json!({"space": space_name(space), "address": address, "value": show(world.read(space, address, 4))}));
-    json!({"schema": SCHEMA, "killed": outcome.killed, "exports": Value::from_iter(exports), "streams": Value::from_iter(streams), "memory": Value::from_iter(memory)})
+    let returned =
+        outcome.returned.iter().map(|(&(lane, word), &bits)| json!({"lane": lane, "word": word, "value": show(bits)}));
+    json!({"schema": SCHEMA, "killed": outcome.killed, "returned": Value::from_iter(returned), "exports": Value::from_iter(exports), "streams": Value::from_iter(streams), "memory": Value::from_iter(memory)})
 }
 
 /// The only one of a file's functions.
@@ -129,13 +140,15 @@ fn only<T>(mut found: Vec<T>, path: &Path) -> Result<T, Error> {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { program: path, target, source: source_path, inputs, seed, lanes, fill, reading } = arguments;
+    let Arguments { program: path, target, source: source_path, inputs, trust_peers, seed, lanes, fill, reading } =
+        arguments;
     let fills = [("colours", Fill::Colours), ("small", Fill::Small), ("mixed", Fill::Mixed)];
     let mut world = World::new(
         seed,
         lanes.into(),
         fills.iter().find(|known| known.0 == fill).map_or(Fill::Floats, |known| known.1),
     );
+    world.trusts_peers = trust_peers;
     if let Some(path) = inputs {
         let inputs = serde_json::from_slice(files::load(&path)?.bytes()).map_err(|error| Error::input(&path, error))?;
         apply(&inputs, &mut world).map_err(|message| Error::input(&path, message))?;
@@ -147,17 +160,43 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         let unit = only(source::read(&file, &reading.options(&target))?, &path)?;
         interpret(&unit.function, &mut world).map_err(|error| Error::Undecided(error.to_string()))?;
     } else {
-        let mut loaded = files::load_binary(&path, file.bytes(), target.as_deref())?;
-        loaded.binaries.retain(|binary| reading.entry.as_ref().is_none_or(|entry| *entry == binary.name));
-        let (binary, options) = (only(loaded.binaries, &path)?, reading.options(loaded.chip.name()));
-        let unit = source_path.map(|path| only(source::read(&Source::load(&path)?, &options)?, &path)).transpose()?;
-        let bindings = unit.map_or(Bindings::plain(loaded.convention), |unit| Bindings::of(&unit.function));
-        let program = decode(&binary.code, loaded.chip.generation).map_err(|error| Error::input(&path, error))?;
-        world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
-        simulate(&program, loaded.chip, bindings, &mut world).map_err(|error| match error {
-            RunError::StepLimit => Error::Undecided(error.to_string()),
-            _ => Error::input(&path, error),
-        })?;
+        run_binary(binaries::load(&path, file.bytes(), target.as_deref())?, &path, source_path, reading, &mut world)?;
     }
     files::print(format!("{:#}\n", outcome(&world)).as_bytes())
+}
+
+fn run_binary(
+    loaded: Loaded,
+    path: &Path,
+    source: Option<PathBuf>,
+    reading: Reading,
+    world: &mut World,
+) -> Result<(), Error> {
+    let options = reading.options(match &loaded {
+        Loaded::R600 { chip, .. } => chip.name(),
+        Loaded::Si { chip, .. } => chip.name,
+    });
+    let unit = source.map(|path| only(source::read(&Source::load(&path)?, &options)?, &path)).transpose()?;
+    let is_wanted = |name: &String| options.entry.as_ref().is_none_or(|entry| entry == name);
+    let fail =
+        |is_endless: bool, error: String| if is_endless { Error::Undecided(error) } else { Error::input(path, error) };
+    match loaded {
+        Loaded::R600 { binaries, chip, convention, .. } => {
+            let binary = only(binaries.into_iter().filter(|binary| is_wanted(&binary.name)).collect(), path)?;
+            let bindings = unit.map_or(Bindings::plain(convention), |unit| Bindings::of(&unit.function));
+            let program = decode(&binary.code, chip.generation).map_err(|error| Error::input(path, error))?;
+            world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
+            simulate(&program, chip, bindings, world)
+                .map(drop)
+                .map_err(|error| fail(matches!(error, RunError::StepLimit), error.to_string()))
+        }
+        Loaded::Si { binaries, chip } => {
+            let binary = only(binaries.into_iter().filter(|binary| is_wanted(&binary.name)).collect(), path)?;
+            let setting =
+                unit.map_or_else(|| si::Setting::guess(&binary), |unit| si::Setting::learn(&unit.function, world));
+            si::simulate(&binary, chip, setting, world)
+                .map(drop)
+                .map_err(|error| fail(error == si::RunError::StepLimit, error.to_string()))
+        }
+    }
 }

@@ -20,7 +20,7 @@ mod smt;
 
 pub use cache::Cache;
 pub use closure::Basis;
-pub use lift::{Mismatch, check};
+pub use lift::{Mismatch, r600::check, si::check as check_si};
 pub use prove::{Counterexample, Prover, Verdict};
 pub use replay::{BadStep, Obligation, Replay, replay};
 pub use sample::sample_instances;

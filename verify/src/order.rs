@@ -33,13 +33,42 @@ pub struct Ledger<'a> {
     function: &'a Function,
     entries: Vec<Entry<'a>>,
     places: FxHashMap<StmtId, usize>,
+    has_explicit_fences: bool,
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let mut ledger = Ledger { function, entries: Vec::new(), places: FxHashMap::default() };
+        let mut ledger =
+            Ledger { function, entries: Vec::new(), places: FxHashMap::default(), has_explicit_fences: false };
         ledger.collect(&function.body, &[]);
         ledger
+    }
+
+    /// A fence cannot be passed over: the program must say where it stands.
+    pub fn with_explicit_fences(self) -> Self {
+        Ledger { has_explicit_fences: true, ..self }
+    }
+
+    fn entry(&self, id: StmtId) -> Option<&Entry<'a>> {
+        self.places.get(&id).map(|&place| &self.entries[place])
+    }
+
+    pub fn statement(&self, id: StmtId) -> Option<&'a Stmt> {
+        self.entry(id).map(|entry| entry.stmt)
+    }
+
+    /// How many branches and loops are around a statement.
+    pub fn depth(&self, id: StmtId) -> Option<usize> {
+        self.entry(id).map(|entry| entry.guards.len())
+    }
+
+    pub fn is_in_loop(&self, id: StmtId) -> bool {
+        self.entry(id).is_some_and(|entry| entry.guards.iter().any(|guard| !matches!(guard, Guard::Arm(..))))
+    }
+
+    /// One statement runs whenever another does.
+    pub fn runs_with(&self, id: StmtId, other: StmtId) -> bool {
+        self.entry(id).zip(self.entry(other)).is_some_and(|(own, other)| other.guards.starts_with(&own.guards))
     }
 
     fn collect(&mut self, block: &'a Block, guards: &[Guard]) {
@@ -63,7 +92,9 @@ impl<'a> Ledger<'a> {
     fn is_optional(&self, effect: &Effect) -> bool {
         let writes_nothing = effect.args.iter().all(|&arg| self.function.terms[arg].op == Op::Undef);
         effect.is_removable()
-            || writes_nothing && matches!(effect.action, Action::Fence | Action::Export { .. } | Action::Stream { .. })
+            || writes_nothing
+                && !self.has_explicit_fences
+                && matches!(effect.action, Action::Fence | Action::Export { .. } | Action::Stream { .. })
     }
 
     /// Marks a statement as done, and returns it with its guards.

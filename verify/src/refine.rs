@@ -1,7 +1,7 @@
 //! Decides whether a term that the machine computes is one of the values that a class allows.
 
 use crate::closure::{Basis, Closure, orders};
-use radsat_ir::{Op, Term, Terms, eval};
+use radsat_ir::{Op, Prim, Term, Terms, eval};
 use rustc_hash::FxHashMap;
 
 pub struct Refiner<'a> {
@@ -32,8 +32,24 @@ impl<'a> Refiner<'a> {
             (Op::Input(_) | Op::Var(_), leaf) => (node.op == leaf).then_some(basis),
             _ => None,
         });
+        let answer = answer.or_else(|| self.allows_as_mask(class, terms, term));
         self.answers.insert(key, answer);
         answer
+    }
+
+    /// Testing a mask, or choosing between all ones and zero by it, gives that mask again.
+    fn allows_as_mask(&mut self, class: Term, terms: &Terms, term: Term) -> Option<Basis> {
+        let (closure, args) = (self.closure, &terms[term].args);
+        let constants: Vec<_> = args.iter().map(|&arg| terms.as_const(arg)).collect();
+        let inner = match (terms[term].op, &constants[..]) {
+            (Op::Prim(Prim::Ne, _), [_, Some(0)]) | (Op::Prim(Prim::Select, _), [_, Some(eval::TRUE), Some(0)]) => {
+                args[0]
+            }
+            (Op::Prim(Prim::Ne, _), [Some(0), _]) => args[1],
+            _ => return None,
+        };
+        let mut masks = closure.family(class).iter().filter(|member| closure[member.0].facts.is_mask());
+        masks.find_map(|&(member, basis)| Some(basis | self.allows(member, terms, inner)?))
     }
 }
 

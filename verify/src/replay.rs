@@ -175,10 +175,11 @@ impl Replay {
                 let basis = matcher.matches(&rule.lhs, from)?;
                 // The strict right side is one of the results that the permitted one allows.
                 let built = |permits| {
- let holes: Vec<_> = holes.iter().map(|&hole| Some(closure.find(hole))).collect();
- let holes: Vec<Term> = rule.with_locals(&mut Lookup(closure, permits), &holes).into_iter().collect::<Option<_>>()?;
- Matcher { permits, holes: &holes, is_exact: true, closure }.matches(&rule.rhs, to)
- };
+                    let holes: Vec<_> = holes.iter().map(|&hole| Some(closure.find(hole))).collect();
+                    let holes: Vec<Term> =
+                        rule.with_locals(&mut Lookup(closure, permits), &holes).into_iter().collect::<Option<_>>()?;
+                    Matcher { permits, holes: &holes, is_exact: true, closure }.matches(&rule.rhs, to)
+                };
                 built(*permits).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
                 self.oblige(*id, rule, &facts, rules);
                 Some(basis | ground_basis(rule)?)

@@ -63,7 +63,7 @@ pub fn refute(rule: &Rule, holes: &[u32]) -> Option<Counterexample> {
         return None;
     }
     let right = rule.right(&mut Words, holes);
-let canon = if rule.is_gradual() { eval::quiet } else { eval::canon };
+    let canon = if rule.is_gradual() { eval::quiet } else { eval::canon };
     let (x, y) = (f32::from_bits(left), f32::from_bits(right));
     let is_excused = canon(left) == canon(right)
         || has(Permits::NSZ) && (canon(left) | canon(right)) & !SIGN == 0

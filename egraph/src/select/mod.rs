@@ -35,14 +35,19 @@ pub enum Choice {
     R600(r600::Instruction),
     Si(si::Instruction),
     /// What a register holds after a branch on a [test](Selection::test) whose arms each write it.
-    Merge { test: Goal, arms: [Goal; 2] },
+    Merge {
+        test: Goal,
+        arms: [Goal; 2],
+    },
 }
 
 impl Choice {
     pub fn operands(&self) -> &[Goal] {
         match self {
             Choice::Const(_) | Choice::Input(_) | Choice::Var(_) => &[],
-            Choice::Same(goal) | Choice::Neg(goal) | Choice::Abs(goal) | Choice::Offset(goal, _) => std::slice::from_ref(goal),
+            Choice::Same(goal) | Choice::Neg(goal) | Choice::Abs(goal) | Choice::Offset(goal, _) => {
+                std::slice::from_ref(goal)
+            }
             Choice::R600(instruction) => &instruction.operands,
             Choice::Si(instruction) => &instruction.operands,
             Choice::Merge { arms, .. } => arms,
@@ -66,6 +71,8 @@ pub struct Selection {
     pub return_slot: Option<Goal>,
     /// Where each goal's value lies, on Southern Islands.
     pub banks: IndexVec<Goal, si::Bank>,
+    /// The place of each goal among the source's terms, if it has one, on Southern Islands.
+    pub ranks: IndexVec<Goal, u32>,
 }
 
 impl Selection {
@@ -92,6 +99,9 @@ impl Saturated {
 
     /// The classes that have a node which exploring did not add.
     fn unexplored(&self) -> FxHashSet<Id> {
-        (0..self.egraph.nodes().len()).filter(|n| !self.explored.contains(n)).map(|n| self.successor(n.into())).collect()
+        (0..self.egraph.nodes().len())
+            .filter(|n| !self.explored.contains(n))
+            .map(|n| self.successor(n.into()))
+            .collect()
     }
 }

@@ -31,7 +31,14 @@ pub struct Instruction {
 pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> Selection {
     let view = View::new(graph);
     let branched_on = graph.branched_on(function);
-    let mut selector = Selector { view: &view, tiles: tiles(target), target, branched_on, known: FxHashMap::default(), wanted: IndexVec::default() };
+    let mut selector = Selector {
+        view: &view,
+        tiles: tiles(target),
+        target,
+        branched_on,
+        known: FxHashMap::default(),
+        wanted: IndexVec::default(),
+    };
     let mut selection = Selection::default();
     statements(&function.body).into_iter().for_each(|stmt| selector.statement(function, graph, stmt, &mut selection));
     selection.return_slot = graph.return_slot.map(|id| selector.goal(graph.successor(id), Form::PLAIN));
@@ -106,7 +113,8 @@ struct Selector<'a, 'g> {
 
 impl Selector<'_, '_> {
     fn statement(&mut self, function: &Function, graph: &Saturated, stmt: &Stmt, selection: &mut Selection) {
-        let mut goals: Vec<Goal> = stmt.operands().into_iter().map(|term| self.goal(graph.class(term), Form::PLAIN)).collect();
+        let mut goals: Vec<Goal> =
+            stmt.operands().into_iter().map(|term| self.goal(graph.class(term), Form::PLAIN)).collect();
         match (stmt, stmt.tested().map(|mask| (mask, graph.tests[&mask].map(|id| graph.successor(id))))) {
             (Stmt::Effect(_), Some((_, [is_set, _]))) => goals[0] = self.goal(is_set, Form::Condition(Flags::KILL)),
             (_, Some((mask, classes))) => {
@@ -121,10 +129,16 @@ impl Selector<'_, '_> {
         }
         match stmt {
             Stmt::Effect(effect) => {
-                let defined = effect.args.iter().zip(goals).map(|(&arg, goal)| (function.terms[arg].op != Op::Undef).then_some(goal));
+                let defined = effect
+                    .args
+                    .iter()
+                    .zip(goals)
+                    .map(|(&arg, goal)| (function.terms[arg].op != Op::Undef).then_some(goal));
                 selection.operands.insert(effect.id, defined.collect());
             }
-            Stmt::Loop(cycle) => selection.carried.extend(cycle.carried.iter().map(|carried| carried.var).zip(goals.as_chunks().0.iter().copied())),
+            Stmt::Loop(cycle) => selection
+                .carried
+                .extend(cycle.carried.iter().map(|carried| carried.var).zip(goals.as_chunks().0.iter().copied())),
             Stmt::If(_) => {}
         }
     }

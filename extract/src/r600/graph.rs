@@ -6,9 +6,11 @@ use crate::layout::BlockId;
 use crate::plan::Key;
 use radsat_ir::program::Effect;
 use radsat_ir::{IndexVec, Var, index_type};
+use radsat_isa::Generation;
 use radsat_isa::r600::code::Source;
 use radsat_isa::r600::table::{Flags, LdsRow, Row, Slots};
 use smallvec::SmallVec;
+use std::sync::LazyLock;
 
 index_type! {
     pub OpId
@@ -309,5 +311,7 @@ impl<'a> Graph<'a> {
 
 /// A plain move.
 pub fn mov(problem: &crate::problem::Problem) -> Kind {
-    Kind::Alu { row: problem.mov, slots: problem.mov.safe_slots(problem.target), clamp: false, omod: 0 }
+    static MOV: LazyLock<&Row> =
+        LazyLock::new(|| Row::named(Generation::R600, "MOV").expect("every generation has this one row"));
+    Kind::Alu { row: *MOV, slots: MOV.safe_slots(problem.target), clamp: false, omod: 0 }
 }

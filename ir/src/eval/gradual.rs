@@ -17,7 +17,8 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
     let (a, b, c) = (arg(0), arg(1), arg(2));
     let [x, y, z] = [a, b, c].map(f32::from_bits);
     let word = |value: f32| quiet(value.to_bits());
-    let flushed = || Some(canon(single(prim.gradual(), &[canon(a), if prim == Ldexp { b } else { canon(b) }, canon(c)])?));
+    let flushed =
+        || Some(canon(single(prim.gradual(), &[canon(a), if prim == Ldexp { b } else { canon(b) }, canon(c)])?));
     Some(match prim {
         Quiet => quiet(a),
         GAdd => word(x + y),

@@ -185,7 +185,8 @@ impl Inst {
     /// An instruction by its name, with its explicit results and then its operands.
     pub fn of(name: &str, codes: &[Code]) -> Inst {
         let mut inst = Inst::new(Row::named(name));
-        let slots = inst.results().into_iter().chain(inst.operands()).filter(|slot| !matches!(slot.home, Home::Fixed(_)));
+        let slots =
+            inst.results().into_iter().chain(inst.operands()).filter(|slot| !matches!(slot.home, Home::Fixed(_)));
         slots.zip(codes).for_each(|(slot, &code)| inst.set(&slot, code));
         inst
     }
@@ -236,9 +237,16 @@ impl Inst {
         (self[Field::Abs] & bit != 0, self[Field::Neg] & bit != 0)
     }
 
+    pub fn modify(&mut self, slot: &Slot, abs: bool, neg: bool) {
+        let bit = SOURCES.iter().position(|&field| slot.home == Home::Code(field)).map_or(0, |n| 1 << n);
+        self[Field::Abs] |= if abs { bit } else { 0 };
+        self[Field::Neg] |= if neg { bit } else { 0 };
+    }
+
     /// A branch's distance from the next instruction, in words.
     pub fn jump(&self) -> Option<isize> {
-        (self.format == Format::Sopp && self.row.operands.first() == Some(&Kind::Signed)).then_some((self[Field::Offset] as i16).into())
+        (self.format == Format::Sopp && self.row.operands.first() == Some(&Kind::Signed))
+            .then_some((self[Field::Offset] as i16).into())
     }
 
     pub fn ends_program(&self) -> bool {
@@ -256,7 +264,9 @@ impl Inst {
         match self.row.access {
             Some(access) => self.memory_operands(access),
             None if self.format == Format::Exp => {
-                let is_enabled = |&n: &usize| self[Field::Channels] & if self.has(Field::Compr) { 3 << (2 * n) } else { 1 << n } != 0;
+                let is_enabled = |&n: &usize| {
+                    self[Field::Channels] & if self.has(Field::Compr) { 3 << (2 * n) } else { 1 << n } != 0
+                };
                 (0..4).filter(is_enabled).map(|n| span(Home::Vector(SOURCES[n]), 1)).collect()
             }
             None => {
@@ -324,7 +334,9 @@ impl Inst {
         let words = match (access.operation, access.variant) {
             (Operation::Load(_), Variant::Twice { .. }) => 2 * access.words,
             (Operation::Load(_), _) => access.words + u8::from(self.has(Field::Tfe) || self.has(Field::Lwe)),
-            (Operation::Atomic { .. }, variant) if variant == Variant::Returning || self.has(Field::Glc) => access.words,
+            (Operation::Atomic { .. }, variant) if variant == Variant::Returning || self.has(Field::Glc) => {
+                access.words
+            }
             _ => return None,
         };
         Some(span(if self.format == Format::Smrd { Home::Code(Field::Dst) } else { Home::Vector(Field::Dst) }, words))
@@ -333,20 +345,32 @@ impl Inst {
     /// In the order in which they are written.
     fn memory_operands(&self, declared: Access) -> Slots {
         let access = self.access().unwrap_or(declared);
-        let (data, address) = (span(Home::Vector(Field::Dst), access.data_words()), |words| span(Home::Vector(Field::Address), words));
+        let (data, address) =
+            (span(Home::Vector(Field::Dst), access.data_words()), |words| span(Home::Vector(Field::Address), words));
         let slots = match (self.format, access.variant) {
             (Format::Smrd, variant) => {
                 let offset = span(Home::Code(Field::Offset), u8::from(!self.has(Field::Immediate)));
-                [span(Home::Scaled(Field::Base, 2), if variant == Variant::Plain { 2 } else { 4 }), offset, span(data.home, 0), span(data.home, 0)]
+                [
+                    span(Home::Scaled(Field::Base, 2), if variant == Variant::Plain { 2 } else { 4 }),
+                    offset,
+                    span(data.home, 0),
+                    span(data.home, 0),
+                ]
             }
             (Format::Ds, variant) => {
-                let parts = access.data_words() / access.words * if matches!(variant, Variant::Twice { .. }) { 2 } else { 1 };
-                let part = |n: u8| span(Home::Vector(SOURCES[usize::from(n)]), if n < parts { access.words } else { 0 });
-                let limit = Slot { home: Home::Fixed(Code::M0), kind: Kind::M0, words: u8::from(variant != Variant::Swizzle) };
+                let parts =
+                    access.data_words() / access.words * if matches!(variant, Variant::Twice { .. }) { 2 } else { 1 };
+                let part =
+                    |n: u8| span(Home::Vector(SOURCES[usize::from(n)]), if n < parts { access.words } else { 0 });
+                let limit =
+                    Slot { home: Home::Fixed(Code::M0), kind: Kind::M0, words: u8::from(variant != Variant::Swizzle) };
                 [address(1), part(0), part(1), limit]
             }
             (_, Variant::Image(query, _)) => {
-                let sampler = span(Home::Scaled(Field::Sampler, 4), if matches!(query, Query::Texel | Query::Size) { 0 } else { 4 });
+                let sampler = span(
+                    Home::Scaled(Field::Sampler, 4),
+                    if matches!(query, Query::Texel | Query::Size) { 0 } else { 4 },
+                );
                 let resource = span(Home::Scaled(Field::Base, 4), if self.has(Field::R128) { 4 } else { 8 });
                 [data, address(self[Field::AddressWords] as u8), resource, sampler]
             }
@@ -375,7 +399,10 @@ impl Inst {
                 _ => takes_constants && code.constant(false).is_some(),
             };
             if !is_valid {
-                return Err(format!("{} has an operand of {words} words with the code {}, which is not valid", self.row.name, code.0));
+                return Err(format!(
+                    "{} has an operand of {words} words with the code {}, which is not valid",
+                    self.row.name, code.0
+                ));
             }
         }
         Ok(())

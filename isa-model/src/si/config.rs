@@ -41,7 +41,8 @@ impl Config {
     /// What a program needs. The hardware fills the input registers whether or not they are read.
     pub fn of(program: &Program, signature: Signature) -> Config {
         let ((vectors, scalars), launch) = (legality::registers(program), signature.launch);
-        let uses_vcc = program.iter().any(|inst| inst.results().iter().any(|slot| inst.code(slot) == super::code::Code::VCC));
+        let uses_vcc =
+            program.iter().any(|inst| inst.results().iter().any(|slot| inst.code(slot) == super::code::Code::VCC));
         Config {
             stage: signature.stage,
             launch,
@@ -58,7 +59,8 @@ impl Config {
     fn compute_resources(self) -> [u32; 2] {
         let Launch { mode, user_scalars, group_ids, item_axes, scratch_bytes, .. } = self.launch;
         let flag = |is_set: bool, bits: u32| if is_set { bits } else { 0 };
-        let modes = DX10_CLAMP | DOUBLE_DENORMALS | flag(mode.keeps_denormals, SINGLE_DENORMALS) | flag(mode.ieee, IEEE_MODE);
+        let modes =
+            DX10_CLAMP | DOUBLE_DENORMALS | flag(mode.keeps_denormals, SINGLE_DENORMALS) | flag(mode.ieee, IEEE_MODE);
         let ids: u32 = (0..3).map(|axis| flag(group_ids[axis], 1 << (7 + axis))).sum();
         let inputs = u32::from(scratch_bytes > 0) | u32::from(user_scalars) << 1 | ids | u32::from(item_axes) << 11;
         [self.counts() | modes, inputs | self.local_bytes.div_ceil(256) << 15]
@@ -70,7 +72,10 @@ impl Config {
         let scratch = (64 * launch.scratch_bytes).div_ceil(1024) << 12;
         let mut pairs = match self.stage {
             Stage::Compute => vec![(COMPUTE_RSRC1, first), (COMPUTE_RSRC2, second), (COMPUTE_SCRATCH, scratch)],
-            Stage::Vertex => vec![(if launch.geometry { GEOMETRY_RSRC1 } else { VERTEX_RSRC1 }, self.counts()), (GRAPHICS_SCRATCH, scratch)],
+            Stage::Vertex => vec![
+                (if launch.geometry { GEOMETRY_RSRC1 } else { VERTEX_RSRC1 }, self.counts()),
+                (GRAPHICS_SCRATCH, scratch),
+            ],
             Stage::Pixel => vec![
                 (PIXEL_RSRC1, self.counts()),
                 (GRAPHICS_SCRATCH, scratch),
@@ -87,7 +92,12 @@ impl Config {
     pub fn parse(pairs: impl Iterator<Item = (u32, u32)>, mesa3d: bool) -> Vec<Config> {
         let mut configs: Vec<Config> = Vec::new();
         for (register, value) in pairs {
-            let stages = [(PIXEL_RSRC1, Stage::Pixel), (VERTEX_RSRC1, Stage::Vertex), (GEOMETRY_RSRC1, Stage::Vertex), (COMPUTE_RSRC1, Stage::Compute)];
+            let stages = [
+                (PIXEL_RSRC1, Stage::Pixel),
+                (VERTEX_RSRC1, Stage::Vertex),
+                (GEOMETRY_RSRC1, Stage::Vertex),
+                (COMPUTE_RSRC1, Stage::Compute),
+            ];
             if let Some(&(_, stage)) = stages.iter().find(|entry| entry.0 == register) {
                 let mode = Mode { keeps_denormals: value & SINGLE_DENORMALS != 0, ieee: value & IEEE_MODE != 0 };
                 let entry = if mode.ieee { Entry::Kernel } else { Entry::Shader };
@@ -100,7 +110,11 @@ impl Config {
                 COMPUTE_RSRC2 => {
                     (launch.user_scalars, *local_bytes) = ((value >> 1 & 31) as u8, 256 * (value >> 15 & 511));
                     // With every input, the arguments come before the dispatch's id; with the fewest, they are the last.
-                    let pointer = launch.user_scalars.checked_sub(if launch.user_scalars >= 8 + 4 * u8::from(mesa3d) { 4 } else { 2 });
+                    let pointer = launch.user_scalars.checked_sub(if launch.user_scalars >= 8 + 4 * u8::from(mesa3d) {
+                        4
+                    } else {
+                        2
+                    });
                     launch.argument_pointer = pointer.filter(|_| launch.entry == Entry::Kernel);
                 }
                 COMPUTE_SCRATCH | GRAPHICS_SCRATCH => launch.scratch_bytes = 16 * (value >> 12 & 0x1fff),
@@ -119,7 +133,15 @@ impl Config {
         let properties = u32::from(launch.user_properties) | 1 << 17 | 1 << 19;
         let mut words = [0; HEADER_BYTES / 4];
         words[..5].copy_from_slice(&[1, 2, 1 | 6 << 16, u32::from(chip.stepping) << 16, HEADER_BYTES as u32]);
-        words[12..19].copy_from_slice(&[first, second, properties, launch.scratch_bytes, self.local_bytes, 0, launch.argument_bytes]);
+        words[12..19].copy_from_slice(&[
+            first,
+            second,
+            properties,
+            launch.scratch_bytes,
+            self.local_bytes,
+            0,
+            launch.argument_bytes,
+        ]);
         words[21] = u32::from(self.scalars) | u32::from(self.vectors) << 16;
         // Three alignments of 16 bytes, 64 lanes, and no calling convention.
         words[25..27].copy_from_slice(&[u32::from_le_bytes([4, 4, 4, 6]), u32::MAX]);

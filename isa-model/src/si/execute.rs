@@ -36,7 +36,8 @@ pub fn scales_outputs(mode: Mode) -> bool {
 /// A result under an output modifier and a clamp. Adding zero is how the modifier loses the sign of a zero.
 pub fn modified(mut term: Pattern, omod: u8, clamp: bool, mode: Mode) -> Pattern {
     if omod > 0 && scales_outputs(mode) {
-        let scaled = Pattern::Apply(Prim::FMul, vec![term, Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits())]);
+        let scaled =
+            Pattern::Apply(Prim::FMul, vec![term, Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits())]);
         term = Pattern::Apply(Prim::FAdd, vec![scaled, Pattern::Const(0)]);
     }
     if clamp { Pattern::Apply(if mode.keeps_denormals { Prim::GSat } else { Prim::Sat }, vec![term]) } else { term }
@@ -59,7 +60,12 @@ impl Inst {
 
     /// The words of the results, from those of the operands as their registers hold them. `None` if the row has no
     /// meaning, or a modifier that it does not take.
-    pub fn compute<D: Domain>(&self, mode: Mode, domain: &mut D, mut words: Values<D::Value>) -> Option<Values<D::Value>> {
+    pub fn compute<D: Domain>(
+        &self,
+        mode: Mode,
+        domain: &mut D,
+        mut words: Values<D::Value>,
+    ) -> Option<Values<D::Value>> {
         let (row, mut next) = (self.row, 0);
         let is_modified = self.has(Field::Omod) || self.has(Field::Clamp);
         if row.meanings.is_empty() || is_modified && !row.flags.contains(Flags::OUTPUT_MODIFIERS) {
@@ -69,18 +75,23 @@ impl Inst {
             for slot in self.operands() {
                 next += slot.kind.terms();
                 let (abs, neg) = self.modifiers(&slot);
-                for prim in [(abs, Prim::FAbs), (neg, Prim::FNeg)].into_iter().filter(|entry| entry.0).map(|entry| entry.1) {
+                for prim in
+                    [(abs, Prim::FAbs), (neg, Prim::FNeg)].into_iter().filter(|entry| entry.0).map(|entry| entry.1)
+                {
                     words[next - 1] = slot.kind.takes_modifiers().then(|| domain.apply(prim, &[words[next - 1]]))?;
                 }
             }
         }
-        let mut results: Values<_> = row.meanings.iter().map(|term| term.evaluate(&mut InMode { domain, row, mode }, &words)).collect();
+        let mut results: Values<_> =
+            row.meanings.iter().map(|term| term.evaluate(&mut InMode { domain, row, mode }, &words)).collect();
         if is_modified {
-            let whole = modified(Pattern::Any(Default::default()), self[Field::Omod] as u8, self.has(Field::Clamp), mode);
+            let whole =
+                modified(Pattern::Any(Default::default()), self[Field::Omod] as u8, self.has(Field::Clamp), mode);
             results[0] = whole.evaluate(domain, &results[..1]);
         }
         if row.tests_result() {
-            let (any, zero) = (if results.len() == 2 { domain.apply(Prim::Or, &results) } else { results[0] }, domain.constant(0));
+            let (any, zero) =
+                (if results.len() == 2 { domain.apply(Prim::Or, &results) } else { results[0] }, domain.constant(0));
             results.push(domain.apply(Prim::Ne, &[any, zero]));
         }
         Some(results)
@@ -90,6 +101,7 @@ impl Inst {
 impl Row {
     /// Its SCC says whether its result is not zero.
     pub fn tests_result(&self) -> bool {
-        self.results.last() == Some(&Kind::Scc) && self.meanings.len() < self.results.iter().map(|kind| kind.terms()).sum()
+        self.results.last() == Some(&Kind::Scc)
+            && self.meanings.len() < self.results.iter().map(|kind| kind.terms()).sum()
     }
 }

@@ -41,7 +41,12 @@ fn with(template: &str, x: &str, y: &str) -> String {
 fn bitwise(text: &mut String) -> std::fmt::Result {
     for (n, (name, term)) in BITWISE.into_iter().enumerate() {
         let (word, pair) = (with(term, "?a", "?b"), format!("{} {}", with(term, "?a", "?c"), with(term, "?b", "?d")));
-        writeln!(text, "(SOP2) (s_{name}_b32 {} wc:ww - {word}) (s_{name}_b64 {} Wc:WW b {pair})", 14 + 2 * n, 15 + 2 * n)?;
+        writeln!(
+            text,
+            "(SOP2) (s_{name}_b32 {} wc:ww - {word}) (s_{name}_b64 {} Wc:WW b {pair})",
+            14 + 2 * n,
+            15 + 2 * n
+        )?;
         writeln!(text, "(SOP1) (s_{name}_saveexec_b64 {} Wxc:Wx s2 ?c ?d {pair} (ne (or {pair}) 0))", 36 + n)?;
     }
     let quads = |word| with("(mul (and (or (or X (lshr X 1)) (or (lshr X 2) (lshr X 3))) 0x11111111) 15)", word, "");
@@ -78,7 +83,14 @@ fn scalar_compares(text: &mut String) -> std::fmt::Result {
 }
 
 /// A compare, and the form that also writes EXEC.
-fn vector_compare(text: &mut String, [stem, name]: [&str; 2], opcode: usize, operands: &str, flags: &str, term: &str) -> std::fmt::Result {
+fn vector_compare(
+    text: &mut String,
+    [stem, name]: [&str; 2],
+    opcode: usize,
+    operands: &str,
+    flags: &str,
+    term: &str,
+) -> std::fmt::Result {
     writeln!(text, "(v_{stem}_{name} {opcode} m:{operands} {flags} {term})")?;
     writeln!(text, "(v_{stem}x_{name} {} mx:{operands} s {term})", opcode + 16)
 }
@@ -86,19 +98,26 @@ fn vector_compare(text: &mut String, [stem, name]: [&str; 2], opcode: usize, ope
 fn vector_compares(text: &mut String) -> std::fmt::Result {
     writeln!(text, "(VOPC)")?;
     for (n, (name, is_selected, template)) in FLOAT_TESTS.into_iter().enumerate() {
-        for (first, bits, prefix, operands, [x, y]) in [(0, 32, "f", "ff", ["?a", "?b"]), (32, 64, "d", "DD", ["?a ?b", "?c ?d"])] {
+        for (first, bits, prefix, operands, [x, y]) in
+            [(0, 32, "f", "ff", ["?a", "?b"]), (32, 64, "d", "DD", ["?a ?b", "?c ?d"])]
+        {
             let unequal = |x, y| if bits == 32 { format!("(fne {x} {y})") } else { format!("(not (deq {x} {y}))") };
-            let term = template.replace("NE_X_X", &unequal(x, x)).replace("NE_Y_Y", &unequal(y, y)).replace("NE_X_Y", &unequal(x, y));
-            let term = ["EQ", "GT", "GE"].iter().fold(with(&term, x, y), |term, test| {
-                term.replace(test, &format!("{prefix}{}", test.to_lowercase()))
-            });
+            let term = template
+                .replace("NE_X_X", &unequal(x, x))
+                .replace("NE_Y_Y", &unequal(y, y))
+                .replace("NE_X_Y", &unequal(x, y));
+            let term = ["EQ", "GT", "GE"]
+                .iter()
+                .fold(with(&term, x, y), |term, test| term.replace(test, &format!("{prefix}{}", test.to_lowercase())));
             let name = format!("{name}_f{bits}");
             vector_compare(text, ["cmp", &name], first + n, operands, if is_selected { "-" } else { "s" }, &term)?;
             vector_compare(text, ["cmps", &name], first + n + 64, operands, "s", &term)?;
         }
     }
     for (n, name) in ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"].into_iter().enumerate() {
-        for (first, sign, bits, operands) in [(0x80, 'i', 32, "ww"), (0xa0, 'i', 64, "WW"), (0xc0, 'u', 32, "ww"), (0xe0, 'u', 64, "WW")] {
+        for (first, sign, bits, operands) in
+            [(0x80, 'i', 32, "ww"), (0xa0, 'i', 64, "WW"), (0xc0, 'u', 32, "ww"), (0xe0, 'u', 64, "WW")]
+        {
             let (is_selected, term) = integer_test(name, sign, bits == 64);
             let name = format!("{name}_{sign}{bits}");
             vector_compare(text, ["cmp", &name], first + n, operands, if is_selected { "-" } else { "s" }, &term)?;
@@ -110,6 +129,9 @@ fn vector_compares(text: &mut String) -> std::fmt::Result {
 
 pub fn rows() -> String {
     let mut text = String::new();
-    [bitwise, scalar_compares, vector_compares].iter().try_for_each(|family| family(&mut text)).expect("a string takes any text");
+    [bitwise, scalar_compares, vector_compares]
+        .iter()
+        .try_for_each(|family| family(&mut text))
+        .expect("a string takes any text");
     text
 }

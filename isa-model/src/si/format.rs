@@ -37,7 +37,13 @@ struct Layout {
     fields: &'static [(Field, Bits)],
 }
 
-const fn layout(format: Format, prefix: (u32, u32), words: usize, opcode: Bits, fields: &'static [(Field, Bits)]) -> Layout {
+const fn layout(
+    format: Format,
+    prefix: (u32, u32),
+    words: usize,
+    opcode: Bits,
+    fields: &'static [(Field, Bits)],
+) -> Layout {
     Layout { format, prefix, words, opcode, fields }
 }
 
@@ -129,9 +135,13 @@ impl Inst {
             assert!(u64::from(value) >> count == 0, "a field of {} overflows", self.row.name);
             u64::from(value) << low
         };
-        let fixed = place(prefix.0, (32 - prefix.1, prefix.1)) | place(number.expect("it has a long form").into(), opcode);
+        let fixed =
+            place(prefix.0, (32 - prefix.1, prefix.1)) | place(number.expect("it has a long form").into(), opcode);
         let bits = self.placed_fields().fold(fixed, |bits, (field, at)| bits | place(self[field], at));
-        [bits as u32, (bits >> 32) as u32].into_iter().take(words).chain(self.has_literal().then_some(self[Field::Literal]))
+        [bits as u32, (bits >> 32) as u32]
+            .into_iter()
+            .take(words)
+            .chain(self.has_literal().then_some(self[Field::Literal]))
     }
 
     fn decode(words: &[u32]) -> Result<Inst, String> {
@@ -143,7 +153,9 @@ impl Inst {
         let field = |(low, count): Bits| (bits >> low & ((1 << count) - 1)) as u32;
         let opcode = field(layout.opcode) as u16;
         let row = Row::with_opcode(layout.format, opcode);
-        let row = row.ok_or_else(|| format!("{} has no opcode {opcode:#x} on Southern Islands", format!("{:?}", layout.format).to_uppercase()))?;
+        let row = row.ok_or_else(|| {
+            format!("{} has no opcode {opcode:#x} on Southern Islands", format!("{:?}", layout.format).to_uppercase())
+        })?;
         let mut inst = Inst { format: layout.format, ..Inst::new(row) };
         inst.placed_fields().for_each(|(name, at)| inst[name] = field(at));
         if inst.has_literal() {
@@ -178,5 +190,9 @@ pub fn decode(bytes: &[u8]) -> Result<Program, DecodeError> {
             return Ok(program);
         }
     }
-    if rest.is_empty() { Ok(program) } else { Err(DecodeError { offset: 4 * at, message: "the code ends inside a word".into() }) }
+    if rest.is_empty() {
+        Ok(program)
+    } else {
+        Err(DecodeError { offset: 4 * at, message: "the code ends inside a word".into() })
+    }
 }

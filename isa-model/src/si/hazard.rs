@@ -47,7 +47,10 @@ impl Wait {
 impl fmt::Display for Wait {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let named = Counter::ALL.into_iter().zip(["vmcnt", "expcnt", "lgkmcnt"]);
-        f.write_str(&itertools::join(named.filter_map(|(counter, name)| Some(format!("{name}({})", self.on(counter)?))), " "))
+        f.write_str(&itertools::join(
+            named.filter_map(|(counter, name)| Some(format!("{name}({})", self.on(counter)?))),
+            " ",
+        ))
     }
 }
 
@@ -56,7 +59,9 @@ impl fmt::Display for Wait {
 enum Stream {
     Memory,
     Local,
-    Scalar { is_writable: bool },
+    Scalar {
+        is_writable: bool,
+    },
     Message,
     /// The hardware is still reading these registers: of an export of some kind, or of a store's data.
     Export(usize),
@@ -124,7 +129,9 @@ impl InFlight {
 
     fn is_in_order(&self, counter: Counter) -> bool {
         let mut streams = self.events.iter().map(|event| event.stream).filter(|stream| stream.counter() == counter);
-        streams.next().is_none_or(|first| !matches!(first, Stream::Scalar { .. }) && streams.all(|other| other == first))
+        streams
+            .next()
+            .is_none_or(|first| !matches!(first, Stream::Scalar { .. }) && streams.all(|other| other == first))
     }
 
     fn wait_for(&self, blocks: impl Fn(&Event) -> bool) -> Wait {
@@ -149,8 +156,12 @@ impl InFlight {
         }
         let ranges = |slots: &[Slot]| slots.iter().map(|slot| inst.registers(slot)).collect::<Vec<_>>();
         let (read, written) = (ranges(&inst.operands()), ranges(&inst.results()));
-        let touches = |event: &Event, ranges: &[Range<u16>]| ranges.iter().any(|range| overlaps(event.registers, range));
-        let is_access = inst.format.is_vector_memory() || inst.format == Format::Ds || inst.has(Field::Writable) || inst.is("s_sendmsg");
+        let touches =
+            |event: &Event, ranges: &[Range<u16>]| ranges.iter().any(|range| overlaps(event.registers, range));
+        let is_access = inst.format.is_vector_memory()
+            || inst.format == Format::Ds
+            || inst.has(Field::Writable)
+            || inst.is("s_sendmsg");
         let stores = inst.format.is_vector_memory() && inst.row.access.is_some_and(|access| access.data_words() > 0);
         let writes_exec = written.iter().any(|range| overlaps((Code::EXEC.0, Code::EXEC.0 + 2), range));
         let tests_vcc = inst.jump().is_some() && inst.row.operands.contains(&Kind::Vcc);
@@ -174,13 +185,16 @@ impl InFlight {
             Writer::Vector if inst.format.is_vector_memory() && !self.is_lenient => 5,
             Writer::Vector if matches!(slot.kind, Kind::Scalar | Kind::Vcc) && inst.format.is_vector_alu() => 4,
             Writer::Scalar if inst.format == Format::Smrd && slot.words == 4 => 4,
-            Writer::Scalar if slot.kind == Kind::M0 && (inst.format == Format::Sopp || inst.has(Field::Gds)) => u8::from(!self.is_lenient),
+            Writer::Scalar if slot.kind == Kind::M0 && (inst.format == Format::Sopp || inst.has(Field::Gds)) => {
+                u8::from(!self.is_lenient)
+            }
             Writer::Interpolation if inst.row.results == [Kind::Scalar] => u8::from(!self.is_lenient),
             _ => 0,
         };
         let operands = if self.writes.is_empty() { return 0 } else { inst.operands() };
         let owed = |write: &Write| {
-            let for_mode = if write.writer == Writer::Mode && is_about_mode(inst) { 2 - u8::from(self.is_lenient) } else { 0 };
+            let for_mode =
+                if write.writer == Writer::Mode && is_about_mode(inst) { 2 - u8::from(self.is_lenient) } else { 0 };
             operands.iter().map(|slot| needed(write, slot)).fold(for_mode, u8::max).saturating_sub(write.states)
         };
         self.writes.iter().map(owed).max().unwrap_or(0)
@@ -236,7 +250,8 @@ impl InFlight {
             format if format.is_scalar_alu() => Writer::Scalar,
             _ => return,
         };
-        let slots = inst.results().into_iter().filter(|slot| writer == Writer::Interpolation || inst.code(slot).is_scalar());
+        let slots =
+            inst.results().into_iter().filter(|slot| writer == Writer::Interpolation || inst.code(slot).is_scalar());
         self.writes.extend(slots.map(|slot| Write { writer, registers: bounds(inst.registers(&slot)), states: 0 }));
     }
 

@@ -5,6 +5,7 @@ use super::format::Format;
 use super::hazard::{InFlight, Wait};
 use super::table::Kind;
 use itertools::Itertools;
+use radsat_ir::launch::Entry;
 use radsat_ir::{Index, IndexVec};
 
 /// A broken rule.
@@ -34,19 +35,29 @@ pub fn bus_reads(inst: &Inst) -> usize {
 /// What is wrong with an instruction by itself, or with it coming now.
 pub fn fault(inst: &Inst, flight: &InFlight) -> Option<String> {
     let (wait, states) = (flight.wait(inst), flight.states(inst));
-    let is_own_source = inst.format == Format::Vintrp && inst.operands().iter().any(|slot| slot.home == Home::Vector(Field::Src0)) && inst[Field::Src0] == inst[Field::Dst];
+    let is_own_source = inst.format == Format::Vintrp
+        && inst.operands().iter().any(|slot| slot.home == Home::Vector(Field::Src0))
+        && inst[Field::Src0] == inst[Field::Dst];
     Some(match () {
         _ if wait != Wait::NONE => format!("it needs s_waitcnt {wait} before it"),
         _ if states > 0 => format!("it needs {states} more wait states before it"),
-        _ if inst.format.is_vector_alu() && bus_reads(inst) > 1 => "it reads more than one scalar register or literal".into(),
-        _ if inst.has(Field::Addr64) && (inst.has(Field::Offen) || inst.has(Field::Idxen)) => "addr64 excludes offen and idxen".into(),
+        _ if inst.format.is_vector_alu() && bus_reads(inst) > 1 => {
+            "it reads more than one scalar register or literal".into()
+        }
+        _ if inst.has(Field::Addr64) && (inst.has(Field::Offen) || inst.has(Field::Idxen)) => {
+            "addr64 excludes offen and idxen".into()
+        }
         _ if is_own_source && !flight.is_lenient => "an interpolation may not overwrite its coordinate".into(),
         _ => return None,
     })
 }
 
 /// What may be in flight before each instruction, and last where the code runs off its end.
-pub fn in_flight(program: &Program, targets: &IndexVec<Position, Option<Position>>, start: InFlight) -> Vec<Option<InFlight>> {
+pub fn in_flight(
+    program: &Program,
+    targets: &IndexVec<Position, Option<Position>>,
+    start: InFlight,
+) -> Vec<Option<InFlight>> {
     let mut states: Vec<Option<InFlight>> = vec![None; program.len() + 1];
     states[0] = Some(start);
     let mut work = std::collections::BTreeSet::from([0]);
@@ -75,13 +86,17 @@ pub fn check(program: &Program) -> Result<(), Violation> {
     }
     match states[program.len()].as_ref().map(InFlight::drain) {
         None | Some(Wait::NONE) => Ok(()),
-        Some(wait) => Err(Violation::at(program, program.next_id(), format!("it needs s_waitcnt {wait} before the epilog"))),
+        Some(wait) => {
+            Err(Violation::at(program, program.next_id(), format!("it needs s_waitcnt {wait} before the epilog")))
+        }
     }
 }
 
 /// How many vector registers a program names, and how many scalar ones, counting two for VCC.
 pub fn registers(program: &Program) -> (u16, u16) {
-    let ranges = program.iter().flat_map(|inst| inst.results().into_iter().chain(inst.operands()).map(|slot| inst.registers(&slot)));
+    let ranges = program
+        .iter()
+        .flat_map(|inst| inst.results().into_iter().chain(inst.operands()).map(|slot| inst.registers(&slot)));
     let (mut vectors, mut scalars, mut vcc) = (0, 0, 0);
     for range in ranges.filter(|range| !range.is_empty()) {
         match range.start {
@@ -92,4 +107,16 @@ pub fn registers(program: &Program) -> (u16, u16) {
         }
     }
     (vectors, scalars + vcc)
+}
+
+/// Whether a program may use a register for its own ends. Two scalars are set aside for VCC, and a function of the C
+/// convention leaves alone those that its caller keeps.
+pub fn may_write(entry: Entry, code: Code) -> bool {
+    match (entry, code.as_vector()) {
+        (Entry::Function, Some(number)) => number < 40 || number >= 48 && number % 16 < 8 && number < 256,
+        (_, Some(number)) => number < 256,
+        _ if [Code::VCC, Code::VCC.plus(1)].contains(&code) => true,
+        (Entry::Function, None) => (4..30).contains(&code.0),
+        (_, None) => code.0 < 102,
+    }
 }

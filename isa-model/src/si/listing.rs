@@ -44,7 +44,9 @@ impl Line<'_> {
         let text = match (slot.home, code.constant(false)) {
             (Home::Value(field), _) => match slot.kind {
                 Kind::Attribute => format!("attr{}.{}", inst[field] / 4, &"xyzw"[inst[field] as usize % 4..][..1]),
-                Kind::Vertex => ["p10", "p20", "p0"].get(inst[field] as usize).map_or(inst[field].to_string(), |&name| name.into()),
+                Kind::Vertex => {
+                    ["p10", "p20", "p0"].get(inst[field] as usize).map_or(inst[field].to_string(), |&name| name.into())
+                }
                 _ if inst.format == Format::Sopp => named(inst[field].to_string()),
                 _ => format!("{:#x}", inst[field]),
             },
@@ -108,12 +110,15 @@ impl Line<'_> {
         use Field::*;
         let inst = self.inst;
         let number = |name: &str, value: u32| (value != 0).then(|| format!("{name}:{value}"));
-        let flags = |fields: &'static [Field]| fields.iter().filter(|&&field| inst.has(field)).map(|field| format!("{field:?}").to_lowercase());
+        let flags = |fields: &'static [Field]| {
+            fields.iter().filter(|&&field| inst.has(field)).map(|field| format!("{field:?}").to_lowercase())
+        };
         let mut list = Vec::from_iter((inst.format == Format::Mtbuf).then(|| format!("format:{}", inst[Conversion])));
         list.extend((inst.format == Format::Mimg).then(|| format!("dmask:{:#x}", inst[Channels])));
         list.extend(flags(&[Idxen, Offen, Addr64]));
         match inst.row.access.map(|access| access.variant) {
-            Some(Variant::Twice { .. }) => list.extend(number("offset0", inst[Offset] & 255).into_iter().chain(number("offset1", inst[Offset] >> 8))),
+            Some(Variant::Twice { .. }) => list
+                .extend(number("offset0", inst[Offset] & 255).into_iter().chain(number("offset1", inst[Offset] >> 8))),
             Some(_) if inst.format != Format::Smrd => list.extend(number("offset", inst[Offset])),
             _ => {}
         }
@@ -134,7 +139,9 @@ impl fmt::Display for Line<'_> {
         };
         let operands = match inst.format {
             Format::Exp => self.export(),
-            _ if inst.is("s_waitcnt") && wait != Wait::NONE && wait.inst()[Field::Offset] == inst[Field::Offset] => wait.to_string(),
+            _ if inst.is("s_waitcnt") && wait != Wait::NONE && wait.inst()[Field::Offset] == inst[Field::Offset] => {
+                wait.to_string()
+            }
             _ if row.access.is_some() => self.memory_operands().join(", "),
             _ => self.alu_operands().join(", "),
         };
@@ -151,13 +158,21 @@ impl fmt::Display for Inst {
 
 /// A name as a symbol, in quotes if it needs them.
 fn quoted(name: &str) -> String {
-    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
-    if is_plain { name.into() } else { format!("\"{}\"", name.replace(|c: char| c.is_control() || "\"\\".contains(c), "_")) }
+    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
+    if is_plain {
+        name.into()
+    } else {
+        format!("\"{}\"", name.replace(|c: char| c.is_control() || "\"\\".contains(c), "_"))
+    }
 }
 
 fn relocated(binary: &Binary, offset: usize, addend: u32) -> Option<String> {
     let relocation = binary.relocations.iter().find(|relocation| relocation.offset == offset)?;
-    let (name, half) = (quoted(&binary.symbol_name(relocation.symbol)), if relocation.symbol == Symbol::TableHigh { "hi" } else { "lo" });
+    let (name, half) = (
+        quoted(&binary.symbol_name(relocation.symbol)),
+        if relocation.symbol == Symbol::TableHigh { "hi" } else { "lo" },
+    );
     let kind = match relocation.addressing {
         Addressing::Absolute => "abs32",
         Addressing::Relative => "rel32",
@@ -176,12 +191,18 @@ fn data(text: &mut String, directive: &str, values: impl IntoIterator<Item = imp
 pub fn listing(binary: &Binary, chip: &Chip, number: usize) -> Result<String, DecodeError> {
     let program = decode(&binary.code)?;
     let (addresses, name) = (addresses(&program), quoted(&binary.name));
-    let target = |n: usize| addresses[n + 1].checked_add_signed(program.get(n)?.jump()?).filter(|at| addresses.binary_search(at).is_ok());
+    let target = |n: usize| {
+        addresses[n + 1].checked_add_signed(program.get(n)?.jump()?).filter(|at| addresses.binary_search(at).is_ok())
+    };
     let labels: Vec<usize> = (0..program.len()).filter_map(target).sorted().dedup().collect();
     let label = |address: usize| labels.binary_search(&address).ok().map(|n| format!(".L{number}_{n}"));
-    let (vectors, scalars) = binary.config.map_or_else(|| legality::registers(&program), |config| (config.vectors, config.scalars));
+    let (vectors, scalars) =
+        binary.config.map_or_else(|| legality::registers(&program), |config| (config.vectors, config.scalars));
     let wavefronts = occupancy(vectors.into(), scalars.into());
-    let mut text = format!("; {name}: instructions {}, VGPRs {vectors}, SGPRs {scalars}, wavefronts {wavefronts}\n", program.len());
+    let mut text = format!(
+        "; {name}: instructions {}, VGPRs {vectors}, SGPRs {scalars}, wavefronts {wavefronts}\n",
+        program.len()
+    );
     if let Some(config) = binary.config {
         text += "\t.section .AMDGPU.config,\"\",@progbits\n";
         data(&mut text, ".long", config.pairs().into_iter().flat_map(<[u32; 2]>::from), 8);
@@ -200,7 +221,10 @@ pub fn listing(binary: &Binary, chip: &Chip, number: usize) -> Result<String, De
     data(&mut text, ".byte", binary.code[4 * addresses[program.len()]..].iter().copied(), 16);
     text += &format!("\t.size {name}, .-{name}\n");
     if !binary.table.is_empty() {
-        text += &format!("\t.section .rodata,\"a\",@progbits\n\t.p2align 4\n{}:\n", quoted(&binary.symbol_name(Symbol::TableLow)));
+        text += &format!(
+            "\t.section .rodata,\"a\",@progbits\n\t.p2align 4\n{}:\n",
+            quoted(&binary.symbol_name(Symbol::TableLow))
+        );
         data(&mut text, ".byte", binary.table.iter().copied(), 16);
     }
     Ok(text)

@@ -1,10 +1,10 @@
 //! The rows of the memory instructions. Each atomic is declared once, with all its widths and both of its forms.
 
+use super::code::{Field, Inst};
 use super::format::Format;
 use super::table::Row;
 use radsat_ir::effect::{Atomic, Width};
 use radsat_ir::transfer::{self, Extras, Image, Operation, Query, Route, Send};
-use super::code::{Field, Inst};
 
 /// What a memory instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,9 @@ pub enum Variant {
     /// An atomic on local memory that gives the old value. Other atomics do so under `glc`.
     Returning,
     /// Two accesses to local memory, whose offsets count this many elements.
-    Twice { stride: u8 },
+    Twice {
+        stride: u8,
+    },
     Image(Query, Extras),
     Swizzle,
 }
@@ -59,7 +61,14 @@ const ATOMICS: [(Atomic, &str, char, u16, Option<(&str, u16)>); 18] = [
     (Atomic::FMax,             "max",    'f', 0x13, Some(("fmax", 0x40))),
 ];
 
-fn entry(name: impl Into<String>, format: Format, opcode: u16, operation: Operation, words: u8, variant: Variant) -> Entry {
+fn entry(
+    name: impl Into<String>,
+    format: Format,
+    opcode: u16,
+    operation: Operation,
+    words: u8,
+    variant: Variant,
+) -> Entry {
     (name.into(), format, opcode, Some(Access { operation, words, variant }))
 }
 
@@ -68,14 +77,28 @@ fn atomics() -> Vec<Entry> {
     for ((atomic, name, letter, opcode, global), words) in itertools::iproduct!(ATOMICS, [1, 2]) {
         let (operation, bits, wide) = (Operation::Atomic { atomic, words }, 32 * words, u16::from(words - 1));
         let opcode = opcode + WIDE * wide;
-        rows.push(entry(format!("ds_{name}_rtn_{letter}{bits}"), Format::Ds, opcode + RETURNING, operation, words, Variant::Returning));
+        rows.push(entry(
+            format!("ds_{name}_rtn_{letter}{bits}"),
+            Format::Ds,
+            opcode + RETURNING,
+            operation,
+            words,
+            Variant::Returning,
+        ));
         // An exchange that returns nothing is a write, which has its opcode.
         if atomic != Atomic::Exchange {
             rows.push(entry(format!("ds_{name}_{letter}{bits}"), Format::Ds, opcode, operation, words, Variant::Plain));
         }
         let Some((name, opcode)) = global else { continue };
         let suffix = if words == 2 { "_x2" } else { "" };
-        rows.push(entry(format!("buffer_atomic_{name}{suffix}"), Format::Mubuf, opcode + 0x20 * wide, operation, words, Variant::Plain));
+        rows.push(entry(
+            format!("buffer_atomic_{name}{suffix}"),
+            Format::Mubuf,
+            opcode + 0x20 * wide,
+            operation,
+            words,
+            Variant::Plain,
+        ));
         if words == 1 {
             let texel = Variant::Image(Query::Texel, Extras::empty());
             rows.push(entry(format!("image_atomic_{name}"), Format::Mimg, opcode - 0x21, operation, 1, texel));
@@ -88,7 +111,9 @@ const LOAD: Operation = Operation::Load(Width::Word);
 const STORE: Operation = Operation::Store(Width::Word);
 
 fn local() -> Vec<Entry> {
-    let ds = |name: &str, opcode, operation, words, variant| entry(format!("ds_{name}"), Format::Ds, opcode, operation, words, variant);
+    let ds = |name: &str, opcode, operation, words, variant| {
+        entry(format!("ds_{name}"), Format::Ds, opcode, operation, words, variant)
+    };
     let mut rows = vec![
         ds("write_b8", 0x1e, Operation::Store(Width::Byte), 1, Variant::Plain),
         ds("write_b16", 0x1f, Operation::Store(Width::Short), 1, Variant::Plain),
@@ -102,13 +127,21 @@ fn local() -> Vec<Entry> {
     for ((name, opcode, operation), (n, (form, variant)), words) in
         itertools::iproduct!([("write", 0x0d, STORE), ("read", 0x36, LOAD)], (0..).zip(forms), [1, 2])
     {
-        rows.push(ds(&format!("{name}{form}_b{}", 32 * words), opcode + n + WIDE * u16::from(words - 1), operation, words, variant));
+        rows.push(ds(
+            &format!("{name}{form}_b{}", 32 * words),
+            opcode + n + WIDE * u16::from(words - 1),
+            operation,
+            words,
+            variant,
+        ));
     }
     rows
 }
 
 fn buffers() -> Vec<Entry> {
-    let mubuf = |name: &str, opcode, operation, words, variant| entry(format!("buffer_{name}"), Format::Mubuf, opcode, operation, words, variant);
+    let mubuf = |name: &str, opcode, operation, words, variant| {
+        entry(format!("buffer_{name}"), Format::Mubuf, opcode, operation, words, variant)
+    };
     let mut rows = vec![
         mubuf("load_ubyte", 8, Operation::Load(Width::Byte), 1, Variant::Plain),
         mubuf("load_sbyte", 9, Operation::Load(Width::Byte), 1, Variant::SignExtending),
@@ -122,21 +155,28 @@ fn buffers() -> Vec<Entry> {
     ];
     let dwords = |n: u16| if n == 0 { "dword".into() } else { format!("dwordx{}", 1 << n) };
     for (name, operation, formatted, plain) in [("load", LOAD, 0, 12), ("store", STORE, 4, 28)] {
-        rows.extend((0..3).map(|n| mubuf(&format!("{name}_{}", dwords(n)), plain + n, operation, 1 << n, Variant::Plain)));
+        rows.extend(
+            (0..3).map(|n| mubuf(&format!("{name}_{}", dwords(n)), plain + n, operation, 1 << n, Variant::Plain)),
+        );
         for words in 1..=4 {
-            let (name, opcode) = (format!("{name}_format_{}", &"xyzw"[..words.into()]), formatted + u16::from(words) - 1);
+            let (name, opcode) =
+                (format!("{name}_format_{}", &"xyzw"[..words.into()]), formatted + u16::from(words) - 1);
             rows.push(mubuf(&name, opcode, operation, words, Variant::Described));
             rows.push(entry(format!("tbuffer_{name}"), Format::Mtbuf, opcode, operation, words, Variant::Described));
         }
     }
-    for ((name, first, variant), n) in itertools::iproduct!([("s", 0, Variant::Plain), ("s_buffer", 8, Variant::Described)], 0..5) {
+    for ((name, first, variant), n) in
+        itertools::iproduct!([("s", 0, Variant::Plain), ("s_buffer", 8, Variant::Described)], 0..5)
+    {
         rows.push(entry(format!("{name}_load_{}", dwords(n)), Format::Smrd, first + n, LOAD, 1 << n, variant));
     }
     rows
 }
 
 fn images() -> Vec<Entry> {
-    let image = |name: &str, opcode, operation, query, extras| entry(format!("image_{name}"), Format::Mimg, opcode, operation, 0, Variant::Image(query, extras));
+    let image = |name: &str, opcode, operation, query, extras| {
+        entry(format!("image_{name}"), Format::Mimg, opcode, operation, 0, Variant::Image(query, extras))
+    };
     let none = Extras::empty();
     let mut rows = vec![
         image("load", 0, LOAD, Query::Texel, none),
@@ -147,15 +187,38 @@ fn images() -> Vec<Entry> {
         image("get_lod", 0x60, LOAD, Query::Lod, none),
     ];
     let (clamp, gradient, bias) = (Extras::CLAMP, Extras::GRADIENT, Extras::BIAS);
-    let levels = [("", none), ("_cl", clamp), ("_d", gradient), ("_d_cl", gradient | clamp), ("_l", Extras::LEVEL), ("_b", bias), ("_b_cl", bias | clamp), ("_lz", Extras::LEVEL_ZERO)];
+    let levels = [
+        ("", none),
+        ("_cl", clamp),
+        ("_d", gradient),
+        ("_d_cl", gradient | clamp),
+        ("_l", Extras::LEVEL),
+        ("_b", bias),
+        ("_b_cl", bias | clamp),
+        ("_lz", Extras::LEVEL_ZERO),
+    ];
     let (compares, offsets) = ([("", 0, none), ("_c", 1, Extras::COMPARE)], [("", 0, none), ("_o", 2, Extras::OFFSET)]);
     for ((c, compare, with_compare), (o, offset, with_offset)) in itertools::iproduct!(compares, offsets) {
         let (group, shared) = (compare + offset, with_compare | with_offset);
         for (n, (level, extras)) in (0..).zip(levels) {
-            rows.push(image(&format!("sample{c}{level}{o}"), 0x20 + 8 * group + n, LOAD, Query::Sample, extras | shared));
+            rows.push(image(
+                &format!("sample{c}{level}{o}"),
+                0x20 + 8 * group + n,
+                LOAD,
+                Query::Sample,
+                extras | shared,
+            ));
             rows.push(match level.strip_prefix("_d") {
-                Some(rest) => image(&format!("sample{c}_cd{rest}{o}"), 0x66 + 2 * group + n, LOAD, Query::Sample, extras | shared | Extras::COARSE),
-                None => image(&format!("gather4{c}{level}{o}"), 0x40 + 8 * group + n, LOAD, Query::Gather, extras | shared),
+                Some(rest) => image(
+                    &format!("sample{c}_cd{rest}{o}"),
+                    0x66 + 2 * group + n,
+                    LOAD,
+                    Query::Sample,
+                    extras | shared | Extras::COARSE,
+                ),
+                None => {
+                    image(&format!("gather4{c}{level}{o}"), 0x40 + 8 * group + n, LOAD, Query::Gather, extras | shared)
+                }
             });
         }
     }
@@ -197,7 +260,14 @@ impl Inst {
     pub fn image(&self) -> Option<Image> {
         let Variant::Image(query, extras) = self.row.access?.variant else { return None };
         let (channels, address_words) = (self[Field::Channels] as u8, self[Field::AddressWords] as u8);
-        Some(Image { query, extras, channels, address_words, unnormalized: self.has(Field::Unorm), layered: self.has(Field::Da) })
+        Some(Image {
+            query,
+            extras,
+            channels,
+            address_words,
+            unnormalized: self.has(Field::Unorm),
+            layered: self.has(Field::Da),
+        })
     }
 
     /// The route of a buffer instruction that has no 64-bit address.
@@ -212,7 +282,12 @@ impl Inst {
 
     /// What an export sends.
     pub fn send(&self) -> Send {
-        Send { target: self[Field::Target] as u8, compressed: self.has(Field::Compr), done: self.has(Field::Done), valid_mask: self.has(Field::Vm) }
+        Send {
+            target: self[Field::Target] as u8,
+            compressed: self.has(Field::Compr),
+            done: self.has(Field::Done),
+            valid_mask: self.has(Field::Vm),
+        }
     }
 }
 

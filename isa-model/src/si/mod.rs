@@ -32,7 +32,8 @@ const fn chip(name: &'static str, stepping: u8) -> Chip {
     Chip { name, stepping, fast_doubles: stepping == 0 }
 }
 
-pub const CHIPS: &[Chip] = &[chip("tahiti", 0), chip("pitcairn", 1), chip("verde", 1), chip("oland", 2), chip("hainan", 2)];
+pub const CHIPS: &[Chip] =
+    &[chip("tahiti", 0), chip("pitcairn", 1), chip("verde", 1), chip("oland", 2), chip("hainan", 2)];
 
 /// Lanes per wavefront.
 pub const LANES: usize = 64;

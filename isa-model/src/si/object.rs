@@ -12,7 +12,8 @@ use radsat_ir::launch::Symbol;
 const PADDING: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
 const OSABI_MESA3D: u8 = 66;
 const KERNEL_SYMBOL: u8 = 10;
-const SCRATCH_NAMES: [(&str, Symbol); 2] = [("SCRATCH_RSRC_DWORD0", Symbol::ScratchLow), ("SCRATCH_RSRC_DWORD1", Symbol::ScratchHigh)];
+const SCRATCH_NAMES: [(&str, Symbol); 2] =
+    [("SCRATCH_RSRC_DWORD0", Symbol::ScratchLow), ("SCRATCH_RSRC_DWORD1", Symbol::ScratchHigh)];
 
 /// What the linker adds to a word of code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +26,8 @@ pub enum Addressing {
 }
 
 /// The relocation types of the low and the high word.
-const TYPES: [(Addressing, [u32; 2]); 3] = [(Addressing::Absolute, [1, 2]), (Addressing::Indirect, [8, 9]), (Addressing::Relative, [10, 11])];
+const TYPES: [(Addressing, [u32; 2]); 3] =
+    [(Addressing::Absolute, [1, 2]), (Addressing::Indirect, [8, 9]), (Addressing::Relative, [10, 11])];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
@@ -81,19 +83,45 @@ fn is_mesa3d(binaries: &[Binary]) -> bool {
 /// The note that names the instruction set.
 fn note(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
     let name = format!("amdgcn-{}--{}", if is_mesa3d(binaries) { "mesa-mesa3d" } else { "-" }, chip.design());
-    let mut note: Vec<u8> = [4, name.len() as u32, 11].into_iter().flat_map(u32::to_le_bytes).chain(*b"AMD\0").chain(name.bytes()).collect();
+    let mut note: Vec<u8> = [4, name.len() as u32, 11]
+        .into_iter()
+        .flat_map(u32::to_le_bytes)
+        .chain(*b"AMD\0")
+        .chain(name.bytes())
+        .collect();
     note.resize(note.len().next_multiple_of(4), 0);
     note
 }
 
-fn symbol(name: &str, section: SymbolSection, place: (u64, usize), kind: SymbolKind, scope: SymbolScope) -> write::Symbol {
+fn symbol(
+    name: &str,
+    section: SymbolSection,
+    place: (u64, usize),
+    kind: SymbolKind,
+    scope: SymbolScope,
+) -> write::Symbol {
     let (value, size) = (place.0, place.1 as u64);
-    write::Symbol { name: name.replace('\0', "").into(), value, size, kind, scope, weak: false, section, flags: SymbolFlags::None }
+    write::Symbol {
+        name: name.replace('\0', "").into(),
+        value,
+        size,
+        kind,
+        scope,
+        weak: false,
+        section,
+        flags: SymbolFlags::None,
+    }
 }
 
 fn add_function(object: &mut Writer, [code, data]: [SectionId; 2], binary: &Binary, chip: &Chip) {
     let size = binary.text(chip).len();
-    let mut function = symbol(&binary.name, SymbolSection::Section(code), (binary.origin as u64, size), SymbolKind::Text, SymbolScope::Dynamic);
+    let mut function = symbol(
+        &binary.name,
+        SymbolSection::Section(code),
+        (binary.origin as u64, size),
+        SymbolKind::Text,
+        SymbolScope::Dynamic,
+    );
     if size > binary.code.len() {
         let st_info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::SymbolType(KERNEL_SYMBOL));
         function.flags = SymbolFlags::Elf { st_info, st_other: Default::default() };
@@ -107,11 +135,16 @@ fn add_function(object: &mut Writer, [code, data]: [SectionId; 2], binary: &Bina
     for relocation in &binary.relocations {
         let name = binary.symbol_name(relocation.symbol);
         let undefined = symbol(&name, SymbolSection::Undefined, (0, 0), SymbolKind::Unknown, SymbolScope::Dynamic);
-        let symbol = object.symbol_id(name.replace('\0', "").as_bytes()).unwrap_or_else(|| object.add_symbol(undefined));
+        let symbol =
+            object.symbol_id(name.replace('\0', "").as_bytes()).unwrap_or_else(|| object.add_symbol(undefined));
         let types = TYPES.iter().find(|entry| entry.0 == relocation.addressing).expect("every kind has types").1;
-        let flags = RelocationFlags::Elf { r_type: elf::RelocationType(types[usize::from(relocation.symbol == Symbol::TableHigh)]) };
+        let flags = RelocationFlags::Elf {
+            r_type: elf::RelocationType(types[usize::from(relocation.symbol == Symbol::TableHigh)]),
+        };
         let offset = (binary.origin + size - binary.code.len() + relocation.offset) as u64;
-        object.add_relocation(code, write::Relocation { offset, symbol, addend: 0, flags }).expect("the addend is in the code");
+        object
+            .add_relocation(code, write::Relocation { offset, symbol, addend: 0, flags })
+            .expect("the addend is in the code");
     }
 }
 
@@ -145,11 +178,13 @@ pub fn is_object(bytes: &[u8]) -> bool {
 }
 
 fn read_relocation(file: &File, offset: u64, relocation: &object::Relocation) -> Result<Relocation, ElfError> {
-    let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) = (relocation.target(), relocation.flags()) else {
+    let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) = (relocation.target(), relocation.flags())
+    else {
         return Err(ElfError::Relocation(offset));
     };
     let named = file.symbol_by_index(index)?;
-    let &(addressing, types) = TYPES.iter().find(|entry| entry.1.contains(&r_type.0)).ok_or(ElfError::Relocation(offset))?;
+    let &(addressing, types) =
+        TYPES.iter().find(|entry| entry.1.contains(&r_type.0)).ok_or(ElfError::Relocation(offset))?;
     let symbol = match SCRATCH_NAMES.iter().find(|entry| named.name() == Ok(entry.0)) {
         Some(entry) => entry.1,
         None if named.section_index().is_none() => return Err(ElfError::Relocation(offset)),
@@ -164,15 +199,22 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, &'static Chip), ElfError> {
     let file = File::parse(bytes)?;
     let FileFlags::Elf { e_flags, os_abi, .. } = file.flags() else { return Err(ElfError::WrongMachine) };
     let is_gpu = file.elf_header().e_machine.get(file.endian()) == elf::EM_AMDGPU;
-    let chip = CHIPS.iter().find(|chip| is_gpu && chip.elf_flags() == e_flags.0 & 0xff).ok_or(ElfError::WrongMachine)?;
+    let chip =
+        CHIPS.iter().find(|chip| is_gpu && chip.elf_flags() == e_flags.0 & 0xff).ok_or(ElfError::WrongMachine)?;
     let data = |name: &str| file.section_by_name(name).map_or(Ok(&[][..]), |section| section.data());
     let section = file.section_by_name(".text").ok_or(ElfError::NoCode)?;
-    let relocations = section.relocations().map(|(offset, entry)| read_relocation(&file, offset, &entry)).collect::<Result<Vec<_>, _>>()?;
+    let relocations = section
+        .relocations()
+        .map(|(offset, entry)| read_relocation(&file, offset, &entry))
+        .collect::<Result<Vec<_>, _>>()?;
     let pairs = data(".AMDGPU.config")?.as_chunks::<8>().0.iter().map(|pair| u64::from_le_bytes(*pair));
     let configs = Config::parse(pairs.map(|pair| (pair as u32, (pair >> 32) as u32)), os_abi.0 == OSABI_MESA3D);
     let symbol_type = |symbol: &object::read::elf::ElfSymbol64<Endianness>| symbol.elf_symbol().st_info.st_type().0;
     let is_function = |symbol: &_| [elf::STT_FUNC.0, KERNEL_SYMBOL].contains(&symbol_type(symbol));
-    let mut symbols: Vec<_> = file.symbols().filter(|symbol| is_function(symbol) && symbol.section_index() == Some(section.index())).collect();
+    let mut symbols: Vec<_> = file
+        .symbols()
+        .filter(|symbol| is_function(symbol) && symbol.section_index() == Some(section.index()))
+        .collect();
     symbols.sort_by_key(ObjectSymbol::address);
     let function = |(n, symbol): (usize, &object::read::elf::ElfSymbol64<Endianness>)| {
         let origin = symbol.address() as usize;
@@ -181,7 +223,9 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, &'static Chip), ElfError> {
         let own = relocations.iter().filter(|relocation| place.contains(&relocation.offset));
         Ok(Binary {
             name: symbol.name()?.into(),
-            relocations: own.map(|relocation| Relocation { offset: relocation.offset - start, ..*relocation }).collect(),
+            relocations: own
+                .map(|relocation| Relocation { offset: relocation.offset - start, ..*relocation })
+                .collect(),
             code: section.data()?.get(place).ok_or(ElfError::NoCode)?.to_vec(),
             table: data(".rodata")?.to_vec(),
             config: configs.get(n).copied(),

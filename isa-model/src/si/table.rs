@@ -36,7 +36,10 @@ pub enum Kind {
 impl Kind {
     fn from_letter(letter: char) -> Option<Kind> {
         use Kind::*;
-        let kinds = [Word, Float, Pair, Double, Mask, Scalar, Scc, Exec, Vcc, M0, Tied, TiedPair, Lane, Constant, Signed, Unsigned, Attribute, Vertex];
+        let kinds = [
+            Word, Float, Pair, Double, Mask, Scalar, Scc, Exec, Vcc, M0, Tied, TiedPair, Lane, Constant, Signed,
+            Unsigned, Attribute, Vertex,
+        ];
         "wfWDmscxv0tTlkiuap".find(letter).map(|n| kinds[n])
     }
 
@@ -103,7 +106,9 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
         Some(Row::parse(name, format, fields).unwrap_or_else(|| panic!("the row of {name} is malformed")))
     };
     let alu: Vec<Row> = Sexp::parse_all(&text).expect("alu.txt is well formed").iter().filter_map(&mut row).collect();
-    let accesses = memory::rows().into_iter().map(|(name, format, opcode, access)| Row { access, ..Row::bare(name, format, opcode) });
+    let accesses = memory::rows()
+        .into_iter()
+        .map(|(name, format, opcode, access)| Row { access, ..Row::bare(name, format, opcode) });
     alu.into_iter().chain(accesses).collect()
 });
 
@@ -120,7 +125,18 @@ pub const OUTPUT_SCALES: [f32; 3] = [2.0, 4.0, 0.5];
 impl Row {
     fn bare(name: String, format: Format, opcode: u16) -> Row {
         let (results, operands, meanings) = Default::default();
-        Row { name, format, opcode, results, operands, flags: Flags::SIMULATED, meanings, access: None, units: 1, mirror: OnceLock::new() }
+        Row {
+            name,
+            format,
+            opcode,
+            results,
+            operands,
+            flags: Flags::SIMULATED,
+            meanings,
+            access: None,
+            units: 1,
+            mirror: OnceLock::new(),
+        }
     }
 
     fn parse(name: &str, format: Format, fields: &[Sexp]) -> Option<Row> {
@@ -131,7 +147,11 @@ impl Row {
         Some(Row {
             results: kinds(results)?,
             operands: kinds(operands)?,
-            flags: flags.chars().filter_map(|letter| "ofbsd".find(letter)).map(|bit| Flags::from_bits_retain(1 << bit)).collect(),
+            flags: flags
+                .chars()
+                .filter_map(|letter| "ofbsd".find(letter))
+                .map(|bit| Flags::from_bits_retain(1 << bit))
+                .collect(),
             meanings: meanings.iter().map(|term| Pattern::parse(term, &mut holes).ok()).collect::<Option<_>>()?,
             units: flags.chars().find_map(|letter| letter.to_digit(10)).unwrap_or(1) as u8,
             ..Row::bare(name.into(), format, parse_word(opcode.as_atom()?)? as u16)
@@ -159,7 +179,8 @@ impl Row {
 
     /// Its opcode in the 64-bit vector encoding, if it has one.
     pub fn long_opcode(&self) -> Option<u16> {
-        let is_short_only = self.operands.iter().chain(&self.results).any(|kind| matches!(kind, Kind::Constant | Kind::Scalar));
+        let is_short_only =
+            self.operands.iter().chain(&self.results).any(|kind| matches!(kind, Kind::Constant | Kind::Scalar));
         match self.format {
             Format::Vop3 | Format::Vopc => Some(self.opcode),
             Format::Vop2 if !is_short_only => Some(self.opcode + 0x100),
@@ -188,19 +209,26 @@ impl Row {
     pub fn mirror(&self) -> Option<&'static Row> {
         *self.mirror.get_or_init(|| {
             let wanted = self.swapped_meanings()?;
-            let is_alike = |row: &&Row| (row.format, &row.operands, &row.results) == (self.format, &self.operands, &self.results);
-            let has_meaning = |row: &&Row| row.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(wanted.iter().cloned());
+            let is_alike =
+                |row: &&Row| (row.format, &row.operands, &row.results) == (self.format, &self.operands, &self.results);
+            let has_meaning =
+                |row: &&Row| row.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(wanted.iter().cloned());
             [BY_NAME[&*self.name]].into_iter().chain(ROWS.iter().filter(is_alike)).find(has_meaning)
         })
     }
 
     /// Its first two operands may be swapped.
     pub fn commutes(&self) -> bool {
-        self.swapped_meanings().is_some_and(|swapped| self.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(swapped))
+        self.swapped_meanings()
+            .is_some_and(|swapped| self.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(swapped))
     }
 
     fn swapped_meanings(&self) -> Option<Vec<String>> {
-        let width = self.operands.first().filter(|&first| self.operands.get(1) == Some(first) && !self.meanings.is_empty())?.terms();
+        let width = self
+            .operands
+            .first()
+            .filter(|&first| self.operands.get(1) == Some(first) && !self.meanings.is_empty())?
+            .terms();
         let swapped = |hole: usize| if hole < 2 * width { (hole + width) % (2 * width) } else { hole };
         Some(self.meanings.iter().map(|term| normal_form(term, &swapped)).collect())
     }

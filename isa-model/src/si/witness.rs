@@ -2,8 +2,8 @@
 
 use super::code::{Code, Position};
 use radsat_ir::Var;
-use radsat_ir::program::{Block, Stmt, StmtId, statements};
 use radsat_ir::effect::Action;
+use radsat_ir::program::{Block, Stmt, StmtId, statements};
 use radsat_ir::transfer::Operation;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,5 +25,8 @@ pub fn may_read_after(body: &Block, fence: StmtId) -> bool {
     };
     let all = statements(body);
     all.iter().any(|stmt| matches!(stmt, Stmt::Loop(cycle) if holds_fence(&cycle.head) || holds_fence(&cycle.tail)))
-        || all.into_iter().skip_while(|stmt| !is_fence(stmt)).any(|stmt| matches!(stmt, Stmt::Effect(effect) if reads(effect.action)))
+        || all
+            .into_iter()
+            .skip_while(|stmt| !is_fence(stmt))
+            .any(|stmt| matches!(stmt, Stmt::Effect(effect) if reads(effect.action)))
 }

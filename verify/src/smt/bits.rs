@@ -36,7 +36,7 @@ impl Theory for Bits {
         let arg = |n: usize| args.get(n).map_or("", String::as_str);
         let mut writer = Writer { is_abstract: self.is_abstract, lemmas };
         let exact = writer.integer(prim, arg(0), arg(1), arg(2)).or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
-let exact = exact.or_else(|| wide(prim, args));
+        let exact = exact.or_else(|| wide(prim, args));
         Some(exact.unwrap_or_else(|| writer.opaque(prim, args)))
     }
 }
@@ -56,7 +56,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn opaque(&mut self, prim: Prim, args: &[impl AsRef<str>]) -> String {
         let tidy = if prim.flushing() == prim { "canon" } else { "quiet" };
-let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})") } else { text.into() };
+        let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})") } else { text.into() };
         let args: Vec<String> = args.iter().map(|arg| wrap(arg.as_ref(), prim.reads_floats())).collect();
         let call = format!("(u_{} {})", prim.name(), args.join(" "));
         self.lemmas.extend(prim.commutes().then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])));
@@ -114,9 +114,14 @@ let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})")
             Borrow => format!("(ite (bvult {a} {b}) #x00000001 #x00000000)"),
             Carries => format!("(mask (bvult (bvadd {a} {b}) {a}))"),
             PackedUBfe => format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))"),
-            PackedSBfe => format!("(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))"),
+            PackedSBfe => {
+                format!("(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))")
+            }
             CountBelowLow | CountBelowHigh => {
-                let below = format!("(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))", u8::from(prim == CountBelowHigh));
+                let below = format!(
+                    "(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))",
+                    u8::from(prim == CountBelowHigh)
+                );
                 format!("(bvadd {b} {})", self.integer(PopCount, &format!("(bvand {a} {below})"), "", "")?)
             }
             UMin => choose("bvult"),
@@ -180,10 +185,16 @@ let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})")
                 let product = self.hard(if g.is_empty() { FMul } else { GMul }, &[a, b], arithmetic("mul"));
                 format!("(ite (or ({g}zero {a}) ({g}zero {b})) #x00000000 {product})")
             }
-            Fma => self.hard(prim, &[a, b, c], format!("({g}word (fp.fma RNE ({g}float {a}) ({g}float {b}) ({g}float {c})))")),
+            Fma => self.hard(
+                prim,
+                &[a, b, c],
+                format!("({g}word (fp.fma RNE ({g}float {a}) ({g}float {b}) ({g}float {c})))"),
+            ),
             FMin => format!("({g}pick (bvslt ({g}rank {a}) ({g}rank {b})) {a} {b})"),
             FMax => format!("({g}pick (bvsgt ({g}rank {a}) ({g}rank {b})) {a} {b})"),
-            Sat => format!("(ite (or (nan {a}) (negative {a})) #x00000000 (ite (bvugt {a} #x3f800000) #x3f800000 ({tidy} {a})))"),
+            Sat => format!(
+                "(ite (or (nan {a}) (negative {a})) #x00000000 (ite (bvugt {a} #x3f800000) #x3f800000 ({tidy} {a})))"
+            ),
             Floor => self.hard(prim, &[a], round("RTN")),
             Ceil => self.hard(prim, &[a], round("RTP")),
             Trunc => self.hard(prim, &[a], round("RTZ")),

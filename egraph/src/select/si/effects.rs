@@ -33,27 +33,40 @@ impl Selector<'_, '_> {
 
     /// The words of a descriptor are copied into place, so a constant needs no register of its own.
     fn scalars(&mut self, classes: &[Id]) -> Vec<Goal> {
-        classes.iter().map(|&id| self.want(self.constant(id).map_or(Want::In(id, Bank::Scalar), Want::Immediate))).collect()
+        classes
+            .iter()
+            .map(|&id| self.want(self.constant(id).map_or(Want::In(id, Bank::Scalar), Want::Immediate)))
+            .collect()
     }
 
     fn scalar_offset(&mut self, bits: u32) -> Goal {
-        self.want(if Code::inline(&[bits]).is_some() { Want::Immediate(bits) } else { Want::Loaded(bits, Bank::Scalar) })
+        self.want(if Code::inline(&[bits]).is_some() {
+            Want::Immediate(bits)
+        } else {
+            Want::Loaded(bits, Bank::Scalar)
+        })
     }
 
     pub(super) fn forms(&mut self, place: usize) -> Vec<Choice> {
         let Stmt::Effect(effect) = self.stmts[place] else { unreachable!("the goal is of an effect") };
         let is_defined = |&(_, &arg): &(usize, &_)| self.function.terms[arg].op != Op::Undef;
-        let (places, args): (Vec<usize>, Vec<Id>) = effect.args.iter().enumerate().filter(is_defined).map(|(n, &arg)| (n, self.graph.class(arg))).unzip();
+        let (places, args): (Vec<usize>, Vec<Id>) =
+            effect.args.iter().enumerate().filter(is_defined).map(|(n, &arg)| (n, self.graph.class(arg))).unzip();
         let operands = match effect.action {
             Action::Transfer(transfer) => return self.transfer(effect, transfer.route, &args),
             Action::Kill => {
-                let [set, clear] = self.graph.tests[&effect.args[0]].map(|id| self.goal(self.graph.successor(id), Bank::Mask));
+                let [set, clear] =
+                    self.graph.tests[&effect.args[0]].map(|id| self.goal(self.graph.successor(id), Bank::Mask));
                 return vec![form(Work::Plain, &[&[set]]), form(Work::Spare, &[&[clear]])];
             }
             Action::Message(_) => self.scalars(&args),
             Action::Return { scalars } => {
                 let is_scalar = |n: usize, id| n < scalars.into() && self.uniformity.is_uniform(id);
-                let banks = places.iter().zip(&args).map(|(&n, &id)| if is_scalar(n, id) { Bank::Scalar } else { Bank::Vector }).collect_vec();
+                let banks = places
+                    .iter()
+                    .zip(&args)
+                    .map(|(&n, &id)| if is_scalar(n, id) { Bank::Scalar } else { Bank::Vector })
+                    .collect_vec();
                 args.iter().zip(banks).map(|(&id, bank)| self.goal(id, bank)).collect()
             }
             _ => self.all(&args, Bank::Vector),
@@ -95,7 +108,9 @@ impl Selector<'_, '_> {
         let direct = |id: Id| {
             let sums = self.view[id].nodes.iter().filter(|node| matches!(node.op, Op::Prim(Prim::Add, _)));
             let pairs = sums.flat_map(|node| [(node.args[0], node.args[1]), (node.args[1], node.args[0])]);
-            pairs.filter_map(move |(base, offset)| Some((base, self.view.own_constant(offset).filter(|&offset| offset > 0 && base != id)?)))
+            pairs.filter_map(move |(base, offset)| {
+                Some((base, self.view.own_constant(offset).filter(|&offset| offset > 0 && base != id)?))
+            })
         };
         let is_outer = |&(base, _): &(Id, u32)| direct(base).any(|(_, offset)| offset.cast_signed() > 0);
         direct(id).sorted_by_key(is_outer).chain([(id, 0)]).collect()
@@ -107,13 +122,19 @@ impl Selector<'_, '_> {
         if let Some(offset) = self.constant(offset) {
             return form(Work::Scalar { origin: None, offset }, &[&base]);
         }
-        let (origin, constant) = self.splits(offset).into_iter().find(|split| split.1.cast_signed() >= 0).expect("it is itself plus zero");
-        form(Work::Scalar { origin: Some(origin.into()), offset: constant }, &[&base, &[self.goal(offset, Bank::Scalar)]])
+        let (origin, constant) =
+            self.splits(offset).into_iter().find(|split| split.1.cast_signed() >= 0).expect("it is itself plus zero");
+        form(
+            Work::Scalar { origin: Some(origin.into()), offset: constant },
+            &[&base, &[self.goal(offset, Bank::Scalar)]],
+        )
     }
 
     /// A negative base is out of bounds whatever is added to it, so an offset folds only over one that cannot be.
     fn local(&mut self, address: Id, data: &[Goal]) -> Vec<Choice> {
-        let is_safe = |&(base, offset): &(Id, u32)| offset == 0 || offset <= MAX_LOCAL_OFFSET && self.view[base].facts.max().cast_signed() >= 0;
+        let is_safe = |&(base, offset): &(Id, u32)| {
+            offset == 0 || offset <= MAX_LOCAL_OFFSET && self.view[base].facts.max().cast_signed() >= 0
+        };
         let splits = self.splits(address).into_iter().filter(is_safe).collect_vec();
         let mut bases = splits.into_iter().map(|(base, offset)| (self.goal(base, Bank::Vector), offset)).collect_vec();
         if let Some(offset @ 1..=MAX_LOCAL_OFFSET) = self.constant(address) {
@@ -122,18 +143,31 @@ impl Selector<'_, '_> {
         bases.into_iter().map(|(base, offset)| form(Work::Local { offset }, &[&[base], data])).collect()
     }
 
-    fn buffer(&mut self, descriptor: &[Id], index: Option<Id>, offset: Id, uniform: Goal, data: &[Goal]) -> Vec<Choice> {
+    fn buffer(
+        &mut self,
+        descriptor: &[Id],
+        index: Option<Id>,
+        offset: Id,
+        uniform: Goal,
+        data: &[Goal],
+    ) -> Vec<Choice> {
         let (descriptor, index) = (self.scalars(descriptor), self.all(index.as_slice(), Bank::Vector));
         let bases = match self.constant(offset) {
             Some(offset @ ..=MAX_BUFFER_OFFSET) => vec![(None, offset)],
-            Some(offset) => vec![(Some(self.want(Want::Loaded(offset & !MAX_BUFFER_OFFSET, Bank::Vector))), offset & MAX_BUFFER_OFFSET)],
+            Some(offset) => vec![(
+                Some(self.want(Want::Loaded(offset & !MAX_BUFFER_OFFSET, Bank::Vector))),
+                offset & MAX_BUFFER_OFFSET,
+            )],
             None => {
                 let splits = self.splits(offset).into_iter().filter(|split| split.1 <= MAX_BUFFER_OFFSET);
                 splits.map(|(base, offset)| (Some(self.goal(base, Bank::Vector)), offset)).collect()
             }
         };
         let choice = |(base, offset): (Option<Goal>, u32)| {
-            form(Work::Buffer { offen: base.is_some(), addr64: false, offset }, &[&descriptor, &index, base.as_slice(), &[uniform], data])
+            form(
+                Work::Buffer { offen: base.is_some(), addr64: false, offset },
+                &[&descriptor, &index, base.as_slice(), &[uniform], data],
+            )
         };
         bases.into_iter().map(choice).collect()
     }
@@ -143,10 +177,17 @@ impl Selector<'_, '_> {
         let (view, mut sums) = (self.view, Vec::new());
         for (pattern, node) in itertools::iproduct!(&*SUMS, &view[high].nodes) {
             _ = view.matches(pattern, 4, Scope::default(), node, &mut |matched| {
-                let &[Some(x), Some(h), Some(y), g] = &matched.holes[..] else { unreachable!("both patterns have three of the holes") };
+                let &[Some(x), Some(h), Some(y), g] = &matched.holes[..] else {
+                    unreachable!("both patterns have three of the holes")
+                };
                 let is_sum = |args: &[Id]| args == [x, y] || args == [y, x];
-                let has_low = view[low].nodes.iter().any(|node| matches!(node.op, Op::Prim(Prim::Add, _)) && is_sum(&node.args));
-                sums.extend((has_low && self.uniformity.is_uniform(x) && self.uniformity.is_uniform(h)).then_some(([x, h], y, g)));
+                let has_low =
+                    view[low].nodes.iter().any(|node| matches!(node.op, Op::Prim(Prim::Add, _)) && is_sum(&node.args));
+                sums.extend((has_low && self.uniformity.is_uniform(x) && self.uniformity.is_uniform(h)).then_some((
+                    [x, h],
+                    y,
+                    g,
+                )));
                 ControlFlow::Continue(())
             });
         }
@@ -164,7 +205,11 @@ impl Selector<'_, '_> {
         for (base, low, high) in self.pointer_sums(place[0], place[1]) {
             let mut address = vec![self.goal(low, Bank::Vector)];
             if high.is_some() || self.view[low].facts.max().saturating_add(constant) > MAX_UNWRAPPED {
-                address.push(if let Some(id) = high { self.goal(id, Bank::Vector) } else { self.want(Want::Loaded(0, Bank::Vector)) });
+                address.push(if let Some(id) = high {
+                    self.goal(id, Bank::Vector)
+                } else {
+                    self.want(Want::Loaded(0, Bank::Vector))
+                });
             }
             places.push((self.scalars(&base), address));
         }

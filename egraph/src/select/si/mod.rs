@@ -12,7 +12,7 @@ use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::eval::TRUE;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim};
+use radsat_ir::{Function, Index, IndexVec, Input, Op, Prim};
 use radsat_isa::si::table::Row;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -40,18 +40,31 @@ pub struct Instruction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Work {
-    Alu { row: &'static Row, clamp: bool, omod: u8 },
+    Alu {
+        row: &'static Row,
+        clamp: bool,
+        omod: u8,
+    },
     /// An effect's defined operands as they are.
     Plain,
     /// A kill of the lanes whose bit is clear, rather than set.
     Spare,
     /// A scalar load. Operands: the pointer or the descriptor, then the whole offset unless it is a constant. Loads of
     /// one `origin` differ only in `offset`.
-    Scalar { origin: Option<usize>, offset: u32 },
+    Scalar {
+        origin: Option<usize>,
+        offset: u32,
+    },
     /// Operands: the descriptor, the address, the scalar offset and the data.
-    Buffer { offen: bool, addr64: bool, offset: u32 },
+    Buffer {
+        offen: bool,
+        addr64: bool,
+        offset: u32,
+    },
     /// Operands: the address and the data.
-    Local { offset: u32 },
+    Local {
+        offset: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,10 +117,16 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         selection.goals.push(choices);
     }
     let unexplored = graph.unexplored();
-    let is_explored = |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
+    let is_explored =
+        |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
     selection.is_explored = selector.wanted.iter().map(is_explored).collect();
     selection.banks = selector.wanted.iter().map(|&want| selector.bank(want)).collect();
-    selection.is_uniform = graph.classes.iter().map(|&id| selector.uniformity.is_uniform(graph.successor(id))).collect();
+    let ranks: FxHashMap<Id, u32> =
+        graph.classes.entries().rev().map(|(term, &id)| (graph.successor(id), term.index() as u32)).collect();
+    let rank = |want: &Want| if let Want::In(id, _) = want { ranks.get(id).copied() } else { None };
+    selection.ranks = selector.wanted.iter().map(|want| rank(want).unwrap_or(u32::MAX)).collect();
+    selection.is_uniform =
+        graph.classes.iter().map(|&id| selector.uniformity.is_uniform(graph.successor(id))).collect();
     selection
 }
 
@@ -119,9 +138,14 @@ fn alu(name: &str, operands: &[Goal], result: u8) -> Choice {
 impl Selector<'_, '_> {
     fn statement(&mut self, place: usize, stmt: &Stmt, selection: &mut Selection) {
         match (stmt, stmt.tested()) {
-            (Stmt::Effect(effect), _) => _ = selection.operands.insert(effect.id, [Some(self.want(Want::Effect(place)))][..].into()),
+            (Stmt::Effect(effect), _) => {
+                _ = selection.operands.insert(effect.id, [Some(self.want(Want::Effect(place)))][..].into())
+            }
             (_, mask) => {
-                for (mask, (id, value)) in mask.into_iter().flat_map(|mask| [mask; 2].into_iter().zip(self.graph.tests[&mask].into_iter().zip([true, false]))) {
+                for (mask, (id, value)) in mask
+                    .into_iter()
+                    .flat_map(|mask| [mask; 2].into_iter().zip(self.graph.tests[&mask].into_iter().zip([true, false])))
+                {
                     selection.tests.insert((mask, value), self.want(Want::Test(self.graph.successor(id))));
                 }
             }
@@ -129,7 +153,10 @@ impl Selector<'_, '_> {
         if let Stmt::Loop(cycle) = stmt {
             for carried in &cycle.carried {
                 let bank = self.uniformity.bank(carried.var);
-                selection.carried.insert(carried.var, [carried.first, carried.next].map(|term| self.goal(self.graph.class(term), bank)));
+                selection.carried.insert(
+                    carried.var,
+                    [carried.first, carried.next].map(|term| self.goal(self.graph.class(term), bank)),
+                );
             }
         }
     }
@@ -162,8 +189,14 @@ impl Selector<'_, '_> {
             Want::Modified(id, bank, negates) => self.modified(id, bank, negates),
             Want::Test(id) => vec![Choice::Same(self.goal(id, self.bank(want)))],
             Want::Immediate(bits) | Want::Loaded(bits, Bank::Mask) => vec![Choice::Const(bits)],
-            Want::Loaded(bits, Bank::Scc) => vec![alu("s_cmp_lg_u32", &[bits, 0].map(|bits| self.want(Want::Immediate(bits))), 0)],
-            Want::Loaded(bits, bank) => vec![alu(if bank == Bank::Vector { "v_mov_b32" } else { "s_mov_b32" }, &[self.want(Want::Immediate(bits))], 0)],
+            Want::Loaded(bits, Bank::Scc) => {
+                vec![alu("s_cmp_lg_u32", &[bits, 0].map(|bits| self.want(Want::Immediate(bits))), 0)]
+            }
+            Want::Loaded(bits, bank) => vec![alu(
+                if bank == Bank::Vector { "v_mov_b32" } else { "s_mov_b32" },
+                &[self.want(Want::Immediate(bits))],
+                0,
+            )],
             Want::Implicit(input) => vec![Choice::Input(input)],
             Want::Effect(place) => self.forms(place),
         };
@@ -186,7 +219,9 @@ impl Selector<'_, '_> {
         let view = self.view;
         let leaf = view.family(id).flat_map(|member| &view[member].nodes).find_map(|node| match node.op {
             Op::Input(Input::Lane | Input::Attribute { .. }) => None,
-            Op::Input(input) => Some((Choice::Input(input), if input.is_uniform() { Bank::Scalar } else { Bank::Vector })),
+            Op::Input(input) => {
+                Some((Choice::Input(input), if input.is_uniform() { Bank::Scalar } else { Bank::Vector }))
+            }
             Op::Var(var) => Some((Choice::Var(var), self.uniformity.bank(var))),
             _ => None,
         });
@@ -241,7 +276,9 @@ impl Selector<'_, '_> {
         let mut choices = vec![Choice::Same(self.goal(id, bank))];
         for node in view.family(id).flat_map(|member| &view[member].nodes) {
             match node.op {
-                Op::Prim(Prim::FNeg, _) if negates => choices.push(Choice::Neg(self.modifiable(node.args[0], bank, false))),
+                Op::Prim(Prim::FNeg, _) if negates => {
+                    choices.push(Choice::Neg(self.modifiable(node.args[0], bank, false)))
+                }
                 Op::Prim(Prim::FAbs, _) => choices.push(Choice::Abs(self.goal(node.args[0], bank))),
                 _ => {}
             }
@@ -267,9 +304,13 @@ impl Selector<'_, '_> {
                 let (first, scope) = (found.len(), Scope { opens_constants: true, ..Scope::default() });
                 _ = view.matches(&tile.pattern, tile.holes, scope, node, &mut |matched| {
                     let classes: SmallVec<[Id; 8]> = matched.bound().collect();
-                    let is_swap = |other: &[Id]| tile.commutes && other[..2] == [classes[1], classes[0]] && other[2..] == classes[2..];
+                    let is_swap = |other: &[Id]| {
+                        tile.commutes && other[..2] == [classes[1], classes[0]] && other[2..] == classes[2..]
+                    };
                     let is_new = !found[first..].iter().any(|(_, other)| *other == classes || is_swap(other));
-                    found.extend((is_new && classes.iter().all(|&operand| self.may_use(id, operand))).then_some((tile, classes)));
+                    found.extend(
+                        (is_new && classes.iter().all(|&operand| self.may_use(id, operand))).then_some((tile, classes)),
+                    );
                     ControlFlow::Continue(())
                 });
             }

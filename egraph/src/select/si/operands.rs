@@ -37,7 +37,11 @@ impl Selector<'_, '_> {
 
     pub(super) fn variants(&mut self, tile: &Tile, mut classes: &[Id]) -> Vec<Choice> {
         let Work::Alu { row, .. } = tile.work else { unreachable!("a tile is of an ALU row") };
-        let operands: Vec<Operand> = tile.kinds.iter().map(|&kind| (kind, classes.split_off(..kind.terms()).expect("a class for each word"))).collect();
+        let operands: Vec<Operand> = tile
+            .kinds
+            .iter()
+            .map(|&kind| (kind, classes.split_off(..kind.terms()).expect("a class for each word")))
+            .collect();
         let outsiders = self.outsiders(tile, row, &operands);
         let variant = |outsider| {
             let goals = operands.iter().enumerate().map(|(n, &operand)| self.operand(row, n, operand, outsider));
@@ -55,7 +59,8 @@ impl Selector<'_, '_> {
             let literals = open.filter(|classes| is_literal(classes)).map(Outsider::Literal).collect_vec();
             return if literals.is_empty() { vec![Outsider::None] } else { literals };
         }
-        let is_bus_taken = operands.iter().any(|operand| matches!(operand.0, Kind::Mask | Kind::Vcc | Kind::Constant | Kind::M0));
+        let is_bus_taken =
+            operands.iter().any(|operand| matches!(operand.0, Kind::Mask | Kind::Vcc | Kind::Constant | Kind::M0));
         let is_short = row.format != Format::Vop3 && matches!(tile.work, Work::Alu { clamp: false, omod: 0, .. });
         // A literal is the first source of a 32-bit encoding, whose second is a vector register.
         let can_lead = |classes: &[Id]| match operands {
@@ -67,21 +72,33 @@ impl Selector<'_, '_> {
         let mut outsiders = vec![Outsider::None];
         for classes in open.filter(|classes| !is_bus_taken && classes.iter().all(|&id| self.uniformity.is_scalar(id))) {
             outsiders.push(Outsider::Scalar(classes));
-            outsiders.extend((is_literal(classes) && is_short && can_lead(classes)).then_some(Outsider::Literal(classes)));
+            outsiders
+                .extend((is_literal(classes) && is_short && can_lead(classes)).then_some(Outsider::Literal(classes)));
         }
         outsiders.reverse();
         outsiders
     }
 
     /// The goals of one operand's words, if it can be had.
-    fn operand(&mut self, row: &Row, place: usize, (kind, classes): Operand, outsider: Outsider) -> Result<SmallVec<[Goal; 2]>, ()> {
+    fn operand(
+        &mut self,
+        row: &Row,
+        place: usize,
+        (kind, classes): Operand,
+        outsider: Outsider,
+    ) -> Result<SmallVec<[Goal; 2]>, ()> {
         let (id, constants) = (classes[0], self.constants(classes));
-        let input = self.view[id].nodes.iter().find_map(|node| if let Op::Input(input) = node.op { Some(input) } else { None });
-        let is_vector_only = row.format == Format::Vintrp || row.long_opcode().is_none() && row.format == Format::Vop2 && place > 0;
+        let input =
+            self.view[id].nodes.iter().find_map(|node| if let Op::Input(input) = node.op { Some(input) } else { None });
+        let is_vector_only =
+            row.format == Format::Vintrp || row.long_opcode().is_none() && row.format == Format::Vop2 && place > 0;
         let is_immediate = match kind {
             Kind::Constant => !self.is_inline(classes),
             Kind::Vertex | Kind::M0 => true,
-            _ => is_ordinary(kind) && (self.is_inline(classes) && !is_vector_only || outsider == Outsider::Literal(classes)),
+            _ => {
+                is_ordinary(kind)
+                    && (self.is_inline(classes) && !is_vector_only || outsider == Outsider::Literal(classes))
+            }
         };
         if let Some(words) = constants.filter(|_| is_immediate) {
             return Ok(words.into_iter().map(|bits| self.want(Want::Immediate(bits))).collect());
@@ -94,15 +111,20 @@ impl Selector<'_, '_> {
             (Kind::Mask | Kind::Vcc, _) if row.format.is_vector_alu() && self.constant(id).is_some() => return Err(()),
             (Kind::Mask | Kind::Vcc, _) => Bank::Mask,
             (Kind::Scc, _) => Bank::Scc,
-            _ if kind == Kind::M0 || row.format.is_scalar_alu() || outsider == Outsider::Scalar(classes) => Bank::Scalar,
+            _ if kind == Kind::M0 || row.format.is_scalar_alu() || outsider == Outsider::Scalar(classes) => {
+                Bank::Scalar
+            }
             _ => Bank::Vector,
         };
         if !classes.iter().all(|&id| self.can_hold(id, bank)) {
             return Err(());
         }
         // The encoding with a scalar destination has no abs, and one with a literal has no modifiers at all.
-        let is_modifiable = kind.takes_modifiers() && row.results.len() == 1 && !matches!(outsider, Outsider::Literal(_));
-        let goal = |(n, &id): (usize, &Id)| if is_modifiable && n + 1 == classes.len() { self.modifiable(id, bank, true) } else { self.goal(id, bank) };
+        let is_modifiable =
+            kind.takes_modifiers() && row.results.len() == 1 && !matches!(outsider, Outsider::Literal(_));
+        let goal = |(n, &id): (usize, &Id)| {
+            if is_modifiable && n + 1 == classes.len() { self.modifiable(id, bank, true) } else { self.goal(id, bank) }
+        };
         Ok(classes.iter().enumerate().map(goal).collect())
     }
 }

@@ -33,9 +33,13 @@ fn tile(row: &'static Row, kinds: &[Kind], pattern: Pattern, result: usize, bank
 
 /// A bitwise row on lane masks, each of which is one term.
 fn on_masks(row: &'static Row) -> Tile {
-    let kinds: Vec<Kind> = row.operands.iter().map(|&kind| if kind == Kind::Pair { Kind::Mask } else { kind }).collect();
+    let kinds: Vec<Kind> =
+        row.operands.iter().map(|&kind| if kind == Kind::Pair { Kind::Mask } else { kind }).collect();
     let pattern = row.meanings[0].renamed(&|prim| prim, &|hole| Index::new(hole.index() / 2));
-    Tile { commutes: pattern.root().is_some_and(Prim::commutes) && pattern.depth() == 1, ..tile(row, &kinds, pattern, 0, Bank::Mask) }
+    Tile {
+        commutes: pattern.root().is_some_and(Prim::commutes) && pattern.depth() == 1,
+        ..tile(row, &kinds, pattern, 0, Bank::Mask)
+    }
 }
 
 fn of_row(row: &'static Row, mode: Mode) -> Vec<Tile> {
@@ -53,7 +57,13 @@ fn of_row(row: &'static Row, mode: Mode) -> Vec<Tile> {
     tiles.retain(|tile| tile.bank == own || tile.result == 0 || matches!(first.root(), Some(Prim::Add | Prim::Sub)));
     tiles.retain(|tile| (0..tile.holes).all(|hole| tile.pattern.mentions(Index::new(hole))));
     if row.tests_result() && row.meanings.len() == 1 {
-        tiles.push(tile(row, &row.operands, Pattern::Apply(Prim::Ne, vec![first.clone(), Pattern::Const(0)]), 1, Bank::Scc));
+        tiles.push(tile(
+            row,
+            &row.operands,
+            Pattern::Apply(Prim::Ne, vec![first.clone(), Pattern::Const(0)]),
+            1,
+            Bank::Scc,
+        ));
     }
     tiles.extend(row.flags.contains(Flags::BITWISE).then(|| on_masks(row)));
     // Minima and maxima do not flush, and what their modifiers make of a denormal is not known.

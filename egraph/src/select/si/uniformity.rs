@@ -37,10 +37,13 @@ fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
         let transfer = effect.action.transfer();
         let is_word_load = transfer.is_some_and(|transfer| {
             let is_plain = !transfer.hints.intersects(Hints::COHERENT | Hints::SWIZZLED) && !effect.volatile;
-            is_plain && transfer.operation == Operation::Load(Width::Word) && matches!(transfer.route, Route::Global | Route::Uniform)
+            is_plain
+                && transfer.operation == Operation::Load(Width::Word)
+                && matches!(transfer.route, Route::Global | Route::Uniform)
         });
         loads.extend((is_word_load && (is_untouched || effect.action.is_pure())).then_some(effect.id));
-        is_untouched &= effect.action.only_reads() || transfer.is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
+        is_untouched &= effect.action.only_reads()
+            || transfer.is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
     }
     loads
 }
@@ -58,7 +61,9 @@ impl Uniformity {
         let may_be_scalar = |effect: &Effect| loads.contains(&effect.id) || effect.action == Action::FirstLane;
         for stmt in &stmts {
             match stmt {
-                Stmt::Effect(effect) => effect.results.iter().for_each(|&var| this.is_scalar[var] = may_be_scalar(effect)),
+                Stmt::Effect(effect) => {
+                    effect.results.iter().for_each(|&var| this.is_scalar[var] = may_be_scalar(effect))
+                }
                 Stmt::Loop(cycle) => cycle.carried.iter().for_each(|carried| this.is_scalar[carried.var] = true),
                 Stmt::If(_) => {}
             }
@@ -77,13 +82,26 @@ impl Uniformity {
     /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
     fn divergent_vars(&self, stmt: &Stmt, graph: &Saturated) -> Vec<Var> {
         match stmt {
-            Stmt::Effect(effect) if effect.action != Action::FirstLane && !effect.args.iter().all(|&arg| self.is_uniform(graph.class(arg))) => {
+            Stmt::Effect(effect)
+                if effect.action != Action::FirstLane
+                    && !effect.args.iter().all(|&arg| self.is_uniform(graph.class(arg))) =>
+            {
                 effect.results.clone()
             }
             Stmt::Loop(cycle) => {
                 let leaves_together = self.is_uniform(graph.successor(graph.tests[&cycle.exit][0]));
-                let is_scalar = |first, next| leaves_together && self.is_uniform(graph.class(first)) && self.is_scalar(graph.class(next));
-                cycle.carried.iter().filter(|carried| !is_scalar(carried.first, carried.next)).map(|carried| carried.var).collect()
+                let is_scalar = |first, next| {
+                    leaves_together && self.is_uniform(graph.class(first)) && self.is_scalar(graph.class(next))
+                };
+                let inner = statements(&cycle.head).into_iter().filter(|_| !leaves_together);
+                let inner = inner.flat_map(|stmt| if let Stmt::Loop(inner) = stmt { &inner.carried[..] } else { &[] });
+                cycle
+                    .carried
+                    .iter()
+                    .filter(|carried| !is_scalar(carried.first, carried.next))
+                    .chain(inner)
+                    .map(|carried| carried.var)
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -95,7 +113,10 @@ impl Uniformity {
         while std::mem::take(&mut has_changed) {
             for &id in order {
                 let own = view[id].nodes.iter().map(|node| self.of_node(node.op, &node.args));
-                let level = own.chain(view[id].allowed.iter().map(|&other| self.level(other))).max().unwrap_or(Level::Divergent);
+                let level = own
+                    .chain(view[id].allowed.iter().map(|&other| self.level(other)))
+                    .max()
+                    .unwrap_or(Level::Divergent);
                 has_changed |= std::mem::replace(&mut self.levels[usize::from(id)], level) != level;
             }
         }

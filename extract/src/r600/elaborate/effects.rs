@@ -6,7 +6,7 @@ impl<'a> Elaborator<'_, 'a> {
     /// A kill or a predicate, which stays in its block.
     pub(super) fn condition(&mut self, goal: Goal, block: BlockId) -> Option<OpId> {
         let op = self.first_working(goal, |this, n| match &this.problem.choices(goal)[n] {
-            Choice::Instruction(instruction) => this.instruction(instruction, goal, block),
+            Choice::R600(instruction) => this.instruction(instruction, goal, block),
             _ => None,
         })?;
         self.graph.ops[op].earliest = None;

@@ -7,10 +7,11 @@ mod effects;
 mod place;
 
 use super::graph::{Arg, CarriedValue, Graph, Kind, OpId, Operand, ValueId, mov};
-use crate::layout::{BlockId, Layout};
-use crate::plan::{Key, Plan};
+use crate::layout::{BlockId, Branch, Layout};
+use crate::meet::{Meet, Progress};
+use crate::plan::{Cover, Key, Plan};
 use crate::problem::{Definition, Problem};
-use radsat_egraph::{Choice, Goal, Instruction};
+use radsat_egraph::{Choice, Goal, r600::Instruction};
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::eval::{self, SIGN};
 use radsat_ir::program::{Effect, StmtId};
@@ -18,39 +19,19 @@ use radsat_ir::{Index, IndexVec, Input, Var};
 use radsat_isa::r600::code::{GROUP_LITERALS, INLINE_CONSTANTS, Source};
 use radsat_isa::r600::effects::{RETURN_SLOT_CHANNEL, atomic_channels, uses_return_buffer};
 use radsat_isa::r600::table::{Flags, LdsKind, LdsRow, Row, Slots};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 type Operands = SmallVec<[Operand; 4]>;
 
-/// A goal that has been met, and the highest block in which it can be.
-#[derive(Clone, Copy)]
-struct Met {
-    operand: Operand,
-    earliest: BlockId,
-}
-
-#[derive(Clone, Copy, Default)]
-enum State {
-    #[default]
-    Unmet,
-    Open,
-    Met(Met),
-}
+type Met = crate::meet::Met<Operand>;
 
 struct Elaborator<'p, 'a> {
     problem: &'p Problem<'a>,
     layout: &'p Layout<'a>,
     plan: &'p mut Plan,
     graph: Graph<'a>,
-    states: IndexVec<Goal, State>,
-    /// The goals that no choice meets in a block.
-    failures: FxHashSet<(Goal, BlockId)>,
-    /// How often a goal was demanded while it was being met.
-    cycles: u32,
-    fuel: usize,
-    /// Only the plan's choices are tried, while finding out which of several branches a merge belongs to.
-    is_probing: bool,
+    progress: Progress<Operand>,
     shared: Vec<Option<OpId>>,
     effects: IndexVec<StmtId, Option<OpId>>,
     inputs: FxHashMap<Input, ValueId>,
@@ -69,11 +50,7 @@ pub fn elaborate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan
         layout,
         plan,
         graph,
-        states: IndexVec::filled(State::Unmet, goals),
-        failures: FxHashSet::default(),
-        cycles: 0,
-        is_probing: false,
-        fuel: 20 * goals + 1000,
+        progress: Progress::new(goals),
         shared: vec![None; problem.shared_instructions],
         effects: IndexVec::filled(None, problem.operands.len()),
         inputs: FxHashMap::default(),
@@ -110,63 +87,30 @@ impl<'a> Elaborator<'_, 'a> {
         }
         self.effects.ids().try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.choose_return(op)))
     }
+}
 
-    fn demand(&mut self, goal: Goal, block: BlockId) -> Option<Met> {
-        let before = self.states[goal];
-        match before {
-            State::Met(met) if self.layout.dominates(met.earliest, block) && !self.recomputes(goal, met) => {
-                return Some(met);
-            }
-            _ if self.failures.contains(&(goal, block)) => return None,
-            State::Open => {
-                self.cycles += 1;
-                return None;
-            }
-            _ => self.states[goal] = State::Open,
-        }
-        let cycles = self.cycles;
-        let met = self.problem.has_exits[goal].then(|| self.leave_arm(goal, block, before)).flatten();
-        let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
-        self.states[goal] = met.map_or(before, State::Met);
-        self.failures.extend((met.is_none() && cycles == self.cycles && !self.is_probing).then_some((goal, block)));
-        met
+impl<'p, 'a> Meet<'p, 'a> for Elaborator<'p, 'a> {
+    type Operand = Operand;
+    type Target = radsat_isa::Target;
+
+    fn context(&self) -> (&'p Problem<'a>, &'p Layout<'a>) {
+        (self.problem, self.layout)
     }
 
-    /// Meets a goal by its planned choice if that is in scope, or else by merging it out of the arm in which it is.
-    fn leave_arm(&mut self, goal: Goal, block: BlockId, before: State) -> Option<Met> {
-        let was_probing = std::mem::replace(&mut self.is_probing, true);
-        let planned = self.first_working(goal, |this, n| this.realise(goal, n, block));
-        self.is_probing = was_probing;
-        // An arm's block is earlier than its join, so demanding the goal again there comes to an end.
-        self.states[goal] = before;
-        let met =
-            planned.or_else(|| self.problem.exits(goal).find_map(|(test, arms)| self.merge(goal, test, arms, block)));
-        self.states[goal] = State::Open;
-        met
+    fn progress(&mut self) -> &mut Progress<Operand> {
+        &mut self.progress
     }
 
-    fn recomputes(&self, goal: Goal, met: Met) -> bool {
+    fn cover(&mut self) -> &mut Cover {
+        &mut self.plan.cover
+    }
+
+    /// Unless the plan has each user compute it again.
+    fn serves(&self, goal: Goal, met: Met, _: BlockId) -> bool {
         let is_own = |value| {
             self.graph.producer(value).key.index() == goal.index() && self.graph.producer(value).earliest.is_some()
         };
-        self.plan.nudges[Key::new(goal.index())].recompute && met.operand.value().is_some_and(is_own)
-    }
-
-    /// Tries the plan's choice, then merges, then the rest.
-    fn first_working<T>(&mut self, goal: Goal, mut attempt: impl FnMut(&mut Self, usize) -> Option<T>) -> Option<T> {
-        let (choices, planned) = (self.problem.choices(goal), usize::from(self.plan.cover[goal]));
-        let others = |merges: bool| {
-            (0..choices.len()).filter(move |&n| n != planned && matches!(choices[n], Choice::Merge { .. }) == merges)
-        };
-        let order = (planned < choices.len()).then_some(planned).into_iter().chain(others(true)).chain(others(false));
-        for n in order.take(if self.is_probing { 1 } else { choices.len() }) {
-            self.fuel = self.fuel.checked_sub(1)?;
-            if let Some(result) = attempt(self, n) {
-                self.plan.cover[goal] = n as u16;
-                return Some(result);
-            }
-        }
-        None
+        !(self.plan.nudges[Key::new(goal.index())].recompute && met.operand.value().is_some_and(is_own))
     }
 
     fn realise(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {
@@ -182,7 +126,7 @@ impl<'a> Elaborator<'_, 'a> {
             Choice::Abs(other) => {
                 self.demand(other, block).map(|met| Met { operand: Operand { abs: true, ..met.operand }, ..met })?
             }
-            Choice::Instruction(ref instruction) => {
+            Choice::R600(ref instruction) => {
                 let shared = self.problem.demands[goal][n].shared.map(|shared| shared as usize);
                 let in_scope = |&op: &OpId| {
                     self.graph.ops[op].earliest.is_some_and(|earliest| self.layout.dominates(earliest, block))
@@ -199,25 +143,19 @@ impl<'a> Elaborator<'_, 'a> {
                 Met { operand: Arg::Value(value).into(), earliest: self.graph.ops[op].earliest? }
             }
             Choice::Merge { test, arms } => self.merge(goal, test, arms, block)?,
+            Choice::Si(_) => unreachable!("the choice is of the other family"),
         })
     }
 
-    fn merge(&mut self, goal: Goal, test: Goal, arms: [Goal; 2], block: BlockId) -> Option<Met> {
-        let layout = self.layout;
-        let mut branches =
-            layout.branches.iter().filter(|branch| branch.test == test && layout.dominates(branch.join, block));
-        let was_probing = self.is_probing;
-        self.is_probing |= layout.branches.iter().filter(|branch| branch.test == test).count() > 1;
-        let met = branches.find_map(|branch| {
-            let [first, second] = branch.arms;
-            let copies = smallvec![self.copy(arms[0], first, first)?, self.copy(arms[1], second, second)?];
-            let op = self.graph.add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
-            Some(Met { operand: Arg::Value(self.graph.result(op, 0)).into(), earliest: branch.join })
-        });
-        self.is_probing = was_probing;
-        met
+    fn join(&mut self, goal: Goal, arms: [Goal; 2], branch: &Branch) -> Option<Operand> {
+        let [first, second] = branch.arms;
+        let copies = smallvec![self.copy(arms[0], first, first)?, self.copy(arms[1], second, second)?];
+        let op = self.graph.add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
+        Some(Arg::Value(self.graph.result(op, 0)).into())
     }
+}
 
+impl<'a> Elaborator<'_, 'a> {
     /// A move in `block` of a goal that a merge takes at the end of `exit`.
     fn copy(&mut self, goal: Goal, block: BlockId, exit: BlockId) -> Option<Operand> {
         let source = self.demand(goal, block)?.operand;

@@ -22,10 +22,13 @@ impl Wave<'_> {
                     let (index, channel) = (inst[Field::Attribute] as u8 / 4, inst[Field::Attribute] as u8 % 4);
                     words.push(self.world.input(lane, Input::Attribute { index, channel }));
                 }
-                Kind::Mask | Kind::Vcc => words.extend(self.words(inst, slot, 0).nth(lane / 32).map(|word| mask(word >> (lane % 32) & 1 == 1))),
+                Kind::Mask | Kind::Vcc => words
+                    .extend(self.words(inst, slot, 0).nth(lane / 32).map(|word| mask(word >> (lane % 32) & 1 == 1))),
                 Kind::Scc => words.push(self.read(Code::SCC, 0)),
                 // As an ordinary operand SCC is a single bit.
-                _ if inst.code(slot) == Code::SCC => words.extend([self.read(Code::SCC, 0) & 1, 0].into_iter().take(slot.words.into())),
+                _ if inst.code(slot) == Code::SCC => {
+                    words.extend([self.read(Code::SCC, 0) & 1, 0].into_iter().take(slot.words.into()))
+                }
                 _ => words.extend(self.words(inst, slot, lane)),
             }
         }
@@ -47,7 +50,11 @@ impl Wave<'_> {
                 if is_mask(slot) {
                     bits |= u64::from(words.next().unwrap_or(0) & 1) << lane;
                 } else {
-                    words.by_ref().take(slot.words.into()).enumerate().for_each(|(n, word)| self.write(inst.code(slot).plus(n), lane, word));
+                    words
+                        .by_ref()
+                        .take(slot.words.into())
+                        .enumerate()
+                        .for_each(|(n, word)| self.write(inst.code(slot).plus(n), lane, word));
                 }
             }
         }
@@ -58,24 +65,32 @@ impl Wave<'_> {
     fn special(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
         let (slots, result) = (inst.operands(), inst.results().first().map_or(Code::ZERO, |slot| inst.code(slot)));
         let words = self.operands(inst, &slots, 0);
-        let relative = |code: Code, applies: bool| code.plus(if applies { words[words.len() - 1] as usize % 256 } else { 0 });
+        let relative =
+            |code: Code, applies: bool| code.plus(if applies { words[words.len() - 1] as usize % 256 } else { 0 });
         match &*inst.row.name {
             "v_nop" => {}
             "s_getpc_b64" => self.set_pair(result, next_address),
-            "v_readfirstlane_b32" => self.write(result, 0, self.read(inst.code(&slots[0]), self.active().next().unwrap_or(0))),
+            "v_readfirstlane_b32" => {
+                self.write(result, 0, self.read(inst.code(&slots[0]), self.active().next().unwrap_or(0)))
+            }
             "v_readlane_b32" => self.write(result, 0, self.read(inst.code(&slots[0]), words[1] as usize % 64)),
             "v_writelane_b32" => self.write(result, words[1] as usize % 64, words[0]),
             name @ ("v_movreld_b32" | "v_movrels_b32" | "v_movrelsd_b32") => {
                 for lane in self.active() {
                     let from = relative(inst.code(&slots[0]), true);
-                    let word = if name == "v_movreld_b32" { self.operands(inst, &slots, lane)[0] } else { self.read(from, lane) };
+                    let word = if name == "v_movreld_b32" {
+                        self.operands(inst, &slots, lane)[0]
+                    } else {
+                        self.read(from, lane)
+                    };
                     self.write(relative(result, name != "v_movrels_b32"), lane, word);
                 }
             }
             "s_movrels_b32" => self.write(result, 0, self.read(relative(inst.code(&slots[0]), true), 0)),
             "s_movreld_b32" => self.write(relative(result, true), 0, words[0]),
             name @ ("s_bfe_u64" | "s_bfe_i64") => {
-                let (value, offset, width) = (u64::from(words[0]) | u64::from(words[1]) << 32, words[2] & 63, (words[2] >> 16 & 127).min(64));
+                let (value, offset, width) =
+                    (u64::from(words[0]) | u64::from(words[1]) << 32, words[2] & 63, (words[2] >> 16 & 127).min(64));
                 let field = match name {
                     _ if width == 0 => 0,
                     "s_bfe_u64" => value >> offset << (64 - width) >> (64 - width),

@@ -25,7 +25,10 @@ impl Clock {
             self.now += u64::from(inst[Field::Offset] % 8);
         }
         for counter in Counter::ALL.into_iter().filter(|_| inst.is("s_waitcnt")) {
-            let (Some(count), ends) = (Wait::decode(inst[Field::Offset]).on(counter), &mut self.ends[counter as usize]) else { continue };
+            let (Some(count), ends) = (Wait::decode(inst[Field::Offset]).on(counter), &mut self.ends[counter as usize])
+            else {
+                continue;
+            };
             self.now = ends.drain(..ends.len().saturating_sub(count.into())).fold(self.now, u64::max);
         }
     }

@@ -11,8 +11,13 @@ use radsat_ir::transfer::{Operation, Route, Transfer};
 impl Wave<'_> {
     /// The words of the operand that lies in a field.
     fn field(&self, inst: &Inst, wanted: Field, lane: usize) -> Vec<u32> {
-        let is_there = |home| matches!(home, Home::Code(field) | Home::Vector(field) | Home::Scaled(field, _) if field == wanted);
-        inst.operands().iter().filter(|slot| is_there(slot.home)).flat_map(|slot| self.words(inst, slot, lane)).collect()
+        let is_there =
+            |home| matches!(home, Home::Code(field) | Home::Vector(field) | Home::Scaled(field, _) if field == wanted);
+        inst.operands()
+            .iter()
+            .filter(|slot| is_there(slot.home))
+            .flat_map(|slot| self.words(inst, slot, lane))
+            .collect()
     }
 
     /// An image instruction with as many address words as its image calls for.
@@ -21,7 +26,10 @@ impl Wave<'_> {
         let descriptor = self.field(inst, Field::Base, 0);
         let axes = [1, 2, 3, 2, 1, 2, 2, 2][descriptor[3] as usize >> 28 & 7];
         let words = self.world.known_address_words(&descriptor, image);
-        inst.clone().with(Field::AddressWords, words.unwrap_or_else(|| address_words(image.query, image.extras, axes, image.layered)).into())
+        inst.clone().with(
+            Field::AddressWords,
+            words.unwrap_or_else(|| address_words(image.query, image.extras, axes, image.layered)).into(),
+        )
     }
 
     fn perform(&mut self, lane: usize, route: Route, operation: Operation, words: &[u32]) -> [u32; 4] {
@@ -47,7 +55,9 @@ impl Wave<'_> {
                 _ => self.vector_access(inst, access, lane),
             });
         }
-        for ((lane, mut words), slot) in lanes.into_iter().zip(loaded).flat_map(|entry| Some(entry).zip(inst.results().pop())) {
+        for ((lane, mut words), slot) in
+            lanes.into_iter().zip(loaded).flat_map(|entry| Some(entry).zip(inst.results().pop()))
+        {
             if let (Operation::Load(width), Variant::SignExtending) = (access.operation, access.variant) {
                 let unused = 32 - 8 * width as u32;
                 words[0] = ((words[0] << unused) as i32 >> unused) as u32;
@@ -62,7 +72,9 @@ impl Wave<'_> {
     fn scalar_load(&mut self, inst: &Inst, access: Access) -> Vec<u32> {
         let base = self.field(inst, Field::Base, 0);
         let offset = self.field(inst, Field::Offset, 0).pop().unwrap_or(4 * inst[Field::Offset]);
-        let word = |n: u32| self.perform(0, Route::Global, access.operation, &[base[0], base[1], offset.wrapping_add(4 * n)])[0];
+        let word = |n: u32| {
+            self.perform(0, Route::Global, access.operation, &[base[0], base[1], offset.wrapping_add(4 * n)])[0]
+        };
         (0..access.words.into()).map(word).collect()
     }
 
@@ -72,7 +84,11 @@ impl Wave<'_> {
         let parts = match access.variant {
             Variant::Twice { stride } => {
                 let step = 4 * u32::from(access.words) * u32::from(stride);
-                [inst[Field::Offset] & 255, inst[Field::Offset] >> 8].map(|count| count * step).into_iter().zip(data).collect()
+                [inst[Field::Offset] & 255, inst[Field::Offset] >> 8]
+                    .map(|count| count * step)
+                    .into_iter()
+                    .zip(data)
+                    .collect()
             }
             _ => vec![(inst[Field::Offset], data.concat())],
         };
@@ -80,7 +96,11 @@ impl Wave<'_> {
             let address = base.wrapping_add(offset);
             // The bounds check of this family fails a negative base, whatever the offset makes of it.
             let is_outside = (base as i32) < 0 && offset > 0 || limit != u32::MAX && address >= limit;
-            let words = if is_outside { [0; 4] } else { self.perform(lane, Route::Local, access.operation, &[vec![address], data].concat()) };
+            let words = if is_outside {
+                [0; 4]
+            } else {
+                self.perform(lane, Route::Local, access.operation, &[vec![address], data].concat())
+            };
             words.into_iter().take(access.words.into())
         };
         parts.into_iter().flat_map(part).collect()
@@ -106,18 +126,21 @@ impl Wave<'_> {
             return (Route::Global, vec![pointer as u32, (pointer >> 32) as u32, inst[Field::Offset]]);
         }
         let index = if inst.has(Field::Idxen) { address[0] } else { 0 };
-        let offset = if inst.has(Field::Offen) { address[address.len() - 1] } else { 0 }.wrapping_add(inst[Field::Offset]);
+        let offset =
+            if inst.has(Field::Offen) { address[address.len() - 1] } else { 0 }.wrapping_add(inst[Field::Offset]);
         let route = if join(base) >> 40 == SCRATCH_ADDRESS >> 40 { Route::Scratch } else { inst.buffer_route() };
         (route, [base, &[index, offset, uniform]].concat())
     }
 
     pub(super) fn export(&mut self, inst: &Inst) -> Result<(), String> {
         let send = inst.send();
-        if self.pair(Code::EXEC) == 0 && send.target != 9 && (send.done || send.valid_mask) && !self.world.trusts_peers {
+        if self.pair(Code::EXEC) == 0 && send.target != 9 && (send.done || send.valid_mask) && !self.world.trusts_peers
+        {
             return Err("an export with no active lane can lock the GPU up".into());
         }
         for lane in self.active() {
-            let words = [Field::Src0, Field::Src1, Field::Src2, Field::Src3].map(|field| self.field(inst, field, lane).pop());
+            let words =
+                [Field::Src0, Field::Src1, Field::Src2, Field::Src3].map(|field| self.field(inst, field, lane).pop());
             self.world.perform(lane, Action::Send(send), &words);
         }
         if send.valid_mask && send.done {

@@ -53,6 +53,15 @@ impl Setting {
         Setting { launch: function.signature.launch, kills, returns: returns.unwrap_or_default() }
     }
 
+    /// As [`of`](Self::of), and readies a world: a run of the source shows what shape each of its images has.
+    pub fn learn(function: &Function, world: &mut World) -> Setting {
+        world.prepare(function);
+        let mut rehearsal = world.clone();
+        _ = radsat_ir::interpret::interpret(function, &mut rehearsal);
+        world.address_words = rehearsal.address_words;
+        Setting::of(function)
+    }
+
     /// As far as an object says. Raw code is taken to be radeonsi's.
     pub fn guess(binary: &Binary) -> Setting {
         let launch = binary.config.map_or(Launch::default(), |config| config.launch);
@@ -102,8 +111,11 @@ fn link(binary: &Binary, world: &mut World) -> Vec<u8> {
     world.set_bytes(Space::Table, 0, &binary.table);
     let mut code = binary.code.clone();
     for relocation in &binary.relocations {
-        let Some(word) = code.get_mut(relocation.offset..).and_then(|rest| rest.first_chunk_mut::<4>()) else { continue };
-        let (place, address) = (CODE_ADDRESS + relocation.offset as u64, TABLE_ADDRESS + u64::from(relocation.displacement));
+        let Some(word) = code.get_mut(relocation.offset..).and_then(|rest| rest.first_chunk_mut::<4>()) else {
+            continue;
+        };
+        let (place, address) =
+            (CODE_ADDRESS + relocation.offset as u64, TABLE_ADDRESS + u64::from(relocation.displacement));
         let value = match (relocation.symbol, relocation.addressing) {
             (symbol @ (Symbol::ScratchLow | Symbol::ScratchHigh), _) => symbol.value().into(),
             (_, Addressing::Absolute) => address,
@@ -124,9 +136,24 @@ impl<'a> Wave<'a> {
     fn new(world: &'a mut World, setting: Setting) -> Self {
         let launch = setting.launch;
         launch.argument_pointer.inspect(|&register| world.point_to_arguments(register));
-        let scalar = |n: usize| if n < launch.scalars.min(104).into() { world.input(0, Input::Scalar(n as u8)) } else { JUNK };
-        let vector = |n: u8| std::array::from_fn(|lane| if n < launch.vectors && lane < world.lanes.next_multiple_of(4) { world.input(lane, Input::Vector(n)) } else { JUNK });
-        let mut wave = Wave { scalars: std::array::from_fn(scalar), vectors: (0..=255).map(vector).collect(), mode: launch.mode, setting, world };
+        let scalar =
+            |n: usize| if n < launch.scalars.min(104).into() { world.input(0, Input::Scalar(n as u8)) } else { JUNK };
+        let vector = |n: u8| {
+            std::array::from_fn(|lane| {
+                if n < launch.vectors && lane < world.lanes.next_multiple_of(4) {
+                    world.input(lane, Input::Vector(n))
+                } else {
+                    JUNK
+                }
+            })
+        };
+        let mut wave = Wave {
+            scalars: std::array::from_fn(scalar),
+            vectors: (0..=255).map(vector).collect(),
+            mode: launch.mode,
+            setting,
+            world,
+        };
         wave.set_pair(Code::EXEC, u64::MAX >> (LANES - wave.world.lanes));
         wave.scalars[usize::from(Code::M0.0)] = 0;
         if launch.scratch_bytes > 0 && (launch.mesa3d || launch.entry == Entry::Function) {
@@ -179,7 +206,9 @@ impl<'a> Wave<'a> {
 
     fn step(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
         match inst.format {
-            Format::Sopp if inst.is("s_trap") || inst.is("s_sethalt") || inst.is("s_setkill") => Err("it is not simulated".into()),
+            Format::Sopp if inst.is("s_trap") || inst.is("s_sethalt") || inst.is("s_setkill") => {
+                Err("it is not simulated".into())
+            }
             Format::Sopp => Ok(()),
             Format::Exp => self.export(inst),
             format if format.is_scalar_alu() || format.is_vector_alu() => self.alu(inst, next_address),
@@ -189,7 +218,10 @@ impl<'a> Wave<'a> {
 
     fn note_killed(&mut self) {
         let exec = self.pair(Code::EXEC);
-        self.world.outcome.killed.extend((0..self.world.lanes).filter(|lane| self.setting.kills && exec >> lane & 1 == 0));
+        self.world
+            .outcome
+            .killed
+            .extend((0..self.world.lanes).filter(|lane| self.setting.kills && exec >> lane & 1 == 0));
     }
 
     fn hand_over(&mut self) {
@@ -202,4 +234,3 @@ impl<'a> Wave<'a> {
         }
     }
 }
-

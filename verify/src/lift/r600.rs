@@ -1,29 +1,19 @@
-//! Executes a binary symbolically, and checks each of its effects against the source's.
-//!
-//! One lane is followed, with its active mask. After a branch a register holds a `select` of what the arms left in it.
-//! A loop is proved by induction: at its header each register that the body writes holds junk, or the carried variable
-//! that the witness names for it, and must hold that variable's first value on entry and its next value at the end. A
-//! jump is only taken when no lane is active, so it is enough that it lands where falling through would lead.
+//! The check of an R600-family binary.
 
+use super::{Fault, Mismatch, Source, decided, require};
 use crate::closure::{Basis, Lookup};
 use crate::order::{Guard, Ledger};
-use crate::refine::{self, Refiner};
 use crate::replay::Replay;
 use radsat_ir::effect::{Action, Atomic};
-use radsat_ir::program::{Loop, Stmt, StmtId};
-use radsat_ir::{Domain, Function, Index, Input, Node, Op, Permits, Prim, Term, Terms};
+use radsat_ir::program::{Loop, Stmt};
+use radsat_ir::{Domain, Function, Index, Input, Op, Permits, Prim, Term};
 use radsat_isa::Target;
 use radsat_isa::elf::{Binary, Config};
 use radsat_isa::r600::code::*;
 use radsat_isa::r600::effects::{Bindings, return_slot};
-use radsat_isa::r600::execute::{Context, Executor, Fault, Host, Lane};
+use radsat_isa::r600::execute::{Context, Executor, Host, Lane};
 use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{decode, legality};
-
-/// Why a binary is not proved to be its source.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Mismatch(String);
 
 /// Checks that a binary is legal and does what its source does, given the replayed equalities.
 pub fn check(
@@ -41,18 +31,8 @@ pub fn check(
     if let Some(finding) = findings.iter().flatten().find(|finding| !finding.is_excused_by(target.assumed)) {
         return Err(Mismatch(finding.to_string()));
     }
-    let constant = |(node, _): (&Node, _)| if let Op::Const(bits) = node.op { Some(bits) } else { None };
-    let function = &function.decided(|mask| replay.closure.members(mask).find_map(constant));
-    let mut host = Source {
-        function,
-        replay,
-        refiner: Refiner::new(&replay.closure),
-        ledger: Ledger::new(function),
-        statements: witness.statements.iter(),
-        terms: Terms::default(),
-        path: Vec::new(),
-        basis: Basis::default(),
-    };
+    let function = &decided(function, replay);
+    let mut host = Source::new(function, replay, Ledger::new(function), witness.statements.clone());
     let context = Context { generation: target.generation(), bindings };
     let mut lifter =
         Lifter { program: &program, witness, context, lane: Lane::new(&mut host), host, frames: Vec::new() };
@@ -81,71 +61,6 @@ fn check_container(function: &Function, program: &Program, binary: &Binary, targ
     }
 }
 
-/// The source, as the other end of the machine's effects.
-struct Source<'a> {
-    function: &'a Function,
-    replay: &'a Replay,
-    refiner: Refiner<'a>,
-    ledger: Ledger<'a>,
-    statements: std::slice::Iter<'a, StmtId>,
-    /// The machine's terms.
-    terms: Terms,
-    /// The way to the instruction being executed. Its masks are the machine's terms.
-    path: Vec<Guard>,
-    basis: Basis,
-}
-
-impl<'a> Source<'a> {
-    fn allows(&mut self, class: Term, value: Term) -> bool {
-        self.refiner.allows(class, &self.terms, value).map(|basis| self.basis = self.basis | basis).is_some()
-    }
-
-    fn expect(&mut self, wanted: Term, value: Term, what: &str) -> Result<(), Fault> {
-        if self.allows(wanted, value) {
-            return Ok(());
-        }
-        Err(format!(
-            "{what} is {}, which was not shown to be {}",
-            self.terms.show(value, 3),
-            self.function.terms.show(wanted, 3)
-        ))
-    }
-
-    /// The machine's mask is set exactly when the source's has the given value.
-    fn tests(&mut self, mask: Term, side: bool, value: Term) -> bool {
-        let closure = &self.replay.closure;
-        let compare = Op::Prim(if side { Prim::Ne } else { Prim::Eq }, Permits::empty());
-        let class =
-            closure.lookup(Op::Const(0), &[]).and_then(|zero| closure.lookup(compare, &[closure.find(mask), zero]));
-        class.is_some_and(|class| self.allows(class, value))
-    }
-
-    /// The statement that the witness names next, which must run for the same lanes as the instruction does.
-    fn next_statement(&mut self) -> Result<&'a Stmt, Fault> {
-        let (stmt, guards) =
-            self.ledger.take(*self.statements.next().ok_or("the source has no statement for this")?)?;
-        let path = self.path.clone();
-        let agrees = |(&wanted, &found): (&Guard, &Guard)| match (wanted, found) {
-            (Guard::Arm(mask, side), Guard::Arm(value, taken)) => self.tests(mask, side == taken, value),
-            _ => wanted == found,
-        };
-        let is_same_place = guards.len() == path.len() && guards.iter().zip(&path).all(agrees);
-        if is_same_place { Ok(stmt) } else { Err("this runs under other conditions than in the source".into()) }
-    }
-}
-
-impl Domain for Source<'_> {
-    type Value = Term;
-
-    fn constant(&mut self, bits: u32) -> Term {
-        self.terms.constant(bits)
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
-        self.terms.apply(prim, args)
-    }
-}
-
 impl Host for Source<'_> {
     fn input(&mut self, input: Input) -> Term {
         self.terms.leaf(Op::Input(input))
@@ -156,7 +71,7 @@ impl Host for Source<'_> {
     }
 
     fn known(&self, value: Term) -> Option<u32> {
-        refine::constant(&self.terms, value, 0)
+        self.constant_value(value)
     }
 
     fn same(&self, a: Term, b: Term) -> bool {
@@ -230,10 +145,6 @@ struct Lifter<'a> {
     lane: Lane<Term>,
     host: Source<'a>,
     frames: Vec<Frame<'a>>,
-}
-
-fn require(holds: bool, fault: &str) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err(fault.into()) }
 }
 
 fn after(at: CfIndex) -> CfIndex {

@@ -1,0 +1,192 @@
+//! From lines and their registers to a program: copies become moves, encodings shrink, and waits are put in.
+
+mod moves;
+mod shrink;
+mod waits;
+
+use super::allocate::Allocation;
+use super::lines::{Label, Line, Lines, Span, What};
+use crate::layout::BlockId;
+use moves::Mover;
+use radsat_ir::launch::Symbol;
+use radsat_ir::program::StmtId;
+use radsat_ir::{Index, IndexVec};
+use radsat_isa::si::Chip;
+use radsat_isa::si::code::{Code, Field, Home, Inst, Position, Program, Slot, addresses};
+use radsat_isa::si::format::Format;
+use radsat_isa::si::object::{Addressing, Relocation};
+use radsat_isa::si::witness::Witness;
+
+/// An arm of up to so many ALU instructions is quicker run with no lane active than jumped over.
+const CHEAP_ARM: usize = 8;
+
+#[derive(Clone, Debug)]
+enum Item {
+    Inst(Box<Inst>, Option<Label>),
+    Label(Label),
+    Mark(StmtId),
+    Relocate(Symbol),
+    Fence(u32),
+    Skip(Label),
+    Else(Label),
+}
+
+type Items = Vec<(Item, BlockId)>;
+
+pub struct Emitted {
+    pub program: Program,
+    pub witness: Witness,
+    pub relocations: Vec<Relocation>,
+    /// The block of each instruction, and how long it stalls a wavefront, in units of four cycles.
+    pub stalls: IndexVec<Position, (BlockId, u32)>,
+}
+
+/// `None` if a branch is too far for its field.
+pub fn emit(code: &Lines, allocation: &Allocation, chip: &Chip) -> Option<Emitted> {
+    let mut items = items(code, allocation);
+    simplify_flow(&mut items);
+    let mut emitted = assemble(waits::insert(items, code.labels, chip), code.labels)?;
+    emitted.witness.carried = code
+        .carried
+        .iter()
+        .filter(|entry| code.lines.iter().any(|line| line.writes().any(|word| word == entry.1)))
+        .map(|&(var, word)| (var, allocation[word]))
+        .collect();
+    Some(emitted)
+}
+
+fn fill(inst: &mut Inst, slot: &Slot, span: Span, allocation: &Allocation) {
+    match (span, slot.home) {
+        (Span::Given, _) => {}
+        (Span::Const(bits), Home::Value(field)) => inst[field] = bits,
+        (Span::Const(bits), _) => {
+            let inline = Code::inline(&[bits]).filter(|_| slot.home != Home::Fixed(Code::LITERAL));
+            inst.set(slot, inline.unwrap_or(Code::LITERAL));
+            inst[Field::Literal] = if inline.is_none() { bits } else { inst[Field::Literal] };
+        }
+        (Span::Fixed(code), _) => inst.set(slot, code),
+        (Span::Virtual(first, _), _) => inst.set(slot, allocation[first]),
+    }
+}
+
+fn instruction(line: &Line, template: &Inst, allocation: &Allocation) -> Inst {
+    let mut inst = template.clone();
+    let (results, operands) = (template.results(), template.operands());
+    let slots = results.iter().zip(&line.results).chain(operands.iter().zip(&line.operands));
+    slots.for_each(|(slot, &span)| fill(&mut inst, slot, span, allocation));
+    shrink::shrink(inst)
+}
+
+fn items(code: &Lines, allocation: &Allocation) -> Items {
+    let (mut items, mut mover) = (Items::new(), Mover::default());
+    for line in &code.lines {
+        let item = match line.what {
+            What::Copy => {
+                mover.copy(
+                    allocation[line.writes().next().expect("a copy writes a register")],
+                    line.operands[0],
+                    allocation,
+                    line.block,
+                );
+                continue;
+            }
+            What::Boundary => continue,
+            What::Inst(ref template) => Item::Inst(Box::new(instruction(line, template, allocation)), None),
+            What::Jump(name, label) => Item::Inst(Box::new(Inst::of(name, &[])), Some(label)),
+            What::Label(label) => Item::Label(label),
+            What::Mark(id) => Item::Mark(id),
+            What::Relocate(symbol) => Item::Relocate(symbol),
+            What::Fence(strength) => Item::Fence(strength),
+            What::Skip(label) => Item::Skip(label),
+            What::Else(label) => Item::Else(label),
+        };
+        mover.flush(&mut items);
+        mover.pass(&item);
+        items.push((item, line.block));
+    }
+    items
+}
+
+/// The instructions from a place up to a label.
+fn until(items: &Items, from: usize, end: Label) -> impl Iterator<Item = &Item> {
+    items[from..]
+        .iter()
+        .map(|entry| &entry.0)
+        .take_while(move |item| !matches!(item, Item::Label(label) if *label == end))
+}
+
+/// Drops the jumps and the changes of EXEC that have turned out to guard nothing.
+fn simplify_flow(items: &mut Items) {
+    let is_work = |item: &&Item| matches!(item, Item::Inst(..) | Item::Mark(_));
+    let is =
+        |items: &Items, at: usize, name: &str| matches!(items.get(at), Some((Item::Inst(inst, _), _)) if inst.is(name));
+    for at in (0..items.len()).rev() {
+        match items[at].0 {
+            Item::Skip(end) => {
+                let is_cheap = |item: &Item| matches!(item, Item::Inst(inst, None) if inst.format == Format::Vintrp || !inst.row.meanings.is_empty());
+                let work: Vec<&Item> = until(items, at, end).filter(|item| matches!(item, Item::Inst(..))).collect();
+                if work.len() <= CHEAP_ARM && work.into_iter().all(is_cheap) {
+                    items.remove(at);
+                } else {
+                    items[at].0 = Item::Inst(Box::new(Inst::of("s_cbranch_execz", &[])), Some(end));
+                }
+            }
+            Item::Else(end) => {
+                _ = items.drain(at..at + 1 + usize::from(until(items, at + 2, end).filter(is_work).count() == 0))
+            }
+            // A loop with nothing after its exit goes round on the opposite condition.
+            Item::Inst(_, Some(_))
+                if is(items, at + 1, "s_branch")
+                    && matches!(items[at + 1].0, Item::Inst(_, Some(start)) if until(items, 0, start).count() < at) =>
+            {
+                let opposites = [("s_cbranch_execz", "s_cbranch_execnz"), ("s_cbranch_scc1", "s_cbranch_scc0")];
+                if let (Some((_, opposite)), Item::Inst(_, start)) =
+                    (opposites.into_iter().find(|entry| is(items, at, entry.0)), items[at + 1].0.clone())
+                {
+                    items[at].0 = Item::Inst(Box::new(Inst::of(opposite, &[])), start);
+                    items.remove(at + 1);
+                }
+            }
+            Item::Inst(ref inst, None) if inst.is("s_mov_b64") && inst[Field::Dst] == Code::EXEC.0.into() => {
+                let next = (at + 1..items.len()).find(|&at| is_work(&&items[at].0));
+                if next.is_some_and(|next| is(items, next, "s_endpgm")) {
+                    items.remove(at);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn assemble(items: Vec<(Item, BlockId, u32)>, labels: usize) -> Option<Emitted> {
+    let (mut program, mut stalls, mut witness) = (Program::default(), IndexVec::default(), Witness::default());
+    let (mut places, mut jumps, mut linked) = (vec![0; labels], Vec::new(), Vec::new());
+    for (item, block, stall) in items {
+        match item {
+            Item::Inst(inst, label) => {
+                jumps.extend(label.map(|label| (program.next_id(), label)));
+                program.push(*inst);
+                stalls.push((block, stall));
+            }
+            Item::Label(label) => places[label.index()] = program.len(),
+            Item::Mark(id) => witness.statements.push((program.next_id(), id)),
+            Item::Relocate(symbol) => linked.push((program.len(), symbol)),
+            _ => {}
+        }
+    }
+    let addresses = addresses(&program);
+    for (at, label) in jumps {
+        let distance =
+            i16::try_from(addresses[places[label.index()]] as isize - addresses[at.index() + 1] as isize).ok()?;
+        program[at][Field::Offset] = distance.cast_unsigned().into();
+    }
+    let relocation = |(at, symbol): (usize, Symbol)| {
+        let addressing = if matches!(symbol, Symbol::TableLow | Symbol::TableHigh) {
+            Addressing::Relative
+        } else {
+            Addressing::Absolute
+        };
+        Relocation { offset: 4 * addresses[at] + 4, symbol, addressing, displacement: 0 }
+    };
+    Some(Emitted { relocations: linked.into_iter().map(relocation).collect(), program, witness, stalls })
+}
