@@ -295,6 +295,7 @@ fn a_refusal_names_its_cause_and_line() {
     refused(&format!("target triple = \"amdgcn-amd-amdhsa\"\n{}", kernel("")), 1, "amdgcn-amd-amdhsa");
     refused("define void @f(<32 x i32> %a) { ret void }", 1, "on the stack");
     refused("define half @f() { ret half 1.0 }", 1, "half cannot be passed");
+    refused("define amdgpu_ps void @f() \"amdgpu-ps-wqm-outputs\" { ret void }", 1, "only for live pixels");
     refused("define amdgpu_hs void @f() { ret void }", 1, "amdgpu_hs");
     refused("define void @f() \"denormal-fp-math\"=\"ieee,preserve-sign\" { ret void }", 1, "denormal mode");
 }

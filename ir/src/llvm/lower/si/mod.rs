@@ -105,6 +105,9 @@ impl Interface {
         if triple.contains("amdhsa") || triple.contains("amdpal") {
             refuse!(at at, "the triple {triple} is not supported: use amdgcn-- or amdgcn-mesa-mesa3d");
         }
+        if entry.attribute("amdgpu-ps-wqm-outputs").is_some() {
+            refuse!("the attribute \"amdgpu-ps-wqm-outputs\" is not supported: results are given only for live pixels");
+        }
         let (kind, stage) = match entry.convention {
             CallingConvention::Kernel => (Entry::Kernel, Stage::Compute),
             CallingConvention::Shader(stage) => (Entry::Shader, stage),
