@@ -103,6 +103,35 @@ fn an_address_keeps_its_constant_apart() {
 }
 
 #[test]
+fn an_address_that_is_marked_uniform_is_read_from_the_first_lane() {
+    let load = |index: &str| {
+        let body = format!(
+            "%q = getelementptr i32, ptr addrspace(6) %c, i32 {index}, !amdgpu.uniform !{{}}\nload volatile i32, ptr addrspace(6) %q"
+        );
+        actions(&pixel(&body)).contains(&Action::FirstLane)
+    };
+    assert_eq!([load("%n"), load("7")], [true, false]);
+}
+
+#[test]
+fn neighbouring_stores_are_merged_unless_they_overlap() {
+    let stores = |words: &[u32]| {
+        let store = |(n, word): (usize, &u32)| {
+            format!(
+                "%q{n} = getelementptr i32, ptr addrspace(1) %p, i32 {word}\nstore i32 {n}, ptr addrspace(1) %q{n}\n"
+            )
+        };
+        let function = si_function(&kernel(&words.iter().enumerate().map(store).collect::<String>()));
+        operands(&function)
+            .iter()
+            .map(|text| text.replace("CB0[2].y, CB0[2].z, ", "").replace("0x", ""))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(stores(&[3, 2, 0, 1, 4, 7, 6]), ["0, 2, 3, 1, 0", "10, 4", "18, 6, 5"]);
+    assert_eq!(stores(&[1, 0, 1]), ["4, 0", "0, 1", "4, 2"]);
+}
+
+#[test]
 fn a_table_is_read_at_run_time_only_by_a_variable_index() {
     let function = si_function(
         "@t = addrspace(4) constant [3 x i16] [i16 5, i16 6, i16 7]

@@ -24,7 +24,6 @@ const FILES: &[(&str, Domain, Note)] = &[
     ("ret_jump__uniform_br_nontrivial", Any, UNDEFINED),
     ("sgpr-copy__mimg_s", Any, UNDEFINED),
     ("split-smrd__split_smrd_add_worklist", Any, UNDEFINED),
-    ("constant-address-space-32bit__load_sampler", Any, Differs("an address that is promised to be uniform is not")),
     ("constant-fold-mi-operands__fold_mi_v_xor_0", Any, Differs("llc leaves the size of local memory to a linker")),
     ("llvm.amdgcn.kill__gs_const", Any, NO_EXPORT),
     ("si-lower-control-flow-kill__if_with_loop_kill_after", Any, NO_EXPORT),

@@ -117,6 +117,8 @@ bitflags::bitflags! {
         /// `!fpmath` allows an error of 1 ulp, or of the 2.5 that OpenCL gives a division.
         const ONE_ULP = 32;
         const DIVISION_ULPS = 64;
+        /// An address is the same in every lane.
+        const UNIFORM = 128;
     }
 }
 

@@ -90,6 +90,13 @@ impl Emitter {
         }
         let words = self.words(x, Upper::extension(signed));
         match words[..] {
+            [low, high]
+                if self.family == Family::Si
+                    && self.as_const(high).is_none()
+                    && !(signed && self.is_signed_word(&words)) =>
+            {
+                self.normalised_to_float(signed, low, high)
+            }
             [low, high] if !signed => self.pair_to_float(low, high),
             [_, high] if !self.is_signed_word(&words) => {
                 let size = self.magnitude(x).words;
@@ -97,6 +104,16 @@ impl Emitter {
             }
             _ => self.op1(if signed { SToF } else { UToF }, words[0]),
         }
+    }
+
+    /// As [`pair_to_float`](Self::pair_to_float), with Southern Islands' long shift and scaling. A signed number is
+    /// shifted until its two leading bits differ.
+    fn normalised_to_float(&self, signed: bool, low: Term, high: Term) -> Term {
+        let leading = if signed { self.op2(Xor, high, self.funnel_right(high, low, 31)) } else { high };
+        let shift = self.choose(leading, self.op1(Clz, leading), 32);
+        let [rest, top] = self.pair(Shl64, &[low, high, shift]);
+        let rounded = self.op1(if signed { SToF } else { UToF }, self.op2(Or, top, self.op2(UMin, rest, 1)));
+        self.op2(Ldexp, rounded, self.op2(Sub, 32, shift))
     }
 
     /// Converts the leading 32 bits, with the lowest set if any later bit is, so that there is only one rounding.

@@ -69,7 +69,11 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
         let placed = |error: Error| error.at(source.module.definitions[entry].at).placed_in(source.text);
         let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
         if wanted.is_subset(&in_scratch) {
-            return Ok(function);
+            return Ok(if source.options.features.family == Family::Si {
+                si::merge_neighbours(function)
+            } else {
+                function
+            });
         }
         in_scratch.extend(wanted);
     }

@@ -81,6 +81,7 @@ impl<'a> Parser<'a> {
         while self.eat(",") {
             marks |= match self.take(Kind::Metadata, "metadata")?.text {
                 "!invariant.load" => Marks::INVARIANT,
+                "!amdgpu.uniform" => Marks::UNIFORM,
                 "!nontemporal" => Marks::NONTEMPORAL,
                 "!amdgpu.no.fine.grained.memory" => Marks::COARSE_GRAINED,
                 "!amdgpu.no.remote.memory" => Marks::NOT_REMOTE,

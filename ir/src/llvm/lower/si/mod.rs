@@ -8,11 +8,13 @@ mod intrinsic;
 mod kernel;
 mod lanes;
 mod memory;
+mod merge;
 mod pointer;
 mod registers;
 mod texture;
 
 pub use memory::{Path, fence};
+pub use merge::merge_neighbours;
 
 use super::emit::Emitter;
 use super::scalar::Value;

@@ -87,7 +87,15 @@ impl Si<'_> {
         if ty.bits() > 64 {
             refuse!("`getelementptr` on a {ty} is not supported");
         }
-        let pointers = self.e.element_pointers(pointee, instruction, operands);
+        let mut pointers = self.e.element_pointers(pointee, instruction, operands);
+        // radeonsi marks a descriptor's address so. Its index may come from a vector register, but it cannot.
+        for pointer in pointers
+            .iter_mut()
+            .filter(|_| ty.space() == Some(SHORT_CONSTANT) && instruction.marks.contains(Marks::UNIFORM))
+        {
+            let (base, offset) = self.e.split_offset(pointer.low(), SEARCH_DEPTH);
+            pointer.words[0] = self.e.op2(Add, self.interface.lanes.borrow_mut().first(self.e, base), offset);
+        }
         if ty.space() == Some(SHORT_CONSTANT) && instruction.marks.contains(Marks::IN_BOUNDS) {
             self.interface.in_bounds.borrow_mut().extend(pointers.iter().map(Scalar::low));
         }
