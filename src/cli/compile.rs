@@ -60,14 +60,8 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     let Arguments { inputs, target, output, emit, level, time_limit, cost, assume, report, reading } = arguments;
     let options = Options { emit, level, time_limit, cost, assume, ..reading.options(&target) };
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
-    let place = |path: &PathBuf| files::resolve(path).ok().filter(|_| !files::is_standard(path));
-    let written: Vec<_> = [&output].into_iter().chain(&report).filter_map(place).collect();
-    if let Some(path) = inputs.iter().filter_map(place).find(|path| written.contains(path)) {
-        return Err(Error::Usage(format!("{} is an input, so it is not overwritten", path.display())));
-    }
-    if report.as_ref() == Some(&output) {
-        return Err(Error::Usage("the output and the report need different places".into()));
-    }
+    let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).collect();
+    files::keep_apart(inputs.iter().map(PathBuf::as_path), &places)?;
     let sources = inputs.iter().map(|path| files::load(path)).collect::<Result<Vec<_>, _>>()?;
     let compiled = crate::pipeline::compile(&sources, &options)?;
     let json = serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";

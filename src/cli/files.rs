@@ -1,6 +1,7 @@
 //! Reading input, and writing output so that a failed run changes nothing.
 
 use crate::{Error, Source};
+use itertools::Itertools;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -23,9 +24,39 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Where a path leads, through any links. The file need not exist.
-pub fn resolve(path: &Path) -> std::io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path))
+/// Where a path leads, through any links. The file need not exist, but its folder must.
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    // A circle of links is an error of another kind, so following them by hand comes to an end.
+    match (path.canonicalize(), path.parent().zip(path.file_name())) {
+        (Err(error), Some((folder, name))) if error.kind() == ErrorKind::NotFound => match path.read_link() {
+            Ok(target) => resolve(&folder.join(target)),
+            Err(_) => Ok(folder.canonicalize()?.join(name)),
+        },
+        (resolved, _) => resolved,
+    }
+}
+
+/// It is a pipe, a terminal or the like, which is written in place.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// Refuses an output that would replace an input or another output, however their paths are spelled.
+pub fn keep_apart<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: &[&Path]) -> Result<(), Error> {
+    // The shell may have pointed a standard stream at a file.
+    let place = |path: &Path, standard: &str| {
+        let path = if is_standard(path) { standard.as_ref() } else { path };
+        resolve(path).ok().filter(|_| !is_special(path))
+    };
+    let written: Vec<_> = outputs.iter().filter_map(|path| place(path, "/dev/stdout")).collect();
+    if let Some(path) = inputs.into_iter().filter_map(|path| place(path, "/dev/stdin")).find(|p| written.contains(p)) {
+        return Err(Error::Usage(format!("{} is an input, so it is not overwritten", path.display())));
+    }
+    let repeated = written.iter().map(PathBuf::as_path).duplicates().chain(outputs.iter().copied().duplicates()).next();
+    repeated.map_or(Ok(()), |path| {
+        Err(Error::Usage(format!("two outputs would go to {}, and they need different places", path.display())))
+    })
 }
 
 /// Loads a file; `-` is standard input.
@@ -41,8 +72,7 @@ pub fn load(path: &Path) -> Result<Source, Error> {
 
 /// Writes every file beside its place before any takes that place. `-` is standard output.
 pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
-    let is_stream =
-        |path: &Path| is_standard(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+    let is_stream = |path: &Path| is_standard(path) || is_special(path);
     let (streams, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_stream(file.0));
     let staged = plain
         .iter()
