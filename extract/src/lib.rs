@@ -5,6 +5,8 @@
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
+pub mod gym;
+
 mod bound;
 mod cost;
 mod cover;
