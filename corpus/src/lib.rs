@@ -1,12 +1,25 @@
-//! Sample shaders, and the comparison of a binary's runs with its source's.
+//! Sample shaders, the comparison of a binary's runs with its source's, and batch runs with their reports.
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
+pub mod batch;
+pub mod count;
+pub mod fit;
+pub mod page;
 pub mod random;
+pub mod results;
+pub mod shard;
+pub mod spreadsheet;
+pub mod statistics;
+pub mod versus;
 
 mod compare;
+mod digest;
+mod error;
 
 pub use compare::{Comparison, Tolerance, compare, compare_si, difference, run_binary};
+pub use digest::Digest;
+pub use error::FileError;
 
 use std::path::{Path, PathBuf};
 
