@@ -21,7 +21,7 @@ fn row(results: &Results, shader: &Shader, point: &Point, attempt: &Attempt<Run>
     let of_run = |name: &str, cell: fn(&Run) -> String| (name.to_owned(), run.map(cell).unwrap_or_default());
     let counted = |prefix: &'static str, counts: Option<&Counts>| {
         let cell = |measure: &str| counts.and_then(|counts| counts.get(measure)).map(u64::to_string);
-        let measures = count::measures(results.chip()).iter();
+        let measures = count::family(results.chip()).measures().iter();
         measures.map(|measure| (format!("{prefix}{measure}"), cell(measure).unwrap_or_default())).collect_vec()
     };
     let mut cells = vec![("schema".into(), SCHEMA.to_string()), ("shader".into(), text(&shader.name))];

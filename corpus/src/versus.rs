@@ -99,7 +99,7 @@ impl Versus {
             let (before, after) = (shader.baseline_counts()?.clone(), shader.runs[point].done().map(Run::measures));
             Some(Pair { name: shader.name.clone(), before: Some(before), after })
         };
-        Versus::new(count::measures(results.chip()).iter().copied(), results.shaders.iter().filter_map(pair))
+        Versus::new(count::family(results.chip()).measures().iter().copied(), results.shaders.iter().filter_map(pair))
     }
 
     /// From a point of one batch to a point of another. Costs are compared only if they are by the same model.
@@ -122,7 +122,7 @@ impl Versus {
             pairs.push(Pair { name, before: measures(a, points[0]), after: measures(b, points[1]) });
         }
         let is_same_model = before.setup.points[points[0]].model == after.setup.points[points[1]].model;
-        let counted = count::measures(before.chip()).iter().copied();
+        let counted = count::family(before.chip()).measures().iter().copied();
         let versus = Versus::new(counted.chain(["simulated"]).chain(is_same_model.then_some("cost")), pairs);
         if versus.changes.is_empty() {
             return refuse(format!("it shares no compiled shader with {other}, or none with as many loops"));

@@ -1,7 +1,7 @@
 //! The other compiler.
 
 use super::{SourceFile, Store, output_within};
-use crate::count::{Counts, count};
+use crate::count::{Counts, family};
 use crate::results::Attempt;
 use crate::{Digest, FileError};
 use radsat_isa::Chip;
@@ -75,7 +75,7 @@ impl Baseline {
                 binary_of(source, folder).map(|path| std::fs::read(path).map_err(|error| error.to_string()))
             }
         };
-        Ok(object.map(|object| object.and_then(|object| count(&object, chip)).into()))
+        Ok(object.map(|object| object.and_then(|object| family(chip).count(&object)).into()))
     }
 }
 
@@ -89,10 +89,12 @@ fn binary_of(source: &SourceFile, folder: &Path) -> Option<PathBuf> {
     candidates.map(PathBuf::from).find(|path| path.is_file())
 }
 
-fn run_llc(program: &Path, source: &SourceFile, chip: &Chip) -> Result<Vec<u8>, String> {
+fn run_llc(program: &Path, source: &SourceFile, chip: &'static Chip) -> Result<Vec<u8>, String> {
     let has_triple = source.bytes.as_ref().is_ok_and(|bytes| String::from_utf8_lossy(bytes).contains("target triple"));
     let mut command = Command::new(program);
-    command.args((!has_triple).then_some("-mtriple=r600")).arg(format!("-mcpu={}", chip.name()));
+    command
+        .args((!has_triple).then(|| format!("-mtriple={}", family(chip).triple())))
+        .arg(format!("-mcpu={}", chip.name()));
     command.args(["-filetype=obj", "-o", "-", "--"]).arg(&source.path);
     output_within(&mut command, LLC_TIMEOUT).map_err(|reason| source.relabel(&reason))
 }

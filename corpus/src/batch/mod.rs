@@ -10,7 +10,7 @@ pub use process::output_within;
 pub use sources::{SourceFile, sources};
 pub use store::Store;
 
-use crate::count::count;
+use crate::count::family;
 use crate::results::{Attempt, Claims, Point, Results, Run, SCHEMA, Setup, Shader};
 use crate::shard::Shard;
 use crate::{Digest, FileError};
@@ -110,7 +110,7 @@ impl Batch<'_> {
         let start = Instant::now();
         let compiled = self.compiler.compile(&source.path, point);
         let seconds = start.elapsed().as_millis() as f64 / 1000.0;
-        let attempt = match compiled.and_then(|compiled| Ok((count(&compiled.object, self.chip)?, compiled))) {
+        let attempt = match compiled.and_then(|compiled| Ok((family(self.chip).count(&compiled.object)?, compiled))) {
             Ok((counts, Compiled { object, report })) => {
                 let run = Run { binary: self.store.keep_binary(&object)?, counts, report, seconds };
                 self.store.remember(&key, &run)?;

@@ -5,8 +5,8 @@ mod r600;
 use radsat_ir::Function;
 use radsat_ir::world::{Fill, World};
 use radsat_isa::Chip;
-use radsat_isa::elf::{self, Binary};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// By the name of the measure.
 pub type Counts = BTreeMap<String, u64>;
@@ -16,18 +16,36 @@ pub const BYTES: &str = "bytes";
 /// Counts are static, so they compare only between programs that have as many of these.
 pub const LOOPS: &str = "loops";
 
-/// What a family's programs are counted and shown by.
-trait Family {
-    /// The first is the one that says most about speed.
+/// What a family's programs are counted and shown by. `bytes` is an ELF object, or the raw code of one function.
+pub trait Family {
+    /// The names of its counts, starting with the one that says most about speed.
     fn measures(&self) -> &'static [&'static str];
-    /// Without registers and bytes, which the container gives.
-    fn count(&self, binary: &Binary) -> Result<Counts, String>;
-    fn issued(&self, binary: &Binary, flow: Flow) -> Result<Issued, String>;
-    fn sheet(&self, binary: &Binary) -> Result<Sheet, String>;
-    fn simulate(&self, binary: &Binary, function: &Function, world: &mut World) -> Option<u64>;
+
+    /// For each function. Raw code does not say how many registers it needs, so it has no such count.
+    fn counts(&self, bytes: &[u8]) -> Result<Vec<Counts>, String>;
+
+    fn issued(&self, bytes: &[u8], flow: Flow) -> Result<Vec<Issued>, String>;
+
+    fn sheets(&self, bytes: &[u8]) -> Result<Vec<Sheet>, String>;
+
+    /// The cycles of one wavefront through each function, on made-up inputs. `None` if one does not end on those.
+    fn simulate(&self, bytes: &[u8], sources: &[&Function]) -> Option<u64>;
+
+    /// llc's name for the architecture.
+    fn triple(&self) -> &'static str;
+
+    /// The functions' counts added up, but for registers, of which the most counts.
+    fn count(&self, bytes: &[u8]) -> Result<Counts, String> {
+        let mut total = Counts::new();
+        for (name, count) in self.counts(bytes)?.into_iter().flatten() {
+            let (is_registers, sum) = (name.ends_with(REGISTERS), total.entry(name).or_default());
+            *sum = if is_registers { count.max(*sum) } else { count + *sum };
+        }
+        Ok(total)
+    }
 }
 
-fn family(chip: &'static Chip) -> Box<dyn Family> {
+pub fn family(chip: &'static Chip) -> Box<dyn Family> {
     Box::new(r600::R600(chip))
 }
 
@@ -49,6 +67,7 @@ pub struct Issued {
     pub fetches: f64,
     pub fetch_clauses: f64,
     pub instructions: BTreeMap<String, f64>,
+    pub bytes: usize,
     pub registers: u32,
 }
 
@@ -67,46 +86,20 @@ pub enum Row {
     Between(String),
 }
 
-/// The names of a chip's counts, starting with the one that says most about speed.
-pub fn measures(chip: &'static Chip) -> &'static [&'static str] {
-    family(chip).measures()
+fn named(counts: impl IntoIterator<Item = (&'static str, usize)>) -> Counts {
+    counts.into_iter().map(|(name, count)| (name.into(), count as u64)).collect()
 }
 
-/// The functions of an ELF object, or raw code.
-fn functions(bytes: &[u8], chip: &'static Chip) -> Result<Vec<Binary>, String> {
-    match elf::read(bytes).map_err(|error| error.to_string())? {
-        (_, Some(own)) if own.generation != chip.generation => {
-            Err(format!("the object is for {}, not {}", own.name(), chip.name()))
-        }
-        (binaries, _) => Ok(binaries),
+/// Small numbers keep the loops short that inputs bound.
+fn made_up_world(lanes: usize) -> World {
+    World::new(0, lanes, Fill::Small)
+}
+
+/// How often each of so many instructions runs, given the stretches that branches and loops scale.
+fn frequencies(instructions: usize, stretches: impl Iterator<Item = (Range<usize>, f64)>) -> Vec<f64> {
+    let mut frequencies = vec![1.0; instructions];
+    for (stretch, scale) in stretches {
+        frequencies.iter_mut().take(stretch.end).skip(stretch.start).for_each(|frequency| *frequency *= scale);
     }
-}
-
-/// Raw code does not say which of its registers are clause temporaries, so it has no count of registers.
-pub fn count(bytes: &[u8], chip: &'static Chip) -> Result<Counts, String> {
-    let (binaries, mut total) = (functions(bytes, chip)?, Counts::new());
-    for binary in &binaries {
-        family(chip).count(binary)?.into_iter().for_each(|(name, count)| *total.entry(name).or_default() += count);
-    }
-    let registers = binaries.iter().filter_map(|binary| binary.config).map(|config| config.registers).max();
-    total.extend(registers.map(|registers| (REGISTERS.into(), registers.into())));
-    total.insert(BYTES.into(), binaries.iter().map(|binary| binary.code.len() as u64).sum());
-    Ok(total)
-}
-
-pub fn issued(binary: &Binary, chip: &'static Chip, flow: Flow) -> Result<Issued, String> {
-    family(chip).issued(binary, flow)
-}
-
-pub fn sheets(bytes: &[u8], chip: &'static Chip) -> Result<Vec<Sheet>, String> {
-    functions(bytes, chip)?.iter().map(|binary| family(chip).sheet(binary)).collect()
-}
-
-/// The cycles that one wavefront spends issuing each function, on made-up inputs; waits are not simulated. `None` if a
-/// function does not end on those inputs.
-pub fn simulate<'a>(bytes: &[u8], chip: &'static Chip, sources: impl Iterator<Item = &'a Function>) -> Option<u64> {
-    let run = |(binary, function): (&Binary, _)| {
-        family(chip).simulate(binary, function, &mut World::new(0, chip.wavefront.into(), Fill::Small))
-    };
-    functions(bytes, chip).ok()?.iter().zip(sources).map(run).sum()
+    frequencies
 }

@@ -1,11 +1,10 @@
 //! The R600 family's programs, counted.
 
-use super::{BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet};
+use super::{BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world, named};
 use radsat_ir::effect::Space;
-use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
 use radsat_isa::Chip;
-use radsat_isa::elf::Binary;
+use radsat_isa::elf::{self, Binary};
 use radsat_isa::r600::code::{Cf, Control, Group, Program};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::{decode, listing::listing, simulate::simulate};
@@ -17,8 +16,27 @@ const CONTROL_CYCLES: u64 = 4;
 pub struct R600(pub &'static Chip);
 
 impl R600 {
-    fn decode(&self, binary: &Binary) -> Result<Program, String> {
-        decode(&binary.code, self.0.generation).map_err(|error| error.to_string())
+    fn each<T>(&self, bytes: &[u8], make: impl Fn(&Binary, &Program) -> T) -> Result<Vec<T>, String> {
+        let (binaries, own) = elf::read(bytes).map_err(|error| error.to_string())?;
+        if let Some(own) = own.filter(|own| own.generation != self.0.generation) {
+            return Err(format!("the object is for {}, not {}", own.name(), self.0.name()));
+        }
+        let one = |binary: &Binary| decode(&binary.code, self.0.generation).map(|program| make(binary, &program));
+        binaries.iter().map(one).collect::<Result<_, _>>().map_err(|error| error.to_string())
+    }
+
+    fn sheet(&self, binary: &Binary, program: &Program) -> Sheet {
+        let listing = listing(program, self.0.generation);
+        let headings = listing.lines().filter(|line| !line.starts_with(' '));
+        let mut rows = Vec::new();
+        for (cf, heading) in program.cf.iter().zip(headings) {
+            rows.push(Row::Between(heading.into()));
+            if let Cf::Alu(clause) = cf {
+                rows.extend(clause.groups.iter().map(|group| self.row(group)));
+            }
+        }
+        let slots = &["x", "y", "z", "w", "t"][..self.0.generation.slots()];
+        Sheet { name: binary.name.clone(), slots, rows, listing }
     }
 
     fn row(&self, group: &Group) -> Row {
@@ -33,66 +51,61 @@ impl Family for R600 {
         &["groups", "slots", "literals", "clauses", "fetches", "control_flow", REGISTERS, BYTES, LOOPS]
     }
 
-    fn count(&self, binary: &Binary) -> Result<Counts, String> {
-        let program = self.decode(binary)?;
-        let once = issued(&program, Flow { arm: 1.0, trips: 1.0 });
-        let counts = [
-            ("groups", once.groups as u64),
-            ("slots", once.slots as u64),
-            ("literals", once.literals as u64),
-            ("clauses", once.clauses as u64),
-            ("fetches", once.fetches as u64),
-            ("control_flow", program.cf.len() as u64),
-            (LOOPS, program.cf.iter().filter(|cf| cf.is(Control::LoopStart)).count() as u64),
-        ];
-        Ok(counts.into_iter().map(|(name, count)| (name.into(), count)).collect())
+    fn counts(&self, bytes: &[u8]) -> Result<Vec<Counts>, String> {
+        self.each(bytes, |binary, program| {
+            let once = issued(binary, program, Flow { arm: 1.0, trips: 1.0 });
+            let counts = [
+                ("groups", once.groups as usize),
+                ("slots", once.slots as usize),
+                ("literals", once.literals as usize),
+                ("clauses", once.clauses as usize),
+                ("fetches", once.fetches as usize),
+                ("control_flow", program.cf.len()),
+                (BYTES, once.bytes),
+                (LOOPS, program.cf.iter().filter(|cf| cf.is(Control::LoopStart)).count()),
+            ];
+            named(counts.into_iter().chain(binary.config.map(|config| (REGISTERS, config.registers.into()))))
+        })
     }
 
-    fn issued(&self, binary: &Binary, flow: Flow) -> Result<Issued, String> {
-        let program = self.decode(binary)?;
-        let registers = binary.config.map_or_else(|| program.registers(), |config| config.registers);
-        Ok(Issued { registers: registers.into(), ..issued(&program, flow) })
+    fn issued(&self, bytes: &[u8], flow: Flow) -> Result<Vec<Issued>, String> {
+        self.each(bytes, |binary, program| issued(binary, program, flow))
     }
 
-    fn sheet(&self, binary: &Binary) -> Result<Sheet, String> {
-        let program = self.decode(binary)?;
-        let listing = listing(&program, self.0.generation);
-        let headings = listing.lines().filter(|line| !line.starts_with(' '));
-        let mut rows = Vec::new();
-        for (cf, heading) in program.cf.iter().zip(headings) {
-            rows.push(Row::Between(heading.into()));
-            if let Cf::Alu(clause) = cf {
-                rows.extend(clause.groups.iter().map(|group| self.row(group)));
-            }
-        }
-        let slots = &["x", "y", "z", "w", "t"][..self.0.generation.slots()];
-        Ok(Sheet { name: binary.name.clone(), slots, rows, listing })
+    fn sheets(&self, bytes: &[u8]) -> Result<Vec<Sheet>, String> {
+        self.each(bytes, |binary, program| self.sheet(binary, program))
     }
 
-    fn simulate(&self, binary: &Binary, function: &Function, world: &mut World) -> Option<u64> {
-        world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
-        let run = simulate(&self.decode(binary).ok()?, self.0, Bindings::of(function), world).ok()?;
-        Some(ISSUE_CYCLES * (run.groups + run.fetches) + CONTROL_CYCLES * run.control_flow)
-    }
-}
-
-/// How often each control-flow instruction runs. A branch or a loop covers what lies before its target.
-fn frequencies(program: &Program, flow: Flow) -> Vec<f64> {
-    let mut frequencies = vec![1.0; program.cf.len()];
-    for (at, cf) in program.cf.entries() {
-        let (scale, target) = match cf {
-            Cf::Control { op: Control::Jump | Control::Else, target, .. } => (flow.arm, target),
-            Cf::Control { op: Control::LoopStart, target, .. } => (flow.trips, target),
-            _ => continue,
+    /// The simulator has no latency, so these are the cycles of issuing alone.
+    fn simulate(&self, bytes: &[u8], sources: &[&Function]) -> Option<u64> {
+        let run = |((binary, program), function): (&(Binary, Program), &&Function)| {
+            let mut world = made_up_world(self.0.wavefront.into());
+            world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
+            let run = simulate(program, self.0, Bindings::of(function), &mut world).ok()?;
+            Some(ISSUE_CYCLES * (run.groups + run.fetches) + CONTROL_CYCLES * run.control_flow)
         };
-        frequencies.iter_mut().take(target.index()).skip(at.index() + 1).for_each(|frequency| *frequency *= scale);
+        self.each(bytes, |binary, program| (binary.clone(), program.clone())).ok()?.iter().zip(sources).map(run).sum()
     }
-    frequencies
+
+    fn triple(&self) -> &'static str {
+        "r600"
+    }
 }
 
-fn issued(program: &Program, flow: Flow) -> Issued {
-    let mut issued = Issued::default();
-    for (cf, weight) in program.cf.iter().zip(frequencies(program, flow)) {
+fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
+    // A branch or a loop covers what lies before its target.
+    let stretches = program.cf.entries().filter_map(|(at, cf)| {
+        let Cf::Control { op, target, .. } = cf else { return None };
+        let scale = match op {
+            Control::Jump | Control::Else => flow.arm,
+            Control::LoopStart => flow.trips,
+            _ => return None,
+        };
+        Some((at.index() + 1..target.index(), scale))
+    });
+    let registers = binary.config.map_or_else(|| program.registers(), |config| config.registers).into();
+    let mut issued = Issued { bytes: binary.code.len(), registers, ..Issued::default() };
+    for (cf, weight) in program.cf.iter().zip(frequencies(program.cf.len(), stretches)) {
         match cf {
             Cf::Alu(clause) => {
                 issued.clauses += weight;

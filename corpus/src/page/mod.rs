@@ -45,7 +45,7 @@ impl Entry<'_> {
 pub fn page(results: &Results, store: &Store) -> Result<String, FileError> {
     let entry = |(number, (shader, point, run))| Entry { number, shader, point, run };
     let entries = results.runs().enumerate().map(entry).collect();
-    let page = Page { results, measures: count::measures(results.chip()), entries };
+    let page = Page { results, measures: count::family(results.chip()).measures(), entries };
     let code = page.entries.iter().map(|entry| page.code(entry, store)).collect::<Result<Vec<_>, _>>()?;
     let title = format!("radsat on {}", results.setup.target);
     let document = html! {
@@ -155,7 +155,7 @@ impl Page<'_> {
             Attempt::Failed(reason) => html! { p.failed { (reason) } },
             Attempt::Done(run) => {
                 let path = binary_path(&run.binary);
-                let sheets = count::sheets(&store.binary(&run.binary)?, self.results.chip());
+                let sheets = count::family(self.results.chip()).sheets(&store.binary(&run.binary)?);
                 let sheets = sheets.map_err(|reason| FileError::new(store.folder.join(&path), reason))?;
                 html! {
                     p { code { (path) } " · " a href="#shaders" { "back to the table" } }
