@@ -16,8 +16,12 @@
 //! What this page shows is stable from release to release. The `radsat-*` crates behind it are not.
 
 mod error;
+mod extractor;
+mod gym;
+mod model;
 mod options;
 mod output;
+mod pareto;
 mod pipeline;
 mod proof;
 mod report;
@@ -28,8 +32,11 @@ mod source;
 pub mod cli;
 
 pub use error::{Error, Location};
+pub use extractor::Extractor;
+pub use model::CostModel;
 pub use options::{Cost, Emit, Float, Level, Options};
 pub use output::Output;
+pub use radsat_extract::{CostFunction, Tally};
 pub use report::{FunctionReport, Grade, Report, Verdict};
 pub use source::Source;
 

@@ -1,9 +1,8 @@
 //! What a user can choose about a compilation.
 
-use crate::Error;
+use crate::{CostModel, Error, Extractor};
 use clap::ValueEnum;
 use itertools::Itertools;
-use radsat_extract::CostModel;
 use radsat_ir::read::FloatMode;
 use radsat_isa::{Assumed, Device, Target, assumption};
 use std::collections::BTreeMap;
@@ -73,6 +72,10 @@ pub struct Options {
     pub level: Level,
     pub float: Float,
     pub cost: Cost,
+    /// Takes the place of the preset.
+    pub model: Option<CostModel>,
+    /// Takes the place of the level's own.
+    pub extractor: Option<Extractor>,
     /// The names of the safe rules to lift.
     pub assume: Vec<String>,
     /// Ends the search early, at the price of output that depends on the machine.
@@ -110,6 +113,8 @@ impl Options {
             level: Level::default(),
             float: Float::default(),
             cost: Cost::default(),
+            model: None,
+            extractor: None,
             assume: Vec::new(),
             time_limit: None,
             entry: None,
@@ -143,11 +148,28 @@ impl Options {
         }
     }
 
-    pub(crate) fn cost_model(&self) -> CostModel {
-        match self.cost {
-            Cost::Cycles => CostModel::CYCLES,
-            Cost::Size => CostModel::SIZE,
-            Cost::Registers => CostModel::REGISTERS,
-        }
+    pub(crate) fn resolved_model(&self) -> CostModel {
+        self.model.clone().unwrap_or_else(|| self.cost.into())
+    }
+
+    /// The weights alone.
+    pub(crate) fn cost_model(&self) -> radsat_extract::CostModel {
+        self.resolved_model().0.model
+    }
+
+    pub(crate) fn resolved_extractor(&self) -> Extractor {
+        self.extractor.unwrap_or(match self.level {
+            Level::Greedy => Extractor::DagGreedy,
+            Level::Search => Extractor::Annealing,
+        })
+    }
+
+    /// Southern Islands' search takes only weights and its own extractors, and must not pass over anything else.
+    pub(crate) fn check_for_si(&self) -> Result<(), Error> {
+        let is_summed = matches!(self.resolved_extractor(), Extractor::TreeGreedy | Extractor::Exact);
+        let lack = self.resolved_model().0.beyond_weights().or(is_summed.then_some("this extractor"));
+        lack.map_or(Ok(()), |lack| {
+            Err(Error::Usage(format!("{lack} works only for the R600 family, not {}", self.target)))
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! The stages, in order.
 
 use crate::source::{self, Unit};
-use crate::{Error, FunctionReport, Grade, Level, Options, Output, Source, Verdict, output, proof, si};
-use radsat_egraph::{Budget, Selection, Statistics, Stop, builtin_rules, saturate};
-use radsat_extract::{Effort, ExtractError, Extracted, extract};
+use crate::{Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, si};
+use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, builtin_rules, saturate};
+use radsat_extract::{Effort, ExtractError, Extracted, extract, summed_egraph};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::elf::{self, Binary, Config};
@@ -16,7 +16,7 @@ use std::fmt::Display;
 use std::time::Instant;
 
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
-const STACK_BYTES: usize = 256 << 20;
+pub(crate) const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 4;
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
@@ -49,7 +49,9 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     output::prepare(&mut units, options.emit, device)?;
     let target = match device {
         Device::R600(target) => target,
-        Device::Si(chip) => return si::compile(&units, builtin_rules(), options, chip),
+        Device::Si(chip) => {
+            return options.check_for_si().and_then(|()| si::compile(&units, builtin_rules(), options, chip));
+        }
     };
     let (mut compiled, mut origin) = (Vec::new(), 0);
     for unit in &units {
@@ -70,8 +72,8 @@ pub fn compile_function(
     let (function, Device::R600(target)) = (&unit.function, options.resolved_target()?) else {
         return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
     };
-    let extract =
-        |function: &_, selection: &_, effort| extract(function, selection, target, options.cost_model(), effort);
+    let model = options.resolved_model();
+    let extract = |function: &_, selection: &_, effort| extract(function, selection, target, &model.0, effort);
     let (mut extracted, replay, statistics) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
@@ -99,31 +101,51 @@ pub(crate) fn search_and_prove<T>(
     device: Device,
     extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
 ) -> Result<(T, Replay, Statistics), Error> {
-    let (function, (budget, effort)) = (&unit.function, effort(&unit.function, options));
-    let search = |budget| {
-        let graph = saturate(function, rules, device, budget);
-        let decided = graph.decided(function);
-        extract(&decided, &Selection::new(&decided, &graph, device), effort).map(|extracted| (graph, extracted))
-    };
-    // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
-    let found = search(budget)
-        .or_else(|error| if error == ExtractError::NoCover { search(Budget::NO_EXPLORING) } else { Err(error) });
-    let (graph, extracted) = found.map_err(|error| refused(unit, error))?;
+    let (function, effort) = (&unit.function, effort(options));
+    let (graph, extracted) =
+        with_selection(unit, rules, options, device, |decided, selection| extract(decided, selection, effort))?;
     let replay = radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(unit, error))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
     proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
     Ok((extracted, replay, graph.statistics))
 }
 
-fn effort(function: &Function, options: &Options) -> (Budget, Effort) {
-    let (terms, deadline) =
-        (function.terms.nodes().len(), options.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
-    match options.level {
-        Level::Greedy => (Budget::NO_EXPLORING, Effort { runs: 0, work: 0, deadline }),
-        Level::Search => {
-            (Budget { explore_rounds: 3, explore_nodes: 500 + 6 * terms }, Effort { runs: 2, work: 500_000, deadline })
-        }
-    }
+/// A function's e-graph, in extraction-gym's format.
+pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Error> {
+    let (device @ Device::R600(target), model) = (options.resolved_target()?, options.resolved_model()) else {
+        return Err(Error::Usage(format!("e-graphs are written only for the R600 family, not {}", options.target)));
+    };
+    let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
+    with_selection(unit, builtin_rules(), options, device, sum).map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
+}
+
+/// Saturates, selects instructions, and hands them to a search.
+fn with_selection<T>(
+    unit: &Unit,
+    rules: &IndexVec<RuleId, Rule>,
+    options: &Options,
+    device: Device,
+    search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
+) -> Result<(Saturated, T), Error> {
+    let attempt = |budget| {
+        let graph = saturate(&unit.function, rules, device, budget);
+        let decided = graph.decided(&unit.function);
+        search(&decided, &Selection::new(&decided, &graph, device)).map(|found| (graph, found))
+    };
+    let budget = match options.level {
+        Level::Greedy => Budget::NO_EXPLORING,
+        Level::Search => Budget { explore_rounds: 3, explore_nodes: 500 + 6 * unit.function.terms.nodes().len() },
+    };
+    // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
+    let retry = |error| if error == ExtractError::NoCover { attempt(Budget::NO_EXPLORING) } else { Err(error) };
+    attempt(budget).or_else(retry).map_err(|error| refused(unit, error))
+}
+
+fn effort(options: &Options) -> Effort {
+    let extractor = options.resolved_extractor();
+    let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000) } else { (0, 0) };
+    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    Effort { extractor: extractor.into(), runs, work, deadline }
 }
 
 /// Encodes a program, with its constant table after it.
@@ -161,6 +183,8 @@ fn report(
         Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(&binary.name);
     report.assumptions.extend(target.assumed.names().map(String::from));
     FunctionReport {
+        optimal: extracted.is_optimal,
+        cover_optimal: extracted.is_cover_optimal,
         groups: extracted.program.groups().count(),
         slots: extracted.program.instructions().count(),
         registers: binary.config.map_or(0, |config| config.registers),
@@ -192,6 +216,7 @@ impl Summary<'_> {
             cost: self.cost.ceil() as u64,
             lower_bound: self.lower_bound.ceil() as u64,
             optimal: self.cost <= self.lower_bound,
+            cover_optimal: None,
             verdict: Verdict::Proved,
             grade,
             assumptions: self.basis.axiom_names().map(String::from).collect(),

@@ -47,6 +47,9 @@ pub struct FunctionReport {
     pub lower_bound: u64,
     /// The cost meets the bound. Otherwise the code is the best that was found.
     pub optimal: bool,
+    /// From the exact extractor: no cover has a lower sum of node costs than the code's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cover_optimal: Option<bool>,
     pub verdict: Verdict,
     pub grade: Grade,
     /// The axioms that the proof used, and the safe rules that were lifted.

@@ -1,6 +1,6 @@
 //! Input files, and the choice of a reader for each.
 
-use crate::{Cost, Emit, Error, Location, Options};
+use crate::{Emit, Error, Location, Options};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::spirv::{self, ShaderOptions};
@@ -36,7 +36,7 @@ impl Source {
         self.path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
     }
 
-    fn is_glsl(&self) -> bool {
+    pub(crate) fn is_glsl(&self) -> bool {
         self.has_extension(&["vert", "frag", "comp", "geom", "tesc", "tese"])
     }
 
@@ -67,8 +67,8 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
     let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
     let shader = |bytes: &[u8], entry| {
         let loader = if options.emit == Emit::Gsh { Loader::Gx2 } else { Loader::Mesa };
-        // Unrolling saves cycles and costs bytes.
-        let unroll = if options.cost == Cost::Size { Unroll::default() } else { ShaderOptions::default().unroll };
+        let unroll =
+            if options.resolved_model().0.unrolls() { ShaderOptions::default().unroll } else { Unroll::default() };
         let shader_options = ShaderOptions { entry, specialisations: options.specialisations.clone(), loader, unroll };
         spirv::read(bytes, &read_options, &shader_options)
             .map(|shader| vec![unit(shader.function, Some(shader.interface))])
@@ -95,13 +95,13 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
 }
 
 #[cfg(feature = "glsl")]
-fn glsl(source: &Source, options: &Options) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(source: &Source, options: &Options) -> Result<Vec<u8>, ReadError> {
     use radsat_ir::glsl::{GlslOptions, to_spirv};
     let Options { defines, include_dirs, entry, .. } = options.clone();
     to_spirv(&source.path, &String::from_utf8_lossy(&source.bytes), &GlslOptions { defines, include_dirs, entry })
 }
 
 #[cfg(not(feature = "glsl"))]
-fn glsl(_: &Source, _: &Options) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(_: &Source, _: &Options) -> Result<Vec<u8>, ReadError> {
     Err(ReadError::new("this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V"))
 }

@@ -4,7 +4,7 @@ use crate::count::Counts;
 use crate::shard::Shard;
 use crate::{Digest, FileError};
 use itertools::Itertools;
-use radsat_isa::Chip;
+use radsat_isa::Device;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -162,7 +162,7 @@ impl Results {
         }
         let results: Results = serde_json::from_slice(json).map_err(malformed)?;
         let Results { setup, shaders, .. } = &results;
-        Chip::named(&setup.target).ok_or_else(|| format!("its target {:?} is not a supported chip", setup.target))?;
+        Device::named(&setup.target).ok_or_else(|| format!("its target {:?} is not a supported chip", setup.target))?;
         if let Some(shader) = shaders.iter().find(|shader| shader.runs.len() != setup.points.len().max(1)) {
             return Err(format!("{:?} does not have one run for each point", shader.name));
         }
@@ -177,8 +177,8 @@ impl Results {
         serde_json::to_string_pretty(self).expect("results are plain data") + "\n"
     }
 
-    pub fn chip(&self) -> &'static Chip {
-        Chip::named(&self.setup.target).expect("the target was checked")
+    pub fn chip(&self) -> Device {
+        Device::named(&self.setup.target).expect("the target was checked")
     }
 
     /// Every run, shader by shader.

@@ -1,6 +1,6 @@
 //! A cost that no cover of the e-graph can beat.
 
-use crate::cost::{CostModel, Tally};
+use crate::cost::{CostModel, SLOT_BYTES, Score, Tally};
 use crate::problem::{Definition, Demand, Problem};
 use itertools::Itertools;
 use radsat_egraph::{Choice, Goal};
@@ -49,7 +49,7 @@ pub fn rarest(model: CostModel, block: &Block) -> f64 {
 }
 
 /// The bound for the R600 family.
-pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
+pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> Score {
     let Needs { goals: needed, depth } = Needs::of(problem, cover);
     let (mut registers, mut read) = (1, FxHashSet::default());
     for &goal in &needed {
@@ -65,15 +65,17 @@ pub fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
     // An ALU instruction may move to any block, so each is priced as in the least frequent one.
     let rarest = rarest(problem.model, &problem.function.body);
     count_effects(problem, &problem.function.body, 1.0, &read, &mut tally);
-    let (slots, trans) = least_slots(problem, &needed);
+    let (slots, trans, weights) = least_slots(problem, &needed);
     let groups = (slots / problem.target.generation().slots() as f64).ceil().max(trans).max(depth.into());
     (tally.groups, tally.slots, tally.clauses) = (rarest * groups, rarest * slots, rarest * groups.min(1.0));
-    problem.model.cost(&tally, registers)
+    tally.instruction_weights = rarest * weights;
+    tally.bytes += SLOT_BYTES * (slots + groups.min(1.0));
+    problem.objective.bound(&tally, registers)
 }
 
-/// The slots, and the trans slots, of goals that are sure to have an instruction each.
-pub fn least_slots<T>(problem: &Problem<T>, needed: &[Goal]) -> (f64, f64) {
-    let (mut slots, mut trans, mut claimed) = (0.0, 0.0, FxHashSet::default());
+/// The slots, the trans slots and the own weights of goals that are sure to have an instruction each.
+pub fn least_slots<T>(problem: &Problem<T>, needed: &[Goal]) -> (f64, f64, f64) {
+    let (mut slots, mut trans, mut weights, mut claimed) = (0.0, 0.0, 0.0, FxHashSet::default());
     let mut sharers = vec![0u32; problem.shared_instructions];
     for demands in problem.demands.iter() {
         demands.iter().filter_map(|demand| demand.shared).unique().for_each(|shared| sharers[shared as usize] += 1);
@@ -92,15 +94,19 @@ pub fn least_slots<T>(problem: &Problem<T>, needed: &[Goal]) -> (f64, f64) {
         }
         // Its instruction may serve other goals too.
         let sharers = |demand: &Demand| demand.shared.map_or(1, |shared| sharers[shared as usize]);
-        let share = |demand: &&Demand| f64::from(demand.slots) / f64::from(sharers(demand).max(demand.results.into()));
-        let fewest = demands.iter().map(share).reduce(f64::min).unwrap_or(0.0);
+        let least = |amount: fn(&Demand) -> f64| {
+            let share = |demand: &&Demand| amount(demand) / f64::from(sharers(demand).max(demand.results.into()));
+            demands.iter().map(share).reduce(f64::min).unwrap_or(0.0)
+        };
+        let fewest = least(|demand| demand.slots.into());
         if fewest > 0.0 && !family.iter().any(|member| claimed.contains(member)) {
             claimed.extend(family);
             slots += fewest;
+            weights += least(|demand| demand.weight);
             trans += f64::from(demands.iter().all(|demand| demand.is_trans));
         }
     }
-    (slots, trans)
+    (slots, trans, weights)
 }
 
 /// Adds the writes of a block, and the fetches among `read`, which stay where they are.
@@ -116,6 +122,7 @@ fn count_effects(problem: &Problem, block: &Block, weight: f64, read: &FxHashSet
                     && effect.action.access().is_some_and(|access| access.space != Space::Local);
                 fetches |= is_fetched;
                 tally.fetches += weight * f64::from(is_fetched);
+                tally.bytes += 2.0 * SLOT_BYTES * f64::from(is_fetched);
                 tally.controls += weight * f64::from(is_write || matches!(effect.action, Action::Export { .. }));
                 continue;
             }

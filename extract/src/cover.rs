@@ -22,7 +22,7 @@ pub struct Taste {
     pub is_faithful: bool,
 }
 
-fn is_possible<T>(choice: &Choice, problem: &Problem<T>, layout: &Layout) -> bool {
+pub fn is_possible<T>(choice: &Choice, problem: &Problem<T>, layout: &Layout) -> bool {
     match *choice {
         Choice::Merge { test, .. } => layout.branches.iter().any(|branch| branch.test == test),
         Choice::Var(var) => problem.definitions[var].is_some(),
@@ -96,7 +96,8 @@ impl<'p, 'a, T> Settler<'p, 'a, T> {
                 Price { area: MERGE_DISCOUNT * all.area, depth: MERGE_DISCOUNT * all.depth, ..from(branch.join) }
             }
             _ => {
-                let slots = f64::from(demand.slots) / if demand.results > 1 { 2.1 } else { 1.0 };
+                let weight = demand.weight / self.problem.guide.unit();
+                let slots = (f64::from(demand.slots) + weight) / if demand.results > 1 { 2.1 } else { 1.0 };
                 let own = slots + f64::from(demand.moves) + 0.3 * f64::from(demand.is_trans);
                 Price { area: all.area + own, depth: all.depth + f64::from(demand.slots > 0), ..all }
             }
@@ -174,6 +175,7 @@ struct Needs {
     depth: u16,
     /// Reads of halves of constants. Instructions at one depth are taken to share theirs.
     halves: u32,
+    weight: f64,
 }
 
 /// Walks a cover from the statements down.
@@ -248,6 +250,7 @@ impl<'p, 'a, T> Counter<'p, 'a, T> {
         if demand.shared.is_none_or(|shared| !std::mem::replace(&mut self.is_issued[shared as usize], true)) {
             self.needs.slots += u32::from(demand.slots + demand.moves);
             self.needs.halves += u32::from(demand.moves);
+            self.needs.weight += demand.weight;
             for half in demand.halves.into_iter().flatten() {
                 let hash = (u32::from(half) << 8 ^ u32::from(depth)).wrapping_mul(0x9e37_79b1) >> 18;
                 let (word, bit) = (&mut self.halves[hash as usize / 64], 1 << (hash % 64));
@@ -271,7 +274,7 @@ impl Counter<'_, '_> {
     /// The groups that a cover is likely to take: a smooth maximum of its latency and of each kind of slot.
     fn estimate(&mut self, cover: &Cover, depth_scale: f64) -> Option<f64> {
         let needs = self.count(cover)?;
-        let (model, width) = (self.problem.model, self.problem.target.generation().slots() as f64);
+        let (model, width) = (self.problem.guide, self.problem.target.generation().slots() as f64);
         let limits = [
             f64::from(needs.slots) / width,
             f64::from(needs.vector) / 4.0,
@@ -280,7 +283,8 @@ impl Counter<'_, '_> {
             depth_scale * f64::from(needs.depth),
         ];
         let groups = limits.iter().map(|limit| (limit * limit) * (limit * limit)).sum::<f64>().sqrt().sqrt();
-        Some((model.group * groups + (model.slot + 0.05 * model.group) * f64::from(needs.slots)) / model.unit())
+        let slots = (model.slot + 0.05 * model.group) * f64::from(needs.slots);
+        Some((model.group * groups + slots + needs.weight) / model.unit())
     }
 
     /// Changes the choice of one goal among `live`, and sometimes that of an operand that this brings in. Returns what
@@ -304,6 +308,16 @@ impl Counter<'_, '_> {
             }
             goal = choice.operands()[random.usize(..choice.operands().len())];
         }
+    }
+
+    /// The goals that statements ask for, with the next values of the variables that a cover carries round loops.
+    pub fn roots_of(&mut self, cover: &Cover) -> Vec<Goal> {
+        self.count(cover);
+        let next = |&goal: &Goal| match *self.problem.choices(goal).get(usize::from(cover[goal]))? {
+            Choice::Var(var) => self.problem.definitions[var]?.next(),
+            _ => None,
+        };
+        self.roots.iter().copied().chain(self.live.iter().filter_map(next)).unique().collect()
     }
 
     /// The goals of a cover that have something to choose.

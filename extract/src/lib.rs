@@ -17,6 +17,7 @@ mod problem;
 mod r600;
 mod search;
 pub mod si;
+mod sum;
 
-pub use cost::CostModel;
-pub use search::{Effort, ExtractError, Extracted, extract};
+pub use cost::{CostFunction, CostModel, Measure, ModelError, Objective, PRESETS, Score, Tally};
+pub use search::{Effort, ExtractError, Extracted, extract, summed_egraph};

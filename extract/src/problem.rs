@@ -1,6 +1,6 @@
 //! What the search is given, with the tables that every evaluation shares.
 
-use crate::CostModel;
+use crate::{CostModel, Objective};
 use itertools::Itertools;
 use radsat_egraph::{Choice, Goal, Selection};
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
@@ -26,6 +26,8 @@ pub struct Demand {
     pub halves: [Option<u16>; 2],
     /// The constants beyond those, which must first be moved to registers.
     pub moves: u8,
+    /// What the objective adds for this instruction in particular.
+    pub weight: f64,
 }
 
 /// What defines a variable.
@@ -37,6 +39,10 @@ pub enum Definition<'a> {
 }
 
 impl<'a> Definition<'a> {
+    pub fn next(self) -> Option<Goal> {
+        if let Definition::Carried(_, [_, next]) = self { Some(next) } else { None }
+    }
+
     pub fn effect(self) -> Option<&'a Effect> {
         if let Definition::Result(effect, _) = self { Some(effect) } else { None }
     }
@@ -46,7 +52,10 @@ pub struct Problem<'a, T = Target> {
     pub function: &'a Function,
     pub selection: &'a Selection,
     pub target: T,
+    pub objective: Objective,
+    /// The objective's weights, and those that choose covers before there is a schedule.
     pub model: CostModel,
+    pub guide: CostModel,
     pub demands: IndexVec<Goal, Vec<Demand>>,
     pub shared_instructions: usize,
     pub definitions: IndexVec<Var, Option<Definition<'a>>>,
@@ -58,11 +67,16 @@ pub struct Problem<'a, T = Target> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(function: &'a Function, selection: &'a Selection, target: Target, model: CostModel) -> Self {
+    pub fn new(function: &'a Function, selection: &'a Selection, target: Target, objective: &Objective) -> Self {
         let mut shared = FxHashMap::default();
-        Problem::with_demands(function, selection, target, model, |choice| {
-            demand(choice, selection, target, &mut shared)
-        })
+        let demand = |choice| demand(choice, selection, target, objective, &mut shared);
+        let plain = Problem::with_demands(function, selection, target, objective.model, demand);
+        Problem { objective: objective.clone(), guide: objective.guide(), ..plain }
+    }
+
+    /// What a slot costs if groups are full.
+    pub fn slot_price(&self) -> f64 {
+        self.guide.slot + self.guide.group / self.target.generation().slots() as f64
     }
 }
 
@@ -83,7 +97,9 @@ impl<'a, T> Problem<'a, T> {
             function,
             selection,
             target,
+            objective: Objective::sum(model),
             model,
+            guide: model,
             demands,
             shared_instructions,
             definitions: IndexVec::filled(None, function.vars),
@@ -178,7 +194,13 @@ fn half(selection: &Selection, goal: Goal, depth: u8) -> Option<u16> {
 
 type SharedKey = (*const Row, SmallVec<[Goal; 4]>, Option<u8>);
 
-fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut FxHashMap<SharedKey, u32>) -> Demand {
+fn demand(
+    choice: &Choice,
+    selection: &Selection,
+    target: Target,
+    objective: &Objective,
+    shared: &mut FxHashMap<SharedKey, u32>,
+) -> Demand {
     let Choice::R600(instruction) = choice else { return Demand::default() };
     let (row, operands) = (instruction.row, &instruction.operands);
     let kind = row.safe_slots(target);
@@ -193,13 +215,15 @@ fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut F
     let read: SmallVec<[u16; 8]> = operands.iter().filter_map(|&goal| half(selection, goal, 3)).collect();
     let mut distinct = read.iter().copied().unique();
     let halves = [distinct.next(), distinct.next()];
+    let slots = match kind {
+        Slots::Repeated(slots) | Slots::Interpolate(slots) => slots,
+        Slots::Dot | Slots::Cube => 4,
+        Slots::Chain => row.operands as u8 / 2,
+        _ => 1,
+    };
     Demand {
-        slots: match kind {
-            Slots::Repeated(slots) | Slots::Interpolate(slots) => slots,
-            Slots::Dot | Slots::Cube => 4,
-            Slots::Chain => row.operands as u8 / 2,
-            _ => 1,
-        },
+        slots,
+        weight: instruction_weight(objective, row, kind, slots.into()),
         halves,
         moves: read.iter().filter(|&&half| !halves.contains(&Some(half))).count() as u8,
         is_trans: kind == Slots::Trans,
@@ -207,4 +231,10 @@ fn demand(choice: &Choice, selection: &Selection, target: Target, shared: &mut F
         results: if key.is_some() { 4 } else { 0 },
         shared: key.map(|key| *shared.entry(key).or_insert(next)),
     }
+}
+
+/// An instruction is weighed in each slot that it fills. A chain's last slot holds a plain product.
+pub fn instruction_weight(objective: &Objective, row: &Row, kind: Slots, slots: u32) -> f64 {
+    let last = if kind == Slots::Chain { "MUL_IEEE" } else { &row.name };
+    f64::from(slots - 1) * objective.instruction_weight(&row.name) + objective.instruction_weight(last)
 }

@@ -1,16 +1,18 @@
 //! The search: a greedy start, then annealing over cover and schedule together.
 
-use crate::CostModel;
 use crate::bound::lower_bound;
 use crate::cover::{self, Counter, Taste};
+use crate::gym::{Extractor, Graph, Limits, NodeId};
 use crate::layout::{self, Layout};
 use crate::plan::{Cover, Key, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
+use crate::sum::Sum;
+use crate::{Objective, Score};
 use fastrand::Rng;
 use radsat_egraph::{Goal, Selection};
-use radsat_ir::Function;
 use radsat_ir::effect::Action;
+use radsat_ir::{Function, IndexVec};
 use radsat_isa::Target;
 use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
 use radsat_isa::r600::effects::Bindings;
@@ -21,7 +23,8 @@ use std::time::Instant;
 /// How hard to search. Only the deadline makes the result depend on the machine.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    /// Independent annealing runs; none leaves the greedy result.
+    pub extractor: Extractor,
+    /// Independent annealing runs; none for the other extractors.
     pub runs: usize,
     /// How many instructions each run may pack, over all its trials.
     pub work: usize,
@@ -34,6 +37,8 @@ pub enum ExtractError {
     NoCover,
     #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
     Registers(u32),
+    #[error("its cost under the model is negative or not finite")]
+    Priceless,
     #[error("it needs more {0} registers than the chip has")]
     Shortage(&'static str),
     #[error("a descriptor or a scalar offset may differ between lanes, which is not supported")]
@@ -45,6 +50,10 @@ pub struct Extracted {
     pub witness: Witness,
     pub cost: f64,
     pub lower_bound: f64,
+    /// Every measure of the objective meets its bound.
+    pub is_optimal: bool,
+    /// From the exact extractor: whether the code's cover is proved to have the least sum.
+    pub is_cover_optimal: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -55,32 +64,61 @@ struct Candidate {
 
 /// How many choices the trials of shapes may look at in all.
 const SHAPE_WORK: usize = 4_000_000;
+/// The exact extractor's work, which is some seconds on a large shader.
+const EXACT_LIMITS: Limits = Limits { visits: 10_000_000, steps: 25_000, deadline: None };
 
 /// Covers are walked recursively, so the caller's thread pool needs stacks as deep as the program's longest chain.
 pub fn extract(
     function: &Function,
     selection: &Selection,
     target: Target,
-    model: CostModel,
+    objective: &Objective,
     effort: Effort,
 ) -> Result<Extracted, ExtractError> {
-    let problem = Problem::new(function, selection, target, model);
+    let problem = Problem::new(function, selection, target, objective);
     let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
     let layout = Layout::new(&problem, &best.plan.shapes);
     let mut counter = Counter::new(&problem, &layout);
     counter.open_goals(&best.plan.cover);
-    let lower_bound = lower_bound(&problem, &counter.live);
-    if effort.runs > 0 && best.outcome.cost > lower_bound {
-        let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(lower_bound);
-        let results: Vec<Candidate> = (0..effort.runs).into_par_iter().map(run).collect();
-        results.into_iter().for_each(|result| _ = best.improve(Some(result)));
+    let bound = lower_bound(&problem, &counter.live);
+    let mut is_least = false;
+    match effort.extractor {
+        Extractor::TreeGreedy | Extractor::Exact => is_least = best.cover_by_sum(&problem, &layout, effort),
+        Extractor::Annealing if !best.meets(&bound) => {
+            let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(&bound);
+            let results: Vec<Candidate> = (0..effort.runs).into_par_iter().map(run).collect();
+            results.into_iter().for_each(|result| _ = best.improve(Some(result)));
+        }
+        Extractor::Annealing | Extractor::DagGreedy => {}
+    }
+    if !best.outcome.score.cost.is_finite() {
+        return Err(ExtractError::Priceless);
     }
     if best.outcome.registers > FIRST_TEMPORARY.into() {
         return Err(ExtractError::Registers(best.outcome.registers));
     }
     let (program, witness) =
         r600::emit(&problem, &layout, &mut best.plan, Bindings::of(function)).ok_or(ExtractError::NoCover)?;
-    Ok(Extracted { program, witness, cost: best.outcome.cost, lower_bound })
+    Ok(Extracted {
+        program,
+        witness,
+        cost: best.outcome.score.cost,
+        lower_bound: bound.cost,
+        is_optimal: best.meets(&bound),
+        is_cover_optimal: (effort.extractor == Extractor::Exact).then_some(is_least),
+    })
+}
+
+/// The e-graph that the exact extractor would see, and a name for what each node does.
+pub fn summed_egraph(
+    function: &Function,
+    selection: &Selection,
+    target: Target,
+    objective: &Objective,
+) -> Result<(Graph, IndexVec<NodeId, String>), ExtractError> {
+    let problem = Problem::new(function, selection, target, objective);
+    let Plan { shapes, cover, .. } = greedy(&problem).ok_or(ExtractError::NoCover)?.plan;
+    Ok(Sum::new(&problem, &Layout::new(&problem, &shapes), &cover).labelled())
 }
 
 impl Candidate {
@@ -91,6 +129,29 @@ impl Candidate {
     /// Takes the other's place if that is better.
     fn improve(&mut self, other: Option<Candidate>) -> bool {
         other.filter(|other| other.outcome.beats(&self.outcome)).map(|other| *self = other).is_some()
+    }
+
+    fn meets(&self, bound: &Score) -> bool {
+        self.outcome.score.ranks <= bound.ranks
+    }
+
+    /// Takes the cover of an extractor that only adds up costs, even if that packs worse, so long as it packs. Returns
+    /// whether the code's cover is then proved to have the least sum.
+    fn cover_by_sum<'a>(&mut self, problem: &Problem<'a>, layout: &Layout<'a>, effort: Effort) -> bool {
+        let limits = Limits { deadline: effort.deadline, ..EXACT_LIMITS };
+        let Some(chosen) = Sum::new(problem, layout, &self.plan.cover).extract(effort.extractor, limits) else {
+            return false;
+        };
+        let mut plan = Plan::new(self.plan.cover.clone(), self.plan.shapes.clone());
+        chosen.choices.iter().for_each(|&(goal, n)| plan.cover[goal] = n);
+        let Some(mut packed) = Candidate::new(problem, layout, plan) else { return false };
+        packed.tune(problem, layout);
+        if packed.outcome.registers > FIRST_TEMPORARY.into() {
+            return false;
+        }
+        *self = packed;
+        // Elaboration replaces a choice whose operands are out of scope.
+        chosen.is_least && chosen.choices.iter().all(|&(goal, n)| self.plan.cover[goal] == n)
     }
 
     /// Tries the settings that hold for the whole function, one at a time.
@@ -183,7 +244,7 @@ impl<'p, 'a> Run<'p, 'a> {
         self.effort.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    fn search(mut self, lower_bound: f64) -> Candidate {
+    fn search(mut self, bound: &Score) -> Candidate {
         // The estimate cannot know how much of the latency the packer will hide, so several guesses are tried.
         for depth_scale in [[1.0, 0.5], [1.5, 0.75]][self.seed % 2] {
             if self.is_late() {
@@ -194,17 +255,17 @@ impl<'p, 'a> Run<'p, 'a> {
             self.best.improve(Candidate::new(self.problem, self.layout, plan));
         }
         self.best.tune(self.problem, self.layout);
-        self.anneal(lower_bound);
+        self.anneal(bound);
         self.best
     }
 
-    fn anneal(&mut self, lower_bound: f64) {
+    fn anneal(&mut self, bound: &Score) {
         let Candidate { mut plan, mut outcome } = self.best.clone();
         let size = outcome.keys.len().max(1);
         let steps = (self.effort.work / size).min(self.effort.work * size / 10_000);
         let (mut open, mut trial) = (self.counter.open_goals(&plan.cover), plan.clone());
         for step in 0..steps {
-            if self.best.outcome.cost <= lower_bound || self.is_late() {
+            if self.best.meets(bound) || self.is_late() {
                 return;
             }
             trial.copy_from(&plan);

@@ -1,10 +1,18 @@
 //! Reading input, and writing output so that a failed run changes nothing.
 
-use crate::{Error, Source};
+use crate::{Error, Location, Source};
 use itertools::Itertools;
+use radsat_corpus::FileError;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
+
+#[doc(hidden)]
+impl From<FileError> for Error {
+    fn from(FileError { file, line, message }: FileError) -> Error {
+        Error::Input { location: Location { file, line, column: None }, message }
+    }
+}
 
 /// Writes to standard output. A reader that has stopped listening is no error.
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
@@ -17,6 +25,15 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 /// Writes to standard error, if that can be done.
 pub fn tell(text: &str) {
     _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Prints a summary where it cannot mix with the outputs.
+pub fn summarise(text: &str, outputs: &[&Path]) -> Result<(), Error> {
+    if outputs.iter().any(|output| is_standard(output)) {
+        tell(text);
+        return Ok(());
+    }
+    print(text.as_bytes())
 }
 
 /// Whether the path is `-`, which stands for standard input or output.

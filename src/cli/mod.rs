@@ -1,16 +1,27 @@
 //! The command line.
 
+mod bench;
 mod binaries;
+mod compare;
 mod compile;
+mod compiling;
 mod disasm;
+mod egraph;
+mod extract;
 mod files;
+mod fit;
+mod merge;
+mod pareto;
 mod prove;
+mod publish;
 mod run;
+mod worker;
 
 use crate::{Error, Float, Options};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 /// A superoptimising code generator for AMD's R600-family GPUs, which proves what it emits.
 #[derive(Parser)]
@@ -30,10 +41,24 @@ enum Command {
     Run(run::Arguments),
     /// Prove rules with z3.
     Prove(prove::Arguments),
+    /// Compile a folder under one cost model or a sweep of them, and write results, a CSV and a page.
+    Bench(Box<bench::Arguments>),
+    /// Join the shards of a `bench`.
+    Merge(merge::Arguments),
+    /// Show what moved between two runs of `bench`.
+    Compare(compare::Arguments),
+    /// Score a cost model against measured cycles, and fit its weights.
+    Fit(fit::Arguments),
+    /// Find what fewer registers cost one shader.
+    Pareto(pareto::Arguments),
+    /// Write a shader's e-graph in extraction-gym's JSON.
+    Egraph(egraph::Arguments),
+    /// Extract the cheapest DAG from an e-graph in extraction-gym's JSON.
+    Extract(extract::Arguments),
 }
 
 /// How a source is read.
-#[derive(Args)]
+#[derive(Args, Clone)]
 struct Reading {
     /// Which float permissions the program gets.
     #[arg(long, value_enum, default_value_t, value_name = "MODE")]
@@ -57,6 +82,13 @@ fn specialisation(text: &str) -> Result<(u32, u32), &'static str> {
     text.split_once('=').and_then(parse).ok_or("expected an id and a 32-bit number, such as 3=0.5")
 }
 
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds")
+}
+
 impl Reading {
     fn options(self, target: &str) -> Options {
         let Reading { float, entry, define, include, spec } = self;
@@ -78,6 +110,13 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Prove(arguments) => prove::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Fit(arguments) => fit::run(&arguments),
+        Command::Pareto(arguments) => pareto::run(&arguments),
+        Command::Egraph(arguments) => egraph::run(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
     });
     ExitCode::from(
         result

@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(value_name = "RULE-FILE")]
     files: Vec<PathBuf>,
     /// The limit for each query [default: 60].
-    #[arg(long, value_name = "SECONDS", value_parser = super::compile::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
     timeout: Option<Duration>,
     /// Prove everything afresh.
     #[arg(long)]

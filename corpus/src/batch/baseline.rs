@@ -4,7 +4,7 @@ use super::{SourceFile, Store, output_within};
 use crate::count::{Counts, family};
 use crate::results::Attempt;
 use crate::{Digest, FileError};
-use radsat_isa::Chip;
+use radsat_isa::Device;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -57,7 +57,7 @@ impl Baseline {
     pub(super) fn counts(
         &self,
         source: &SourceFile,
-        chip: &'static Chip,
+        chip: Device,
         store: &Store,
     ) -> Result<Option<Attempt<Counts>>, FileError> {
         let object = match self {
@@ -89,7 +89,7 @@ fn binary_of(source: &SourceFile, folder: &Path) -> Option<PathBuf> {
     candidates.map(PathBuf::from).find(|path| path.is_file())
 }
 
-fn run_llc(program: &Path, source: &SourceFile, chip: &'static Chip) -> Result<Vec<u8>, String> {
+fn run_llc(program: &Path, source: &SourceFile, chip: Device) -> Result<Vec<u8>, String> {
     let has_triple = source.bytes.as_ref().is_ok_and(|bytes| String::from_utf8_lossy(bytes).contains("target triple"));
     let mut command = Command::new(program);
     command

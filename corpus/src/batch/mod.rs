@@ -14,7 +14,7 @@ use crate::count::family;
 use crate::results::{Attempt, Claims, Point, Results, Run, SCHEMA, Setup, Shader};
 use crate::shard::Shard;
 use crate::{Digest, FileError};
-use radsat_isa::Chip;
+use radsat_isa::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -44,7 +44,7 @@ pub enum Origin {
 
 pub struct Batch<'a> {
     pub setup: Setup,
-    pub chip: &'static Chip,
+    pub chip: Device,
     pub sources: &'a [SourceFile],
     pub shard: Option<Shard>,
     pub compiler: &'a dyn Compiler,

@@ -1,10 +1,11 @@
 //! Counts and shows a binary from its bytes, whichever compiler made it. Each family has a module.
 
 mod r600;
+mod si;
 
 use radsat_ir::Function;
 use radsat_ir::world::{Fill, World};
-use radsat_isa::Chip;
+use radsat_isa::Device;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -45,8 +46,11 @@ pub trait Family {
     }
 }
 
-pub fn family(chip: &'static Chip) -> Box<dyn Family> {
-    Box::new(r600::R600(chip))
+pub fn family(chip: Device) -> Box<dyn Family> {
+    match chip {
+        Device::R600(target) => Box::new(r600::R600(target.chip)),
+        Device::Si(chip) => Box::new(si::Si(chip)),
+    }
 }
 
 /// How often the parts of a program are taken to run.

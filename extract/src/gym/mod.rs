@@ -7,14 +7,12 @@ mod anneal;
 mod exact;
 mod graph;
 mod greedy;
-mod json;
 mod maxsat;
 mod prune;
 #[cfg(test)]
 mod tests;
 
 pub use graph::{Choices, Class, Graph, Node, NodeId};
-pub use json::{FormatError, Named};
 
 use std::time::Instant;
 
@@ -61,6 +59,11 @@ impl Extraction {
     pub fn is_optimal(&self) -> bool {
         self.dag_cost <= self.lower_bound
     }
+}
+
+/// A node for each class that holds a finite term.
+pub fn finite_choices(graph: &Graph) -> Choices {
+    greedy::cheapest_trees(graph).choices
 }
 
 /// Fails with a root that holds no finite term.

@@ -66,12 +66,3 @@ fn a_search_that_is_cut_short_claims_only_a_true_bound() {
     }
     assert!(open >= 50, "only {open} searches were cut short");
 }
-
-#[test]
-fn a_graph_keeps_its_optimum_through_json() {
-    for graph in (0..50).map(random_graph) {
-        let Ok(before) = extract(&graph, Extractor::Exact, LIMITS) else { continue };
-        let read = Named::parse(graph.to_json(|node| format!("{node:?}")).as_bytes()).unwrap();
-        assert!((extract(&read.graph, Extractor::Exact, LIMITS).unwrap().dag_cost - before.dag_cost).abs() < 1e-9);
-    }
-}

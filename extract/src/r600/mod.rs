@@ -14,6 +14,7 @@ mod graph;
 mod priority;
 mod schedule;
 
+use crate::Score;
 use crate::layout::Layout;
 use crate::plan::{Key, Plan};
 use crate::problem::Problem;
@@ -26,8 +27,8 @@ use schedule::Schedule;
 /// What a plan comes to.
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    pub cost: f64,
-    /// The cost, with smaller terms that lead the search across its plateaus.
+    pub score: Score,
+    /// The score's, with smaller terms that lead the search across its plateaus.
     pub energy: f64,
     pub registers: u32,
     /// The plan's instructions.
@@ -40,7 +41,8 @@ impl Outcome {
     }
 
     pub fn beats(&self, other: &Outcome) -> bool {
-        (self.excess_registers(), self.cost, self.energy) < (other.excess_registers(), other.cost, other.energy)
+        (self.excess_registers(), &self.score.ranks, self.energy)
+            < (other.excess_registers(), &other.score.ranks, other.energy)
     }
 }
 
@@ -55,17 +57,17 @@ fn pack<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan) -> Opti
 /// where they are needed are replaced in the plan.
 pub fn evaluate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan, limit: f64) -> Option<Outcome> {
     let (graph, schedule) = pack(problem, layout, plan)?;
-    let (model, tally) = (&problem.model, &schedule.tally);
+    let (objective, model, tally) = (&problem.objective, &problem.model, &schedule.tally);
     // Fewer slots leave room, and uneven groups are nearer to losing one.
     let guide = model.unit() * (0.06 * tally.slots - 0.004 * schedule.squared_fill);
-    if model.cost(tally, 1) + guide > limit {
+    if objective.bound(tally, 1).energy + guide > limit {
         return None;
     }
     let registers = allocate::allocate(layout, &graph, &schedule).registers;
     let keys = graph.ops.iter().filter(|op| op.is_live && !op.is_entry()).map(|op| op.key).collect();
-    let outcome = Outcome { cost: model.cost(tally, registers), energy: 0.0, registers, keys };
+    let outcome = Outcome { score: objective.score(tally, registers), energy: 0.0, registers, keys };
     Some(Outcome {
-        energy: outcome.cost + guide + 100.0 * model.unit() * f64::from(outcome.excess_registers()),
+        energy: outcome.score.energy + guide + 100.0 * model.unit() * f64::from(outcome.excess_registers()),
         ..outcome
     })
 }

@@ -112,12 +112,15 @@ impl Packer<'_, '_> {
         if self.bundle.is_empty() {
             return self.unblock();
         }
-        let (members, weight): (SmallVec<[(OpId, Seat); 5]>, _) = (self.bundle.members().collect(), self.weight());
-        self.schedule.tally.clauses += weight * f64::from(self.clause.is_none());
+        let members: SmallVec<[(OpId, Seat); 5]> = self.bundle.members().collect();
+        let (filled, literals) = (self.bundle.filled(), self.bundle.constants.literals.len().div_ceil(2));
+        self.count(|tally| &mut tally.clauses, self.clause.is_none().into(), SLOT_BYTES);
+        self.count(|tally| &mut tally.literals, literals as f64, SLOT_BYTES);
+        self.count_group(filled as f64);
+        self.weigh(&members);
         let clause = self.clause.get_or_insert((self.schedule.steps.next_id(), 0));
-        clause.1 += self.bundle.filled() + self.bundle.constants.literals.len().div_ceil(2);
-        let (start, filled) = (clause.0, self.bundle.filled() as f64);
-        self.count_group(filled);
+        clause.1 += filled + literals;
+        let start = clause.0;
         let queued = members
             .iter()
             .map(|member| member.0)
@@ -142,10 +145,21 @@ impl Packer<'_, '_> {
     }
 
     fn count_group(&mut self, filled: f64) {
-        let weight = self.weight();
-        self.schedule.tally.groups += weight;
-        self.schedule.tally.slots += weight * filled;
-        self.schedule.squared_fill += weight * filled * filled;
+        self.count(|tally| &mut tally.groups, 1.0, 0.0);
+        self.count(|tally| &mut tally.slots, filled, SLOT_BYTES);
+        self.schedule.squared_fill += self.weight() * filled * filled;
+    }
+
+    fn weigh(&mut self, members: &[(OpId, Seat)]) {
+        let objective = &self.problem.objective;
+        let weight = |&(op, seat): &(OpId, Seat)| match self.graph.ops[op].kind {
+            Kind::Alu { row, slots, .. } => instruction_weight(objective, row, slots, seat.slots.count_ones()),
+            Kind::Lds(row) if row.returns() => objective.instruction_weight("MOV"),
+            _ => 0.0,
+        };
+        if objective.weighs_instructions() {
+            self.count(|tally| &mut tally.instruction_weights, members.iter().map(weight).sum(), 0.0);
+        }
     }
 
     /// Nothing that is due fits an empty group. Its constants need a new clause, or it needs a move: of its result,

@@ -8,10 +8,10 @@ mod groups;
 use super::bundle::{Bundle, Lines, Request, Seat, register_read};
 use super::graph::{Arg, Graph, Kind, OpId, ValueId, mov};
 use super::priority::{Standing, standings};
-use crate::cost::Tally;
+use crate::cost::{SLOT_BYTES, Tally};
 use crate::layout::{BlockId, End, Layout};
 use crate::plan::Plan;
-use crate::problem::Problem;
+use crate::problem::{Problem, instruction_weight};
 use radsat_ir::{Index, IndexVec, index_type};
 use radsat_isa::r600::code::CLAUSE_SLOTS;
 use radsat_isa::r600::ports::Read;
@@ -212,6 +212,12 @@ impl Packer<'_, '_> {
         self.layout.blocks[self.block].weight
     }
 
+    /// Tallies so many things of the current block, which have so many bytes each.
+    fn count(&mut self, what: impl Fn(&mut Tally) -> &mut f64, amount: f64, bytes: f64) {
+        *what(&mut self.schedule.tally) += self.weight() * amount;
+        self.schedule.tally.bytes += bytes * amount;
+    }
+
     fn push(&mut self, issue: Issue, clause: Option<Time>) {
         let clause = clause.unwrap_or(self.schedule.steps.next_id());
         self.schedule.steps.push(Step { issue, clause });
@@ -240,7 +246,7 @@ impl Packer<'_, '_> {
             End::Join => f64::from(self.clause.is_none()),
             End::Predicate(_) | End::Unpredicate | End::Finish => 0.0,
         };
-        self.schedule.tally.controls += controls * self.weight();
+        self.count(|tally| &mut tally.controls, controls, SLOT_BYTES);
         if !end.keeps_clause() {
             self.close_clause();
         }
@@ -284,18 +290,17 @@ impl Packer<'_, '_> {
                 )
             };
             let Some(op) = self.ready[self.block].iter().copied().filter(is_due).min_by_key(rank) else { break };
-            let (size, weight) = (self.graph.ops[op].operands.len().div_ceil(4).max(1), self.weight());
+            let size = self.graph.ops[op].operands.len().div_ceil(4).max(1);
             let has_room =
                 |open: &(Time, usize)| open.1 + size <= self.problem.target.generation().fetches_per_clause();
             fetches =
                 fetches.filter(|open| has_room(open) && is_independent(op, *open) && self.graph.ops[op].is_fetch());
-            let tally = &mut self.schedule.tally;
             if self.graph.ops[op].is_fetch() {
-                tally.fetch_clauses += weight * f64::from(fetches.is_none());
-                tally.fetches += weight * size as f64;
+                self.count(|tally| &mut tally.fetch_clauses, fetches.is_none().into(), SLOT_BYTES);
+                self.count(|tally| &mut tally.fetches, size as f64, 2.0 * SLOT_BYTES);
                 fetches.get_or_insert((self.schedule.steps.next_id(), 0)).1 += size;
             } else {
-                tally.controls += weight * f64::from(self.graph.ops[op].kind != Kind::Fence);
+                self.count(|tally| &mut tally.controls, (self.graph.ops[op].kind != Kind::Fence).into(), SLOT_BYTES);
             }
             // A fence is free unless there are writes to wait for, and those have closed the clause already.
             let is_silent = self.graph.ops[op].kind == Kind::Fence && self.clause.is_some();

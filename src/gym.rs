@@ -1,7 +1,7 @@
 //! extraction-gym's format, which the egraph-serialize crate defines.
 
-use super::graph::{Choices, Class, Graph, Node, NodeId};
 use egraph_serialize::{ClassId, Cost, EGraph};
+use radsat_extract::gym::{Choices, Class, Graph, Node, NodeId, finite_choices};
 use radsat_ir::{Index, IndexVec};
 use std::collections::BTreeMap;
 
@@ -62,23 +62,23 @@ impl Named {
     }
 }
 
-impl Graph {
-    /// The format names a child by one of its nodes, so only what holds a finite term is written.
-    pub fn to_json(&self, op: impl Fn(NodeId) -> String) -> String {
-        let finite = super::greedy::cheapest_trees(self).choices;
-        let name = |node: NodeId| format!("{}.{}", self.nodes[node].class.index(), node.index());
-        let class_name = |class: Class| ClassId::from(class.index().to_string());
-        let mut file = EGraph::default();
-        for &id in self.classes.iter().flatten() {
-            let Node { class, cost, ref children } = self.nodes[id];
-            let Some(children) = children.iter().map(|&child| finite[child].map(|node| name(node).into())).collect()
-            else {
-                continue;
-            };
-            let (eclass, cost) = (class_name(class), Cost::new(cost).expect("a cost is finite"));
-            file.add_node(name(id), egraph_serialize::Node { op: op(id), children, eclass, cost, subsumed: false });
-        }
-        file.root_eclasses = self.roots.iter().copied().map(class_name).collect();
-        serde_json::to_string_pretty(&file).expect("an e-graph is plain data") + "\n"
+/// The format names a child by one of its nodes, so only what holds a finite term is written.
+pub fn to_json(graph: &Graph, ops: &IndexVec<NodeId, String>) -> String {
+    let finite = finite_choices(graph);
+    let name = |node: NodeId| format!("{}.{}", graph.nodes[node].class.index(), node.index());
+    let class_name = |class: Class| ClassId::from(class.index().to_string());
+    let mut file = EGraph::default();
+    for &id in graph.classes.iter().flatten() {
+        let Node { class, cost, ref children } = graph.nodes[id];
+        let Some(children) = children.iter().map(|&child| finite[child].map(|node| name(node).into())).collect() else {
+            continue;
+        };
+        let (eclass, cost) = (class_name(class), Cost::new(cost).expect("a cost is finite"));
+        file.add_node(
+            name(id),
+            egraph_serialize::Node { op: ops[id].clone(), children, eclass, cost, subsumed: false },
+        );
     }
+    file.root_eclasses = graph.roots.iter().copied().map(class_name).collect();
+    serde_json::to_string_pretty(&file).expect("an e-graph is plain data") + "\n"
 }

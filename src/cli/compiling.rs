@@ -1,0 +1,79 @@
+//! The flags of every command that compiles.
+
+use super::{Reading, seconds};
+use crate::{Cost, CostModel, Error, Extractor, Level, Options};
+use clap::ValueEnum;
+use itertools::Itertools;
+use radsat_extract::PRESETS;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Compiling {
+    /// The chip, by llc's name: r600, rv670, rv730, rv770, cedar, redwood, cypress, barts, cayman, ...
+    #[arg(long, value_name = "CHIP")]
+    target: String,
+    #[arg(short = 'O', value_enum, default_value_t)]
+    level: Level,
+    /// How the cover is chosen [default: dag-greedy at -O1, annealing at -O2].
+    #[arg(long, value_enum)]
+    extractor: Option<Extractor>,
+    /// End each function's search after this long. The output then depends on the machine.
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    #[command(flatten)]
+    pub costing: Costing,
+    /// Lift a safe rule about the hardware; docs/hardware.md lists them.
+    #[arg(long, value_name = "NAME")]
+    assume: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(clap::Args)]
+pub struct Costing {
+    /// The cost model: cycles, size, registers, or a TOML file as docs/cost-models.md describes.
+    #[arg(long, default_value = "cycles", value_name = "PRESET|FILE")]
+    cost: PathBuf,
+}
+
+impl Costing {
+    fn preset(&self) -> Option<Cost> {
+        Cost::from_str(self.cost.to_str()?, false).ok()
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.preset().is_none().then_some(&self.cost)
+    }
+
+    pub fn model(&self) -> Result<CostModel, Error> {
+        let presets = || PRESETS.iter().map(|preset| preset.0).join(", ");
+        match self.preset() {
+            Some(preset) => Ok(preset.into()),
+            None if self.cost.exists() => CostModel::load(&self.cost),
+            None => Err(Error::input(&self.cost, format!("it is neither a file nor a preset ({})", presets()))),
+        }
+    }
+}
+
+impl Compiling {
+    pub fn options(&self) -> Result<Options, Error> {
+        Ok(self.options_with(self.costing.model()?))
+    }
+
+    pub fn options_with(&self, model: CostModel) -> Options {
+        Options {
+            level: self.level,
+            extractor: self.extractor,
+            time_limit: self.time_limit,
+            model: Some(model),
+            assume: self.assume.clone(),
+            ..self.reading.clone().options(&self.target)
+        }
+    }
+}
+
+/// A value as the command line spells it.
+pub fn spelling(value: impl ValueEnum) -> String {
+    value.to_possible_value().expect("no value is hidden").get_name().into()
+}

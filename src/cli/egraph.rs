@@ -1,0 +1,27 @@
+//! `radsat egraph`.
+
+use super::compiling::Compiling;
+use super::files;
+use crate::{Error, pipeline, source};
+use itertools::Itertools;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// LLVM IR text, SPIR-V, or GLSL; `-` is standard input.
+    input: PathBuf,
+    /// Where to write; `-` is standard output.
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    compiling: Compiling,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let Arguments { input, output, compiling } = arguments;
+    files::keep_apart([&**input].into_iter().chain(compiling.costing.file()), &[output])?;
+    let options = compiling.options()?;
+    let unit = source::read(&files::load(input)?, &options)?.into_iter().exactly_one();
+    let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
+    files::write_all(&[(output, pipeline::egraph_json(&unit, &options)?.as_bytes())])
+}
