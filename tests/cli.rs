@@ -1,43 +1,12 @@
 //! The command line: its outputs, exit statuses and messages.
 
+mod folder;
 mod support;
 
+use folder::Folder;
 use serde_json::Value;
 use std::process::Command;
 use support::pixel_shader;
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| std::fs::write(folder.0.path().join(name), text).unwrap());
-        folder
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    /// The exit status, and standard output followed by standard error.
-    fn run(&self, arguments: &str) -> (i32, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_radsat"));
-        let output = command
-            .args(arguments.split(' '))
-            .current_dir(self.0.path())
-            .env("RADSAT_CACHE", env!("CARGO_TARGET_TMPDIR"))
-            .output()
-            .unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    }
-
-    fn ok(&self, arguments: &str) -> String {
-        let (status, text) = self.run(arguments);
-        assert_eq!(status, 0, "{text}");
-        text
-    }
-}
 
 fn sample() -> Folder {
     Folder::with(&[("a.ll", &pixel_shader("%p = fmul float %a, %b\n%r = fadd float %p, %c", &["%r"]))])
@@ -131,6 +100,36 @@ fn bad_usage_exits_2() {
         assert!(status == 2 && message.contains(cause), "{arguments}: {message}");
     }
     assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn outputs_do_not_replace_each_other_or_an_input_under_another_name() {
+    use std::os::unix::fs::symlink;
+    let folder = sample();
+    folder.write("deep/er/m.toml", "schema = 1");
+    for (target, link) in [("a.o", "link"), ("link", "chain"), (".", "here"), ("deep/er", "down"), ("ring", "ring")] {
+        symlink(target, folder.path(link)).unwrap();
+    }
+    let whole = folder.path("a.o");
+    for exists in [false, true] {
+        for report in ["./a.o", "deep/../a.o", "link", "chain", "here/a.o", "down/../../a.o", whole.to_str().unwrap()] {
+            folder.refuses(&format!("compile a.ll --target redwood -o a.o --report {report}"), "different places");
+        }
+        assert_eq!(std::fs::read(&whole).ok(), exists.then(|| b"precious".to_vec()));
+        folder.write("a.o", "precious");
+    }
+    folder.refuses("compile a.ll --target redwood -o down/../../a.ll", "is an input");
+    folder.refuses("compile a.ll --target redwood --cost down/m.toml --report deep/er/m.toml", "is an input");
+    folder.refuses("compile a.ll --target redwood -o ring", "ring");
+    let redirected = std::fs::File::options().append(true).open(&whole).unwrap();
+    let output = folder.radsat("compile a.ll --target redwood -o - --report a.o").stdout(redirected).output().unwrap();
+    assert_eq!((output.status.code(), &*folder.read("a.o")), (Some(2), &b"precious"[..]));
+
+    // `..` follows the link before it, so this is another file; and a link to nothing yet is written through.
+    std::fs::remove_file(&whole).unwrap();
+    folder.ok("compile a.ll --target redwood -o chain --report down/../a.o");
+    assert!(folder.read("a.o").starts_with(b"\x7fELF") && folder.read("deep/a.o").starts_with(b"{"));
 }
 
 #[test]
