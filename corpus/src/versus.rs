@@ -138,11 +138,11 @@ impl Versus {
 impl fmt::Display for Versus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if !self.changes.is_empty() {
-            writeln!(f, "measure        shaders    before     after  helped    hurt  geomean  95% interval")?;
+            writeln!(f, "measure          shaders    before     after  helped    hurt  geomean  95% interval")?;
         }
         for change in &self.changes {
             let (Change { measure, shaders, ratio }, (before, after)) = (change, change.totals());
-            write!(f, "{measure:<14} {:>7} {before:>9} {after:>9} ", shaders.len())?;
+            write!(f, "{measure:<16} {:>7} {before:>9} {after:>9} ", shaders.len())?;
             writeln!(f, "{:>7} {:>7} {:>8.3}  {}", change.helped(), change.hurt(), ratio.mean, change.interval())?;
         }
         let lists = [("apart, as their loops differ", &self.apart), ("LOST", &self.lost), ("gained", &self.gained)];

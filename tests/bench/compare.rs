@@ -25,8 +25,8 @@ fn the_status_follows_the_geometric_mean() {
     insta::assert_snapshot!(text.lines().filter(|line| line.contains("groups") || line.contains("measure")).collect::<Vec<_>>().join("\n"), @r"
     groups helped b.ll: 10 -> 6
     groups HURT a.ll: 1 -> 2
-    measure        shaders    before     after  helped    hurt  geomean  95% interval
-    groups               3        14        11       1       1    1.063  0.600 to 2.000
+    measure          shaders    before     after  helped    hurt  geomean  95% interval
+    groups                 3        14        11       1       1    1.063  0.600 to 2.000
     error: the geometric mean of groups rose by 6.27%
     ");
     for passing in ["b.json a.json", "a.json a.json", "a.json b.json --tolerance 7", "a.json b.json --measure bytes"] {
