@@ -31,6 +31,12 @@ pub struct Effort {
     pub deadline: Option<Instant>,
 }
 
+impl Effort {
+    pub(crate) fn is_late(self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExtractError {
     #[error("no way was found to compute it with this chip's instructions")]
@@ -240,14 +246,10 @@ impl<'p, 'a> Run<'p, 'a> {
         }
     }
 
-    fn is_late(&self) -> bool {
-        self.effort.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
     fn search(mut self, bound: &Score) -> Candidate {
         // The estimate cannot know how much of the latency the packer will hide, so several guesses are tried.
         for depth_scale in [[1.0, 0.5], [1.5, 0.75]][self.seed % 2] {
-            if self.is_late() {
+            if self.effort.is_late() {
                 return self.best;
             }
             let mut plan = self.best.plan.clone();
@@ -265,7 +267,7 @@ impl<'p, 'a> Run<'p, 'a> {
         let steps = (self.effort.work / size).min(self.effort.work * size / 10_000);
         let (mut open, mut trial) = (self.counter.open_goals(&plan.cover), plan.clone());
         for step in 0..steps {
-            if self.best.meets(bound) || self.is_late() {
+            if self.best.meets(bound) || self.effort.is_late() {
                 return;
             }
             trial.copy_from(&plan);

@@ -258,7 +258,7 @@ prims! {
     /// `(which, attribute, m0)`: one of an attribute's two slopes, or with 2 its flat value.
     Vertex "vertex" 3 OPAQUE;
     /// `(x, classes)`: a mask of whether the float's class is in a set, numbered as by `llvm.is.fpclass`.
-    Class "class" 2 OPAQUE;
+    Class "class" 2 0;
     /// The parts of `frexp`. They are not reliable for infinities and NaN.
     Mantissa "mantissa" 1 OPAQUE;
     Exponent "exponent" 1 OPAQUE;

@@ -238,7 +238,8 @@ impl<'m> Annealer<'m> {
         best.1.is_some_and(|n| self.take(goal, n))
     }
 
-    fn rewind(&mut self, energy: f32) {
+    /// Takes back the last change, before which there was this much energy.
+    pub fn rewind(&mut self, energy: f32) {
         while let Some(step) = self.log.pop() {
             match step {
                 Undo::Hold(goal) => self.users[goal] -= 1,
@@ -251,17 +252,22 @@ impl<'m> Annealer<'m> {
         self.energy = energy;
     }
 
+    /// Makes one change that adds no more than `slack`, if it soon finds one. `rewind` takes it back.
+    pub fn propose(&mut self, slack: f32) -> bool {
+        (0..100).any(|_| !self.candidates.is_empty() && self.step(slack))
+    }
+
     /// Tries another offer for one live goal. A merge stays, since only the whole program shows what a branch is worth.
-    fn step(&mut self, slack: f32) {
+    fn step(&mut self, slack: f32) -> bool {
         let place = self.random.usize(..self.candidates.len());
         let goal = self.candidates[place];
         if self.users[goal] == 0 {
             self.is_listed[self.candidates.swap_remove(place)] = false;
-            return;
+            return false;
         }
         let (old, n, energy) = (self.chosen(goal), self.random.usize(..self.market.offers[goal].len()), self.energy);
         if old.is_merge || self.market.offers[goal][n].is_merge || n == usize::from(self.cover[goal]) {
-            return;
+            return false;
         }
         self.log.clear();
         self.fuel = FUEL;
@@ -269,9 +275,11 @@ impl<'m> Annealer<'m> {
         if is_taken {
             self.retract(old);
         }
-        if !is_taken || self.energy > energy + slack {
+        let is_kept = is_taken && self.energy <= energy + slack;
+        if !is_kept {
             self.rewind(energy);
         }
+        is_kept
     }
 
     /// `sweeps` is how often each goal is tried, up to `most` steps in all; `heat` is in instructions.

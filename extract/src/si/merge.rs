@@ -21,6 +21,7 @@ struct Stream {
     base: Operands,
     home: Option<BlockId>,
     is_pure: bool,
+    phase: Option<usize>,
 }
 
 /// Words that stay together, at a multiple of `alignment` from the start of their load.
@@ -50,14 +51,18 @@ struct Merger<'g, 'a> {
     absorbed: FxHashMap<OpId, OpId>,
 }
 
-/// `widest` is the most words in a scalar load.
-pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32) {
+/// `widest` is the most words in a scalar load. Loads of different `phases` are not merged.
+pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &FxHashMap<OpId, usize>) {
     let live = graph.live();
     let is_access =
         |op: &&OpId| matches!(graph.ops[**op].kind, Kind::Chosen(Work::Scalar { .. } | Work::Buffer { .. }));
     let pointers = live.iter().filter(is_access).filter_map(|&op| graph.ops[op].operands[0].value()).collect();
-    let mut streams: Vec<(Stream, Vec<OpId>)> =
-        live.iter().filter_map(|&op| Some((stream(graph, op)?, op))).into_group_map().into_iter().collect();
+    let mut streams: Vec<(Stream, Vec<OpId>)> = live
+        .iter()
+        .filter_map(|&op| Some((stream(graph, op, phases.get(&op).copied())?, op)))
+        .into_group_map()
+        .into_iter()
+        .collect();
     streams.sort_by_key(|entry| entry.1[0]);
     let mut merger = Merger {
         used: graph.used(&live),
@@ -89,7 +94,7 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32) {
     }
 }
 
-fn stream(graph: &Graph, id: OpId) -> Option<Stream> {
+fn stream(graph: &Graph, id: OpId, phase: Option<usize>) -> Option<Stream> {
     let op = &graph.ops[id];
     let is_uniform_route =
         op.effect.and_then(|effect| effect.action.transfer()).is_some_and(|transfer| transfer.route == Route::Uniform);
@@ -101,7 +106,7 @@ fn stream(graph: &Graph, id: OpId) -> Option<Stream> {
         _ => return None,
     };
     let is_pure = op.effect.is_none_or(|effect| effect.action.is_pure());
-    Some(Stream { work: with_offset(work, offset(work) % 4), base: base.into(), home: op.latest, is_pure })
+    Some(Stream { work: with_offset(work, offset(work) % 4), base: base.into(), home: op.latest, is_pure, phase })
 }
 
 impl Merger<'_, '_> {

@@ -26,7 +26,7 @@ use crate::problem::Demand;
 use allocate::{Rules, Shortage};
 use emit::Emitted;
 use flow::Flow;
-use graph::Graph;
+use graph::{Graph, OpId};
 use radsat_egraph::si::Work;
 use radsat_egraph::{Choice, Selection};
 use radsat_ir::Function;
@@ -56,6 +56,8 @@ pub struct Extracted {
 struct Tuning {
     /// The most words in a scalar load.
     widest: u32,
+    /// How many operations may lie between the first uses of loads that are merged.
+    reach: Option<usize>,
     is_thrifty: bool,
     /// The vector registers that hiding latency may take beyond those needed anyway, and the scalar ones in all.
     spare_vectors: i32,
@@ -68,6 +70,11 @@ impl CostModel {
     /// the R600 family takes two such units, and a slot two words.
     fn issue(&self, units: u8, words: usize) -> f64 {
         (self.group * f64::from(units) + self.slot * words as f64) / 2.0
+    }
+
+    /// The price of a vector register. There are twice as many as on the R600 family.
+    fn per_vector(&self) -> f64 {
+        self.register / 2.0
     }
 }
 
@@ -122,6 +129,7 @@ fn price(problem: &Problem, choice: &Choice) -> f64 {
 struct Outcome {
     emitted: Emitted,
     cost: f64,
+    scalars: u16,
 }
 
 fn evaluate(
@@ -133,7 +141,9 @@ fn evaluate(
 ) -> Result<Outcome, Option<Shortage>> {
     let (function, mut graph) = (problem.function, elaborated.clone());
     let launch = function.signature.launch;
-    merge::merge(&mut graph, launch.argument_bytes, tuning.widest);
+    let phases =
+        tuning.reach.map_or(Some(FxHashMap::default()), |reach| phases(problem, layout, flow, elaborated, reach));
+    merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases.ok_or(None)?);
     shape::shape(function, &mut graph).ok_or(None)?;
     let live = place::place(&mut graph, layout, flow);
     let blocks = schedule::schedule(problem, layout, &graph, &live, tuning);
@@ -150,18 +160,36 @@ fn evaluate(
         }
     }
     let emitted = emit::emit(&code, &allocation?, problem.target).ok_or(None)?;
-    Ok(Outcome { cost: cost(problem, layout, &emitted), emitted })
+    let config = Config::of(&emitted.program, function.signature);
+    Ok(Outcome {
+        cost: cost(problem.model, problem.target, layout, &emitted, config),
+        scalars: config.scalars,
+        emitted,
+    })
+}
+
+/// Numbers the operations by the stretch of `reach` operations in which they would run if no load were merged.
+fn phases(
+    problem: &Problem,
+    layout: &Layout,
+    flow: &Flow,
+    graph: &Graph,
+    reach: usize,
+) -> Option<FxHashMap<OpId, usize>> {
+    let mut graph = graph.clone();
+    shape::shape(problem.function, &mut graph)?;
+    let live = place::place(&mut graph, layout, flow);
+    let order = schedule::in_source_order(problem, layout, &graph, &live);
+    Some(order.into_iter().enumerate().map(|(place, op)| (op, place / reach)).collect())
 }
 
 /// The issue time of every instruction, the stalls that the other wavefronts do not hide, and the registers.
-fn cost(problem: &Problem, layout: &Layout, emitted: &Emitted) -> f64 {
-    let (model, config) = (problem.model, Config::of(&emitted.program, problem.function.signature));
+fn cost(model: CostModel, chip: &Chip, layout: &Layout, emitted: &Emitted, config: Config) -> f64 {
     let stall =
         4.0 * model.fetch_latency / USUAL_LATENCY / f64::from(occupancy(config.vectors.into(), config.scalars.into()));
     let one = |(inst, &(block, stalled)): (&radsat_isa::si::code::Inst, &(crate::layout::BlockId, u32))| {
-        layout.blocks[block].weight
-            * (model.issue(inst.row.units(problem.target), inst.words()) + stall * f64::from(stalled))
+        layout.blocks[block].weight * (model.issue(inst.row.units(chip), inst.words()) + stall * f64::from(stalled))
     };
     emitted.program.iter().zip(emitted.stalls.iter()).map(one).sum::<f64>()
-        + model.register * f64::from(config.vectors.next_multiple_of(4))
+        + model.per_vector() * f64::from(config.vectors.next_multiple_of(4))
 }

@@ -11,14 +11,38 @@ use crate::layout::{self, Layout};
 use crate::plan::{Cover, Shape, Site};
 use crate::{CostModel, Effort, ExtractError, bound};
 use radsat_egraph::{Choice, Goal, Selection};
+use radsat_ir::program::Stmt;
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::si::Chip;
 use rayon::prelude::*;
-use std::time::Instant;
 
-const FIRST_TUNING: Tuning = Tuning { widest: 16, is_thrifty: false, spare_vectors: 0, scalars: 64, holds_data: false };
+const FIRST_TUNING: Tuning =
+    Tuning { widest: 16, reach: None, is_thrifty: false, spare_vectors: 0, scalars: 64, holds_data: false };
 /// How many goals the trials of shapes may look at in all.
 const SHAPE_WORK: usize = 600_000;
+/// Pricing an instruction in real code takes about as long as this many steps of annealing.
+const POLISH_SHARE: usize = 50;
+/// The most that a change which is worth pricing adds to the sum, in instructions.
+const POLISH_SLACK: f32 = 1.1;
+
+/// The changes of tuning that are tried, in order. A quick search stops after the first few.
+const CHANGES: [fn(&mut Tuning); 14] = [
+    |tuning| tuning.is_thrifty = !tuning.is_thrifty,
+    |tuning| tuning.scalars = 40,
+    |tuning| tuning.spare_vectors += 4,
+    |tuning| tuning.holds_data = !tuning.holds_data,
+    |tuning| tuning.reach = Some(128),
+    |tuning| tuning.reach = Some(32),
+    |tuning| tuning.scalars = 54,
+    |tuning| tuning.scalars = 88,
+    |tuning| tuning.spare_vectors += 4,
+    |tuning| tuning.spare_vectors += 12,
+    |tuning| tuning.spare_vectors -= 2,
+    |tuning| tuning.widest = 8,
+    |tuning| tuning.widest = 4,
+    |tuning| tuning.is_thrifty = !tuning.is_thrifty,
+];
+const QUICK_CHANGES: usize = 4;
 
 type Shapes = IndexVec<Site, Shape>;
 
@@ -41,6 +65,11 @@ struct Setting<'p, 'a> {
 impl Candidate<'_> {
     fn cost(&self) -> f64 {
         self.outcome.as_ref().map_or(f64::INFINITY, |outcome| outcome.cost)
+    }
+
+    /// It has run out of scalar registers, or nearly.
+    fn is_cramped(&self) -> bool {
+        self.outcome.as_ref().map_or(true, |outcome| outcome.scalars > 80)
     }
 
     fn improve(&mut self, other: Option<Self>) {
@@ -70,6 +99,11 @@ impl<'p, 'a> Setting<'p, 'a> {
         counter.is_complete(cover).then_some(counter.live)
     }
 
+    fn annealer<'m>(&self, market: &'m Market, cover: &Cover, seed: u64) -> Option<Annealer<'m>> {
+        let tests = self.layout.blocks.iter().filter_map(|block| block.end.test());
+        Some(Annealer::new(self.problem, market, cover.clone(), &self.live(cover)?, tests, seed))
+    }
+
     fn annealed(
         &self,
         market: &Market,
@@ -78,36 +112,15 @@ impl<'p, 'a> Setting<'p, 'a> {
         (sweeps, heat): (usize, f32),
         effort: Effort,
     ) -> Option<Candidate<'a>> {
-        let tests = self.layout.blocks.iter().filter_map(|block| block.end.test());
-        let mut annealer =
-            Annealer::new(self.problem, market, start.cover.clone(), &self.live(&start.cover)?, tests, seed);
-        annealer.run(sweeps, effort.work.max(50_000), heat, || {
-            effort.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-        });
+        let mut annealer = self.annealer(market, &start.cover, seed)?;
+        annealer.run(sweeps, effort.work.max(50_000), heat, || effort.is_late());
         self.candidate(annealer.cover, start.tuning)
     }
 
     /// Tries each setting of the schedule in turn, keeping those that pay.
     fn tune(&self, best: &mut Candidate<'a>, is_thorough: bool) {
-        let quick: [fn(&mut Tuning); 4] = [
-            |tuning| tuning.is_thrifty = !tuning.is_thrifty,
-            |tuning| tuning.scalars = 40,
-            |tuning| tuning.spare_vectors += 4,
-            |tuning| tuning.holds_data = !tuning.holds_data,
-        ];
-        let more: [fn(&mut Tuning); 8] = [
-            |tuning| tuning.scalars = 54,
-            |tuning| tuning.scalars = 88,
-            |tuning| tuning.spare_vectors += 4,
-            |tuning| tuning.spare_vectors += 12,
-            |tuning| tuning.spare_vectors -= 2,
-            |tuning| tuning.widest = 8,
-            |tuning| tuning.widest = 4,
-            |tuning| tuning.is_thrifty = !tuning.is_thrifty,
-        ];
-        for change in
-            quick.iter().chain(more.iter().filter(|_| is_thorough || best.outcome.is_err()).collect::<Vec<_>>())
-        {
+        let tried = if is_thorough || best.is_cramped() { CHANGES.len() } else { QUICK_CHANGES };
+        for change in &CHANGES[..tried] {
             let mut tuning = best.tuning;
             change(&mut tuning);
             if let Ok(outcome) = evaluate(self.problem, &self.layout, &self.flow, &best.graph, tuning)
@@ -117,6 +130,53 @@ impl<'p, 'a> Setting<'p, 'a> {
             }
         }
     }
+
+    /// Changes single choices, and keeps those whose real code is no worse. This sees what the sum cannot: copies,
+    /// waits, and a loop's branches.
+    fn polish(&self, market: &Market, best: &mut Candidate<'a>, seed: u64, trials: usize, effort: Effort) {
+        let Some(mut annealer) = self.annealer(market, &best.cover, seed) else { return };
+        for _ in (0..trials).take_while(|_| !effort.is_late()) {
+            let energy = annealer.energy;
+            if !annealer.propose(POLISH_SLACK) {
+                return;
+            }
+            match self.candidate(annealer.cover.clone(), best.tuning).filter(|other| other.cost() <= best.cost()) {
+                Some(other) => *best = other,
+                None => annealer.rewind(energy),
+            }
+        }
+    }
+}
+
+/// One independent run: annealing, tuning, and polishing. Every other run polishes with each loop's test at its end.
+fn run<'a>(
+    setting: &Setting<'_, 'a>,
+    market: &Market,
+    start: &Candidate<'a>,
+    seed: usize,
+    effort: Effort,
+) -> Option<Candidate<'a>> {
+    let mut best = setting.annealed(market, start, seed as u64, (400, [0.25, 0.12][seed % 2]), effort)?;
+    setting.tune(&mut best, true);
+    let size = best.outcome.as_ref().ok()?.emitted.program.len().max(1);
+    let trials = (effort.work / POLISH_SHARE / size).min(effort.work / 100_000 * size);
+    if seed % 2 == 1 {
+        let rotated = layout::sites(setting.problem)
+            .entries()
+            .map(|(site, stmt)| match stmt {
+                Stmt::Loop(_) => layout::shapes(stmt)[0],
+                _ => best.shapes[site],
+            })
+            .collect();
+        let setting = Setting::new(setting.problem, rotated);
+        if let Some(mut other) = setting.candidate(best.cover.clone(), best.tuning) {
+            setting.polish(market, &mut other, seed as u64, trials, effort);
+            best.improve(Some(other));
+            return Some(best);
+        }
+    }
+    setting.polish(market, &mut best, seed as u64, trials, effort);
+    Some(best)
 }
 
 /// A greedy cover, under the shapes that cost least when tried one site at a time.
@@ -150,12 +210,14 @@ pub fn extract(
     let (setting, market) = (Setting::new(&problem, best.shapes.clone()), Market::new(&problem));
     // A greedy cover cannot see which copies are shared, and a short descent can.
     best.improve(setting.annealed(&market, &best, 0, (12, 0.0), effort));
-    let run = |seed: usize| setting.annealed(&market, &best, seed as u64, (400, [0.25, 0.12][seed % 2]), effort);
-    (0..effort.runs).into_par_iter().map(run).collect::<Vec<_>>().into_iter().for_each(|result| best.improve(result));
-    setting.tune(&mut best, effort.runs > 0);
+    setting.tune(&mut best, false);
+    let results: Vec<_> =
+        (0..effort.runs).into_par_iter().map(|seed| run(&setting, &market, &best, seed, effort)).collect();
+    results.into_iter().for_each(|result| best.improve(result));
+    let setting = Setting::new(&problem, best.shapes.clone());
     let lower_bound = lower_bound(&problem, &setting.live(&best.cover).unwrap_or_default());
     match best.outcome {
-        Ok(Outcome { emitted, cost }) => Ok(Extracted {
+        Ok(Outcome { emitted, cost, .. }) => Ok(Extracted {
             program: emitted.program,
             witness: emitted.witness,
             relocations: emitted.relocations,
@@ -192,5 +254,6 @@ fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
     // An instruction may move to any block, so each is priced as in the least frequent one.
     let units = bound::least_slots(problem, &needs.goals).0;
     let work = model.group / 2.0 * units + model.slot / 2.0 * units / 32.0;
-    bound::rarest(model, &problem.function.body) * (work + model.issue(1, 1) * effects as f64) + 4.0 * model.register
+    bound::rarest(model, &problem.function.body) * (work + model.issue(1, 1) * effects as f64)
+        + 4.0 * model.per_vector()
 }

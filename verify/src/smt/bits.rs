@@ -142,6 +142,14 @@ impl Writer<'_> {
                 "((_ zero_extend 26) (bvadd {}))",
                 itertools::join((0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))), " ")
             ),
+            Class => {
+                // Positive classes from zero up to infinity are 6 to 9, and negative ones mirror them.
+                let step = |least: u32| format!("(ite (bvuge (magnitude {a}) #x{least:08x}) #x00000001 #x00000000)");
+                let size = format!("(bvadd {})", [1, 0x80_0000, 0x7f80_0000].map(step).join(" "));
+                let number = format!("(ite (negative {a}) (bvsub #x00000005 {size}) (bvadd #x00000006 {size}))");
+                let class = format!("(ite (nan {a}) {} {number})", step(0x7fc0_0000));
+                format!("(mask (= ((_ extract 0 0) (bvlshr {b} {class})) #b1))")
+            }
             Clz => first_set(|n| 31 - n),
             Ctz => first_set(|n| n),
             Reverse => format!("(concat {})", itertools::join((0..32).map(bit), " ")),

@@ -108,7 +108,7 @@ impl Selector<'_, '_> {
                 return Ok([self.want(Want::Implicit(input))][..].into());
             }
             (Kind::Lane | Kind::Attribute | Kind::Constant | Kind::Vertex, _) => return Err(()),
-            (Kind::Mask | Kind::Vcc, _) if row.format.is_vector_alu() && self.constant(id).is_some() => return Err(()),
+            (Kind::Mask, _) if row.format.is_vector_alu() && self.constant(id).is_some() => return Err(()),
             (Kind::Mask | Kind::Vcc, _) => Bank::Mask,
             (Kind::Scc, _) => Bank::Scc,
             _ if kind == Kind::M0 || row.format.is_scalar_alu() || outsider == Outsider::Scalar(classes) => {

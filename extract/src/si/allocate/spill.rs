@@ -32,8 +32,13 @@ pub fn relieve(code: &mut Lines, flow: &Flow, rules: Rules, limit: usize) {
             .take_while(|line| matches!(line.what, What::Mark(_) | What::Relocate(_) | What::Else(_)))
             .count();
         let notes = code.lines.split_off(code.lines.len() - notes);
+        let takes_vectors = line.inst().is_some_and(|inst| inst.format == Format::Vop3 || inst.is("v_mov_b32"));
         for span in line.operands.iter_mut().filter(|span| span.words().any(|word| parked.contains_key(&word))) {
             let words = span.words().collect_vec();
+            if let ([word], true) = (&words[..], takes_vectors) {
+                *span = parked[word];
+                continue;
+            }
             *span = code.fresh(code.registers[words[0]], words.len());
             if code.registers[words[0]].is_mask {
                 code.lines.push(inst("v_cmp_ne_u32", *span, &[parked[&words[0]], Span::Const(0)]));

@@ -293,7 +293,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn copied(&mut self, span: Span, register: Register) -> Span {
-        let copy = self.out.fresh(register, span.words().count().max(1));
+        let copy = self.out.fresh(register, span.words().count().max(1 + usize::from(register.is_mask)));
         self.copy(copy, span);
         copy
     }

@@ -102,6 +102,14 @@ impl<'g, 'a> Dag<'g, 'a> {
         self.users[value].push(user);
     }
 
+    /// The operations of each block, in the source's order.
+    fn blocks(&self, layout: &Layout, live: &[OpId]) -> IndexVec<BlockId, Vec<OpId>> {
+        let (ops, mut blocks) =
+            (&self.graph.ops, IndexVec::<BlockId, Vec<OpId>>::filled(Vec::new(), layout.blocks.len()));
+        live.iter().filter(|&&op| is_scheduled(&ops[op].kind)).for_each(|&op| blocks[ops[op].block].push(op));
+        blocks.iter().map(|ops| self.source_order(ops)).collect()
+    }
+
     fn is_load(&self, id: OpId) -> bool {
         let op = &self.graph.ops[id];
         op.format().is_some_and(|format| format.latency().is_some())
@@ -142,6 +150,11 @@ impl<'g, 'a> Dag<'g, 'a> {
     }
 }
 
+/// All operations, with each load just before its first use.
+pub fn in_source_order(problem: &Problem, layout: &Layout, graph: &Graph, live: &[OpId]) -> Vec<OpId> {
+    Dag::new(problem, layout, graph, live).blocks(layout, live).iter().flatten().copied().collect()
+}
+
 /// The operations of each block in order, without its inputs, merges and feeds.
 pub fn schedule(
     problem: &Problem,
@@ -151,14 +164,8 @@ pub fn schedule(
     tuning: Tuning,
 ) -> IndexVec<BlockId, Vec<OpId>> {
     let dag = Dag::new(problem, layout, graph, live);
-    let mut blocks = IndexVec::<BlockId, Vec<OpId>>::filled(Vec::new(), layout.blocks.len());
-    live.iter().filter(|&&op| is_scheduled(&graph.ops[op].kind)).for_each(|&op| blocks[graph.ops[op].block].push(op));
-    for ops in blocks.iter_mut().filter(|ops| !ops.is_empty()) {
-        *ops = dag.source_order(ops);
-        if tuning.is_thrifty {
-            *ops = dag.thrifty_order(ops);
-        }
-    }
+    let mut blocks = dag.blocks(layout, live);
+    blocks.iter_mut().filter(|ops| tuning.is_thrifty && !ops.is_empty()).for_each(|ops| *ops = dag.thrifty_order(ops));
     let profiles = blocks.entries().map(|(block, ops)| dag.profile(block, ops)).collect_vec();
     let peak = profiles.iter().flatten().map(|pressure| pressure[0]).max().unwrap_or(0) as u32;
     // Registers are granted four at a time, so those up to the next multiple cost nothing.

@@ -213,7 +213,9 @@ impl Si<'_> {
         let load = |(first, length): (u32, u32)| {
             self.transfer(at.plus(4 * first), path, Operation::Load(width), &[], length as usize)
         };
-        Si::pieces(at, path, count).flat_map(load).collect()
+        // Sixteen aligned bytes are all there or all missing, so one load can serve three words.
+        let can_widen = path.route == Route::Global && count == 3 && at.address.is_aligned(16) && !at.volatile;
+        Si::pieces(at, path, count + u32::from(can_widen)).flat_map(load).take(count as usize).collect()
     }
 
     pub fn write(self, at: Location, path: Path, width: Width, elements: &[Scalar]) {
