@@ -46,7 +46,7 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
         Class => mask(b >> class(x.into(), x.is_subnormal(), is_signalling(a)) & 1 == 1),
         Mantissa => word(libm::frexpf(x).0),
         Exponent => libm::frexpf(x).1 as u32,
-        PackHalves => truncated_half(x) | truncated_half(y) << 16,
+        PackHalves => truncated_half(canon(a)) | truncated_half(canon(b)) << 16,
         HwZeroed if x.is_infinite() => a & SIGN,
         HwZeroed => canon(a),
         DivScale => word(libm::ldexp(x.into(), SINGLE.scaling(x.into(), y.into(), z.into()).0) as f32),
@@ -80,7 +80,8 @@ pub(super) fn class(value: f64, is_subnormal: bool, is_signalling: bool) -> u32 
     if value.is_sign_negative() { 5 - rank } else { 6 + rank }
 }
 
-fn truncated_half(x: f32) -> u32 {
+fn truncated_half(bits: u32) -> u32 {
+    let x = f32::from_bits(bits);
     let nearest = half::f16::from_f32(x);
     u32::from(nearest.to_bits()) - u32::from(nearest.to_f32().abs() > x.abs())
 }
