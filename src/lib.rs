@@ -27,6 +27,7 @@ mod proof;
 mod report;
 mod si;
 mod source;
+mod workbench;
 
 #[doc(hidden)]
 pub mod cli;

@@ -87,6 +87,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// The bits of specialisation constants, by id.
     pub specialisations: BTreeMap<u32, u32>,
+    /// Files of rules to use beside the built-in ones. Each rule is proved first, and one that is not stops the run.
+    pub rule_files: Vec<PathBuf>,
     /// Where proofs are remembered; `None` proves everything afresh.
     pub proof_cache: Option<PathBuf>,
 }
@@ -121,6 +123,7 @@ impl Options {
             defines: Vec::new(),
             include_dirs: Vec::new(),
             specialisations: BTreeMap::new(),
+            rule_files: Vec::new(),
             proof_cache: default_cache(),
         }
     }

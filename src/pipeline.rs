@@ -1,8 +1,10 @@
 //! The stages, in order.
 
 use crate::source::{self, Unit};
-use crate::{Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, si};
-use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, builtin_rules, saturate};
+use crate::{
+    Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, si, workbench,
+};
+use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate};
 use radsat_extract::{Effort, ExtractError, Extracted, extract, summed_egraph};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
@@ -47,15 +49,16 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
     let mut units = sources.iter().map(|source| source::read(source, options)).collect::<Result<Vec<_>, _>>()?.concat();
     output::prepare(&mut units, options.emit, device)?;
+    let rules = &workbench::rules_for(options)?;
     let target = match device {
         Device::R600(target) => target,
         Device::Si(chip) => {
-            return options.check_for_si().and_then(|()| si::compile(&units, builtin_rules(), options, chip));
+            return options.check_for_si().and_then(|()| si::compile(&units, rules, options, chip));
         }
     };
     let (mut compiled, mut origin) = (Vec::new(), 0);
     for unit in &units {
-        let function = compile_function(unit, builtin_rules(), options, origin)?;
+        let function = compile_function(unit, rules, options, origin)?;
         origin = (origin + function.binary.code.len()).next_multiple_of(elf::ALIGNMENT);
         compiled.push((function.binary, function.report));
     }
@@ -116,7 +119,8 @@ pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Erro
         return Err(Error::Usage(format!("e-graphs are written only for the R600 family, not {}", options.target)));
     };
     let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
-    with_selection(unit, builtin_rules(), options, device, sum).map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
+    let rules = &workbench::rules_for(options)?;
+    with_selection(unit, rules, options, device, sum).map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
 }
 
 /// Saturates, selects instructions, and hands them to a search.

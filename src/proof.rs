@@ -12,7 +12,7 @@ use std::time::Duration;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn prover(cache: Option<PathBuf>, timeout: Duration) -> Prover {
-    Prover { cache: Cache { folder: cache }, timeout }
+    Prover { cache: Cache { folder: cache }, timeout, megabytes: None }
 }
 
 pub fn name(obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> String {

@@ -28,11 +28,15 @@ impl Source {
         std::fs::read(path).map(|bytes| Source::new(path, bytes)).map_err(|error| Error::input(path, error))
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    fn has_extension(&self, wanted: &[&str]) -> bool {
+    pub(crate) fn has_extension(&self, wanted: &[&str]) -> bool {
         self.path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
     }
 

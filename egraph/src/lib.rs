@@ -2,6 +2,8 @@
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
+pub mod synth;
+
 mod language;
 mod matcher;
 mod pass;
@@ -10,6 +12,6 @@ mod saturate;
 mod select;
 mod supersede;
 
-pub use rules::{RULE_FILES, builtin_rules};
+pub use rules::{RULE_FILES, builtin_rules, is_meant_for};
 pub use saturate::{Budget, Saturated, Statistics, Stop, saturate};
 pub use select::{Choice, Goal, Selection, r600, si};

@@ -29,17 +29,27 @@ pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
     &RULES
 }
 
-/// Tells which rules are worth applying on a chip, in a float mode.
-pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
-    let roots: FxHashSet<Prim> = match device {
+/// The operations that a chip has instructions for, in a float mode.
+pub(crate) fn operations(device: Device, mode: Mode) -> FxHashSet<Prim> {
+    match device {
         Device::R600(target) => r600::table::Row::selectable(target).filter_map(|row| row.meanings[0].root()).collect(),
         Device::Si(_) => {
             si::table::Row::selectable().filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode))).collect()
         }
-    };
-    move |rule| {
-        let is_of_mode = if mode.keeps_denormals { !rule.flushes() } else { !rule.is_gradual() };
-        let has_rows = rule.chips.iter().all(|&(prim, wanted)| roots.contains(&prim) == wanted);
-        is_of_mode && has_rows && rule.family.is_none_or(|family| family == device.features().family)
     }
+}
+
+/// Tells whether a rule's `family`, `with` and `without` take in a chip.
+pub fn is_meant_for<T>(device: Device, mode: Mode) -> impl Fn(&Rule<T>) -> bool {
+    let (roots, own) = (operations(device, mode), device.features().family);
+    move |rule| {
+        rule.chips.iter().all(|&(prim, wanted)| roots.contains(&prim) == wanted)
+            && rule.family.is_none_or(|family| family == own)
+    }
+}
+
+/// Tells which rules are worth applying on a chip, in a float mode.
+pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
+    let is_meant = is_meant_for(device, mode);
+    move |rule| is_meant(rule) && if mode.keeps_denormals { !rule.flushes() } else { !rule.is_gradual() }
 }

@@ -22,6 +22,7 @@ mod prune;
 pub mod certificate;
 pub mod facts;
 pub mod pattern;
+pub mod probe;
 pub mod rule;
 pub mod syntax;
 

@@ -1,6 +1,7 @@
 //! Terms with holes: the sides of a rule, the meaning of an instruction, a transfer function.
 
-use crate::syntax::{Sexp, SyntaxError};
+use crate::rule::Expr;
+use crate::syntax::{Sexp, SyntaxError, suggestion};
 use crate::{Domain, Prim, index_type};
 use smallvec::SmallVec;
 use std::fmt;
@@ -10,7 +11,7 @@ index_type! {
     pub Hole
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Pattern {
     /// `?x` matches anything.
     Any(Hole),
@@ -53,22 +54,34 @@ pub fn parse_word(text: &str) -> Option<u32> {
 
 impl Pattern {
     pub fn parse(sexp: &Sexp, holes: &mut Holes) -> Result<Pattern, SyntaxError> {
-        let Some((name, args)) = sexp.as_call() else {
-            let atom = sexp.atom()?;
-            let mut hole = || holes.hole(atom).ok_or_else(|| sexp.error(format!("`{atom}` is not bound")));
-            return match atom.chars().next() {
-                Some('?') => hole().map(Pattern::Any),
-                Some('#') => hole().map(Pattern::AnyConst),
-                _ => parse_word(atom)
-                    .map(Pattern::Const)
-                    .ok_or_else(|| sexp.error(format!("`{atom}` is not a 32-bit number"))),
-            };
-        };
-        let prim = Prim::from_name(name).ok_or_else(|| sexp.error(format!("there is no operation `{name}`")))?;
-        if args.len() != prim.arity() {
-            return Err(sexp.error(format!("`{name}` takes {} operands, not {}", prim.arity(), args.len())));
+        let mut errors = Vec::new();
+        let expr = Expr::parse(sexp, holes, &mut errors);
+        errors.into_iter().next().map_or_else(|| expr.primitive(), Err)
+    }
+
+    /// Reads a hole or a number.
+    pub(crate) fn leaf(sexp: &Sexp, holes: &mut Holes) -> Result<Pattern, SyntaxError> {
+        let atom = sexp.atom()?;
+        if !atom.starts_with(['?', '#']) {
+            let word = parse_word(atom).ok_or_else(|| sexp.error(format!("`{atom}` is not a 32-bit number")));
+            return word.map(Pattern::Const);
         }
-        Ok(Pattern::Apply(prim, args.iter().map(|arg| Pattern::parse(arg, holes)).collect::<Result<_, _>>()?))
+        let unbound = |names: &[String]| {
+            // Any one-letter name is near any other, so only its sigil can be offered.
+            let near = names.iter().filter(|name| atom.len() > 2 || name.get(1..) == atom.get(1..));
+            sexp.error(format!("`{atom}` is not bound{}", suggestion(atom, near)))
+        };
+        let hole = holes.hole(atom).ok_or_else(|| unbound(&holes.names))?;
+        Ok(if atom.starts_with('?') { Pattern::Any(hole) } else { Pattern::AnyConst(hole) })
+    }
+
+    /// The same term with others in place of its holes.
+    pub fn filled(&self, holes: &[Pattern]) -> Pattern {
+        match self {
+            Pattern::Any(hole) | Pattern::AnyConst(hole) => holes[crate::Index::index(*hole)].clone(),
+            Pattern::Const(bits) => Pattern::Const(*bits),
+            Pattern::Apply(prim, args) => Pattern::Apply(*prim, args.iter().map(|arg| arg.filled(holes)).collect()),
+        }
     }
 
     /// The pattern's value when its holes have the given ones.
@@ -113,6 +126,11 @@ impl Pattern {
             Pattern::Const(_) => false,
             Pattern::Apply(_, args) => args.iter().any(|arg| arg.mentions(wanted)),
         }
+    }
+
+    /// How many operations it has.
+    pub fn size(&self) -> usize {
+        if let Pattern::Apply(_, args) = self { 1 + args.iter().map(Pattern::size).sum::<usize>() } else { 0 }
     }
 
     /// How many operations deep it is.

@@ -82,3 +82,11 @@ impl Sexp {
         Some((items.first()?.as_atom()?, &items[1..]))
     }
 }
+
+/// The end of a message that offers the known name nearest to a misspelt one; empty if none is near.
+pub fn suggestion<T: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = T>) -> String {
+    let (wrong, most) = (wrong.to_lowercase(), 1 + wrong.len() / 4);
+    let distance = |name: T| (strsim::damerau_levenshtein(&wrong, &name.as_ref().to_lowercase()), name);
+    let nearest = known.into_iter().map(distance).filter(|entry| entry.0 <= most).min_by_key(|entry| entry.0);
+    nearest.map_or(String::new(), |(_, name)| format!("; did you mean `{}`?", name.as_ref()))
+}

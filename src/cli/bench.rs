@@ -102,6 +102,7 @@ fn described(options: &Options, extras: Extras) -> BTreeMap<String, String> {
         ("defines", options.defines.join(" ")),
         ("include", options.include_dirs.iter().map(|folder| folder.display()).join(" ")),
         ("spec", options.specialisations.iter().map(|(id, bits)| format!("{id}={bits:#x}")).join(" ")),
+        ("rules", options.rule_files.iter().map(|file| file.display()).join(" ")),
         ("extras", extras.names().join(" ")),
     ];
     entries.into_iter().filter(|entry| !entry.1.is_empty()).map(|(name, value)| (name.into(), value)).collect()
@@ -126,6 +127,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         return job.run(compiling, *extras);
     }
     let options = compiling.options()?;
+    // A faulty rule is told once, here, and the workers find the proofs in the cache.
+    crate::workbench::rules_for(&options)?;
     let (chip, sources) = (options.resolved_target()?, batch::sources(&arguments.folder)?);
     let (points, baseline) = (points(&options.resolved_model(), &arguments.sweep)?, arguments.baseline(&sources)?);
     let setup = Setup {

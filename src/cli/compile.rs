@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     let options = Options { emit, ..compiling.options()? };
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
     let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).collect();
-    files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.costing.file()), &places)?;
+    files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
     let sources = inputs.iter().map(|path| files::load(path)).collect::<Result<Vec<_>, _>>()?;
     let compiled = crate::pipeline::compile(&sources, &options)?;
     let json = serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";

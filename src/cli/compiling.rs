@@ -26,6 +26,9 @@ pub struct Compiling {
     /// Lift a safe rule about the hardware; docs/hardware.md lists them.
     #[arg(long, value_name = "NAME")]
     assume: Vec<String>,
+    /// Use this file's rules too. Each is proved first, and one that is not stops the run.
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -57,6 +60,11 @@ impl Costing {
 }
 
 impl Compiling {
+    /// The files that these flags read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.rules.iter().map(PathBuf::as_path).chain(self.costing.file())
+    }
+
     pub fn options(&self) -> Result<Options, Error> {
         Ok(self.options_with(self.costing.model()?))
     }
@@ -68,6 +76,7 @@ impl Compiling {
             time_limit: self.time_limit,
             model: Some(model),
             assume: self.assume.clone(),
+            rule_files: self.rules.clone(),
             ..self.reading.clone().options(&self.target)
         }
     }

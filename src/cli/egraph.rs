@@ -19,7 +19,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let Arguments { input, output, compiling } = arguments;
-    files::keep_apart([&**input].into_iter().chain(compiling.costing.file()), &[output])?;
+    files::keep_apart([&**input].into_iter().chain(compiling.files()), &[output])?;
     let options = compiling.options()?;
     let unit = source::read(&files::load(input)?, &options)?.into_iter().exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;

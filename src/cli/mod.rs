@@ -15,6 +15,7 @@ mod pareto;
 mod prove;
 mod publish;
 mod run;
+mod synth;
 mod worker;
 
 use crate::{Error, Float, Options};
@@ -41,6 +42,8 @@ enum Command {
     Run(run::Arguments),
     /// Prove rules with z3.
     Prove(prove::Arguments),
+    /// Find and prove rules that save instructions.
+    Synth(synth::Arguments),
     /// Compile a folder under one cost model or a sweep of them, and write results, a CSV and a page.
     Bench(Box<bench::Arguments>),
     /// Join the shards of a `bench`.
@@ -110,6 +113,7 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Prove(arguments) => prove::run(&arguments),
+        Command::Synth(arguments) => synth::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),

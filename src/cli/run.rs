@@ -2,6 +2,7 @@
 
 use super::binaries::{self, Loaded};
 use super::{Reading, files};
+use crate::workbench::Saved;
 use crate::{Error, Source, source};
 use radsat_ir::Input;
 use radsat_ir::effect::Space;
@@ -21,7 +22,7 @@ const SCHEMA: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A source (.ll, .spv, .vert, .frag, .comp), or a binary.
+    /// A source (.ll, .spv, .vert, .frag, .comp), a binary, or a counterexample (.json) that `prove` saved.
     program: PathBuf,
     /// The chip; an ELF object or a .gsh names its own.
     #[arg(long, value_name = "CHIP")]
@@ -154,6 +155,9 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         apply(&inputs, &mut world).map_err(|message| Error::input(&path, message))?;
     }
     let file = files::load(&path)?;
+    if file.has_extension(&["json"]) {
+        return files::print(format!("{:#}\n", Saved::replay(&file, target.as_deref())?).as_bytes());
+    }
     if file.is_program() {
         let target =
             target.ok_or_else(|| Error::Usage("a source's inputs depend on the chip, so give --target".into()))?;

@@ -83,7 +83,8 @@ impl Compiler for Workers {
         let file = Source::new(path, bytes);
         let includes = file.is_glsl() && String::from_utf8_lossy(bytes).contains("include");
         let included = includes.then(|| source::glsl(&file, &self.options).ok()).flatten();
-        [self.build.as_bytes(), &included.unwrap_or_default()].concat()
+        let rules: Vec<_> = self.options.rule_files.iter().flat_map(std::fs::read).collect();
+        [self.build.as_bytes(), &included.unwrap_or_default(), &rules.concat()].concat()
     }
 
     fn compile(&self, source: &Path, point: &Point) -> Result<Compiled, String> {

@@ -3,9 +3,8 @@
 //! They are tested, not proved, and against the reference versions of the approximations, which are correctly rounded.
 //! A bound is therefore what the lowering adds to the hardware's own error.
 
-use crate::prove::Counterexample;
-use radsat_ir::rule::Rule;
-use radsat_ir::term::Words;
+use crate::sample::Counterexample;
+use crate::statement::Statement;
 use radsat_ir::world::EDGE_WORDS;
 use std::ops::RangeInclusive;
 
@@ -84,6 +83,9 @@ impl Claim {
             Claim::Exact => (random.u32(..) >> random.u32(..32)).max(1),
             Claim::Rounded if random.u8(..4) == 0 => EDGE_WORDS[random.usize(..EDGE_WORDS.len())],
             Claim::Rounded => random.u32(..) >> if random.u8(..8) == 0 { random.u32(..32) } else { 0 },
+            Claim::Near { operands, .. } if random.u8(..16) == 0 => {
+                [0.0, 1.0, *operands.start(), *operands.end()][random.usize(..4)].to_bits()
+            }
             Claim::Near { operands, .. } => {
                 let uniform = operands.start() + random.f32() * (operands.end() - operands.start());
                 (uniform * 0.5f32.powi(if random.bool() { 0 } else { random.i32(0..60) })).to_bits()
@@ -98,17 +100,11 @@ impl Claim {
     }
 
     /// Tries a rule on seeded operands.
-    pub(crate) fn test(&self, rule: &Rule) -> Option<Counterexample> {
+    pub(crate) fn test(&self, statement: &Statement) -> Option<Counterexample> {
         let mut random = fastrand::Rng::with_seed(1);
         (0..TRIALS).find_map(|_| {
-            let holes: Vec<u32> = rule.holes.iter().map(|_| self.operand(&mut random)).collect();
-            let applies = rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes) != 0);
-            let (left, right) = (rule.lhs.evaluate(&mut Words, &holes), rule.right(&mut Words, &holes));
-            (applies && !self.admits(left, right)).then(|| Counterexample {
-                inputs: rule.holes.iter().cloned().zip(holes).collect(),
-                left,
-                right,
-            })
+            let values = statement.values(&Vec::from_iter(statement.holes.iter().map(|_| self.operand(&mut random))));
+            statement.difference(&values, |seen| self.admits(values[seen.left], values[seen.right]))
         })
     }
 }

@@ -7,6 +7,7 @@
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
 pub mod axiom;
+pub mod written;
 
 mod cache;
 mod closure;
@@ -17,10 +18,15 @@ mod refine;
 mod replay;
 mod sample;
 mod smt;
+mod statement;
+mod weaken;
 
 pub use cache::Cache;
 pub use closure::Basis;
 pub use lift::{Mismatch, r600::check, si::check as check_si};
-pub use prove::{Counterexample, Prover, Verdict};
+pub use prove::{Prover, Verdict};
 pub use replay::{BadStep, Obligation, Replay, replay};
-pub use sample::sample_instances;
+pub use sample::{Counterexample, TOLERANCE, sample_instances, show_word};
+pub use smt::Query;
+pub use statement::{RESULT, Statement};
+pub use weaken::Weakest;

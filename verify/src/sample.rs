@@ -1,99 +1,158 @@
-//! Tries a rule on concrete values: edge cases before the solver, and the special values that the reals lack.
+//! Tries a statement on concrete values: edge cases before the solver, and the special values that the reals lack.
 
-use crate::prove::Counterexample;
+use crate::statement::{Observation, Statement};
 use itertools::Itertools;
 use radsat_ir::eval::{self, SIGN};
 use radsat_ir::pattern::Pattern;
-use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::term::Words;
 use radsat_ir::world::EDGE_WORDS;
-use radsat_ir::{Domain, Permits, Prim};
+use radsat_ir::{IndexVec, Permits, Prim, Term};
+use std::fmt;
 
 const TRIALS: usize = 3000;
+
+/// The relative difference that a permission to round otherwise excuses in a sample.
+pub const TOLERANCE: f32 = 1e-5;
 
 /// Values on which float arithmetic hardly rounds, so that a rule may differ only by what its permissions excuse.
 const SPECIAL_FLOATS: [f32; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 4.0, -3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
 
-/// Evaluates terms, and notes what their operations met.
-#[derive(Default)]
-struct Watcher {
-    met_nan: bool,
-    met_infinity: bool,
-    is_unspecified: bool,
+/// Values on which the two sides of a rule differ, confirmed by evaluating both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counterexample {
+    pub inputs: Vec<(String, u32)>,
+    /// What differs: the result, or something that an effect leaves.
+    pub observed: String,
+    pub left: u32,
+    pub right: u32,
 }
 
-impl Domain for Watcher {
-    type Value = u32;
+/// A word in hexadecimal, as an integer and as a float.
+pub fn show_word(bits: u32) -> String {
+    format!("{bits:#010x} ({}, {:?})", bits.cast_signed(), f32::from_bits(bits))
+}
 
-    fn constant(&mut self, bits: u32) -> u32 {
-        bits
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[u32]) -> u32 {
-        let result = eval::eval(prim, args);
-        self.is_unspecified |= !prim.is_opaque() && eval::fold(prim, args).is_none();
-        for value in args.iter().chain(prim.gives_float().then_some(&result)).filter(|_| prim.reads_floats()) {
-            self.met_nan |= f32::from_bits(*value).is_nan();
-            self.met_infinity |= f32::from_bits(*value).is_infinite();
-        }
-        result
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.inputs.iter().try_for_each(|(name, bits)| writeln!(f, "  {name} = {}", show_word(*bits)))?;
+        write!(f, "  left  = {}\n  right = {}", show_word(self.left), show_word(self.right))
     }
 }
 
-/// The pattern's value is the result of float arithmetic, so a permission lets it keep a denormal or a NaN's bits.
-pub fn gives_float(pattern: &Pattern) -> bool {
-    match pattern {
-        Pattern::Apply(Prim::FNeg | Prim::FAbs, args) => gives_float(&args[0]),
-        _ => pattern.root().is_some_and(Prim::gives_float),
+impl Statement {
+    /// The first observation whose sides fail a test, if the conditions hold.
+    pub(crate) fn difference(
+        &self,
+        values: &IndexVec<Term, u32>,
+        agrees: impl Fn(&Observation) -> bool,
+    ) -> Option<Counterexample> {
+        let found = self.observations.iter().filter(|_| self.applies(values)).find(|&seen| !agrees(seen))?;
+        Some(Counterexample {
+            inputs: self.holes.iter().map(|(name, hole)| (name.clone(), values[*hole])).collect(),
+            observed: found.name.clone(),
+            left: values[found.left],
+            right: values[found.right],
+        })
     }
-}
 
-/// The two sides of a rule on some values, if they differ by more than the rule's ground excuses.
-pub fn refute(rule: &Rule, holes: &[u32]) -> Option<Counterexample> {
-    let permits = if let Ground::Permitted(permits) = rule.ground { Some(permits) } else { None };
-    let has = |flag| permits.is_some_and(|permits| permits.intersects(flag));
-    let mut watcher = Watcher::default();
-    let applies = rule.conditions.iter().all(|condition| condition.evaluate(&mut watcher, holes) != 0);
-    let left = rule.lhs.evaluate(&mut watcher, holes);
-    if !applies
-        || watcher.is_unspecified
-        || has(Permits::NNAN) && watcher.met_nan
-        || has(Permits::NINF) && watcher.met_infinity
-    {
-        return None;
-    }
-    let right = rule.right(&mut Words, holes);
-    let canon = if rule.is_gradual() { eval::quiet } else { eval::canon };
-    let (x, y) = (f32::from_bits(left), f32::from_bits(right));
-    let is_excused = canon(left) == canon(right)
-        || has(Permits::NSZ) && (canon(left) | canon(right)) & !SIGN == 0
-        || has(Permits::ROUNDING) && x != 0.0 && x.is_finite() && (x - y).abs() <= 1e-5 * x.abs();
-    let agrees = left == right || permits.is_some() && gives_float(&rule.lhs) && is_excused;
-    (!agrees).then(|| Counterexample {
-        inputs: rule.holes.iter().cloned().zip(holes.iter().copied()).collect(),
-        left,
-        right,
-    })
-}
-
-/// Looks for a counterexample among edge values. `constants` fixes some holes.
-pub fn search(rule: &Rule, constants: &[Option<u32>]) -> Option<Counterexample> {
-    let rounds = matches!(rule.ground, Ground::Permitted(permits) if permits.intersects(Permits::ROUNDING));
-    let values = if rounds { SPECIAL_FLOATS.map(f32::to_bits).to_vec() } else { EDGE_WORDS.to_vec() };
-    let mut random = fastrand::Rng::with_seed(1);
-    let exhaustive = values.len().checked_pow(rule.holes.len() as u32).filter(|&count| count <= 10 * TRIALS);
-    (0..exhaustive.unwrap_or(TRIALS)).find_map(|mut trial| {
-        let mut pick = |hole: usize| {
-            let place = if exhaustive.is_some() { trial % values.len() } else { random.usize(..values.len()) };
-            trial /= values.len();
-            constants.get(hole).copied().flatten().unwrap_or(values[place])
+    /// The two sides on some values, if they differ by more than the ground excuses.
+    pub fn refute(&self, holes: &[u32]) -> Option<Counterexample> {
+        let values = self.values(holes);
+        let agrees = |&Observation { left, right, .. }: &Observation| {
+            values[left] == values[right] || self.is_float(left) && self.excuses(values[left], values[right])
         };
-        refute(rule, &(0..rule.holes.len()).map(&mut pick).collect::<Vec<_>>())
-    })
+        self.difference(&values, agrees).filter(|_| self.speaks_of(&values))
+    }
+
+    /// The left side is specified, and meets no value that its permissions rule out.
+    fn speaks_of(&self, values: &IndexVec<Term, u32>) -> bool {
+        let words = |args: &[Term]| args.iter().map(|&arg| values[arg]).collect_vec();
+        let is_ruled_out =
+            |x: f32| self.allows(Permits::NNAN) && x.is_nan() || self.allows(Permits::NINF) && x.is_infinite();
+        self.given_operations().all(|(prim, args, _)| prim.is_opaque() || eval::fold(prim, &words(args)).is_some())
+            && !self.left_floats().any(|term| is_ruled_out(f32::from_bits(values[term])))
+    }
+
+    fn excuses(&self, left: u32, right: u32) -> bool {
+        let tidy = if self.is_gradual() { eval::quiet } else { eval::canon };
+        let (x, y) = (f32::from_bits(left), f32::from_bits(right));
+        self.permits().is_some() && tidy(left) == tidy(right)
+            || self.allows(Permits::NSZ) && (tidy(left) | tidy(right)) & !SIGN == 0
+            || self.rounds() && x != 0.0 && x.is_finite() && (x - y).abs() <= TOLERANCE * x.abs()
+    }
+
+    /// Its permissions let the right side round differently.
+    pub fn rounds(&self) -> bool {
+        self.allows(Permits::ROUNDING)
+    }
+
+    /// Words for the holes: edge values, in every combination if there are few, and then a seeded mixture of those
+    /// with the statement's own constants and with words of every length.
+    pub(crate) fn samples(&self) -> impl Iterator<Item = Vec<u32>> {
+        let edges = if self.rounds() { SPECIAL_FLOATS.map(f32::to_bits).to_vec() } else { EDGE_WORDS.to_vec() };
+        let is_free = |hole: &(String, Term)| self.terms.as_const(hole.1).is_none();
+        let free = self.holes.iter().filter(|hole| is_free(hole)).count();
+        let exhaustive = edges.len().checked_pow(free as u32).filter(|&count| count <= 10 * TRIALS);
+        let own = self.terms.nodes().ids().filter_map(|term| self.terms.as_const(term)).chain([0]).collect_vec();
+        let (mut random, first) = (fastrand::Rng::with_seed(1), exhaustive.unwrap_or(TRIALS));
+        (0..first + if self.rounds() { 0 } else { TRIALS }).map(move |trial| {
+            let mut digits = trial;
+            let mut pick = || match random.u8(..4) {
+                0 if trial >= first => own[random.usize(..own.len())].wrapping_add_signed(random.i32(-1..=1)),
+                1 | 2 if trial >= first => random.u32(..) >> random.u32(..32),
+                _ if trial >= first || exhaustive.is_none() => edges[random.usize(..edges.len())],
+                _ => {
+                    let place = digits % edges.len();
+                    digits /= edges.len();
+                    edges[place]
+                }
+            };
+            self.holes.iter().map(|hole| if is_free(hole) { pick() } else { 0 }).collect()
+        })
+    }
+
+    /// Looks for a counterexample among the samples.
+    pub fn search(&self) -> Option<Counterexample> {
+        self.samples().find_map(|holes| self.refute(&holes))
+    }
+
+    /// Makes each input as plain as it can be while the sides still differ: a round number, or else fewer bits.
+    pub(crate) fn shrink(&self, mut example: Counterexample) -> Counterexample {
+        let floats = [1.0, -1.0, 2.0, 0.5, -0.0, 3.0, f32::INFINITY, f32::NAN].map(f32::to_bits);
+        let integers = [1, 2, 3, 4, 8, u32::MAX, 32];
+        for n in (0..example.inputs.len()).cycle().take(2 * example.inputs.len()) {
+            let is_float = self.rounds() || self.is_read_as_float(self.holes[n].1);
+            let plain = [0].iter().chain(if is_float { &floats[..] } else { &integers[..] });
+            let with = |example: &Counterexample, word: u32| {
+                let mut holes = example.inputs.iter().map(|input| input.1).collect_vec();
+                holes[n] = word;
+                self.refute(&holes)
+            };
+            if let Some(simpler) = plain.copied().find_map(|word| with(&example, word)) {
+                example = simpler;
+                continue;
+            }
+            for step in (0..32).filter(|_| !self.rounds()) {
+                let bit = if is_float { step } else { 31 - step };
+                // Clearing an exponent's bits would make a float less plain.
+                let cleared = example.inputs[n].1 & !(u32::from(!is_float || bit < 23) << bit);
+                example = with(&example, cleared).unwrap_or(example);
+            }
+        }
+        example
+    }
+
+    pub(crate) fn is_read_as_float(&self, term: Term) -> bool {
+        let reads = |prim: Prim, own| match prim {
+            Prim::FNeg | Prim::FAbs => self.is_read_as_float(own),
+            _ => prim.reads_floats(),
+        };
+        self.operations().any(|(prim, args, own)| args.contains(&term) && reads(prim, own))
+    }
 }
 
 /// Some values for the constant holes of a rule, under which its conditions can hold.
-pub fn sample_instances(rule: &Rule) -> Vec<Vec<Option<u32>>> {
+pub fn sample_instances(holes: &[String], conditions: &[Pattern]) -> Vec<Vec<Option<u32>>> {
     const CONSTANTS: [u32; 14] =
         [1, 2, 3, 7, 8, 10, 255, 1000, 0x0001_0000, 0x3f00_0000, 0x7fff_ffff, 0x8000_0000, 0xc080_0000, 0xffff_fff9];
     let values = |name: &String| if name.starts_with('#') { CONSTANTS.map(Some).to_vec() } else { vec![None] };
@@ -101,8 +160,9 @@ pub fn sample_instances(rule: &Rule) -> Vec<Vec<Option<u32>>> {
         let holes = |other| constants.iter().map(|constant| constant.unwrap_or(other)).collect::<Vec<_>>();
         EDGE_WORDS
             .iter()
-            .any(|&other| rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes(other)) != 0))
+            .any(|&other| conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes(other)) != 0))
     };
-    let all: Vec<_> = rule.holes.iter().map(values).multi_cartesian_product().filter(can_hold).take(1000).collect();
+    let tried = holes.iter().map(values).multi_cartesian_product().take(100 * TRIALS);
+    let all: Vec<_> = tried.filter(can_hold).take(1000).collect();
     all.iter().step_by(all.len().div_ceil(6).max(1)).cloned().collect()
 }

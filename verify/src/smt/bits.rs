@@ -1,7 +1,7 @@
 //! Words as bit-vectors.
 
 use super::{Theory, uninterpreted};
-use radsat_ir::Prim;
+use radsat_ir::{Prim, Term};
 
 /// With `is_abstract`, multiplication, division and float arithmetic are uninterpreted functions that commute where
 /// the real ones do. That is far quicker, and a proof under it is a proof; only a counterexample may be spurious.
@@ -23,6 +23,14 @@ impl Bits {
 
 impl Theory for Bits {
     const SORT: &str = "W";
+
+    fn name(&self) -> &'static str {
+        if self.is_abstract { "abstract" } else { "bits" }
+    }
+
+    fn word(model: &z3::Model, term: Term) -> Option<u32> {
+        Some(model.eval(&z3::ast::BV::new_const(super::name(term), 32), true)?.as_u64()? as u32)
+    }
 
     fn prelude(&self) -> String {
         format!("{}{}", include_str!("bits.smt2"), uninterpreted("W", |_| true))
@@ -48,6 +56,10 @@ fn wide(prim: Prim, args: &[String]) -> Option<String> {
     Some(format!("(half {} ({shift} (concat {} {}) (six {})))", args[0], args[2], args[1], args[3]))
 }
 
+fn arithmetic(name: &str, g: &str, a: &str, b: &str) -> String {
+    format!("({g}word (fp.{name} RNE ({g}float {a}) ({g}float {b})))")
+}
+
 struct Writer<'a> {
     is_abstract: bool,
     lemmas: &'a mut Vec<String>,
@@ -66,6 +78,13 @@ impl Writer<'_> {
     /// An operation that is costly to reason about.
     fn hard(&mut self, prim: Prim, args: &[&str], exact: String) -> String {
         if self.is_abstract { self.opaque(prim, args) } else { exact }
+    }
+
+    /// A product or a quotient is that of the magnitudes, with the exclusive or of the signs. Stated so, a rule that
+    /// only moves a sign needs no multiplier.
+    fn signed(&mut self, prim: Prim, name: &str, g: &str, a: &str, b: &str) -> String {
+        let (x, y) = (format!("(magnitude {a})"), format!("(magnitude {b})"));
+        format!("(signed {} (bvxor {a} {b}))", self.hard(prim, &[&x, &y], arithmetic(name, g, &x, &y)))
     }
 
     fn mul(&mut self, a: &str, b: &str) -> String {
@@ -172,7 +191,6 @@ impl Writer<'_> {
         // A gradual operation is its twin's formula over the helpers whose names start with `g`.
         let (g, tidy) = if prim.flushing() == prim { ("", "canon") } else { ("g", "quiet") };
         let compare = |name: &str| format!("(and (ordered {a} {b}) ({name} ({g}level {a}) ({g}level {b})))");
-        let arithmetic = |name: &str| format!("({g}word (fp.{name} RNE ({g}float {a}) ({g}float {b})))");
         let round = |mode: &str| format!("({g}word (fp.roundToIntegral {mode} ({g}float {a})))");
         let convert = |to: &str, low: &str, high: &str| {
             format!(
@@ -186,11 +204,11 @@ impl Writer<'_> {
             Canon => format!("({tidy} {a})"),
             MinIeee | MaxIeee | Median | MedianIeee => format!("({} {a} {b} {c})", prim.name()),
             Loose => format!("(ite (= (u_loose {a}) #x00000000) {a} (canon {a}))"),
-            FAdd => self.hard(prim, &[a, b], arithmetic("add")),
-            FMul => self.hard(prim, &[a, b], arithmetic("mul")),
-            FDiv | FDivRounded => self.hard(prim, &[a, b], arithmetic("div")),
+            FAdd => self.hard(prim, &[a, b], arithmetic("add", g, a, b)),
+            FMul => self.signed(prim, "mul", g, a, b),
+            FDiv | FDivRounded => self.signed(prim, "div", g, a, b),
             FMulLegacy => {
-                let product = self.hard(if g.is_empty() { FMul } else { GMul }, &[a, b], arithmetic("mul"));
+                let product = self.signed(if g.is_empty() { FMul } else { GMul }, "mul", g, a, b);
                 format!("(ite (or ({g}zero {a}) ({g}zero {b})) #x00000000 {product})")
             }
             Fma => self.hard(

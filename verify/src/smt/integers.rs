@@ -1,12 +1,20 @@
 //! Words as integers below 2^32. With constant factors and divisors this is linear, where bit-vectors time out.
 
 use super::Theory;
-use radsat_ir::Prim;
+use radsat_ir::{Prim, Term};
 
 pub struct Integers;
 
 impl Theory for Integers {
     const SORT: &str = "Int";
+
+    fn name(&self) -> &'static str {
+        "integers"
+    }
+
+    fn word(model: &z3::Model, term: Term) -> Option<u32> {
+        Some(model.eval(&z3::ast::Int::new_const(super::name(term)), true)?.as_u64()? as u32)
+    }
 
     fn prelude(&self) -> String {
         "(define-fun wrap ((a Int)) Int (mod a 4294967296))

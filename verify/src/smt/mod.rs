@@ -2,10 +2,12 @@
 
 mod bits;
 mod integers;
+mod query;
 mod reals;
 
 pub use bits::Bits;
 pub use integers::Integers;
+pub use query::Query;
 pub use reals::Reals;
 
 use radsat_ir::{Index, Op, Prim, Term, Terms};
@@ -15,6 +17,9 @@ use std::fmt::Write;
 pub trait Theory {
     const SORT: &str;
 
+    fn name(&self) -> &'static str;
+    /// The word that a model gives a variable, or the nearest one.
+    fn word(model: &z3::Model, term: Term) -> Option<u32>;
     /// Declarations that its expressions use.
     fn prelude(&self) -> String;
     fn constant(&self, bits: u32) -> Option<String>;

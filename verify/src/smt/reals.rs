@@ -1,7 +1,7 @@
 //! Floats as real numbers, and the hardware's approximations as the functions that they approximate.
 
 use super::{Theory, uninterpreted};
-use radsat_ir::Prim;
+use radsat_ir::{Prim, Term};
 
 pub struct Reals;
 
@@ -25,6 +25,15 @@ impl Reals {
 
 impl Theory for Reals {
     const SORT: &str = "Real";
+
+    fn name(&self) -> &'static str {
+        "reals"
+    }
+
+    fn word(model: &z3::Model, term: Term) -> Option<u32> {
+        let digits = model.eval(&z3::ast::Real::new_const(super::name(term)), true)?.approx(50);
+        digits.parse().ok().map(f32::to_bits)
+    }
 
     fn prelude(&self) -> String {
         uninterpreted("Real", Prim::is_opaque)

@@ -1,0 +1,73 @@
+//! All that a compilation may take as given: the built-in rules, the analyses, and two things about the primitives.
+
+use super::{Finding, Outcome, instances};
+use radsat_egraph::builtin_rules;
+use radsat_ir::rule::{Ground, Rule};
+use radsat_ir::{Prim, facts};
+use radsat_verify::{Prover, Statement, Verdict};
+
+#[derive(Clone, Copy)]
+pub enum Builtin {
+    Rule(&'static Rule),
+    /// A primitive's transfer function, or the one that sharpens facts.
+    Facts(Option<Prim>),
+    Commutes(Prim),
+    Fold(Prim),
+}
+
+impl Builtin {
+    /// That float sums and products commute is a lemma, which only a recent z3 proves in good time.
+    pub fn all(with_lemmas: bool) -> Vec<Builtin> {
+        let prims = || Prim::ALL.iter().copied();
+        let is_lemma = |prim: &Prim| matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::FMulLegacy);
+        let analysed = prims().map(Some).chain([None]).filter(|&prim| !facts::claims(prim).is_empty());
+        let commuting = prims().filter(|prim| prim.commutes() && (with_lemmas || !is_lemma(prim)));
+        let rules = builtin_rules().iter().map(Builtin::Rule);
+        let folded = prims().filter(|prim| !prim.is_opaque()).map(Builtin::Fold);
+        rules.chain(analysed.map(Builtin::Facts)).chain(commuting.map(Builtin::Commutes)).chain(folded).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Builtin::Rule(rule) => &rule.name,
+            Builtin::Facts(prim) => prim.map_or("sharpen", Prim::name),
+            Builtin::Commutes(prim) | Builtin::Fold(prim) => prim.name(),
+        }
+    }
+
+    /// Those of a rule or an analysis.
+    pub fn statements(self) -> Vec<Statement> {
+        match self {
+            Builtin::Rule(rule) => {
+                instances(rule, &rule.conditions).iter().map(|constants| Statement::of_rule(rule, constants)).collect()
+            }
+            Builtin::Facts(prim) => {
+                facts::claims(prim).iter().map(|(field, fact)| Statement::of_transfer(prim, *field, fact)).collect()
+            }
+            Builtin::Commutes(_) | Builtin::Fold(_) => Vec::new(),
+        }
+    }
+
+    pub fn judge(self, prover: &Prover) -> Finding {
+        let (kind, verdict) = match self {
+            Builtin::Rule(rule) => return self.judge_rule(rule, prover),
+            Builtin::Facts(prim) => ("facts", prover.transfer(prim)),
+            Builtin::Commutes(prim) => ("commutes", prover.commutes(prim)),
+            Builtin::Fold(prim) => ("fold", prover.folds(prim)),
+        };
+        Finding::new(kind, self.name(), verdict)
+    }
+
+    fn judge_rule(self, rule: &Rule, prover: &Prover) -> Finding {
+        let findings = self.statements().into_iter().map(|part| Finding::new("rule", &rule.name, prover.prove(&part)));
+        let none = || Verdict::Undecided("none of the sample constants meets its conditions".into());
+        let worst = findings.max_by_key(|finding| finding.verdict);
+        let finding = worst.unwrap_or_else(|| Finding::new("rule", &rule.name, none()));
+        let verdict = match finding.verdict {
+            _ if prover.never_applies(&Statement::of_rule(rule, &[])) => Outcome::Vacuous,
+            Outcome::Proved if rule.ground == Ground::EachInstance => Outcome::ProvedForSamples,
+            other => other,
+        };
+        Finding { verdict, ..finding }
+    }
+}

@@ -1,0 +1,166 @@
+//! What the name of a primitive or an effect means in a rule.
+
+use super::{Instruction, Machine};
+use radsat_ir::effect::Atomic;
+use radsat_ir::pattern::{Hole, Pattern};
+use radsat_ir::{Index, Prim};
+use radsat_isa::r600::code::{SELECT_MASKED, channel_name};
+
+/// Every value is a word, so these say only how one is read or made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Word,
+    Float,
+    /// A condition. As an operand, any word but zero is true.
+    Mask,
+    /// A field of an instruction.
+    Constant,
+    /// The result of an effect that gives none; as an operand, anything.
+    Nothing,
+}
+
+/// The patterns are over the operands. Memory is local memory, a word at a time, and the first operand is an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Pure(Pattern),
+    /// Discards the pixel unless the pattern is zero.
+    Kill(Pattern),
+    Load,
+    Store,
+    Atomic(Atomic),
+    /// Writes a colour. Each channel has a selector, as on the R600 family.
+    Export([u8; 4]),
+    /// Gives its last operand, if it has a value at all.
+    Sequence,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub meaning: Meaning,
+    pub operands: Vec<Type>,
+    pub result: Type,
+    /// Its last operand is an offset that Southern Islands adds to the address.
+    pub has_offset: bool,
+    pub instruction: Option<Instruction>,
+}
+
+/// Why a call has no meaning on a machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lack {
+    Unknown,
+    /// It takes this many operands.
+    Arity(usize),
+    Misused(String),
+}
+
+/// Each atomic's name, and the word that it leaves, over the old word and its operands.
+pub(super) const ATOMICS: [(Atomic, &str, &str); 18] = [
+    (Atomic::Add, "atomic_add", "(add ?old ?a)"),
+    (Atomic::Sub, "atomic_sub", "(sub ?old ?a)"),
+    (Atomic::ReverseSub, "atomic_rsub", "(sub ?a ?old)"),
+    (Atomic::And, "atomic_and", "(and ?old ?a)"),
+    (Atomic::Or, "atomic_or", "(or ?old ?a)"),
+    (Atomic::Xor, "atomic_xor", "(xor ?old ?a)"),
+    (Atomic::SMin, "atomic_smin", "(smin ?old ?a)"),
+    (Atomic::SMax, "atomic_smax", "(smax ?old ?a)"),
+    (Atomic::UMin, "atomic_umin", "(umin ?old ?a)"),
+    (Atomic::UMax, "atomic_umax", "(umax ?old ?a)"),
+    (Atomic::Exchange, "atomic_xchg", "?a"),
+    (Atomic::CompareExchange, "atomic_cmpxchg", "(select (eq ?old ?a) ?b ?old)"),
+    (Atomic::Increment, "atomic_inc", "(select (uge ?old ?a) 0 (add ?old 1))"),
+    (Atomic::Decrement, "atomic_dec", "(select (or (eq ?old 0) (ugt ?old ?a)) ?a (sub ?old 1))"),
+    (Atomic::MaskedOr, "atomic_mskor", "(or (and ?old (not ?a)) ?b)"),
+    (Atomic::FMin, "atomic_fmin", "(select (or (gne ?a ?a) (gge ?a ?old)) ?old ?a)"),
+    (Atomic::FMax, "atomic_fmax", "(select (or (gne ?a ?a) (gge ?old ?a)) ?old ?a)"),
+    (Atomic::FCompareExchange, "atomic_fcmpxchg", "(select (geq ?old ?a) ?b ?old)"),
+];
+
+pub(super) fn operand(n: usize) -> Pattern {
+    Pattern::Any(Hole::new(n))
+}
+
+fn reads_as_float(pattern: &Pattern, hole: &Pattern) -> bool {
+    let Pattern::Apply(prim, args) = pattern else { return false };
+    prim.reads_floats() && args.contains(hole) || args.iter().any(|arg| reads_as_float(arg, hole))
+}
+
+impl Operation {
+    pub(super) fn new(meaning: Meaning, operands: usize, has_value: bool) -> Operation {
+        let (pattern, root) = match &meaning {
+            Meaning::Pure(pattern) | Meaning::Kill(pattern) => (Some(pattern), pattern.root()),
+            _ => (None, None),
+        };
+        let is_float = |n| pattern.is_some_and(|pattern| reads_as_float(pattern, &operand(n)));
+        let operands = (0..operands).map(|n| if is_float(n) { Type::Float } else { Type::Word }).collect();
+        let result = match root {
+            _ if !has_value => Type::Nothing,
+            Some(prim) if prim.compares() => Type::Mask,
+            Some(prim) if prim.gives_float() => Type::Float,
+            _ => Type::Word,
+        };
+        Operation { meaning, operands, result, has_offset: false, instruction: None }
+    }
+
+    /// An access to memory, with its address and its data.
+    pub(super) fn access(meaning: Meaning, has_value: bool) -> Operation {
+        let data = match meaning {
+            Meaning::Atomic(atomic) => atomic.operands(),
+            _ => usize::from(meaning == Meaning::Store),
+        };
+        Operation::new(meaning, 1 + data, has_value)
+    }
+
+    /// An export whose name ends in these selectors, as in `xy01`. Without a swizzle a channel is its own or masked.
+    pub(super) fn export(selectors: Option<&str>, swizzles: bool) -> Result<Operation, Lack> {
+        let select = |(channel, letter): (u8, char)| {
+            let allowed = |&select: &u8| select == channel || select == SELECT_MASKED || swizzles && select != 6;
+            (0..8).filter(allowed).find(|&select| channel_name(select) == letter)
+        };
+        let selects: Option<Vec<u8>> = (0..5).zip(selectors.unwrap_or("xyzw").chars()).map(select).collect();
+        let choices = if swizzles { "`x`, `y`, `z`, `w`, `0`, `1` or `_`" } else { "its own letter or `_`" };
+        let selects = selects.and_then(|selects| selects.try_into().ok());
+        let selects = selects.ok_or_else(|| Lack::Misused(format!("each of the four channels takes {choices}")))?;
+        Ok(Operation::new(Meaning::Export(selects), 4, false))
+    }
+}
+
+fn effect(name: &str, arity: usize) -> Result<Operation, Lack> {
+    let sequence = |count, has_value| Operation {
+        operands: vec![Type::Nothing; count],
+        ..Operation::new(Meaning::Sequence, 0, has_value)
+    };
+    Ok(match name {
+        "do" => sequence(arity, arity > 0),
+        "drop" => sequence(1, false),
+        "kill" => Operation { operands: vec![Type::Mask], ..Operation::new(Meaning::Kill(operand(0)), 1, false) },
+        "load" => Operation::access(Meaning::Load, true),
+        "store" => Operation::access(Meaning::Store, false),
+        "export" => Operation::export(None, false)?,
+        _ if name.starts_with("export.") => Operation::export(name.strip_prefix("export."), false)?,
+        _ => Operation::access(Meaning::Atomic(ATOMICS.iter().find(|row| row.1 == name).ok_or(Lack::Unknown)?.0), true),
+    })
+}
+
+impl Machine {
+    /// Where denormals are kept a primitive stands for its gradual twin, as it does in a program.
+    pub(super) fn operation(self, name: &str, arity: usize) -> Result<Operation, Lack> {
+        let operation = match Prim::from_name(name) {
+            Some(prim) => {
+                let prim = if self.mode.keeps_denormals { prim.gradual() } else { prim };
+                let meaning = Pattern::Apply(prim, (0..prim.arity()).map(operand).collect());
+                Operation::new(Meaning::Pure(meaning), prim.arity(), true)
+            }
+            None => match effect(name, arity) {
+                Err(Lack::Unknown) => self.instruction(name, arity)?,
+                found => found?,
+            },
+        };
+        if operation.operands.len() == arity { Ok(operation) } else { Err(Lack::Arity(operation.operands.len())) }
+    }
+}
+
+/// Every name that a rule can call, less the suffixes.
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    let effects = ["do", "drop", "kill", "load", "store", "export"].into_iter().chain(ATOMICS.map(|row| row.1));
+    Prim::ALL.iter().map(|prim| prim.name()).chain(effects).chain(super::instruction::names())
+}
