@@ -16,6 +16,7 @@
 //! What this page shows is stable from release to release. The `radsat-*` crates behind it are not.
 
 mod error;
+mod explain;
 mod extractor;
 mod gym;
 mod model;

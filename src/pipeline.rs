@@ -6,6 +6,7 @@ use crate::{
 };
 use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate};
 use radsat_extract::{Effort, ExtractError, Extracted, extract, summed_egraph};
+use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::elf::{self, Binary, Config};
@@ -43,6 +44,7 @@ pub struct Compiled {
     pub report: FunctionReport,
     pub replay: Replay,
     pub witness: Witness,
+    pub certificate: Certificate,
 }
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
@@ -77,12 +79,12 @@ pub fn compile_function(
     };
     let model = options.resolved_model();
     let extract = |function: &_, selection: &_, effort| extract(function, selection, target, &model.0, effort);
-    let (mut extracted, replay, statistics) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
+    let (mut extracted, replay, graph) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
         .map_err(|error| faulty(unit, error))?;
-    let report = report(&binary, &extracted, &statistics, basis, target);
-    Ok(Compiled { binary, report, replay, witness: extracted.witness })
+    let report = report(&binary, &extracted, &graph.statistics, basis, target);
+    Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
 }
 
 fn refused(unit: &Unit, cause: impl Display) -> Error {
@@ -103,14 +105,14 @@ pub(crate) fn search_and_prove<T>(
     options: &Options,
     device: Device,
     extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
-) -> Result<(T, Replay, Statistics), Error> {
+) -> Result<(T, Replay, Saturated), Error> {
     let (function, effort) = (&unit.function, effort(options));
     let (graph, extracted) =
         with_selection(unit, rules, options, device, |decided, selection| extract(decided, selection, effort))?;
     let replay = radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(unit, error))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
     proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
-    Ok((extracted, replay, graph.statistics))
+    Ok((extracted, replay, graph))
 }
 
 /// A function's e-graph, in extraction-gym's format.

@@ -4,6 +4,7 @@ use crate::pipeline::{self, Summary};
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options, Output, Report};
 use radsat_ir::IndexVec;
+use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_isa::si::config::Config;
 use radsat_isa::si::listing::listing;
@@ -19,6 +20,7 @@ pub struct Compiled {
     pub report: FunctionReport,
     pub replay: Replay,
     pub witness: Witness,
+    pub certificate: Certificate,
 }
 
 /// `origin` is where the code will lie in its object.
@@ -32,7 +34,7 @@ pub fn compile_function(
     let (function, model) = (&unit.function, options.cost_model());
     let extract =
         |function: &_, selection: &_, effort| radsat_extract::si::extract(function, selection, chip, model, effort);
-    let (extracted, replay, statistics) = pipeline::search_and_prove(unit, rules, options, Device::Si(chip), extract)?;
+    let (extracted, replay, graph) = pipeline::search_and_prove(unit, rules, options, Device::Si(chip), extract)?;
     let (program, config) = (&extracted.program, Config::of(&extracted.program, function.signature));
     let (name, table) = (function.name.clone(), function.table.clone());
     let binary =
@@ -50,10 +52,10 @@ pub fn compile_function(
         scalar_registers: Some(config.scalars),
         wavefronts: Some(occupancy(config.vectors.into(), config.scalars.into())),
         bindings: unit.interface.as_ref().and_then(|interface| serde_json::to_value(interface).ok()),
-        ..Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics: &statistics }
+        ..Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics: &graph.statistics }
             .report(&function.name)
     };
-    Ok(Compiled { binary, report, replay, witness: extracted.witness })
+    Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
 }
 
 pub(crate) fn compile(

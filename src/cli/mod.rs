@@ -7,6 +7,7 @@ mod compile;
 mod compiling;
 mod disasm;
 mod egraph;
+mod explain;
 mod extract;
 mod files;
 mod fit;
@@ -42,6 +43,8 @@ enum Command {
     Run(run::Arguments),
     /// Prove rules with z3.
     Prove(prove::Arguments),
+    /// Show which rules led to each instruction, and draw the e-graph and the schedule.
+    Explain(explain::Arguments),
     /// Find and prove rules that save instructions.
     Synth(synth::Arguments),
     /// Compile a folder under one cost model or a sweep of them, and write results, a CSV and a page.
@@ -113,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Prove(arguments) => prove::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),

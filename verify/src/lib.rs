@@ -11,6 +11,7 @@ pub mod written;
 
 mod cache;
 mod closure;
+mod explain;
 mod lift;
 mod order;
 mod prove;
@@ -23,7 +24,10 @@ mod weaken;
 
 pub use cache::Cache;
 pub use closure::Basis;
+pub use explain::{Account, Explanation};
+pub use lift::trace::{Place, Trace};
 pub use lift::{Mismatch, r600::check, si::check as check_si};
+pub use lift::{r600::traced, si::traced as traced_si};
 pub use prove::{Prover, Verdict};
 pub use replay::{BadStep, Obligation, Replay, replay};
 pub use sample::{Counterexample, TOLERANCE, sample_instances, show_word};

@@ -1,6 +1,7 @@
 //! Rewrite rules and their text format, which `docs/rules.md` describes.
 
 mod macros;
+mod print;
 mod read;
 mod written;
 

@@ -15,6 +15,8 @@ pub type Fault = String;
 /// What lies outside a lane's registers.
 pub trait Host: Domain {
     fn input(&mut self, input: Input) -> Self::Value;
+    /// What follows is the work of one slot of a group.
+    fn enter(&mut self, _slot: usize) {}
     /// A value that nothing may depend on.
     fn junk(&mut self) -> Self::Value;
     /// The value as a word, if that is known.
@@ -185,6 +187,7 @@ impl<H: Host> Executor<'_, H> {
             group.by_slot(self.context.generation).ok_or("two instructions claim one slot")?.into_iter().enumerate()
         {
             let Some(alu) = alu else { continue };
+            self.host.enter(slot);
             let is_guarded = self.guard(alu).is_some();
             if let Some(wanted) = alu.predicated.filter(|_| !is_guarded)
                 && wanted != (self.known(self.lane.clause.predicate, "predicate")? != 0)
@@ -197,6 +200,7 @@ impl<H: Host> Executor<'_, H> {
         let mut results = [None; 5];
         let guards = issued.each_ref().map(|entry| self.guard(entry.as_ref()?.0));
         for (slot, entry) in issued.iter().enumerate() {
+            entry.iter().for_each(|_| self.host.enter(slot));
             results[slot] = match entry {
                 Some((Alu { op: AluOp::Lds(row), .. }, values)) => self.local_memory(row, values).map(|()| None)?,
                 Some((alu @ Alu { op: AluOp::Plain(row), .. }, _)) => Some(self.finish(alu, row, slot, &issued)?),
@@ -206,6 +210,7 @@ impl<H: Host> Executor<'_, H> {
         for (slot, (entry, result)) in issued.iter().zip(results).enumerate() {
             let Some(((alu, _), value)) = entry.as_ref().zip(result) else { continue };
             if alu.write {
+                self.host.enter(slot);
                 self.write_register(
                     if alu.dst_indexed { self.indexed(alu.dst)? } else { alu.dst },
                     value,

@@ -7,6 +7,7 @@
 
 pub mod r600;
 pub mod si;
+pub mod trace;
 
 use crate::closure::Basis;
 use crate::order::{Guard, Ledger};
@@ -14,6 +15,7 @@ use crate::refine::{self, Refiner};
 use crate::replay::Replay;
 use radsat_ir::program::{Stmt, StmtId};
 use radsat_ir::{Domain, Function, Node, Op, Permits, Prim, Term, Terms};
+use trace::Trace;
 
 /// Why a binary is not proved to be its source.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,11 +47,12 @@ struct Source<'a> {
     /// The way to the instruction being executed. Its masks are the machine's terms.
     path: Vec<Guard>,
     basis: Basis,
+    trace: Trace,
 }
 
 impl<'a> Source<'a> {
     fn new(function: &'a Function, replay: &'a Replay, ledger: Ledger<'a>, statements: Vec<StmtId>) -> Self {
-        let (terms, path, basis) = Default::default();
+        let (terms, path, basis, trace) = Default::default();
         Source {
             function,
             replay,
@@ -59,6 +62,7 @@ impl<'a> Source<'a> {
             terms,
             path,
             basis,
+            trace,
         }
     }
 
@@ -67,7 +71,9 @@ impl<'a> Source<'a> {
     }
 
     fn allows(&mut self, class: Term, value: Term) -> bool {
-        self.refiner.allows(class, &self.terms, value).map(|basis| self.basis = self.basis | basis).is_some()
+        let basis = self.refiner.allows(class, &self.terms, value);
+        self.trace.matched.extend(basis.map(|_| (self.trace.place, class, value)));
+        basis.map(|basis| self.basis = self.basis | basis).is_some()
     }
 
     fn expect(&mut self, wanted: Term, value: Term, what: &str) -> Result<(), Fault> {
@@ -118,6 +124,8 @@ impl Domain for Source<'_> {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
-        self.terms.apply(prim, args)
+        let term = self.terms.apply(prim, args);
+        self.trace.computed.push((self.trace.place, term));
+        term
     }
 }

@@ -1,5 +1,6 @@
 //! The check of an R600-family binary.
 
+use super::trace::Trace;
 use super::{Fault, Mismatch, Source, decided, require};
 use crate::closure::{Basis, Lookup};
 use crate::order::{Guard, Ledger};
@@ -23,6 +24,17 @@ pub fn check(
     witness: &Witness,
     target: Target,
 ) -> Result<Basis, Mismatch> {
+    traced(function, replay, binary, witness, target).map(|(basis, _)| basis)
+}
+
+/// As [`check`], with what it saw.
+pub fn traced(
+    function: &Function,
+    replay: &Replay,
+    binary: &Binary,
+    witness: &Witness,
+    target: Target,
+) -> Result<(Basis, Trace), Mismatch> {
     let program = decode(&binary.code, target.generation()).map_err(|error| Mismatch(error.to_string()))?;
     let bindings = Bindings::of(function).placed(binary, function.table.len());
     check_container(function, &program, binary, target)?;
@@ -38,12 +50,13 @@ pub fn check(
         Lifter { program: &program, witness, context, lane: Lane::new(&mut host), host, frames: Vec::new() };
     for (at, cf) in program.cf.entries() {
         lifter.step(at, cf).map_err(|fault| Mismatch(format!("CF {}: {fault}", at.index())))?;
+        lifter.host.trace.advance();
     }
     if !lifter.frames.is_empty() {
         return Err(Mismatch("the program ends inside a branch or a loop".into()));
     }
     lifter.host.ledger.finish().map_err(Mismatch)?;
-    Ok(lifter.host.basis)
+    Ok((lifter.host.basis, Trace { terms: lifter.host.terms, ..lifter.host.trace }))
 }
 
 fn check_container(function: &Function, program: &Program, binary: &Binary, target: Target) -> Result<(), Mismatch> {
@@ -64,6 +77,10 @@ fn check_container(function: &Function, program: &Program, binary: &Binary, targ
 impl Host for Source<'_> {
     fn input(&mut self, input: Input) -> Term {
         self.terms.leaf(Op::Input(input))
+    }
+
+    fn enter(&mut self, slot: usize) {
+        self.trace.place.slot = slot;
     }
 
     fn junk(&mut self) -> Term {
@@ -161,7 +178,10 @@ impl<'a> Lifter<'a> {
         match cf {
             Cf::Alu(clause) => {
                 self.frames.extend((clause.kind == ClauseKind::PushBefore).then_some(Frame::Pushed));
-                clause.groups.iter().try_for_each(|group| executor.group(group, &clause.locks))?;
+                for group in &clause.groups {
+                    executor.host.trace.advance();
+                    executor.group(group, &clause.locks)?;
+                }
                 if let Some(mask) = executor.end_clause() {
                     require(matches!(self.frames.pop(), Some(Frame::Pushed)), "the mask is narrowed without a push")?;
                     self.lane.forget_returned();
@@ -178,7 +198,10 @@ impl<'a> Lifter<'a> {
                 if clause.kind.pops() == 1 { self.pop(at) } else { Ok(()) }
             }
             Cf::Fetch { fetches, .. } => {
-                fetches.iter().try_for_each(|fetch| executor.fetch(fetch))?;
+                for fetch in fetches {
+                    executor.host.trace.advance();
+                    executor.fetch(fetch)?;
+                }
                 executor.end_clause();
                 Ok(())
             }

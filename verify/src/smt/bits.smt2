@@ -6,7 +6,8 @@
 (define-fun zero ((a W)) Bool (bvult (magnitude a) #x00800000))
 (define-fun canon ((a W)) W (ite (nan a) #x7fc00000 (ite (zero a) (bvand a #x80000000) a)))
 (define-fun negative ((a W)) Bool (bvslt a #x00000000))
-(define-fun signed ((a W) (s W)) W (ite (nan a) #x7fc00000 (bvor (magnitude a) (bvand s #x80000000))))
+(define-fun signed ((size W) (a W) (b W)) W
+  (ite (or (nan size) (nan a) (nan b)) #x7fc00000 (bvor (magnitude size) (bvand (bvxor a b) #x80000000))))
 ; Floats in order as signed integers, with -0 just below +0; then with the zeros equal.
 (define-fun rank ((a W)) W (ite (negative a) (bvnot (magnitude (canon a))) (canon a)))
 (define-fun level ((a W)) W (ite (zero a) #x00000000 (rank a)))

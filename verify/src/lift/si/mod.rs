@@ -9,6 +9,7 @@ mod effects;
 mod flow;
 mod memory;
 
+use super::trace::Trace;
 use super::{Fault, Mismatch, Source, decided, require};
 use crate::closure::Basis;
 use crate::order::Ledger;
@@ -102,6 +103,16 @@ struct Lifter<'a> {
 
 /// Checks that a binary is legal and does what its source does, given the replayed equalities.
 pub fn check(function: &Function, replay: &Replay, binary: &Binary, witness: &Witness) -> Result<Basis, Mismatch> {
+    traced(function, replay, binary, witness).map(|(basis, _)| basis)
+}
+
+/// As [`check`], with what it saw.
+pub fn traced(
+    function: &Function,
+    replay: &Replay,
+    binary: &Binary,
+    witness: &Witness,
+) -> Result<(Basis, Trace), Mismatch> {
     let program = decode(&binary.code).map_err(|error| Mismatch(error.to_string()))?;
     check_container(function, &program, binary).map_err(Mismatch)?;
     let targets = targets(&program)
@@ -134,7 +145,7 @@ pub fn check(function: &Function, replay: &Replay, binary: &Binary, witness: &Wi
     lifter.run().map_err(|fault| Mismatch(Violation::at(&lifter.program, lifter.at, fault).to_string()))?;
     lifter.source.ledger.finish().map_err(Mismatch)?;
     legality::check(&lifter.program).map_err(|violation| Mismatch(violation.to_string()))?;
-    Ok(lifter.source.basis)
+    Ok((lifter.source.basis, Trace { terms: lifter.source.terms, ..lifter.source.trace }))
 }
 
 fn check_container(function: &Function, program: &Program, binary: &Binary) -> Result<(), Fault> {
@@ -172,6 +183,7 @@ impl Lifter<'_> {
 
     fn advance(&mut self) {
         self.at = Position::new(self.at.index() + 1);
+        self.source.trace.advance();
     }
 
     fn run(&mut self) -> Result<(), Fault> {
