@@ -20,7 +20,8 @@ pub struct Met<O> {
 #[derive(Clone, Copy)]
 enum State<O> {
     Unmet,
-    Open,
+    /// It is being met for this block.
+    Open(BlockId),
     Met(Met<O>),
 }
 
@@ -73,15 +74,17 @@ pub trait Meet<'p, 'a: 'p>: Sized {
         if progress.failures.contains(&(goal, block)) {
             return None;
         }
-        if matches!(std::mem::replace(&mut progress.states[goal], State::Open), State::Open) {
+        // A merge that carries a value out of an arm may need that value in the arm, which is an earlier block.
+        if matches!(before, State::Open(wanted) if wanted <= block || layout.dominates(block, wanted)) {
             progress.cycles += 1;
             return None;
         }
+        progress.states[goal] = State::Open(block);
         let cycles = progress.cycles;
         let met = problem.has_exits[goal].then(|| leave_arm(self, goal, block, before)).flatten();
         let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
         let progress = self.progress();
-        progress.states[goal] = met.map_or(before, State::Met);
+        progress.states[goal] = met.filter(|_| !matches!(before, State::Open(_))).map_or(before, State::Met);
         progress
             .failures
             .extend((met.is_none() && cycles == progress.cycles && !progress.is_probing).then_some((goal, block)));
@@ -131,6 +134,6 @@ fn leave_arm<'p, 'a: 'p, M: Meet<'p, 'a>>(
     this.progress().states[goal] = before;
     let met =
         planned.or_else(|| this.context().0.exits(goal).find_map(|(test, arms)| this.merge(goal, test, arms, block)));
-    this.progress().states[goal] = State::Open;
+    this.progress().states[goal] = State::Open(block);
     met
 }

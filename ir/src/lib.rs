@@ -17,6 +17,7 @@ pub mod term;
 pub mod transfer;
 pub mod world;
 
+mod countdown;
 mod prune;
 
 pub mod certificate;

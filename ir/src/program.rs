@@ -78,6 +78,11 @@ pub struct Effect {
 }
 
 impl Effect {
+    /// It gives the same results wherever it runs.
+    pub fn is_movable(&self) -> bool {
+        self.action.is_pure() && !self.action.needs_quads() && !self.volatile
+    }
+
     pub fn conflicts_with(&self, other: &Effect) -> bool {
         self.volatile && other.volatile || self.action.conflicts_with(other.action)
     }

@@ -22,7 +22,9 @@ const MOST_ENDLESS: usize = 2;
 
 /// A folder of the corpus, which is not part of the repository.
 pub fn folder(name: &str) -> Option<PathBuf> {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let root = if package.join("Cargo.lock").exists() { package.into() } else { package.join("..") };
+    let beside = || root.join("../shared/corpus");
     let folder = env::var_os("RADSAT_CORPUS").map_or_else(beside, PathBuf::from).join(name);
     if !folder.is_dir() {
         eprintln!("skipped: there is no {}; set RADSAT_CORPUS", folder.display());

@@ -204,8 +204,8 @@ impl<'a> Elaborator<'_, 'a> {
                 matches!(work, Work::Scalar { .. }) || effect.action == radsat_ir::effect::Action::FirstLane;
             let banks = effect.results.iter().map(|_| if is_scalar { Bank::Scalar } else { Bank::Vector });
             // A loop's head runs at least once, so what it reads of constant memory can be read before the loop.
-            let is_movable = effect.action.is_pure() && !effect.action.needs_quads() && !effect.volatile;
-            let earliest = if is_movable { self.graph.earliest(&operands).max(self.flow[home].floor) } else { home };
+            let earliest =
+                if effect.is_movable() { self.graph.earliest(&operands).max(self.flow[home].floor) } else { home };
             let op = self.graph.pin(Kind::Chosen(work), operands, banks, home);
             (self.graph.ops[op].effect, self.graph.ops[op].earliest) = (Some(effect), earliest);
             self.effects[effect.id] = Some(op);

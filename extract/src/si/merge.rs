@@ -13,6 +13,10 @@ use radsat_isa::si::memory::MAX_SCALAR_OFFSET;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
+/// The block in which the source has a load, and the stretch of the program that first wants it.
+type Phase = (Option<BlockId>, usize);
+pub type Phases = FxHashMap<OpId, Phase>;
+
 /// What loads must share to be merged.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Stream {
@@ -21,7 +25,7 @@ struct Stream {
     base: Operands,
     home: Option<BlockId>,
     is_pure: bool,
-    phase: Option<usize>,
+    phase: Option<Phase>,
 }
 
 /// Words that stay together, at a multiple of `alignment` from the start of their load.
@@ -52,7 +56,7 @@ struct Merger<'g, 'a> {
 }
 
 /// `widest` is the most words in a scalar load. Loads of different `phases` are not merged.
-pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &FxHashMap<OpId, usize>) {
+pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phases) {
     let live = graph.live();
     let is_access =
         |op: &&OpId| matches!(graph.ops[**op].kind, Kind::Chosen(Work::Scalar { .. } | Work::Buffer { .. }));
@@ -94,7 +98,7 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &FxHas
     }
 }
 
-fn stream(graph: &Graph, id: OpId, phase: Option<usize>) -> Option<Stream> {
+fn stream(graph: &Graph, id: OpId, phase: Option<Phase>) -> Option<Stream> {
     let op = &graph.ops[id];
     let is_uniform_route =
         op.effect.and_then(|effect| effect.action.transfer()).is_some_and(|transfer| transfer.route == Route::Uniform);

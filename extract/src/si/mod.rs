@@ -26,10 +26,12 @@ use crate::problem::Demand;
 use allocate::{Rules, Shortage};
 use emit::Emitted;
 use flow::Flow;
-use graph::{Graph, OpId};
+use graph::Graph;
+use merge::Phases;
 use radsat_egraph::si::Work;
 use radsat_egraph::{Choice, Selection};
-use radsat_ir::Function;
+use radsat_ir::program::Effect;
+use radsat_ir::{Function, Index};
 use radsat_isa::si::code::{Code, Program};
 use radsat_isa::si::config::Config;
 use radsat_isa::si::format::Format;
@@ -56,7 +58,7 @@ pub struct Extracted {
 struct Tuning {
     /// The most words in a scalar load.
     widest: u32,
-    /// How many operations may lie between the first uses of loads that are merged.
+    /// Loads wait until they are needed, and so many operations may lie between the first uses of merged ones.
     reach: Option<usize>,
     is_thrifty: bool,
     /// The vector registers that hiding latency may take beyond those needed anyway, and the scalar ones in all.
@@ -141,8 +143,7 @@ fn evaluate(
 ) -> Result<Outcome, Option<Shortage>> {
     let (function, mut graph) = (problem.function, elaborated.clone());
     let launch = function.signature.launch;
-    let phases =
-        tuning.reach.map_or(Some(FxHashMap::default()), |reach| phases(problem, layout, flow, elaborated, reach));
+    let phases = tuning.reach.map_or(Some(Phases::default()), |reach| sink(problem, layout, flow, &mut graph, reach));
     merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases.ok_or(None)?);
     shape::shape(function, &mut graph).ok_or(None)?;
     let live = place::place(&mut graph, layout, flow);
@@ -168,19 +169,23 @@ fn evaluate(
     })
 }
 
-/// Numbers the operations by the stretch of `reach` operations in which they would run if no load were merged.
-fn phases(
-    problem: &Problem,
-    layout: &Layout,
-    flow: &Flow,
-    graph: &Graph,
-    reach: usize,
-) -> Option<FxHashMap<OpId, usize>> {
-    let mut graph = graph.clone();
-    shape::shape(problem.function, &mut graph)?;
-    let live = place::place(&mut graph, layout, flow);
-    let order = schedule::in_source_order(problem, layout, &graph, &live);
-    Some(order.into_iter().enumerate().map(|(place, op)| (op, place / reach)).collect())
+/// Lets loads of constant memory wait for the block that needs them. Returns when each operation would then run if no
+/// load were merged, in stretches of `reach` operations.
+fn sink(problem: &Problem, layout: &Layout, flow: &Flow, graph: &mut Graph, reach: usize) -> Option<Phases> {
+    let can_sink =
+        |op: &graph::Op| op.effect.is_some_and(Effect::is_movable) && layout.blocks[op.block].loop_depth == 0;
+    let mut trial = graph.clone();
+    trial.ops.iter_mut().filter(|op| can_sink(op)).for_each(|op| op.latest = None);
+    shape::shape(problem.function, &mut trial)?;
+    let live = place::place(&mut trial, layout, flow);
+    let mut phases = Phases::default();
+    for (place, id) in schedule::in_source_order(problem, layout, &trial, &live).into_iter().enumerate() {
+        if let Some(op) = graph.ops.iter_mut().nth(id.index()) {
+            phases.insert(id, (op.latest, place / reach));
+            op.latest = if can_sink(op) { Some(trial.ops[id].block) } else { op.latest };
+        }
+    }
+    Some(phases)
 }
 
 /// The issue time of every instruction, the stalls that the other wavefronts do not hide, and the registers.

@@ -61,6 +61,7 @@ bitflags::bitflags! {
         const BITWISE = 4;
         const SIMULATED = 8;
         const SLOW_WITH_DOUBLES = 16;
+        const GRADUAL_ONLY = 32;
     }
 }
 
@@ -149,7 +150,7 @@ impl Row {
             operands: kinds(operands)?,
             flags: flags
                 .chars()
-                .filter_map(|letter| "ofbsd".find(letter))
+                .filter_map(|letter| "ofbsdg".find(letter))
                 .map(|bit| Flags::from_bits_retain(1 << bit))
                 .collect(),
             meanings: meanings.iter().map(|term| Pattern::parse(term, &mut holes).ok()).collect::<Option<_>>()?,

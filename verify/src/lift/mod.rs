@@ -95,7 +95,7 @@ impl<'a> Source<'a> {
     fn next_statement(&mut self) -> Result<&'a Stmt, Fault> {
         let (stmt, mut guards) =
             self.ledger.take(self.statements.next().ok_or("the source has no statement for this")?)?;
-        let is_movable = matches!(stmt, Stmt::Effect(effect) if effect.action.is_pure() && !effect.action.needs_quads() && !effect.volatile);
+        let is_movable = matches!(stmt, Stmt::Effect(effect) if effect.is_movable());
         while is_movable
             && guards.len() > self.path.len()
             && guards.pop_if(|guard| matches!(guard, Guard::Head(_))).is_some()
@@ -105,7 +105,9 @@ impl<'a> Source<'a> {
             (Guard::Arm(mask, side), Guard::Arm(value, taken)) => self.tests(mask, side == taken, value),
             _ => wanted == found,
         };
-        let is_same_place = guards.len() == path.len() && guards.iter().zip(&path).all(agrees);
+        // What only reads constant memory may also wait for a branch that needs it.
+        let is_within = guards.len() == path.len() || is_movable && guards.len() < path.len();
+        let is_same_place = is_within && guards.iter().zip(&path).all(agrees);
         if is_same_place { Ok(stmt) } else { Err("this runs under other conditions than in the source".into()) }
     }
 }

@@ -80,7 +80,8 @@ fn of_row(row: &'static Row, mode: Mode) -> Vec<Tile> {
 /// By the operation at their root.
 pub fn tiles(mode: Mode) -> Vec<Vec<Tile>> {
     let mut by_root: Vec<Vec<Tile>> = Prim::ALL.iter().map(|_| Vec::new()).collect();
-    for tile in Row::selectable().flat_map(|row| of_row(row, mode)) {
+    let suits = |row: &&Row| mode.keeps_denormals || !row.flags.contains(Flags::GRADUAL_ONLY);
+    for tile in Row::selectable().filter(suits).flat_map(|row| of_row(row, mode)) {
         by_root[tile.pattern.root().expect("a selectable meaning is an operation") as usize].push(tile);
     }
     by_root

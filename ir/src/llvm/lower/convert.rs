@@ -66,6 +66,14 @@ impl Lowerer<'_> {
 }
 
 impl Emitter {
+    /// Builds operations that flush denormals whatever the mode.
+    pub(super) fn flushing(&self, build: impl FnOnce() -> Term) -> Term {
+        let keeps = std::mem::take(&mut self.builder().keeps_denormals);
+        let term = build();
+        self.builder().keeps_denormals = keeps;
+        term
+    }
+
     fn float_to_integer(&self, signed: bool, permits: Permits, x: Term, bits: u32) -> Scalar {
         if bits == 1 {
             return Scalar::mask(self.op2(FGe, self.op1(FAbs, x), ONE));
@@ -77,9 +85,12 @@ impl Emitter {
         // Every step is exact: scaling is by a power of two, and the difference is some of the float's own bits.
         let size = self.op1(FAbs, x);
         let high = self.op1(Trunc, self.op2(FMul, size, TWO_TO_32.recip().to_bits()));
-        let low = self.op2(FAdd, self.op1(Trunc, size), self.op2(FMul, high, (-TWO_TO_32).to_bits()));
-        // Southern Islands converts only by truncating, and selection looks for that.
-        let low = if self.family == Family::Si { self.op1(Trunc, low) } else { low };
+        let rest = |size: Term| self.op2(FAdd, size, self.op2(FMul, high, (-TWO_TO_32).to_bits()));
+        // Southern Islands truncates as it converts, and its multiply-add flushes, which does no harm here.
+        let low = match self.family {
+            Family::Si => self.op1(Trunc, self.flushing(|| rest(size))),
+            Family::R600 => rest(self.op1(Trunc, size)),
+        };
         let whole = Scalar::new([self.op1(FToU, low), self.op1(FToU, high)].into(), bits, Upper::Zero);
         if signed { self.negate_if(self.sign_of(x), &whole) } else { whole }
     }

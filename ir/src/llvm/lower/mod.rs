@@ -70,7 +70,7 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
         let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
         if wanted.is_subset(&in_scratch) {
             return Ok(if source.options.features.family == Family::Si {
-                si::merge_neighbours(function)
+                crate::countdown::count_down(si::merge_neighbours(function))
             } else {
                 function
             });

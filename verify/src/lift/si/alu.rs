@@ -32,7 +32,11 @@ impl Lifter<'_> {
 
     /// The lane mask in an operand, if it holds one.
     pub(super) fn mask(&mut self, inst: &Inst, slot: &Slot) -> Option<Mask> {
-        match inst.constant(slot) {
+        let held = [0, 1].map(|n| match self.registers.get(inst.code(slot).plus(n)) {
+            Held::Word(term) => self.source.constant_value(term),
+            _ => None,
+        });
+        match inst.constant(slot).or(held[0].zip(held[1]).map(Into::into)) {
             Some(words @ ([0, 0] | [TRUE, TRUE])) => {
                 Some(Mask::Bit { term: self.source.constant(words[0]), is_inverted: false, within: None })
             }

@@ -89,8 +89,8 @@ impl Si<'_> {
             "rsq.legacy" => limited(HwZeroed, HwRsq)?,
             "rsq.clamp" => limited(HwFinite, HwRsq)?,
             "log.clamp" => limited(HwFinite, HwLog2)?,
-            "fdiv.fast" => takes("xxx").map(|()| self.flushing(|| e.scaled_division(permits, x[0], x[1])))?,
-            "fmad.ftz" => takes("xxxx").map(|()| self.flushing(|| e.op2(FAdd, e.op2(FMul, x[0], x[1]), x[2])))?,
+            "fdiv.fast" => takes("xxx").map(|()| e.flushing(|| e.scaled_division(permits, x[0], x[1])))?,
+            "fmad.ftz" => takes("xxxx").map(|()| e.flushing(|| e.op2(FAdd, e.op2(FMul, x[0], x[1]), x[2])))?,
             "mul.i24" => takes("iii").map(|()| e.op2(SMul24, x[0], x[1]))?,
             "mulhi.u24" => takes("iii").map(|()| e.op2(UMulHi, e.op3(UBfe, x[0], 0, 24), e.op3(UBfe, x[1], 0, 24)))?,
             "mulhi.i24" => takes("iii").map(|()| e.op2(SMulHi, e.op3(SBfe, x[0], 0, 24), e.op3(SBfe, x[1], 0, 24)))?,
@@ -104,14 +104,6 @@ impl Si<'_> {
             _ => return Ok(None),
         };
         Ok(Some(vec![Scalar::word(word)]))
-    }
-
-    /// Builds operations that flush denormals whatever the mode.
-    fn flushing(self, build: impl FnOnce() -> Term) -> Term {
-        let keeps = std::mem::take(&mut self.e.builder().keeps_denormals);
-        let term = build();
-        self.e.builder().keeps_denormals = keeps;
-        term
     }
 
     /// The call gives the dividend, the divisor, and whether it is the dividend that is scaled.

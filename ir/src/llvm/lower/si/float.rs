@@ -215,10 +215,10 @@ impl Emitter {
             _ => (-37.5, 32.0, 1e-32),
         };
         let is_small = self.op2(FGt, least.to_bits(), x);
-        let power = self.op(prim, permits, &[self.op2(FAdd, x, self.choose(is_small, step.to_bits(), 0))]);
+        let power = self.op(prim, permits, &[self.choose(is_small, self.op2(FAdd, x, step.to_bits()), x)]);
         match prim {
             Exp2 => self.scaled(power, self.choose(is_small, 64u32.wrapping_neg(), 0)),
-            _ => self.op2(FMul, power, self.choose(is_small, factor.to_bits(), ONE)),
+            _ => self.choose(is_small, self.op2(FMul, power, factor.to_bits()), power),
         }
     }
 

@@ -49,6 +49,10 @@ impl Lanes {
         if self.is_uniform(e, word) {
             return word;
         }
+        let read = self.sources.iter().filter(|entry| *entry.1 == word).map(|entry| *entry.0).min();
+        if let Some(result) = read.filter(|_| e.builder().is_at_top()) {
+            return result;
+        }
         let result = e.builder().effect(Action::FirstLane, &[word], 1)[0];
         if e.builder().is_at_top() {
             self.uniform.insert(result, true);
