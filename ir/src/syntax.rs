@@ -85,8 +85,9 @@ impl Sexp {
 
 /// The end of a message that offers the known name nearest to a misspelt one; empty if none is near.
 pub fn suggestion<T: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = T>) -> String {
-    let (wrong, most) = (wrong.to_lowercase(), 1 + wrong.len() / 4);
-    let distance = |name: T| (strsim::damerau_levenshtein(&wrong, &name.as_ref().to_lowercase()), name);
-    let nearest = known.into_iter().map(distance).filter(|entry| entry.0 <= most).min_by_key(|entry| entry.0);
-    nearest.map_or(String::new(), |(_, name)| format!("; did you mean `{}`?", name.as_ref()))
+    let distance = |name: &T| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.as_ref().to_lowercase());
+    let near = known.into_iter().filter(|name| distance(name) <= 1 + wrong.len() / 4);
+    // Case only breaks ties.
+    let nearest = near.min_by_key(|name| (distance(name), strsim::damerau_levenshtein(wrong, name.as_ref())));
+    nearest.map_or(String::new(), |name| format!("; did you mean `{}`?", name.as_ref()))
 }

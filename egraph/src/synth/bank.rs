@@ -24,6 +24,12 @@ pub struct Step {
     operands: usize,
 }
 
+impl Step {
+    fn swaps(&self) -> bool {
+        self.meaning.size() == 1 && self.meaning.root().is_some_and(Prim::commutes)
+    }
+}
+
 /// The instructions of a chip that proofs can see into: those for floats, or those for integers. Both can select.
 pub fn steps(device: Device, is_float: bool) -> Vec<Step> {
     let meanings: Vec<&Pattern> = match device {
@@ -58,7 +64,7 @@ pub fn leaves(variables: usize, is_float: bool, own: &[u32]) -> Vec<Pattern> {
     let modified = [Prim::FNeg, Prim::FAbs].into_iter().filter(|_| is_float).flat_map(under);
     let pairs = own.iter().copied().tuple_combinations();
     let derived: Vec<u32> = match is_float {
-        true => own.iter().map(|bits| bits ^ SIGN).collect(),
+        true => [TRUE].into_iter().chain(own.iter().map(|bits| bits ^ SIGN)).collect(),
         false => {
             let mixed = pairs.flat_map(|(a, b): (u32, u32)| {
                 [a.wrapping_add(b), a.wrapping_shl(b), b.wrapping_shl(a), a.wrapping_shr(b), b.wrapping_shr(a)]
@@ -95,12 +101,19 @@ impl<'a> Bank<'a> {
             Bank { steps, vectors, parts: IndexVec::default(), leaves: 0, by_behaviour: FxHashMap::default() };
         leaves.into_iter().for_each(|leaf| bank.add(vectors.column(&leaf), |_| leaf));
         bank.leaves = bank.parts.len();
-        for step in steps.iter().sorted_by_key(|step| (step.operands, step.meaning.size())) {
-            for operands in (0..step.operands).map(|_| (0..bank.leaves).map(Part::new)).multi_cartesian_product() {
-                bank.add(bank.column(step, &operands), |bank| bank.term(step, &operands));
-            }
+        for (step, operands) in bank.singles() {
+            bank.add(bank.column(step, &operands), |bank| bank.term(step, &operands));
         }
         bank
+    }
+
+    /// Each instruction on each choice of leaves, the simplest first.
+    fn singles(&self) -> impl Iterator<Item = (&'a Step, Vec<Part>)> + use<'a> {
+        let leaves = (0..self.leaves).map(Part::new);
+        self.steps.iter().sorted_by_key(|step| (step.operands, step.meaning.size())).flat_map(move |step| {
+            let choices = vec![leaves.clone(); step.operands].into_iter().multi_cartesian_product();
+            choices.filter(|operands| !step.swaps() || operands.is_sorted()).map(move |operands| (step, operands))
+        })
     }
 
     fn add(&mut self, column: Option<Column>, term: impl FnOnce(&Self) -> Pattern) {
@@ -127,30 +140,26 @@ impl<'a> Bank<'a> {
         let inner = self.parts.ids().skip(self.leaves).filter(|&part| is_inner(&self.parts[part].0)).collect_vec();
         _ = self.steps.iter().try_for_each(|step| {
             let sides = (0..if step.operands < 3 { self.leaves } else { self.leaves.min(SIDE_LEAVES) }).map(Part::new);
-            let swaps = step.meaning.size() == 1 && step.meaning.root().is_some_and(Prim::commutes);
             let others = (1..step.operands).map(|_| sides.clone()).multi_cartesian_product();
-            itertools::iproduct!(others, 0..if swaps { 1 } else { step.operands }).try_for_each(|(others, place)| {
-                let mut operands = Operands::from_vec(others);
-                operands.insert(place, Part::default());
-                inner.iter().try_for_each(|&part| {
-                    operands[place] = part;
-                    visit(step, &operands)
-                })
-            })
+            itertools::iproduct!(others, 0..if step.swaps() { 1 } else { step.operands }).try_for_each(
+                |(others, place)| {
+                    let mut operands = Operands::from_vec(others);
+                    operands.insert(place, Part::default());
+                    inner.iter().try_for_each(|&part| {
+                        operands[place] = part;
+                        visit(step, &operands)
+                    })
+                },
+            )
         });
     }
 
-    /// Up to `count` terms of at most `most` instructions that behave like a pattern.
+    /// Up to `count` terms of at most `most` instructions that behave like a pattern, all of the least size. Terms that
+    /// the vectors do not tell apart may still differ, as the two products do, so one would not be enough.
     pub fn like(&self, pattern: &Pattern, most: usize, count: usize) -> Vec<Pattern> {
         let Some(column) = self.vectors.column(pattern) else { return Vec::new() };
-        let known = self.known(&column).filter(|part| most > 0 || part.index() < self.leaves);
-        let mut found = Vec::from_iter(known.map(|part| self.parts[part].0.clone()));
-        if most < 2 || !found.is_empty() {
-            return found;
-        }
-        let wanted = self.vectors.behaviour(&column);
-        let is_small = |inner: &Pattern| super::leaves(inner).len() <= 2;
-        self.each_pair(is_small, |step, operands| {
+        let (wanted, mut found) = (self.vectors.behaviour(&column), Vec::new());
+        let mut visit = |step: &Step, operands: &[Part]| {
             let agrees = |(n, &word): (usize, &u32)| {
                 let words: SmallVec<[u32; 3]> = operands.iter().map(|&part| self.parts[part].1[n]).collect();
                 self.vectors.tidy(step.meaning.evaluate(&mut Words, &words)) == word
@@ -159,7 +168,13 @@ impl<'a> Bank<'a> {
                 found.push(self.term(step, operands));
             }
             if found.len() < count { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+        };
+        match self.known(&column) {
+            Some(part) if part.index() < self.leaves => return vec![self.parts[part].0.clone()],
+            Some(_) if most > 0 => _ = self.singles().try_for_each(|(step, operands)| visit(step, &operands)),
+            None if most > 1 => self.each_pair(|inner| super::leaves(inner).len() <= 2, visit),
+            _ => {}
+        }
         found
     }
 

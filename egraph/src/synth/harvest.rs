@@ -5,7 +5,7 @@ use super::vectors::VARIABLES;
 use itertools::Itertools;
 use radsat_ir::pattern::{Hole, Pattern};
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, Index, IndexVec, Op, Permits, Term};
+use radsat_ir::{Function, Index, IndexVec, Op, Permits, Prim, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_OPERATIONS: usize = 5;
@@ -36,7 +36,7 @@ pub fn harvest<'a>(functions: impl IntoIterator<Item = &'a Function>, limit: usi
     subjects.sort_by_cached_key(|subject| std::cmp::Reverse((subject.programs, subject.uses)));
     subjects.truncate(limit);
     // A rule for a part of an expression may leave the whole with no need of one.
-    subjects.sort_by_cached_key(|subject| (subject.pattern.size(), super::constants(&subject.pattern).len()));
+    subjects.sort_by_cached_key(|subject| super::generality(&subject.pattern));
     subjects
 }
 
@@ -76,7 +76,9 @@ fn renumbered(cut: &Cut) -> Option<Cut> {
     let holes = super::holes(&cut.pattern);
     let place = |hole: Hole| Hole::new(holes.iter().position(|&known| known == hole.index()).unwrap_or_default());
     let has_floats = cut.pattern.uses(&|prim| prim.reads_floats());
-    (cut.pattern.size() >= 2 && (1..=VARIABLES).contains(&holes.len())).then(|| Cut {
+    // What reads a float takes a change of its sign for nothing.
+    let is_modifier = matches!(cut.pattern.root(), Some(Prim::FNeg | Prim::FAbs));
+    (!is_modifier && cut.pattern.size() >= 2 && (1..=VARIABLES).contains(&holes.len())).then(|| Cut {
         pattern: cut.pattern.renamed(&|prim| prim, &place),
         permits: if has_floats { cut.permits } else { Permits::empty() },
     })

@@ -4,6 +4,7 @@
 //! added to the rules so far, which shows that they do not derive it, and if the caller's prover then proves it.
 
 mod bank;
+mod general;
 mod harvest;
 mod price;
 mod text;
@@ -58,10 +59,15 @@ pub fn enumerate(device: Device, limit: usize) -> Vec<Subject> {
         let pairs = Bank::new(&steps, &vectors, bank::leaves(VARIABLES, is_float, &[])).reducible();
         let permits = if is_float { Permits::FAST } else { Permits::empty() };
         let subject = |(pattern, rival)| Subject { pattern, permits, uses: 0, programs: 0, rival: Some(rival) };
-        let simplest = pairs.into_iter().sorted_by_cached_key(|pair| (constants(&pair.0).len(), pair.0.size()));
+        let simplest = pairs.into_iter().sorted_by_cached_key(|pair| generality(&pair.0));
         simplest.map(subject).collect_vec()
     };
     of_kind(false).into_iter().interleave(of_kind(true)).take(limit).collect()
+}
+
+/// Sorts a term before its instances, whose rules would be of no use after its own.
+fn generality(pattern: &Pattern) -> impl Ord + use<> {
+    (pattern.size(), leaves(pattern).len() - holes(pattern).len(), constants(pattern).len())
 }
 
 fn leaves(pattern: &Pattern) -> Vec<&Pattern> {
@@ -122,6 +128,10 @@ impl<'a> Synthesiser<'a> {
         let mut weakest_first =
             [Ground::Exact].into_iter().chain(permitted).map(|ground| Rule { ground, ..rule.clone() });
         let mut rule = weakest_first.find(|rule| (self.proves)(rule))?;
+        for constant in constants(&rule.lhs).into_iter().unique() {
+            let general = general::generalisations(&rule, constant).find(|general| (self.proves)(general));
+            rule = general.unwrap_or(rule);
+        }
         rule.needs_flushing = rule.gradual().is_some_and(|twin| !(self.proves)(&twin));
         Some(Found { rule, subject: subject.clone(), prices: [before, after] })
     }

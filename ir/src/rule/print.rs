@@ -40,12 +40,16 @@ impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let spelt = |pattern| self.spelt(pattern, false);
         write!(f, "{}: {} => {}", self.name, spelt(&self.lhs), spelt(&self.rhs))?;
-        self.locals.iter().enumerate().try_for_each(|(n, local)| write!(f, " where {} {}", Rule::local_name(n), spelt(local)))?;
+        self.locals
+            .iter()
+            .enumerate()
+            .try_for_each(|(n, local)| write!(f, " where {} {}", Rule::local_name(n), spelt(local)))?;
         self.conditions.iter().try_for_each(|condition| write!(f, " if {}", spelt(condition)))?;
         for &(prim, has) in &self.chips {
             write!(f, " {} {}", if has { "with" } else { "without" }, prim.name())?;
         }
-        let hints = [(self.once, "once"), (self.wins && self.rhs.root().is_some(), "wins"), (self.needs_flushing, "flushing")];
+        let hints =
+            [(self.once, "once"), (self.wins && self.rhs.root().is_some(), "wins"), (self.needs_flushing, "flushing")];
         hints.iter().filter(|hint| hint.0).try_for_each(|hint| write!(f, " {}", hint.1))?;
         let ground = match &self.ground {
             Ground::Exact => String::new(),

@@ -81,10 +81,15 @@ impl Writer<'_> {
     }
 
     /// A product or a quotient is that of the magnitudes, with the exclusive or of the signs. Stated so, a rule that
-    /// only moves a sign needs no multiplier.
+    /// only moves a sign, or turns on a zero factor, needs no multiplier.
     fn signed(&mut self, prim: Prim, name: &str, g: &str, a: &str, b: &str) -> String {
         let (x, y) = (format!("(magnitude {a})"), format!("(magnitude {b})"));
-        format!("(signed {} {a} {b})", self.hard(prim, &[&x, &y], arithmetic(name, g, &x, &y)))
+        let mut size = self.hard(prim, &[&x, &y], arithmetic(name, g, &x, &y));
+        if name == "mul" {
+            let by_zero = format!("(ite (or (infinite {a}) (infinite {b})) #x7fc00000 #x00000000)");
+            size = format!("(ite (or ({g}zero {a}) ({g}zero {b})) {by_zero} {size})");
+        }
+        format!("(signed {size} {a} {b})")
     }
 
     fn mul(&mut self, a: &str, b: &str) -> String {
