@@ -20,8 +20,8 @@ pub struct Met<O> {
 #[derive(Clone, Copy)]
 enum State<O> {
     Unmet,
-    /// It is being met for this block.
-    Open(BlockId),
+    /// It is being met for this block, under so many other demands.
+    Open(BlockId, u32),
     Met(Met<O>),
 }
 
@@ -29,8 +29,9 @@ pub struct Progress<O> {
     states: IndexVec<Goal, State<O>>,
     /// The goals that no choice meets in a block.
     failures: FxHashSet<(Goal, BlockId)>,
-    /// How often a goal was demanded while it was being met.
-    cycles: u32,
+    /// How many demands are open, and the outermost of those that the present one has run into.
+    depth: u32,
+    outermost: u32,
     fuel: usize,
     /// Only the plan's choices are tried, while finding out which of several branches a merge belongs to.
     is_probing: bool,
@@ -41,7 +42,8 @@ impl<O: Copy> Progress<O> {
         Progress {
             states: IndexVec::filled(State::Unmet, goals),
             failures: FxHashSet::default(),
-            cycles: 0,
+            depth: 0,
+            outermost: u32::MAX,
             fuel: 20 * goals + 1000,
             is_probing: false,
         }
@@ -75,19 +77,22 @@ pub trait Meet<'p, 'a: 'p>: Sized {
             return None;
         }
         // A merge that carries a value out of an arm may need that value in the arm, which is an earlier block.
-        if matches!(before, State::Open(wanted) if wanted <= block || layout.dominates(block, wanted)) {
-            progress.cycles += 1;
+        if let State::Open(wanted, depth) = before
+            && (wanted <= block || layout.dominates(block, wanted))
+        {
+            progress.outermost = progress.outermost.min(depth);
             return None;
         }
-        progress.states[goal] = State::Open(block);
-        let cycles = progress.cycles;
+        let (depth, outermost) = (progress.depth, std::mem::replace(&mut progress.outermost, u32::MAX));
+        (progress.states[goal], progress.depth) = (State::Open(block, depth), depth + 1);
         let met = problem.has_exits[goal].then(|| leave_arm(self, goal, block, before)).flatten();
         let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
         let progress = self.progress();
-        progress.states[goal] = met.filter(|_| !matches!(before, State::Open(_))).map_or(before, State::Met);
-        progress
-            .failures
-            .extend((met.is_none() && cycles == progress.cycles && !progress.is_probing).then_some((goal, block)));
+        progress.states[goal] = met.filter(|_| !matches!(before, State::Open(..))).map_or(before, State::Met);
+        // A failure is final unless it came from a demand that is still open.
+        let is_final = met.is_none() && progress.outermost >= depth && !progress.is_probing;
+        progress.failures.extend(is_final.then_some((goal, block)));
+        (progress.depth, progress.outermost) = (depth, progress.outermost.min(outermost));
         met
     }
 
@@ -131,9 +136,9 @@ fn leave_arm<'p, 'a: 'p, M: Meet<'p, 'a>>(
     let planned = this.first_working(goal, |this, n| this.realise(goal, n, block));
     this.progress().is_probing = was_probing;
     // An arm's block is earlier than its join, so demanding the goal again there comes to an end.
-    this.progress().states[goal] = before;
+    let open = std::mem::replace(&mut this.progress().states[goal], before);
     let met =
         planned.or_else(|| this.context().0.exits(goal).find_map(|(test, arms)| this.merge(goal, test, arms, block)));
-    this.progress().states[goal] = State::Open(block);
+    this.progress().states[goal] = open;
     met
 }

@@ -38,9 +38,10 @@ fn operands(terms: &Terms, term: Term, prim: Prim) -> Option<&[Term]> {
 
 fn counted(terms: &Terms, cycle: &Loop) -> Option<Counted> {
     let unequal = || operands(terms, operands(terms, cycle.exit, Prim::Not)?[0], Prim::Ne);
-    let &[tested, bound] = operands(terms, cycle.exit, Prim::Eq).or_else(unequal)? else { return None };
-    let is_invariant = newest_var(terms, bound) < cycle.carried.iter().map(|carried| carried.var).min();
-    cycle.carried.iter().filter(|_| is_invariant).find_map(|&counter| {
+    let &[a, b] = operands(terms, cycle.exit, Prim::Eq).or_else(unequal)? else { return None };
+    let is_invariant = |term| newest_var(terms, term) < cycle.carried.iter().map(|carried| carried.var).min();
+    let (tested, bound) = [(a, b), (b, a)].into_iter().find(|pair| is_invariant(pair.1))?;
+    cycle.carried.iter().find_map(|&counter| {
         let &[own, step] = operands(terms, counter.next, Prim::Add)? else { return None };
         let step = terms.as_const(step).filter(|&step| step == 1 || step == u32::MAX)?;
         let is_tested = terms[own].op == Op::Var(counter.var) && (tested == own || tested == counter.next);
@@ -59,7 +60,7 @@ fn newest_var(terms: &Terms, root: Term) -> Option<Var> {
     newest[root]
 }
 
-/// The new counter is the distance that the old one still has to go.
+/// The new counter is the number of trips that are still to come.
 fn with_countdown(mut function: Function, counted: &Counted) -> Function {
     let (terms, var) = (&mut function.terms, Var::new(function.vars));
     function.vars += 1;
@@ -67,9 +68,10 @@ fn with_countdown(mut function: Function, counted: &Counted) -> Function {
     let left = terms.leaf(Op::Var(var));
     let mut apply = |prim, args: [Term; 2]| terms.add(Op::Prim(prim, Permits::empty()), &args);
     let ends = [counted.bound, counted.counter.first];
-    let first = apply(Prim::Sub, if counted.step == 1 { ends } else { [ends[1], ends[0]] });
+    let distance = apply(Prim::Sub, if counted.step == 1 { ends } else { [ends[1], ends[0]] });
+    let first = if counted.tests_next { apply(Prim::Add, [distance, minus_one]) } else { distance };
     let next = apply(Prim::Add, [left, minus_one]);
-    let exit = apply(Prim::Eq, [if counted.tests_next { next } else { left }, zero]);
+    let exit = apply(Prim::Eq, [left, zero]);
     replace_exit(&mut function.body, counted.id, exit, Carried { var, first, next });
     function
 }

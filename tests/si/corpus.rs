@@ -5,6 +5,7 @@ use crate::support::{self, Verdict};
 use crate::{Case, causes, inputs, options};
 use radsat::{Grade, Source};
 use radsat_corpus::{Tolerance, files};
+use radsat_ir::program::Stage;
 use radsat_ir::world::{Fill, World};
 use radsat_isa::si::object;
 use rayon::prelude::*;
@@ -32,7 +33,7 @@ fn simulator_fault(case: &Case, path: &Path) -> Option<String> {
     let worlds = match std::fs::read_to_string(path) {
         Ok(text) => inputs::worlds(&text, function, causes::known(name).0).into_iter().step_by(5).collect(),
         // A shader's results depend on rounding, and its lanes may race.
-        Err(_) => vec![World::new(3, 1, Fill::Colours)],
+        Err(_) => vec![World::new(3, if function.signature.stage == Stage::Pixel { 4 } else { 1 }, Fill::Colours)],
     };
     let is_exact = case.compiled.report.grade == Grade::Exact;
     let worlds = worlds.into_iter().filter(|world| is_exact || matches!(world.fill, Fill::Colours | Fill::Small));

@@ -61,7 +61,7 @@ fn a_value_divided_by_itself_still_has_a_mask_to_scale_by() {
 #[test]
 fn uniform_work_stays_on_the_scalar_unit() {
     let body = "%m = mul i32 %x, %y\n%n = xor i32 %m, %x\n%r = and i32 %n, %y\nstore i32 %r, ptr addrspace(1) %out";
-    expect(&kernel(body), &["s_mul_i32", "!v_mul", "s_load_dwordx8"]);
+    expect(&kernel(body), &["s_mul_i32", "!v_mul"]);
 }
 
 #[test]

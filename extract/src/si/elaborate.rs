@@ -186,6 +186,13 @@ impl<'a> Elaborator<'_, 'a> {
                 (*self.carried.entry(var).or_insert_with(new), 0)
             }
         };
+        let (op, word) = if self.graph.values[self.graph.ops[op].results[word]].bank == bank {
+            (op, word)
+        } else {
+            // Each lane must keep what the first lane had on its own last trip of a loop.
+            let copy = Kind::Chosen(Work::Alu { row: Row::named("v_mov_b32"), clamp: false, omod: 0 });
+            (self.graph.pin(copy, smallvec![self.graph.result(op, word)], [bank], home), 0)
+        };
         Some(Met { operand: self.graph.result(op, word), earliest: self.graph.ops[op].earliest })
     }
 

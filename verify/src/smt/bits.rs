@@ -84,7 +84,8 @@ impl Writer<'_> {
     /// only moves a sign needs no multiplier.
     fn signed(&mut self, prim: Prim, name: &str, g: &str, a: &str, b: &str) -> String {
         let (x, y) = (format!("(magnitude {a})"), format!("(magnitude {b})"));
-        format!("(signed {} (bvxor {a} {b}))", self.hard(prim, &[&x, &y], arithmetic(name, g, &x, &y)))
+        let size = self.hard(prim, &[&x, &y], arithmetic(name, g, &x, &y));
+        format!("(ite (ordered {a} {b}) (signed {size} (bvxor {a} {b})) #x7fc00000)")
     }
 
     fn mul(&mut self, a: &str, b: &str) -> String {

@@ -4,12 +4,14 @@ use super::Bank;
 use crate::matcher::View;
 use crate::saturate::Saturated;
 use egg::Id;
+use itertools::Itertools;
 use radsat_ir::effect::{Action, Width};
 use radsat_ir::launch::Entry;
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
 use radsat_ir::transfer::{Hints, Operation, Route};
 use radsat_ir::{Function, IndexVec, Op, Prim, Var};
 use rustc_hash::FxHashSet;
+use std::ptr;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -48,6 +50,29 @@ fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
     loads
 }
 
+/// The reads of the first lane within a loop that something outside it depends on, directly or through a load. Each lane
+/// keeps the value of its own last trip.
+fn escaping_first_lanes(function: &Function, cycle: &Stmt) -> Vec<Var> {
+    let inside: Vec<&Stmt> = cycle.blocks().into_iter().flatten().flat_map(statements).chain([cycle]).collect();
+    let effects = || inside.iter().filter_map(|stmt| if let Stmt::Effect(effect) = stmt { Some(effect) } else { None });
+    if effects().all(|effect| effect.action != Action::FirstLane) {
+        return Vec::new();
+    }
+    let outside = statements(&function.body).into_iter().filter(|&stmt| !inside.iter().any(|&own| ptr::eq(own, stmt)));
+    let (mut work, mut seen, mut vars) = (outside.flat_map(Stmt::operands).collect_vec(), FxHashSet::default(), vec![]);
+    while let Some(term) = work.pop() {
+        let node = &function.terms[term];
+        let gives = |effect: &&Effect| matches!(node.op, Op::Var(var) if effect.results.contains(&var));
+        match effects().find(gives) {
+            _ if !seen.insert(term) => {}
+            Some(effect) if effect.action == Action::FirstLane => vars.extend(&effect.results),
+            Some(effect) => work.extend(effect.args.iter().filter(|_| effect.is_movable())),
+            None => work.extend(&node.args),
+        }
+    }
+    vars
+}
+
 fn has_scalar_form(prim: Prim) -> bool {
     !(prim.reads_floats() || prim.gives_float() || prim.is_opaque() || matches!(prim, Prim::UMulHi | Prim::SMulHi))
 }
@@ -70,7 +95,8 @@ impl Uniformity {
         }
         loop {
             this.classify(view, &order, graph.egraph.nodes().len());
-            let mut struck = stmts.iter().flat_map(|stmt| this.divergent_vars(stmt, graph)).collect::<Vec<_>>();
+            let mut struck =
+                stmts.iter().flat_map(|stmt| this.divergent_vars(function, stmt, graph)).collect::<Vec<_>>();
             struck.retain(|&var| this.is_scalar[var]);
             if struck.is_empty() {
                 return this;
@@ -80,7 +106,7 @@ impl Uniformity {
     }
 
     /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
-    fn divergent_vars(&self, stmt: &Stmt, graph: &Saturated) -> Vec<Var> {
+    fn divergent_vars(&self, function: &Function, stmt: &Stmt, graph: &Saturated) -> Vec<Var> {
         match stmt {
             Stmt::Effect(effect)
                 if effect.action != Action::FirstLane
@@ -95,13 +121,9 @@ impl Uniformity {
                 };
                 let inner = statements(&cycle.head).into_iter().filter(|_| !leaves_together);
                 let inner = inner.flat_map(|stmt| if let Stmt::Loop(inner) = stmt { &inner.carried[..] } else { &[] });
-                cycle
-                    .carried
-                    .iter()
-                    .filter(|carried| !is_scalar(carried.first, carried.next))
-                    .chain(inner)
-                    .map(|carried| carried.var)
-                    .collect()
+                let carried = cycle.carried.iter().filter(|carried| !is_scalar(carried.first, carried.next));
+                let escaping = if leaves_together { Vec::new() } else { escaping_first_lanes(function, stmt) };
+                carried.chain(inner).map(|carried| carried.var).chain(escaping).collect()
             }
             _ => Vec::new(),
         }

@@ -249,6 +249,9 @@ impl<'a> Lifter<'a> {
             }
             ("s_mov_b64", Some(Mask::Live), None) => {
                 (self.lanes, self.has_quads) = (self.new_lanes(true), false);
+                // From here on EXEC is the live mask, and the registers that held it are free.
+                let copies = self.registers.0.iter_mut().filter(|held| matches!(held, Held::Half(Mask::Live, _)));
+                copies.for_each(|held| *held = Held::Junk);
                 Ok(())
             }
             ("s_mov_b64", Some(Mask::Saved(saved)), Some((Some(entered), _))) if saved == entered => {
