@@ -245,6 +245,12 @@ pub enum Action {
     Swizzle(u16),
     /// `s_sendmsg`. Operand: the value of M0.
     Message(u16),
+
+    /// The source is only known to be defined where the operand, a mask, is true. If the promise `binds`, it is
+    /// undefined elsewhere; if not, it may merely have made poison. Only a checked binary's source has these.
+    Promise {
+        binds: bool,
+    },
 }
 
 /// The lane that a pattern of `ds_swizzle_b32` makes a lane read.

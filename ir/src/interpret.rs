@@ -12,11 +12,20 @@ pub struct StepLimit;
 
 /// Runs a function, leaving what it did in the world's outcome.
 pub fn interpret(function: &Function, world: &mut World) -> Result<(), StepLimit> {
+    interpret_with(function, world, |_, _, bits| bits)
+}
+
+/// As [`interpret`], but each operation's result is what `adjust` makes of its term, its operands and its own result.
+pub fn interpret_with(
+    function: &Function,
+    world: &mut World,
+    adjust: impl Fn(Term, &[u32], u32) -> u32,
+) -> Result<(), StepLimit> {
     world.prepare(function);
     let lane =
         Lane { vars: IndexVec::filled(0, function.vars), values: IndexVec::filled(None, function.terms.nodes().len()) };
     let active: Vec<usize> = (0..world.lanes).collect();
-    Interpreter { function, lanes: vec![lane; world.lanes], world, steps: 0 }.block(&function.body, &active)
+    Interpreter { function, lanes: vec![lane; world.lanes], world, adjust, steps: 0 }.block(&function.body, &active)
 }
 
 #[derive(Clone)]
@@ -26,14 +35,15 @@ struct Lane {
     values: IndexVec<Term, Option<u32>>,
 }
 
-struct Interpreter<'a> {
+struct Interpreter<'a, F> {
     function: &'a Function,
     world: &'a mut World,
     lanes: Vec<Lane>,
+    adjust: F,
     steps: u64,
 }
 
-impl Interpreter<'_> {
+impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
     fn step(&mut self) -> Result<(), StepLimit> {
         self.steps += 1;
         if self.steps > STEP_LIMIT { Err(StepLimit) } else { Ok(()) }
@@ -55,7 +65,8 @@ impl Interpreter<'_> {
                 Op::Var(var) => vars[var],
                 Op::Undef => 0,
                 Op::Prim(prim, _) => {
-                    eval::eval(prim, &node.args.iter().filter_map(|&arg| values[arg]).collect::<SmallVec<[u32; 8]>>())
+                    let args: SmallVec<[u32; 8]> = node.args.iter().filter_map(|&arg| values[arg]).collect();
+                    (self.adjust)(term, &args, eval::eval(prim, &args))
                 }
             });
             work.pop();

@@ -53,6 +53,8 @@ pub enum Input {
         word: u16,
     },
     Symbol(Symbol),
+    /// Stands for `undef` and `poison` in a checked binary's source.
+    Arbitrary,
 }
 
 impl Input {
@@ -69,7 +71,7 @@ impl Input {
 
     /// It is the same in every lane.
     pub fn is_uniform(self) -> bool {
-        matches!(self.storage().0, Input::Uniform { .. } | Input::Scalar(_) | Input::Symbol(_))
+        matches!(self.storage().0, Input::Uniform { .. } | Input::Scalar(_) | Input::Symbol(_) | Input::Arbitrary)
     }
 }
 
@@ -80,6 +82,7 @@ impl fmt::Display for Input {
             Input::Register { index, channel } => write!(f, "R{index}.{}", name(channel.into())),
             Input::Uniform { buffer, word } => write!(f, "CB{buffer}[{}].{}", word / 4, name(word)),
             Input::Attribute { index, channel } => write!(f, "Param{index}.{}", name(channel.into())),
+            Input::Arbitrary => f.write_str("poison"),
             Input::Lane => f.write_str("lane"),
             Input::Wave => f.write_str("wave"),
             Input::Engine => f.write_str("engine"),

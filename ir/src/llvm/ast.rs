@@ -76,6 +76,7 @@ pub struct Parameter {
 #[derive(Default)]
 pub struct Passing {
     pub in_register: bool,
+    pub is_unaliased: bool,
     pub extension: Option<Extension>,
     /// What a `byref` parameter points to.
     pub referent: Option<Type>,
@@ -106,8 +107,8 @@ pub struct Instruction<'a> {
 bitflags::bitflags! {
     /// What an instruction's keywords and metadata promise.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Marks: u8 {
-        /// An address does not wrap round.
+    pub struct Marks: u16 {
+        /// An address, or an unsigned result, does not wrap round.
         const IN_BOUNDS = 1;
         const INVARIANT = 2;
         const NONTEMPORAL = 4;
@@ -117,6 +118,11 @@ bitflags::bitflags! {
         /// `!fpmath` allows an error of 1 ulp, or of the 2.5 that OpenCL gives a division.
         const ONE_ULP = 32;
         const DIVISION_ULPS = 64;
+        const NO_SIGNED_WRAP = 128;
+        /// `exact`, `disjoint`, `nneg` or `samesign`.
+        const LOSSLESS = 256;
+        /// Metadata rules out some results, in a way that is not read.
+        const RESTRICTED = 512;
     }
 }
 

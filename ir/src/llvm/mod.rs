@@ -60,6 +60,25 @@ pub fn read_named(
     options: &ReadOptions,
     name: Option<&str>,
 ) -> std::result::Result<Vec<Function>, ReadError> {
+    read_entries(text, options, name, false)
+}
+
+/// As [`read_named`], but the functions also say where they are defined: by [promises](crate::effect::Action::Promise),
+/// and by an [arbitrary input](crate::Input::Arbitrary) in place of `undef` and `poison`. They cannot be compiled.
+pub fn read_with_promises(
+    text: &str,
+    options: &ReadOptions,
+    name: Option<&str>,
+) -> std::result::Result<Vec<Function>, ReadError> {
+    read_entries(text, options, name, true)
+}
+
+fn read_entries(
+    text: &str,
+    options: &ReadOptions,
+    name: Option<&str>,
+    keeps_promises: bool,
+) -> std::result::Result<Vec<Function>, ReadError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let placed = |error: Error| error.placed_in(text);
     let mut module = parser::parse(text, options.features.family).map_err(placed)?;
@@ -70,7 +89,7 @@ pub fn read_named(
         let at = module.definitions.first().map_or(0, |definition| definition.at);
         return Err(placed(Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at)));
     }
-    let source = lower::Source { text, module: &module, flows: &flows, options };
+    let source = lower::Source { text, module: &module, flows: &flows, options, keeps_promises };
     let is_wanted = |&entry: &usize| name.is_none_or(|name| module.definitions[entry].name == name);
     entries.into_iter().filter(is_wanted).map(|entry| lower::lower(source, entry)).collect()
 }

@@ -89,9 +89,11 @@ pub struct World {
     /// by default they round, which shows up code that relies on it.
     pub conversions_truncate: bool,
     /// Southern Islands behaves as Mesa and llc expect where that is not confirmed: a compare clears the bits of
-    /// inactive lanes, and only the hazards that LLVM knows are faults.
+    /// inactive lanes, and only the hazards that LLVM knows are faults. R600's float selects pass their data untouched.
     pub trusts_peers: bool,
     pub outcome: Outcome,
+    /// The source may be undefined on these inputs.
+    pub broke_promise: bool,
     /// See [`known_address_words`](Self::known_address_words).
     pub address_words: FxHashMap<(u64, Query, Extras), u8>,
 }
@@ -196,6 +198,7 @@ impl World {
             Action::Transfer(transfer) => return self.transfer(lane, transfer, &words),
             // The caller has read the operand in the other lane.
             Action::FirstLane | Action::Swizzle(_) => return [words[0], 0, 0, 0],
+            Action::Promise { .. } => self.broke_promise |= words[0] == 0,
             _ if self.outcome.killed.contains(&lane) => {}
             Action::Return { .. } => self.outcome.returned.extend(written.map(|(n, word)| ((lane, n), word))),
             Action::Send(send) => {

@@ -196,6 +196,7 @@ impl Domain for LaneHost<'_> {
             Prim::FToS | Prim::FToU if self.world.conversions_truncate => {
                 Words.apply(prim, &[Words.apply(Prim::Trunc, args)])
             }
+            Prim::Loose if self.world.trusts_peers => args[0],
             _ => Words.apply(prim, args),
         }
     }

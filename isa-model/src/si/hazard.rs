@@ -212,7 +212,8 @@ impl InFlight {
             write.states < MOST_STATES
         });
         // ACO takes a later write of a register to end the hazards of an earlier one.
-        let is_replaced = |write: &Write| inst.results().iter().any(|slot| overlaps(write.registers, &inst.registers(slot)));
+        let is_replaced =
+            |write: &Write| inst.results().iter().any(|slot| overlaps(write.registers, &inst.registers(slot)));
         self.writes.retain(|write| !(self.is_lenient && is_replaced(write)));
         self.note_writes(inst);
         let result = inst.results().first().map_or((0, 0), |slot| bounds(inst.registers(slot)));

@@ -178,6 +178,9 @@ impl<'m> Lowerer<'m> {
             self.frame().phis[&local].send(&self.e, &value);
         }
         let operands = self.operands(terminator)?;
+        if self.e.keeps_promises && terminator.opcode == Opcode::Unreachable {
+            self.promise_unreachable();
+        }
         if let (Opcode::Return, [value]) = (&terminator.opcode, &operands[..]) {
             self.frame().result.send(&self.e, value);
             let frame = self.frame_mut();

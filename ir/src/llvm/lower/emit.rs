@@ -10,6 +10,8 @@ use std::cell::{RefCell, RefMut};
 pub struct Emitter {
     pub builder: RefCell<Builder>,
     pub family: Family,
+    /// See [`read_with_promises`](crate::llvm::read_with_promises).
+    pub keeps_promises: bool,
 }
 
 /// A term, or the bits of a constant.
@@ -154,7 +156,7 @@ impl Emitter {
     /// The term whose key equals `index`, which must equal one of them. The tree tests single bits of the index, so
     /// that all the choices of one level share a condition.
     pub fn pick(&self, index: Term, choices: &[(u32, Term)]) -> Term {
-        let Some(&(first_key, first)) = choices.first() else { return self.undef() };
+        let Some(&(first_key, first)) = choices.first() else { return self.poison_word() };
         let differing = choices.iter().fold(0, |bits, (key, _)| bits | key ^ first_key);
         if differing == 0 {
             return first;

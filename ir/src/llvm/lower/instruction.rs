@@ -44,7 +44,7 @@ impl Lowerer<'_> {
             OperandKind::Global(name) => vec![self.objects.address(e, name).map_err(|error| error.at(operand.at))?],
             OperandKind::Bits { low, negative } => vec![e.literal(*low, *negative, operand.ty.bits())],
             OperandKind::Zero => filled(&|bits| e.integer(0, bits)),
-            OperandKind::Undef => filled(&|bits| e.undefined(bits)),
+            OperandKind::Undef => filled(&|bits| e.poison(bits)),
             OperandKind::Aggregate(members) => members.iter().map(|m| self.operand(m)).flatten_ok().try_collect()?,
             OperandKind::Splat(lane) => vec![self.operand(lane)?.remove(0); count],
             OperandKind::Expression(expression) => {
@@ -60,6 +60,14 @@ impl Lowerer<'_> {
     /// Anything but a phi or a terminator.
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result<Value> {
         let operands = self.operands(instruction)?;
+        if !self.e.keeps_promises {
+            return self.execute(instruction, operands);
+        }
+        let result = self.execute(instruction, operands.clone())?;
+        self.promises(instruction, &operands, &result).map(|()| result)
+    }
+
+    fn execute(&mut self, instruction: &Instruction, operands: Vec<Value>) -> Result<Value> {
         let ty = |n: usize| &instruction.operands[n].ty;
         match instruction.opcode {
             Opcode::Call(name) => match self.source.module.symbols.get(name) {
@@ -140,7 +148,7 @@ impl Emitter {
         let bits = lanes[0].bits;
         if let Some(index) = self.constant_value(index) {
             let lane = usize::try_from(index).ok().and_then(|index| lanes.get(index));
-            return lane.cloned().unwrap_or_else(|| self.undefined(bits));
+            return lane.cloned().unwrap_or_else(|| self.poison(bits));
         }
         let upper = if lanes.iter().map(|lane| lane.upper).all_equal() { lanes[0].upper } else { Upper::Garbage };
         let word = |n: usize| -> Term {
@@ -161,7 +169,7 @@ impl Emitter {
     fn shuffle(&self, lanes: &[Scalar], mask: &[Scalar]) -> Result<Value> {
         let lane = |index: &Scalar| match self.as_const(index.low()).and_then(|index| lanes.get(index as usize)) {
             Some(lane) => Ok(lane.clone()),
-            None if self.is_undef(index.low()) => Ok(self.undefined(lanes[0].bits)),
+            None if index.low() == self.poison_word() => Ok(self.poison(lanes[0].bits)),
             None => refuse!("the mask of this `shufflevector` must be constants below {}", lanes.len()),
         };
         mask.iter().map(lane).collect()

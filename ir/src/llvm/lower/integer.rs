@@ -111,7 +111,7 @@ impl Emitter {
 
     pub fn shift(&self, prim: Prim, x: &Scalar, count: &Scalar) -> Result<Scalar> {
         match self.constant_value(count) {
-            Some(count) if count >= x.bits.into() => return Ok(self.undefined(x.bits)),
+            Some(count) if count >= x.bits.into() => return Ok(self.poison(x.bits)),
             Some(count) => return Ok(self.shift_by(prim, x, count as u32)),
             // Any count but zero gives poison.
             None if x.bits == 1 => return Ok(x.clone()),

@@ -19,6 +19,7 @@ mod memory;
 mod objects;
 mod origin;
 mod private;
+mod promises;
 mod r600;
 mod scalar;
 mod si;
@@ -42,6 +43,7 @@ pub struct Source<'m> {
     /// One for each definition.
     pub flows: &'m [Flow],
     pub options: &'m ReadOptions,
+    pub keeps_promises: bool,
 }
 
 struct Lowerer<'m> {
@@ -79,7 +81,7 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
 fn attempt(source: Source, entry: usize, in_scratch: BTreeSet<usize>) -> Result<(Function, BTreeSet<usize>)> {
     let (definition, features) = (&source.module.definitions[entry], &source.options.features);
     let reached = reachable(source.module, entry);
-    let e = Emitter { builder: Default::default(), family: features.family };
+    let e = Emitter { builder: Default::default(), family: features.family, keeps_promises: source.keeps_promises };
     let (target, arguments) = match features.family {
         Family::R600 => r600::Interface::enter(&e, definition, &reached).map(|(own, x)| (Target::R600(own), x))?,
         Family::Si => si::Interface::enter(&e, source.module, definition).map(|(own, x)| (Target::Si(own), x))?,
@@ -87,6 +89,9 @@ fn attempt(source: Source, entry: usize, in_scratch: BTreeSet<usize>) -> Result<
     let (objects, private) = (Objects::place(source.module, &reached, features)?, Private::new(in_scratch));
     let mut lowerer = Lowerer { source, e, frames: Vec::new(), objects, private, target, work: 0 };
     lowerer.fill_table()?;
+    if source.keeps_promises {
+        lowerer.parameter_promises(definition, &arguments);
+    }
     let result = lowerer.run_function(entry, arguments)?;
     let Lowerer { e, objects, private, target, .. } = lowerer;
     let signature = match target {

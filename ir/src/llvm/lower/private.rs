@@ -84,7 +84,7 @@ impl Private {
             }
             self.scratch_bytes = self.scratch_bytes.max(end as u32);
         }
-        let words = (start..end).step_by(4).filter(|_| !in_scratch).map(|_| e.new_slot(e.undef())).collect();
+        let words = (start..end).step_by(4).filter(|_| !in_scratch).map(|_| e.new_slot(e.poison_word())).collect();
         self.arrays.push(Allocation { at: alloca.at, start: start as u32, end, in_scratch, words });
         Ok(Scalar::pointer(e.word(start as u32), Origin::allocation(self.arrays.len() - 1)))
     }
@@ -92,6 +92,11 @@ impl Private {
     fn reached(&self, origin: Origin) -> impl Iterator<Item = &Allocation> + Clone {
         let arrays = self.arrays.iter().enumerate();
         arrays.filter(move |&(n, _)| origin.meets(Origin::allocation(n))).map(|(_, array)| array)
+    }
+
+    /// The start and the length of each array that a pointer may reach.
+    pub fn extents(&self, origin: Origin) -> impl Iterator<Item = (u32, u32)> {
+        self.reached(origin).map(|array| (array.start, array.end as u32 - array.start))
     }
 
     /// Whether an access goes to scratch memory. If so, every array that it may reach is wanted there.

@@ -17,6 +17,7 @@ impl<'a> Parser<'a> {
         let mut passing = Passing::default();
         while matches!(self.peek().kind, Kind::Word | Kind::String) {
             passing.in_register |= self.sees("inreg");
+            passing.is_unaliased |= self.sees("noalias");
             passing.extension = passing.extension.or(Extension::from_word(self.peek().text));
             if self.family == Family::Si && self.eat("byref") {
                 self.expect("(")?;
@@ -81,6 +82,7 @@ impl<'a> Parser<'a> {
         while self.eat(",") {
             marks |= match self.take(Kind::Metadata, "metadata")?.text {
                 "!invariant.load" => Marks::INVARIANT,
+                "!range" | "!align" | "!nonnull" | "!nofpclass" | "!noalias" => Marks::RESTRICTED,
                 "!nontemporal" => Marks::NONTEMPORAL,
                 "!amdgpu.no.fine.grained.memory" => Marks::COARSE_GRAINED,
                 "!amdgpu.no.remote.memory" => Marks::NOT_REMOTE,

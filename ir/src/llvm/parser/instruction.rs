@@ -75,13 +75,13 @@ impl<'a> Parser<'a> {
         typed(start.text, parts, flags, start.at)
     }
 
-    /// The other flags only make more results poison, so they can be dropped.
     fn flags(&mut self) -> Result<(Permits, Marks)> {
         let (mut flags, mut marks) = (Permits::empty(), Marks::empty());
         loop {
             match self.peek().text {
-                "inbounds" | "nuw" | "nusw" => marks = Marks::IN_BOUNDS,
-                "nsw" | "exact" | "disjoint" | "nneg" | "samesign" => {}
+                "inbounds" | "nuw" | "nusw" => marks |= Marks::IN_BOUNDS,
+                "nsw" => marks |= Marks::NO_SIGNED_WRAP,
+                "exact" | "disjoint" | "nneg" | "samesign" => marks |= Marks::LOSSLESS,
                 "inrange" if self.ahead(1).text == "(" => _ = self.advance(),
                 word => match Permits::from_word(word) {
                     Some(flag) => flags |= flag,

@@ -20,7 +20,7 @@ impl Emitter {
         self.add(&Scalar::pair(base), &self.integer(offset.into(), 64))
     }
 
-    pub(super) fn table_start(&self) -> [Term; 2] {
+    pub fn table_start(&self) -> [Term; 2] {
         [Symbol::TableLow, Symbol::TableHigh].map(|symbol| self.input(Input::Symbol(symbol)))
     }
 
