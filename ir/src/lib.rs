@@ -17,11 +17,13 @@ pub mod term;
 pub mod transfer;
 pub mod world;
 
+mod countdown;
 mod prune;
 
 pub mod certificate;
 pub mod facts;
 pub mod pattern;
+pub mod probe;
 pub mod rule;
 pub mod syntax;
 

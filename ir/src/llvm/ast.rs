@@ -123,6 +123,8 @@ bitflags::bitflags! {
         const LOSSLESS = 256;
         /// Metadata rules out some results, in a way that is not read.
         const RESTRICTED = 512;
+        /// An address is the same in every lane.
+        const UNIFORM = 1024;
     }
 }
 

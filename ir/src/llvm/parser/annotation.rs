@@ -83,6 +83,7 @@ impl<'a> Parser<'a> {
             marks |= match self.take(Kind::Metadata, "metadata")?.text {
                 "!invariant.load" => Marks::INVARIANT,
                 "!range" | "!align" | "!nonnull" | "!nofpclass" | "!noalias" => Marks::RESTRICTED,
+                "!amdgpu.uniform" => Marks::UNIFORM,
                 "!nontemporal" => Marks::NONTEMPORAL,
                 "!amdgpu.no.fine.grained.memory" => Marks::COARSE_GRAINED,
                 "!amdgpu.no.remote.memory" => Marks::NOT_REMOTE,
