@@ -15,6 +15,8 @@
 //!
 //! What this page shows is stable from release to release. The `radsat-*` crates behind it are not.
 
+mod binaries;
+mod check;
 mod error;
 mod extractor;
 mod gym;
@@ -32,6 +34,7 @@ mod workbench;
 #[doc(hidden)]
 pub mod cli;
 
+pub use check::{CheckReport, Counterexample, FunctionCheck, Judgement};
 pub use error::{Error, Location};
 pub use extractor::Extractor;
 pub use model::CostModel;
@@ -44,6 +47,7 @@ pub use source::Source;
 /// The stages one by one, for radsat's own tests.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::check::check;
     pub use crate::pipeline::{Compiled, compile_function, with_large_stack};
     pub use crate::si::{Compiled as CompiledSi, compile_function as compile_si_function};
     pub use crate::source::{Unit, read};
@@ -56,4 +60,30 @@ pub mod internal {
 /// [`Error::exit_status`] tells bad input from a check that failed or was left undecided. Nothing unproved is returned.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     pipeline::with_large_stack(|| pipeline::compile(sources, options))
+}
+
+/// Decides whether a binary from any compiler is right for its source. `binary` holds an ELF object, a `.gsh` or raw
+/// code, and [`Options::time_limit`] is for each function.
+///
+/// ```
+/// # use radsat::{Options, Source};
+/// let shader = |operation: &str| {
+///     let text = format!("define amdgpu_ps float @main(float %a, float %b) {{
+///                             %c = {operation} float %a, %b
+///                             ret float %c
+///                         }}");
+///     Source::new("shader.ll", text)
+/// };
+/// let options = Options::new("tahiti");
+/// let sum = Source::new("sum.o", radsat::compile(&[shader("fadd")], &options)?.bytes);
+/// assert_eq!(radsat::check(&shader("fadd"), &sum, &options)?.exit_status(), 0);
+/// assert_eq!(radsat::check(&shader("fsub"), &sum, &options)?.exit_status(), 1);
+/// # Ok::<(), radsat::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Only for bad options or input. A binary that is refuted or undecided gives a report that says so.
+pub fn check(source: &Source, binary: &Source, options: &Options) -> Result<CheckReport, Error> {
+    pipeline::with_large_stack(|| check::check(source, binary, options, true))
 }

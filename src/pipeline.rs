@@ -136,13 +136,16 @@ fn with_selection<T>(
         let decided = graph.decided(&unit.function);
         search(&decided, &Selection::new(&decided, &graph, device)).map(|found| (graph, found))
     };
-    let budget = match options.level {
-        Level::Greedy => Budget::NO_EXPLORING,
-        Level::Search => Budget { explore_rounds: 3, explore_nodes: 500 + 6 * unit.function.terms.nodes().len() },
-    };
     // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
     let retry = |error| if error == ExtractError::NoCover { attempt(Budget::NO_EXPLORING) } else { Err(error) };
-    attempt(budget).or_else(retry).map_err(|error| refused(unit, error))
+    attempt(budget(&unit.function, options.level)).or_else(retry).map_err(|error| refused(unit, error))
+}
+
+pub(crate) fn budget(function: &Function, level: Level) -> Budget {
+    match level {
+        Level::Greedy => Budget::NO_EXPLORING,
+        Level::Search => Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len() },
+    }
 }
 
 fn effort(options: &Options) -> Effort {
@@ -210,11 +213,6 @@ pub(crate) struct Summary<'a> {
 impl Summary<'_> {
     /// The counts of the code are left at nothing.
     pub fn report(self, name: &str) -> FunctionReport {
-        let grade = match self.basis {
-            Basis { axioms: 1.., .. } => Grade::Approximate,
-            Basis { relaxed: true, .. } => Grade::Relaxed,
-            _ => Grade::Exact,
-        };
         FunctionReport {
             name: name.into(),
             cost: self.cost.ceil() as u64,
@@ -222,7 +220,7 @@ impl Summary<'_> {
             optimal: self.cost <= self.lower_bound,
             cover_optimal: None,
             verdict: Verdict::Proved,
-            grade,
+            grade: Grade::of(self.basis),
             assumptions: self.basis.axiom_names().map(String::from).collect(),
             saturated: self.statistics.stop == Stop::Saturated,
             stop_reason: self.statistics.stop.name().into(),

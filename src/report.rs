@@ -1,5 +1,6 @@
 //! What a compilation found out, as `--report` writes it.
 
+use radsat_verify::Basis;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -35,6 +36,16 @@ pub enum Grade {
     Relaxed,
     /// An axiom about the hardware's approximations.
     Approximate,
+}
+
+impl Grade {
+    pub(crate) fn of(basis: Basis) -> Grade {
+        match basis {
+            Basis { axioms: 1.., .. } => Grade::Approximate,
+            Basis { relaxed: true, .. } => Grade::Relaxed,
+            _ => Grade::Exact,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

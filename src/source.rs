@@ -98,6 +98,18 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
     if units.is_empty() { Err(Error::input(&source.path, missing())) } else { Ok(units) }
 }
 
+/// One of a source's functions again, saying where it is defined. Only LLVM IR says more than its operations do.
+pub(crate) fn with_promises(source: &Source, unit: &Unit, options: &Options) -> Option<Function> {
+    if unit.interface.is_some() {
+        return Some(unit.function.clone());
+    }
+    let read_options =
+        ReadOptions { features: options.resolved_target().ok()?.features(), float: options.float_mode() };
+    llvm::read_with_promises(&String::from_utf8_lossy(&source.bytes), &read_options, Some(&unit.function.name))
+        .ok()?
+        .pop()
+}
+
 #[cfg(feature = "glsl")]
 pub(crate) fn glsl(source: &Source, options: &Options) -> Result<Vec<u8>, ReadError> {
     use radsat_ir::glsl::{GlslOptions, to_spirv};

@@ -27,6 +27,11 @@ impl Space {
         if matches!(self, Space::Image(_)) { 3 } else { 1 }
     }
 
+    /// As reports and input files spell it: `global`, `storage0`.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase().replace(['(', ')'], "")
+    }
+
     pub fn is_read_only(self) -> bool {
         matches!(self, Space::Constant(_) | Space::Table)
     }

@@ -1,7 +1,7 @@
 //! The command line.
 
 mod bench;
-mod binaries;
+mod check;
 mod compare;
 mod compile;
 mod compiling;
@@ -18,7 +18,7 @@ mod run;
 mod synth;
 mod worker;
 
-use crate::{Error, Float, Options};
+use crate::{Error, Float, Options, binaries};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +36,8 @@ struct Cli {
 enum Command {
     /// Compile LLVM IR, SPIR-V or GLSL, and prove the result.
     Compile(compile::Arguments),
+    /// Prove or refute that a binary from any compiler is right for its source.
+    Check(check::Arguments),
     /// List a binary's groups and slots.
     Disasm(disasm::Arguments),
     /// Run a source in the interpreter or a binary in the simulator, and print what it did as JSON.
@@ -110,6 +112,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     let result: Result<(), Error> = crate::pipeline::with_large_stack(|| match command {
         Command::Compile(arguments) => compile::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Prove(arguments) => prove::run(&arguments),

@@ -85,10 +85,6 @@ fn input_named(name: &str) -> Option<Input> {
     attribute().or_else(|| Some(Input::Register { index: place.strip_prefix('R')?.parse().ok()?, channel }))
 }
 
-fn space_name(space: Space) -> String {
-    format!("{space:?}").to_lowercase().replace(['(', ')'], "")
-}
-
 fn apply(inputs: &Inputs, world: &mut World) -> Result<(), String> {
     if inputs.schema != SCHEMA {
         return Err(format!("its schema is {}, and this release reads {SCHEMA}", inputs.schema));
@@ -110,12 +106,15 @@ fn apply(inputs: &Inputs, world: &mut World) -> Result<(), String> {
             .flat_map(|n| [Space::Storage(n), Space::Image(n), Space::Constant(n)])
             .chain([Space::Local, Space::Global]);
         let space = spaces
-            .find(|&space| space_name(space) == *name)
+            .find(|&space| space.name() == *name)
             .ok_or_else(|| format!("`{name}` is not a space such as global, local or storage0"))?;
         for (address, words) in runs {
             let bytes: Vec<u8> =
                 words.iter().map(word).collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(u32::to_le_bytes).collect();
-            world.set_bytes(space, word(&json!(address))?.into(), &bytes);
+            let long = address.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+            let start =
+                long.filter(|start| start >> 48 == 0).map_or_else(|| word(&json!(address)).map(u64::from), Ok)?;
+            world.set_bytes(space, start, &bytes);
         }
     }
     Ok(())
@@ -129,7 +128,7 @@ fn outcome(world: &World) -> Value {
         |(&(lane, buffer, word), &bits)| json!({"lane": lane, "buffer": buffer, "word": word, "value": show(bits)}),
     );
     let written: BTreeSet<_> = outcome.memory.keys().map(|&(space, address)| (space, address & !3)).collect();
-    let memory = written.into_iter().map(|(space, address)| json!({"space": space_name(space), "address": address, "value": show(world.read(space, address, 4))}));
+    let memory = written.into_iter().map(|(space, address)| json!({"space": space.name(), "address": address, "value": show(world.read(space, address, 4))}));
     let returned =
         outcome.returned.iter().map(|(&(lane, word), &bits)| json!({"lane": lane, "word": word, "value": show(bits)}));
     json!({"schema": SCHEMA, "killed": outcome.killed, "returned": Value::from_iter(returned), "exports": Value::from_iter(exports), "streams": Value::from_iter(streams), "memory": Value::from_iter(memory)})

@@ -7,6 +7,7 @@
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
 pub mod axiom;
+pub mod foreign;
 pub mod written;
 
 mod cache;

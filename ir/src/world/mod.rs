@@ -94,6 +94,8 @@ pub struct World {
     pub outcome: Outcome,
     /// The source may be undefined on these inputs.
     pub broke_promise: bool,
+    /// If it is there, the words that have been loaded.
+    pub loaded: Option<BTreeSet<(Space, u64)>>,
     /// See [`known_address_words`](Self::known_address_words).
     pub address_words: FxHashMap<(u64, Query, Extras), u8>,
 }
@@ -177,6 +179,11 @@ impl World {
         (0..bytes).fold(0, |word, n| word | u32::from(byte(address + n)) << (8 * n))
     }
 
+    fn load(&mut self, space: Space, address: u64, bytes: u64) -> u32 {
+        self.loaded.iter_mut().for_each(|loaded| _ = loaded.insert((space, address & !3)));
+        self.read(space, address, bytes)
+    }
+
     fn write(&mut self, space: Space, address: u64, bytes: u64, word: u32) {
         if space == Space::Private {
             return self.set_bytes(space, address, &word.to_le_bytes()[..bytes as usize]);
@@ -193,7 +200,7 @@ impl World {
             Action::BufferSize(buffer) => return [256 * (1 + self.noise(buffer) as u32 % 16), 0, 0, 0],
             Action::Load(access) => {
                 let (start, bytes) = (address(access, &words), access.width as u64);
-                return [0, 1, 2, 3].map(|n| self.read(access.space, start + n * bytes, bytes));
+                return [0, 1, 2, 3].map(|n| self.load(access.space, start + n * bytes, bytes));
             }
             Action::Transfer(transfer) => return self.transfer(lane, transfer, &words),
             // The caller has read the operand in the other lane.
@@ -225,7 +232,7 @@ impl World {
             }
             Action::Atomic(access, atomic) => {
                 let start = address(access, &words);
-                let old = self.read(access.space, start, 4);
+                let old = self.load(access.space, start, 4);
                 let operands: Vec<u64> =
                     words[access.space.address_words()..].iter().map(|&word| word.into()).collect();
                 self.write(access.space, start, 4, atomic.update(old.into(), &operands, 32) as u32);

@@ -63,7 +63,7 @@ impl World {
         let element = |width: Width, n: u64| (if width == Width::Word { start & !3 } else { start }) + n * width as u64;
         match transfer.operation {
             Operation::Load(width) => std::array::from_fn(|n| {
-                channels.get(n).map_or(0, |&n| self.read(space, element(width, n), width as u64))
+                channels.get(n).map_or(0, |&n| self.load(space, element(width, n), width as u64))
             }),
             _ if self.outcome.killed.contains(&lane) && route != Route::Scratch => [0; 4],
             Operation::Store(width) => {
@@ -75,7 +75,7 @@ impl World {
             }
             Operation::Atomic { atomic, words } => {
                 let value = |words: &[u32]| join(words[0], words.get(1).copied().unwrap_or(0));
-                let old: Vec<u32> = (0..words.into()).map(|n| self.read(space, element(Width::Word, n), 4)).collect();
+                let old: Vec<u32> = (0..words.into()).map(|n| self.load(space, element(Width::Word, n), 4)).collect();
                 let operands: Vec<u64> = data.chunks(words.into()).map(value).collect();
                 let new = atomic.update(value(&old), &operands, 32 * u32::from(words));
                 (0..words.into()).for_each(|n| self.write(space, element(Width::Word, n), 4, (new >> (32 * n)) as u32));

@@ -136,6 +136,12 @@ impl Lowerer<'_> {
             Opcode::Cast(_) | Opcode::ICmp(_) if !marks.is_empty() => e.expect(e.word(0)),
             _ => {}
         }
+        // Only single floats keep their permissions when they are lowered.
+        let is_other_float = |ty: &Type| matches!(ty.element(), Type::Half | Type::Double);
+        if !self.permits(instruction.flags).is_empty() && instruction.operands.iter().any(|own| is_other_float(&own.ty))
+        {
+            e.expect(e.word(0));
+        }
         match instruction.opcode {
             Opcode::Integer(op) => itertools::izip!(&operands[0], &operands[1], result)
                 .try_for_each(|(a, b, result)| e.binary_promises(op, marks, [a, b, result]))?,

@@ -1,0 +1,106 @@
+//! Checks a binary from any compiler against its source.
+
+mod report;
+
+pub use report::{CheckReport, Counterexample, FunctionCheck, Judgement};
+
+use crate::binaries::{self, Loaded};
+use crate::source::{self, Unit};
+use crate::{Emit, Error, Level, Options, Source, pipeline, proof};
+use itertools::Itertools;
+use radsat_egraph::{builtin_rules, saturate};
+use radsat_ir::Function;
+use radsat_ir::program::Stage;
+use radsat_isa::Device;
+use radsat_verify::Replay;
+use radsat_verify::foreign::{self, Binary, Subject};
+use std::time::Duration;
+
+/// For each function.
+pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// The compiler's own rewriting, which offers the checker the values that permissions and axioms allow.
+struct Rewriter<'a> {
+    device: Device,
+    options: &'a Options,
+    time_limit: Duration,
+}
+
+impl foreign::Rewriter for Rewriter<'_> {
+    fn replays(&self, function: &Function) -> impl Iterator<Item = Replay> {
+        [Level::Search, Level::Greedy].into_iter().filter_map(|level| {
+            let graph = saturate(function, builtin_rules(), self.device, pipeline::budget(function, level));
+            radsat_verify::replay(function, &graph.certificate, builtin_rules()).ok()
+        })
+    }
+
+    fn discharge(&self, replay: &Replay) -> Result<(), String> {
+        let prover = proof::prover(self.options.proof_cache.clone(), self.time_limit);
+        proof::discharge(&prover, replay.obligations.iter().collect(), builtin_rules())
+            .map_err(|error| error.to_string())
+    }
+}
+
+/// With `runs_first` off, only the proof stands between a wrong binary and the verdict `proved`.
+pub fn check(source: &Source, binary: &Source, options: &Options, runs_first: bool) -> Result<CheckReport, Error> {
+    let device = options.resolved_target()?;
+    if binary.is_program() {
+        return Err(Error::input(binary.path(), "this is a source; the binary comes second"));
+    }
+    if binary.bytes().is_empty() {
+        return Err(Error::input(binary.path(), "it is empty"));
+    }
+    let loaded = binaries::load(binary.path(), binary.bytes(), Some(&options.target))?;
+    let is_gsh = matches!(loaded, Loaded::R600 { gsh: Some(_), .. });
+    let options = &Options { emit: if is_gsh { Emit::Gsh } else { options.emit }, ..options.clone() };
+    let (units, offered) = (source::read(source, options)?, functions(&loaded, device));
+    let rewriter = Rewriter { device, options, time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT) };
+    let check_one = |unit: &Unit| {
+        let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
+            .map_err(|message| Error::input(binary.path(), message))?;
+        let promised = source::with_promises(source, unit, options);
+        let (function, time_limit) = (&unit.function, rewriter.time_limit);
+        let subject = Subject {
+            function,
+            promised: promised.as_ref(),
+            binary: code,
+            rules: builtin_rules(),
+            time_limit,
+            runs_first,
+        };
+        Ok(FunctionCheck::new(&function.name, foreign::check(&subject, &rewriter)))
+    };
+    Ok(CheckReport::new(device.name(), units.iter().map(check_one).collect::<Result<_, Error>>()?))
+}
+
+fn functions(loaded: &Loaded, device: Device) -> Vec<(&str, Binary<'_>)> {
+    match (loaded, device) {
+        (Loaded::R600 { binaries, .. }, Device::R600(target)) => {
+            binaries.iter().map(|own| (&*own.name, Binary::R600(own, target))).collect()
+        }
+        (Loaded::Si { binaries, chip }, _) => binaries.iter().map(|own| (&*own.name, Binary::Si(own, chip))).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// A function's code. Raw code has no name, and a `.gsh` names its programs by their stage.
+fn counterpart<'a>(
+    unit: &Unit,
+    offered: &[(&str, Binary<'a>)],
+    is_alone: bool,
+    is_gsh: bool,
+) -> Result<Binary<'a>, String> {
+    let wanted = match unit.function.signature.stage {
+        Stage::Vertex if is_gsh => "vertex0",
+        Stage::Pixel if is_gsh => "pixel0",
+        _ => &unit.function.name,
+    };
+    match (offered.iter().find(|own| own.0 == wanted), offered) {
+        (Some(own), _) => Ok(own.1),
+        (None, [only]) if is_alone && !is_gsh => Ok(only.1),
+        _ => {
+            let names = offered.iter().map(|own| format!("`{}`", own.0)).join(", ");
+            Err(format!("it has no function `{wanted}`, only {names}; --entry picks one of the source's"))
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A binary of the R600 family.
+
+use super::{Reservations, undecodable};
+use crate::foreign::Finding;
+use crate::foreign::machine::{self, Place, Stuck, Trace};
+use crate::foreign::outline::Outline;
+use crate::foreign::refute::Endless;
+use crate::foreign::values::Values;
+use radsat_ir::effect::Space;
+use radsat_ir::world::World;
+use radsat_ir::{Function, Index};
+use radsat_isa::elf::{Binary, Config};
+use radsat_isa::r600::code::{Cf, Program};
+use radsat_isa::r600::decode;
+use radsat_isa::r600::effects::Bindings;
+use radsat_isa::r600::execute::Context;
+use radsat_isa::r600::legality::{self, Severity};
+use radsat_isa::r600::simulate::{RunError, simulate};
+use radsat_isa::{Generation, Target};
+
+/// Words of the safe rules whose breach changes when things happen, of which the model says nothing.
+const ABOUT_TIMING: [&str; 2] = ["barrier bit", "waited for"];
+
+pub struct Decoded<'a> {
+    pub binary: &'a Binary,
+    program: Program,
+    target: Target,
+    bindings: Bindings,
+}
+
+impl<'a> Decoded<'a> {
+    pub fn new(
+        binary: &'a Binary,
+        target: Target,
+        function: &Function,
+        found: &mut Reservations,
+    ) -> Result<Self, Finding> {
+        let program = decode(&binary.code, target.generation())
+            .map_err(|error| undecodable(error, |message| !message.contains("modelled")))?;
+        let decoded =
+            Decoded { binary, program, target, bindings: Bindings::of(function).placed(binary, function.table.len()) };
+        decoded.check_rules(function, found)?;
+        decoded.check_container(function, found)?;
+        Ok(decoded)
+    }
+
+    fn check_rules(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
+        let staged = legality::check_stage(&self.program, function.signature.stage, self.bindings);
+        for finding in legality::check(&self.program, self.target.chip).into_iter().chain(staged) {
+            match finding.severity {
+                Severity::Illegal => {
+                    return Err(Finding::Illegal {
+                        offset: self.offset(finding.at.index()),
+                        message: finding.to_string(),
+                    });
+                }
+                Severity::Needs(needed) if finding.is_excused_by(self.target.assumed) => {
+                    found.assumptions.extend(needed.names());
+                    found.warnings.push(finding.to_string());
+                }
+                Severity::Needs(needed) => {
+                    found
+                        .obstacles
+                        .extend(needed.names().map(|name| format!("{finding}, which needs `--assume {name}`")));
+                }
+                Severity::Unsafe if ABOUT_TIMING.iter().any(|words| finding.message.contains(words)) => {
+                    found.obstacles.push(finding.to_string());
+                }
+                Severity::Unsafe => {
+                    found.assumptions.insert("unsafe-forms");
+                    found.warnings.push(finding.to_string());
+                }
+            }
+        }
+        if self.program.instructions().any(|alu| ["MIN", "MAX"].contains(&alu.op.name())) {
+            found.assumptions.insert("legacy-min-max");
+        }
+        Ok(())
+    }
+
+    fn check_container(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
+        let needed = Config::of(&self.program, function.signature, self.target.chip);
+        let mut hinder = |is_wrong: bool, message: &str| found.obstacles.extend(is_wrong.then(|| message.to_string()));
+        hinder(!self.binary.code.ends_with(&function.table), "the code does not end with the source's constant table");
+        let Some(given) = self.binary.config else { return Ok(()) };
+        hinder(given.local_bytes < needed.local_bytes, "the object declares less local memory than the source has");
+        hinder(given.registers < self.program.registers(), "the object declares fewer registers than the code names");
+        hinder(needed.kills && !given.kills, "the object does not declare that the code kills pixels");
+        if given.stack < needed.stack {
+            found.assumptions.insert("unsafe-forms");
+            found
+                .warnings
+                .push(format!("the object declares a stack of {}, and the safe size is {}", given.stack, needed.stack));
+        }
+        Ok(())
+    }
+
+    /// A clause that locks more than two sets of constants has a prefix.
+    fn offset(&self, index: usize) -> usize {
+        let has_prefix =
+            |cf: &&Cf| matches!(cf, Cf::Alu(clause) if clause.locks[2..].iter().any(|lock| lock.lines > 0));
+        8 * (index + self.program.cf.iter().take(index).filter(has_prefix).count())
+    }
+
+    pub fn describe(&self, place: Place) -> String {
+        format!("at byte {:#x}, CF {}", self.offset(place.index()), place.index())
+    }
+
+    pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
+        let context = Context { generation: self.target.generation(), bindings: self.bindings };
+        machine::r600::follow(&self.program, context, values, outline)
+    }
+
+    pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
+        world.conversions_truncate = self.target.generation() == Generation::Cayman;
+        world.set_bytes(Space::Table, self.binary.origin as u64, &self.binary.code);
+        match simulate(&self.program, self.target.chip, Bindings::of(function), world) {
+            Err(RunError::StepLimit) => Err(Endless),
+            result => Ok(result.is_ok()),
+        }
+    }
+}

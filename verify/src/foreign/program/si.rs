@@ -1,0 +1,166 @@
+//! A binary of Southern Islands.
+
+use super::{Reservations, undecodable};
+use crate::foreign::Finding;
+use crate::foreign::machine::si::Listing;
+use crate::foreign::machine::{self, Place, Stuck, Trace};
+use crate::foreign::outline::Outline;
+use crate::foreign::proof::Marks;
+use crate::foreign::refute::Endless;
+use crate::foreign::values::Values;
+use radsat_ir::effect::Action;
+use radsat_ir::launch::{Entry, Launch};
+use radsat_ir::program::Stage;
+use radsat_ir::world::World;
+use radsat_ir::{Function, Index};
+use radsat_isa::si::code::{Code, Field, Inst, Position, Program, addresses, targets};
+use radsat_isa::si::hazard::{InFlight, Wait};
+use radsat_isa::si::legality::{self, Violation};
+use radsat_isa::si::object::Binary;
+use radsat_isa::si::simulate::{RunError, Setting, simulate};
+use radsat_isa::si::{Chip, decode};
+
+pub struct Decoded<'a> {
+    pub listing: Listing<'a>,
+    chip: &'static Chip,
+}
+
+fn illegal(violation: Violation) -> Finding {
+    Finding::Illegal { offset: violation.offset, message: violation.message }
+}
+
+impl<'a> Decoded<'a> {
+    pub fn new(
+        binary: &'a Binary,
+        chip: &'static Chip,
+        function: &Function,
+        outline: &Outline,
+        found: &mut Reservations,
+    ) -> Result<Self, Finding> {
+        let is_malformed = |message: &str| message.contains("not valid") || message.contains("ends");
+        let mut program = decode(&binary.code).map_err(|error| undecodable(error, is_malformed))?;
+        let targets =
+            targets(&program).map_err(|at| illegal(Violation::at(&program, at, "it lands on no instruction")))?;
+        // Only the source says how many registers an image's address takes. The fewest can accuse nothing wrongly.
+        for inst in program.iter_mut() {
+            inst[Field::AddressWords] =
+                inst.image().map_or(0, |image| outline.address_words(image).map_or(1, |words| words.0)).into();
+        }
+        // Only a compute program's configuration holds its float mode.
+        let declared =
+            binary.config.filter(|config| config.stage == Stage::Compute && outline.launch.entry != Entry::Function);
+        let mode = declared.map_or(outline.launch, |config| config.launch).mode;
+        let returns = function
+            .effects()
+            .any(|effect| matches!(effect.action, Action::Return { .. }))
+            .then(|| Setting::of(function).returns);
+        let decoded = Decoded { listing: Listing { binary, program, targets, mode, returns }, chip };
+        decoded.check_waits(&decoded.listing.program, true).map_err(illegal)?;
+        if let Err(violation) = decoded.check_waits(&decoded.listing.program, false) {
+            found.assumptions.insert("llvm-hazards");
+            found.warnings.push(format!("{violation}, by a rule that LLVM does not keep"));
+        }
+        decoded.check_container(function, found);
+        Ok(decoded)
+    }
+
+    /// Finds the first missing wait, hazard or illegal instruction on any path.
+    fn check_waits(&self, program: &Program, is_lenient: bool) -> Result<(), Violation> {
+        let states = legality::in_flight(program, &self.listing.targets, InFlight::lenient(is_lenient));
+        for ((at, inst), flight) in program.entries().zip(&states) {
+            let fault = flight.as_ref().and_then(|flight| legality::fault(inst, flight));
+            fault.map_or(Ok(()), |message| Err(Violation::at(program, at, message)))?;
+        }
+        // Whatever runs next reads the returned registers without waiting.
+        let Some((scalars, vectors)) = self.listing.returns else { return Ok(()) };
+        let ends =
+            program.entries().filter(|entry| entry.1.is("s_setpc_b64")).map(|entry| entry.0).chain([program.next_id()]);
+        for (at, flight) in ends.filter_map(|at| Some((at, states[at.index()].as_ref()?))) {
+            let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
+            let mut waits = codes.map(|code| {
+                flight.wait(&Inst::of("v_cmp_eq_u32", &[code, code.as_vector().map_or(Code::vector(0), Code::vector)]))
+            });
+            let wait =
+                if is_lenient { waits.find(|&wait| wait != Wait::NONE).unwrap_or(Wait::NONE) } else { flight.drain() };
+            if wait != Wait::NONE {
+                return Err(Violation::at(program, at, format!("it needs s_waitcnt {wait} before it returns")));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_container(&self, function: &Function, found: &mut Reservations) {
+        let (Listing { binary, program, .. }, launch) = (&self.listing, function.signature.launch);
+        let mut hinder = |is_wrong: bool, message: &str| found.obstacles.extend(is_wrong.then(|| message.to_string()));
+        hinder(
+            !binary.table.starts_with(&function.table) && !binary.relocations.is_empty(),
+            "the constant table is not the source's",
+        );
+        hinder(
+            launch.entry == Entry::Function && program.first() != Some(&Wait::ALL.inst()),
+            "a function must first wait for its caller's loads",
+        );
+        if program.iter().any(|inst| inst.is("v_min_legacy_f32") || inst.is("v_max_legacy_f32")) {
+            found.assumptions.insert("legacy-min-max");
+        }
+        let Some(given) = binary.config.filter(|_| launch.entry != Entry::Function) else { return };
+        let (vectors, scalars) = legality::registers(program);
+        hinder(
+            given.vectors < vectors || given.scalars < scalars,
+            "the object declares fewer registers than the code names",
+        );
+        hinder(given.stage != function.signature.stage, "the object is for another stage than the source");
+        hinder(
+            given.stage == Stage::Compute && given.local_bytes < function.signature.local_bytes,
+            "the object declares less local memory than the source has",
+        );
+        let inputs = |own: Launch| {
+            (if launch.entry == Entry::Kernel { own.user_scalars } else { 0 }, own.input_enable, own.input_address)
+        };
+        hinder(
+            inputs(given.launch) != inputs(launch),
+            "the object lays out its inputs otherwise than the source's convention",
+        );
+    }
+
+    pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
+        let (mut program, at) = (self.listing.program.clone(), |place: Place| Position::new(place.index()));
+        marks.fences.iter().for_each(|(&place, &level)| program[at(place)][Field::Fence] = level);
+        marks.address_words.iter().for_each(|(&place, &words)| program[at(place)][Field::AddressWords] = words.into());
+        self.check_waits(&program, true).map_err(|violation| violation.to_string())?;
+        let is_emptied = |&&(from, to): &&(Option<Place>, Place)| {
+            let between = program.get(from.map_or(0, Place::index)..to.index()).unwrap_or_default();
+            between.iter().any(|inst| inst.is("buffer_wbinvl1"))
+        };
+        match marks.invalidations.iter().find(|span| !is_emptied(span)) {
+            Some(&(_, place)) => {
+                Err(format!("{}: the cache was not shown to be emptied before it", self.describe(place)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn describe(&self, place: Place) -> String {
+        let program = &self.listing.program;
+        let name = program.get(place.index()).map_or("the end", |inst| &inst.row.name);
+        format!("at byte {:#x}, {name}", 4 * addresses(program)[place.index()])
+    }
+
+    pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
+        machine::si::follow(&self.listing, values, outline)
+    }
+
+    pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
+        let mut setting = Setting::of(function);
+        let scratch_bytes = self.listing.binary.config.map_or(0, |config| config.launch.scratch_bytes);
+        setting.launch = Launch {
+            mode: self.listing.mode,
+            scratch_bytes: scratch_bytes.max(setting.launch.scratch_bytes),
+            ..setting.launch
+        };
+        match simulate(self.listing.binary, self.chip, setting, world) {
+            Err(RunError::StepLimit) => Err(Endless),
+            result => Ok(result.is_ok()),
+        }
+    }
+}
