@@ -3,10 +3,12 @@
 use crate::{CostModel, Error, Extractor};
 use clap::ValueEnum;
 use itertools::Itertools;
+use radsat_extract::Monitor;
 use radsat_ir::read::FloatMode;
 use radsat_isa::{Assumed, Device, Target, assumption};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How hard to search.
@@ -20,6 +22,9 @@ pub enum Level {
     #[default]
     #[value(name = "2")]
     Search,
+    /// Longer annealing, and an exact search that may prove the result optimal.
+    #[value(name = "3")]
+    Exact,
 }
 
 /// Which float permissions the program gets.
@@ -78,7 +83,7 @@ pub struct Options {
     pub extractor: Option<Extractor>,
     /// The names of the safe rules to lift.
     pub assume: Vec<String>,
-    /// Ends the search early, at the price of output that depends on the machine.
+    /// Ends the search, which at [`Level::Exact`] otherwise has a fixed length, at the price of output that depends on the machine.
     pub time_limit: Option<Duration>,
     /// The one function or entry point to compile.
     pub entry: Option<String>,
@@ -91,6 +96,7 @@ pub struct Options {
     pub rule_files: Vec<PathBuf>,
     /// Where proofs are remembered; `None` proves everything afresh.
     pub proof_cache: Option<PathBuf>,
+    pub(crate) monitor: Option<Arc<dyn Monitor>>,
 }
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.
@@ -125,6 +131,7 @@ impl Options {
             specialisations: BTreeMap::new(),
             rule_files: Vec::new(),
             proof_cache: default_cache(),
+            monitor: None,
         }
     }
 
@@ -163,7 +170,7 @@ impl Options {
     pub(crate) fn resolved_extractor(&self) -> Extractor {
         self.extractor.unwrap_or(match self.level {
             Level::Greedy => Extractor::DagGreedy,
-            Level::Search => Extractor::Annealing,
+            Level::Search | Level::Exact => Extractor::Annealing,
         })
     }
 

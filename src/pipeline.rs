@@ -21,6 +21,8 @@ use std::time::Instant;
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 4;
+/// The length of `-O3` without a time limit.
+const EXACT_ROUNDS: usize = 3;
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
 
@@ -78,7 +80,7 @@ pub fn compile_function(
         return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
     };
     let model = options.resolved_model();
-    let extract = |function: &_, selection: &_, effort| extract(function, selection, target, &model.0, effort);
+    let extract = |function: &_, selection: &_, effort: Effort| extract(function, selection, target, &model.0, effort);
     let (mut extracted, replay, graph) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
@@ -146,15 +148,23 @@ fn with_selection<T>(
 pub(crate) fn budget(function: &Function, level: Level) -> Budget {
     match level {
         Level::Greedy => Budget::NO_EXPLORING,
-        Level::Search => Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len() },
+        Level::Search | Level::Exact => {
+            Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len() }
+        }
     }
 }
 
-fn effort(options: &Options) -> Effort {
+fn effort(options: &Options) -> Effort<'_> {
     let extractor = options.resolved_extractor();
     let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000) } else { (0, 0) };
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    Effort { extractor: extractor.into(), runs, work, deadline }
+    let (rounds, bound_work) = match options.level {
+        Level::Greedy => (0, 200_000),
+        Level::Search => (0, 3_000_000),
+        Level::Exact => (if deadline.is_some() { usize::MAX } else { EXACT_ROUNDS }, 50_000_000),
+    };
+    let (rounds, monitor) = (if runs > 0 { rounds } else { 0 }, options.monitor.as_deref());
+    Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline, monitor }
 }
 
 /// Encodes a program, with its constant table after it.

@@ -3,6 +3,7 @@
 use crate::pipeline::{self, Summary};
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options, Output, Report};
+use radsat_extract::Effort;
 use radsat_ir::IndexVec;
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
@@ -32,8 +33,9 @@ pub fn compile_function(
     origin: usize,
 ) -> Result<Compiled, Error> {
     let (function, model) = (&unit.function, options.cost_model());
-    let extract =
-        |function: &_, selection: &_, effort| radsat_extract::si::extract(function, selection, chip, model, effort);
+    let extract = |function: &_, selection: &_, effort: Effort| {
+        radsat_extract::si::extract(function, selection, chip, model, effort)
+    };
     let (extracted, replay, graph) = pipeline::search_and_prove(unit, rules, options, Device::Si(chip), extract)?;
     let (program, config) = (&extracted.program, Config::of(&extracted.program, function.signature));
     let (name, table) = (function.name.clone(), function.table.clone());

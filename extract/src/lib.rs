@@ -10,6 +10,8 @@ pub mod gym;
 mod bound;
 mod cost;
 mod cover;
+mod effort;
+mod exact;
 mod layout;
 mod meet;
 mod plan;
@@ -20,4 +22,5 @@ pub mod si;
 mod sum;
 
 pub use cost::{CostFunction, CostModel, Measure, ModelError, Objective, PRESETS, Score, Tally};
-pub use search::{Effort, ExtractError, Extracted, extract, summed_egraph};
+pub use effort::{Effort, Monitor};
+pub use search::{ExtractError, Extracted, extract, summed_egraph};

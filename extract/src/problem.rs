@@ -30,6 +30,19 @@ pub struct Demand {
     pub weight: f64,
 }
 
+impl Demand {
+    pub const NOTHING: Demand = Demand {
+        slots: 0,
+        is_trans: false,
+        is_vector: false,
+        results: 0,
+        shared: None,
+        halves: [None; 2],
+        moves: 0,
+        weight: 0.0,
+    };
+}
+
 /// What defines a variable.
 #[derive(Clone, Copy)]
 pub enum Definition<'a> {
@@ -164,14 +177,6 @@ impl<'a, T> Problem<'a, T> {
             None => (&[], None),
         };
         operands.iter().flatten().copied().chain(first)
-    }
-
-    /// The goals of the tests that leave loops.
-    pub fn exit_tests(&self) -> impl Iterator<Item = Goal> {
-        let test = |stmt: &Stmt| {
-            if let Stmt::Loop(cycle) = stmt { Some(self.selection.test(cycle.exit, true)) } else { None }
-        };
-        statements(&self.function.body).into_iter().filter_map(test)
     }
 
     /// The goals of the effects that cannot be dropped.

@@ -1,41 +1,25 @@
-//! The search: a greedy start, then annealing over cover and schedule together.
+//! The search: a greedy start, then annealing over cover and schedule together, and last the exact search.
 
-use crate::bound::lower_bound;
+use crate::bound::Survey;
+use crate::bound::r600::Least;
 use crate::cover::{self, Counter, Taste};
+use crate::exact::{Exact, Sketch};
 use crate::gym::{Extractor, Graph, Limits, NodeId};
 use crate::layout::{self, Layout};
 use crate::plan::{Cover, Key, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
 use crate::sum::Sum;
-use crate::{Objective, Score};
+use crate::{Effort, Objective, Score};
 use fastrand::Rng;
 use radsat_egraph::{Goal, Selection};
 use radsat_ir::effect::Action;
-use radsat_ir::{Function, IndexVec};
+use radsat_ir::{Function, Index, IndexVec};
 use radsat_isa::Target;
 use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
 use rayon::prelude::*;
-use std::time::Instant;
-
-/// How hard to search. Only the deadline makes the result depend on the machine.
-#[derive(Clone, Copy, Debug)]
-pub struct Effort {
-    pub extractor: Extractor,
-    /// Independent annealing runs; none for the other extractors.
-    pub runs: usize,
-    /// How many instructions each run may pack, over all its trials.
-    pub work: usize,
-    pub deadline: Option<Instant>,
-}
-
-impl Effort {
-    pub(crate) fn is_late(self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExtractError {
@@ -70,6 +54,8 @@ struct Candidate {
 
 /// How many choices the trials of shapes may look at in all.
 const SHAPE_WORK: usize = 4_000_000;
+/// How many conflicts one question of the exact search may take in the first round. Each round doubles that.
+const FIRST_CONFLICTS: i32 = 10_000;
 /// The exact extractor's work, which is some seconds on a large shader.
 const EXACT_LIMITS: Limits = Limits { visits: 10_000_000, steps: 25_000, deadline: None };
 
@@ -84,9 +70,10 @@ pub fn extract(
     let problem = Problem::new(function, selection, target, objective);
     let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
     let layout = Layout::new(&problem, &best.plan.shapes);
-    let mut counter = Counter::new(&problem, &layout);
-    counter.open_goals(&best.plan.cover);
-    let bound = lower_bound(&problem, &counter.live);
+    let survey = Survey::new(&problem, true, effort.bound_work);
+    let least = Least::of(&survey);
+    let mut bound = least.score(&problem);
+    effort.report(best.outcome.score.cost, bound.cost);
     let mut is_least = false;
     match effort.extractor {
         Extractor::TreeGreedy | Extractor::Exact => is_least = best.cover_by_sum(&problem, &layout, effort),
@@ -94,6 +81,8 @@ pub fn extract(
             let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(&bound);
             let results: Vec<Candidate> = (0..effort.runs).into_par_iter().map(run).collect();
             results.into_iter().for_each(|result| _ = best.improve(Some(result)));
+            let exact = (effort.rounds > 0).then(|| Exact::new(&problem, &survey, least)).flatten();
+            best.persist(&problem, &layout, exact, &mut bound, effort);
         }
         Extractor::Annealing | Extractor::DagGreedy => {}
     }
@@ -139,6 +128,48 @@ impl Candidate {
 
     fn meets(&self, bound: &Score) -> bool {
         self.outcome.score.ranks <= bound.ranks
+    }
+
+    /// Rounds of longer annealing, with the exact search on a second thread for as long as that has something to do.
+    fn persist<'a>(
+        &mut self,
+        problem: &Problem<'a>,
+        layout: &Layout<'a>,
+        mut exact: Option<Exact>,
+        bound: &mut Score,
+        effort: Effort,
+    ) {
+        for round in 0..effort.rounds {
+            effort.report(self.outcome.score.cost, bound.cost);
+            if self.meets(bound) || effort.is_late() {
+                return;
+            }
+            let (effort, seed) = (effort.in_round(round), effort.runs + 2 * round);
+            let anneal = |start: &Candidate, seed| Run::new(problem, layout, start, seed, effort).search(bound);
+            let second = || match exact.as_mut().filter(|exact| exact.is_open()) {
+                Some(exact) => {
+                    let sketch = exact.advance(&self.outcome.score, FIRST_CONFLICTS << round.min(10), effort)?;
+                    let mut run = Run::new(problem, layout, &self.sketched(problem, layout, &sketch)?, seed, effort);
+                    run.anneal(&exact.bound());
+                    Some(run.best)
+                }
+                None => Some(anneal(self, seed + 1)),
+            };
+            let (first, second) = rayon::join(|| anneal(self, seed), second);
+            self.improve(Some(first));
+            self.improve(second);
+            exact.as_ref().inspect(|exact| *bound = exact.bound());
+        }
+    }
+
+    /// The code of a cover that the exact search found, packed in the order of its groups.
+    fn sketched(&self, problem: &Problem, layout: &Layout, sketch: &Sketch) -> Option<Candidate> {
+        let mut plan = Plan::new(self.plan.cover.clone(), self.plan.shapes.clone());
+        for &(goal, n, group) in sketch {
+            plan.cover[goal] = n;
+            plan.nudges[Key::new(goal.index())].priority = group.map_or(0, |group| -48 * group.min(500) as i16);
+        }
+        Candidate::new(problem, layout, plan)
     }
 
     /// Takes the cover of an extractor that only adds up costs, even if that packs worse, so long as it packs. Returns
@@ -228,13 +259,19 @@ struct Run<'p, 'a> {
     layout: &'p Layout<'a>,
     counter: Counter<'p, 'a>,
     random: Rng,
-    effort: Effort,
+    effort: Effort<'p>,
     seed: usize,
     best: Candidate,
 }
 
 impl<'p, 'a> Run<'p, 'a> {
-    fn new(problem: &'p Problem<'a>, layout: &'p Layout<'a>, start: &Candidate, seed: usize, effort: Effort) -> Self {
+    fn new(
+        problem: &'p Problem<'a>,
+        layout: &'p Layout<'a>,
+        start: &Candidate,
+        seed: usize,
+        effort: Effort<'p>,
+    ) -> Self {
         Run {
             problem,
             layout,

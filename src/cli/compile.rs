@@ -2,8 +2,10 @@
 
 use super::compiling::Compiling;
 use super::files;
+use super::watch::Watch;
 use crate::{Emit, Error, Options};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -38,12 +40,13 @@ fn default_output(input: &Path, emit: Emit) -> PathBuf {
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
     let Arguments { inputs, output, emit, report, compiling } = arguments;
-    let options = Options { emit, ..compiling.options()? };
+    let watch = Arc::new(Watch::default());
+    let options = Options { emit, monitor: Some(watch.clone()), ..compiling.options()? };
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
     let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).collect();
     files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
     let sources = inputs.iter().map(|path| files::load(path)).collect::<Result<Vec<_>, _>>()?;
-    let compiled = crate::pipeline::compile(&sources, &options)?;
+    let compiled = watch.during(|| crate::pipeline::compile(&sources, &options))?;
     let json = serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";
     let outputs: Vec<_> = [(&*output, &compiled.bytes[..])]
         .into_iter()

@@ -15,7 +15,7 @@ pub struct Compiling {
     target: String,
     #[arg(short = 'O', value_enum, default_value_t)]
     level: Level,
-    /// How the cover is chosen [default: dag-greedy at -O1, annealing at -O2].
+    /// How the cover is chosen [default: dag-greedy at -O1, annealing above].
     #[arg(long, value_enum)]
     extractor: Option<Extractor>,
     /// End each function's search after this long. The output then depends on the machine.

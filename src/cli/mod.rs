@@ -17,6 +17,7 @@ mod prove;
 mod publish;
 mod run;
 mod synth;
+mod watch;
 mod worker;
 
 use crate::{Error, Float, Options, binaries};

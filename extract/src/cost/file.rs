@@ -72,13 +72,21 @@ struct Weights {
 pub(super) struct Occupancy {
     registers: NonZeroU32,
     wavefronts: NonZeroU32,
+    pub free: u32,
     pub budget: Option<NonZeroU32>,
+}
+
+impl Occupancy {
+    /// It has no budget, and the R600 family's own numbers.
+    pub fn is_usual(&self) -> bool {
+        *self == Occupancy { free: self.free, ..Occupancy::default() }
+    }
 }
 
 impl Default for Occupancy {
     fn default() -> Self {
         let [registers, wavefronts] = [248, 32].map(|count| NonZeroU32::new(count).expect("it is not zero"));
-        Occupancy { registers, wavefronts, budget: None }
+        Occupancy { registers, wavefronts, free: 0, budget: None }
     }
 }
 
@@ -257,6 +265,7 @@ impl Objective {
             fetch_latency: weights.fetch_latency.0,
             byte: weights.byte.0,
             register: weights.register.0,
+            free_registers: occupancy.free,
             register_pool: occupancy.registers.get(),
             max_wavefronts: occupancy.wavefronts.get(),
             uniform_arm: flow.uniform_arm.0,

@@ -24,7 +24,9 @@ pub struct CostModel {
     /// A fetch clause's wait. The wavefronts that the registers leave room for share it.
     pub fetch_latency: f64,
     pub byte: f64,
+    /// Each register beyond the free ones.
     pub register: f64,
+    pub free_registers: u32,
     /// The registers that the wavefronts of a SIMD share, and how many wavefronts it holds at most.
     pub register_pool: u32,
     pub max_wavefronts: u32,
@@ -67,6 +69,7 @@ impl CostModel {
         fetch_latency: 500.0,
         byte: 0.0,
         register: 1.0,
+        free_registers: 7,
         register_pool: 248,
         max_wavefronts: 32,
         uniform_arm: 0.5,
@@ -85,7 +88,7 @@ impl CostModel {
             + self.control * (tally.controls + tally.fetch_clauses)
             + self.fetch * tally.fetches
             + self.fetch_latency * tally.fetch_clauses / f64::from(self.wavefronts(registers))
-            + self.register * f64::from(registers)
+            + self.register * f64::from(registers.saturating_sub(self.free_registers))
             + self.literal * tally.literals
             + self.byte * tally.bytes
             + tally.instruction_weights

@@ -77,7 +77,7 @@ impl Objective {
             (self.function.is_some(), "a cost function"),
             (self.weighs_instructions(), "a cost model's `instructions`"),
             (self.settings.objective.0.len() > 1, "a cost model's `objective`"),
-            (self.settings.occupancy != Default::default(), "a cost model's `occupancy`"),
+            (!self.settings.occupancy.is_usual(), "a cost model's `occupancy`"),
             (self.model.byte > 0.0, "a cost model's `weights.byte`"),
         ];
         extras.into_iter().find(|extra| extra.0).map(|extra| extra.1)

@@ -66,8 +66,10 @@ pub fn evaluate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan,
     let registers = allocate::allocate(layout, &graph, &schedule).registers;
     let keys = graph.ops.iter().filter(|op| op.is_live && !op.is_entry()).map(|op| op.key).collect();
     let outcome = Outcome { score: objective.score(tally, registers), energy: 0.0, registers, keys };
+    // Among programs of one cost, the one with fewer registers wins.
+    let thrift = model.register * f64::from(registers.min(model.free_registers));
     Some(Outcome {
-        energy: outcome.score.energy + guide + 100.0 * model.unit() * f64::from(outcome.excess_registers()),
+        energy: outcome.score.energy + guide + thrift + 100.0 * model.unit() * f64::from(outcome.excess_registers()),
         ..outcome
     })
 }

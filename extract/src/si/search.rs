@@ -6,6 +6,7 @@ use super::elaborate::elaborate;
 use super::flow::Flow;
 use super::graph::Graph;
 use super::{Extracted, Outcome, Problem, Tuning, evaluate};
+use crate::bound::Survey;
 use crate::cover::{self, Counter, Taste};
 use crate::layout::{self, Layout};
 use crate::plan::{Cover, Shape, Site};
@@ -211,11 +212,17 @@ pub fn extract(
     // A greedy cover cannot see which copies are shared, and a short descent can.
     best.improve(setting.annealed(&market, &best, 0, (12, 0.0), effort));
     setting.tune(&mut best, false);
-    let results: Vec<_> =
-        (0..effort.runs).into_par_iter().map(|seed| run(&setting, &market, &best, seed, effort)).collect();
-    results.into_iter().for_each(|result| best.improve(result));
-    let setting = Setting::new(&problem, best.shapes.clone());
-    let lower_bound = lower_bound(&problem, &setting.live(&best.cover).unwrap_or_default());
+    let lower_bound = lower_bound(&problem, effort);
+    for round in 0..=effort.rounds {
+        effort.report(best.cost(), lower_bound);
+        if best.cost() <= lower_bound || effort.is_late() {
+            break;
+        }
+        let (setting, seeds) =
+            (Setting::new(&problem, best.shapes.clone()), round * effort.runs..(round + 1) * effort.runs);
+        let results = seeds.into_par_iter().map(|seed| run(&setting, &market, &best, seed, effort.in_round(round)));
+        results.collect::<Vec<_>>().into_iter().for_each(|result| best.improve(result));
+    }
     match best.outcome {
         Ok(Outcome { emitted, cost, .. }) => Ok(Extracted {
             program: emitted.program,
@@ -242,18 +249,8 @@ fn obstacle(problem: &Problem) -> ExtractError {
     if is_divergent { ExtractError::DivergentDescriptor } else { ExtractError::NoCover }
 }
 
-/// The instructions of the goals that every cover needs, one for each effect that must be done, and the end.
-fn lower_bound(problem: &Problem, cover: &[Goal]) -> f64 {
-    let (model, needs) = (problem.model, bound::Needs::of(problem, cover));
-    let has_instruction = |effect: &&radsat_ir::program::Effect| {
-        !effect.is_removable()
-            && !effect.action.is_fence()
-            && !matches!(effect.action, radsat_ir::effect::Action::Return { .. })
-    };
-    let effects = problem.function.effects().filter(has_instruction).count();
-    // An instruction may move to any block, so each is priced as in the least frequent one.
-    let units = bound::least_slots(problem, &needs.goals).0;
-    let work = model.group / 2.0 * units + model.slot / 2.0 * units / 32.0;
-    bound::rarest(model, &problem.function.body) * (work + model.issue(1, 1) * effects as f64)
-        + 4.0 * model.per_vector()
+fn lower_bound(problem: &Problem, effort: Effort) -> f64 {
+    let (model, (units, instructions)) =
+        (problem.model, bound::si::least(&Survey::new(problem, false, effort.bound_work)));
+    (model.group * units + model.slot * instructions) / 2.0 + 4.0 * model.per_vector()
 }

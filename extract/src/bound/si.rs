@@ -1,0 +1,56 @@
+//! The bound for Southern Islands: the instructions that every cover needs. It leaves out copies and stalls.
+
+use super::landmarks::{landmarks, total};
+use super::task::Action;
+use super::{Survey, is_kept};
+use radsat_egraph::Choice;
+use radsat_egraph::si::{Instruction, Work};
+use radsat_ir::effect::Action as Act;
+use radsat_ir::program::{Block, Effect, Stmt};
+use radsat_ir::transfer::Route;
+use radsat_isa::si::Chip;
+
+/// The least issue time in units of four cycles, and the fewest instructions, each weighted by how often it runs.
+pub fn least(survey: &Survey<&'static Chip>) -> (f64, f64) {
+    let (problem, body) = (survey.problem, &survey.problem.function.body);
+    // Two moves of constants may become one.
+    let is_paired = |action: &Action| {
+        let choice = action.choice.map(|(goal, n)| &problem.choices(goal)[usize::from(n)]);
+        matches!(choice, Some(Choice::Si(Instruction { work: Work::Alu { row, .. }, .. })) if row.name == "s_mov_b32")
+    };
+    let layers = survey.layers();
+    let weighted = |most: u8| {
+        let cost = |action: &Action| if is_paired(action) { 0.0 } else { action.demand().slots.min(most).into() };
+        layers.iter().map(|layer| layer.weight * total(&landmarks(&layer.task, layer.own(cost), survey.visits))).sum()
+    };
+    let (units, count): (f64, f64) = (weighted(u8::MAX), if problem.model.slot > 0.0 { weighted(1) } else { 0.0 });
+    let fetched = || problem.function.effects().filter(|effect| survey.is_fetched(effect) && effect.is_removable());
+    let returns = problem.function.effects().any(|effect| matches!(effect.action, Act::Return { .. }));
+    // All loads that can be merged might be one, and one wait might serve all loads.
+    let shared = f64::from(fetched().any(can_merge)) + f64::from(fetched().next().is_some());
+    let rarest = survey.rarest(body);
+    let others = statements(survey, body, 1.0, rarest) + rarest * shared + f64::from(!returns);
+    (units + others, count + others)
+}
+
+fn can_merge(effect: &Effect) -> bool {
+    effect.action.transfer().is_some_and(|transfer| matches!(transfer.route, Route::Global | Route::Uniform))
+}
+
+/// The instructions of effects, branches and loops.
+fn statements(survey: &Survey<&'static Chip>, block: &Block, weight: f64, rarest: f64) -> f64 {
+    let own = |stmt: &Stmt| match stmt {
+        Stmt::Effect(effect) if effect.action.is_fence() || matches!(effect.action, Act::Return { .. }) => 0.0,
+        Stmt::Effect(effect) if effect.action == Act::Kill => 2.0 * weight,
+        Stmt::Effect(effect) if effect.is_removable() && (!survey.is_fetched(effect) || can_merge(effect)) => 0.0,
+        Stmt::Effect(effect) if effect.is_movable() => rarest,
+        Stmt::Effect(effect) => weight * f64::from(!(effect.action.only_reads() && can_merge(effect))),
+        Stmt::If(branch) => weight * f64::from(is_kept(branch)),
+        Stmt::Loop(_) => weight * survey.share(stmt),
+    };
+    let inner = |stmt: &Stmt| -> f64 {
+        let blocks = stmt.blocks().into_iter().flatten();
+        blocks.map(|block| statements(survey, block, weight * survey.share(stmt), rarest)).sum()
+    };
+    block.iter().map(|stmt| own(stmt) + inner(stmt)).sum()
+}
