@@ -161,7 +161,7 @@ fn effort(options: &Options) -> Effort<'_> {
     let (rounds, bound_work) = match options.level {
         Level::Greedy => (0, 200_000),
         Level::Search => (0, 3_000_000),
-        Level::Exact => (if deadline.is_some() { usize::MAX } else { EXACT_ROUNDS }, 50_000_000),
+        Level::Exact => (if deadline.is_some() { usize::MAX } else { EXACT_ROUNDS }, 3_000_000),
     };
     let (rounds, monitor) = (if runs > 0 { rounds } else { 0 }, options.monitor.as_deref());
     Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline, monitor }

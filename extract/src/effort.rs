@@ -1,7 +1,10 @@
 //! How hard to search, and who is watching.
 
-use crate::gym::Extractor;
+use crate::gym::{Extractor, Limits};
 use std::time::Instant;
+
+/// Some seconds, on a large shader.
+const MAXSAT_STEPS: usize = 50_000;
 
 /// Follows a search from outside, and may end it.
 pub trait Monitor: Send + Sync + std::panic::RefUnwindSafe + std::fmt::Debug {
@@ -34,6 +37,13 @@ impl Effort<'_> {
 
     pub(crate) fn report(self, cost: f64, lower_bound: f64) {
         self.monitor.inspect(|monitor| monitor.progress(cost, lower_bound));
+    }
+
+    /// The limits of the first of so many runs of MaxSAT, which may together take most of the time that is left.
+    pub(crate) fn limits(self, runs: usize) -> Limits {
+        let (now, share) = (Instant::now(), 0.8 / runs as f64);
+        let deadline = self.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(share));
+        Limits { visits: 200_000, steps: MAXSAT_STEPS, deadline }
     }
 
     /// The effort of one of the further rounds, each of which is longer than the last, up to a point.

@@ -41,6 +41,8 @@ pub struct Nudge {
     pub channel: Option<u8>,
     /// How many dominators further up it runs; for a fetch, how many clauses later.
     pub shift: u8,
+    /// It is due as soon as the fetches that it needs are done, however late it is wanted.
+    pub is_early: bool,
     /// Each user computes it again, which shortens its life.
     pub recompute: bool,
 }

@@ -6,7 +6,7 @@ use crate::cover::{self, Counter, Taste};
 use crate::exact::{Exact, Sketch};
 use crate::gym::{Extractor, Graph, Limits, NodeId};
 use crate::layout::{self, Layout};
-use crate::plan::{Cover, Key, Plan};
+use crate::plan::{Cover, Key, Nudge, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
 use crate::sum::Sum;
@@ -71,8 +71,7 @@ pub fn extract(
     let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
     let layout = Layout::new(&problem, &best.plan.shapes);
     let survey = Survey::new(&problem, true, effort.bound_work);
-    let least = Least::of(&survey);
-    let mut bound = least.score(&problem);
+    let mut bound = Least::of(&survey, None).score(&problem);
     effort.report(best.outcome.score.cost, bound.cost);
     let mut is_least = false;
     match effort.extractor {
@@ -81,8 +80,7 @@ pub fn extract(
             let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(&bound);
             let results: Vec<Candidate> = (0..effort.runs).into_par_iter().map(run).collect();
             results.into_iter().for_each(|result| _ = best.improve(Some(result)));
-            let exact = (effort.rounds > 0).then(|| Exact::new(&problem, &survey, least)).flatten();
-            best.persist(&problem, &layout, exact, &mut bound, effort);
+            best.persist(&survey, &layout, &mut bound, effort);
         }
         Extractor::Annealing | Extractor::DagGreedy => {}
     }
@@ -130,32 +128,27 @@ impl Candidate {
         self.outcome.score.ranks <= bound.ranks
     }
 
-    /// Rounds of longer annealing, with the exact search on a second thread for as long as that has something to do.
-    fn persist<'a>(
-        &mut self,
-        problem: &Problem<'a>,
-        layout: &Layout<'a>,
-        mut exact: Option<Exact>,
-        bound: &mut Score,
-        effort: Effort,
-    ) {
+    /// Rounds of longer annealing. A second thread raises the bound for as long as it can, and then anneals too.
+    fn persist<'a>(&mut self, survey: &Survey<'_, 'a, Target>, layout: &Layout<'a>, bound: &mut Score, effort: Effort) {
+        let (problem, mut exact) = (survey.problem, None::<Exact>);
         for round in 0..effort.rounds {
             effort.report(self.outcome.score.cost, bound.cost);
             if self.meets(bound) || effort.is_late() {
                 return;
             }
             let (effort, seed) = (effort.in_round(round), effort.runs + 2 * round);
-            let anneal = |start: &Candidate, seed| Run::new(problem, layout, start, seed, effort).search(bound);
-            let second = || match exact.as_mut().filter(|exact| exact.is_open()) {
-                Some(exact) => {
-                    let sketch = exact.advance(&self.outcome.score, FIRST_CONFLICTS << round.min(10), effort)?;
-                    let mut run = Run::new(problem, layout, &self.sketched(problem, layout, &sketch)?, seed, effort);
-                    run.anneal(&exact.bound());
-                    Some(run.best)
+            let anneal = |seed| Run::new(problem, layout, self, seed, effort).search(bound);
+            let second = || {
+                let exact = exact.get_or_insert_with(|| Exact::new(survey, Least::of(survey, Some(effort))));
+                if round > 0 && !exact.is_open() {
+                    return Some(anneal(seed + 1));
                 }
-                None => Some(anneal(self, seed + 1)),
+                let sketch = exact.advance(&self.outcome.score, FIRST_CONFLICTS << round.min(10), effort)?;
+                let mut run = Run::new(problem, layout, &self.sketched(problem, layout, &sketch)?, seed, effort);
+                run.anneal(&exact.bound());
+                Some(run.best)
             };
-            let (first, second) = rayon::join(|| anneal(self, seed), second);
+            let (first, second) = rayon::join(|| anneal(seed), second);
             self.improve(Some(first));
             self.improve(second);
             exact.as_ref().inspect(|exact| *bound = exact.bound());
@@ -165,9 +158,11 @@ impl Candidate {
     /// The code of a cover that the exact search found, packed in the order of its groups.
     fn sketched(&self, problem: &Problem, layout: &Layout, sketch: &Sketch) -> Option<Candidate> {
         let mut plan = Plan::new(self.plan.cover.clone(), self.plan.shapes.clone());
-        for &(goal, n, group) in sketch {
-            plan.cover[goal] = n;
-            plan.nudges[Key::new(goal.index())].priority = group.map_or(0, |group| -48 * group.min(500) as i16);
+        for stroke in sketch {
+            let priority = stroke.group.map_or(0, |group| -48 * group.min(500) as i16);
+            plan.cover[stroke.goal] = stroke.choice;
+            plan.nudges[Key::new(stroke.goal.index())] =
+                Nudge { priority, is_early: stroke.is_early, ..Nudge::default() };
         }
         Candidate::new(problem, layout, plan)
     }
@@ -338,7 +333,8 @@ impl<'p, 'a> Run<'p, 'a> {
         let nudge = &mut plan.nudges[key];
         match random.u8(..100) {
             0..55 => nudge.priority = nudge.priority / 2 + random.i16(-48..=48),
-            55..60 => nudge.priority = random.i16(-400..=400),
+            55..58 => nudge.priority = random.i16(-400..=400),
+            58..60 => nudge.is_early = !nudge.is_early,
             60..88 => nudge.channel = Some(random.u8(..5)).filter(|&channel| channel < 4),
             88..96 => nudge.shift = if nudge.shift > 0 { 0 } else { random.u8(1..3) },
             96..98 => nudge.recompute = !nudge.recompute,
@@ -346,7 +342,7 @@ impl<'p, 'a> Run<'p, 'a> {
                 plan.window = if plan.window == Plan::UNLIMITED {
                     random.u32(8..128)
                 } else {
-                    random.u32(plan.window * 2 / 3..=plan.window * 3 / 2).max(4)
+                    random.u32(plan.window * 2 / 3..=plan.window * 3 / 2).clamp(4, Plan::UNLIMITED)
                 }
             }
         }

@@ -5,9 +5,11 @@
 //! and to each of them, and repeat until the chain is free.
 
 use super::task::{Action, ActionId, Fact, Task};
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use radsat_ir::IndexVec;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 /// Every solution takes one of these actions, and `cost` of that is counted for no other landmark.
 pub struct Landmark {
@@ -162,4 +164,31 @@ pub fn tails(task: &Task, length: impl Fn(&Action) -> u32) -> IndexVec<Fact, u32
         }
     }
     tails
+}
+
+/// The actions, among those that pass a test, that every solution takes.
+///
+/// It is the greatest fixed point of: a fact needs whatever all of its makers are or need.
+pub fn indispensable(task: &Task, is_wanted: impl Fn(&Action) -> bool) -> Vec<ActionId> {
+    let wanted: Vec<ActionId> = task.actions.ids().filter(|&id| is_wanted(&task.actions[id])).collect();
+    let mut needs: IndexVec<Fact, Option<FixedBitSet>> = IndexVec::filled(None, task.subjects.len());
+    let mut work: VecDeque<ActionId> = task.actions.ids().filter(|&id| task.actions[id].needs.is_empty()).collect();
+    let mut is_queued = IndexVec::<ActionId, _>::filled(false, task.actions.len());
+    while let Some(id) = work.pop_front() {
+        let (action, mut own) = (&task.actions[id], FixedBitSet::with_capacity(wanted.len()));
+        is_queued[id] = false;
+        if action.needs.iter().try_for_each(|&need| needs[need].as_ref().map(|set| own.union_with(set))).is_none() {
+            continue;
+        }
+        own.extend(wanted.binary_search(&id));
+        needs[action.gives].as_ref().inspect(|known| own.intersect_with(known));
+        if needs[action.gives].as_ref() != Some(&own) {
+            needs[action.gives] = Some(own);
+            work.extend(
+                task.users[action.gives].iter().filter(|&&user| !std::mem::replace(&mut is_queued[user], true)),
+            );
+        }
+    }
+    let all = task.roots.iter().filter_map(|&root| needs[root].as_ref()).flat_map(FixedBitSet::ones);
+    all.sorted().dedup().map(|place| wanted[place]).collect()
 }

@@ -2,17 +2,18 @@
 //!
 //! Work may move between blocks, which run more or less often. So a function is looked at in *layers*: all of it at the
 //! weight of its rarest block; then what no arm can hold, at the rest of weight one; then what each loop cannot shed, at
-//! the rest of its weight. [`landmarks`] bounds the work of each.
+//! the rest of its weight. [`landmarks`] bounds the work of each quickly, and MaxSAT more tightly.
 
 pub mod landmarks;
 pub mod r600;
 pub mod si;
 pub mod task;
 
+use crate::gym::{self, Class, Extractor, Graph, Limits, Node};
 use crate::problem::{Definition, Problem};
-use landmarks::{Heights, landmarks};
+use landmarks::{Heights, indispensable};
 use radsat_ir::program::{Block, Effect, If, Loop, Stmt, StmtId, statements};
-use radsat_ir::{IndexVec, Var};
+use radsat_ir::{Index, IndexVec, Var};
 use rustc_hash::FxHashSet;
 use task::{Action, Fact, Subject, Task, View, Work};
 
@@ -29,11 +30,28 @@ impl Layer {
     pub fn own<'l, C: Default>(&'l self, cost: impl Fn(&Action) -> C + 'l) -> impl Fn(&Action) -> C + 'l {
         move |action| if self.is_given[action.gives] { C::default() } else { cost(action) }
     }
+
+    /// What MaxSAT can show, within its limits, that a sum of costs is at least.
+    pub fn least_sum(&self, cost: impl Fn(&Action) -> f64, limits: Limits) -> f64 {
+        let (class, cost) = (|fact: &Fact| Class::new(fact.index()), self.own(cost));
+        let (classes, roots) =
+            (IndexVec::filled(Vec::new(), self.task.subjects.len()), self.task.roots.iter().map(class));
+        let mut graph = Graph { classes, roots: roots.collect(), ..Graph::default() };
+        for action in self.task.actions.iter() {
+            graph.add(Node {
+                class: class(&action.gives),
+                cost: cost(action),
+                children: action.needs.iter().map(class).collect(),
+            });
+        }
+        // The costs are whole numbers, which the solver rounds a little.
+        gym::extract(&graph, Extractor::Exact, limits).map_or(0.0, |found| (found.lower_bound - 1e-3).ceil().max(0.0))
+    }
 }
 
 /// What every cover of a function has.
 pub struct Survey<'p, 'a, T> {
-    problem: &'p Problem<'a, T>,
+    pub problem: &'p Problem<'a, T>,
     is_vliw: bool,
     /// How many actions one search for landmarks may visit.
     pub visits: usize,
@@ -53,11 +71,10 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
         // A variable that is needed brings in its next value, which may need others.
         loop {
             let (task, known) = (survey.task(&problem.function.body, true), survey.carried.len());
-            let cost = |action: &Action| f64::from(matches!(action.work, Work::Fetch(_) | Work::Carry(_)));
-            for landmark in landmarks(&task, cost, visits) {
-                match (landmark.actions.len(), task.actions[landmark.actions[0]].work) {
-                    (1, Work::Fetch(id)) => _ = survey.fetched.insert(id),
-                    (1, Work::Carry(var)) => _ = survey.carried.insert(var),
+            for id in indispensable(&task, |action| matches!(action.work, Work::Fetch(_) | Work::Carry(_))) {
+                match task.actions[id].work {
+                    Work::Fetch(id) => _ = survey.fetched.insert(id),
+                    Work::Carry(var) => _ = survey.carried.insert(var),
                     _ => {}
                 }
             }

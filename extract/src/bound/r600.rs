@@ -1,9 +1,11 @@
 //! The bound for the R600 family: the least of each thing that a program issues.
 
-use super::landmarks::{Heights, Landmark, landmarks, tails, total};
+use super::landmarks::{Heights, Landmark, indispensable, landmarks, tails, total};
 use super::task::{Action, Work};
 use super::{Layer, Survey, is_kept};
+use crate::Effort;
 use crate::cost::{SLOT_BYTES, Score, Tally};
+use crate::gym::Limits;
 use crate::problem::Problem;
 use itertools::Itertools;
 use radsat_egraph::Choice;
@@ -21,10 +23,13 @@ pub struct Least {
 }
 
 impl Least {
-    pub fn of(survey: &Survey<Target>) -> Least {
+    /// With an effort, it also asks MaxSAT.
+    pub fn of(survey: &Survey<Target>, effort: Option<Effort>) -> Least {
         let (mut placed, mut layered, layers) = (Tally::default(), Tally::default(), survey.layers());
         count_statements(survey, &survey.problem.function.body, 1.0, &mut placed);
-        layers.iter().for_each(|layer| count_layer(survey, layer, &mut layered));
+        for (n, layer) in layers.iter().enumerate() {
+            count_layer(survey, layer, effort.map(|effort| effort.limits(layers.len() - n)), &mut layered);
+        }
         let tally = Tally {
             clauses: placed.clauses.max(layered.clauses),
             fetch_clauses: placed.fetch_clauses.max(layered.fetch_clauses),
@@ -55,14 +60,16 @@ pub fn latency(action: &Action) -> u32 {
     matches!(action.work, Work::Alu(_)).into()
 }
 
-fn count_layer(survey: &Survey<Target>, layer: &Layer, tally: &mut Tally) {
+fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, tally: &mut Tally) {
     let (task, width) = (&layer.task, survey.problem.target.generation().slots());
     let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), survey.visits);
     let slots = least(|action| action.demand().slots.into());
     let vector = least(|action| f64::from(action.demand().slots) * f64::from(action.demand().is_vector));
     let trans = least(|action| action.demand().is_trans.into());
-    let halves = (total(&least(|action| matches!(action.work, Work::Half).into())) / 2.0).ceil();
+    let halves = indispensable(task, layer.own(|action| matches!(action.work, Work::Half))).len().div_ceil(2) as f64;
     let groups = crowded_groups(layer, &[(&slots, width), (&vector, 4), (&trans, 1)]).max(halves);
+    let summed = limits.map_or(0.0, |limits| layer.least_sum(|action| action.demand().slots.into(), limits));
+    let (groups, slots) = (groups.max((summed / width as f64).ceil()), total(&slots).max(summed));
     // An odd height means that a fetch came last. Each clause adds two.
     let phase = |id, height: f64| match task.actions[id].work {
         _ if layer.is_given[task.actions[id].gives] => height,
@@ -70,13 +77,13 @@ fn count_layer(survey: &Survey<Target>, layer: &Layer, tally: &mut Tally) {
         Work::Fetch(_) => (height / 2.0).floor() * 2.0 + 1.0,
         _ => height,
     };
-    let clauses = (Heights::new(task, phase).highest() / 2.0).floor().max((total(&slots) / CLAUSE_SLOTS as f64).ceil());
+    let clauses = (Heights::new(task, phase).highest() / 2.0).floor().max((slots / CLAUSE_SLOTS as f64).ceil());
     let waits = Heights::of_chains(task, layer.own(|action| matches!(action.work, Work::Fetch(_)).into())).highest();
     tally.groups += layer.weight * groups;
-    tally.slots += layer.weight * total(&slots);
+    tally.slots += layer.weight * slots;
     tally.clauses += layer.weight * clauses;
     tally.fetch_clauses += layer.weight * waits;
-    tally.bytes = tally.bytes.max(SLOT_BYTES * (total(&slots) + clauses + waits));
+    tally.bytes = tally.bytes.max(SLOT_BYTES * (slots + clauses + waits));
     if survey.problem.objective.weighs_instructions() {
         tally.instruction_weights += layer.weight * total(&least(|action| action.demand().weight));
     }

@@ -2,7 +2,8 @@
 
 use super::landmarks::{landmarks, total};
 use super::task::Action;
-use super::{Survey, is_kept};
+use super::{Layer, Survey, is_kept};
+use crate::Effort;
 use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
 use radsat_ir::effect::Action as Act;
@@ -11,7 +12,8 @@ use radsat_ir::transfer::Route;
 use radsat_isa::si::Chip;
 
 /// The least issue time in units of four cycles, and the fewest instructions, each weighted by how often it runs.
-pub fn least(survey: &Survey<&'static Chip>) -> (f64, f64) {
+/// With an effort, it also asks MaxSAT.
+pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f64) {
     let (problem, body) = (survey.problem, &survey.problem.function.body);
     // Two moves of constants may become one.
     let is_paired = |action: &Action| {
@@ -21,7 +23,11 @@ pub fn least(survey: &Survey<&'static Chip>) -> (f64, f64) {
     let layers = survey.layers();
     let weighted = |most: u8| {
         let cost = |action: &Action| if is_paired(action) { 0.0 } else { action.demand().slots.min(most).into() };
-        layers.iter().map(|layer| layer.weight * total(&landmarks(&layer.task, layer.own(cost), survey.visits))).sum()
+        let least = |(n, layer): (usize, &Layer)| {
+            let summed = effort.map_or(0.0, |effort| layer.least_sum(cost, effort.limits(layers.len() - n)));
+            layer.weight * total(&landmarks(&layer.task, layer.own(cost), survey.visits)).max(summed)
+        };
+        layers.iter().enumerate().map(least).sum()
     };
     let (units, count): (f64, f64) = (weighted(u8::MAX), if problem.model.slot > 0.0 { weighted(1) } else { 0.0 });
     let fetched = || problem.function.effects().filter(|effect| survey.is_fetched(effect) && effect.is_removable());

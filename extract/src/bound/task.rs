@@ -5,9 +5,10 @@
 use crate::problem::{Definition, Demand, Problem};
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::effect::{Action as Act, Space, TextureOp};
-use radsat_ir::eval::ONE;
+use radsat_ir::eval::{ONE, SIGN};
 use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::{IndexVec, Input, Var, index_type};
+use radsat_isa::r600::code::INLINE_CONSTANTS;
 use radsat_isa::r600::effects::uses_return_buffer;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -30,6 +31,8 @@ pub enum Subject {
     Returned(StmtId),
     /// A half of a constant, of which an ALU group reads two.
     Half(u8, u16),
+    /// The size of a literal, whose sign a modifier may give.
+    Literal(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -146,6 +149,7 @@ impl<T> Builder<'_, '_, T> {
             Subject::Effect(id) => self.add_effect(self.effects[&id]),
             Subject::Returned(id) => self.add(subject, smallvec![Subject::Effect(id)], Work::Fetch(id), None),
             Subject::Half(..) => self.add(subject, Needs::new(), Work::Half, None),
+            Subject::Literal(_) => self.add(subject, Needs::new(), Work::Free, None),
         }
     }
 
@@ -170,6 +174,11 @@ impl<T> Builder<'_, '_, T> {
             }
             (&Choice::Input(Input::Uniform { buffer, word }), _) if self.view.is_vliw => {
                 (smallvec![Subject::Half(buffer, word / 2)], Work::Free)
+            }
+            (&Choice::Const(bits), _)
+                if self.view.is_vliw && ![bits, bits & !SIGN].iter().any(|bits| INLINE_CONSTANTS.contains(bits)) =>
+            {
+                (smallvec![Subject::Literal(bits & !SIGN)], Work::Free)
             }
             _ => (goals(choice.operands()), if demand.slots > 0 { Work::Alu(demand) } else { Work::Free }),
         };

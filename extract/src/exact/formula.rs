@@ -1,8 +1,9 @@
 //! Whether some cover of a function without branches fits in so many groups, as a formula for CaDiCaL.
 //!
 //! It knows latencies, each kind of slot, the constants that a group may read, and where fetches can go. It leaves out
-//! channels, read ports and literals, so "no" is a proof, while "yes" is a schedule that the packer must still confirm.
+//! channels and read ports, so "no" is a proof, while "yes" is a schedule that the packer must still confirm.
 
+use super::passing::{CONSTANTS, Passing, passed};
 use crate::Effort;
 use crate::bound::landmarks::{Heights, tails};
 use crate::bound::r600::latency;
@@ -11,6 +12,7 @@ use itertools::Itertools;
 use radsat_egraph::Goal;
 use radsat_ir::IndexVec;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 
 /// As in DIMACS: a variable's number, or its negation.
 type Literal = i32;
@@ -25,8 +27,18 @@ pub struct Outline {
     pub outer_gaps: usize,
 }
 
-/// The choices of a cover, with the group of each instruction.
-pub type Sketch = Vec<(Goal, u16, Option<usize>)>;
+/// One choice of a cover, with its group if it is an instruction.
+pub struct Stroke {
+    pub goal: Goal,
+    pub choice: u16,
+    pub group: Option<usize>,
+    /// It comes before the last fetches.
+    pub is_early: bool,
+}
+
+pub type Sketch = Vec<Stroke>;
+
+type Reason = (ActionId, usize, Option<usize>);
 
 pub enum Answer {
     Fits(Sketch),
@@ -61,23 +73,7 @@ pub struct Formula<'t, 'e> {
     units: IndexVec<Fact, Vec<Unit>>,
     /// There is a gap before each group, and after the last.
     gaps: Vec<Literal>,
-    halves: IndexVec<Fact, SmallVec<[Fact; 2]>>,
-}
-
-/// The halves of constants that reading each fact may come to.
-fn halves(task: &Task) -> IndexVec<Fact, SmallVec<[Fact; 2]>> {
-    let mut halves = IndexVec::<Fact, SmallVec<[Fact; 2]>>::filled(SmallVec::new(), task.subjects.len());
-    for half in task.subjects.ids().filter(|&fact| matches!(task.subjects[fact], Subject::Half(..))) {
-        let mut work = vec![half];
-        while let Some(fact) = work.pop() {
-            if !halves[fact].contains(&half) {
-                halves[fact].push(half);
-                let users = task.users[fact].iter().map(|&id| &task.actions[id]);
-                work.extend(users.filter(|action| matches!(action.work, Work::Free)).map(|action| action.gives));
-            }
-        }
-    }
-    halves
+    passing: Passing,
 }
 
 impl<'t, 'e> Formula<'t, 'e> {
@@ -87,10 +83,11 @@ impl<'t, 'e> Formula<'t, 'e> {
         solver.set_callbacks(Some(Stop(effort)));
         let (readable, done, units, gaps) = Default::default();
         let mut this =
-            Formula { task, groups, solver, variables: TRUE, readable, done, units, gaps, halves: halves(task) };
+            Formula { task, groups, solver, variables: TRUE, readable, done, units, gaps, passing: Passing::new(task) };
         this.solver.add_clause([TRUE]);
         this.declare();
         task.subjects.ids().for_each(|fact| this.support(fact));
+        task.subjects.ids().for_each(|fact| this.feed(fact));
         task.roots.iter().for_each(|&root| this.require([this.readable[root][groups]]));
         (0..groups).for_each(|group| this.limit_group(group, width));
         let gaps = this.gaps.iter().map(|&gap| (gap, 1)).collect_vec();
@@ -146,14 +143,6 @@ impl<'t, 'e> Formula<'t, 'e> {
         }
     }
 
-    /// What an action must read. Constants beyond what one group can read are moved to registers, which is not modelled.
-    fn reads(&self, id: ActionId) -> SmallVec<[Fact; 4]> {
-        let action = &self.task.actions[id];
-        let halves = action.needs.iter().flat_map(|&need| &self.halves[need]).unique().count();
-        let fits = halves <= if matches!(action.work, Work::Alu(_)) { 2 } else { usize::MAX };
-        action.needs.iter().copied().filter(|&need| fits || self.halves[need].is_empty()).collect()
-    }
-
     /// A literal that implies all of some others.
     fn all(&mut self, literals: &[Literal]) -> Literal {
         match *literals {
@@ -168,33 +157,48 @@ impl<'t, 'e> Formula<'t, 'e> {
         }
     }
 
-    /// A fact is readable only for a reason.
+    /// A fact is readable only for a reason, which may be that of another in its ring.
     fn support(&mut self, fact: Fact) {
-        let task = self.task;
-        for time in (0..=self.groups).filter(|&time| self.readable[fact][time] != FALSE).collect_vec() {
-            let (mut reasons, mut sources) = (vec![self.done[fact][time]], Vec::new());
+        let (task, ring) = (self.task, self.passing.ring(fact).to_vec());
+        for time in 0..=self.groups {
+            let mut sources = Vec::new();
             if let Some(before) = time.checked_sub(1) {
                 sources
                     .extend(self.units[fact].iter().map(|unit| unit.issues[before]).chain([self.done[fact][before]]));
             }
             for action in task.makers[fact].iter().map(|&id| &task.actions[id]) {
-                let needs = action.needs.iter().map(|&need| self.readable[need][time]).collect_vec();
-                match action.work {
-                    Work::Alu(_) => {}
-                    Work::Fetch(_) => sources.push(self.all(&[&needs[..], &[self.gaps[time]]].concat())),
-                    _ => reasons.push(self.all(&needs)),
+                if let Work::Fetch(_) = action.work {
+                    let needs = action.needs.iter().map(|&need| self.readable[need][time]);
+                    sources.push(self.all(&needs.chain([self.gaps[time]]).collect_vec()));
+                }
+            }
+            self.require(sources.into_iter().chain([-self.done[fact][time]]));
+            if self.readable[fact][time] == FALSE {
+                continue;
+            }
+            let mut reasons = ring.iter().map(|&member| self.done[member][time]).collect_vec();
+            for action in ring.iter().flat_map(|&member| &task.makers[member]).map(|&id| &task.actions[id]) {
+                if !matches!(action.work, Work::Alu(_) | Work::Fetch(_)) && !self.passing.is_within_ring(action) {
+                    reasons.push(self.all(&action.needs.iter().map(|&need| self.readable[need][time]).collect_vec()));
                 }
             }
             self.require(reasons.into_iter().chain([-self.readable[fact][time]]));
-            self.require(sources.into_iter().chain([-self.done[fact][time]]));
         }
+    }
+
+    /// An instruction issues only when it can read its operands.
+    fn feed(&mut self, fact: Fact) {
+        let task = self.task;
         let units = std::mem::take(&mut self.units[fact]);
         for unit in &units {
-            let reads = unit.actions.iter().map(|&(id, chosen)| (self.reads(id), chosen)).collect_vec();
             for (group, &issue) in unit.issues.iter().enumerate().filter(|entry| *entry.1 != FALSE) {
                 self.require(unit.actions.iter().map(|action| action.1).chain([-issue]));
-                for (needs, chosen) in &reads {
-                    needs.iter().for_each(|&need| self.require([-issue, -chosen, self.readable[need][group]]));
+                for &(id, chosen) in &unit.actions {
+                    for &need in &task.actions[id].needs {
+                        let first = if self.passing.may_be_moved(task, &task.actions[id], need) { 0 } else { group };
+                        let times = &self.readable[need][first..=group];
+                        self.require([times, &[-issue, -chosen]].concat());
+                    }
                 }
             }
         }
@@ -211,8 +215,13 @@ impl<'t, 'e> Formula<'t, 'e> {
         self.at_most(width, &taking(|_| true));
         self.at_most(4, &taking(|demand| demand.is_vector));
         self.at_most(1, &taking(|demand| demand.is_trans));
-        let halves = task.subjects.entries().filter(|entry| matches!(entry.1, Subject::Half(..)));
-        self.at_most(2, &halves.map(|(half, _)| (self.readable[half][group], 1)).collect_vec());
+        // An interpolation or a cube instruction has its group's parameter, or all of its vector slots.
+        let shared = demands.iter().filter(|entry| entry.1.shared.is_some());
+        self.at_most(1, &shared.map(|entry| (entry.0, 1)).collect_vec());
+        for (is_of_kind, most) in CONSTANTS {
+            let constants = task.subjects.ids().filter(|&fact| is_of_kind(task.subjects[fact]));
+            self.at_most(most, &constants.map(|fact| (self.readable[fact][group], 1)).collect_vec());
+        }
     }
 
     /// A sequential counter of weighted literals. Entry `n` of `over` is implied by more than `n` so far.
@@ -245,31 +254,54 @@ impl<'t, 'e> Formula<'t, 'e> {
     }
 
     /// The action by which the model has a fact at some time, when that reads, and its group if it has one.
-    fn reason(&self, fact: Fact, time: usize) -> Option<(ActionId, usize, Option<usize>)> {
+    fn reason(&self, fact: Fact, time: usize) -> Option<Reason> {
         let issued = itertools::iproduct!(0..time, &self.units[fact]).find_map(|(group, unit)| {
             let chosen = unit.actions.iter().find(|action| self.holds(unit.issues[group]) && self.holds(action.1));
             chosen.map(|action| (action.0, group, Some(group)))
         });
         let is_met = |&(time, id): &(usize, ActionId)| {
             let action = &self.task.actions[id];
-            latency(action) == 0 && action.needs.iter().all(|&need| self.holds(self.readable[need][time]))
+            let is_plain = latency(action) == 0 && !self.passing.is_within_ring(action);
+            is_plain && action.needs.iter().all(|&need| self.holds(self.readable[need][time]))
         };
         let passed = || itertools::iproduct!(0..=time, self.task.makers[fact].iter().copied()).find(is_met);
         issued.or_else(|| passed().map(|(time, id)| (id, time, None)))
     }
 
+    /// The first step on a shortest way round a fact's ring to a member that has a reason of its own.
+    fn reason_in_ring(&self, fact: Fact, time: usize) -> Option<Reason> {
+        let steps = |fact: Fact| {
+            let within =
+                self.task.makers[fact].iter().filter(|&&id| self.passing.is_within_ring(&self.task.actions[id]));
+            within.map(|&id| (id, self.task.actions[id].needs[0]))
+        };
+        let (mut ways, mut next) = (steps(fact).collect_vec(), 0);
+        while let Some(&(first, member)) = ways.get(next) {
+            if self.reason(member, time).is_some() {
+                return Some((first, time, None));
+            }
+            let onward = steps(member).filter(|step| ways.iter().all(|way| way.1 != step.1)).collect_vec();
+            ways.extend(onward.into_iter().map(|step| (first, step.1)));
+            next += 1;
+        }
+        None
+    }
+
     fn sketch(&self) -> Sketch {
         let (mut sketch, mut is_seen) = (Sketch::new(), IndexVec::<Fact, _>::filled(false, self.readable.len()));
+        let last_gap = (1..self.groups).rfind(|&time| self.holds(self.gaps[time])).unwrap_or(0);
         // The earliest reader of a fact decides how it is made.
-        let mut work: std::collections::BTreeSet<_> = self.task.roots.iter().map(|&root| (self.groups, root)).collect();
+        let mut work: BTreeSet<_> = self.task.roots.iter().map(|&root| (self.groups, root)).collect();
         while let Some((time, fact)) = work.pop_first() {
             let is_new = !std::mem::replace(&mut is_seen[fact], true);
-            let Some((id, time, group)) = is_new.then(|| self.reason(fact, time)).flatten() else { continue };
-            let action = &self.task.actions[id];
-            let is_shared = matches!(self.task.subjects[fact], Subject::Shared(_));
-            let shared = action.needs.first().filter(|&&need| matches!(self.task.subjects[need], Subject::Shared(_)));
-            let group = group.or_else(|| self.reason(*shared?, time)?.2);
-            sketch.extend(action.choice.filter(|_| !is_shared).map(|(goal, n)| (goal, n, group)));
+            let reason = || self.reason(fact, time).or_else(|| self.reason_in_ring(fact, time));
+            let Some((id, time, group)) = is_new.then(reason).flatten() else { continue };
+            let (action, is_shared) =
+                (&self.task.actions[id], |fact| matches!(self.task.subjects[fact], Subject::Shared(_)));
+            let group = group.or_else(|| self.reason(passed(action).filter(|&need| is_shared(need))?, time)?.2);
+            let is_early = group.is_some_and(|group| group < last_gap);
+            let choice = action.choice.filter(|_| !is_shared(fact));
+            sketch.extend(choice.map(|(goal, choice)| Stroke { goal, choice, group, is_early }));
             work.extend(action.needs.iter().map(|&need| (time, need)));
         }
         sketch

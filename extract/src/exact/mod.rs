@@ -4,6 +4,7 @@
 //! bound; the search asks about that one until it fits, or until it costs as much as the best code.
 
 mod formula;
+mod passing;
 
 pub use formula::Sketch;
 
@@ -30,14 +31,16 @@ pub struct Exact<'p, 'a> {
 }
 
 impl<'p, 'a> Exact<'p, 'a> {
-    pub fn new(problem: &'p Problem<'a>, survey: &Survey<Target>, least: Least) -> Option<Self> {
-        let body = &problem.function.body;
-        let task = body.iter().all(|stmt| matches!(stmt, Stmt::Effect(_))).then(|| survey.task(body, true))?;
+    /// With branches or loops, the bound stays as it is given.
+    pub fn new(survey: &Survey<'p, 'a, Target>, least: Least) -> Self {
+        let (problem, body) = (survey.problem, &survey.problem.function.body);
+        let (task, is_straight) = (survey.task(body, true), body.iter().all(|stmt| matches!(stmt, Stmt::Effect(_))));
         let fetches = task.actions.iter().filter(|action| matches!(action.work, Work::Fetch(_))).count();
         let outline =
             |(inner_gaps, outer_gaps)| Outline { groups: least.tally.groups as usize, inner_gaps, outer_gaps };
         let gaps = itertools::iproduct!(0..=fetches, 0..=2).filter(|(inner, outer)| inner + outer <= fetches);
-        Some(Exact { problem, task, least, outlines: gaps.map(outline).collect(), is_settled: false })
+        let outlines = gaps.filter(|_| is_straight).map(outline).collect();
+        Exact { problem, task, least, outlines, is_settled: false }
     }
 
     fn score(&self, outline: Outline) -> Score {
@@ -51,27 +54,29 @@ impl<'p, 'a> Exact<'p, 'a> {
     }
 
     /// Among equals, the one with the most gaps, which is the likeliest to fit.
-    fn cheapest(&self) -> usize {
-        let is_cheaper = |a: usize, b: usize| self.score(self.outlines[a]).ranks < self.score(self.outlines[b]).ranks;
-        (0..self.outlines.len()).reduce(|a, b| if is_cheaper(a, b) { a } else { b }).expect("there is an outline")
+    fn cheapest(&self) -> Option<Outline> {
+        self.outlines.iter().copied().reduce(|a, b| if self.score(a).ranks < self.score(b).ranks { a } else { b })
     }
 
     pub fn bound(&self) -> Score {
-        self.score(self.outlines[self.cheapest()])
+        self.cheapest().map_or_else(|| self.least.score(self.problem), |outline| self.score(outline))
     }
 
-    /// Whether more work could raise the bound.
+    /// What to ask next, if more work could raise the bound.
+    fn question(&self) -> Option<Outline> {
+        let sizes = 1..=LARGEST / self.task.subjects.len().max(1);
+        self.cheapest().filter(|outline| !self.is_settled && sizes.contains(&outline.groups))
+    }
+
     pub fn is_open(&self) -> bool {
-        let groups = self.outlines[self.cheapest()].groups;
-        !self.is_settled && (1..=LARGEST / self.task.subjects.len().max(1)).contains(&groups)
+        self.question().is_some()
     }
 
     /// Raises the bound towards `best`, until one question takes more than so many conflicts. Returns a schedule that
     /// meets the bound, if it finds one.
     pub fn advance(&mut self, best: &Score, conflicts: i32, effort: Effort) -> Option<Sketch> {
-        while self.is_open() && self.bound().ranks < best.ranks && !effort.is_late() {
-            let (place, width) = (self.cheapest(), self.problem.target.generation().slots());
-            let asked = self.outlines[place];
+        while let Some(asked) = self.question().filter(|&it| self.score(it).ranks < best.ranks && !effort.is_late()) {
+            let width = self.problem.target.generation().slots();
             match Formula::new(&self.task, asked, width, effort).solve(conflicts) {
                 Answer::Fits(sketch) => {
                     self.is_settled = true;

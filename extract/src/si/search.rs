@@ -212,7 +212,8 @@ pub fn extract(
     // A greedy cover cannot see which copies are shared, and a short descent can.
     best.improve(setting.annealed(&market, &best, 0, (12, 0.0), effort));
     setting.tune(&mut best, false);
-    let lower_bound = lower_bound(&problem, effort);
+    let survey = Survey::new(&problem, false, effort.bound_work);
+    let mut lower_bound = self::lower_bound(&survey, None);
     for round in 0..=effort.rounds {
         effort.report(best.cost(), lower_bound);
         if best.cost() <= lower_bound || effort.is_late() {
@@ -221,7 +222,10 @@ pub fn extract(
         let (setting, seeds) =
             (Setting::new(&problem, best.shapes.clone()), round * effort.runs..(round + 1) * effort.runs);
         let results = seeds.into_par_iter().map(|seed| run(&setting, &market, &best, seed, effort.in_round(round)));
-        results.collect::<Vec<_>>().into_iter().for_each(|result| best.improve(result));
+        let tighter = || if round == 1 { self::lower_bound(&survey, Some(effort)) } else { lower_bound };
+        let (results, tighter) = rayon::join(|| results.collect::<Vec<_>>(), tighter);
+        results.into_iter().for_each(|result| best.improve(result));
+        lower_bound = tighter;
     }
     match best.outcome {
         Ok(Outcome { emitted, cost, .. }) => Ok(Extracted {
@@ -249,8 +253,8 @@ fn obstacle(problem: &Problem) -> ExtractError {
     if is_divergent { ExtractError::DivergentDescriptor } else { ExtractError::NoCover }
 }
 
-fn lower_bound(problem: &Problem, effort: Effort) -> f64 {
-    let (model, (units, instructions)) =
-        (problem.model, bound::si::least(&Survey::new(problem, false, effort.bound_work)));
+/// With an effort, it also asks MaxSAT.
+fn lower_bound(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> f64 {
+    let (model, (units, instructions)) = (survey.problem.model, bound::si::least(survey, effort));
     (model.group * units + model.slot * instructions) / 2.0 + 4.0 * model.per_vector()
 }
