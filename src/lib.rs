@@ -26,6 +26,7 @@ mod options;
 mod output;
 mod pareto;
 mod pipeline;
+mod profile;
 mod proof;
 mod report;
 mod si;
@@ -50,6 +51,7 @@ pub use source::Source;
 pub mod internal {
     pub use crate::check::check;
     pub use crate::pipeline::{Compiled, compile_function, with_large_stack};
+    pub use crate::profile::{Profile, Stage, profiled};
     pub use crate::si::{Compiled as CompiledSi, compile_function as compile_si_function};
     pub use crate::source::{Unit, read};
 }

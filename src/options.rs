@@ -1,5 +1,6 @@
 //! What a user can choose about a compilation.
 
+use crate::profile::{Profile, Stage};
 use crate::{CostModel, Error, Extractor};
 use clap::ValueEnum;
 use itertools::Itertools;
@@ -97,6 +98,7 @@ pub struct Options {
     /// Where proofs are remembered; `None` proves everything afresh.
     pub proof_cache: Option<PathBuf>,
     pub(crate) monitor: Option<Arc<dyn Monitor>>,
+    pub(crate) profile: Option<Arc<Profile>>,
 }
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.
@@ -132,6 +134,7 @@ impl Options {
             rule_files: Vec::new(),
             proof_cache: default_cache(),
             monitor: None,
+            profile: None,
         }
     }
 
@@ -147,6 +150,13 @@ impl Options {
             (device, _) => {
                 Err(Error::Usage(format!("the assumptions are about the R600 family, not {}", device.name())))
             }
+        }
+    }
+
+    pub(crate) fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        match &self.profile {
+            Some(profile) => profile.measure(stage, work),
+            None => work(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The stages, in order.
 
+use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
     Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, si, workbench,
@@ -29,7 +30,9 @@ const MAX_TABLE_OFFSET: usize = 0x8000;
 /// Runs in a thread pool of its own, which the search and the proofs then share.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
+    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let threads =
+        asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS)));
     let refuse = |error: &dyn std::fmt::Display| Error::Usage(format!("cannot start a thread: {error}"));
     let pool = pool.num_threads(threads).build().map_err(|error| refuse(&error))?;
     // A caller that is itself a worker of some pool would run that pool's jobs on its own stack while it waited.
@@ -51,7 +54,8 @@ pub struct Compiled {
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
-    let mut units = sources.iter().map(|source| source::read(source, options)).collect::<Result<Vec<_>, _>>()?.concat();
+    let read = |source| options.timed(Stage::Read, || source::read(source, options));
+    let mut units = sources.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat();
     output::prepare(&mut units, options.emit, device)?;
     let rules = &workbench::rules_for(options)?;
     let target = match device {
@@ -83,7 +87,8 @@ pub fn compile_function(
     let extract = |function: &_, selection: &_, effort: Effort| extract(function, selection, target, &model.0, effort);
     let (mut extracted, replay, graph) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
-    let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
+    let basis = options
+        .timed(Stage::Check, || radsat_verify::check(function, &replay, &binary, &extracted.witness, target))
         .map_err(|error| faulty(unit, error))?;
     let report = report(&binary, &extracted, &graph.statistics, basis, target);
     Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
@@ -111,9 +116,11 @@ pub(crate) fn search_and_prove<T>(
     let (function, effort) = (&unit.function, effort(options));
     let (graph, extracted) =
         with_selection(unit, rules, options, device, |decided, selection| extract(decided, selection, effort))?;
-    let replay = radsat_verify::replay(function, &graph.certificate, rules).map_err(|error| faulty(unit, error))?;
+    let replay = options
+        .timed(Stage::Replay, || radsat_verify::replay(function, &graph.certificate, rules))
+        .map_err(|error| faulty(unit, error))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
-    proof::discharge(&prover, replay.obligations.iter().collect(), rules)?;
+    options.timed(Stage::Prove, || proof::discharge(&prover, replay.obligations.iter().collect(), rules))?;
     Ok((extracted, replay, graph))
 }
 
@@ -136,9 +143,17 @@ fn with_selection<T>(
     search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
 ) -> Result<(Saturated, T), Error> {
     let attempt = |budget| {
-        let graph = saturate(&unit.function, rules, device, budget);
+        let budget = Budget { times_rules: options.profile.is_some(), ..budget };
+        let graph = options.timed(Stage::Saturate, || saturate(&unit.function, rules, device, budget));
+        if let Some(profile) = &options.profile {
+            rules
+                .iter()
+                .zip(graph.statistics.rules.iter())
+                .for_each(|(rule, &work)| profile.add_rule(&rule.name, work));
+        }
         let decided = graph.decided(&unit.function);
-        search(&decided, &Selection::new(&decided, &graph, device)).map(|found| (graph, found))
+        let selection = options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
+        options.timed(Stage::Search, || search(&decided, &selection)).map(|found| (graph, found))
     };
     // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
     let retry = |error| if error == ExtractError::NoCover { attempt(Budget::NO_EXPLORING) } else { Err(error) };
@@ -149,7 +164,7 @@ pub(crate) fn budget(function: &Function, level: Level) -> Budget {
     match level {
         Level::Greedy => Budget::NO_EXPLORING,
         Level::Search | Level::Exact => {
-            Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len() }
+            Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len(), times_rules: false }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The stages that are Southern Islands' own, and its outputs.
 
 use crate::pipeline::{self, Summary};
+use crate::profile::Stage;
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options, Output, Report};
 use radsat_extract::Effort;
@@ -41,7 +42,8 @@ pub fn compile_function(
     let (name, table) = (function.name.clone(), function.table.clone());
     let binary =
         Binary { name, code: encode(program), table, relocations: extracted.relocations, config: Some(config), origin };
-    let basis = radsat_verify::check_si(function, &replay, &binary, &extracted.witness)
+    let basis = options
+        .timed(Stage::Check, || radsat_verify::check_si(function, &replay, &binary, &extracted.witness))
         .map_err(|error| pipeline::faulty(unit, error))?;
     let alu = program.iter().filter(|inst| inst.format.is_scalar_alu() || inst.format.is_vector_alu()).count();
     let report = FunctionReport {

@@ -13,5 +13,5 @@ mod select;
 mod supersede;
 
 pub use rules::{RULE_FILES, builtin_rules, is_meant_for};
-pub use saturate::{Budget, Saturated, Statistics, Stop, saturate};
+pub use saturate::{Budget, RuleWork, Saturated, Statistics, Stop, saturate};
 pub use select::{Choice, Goal, Selection, r600, si};

@@ -7,10 +7,11 @@ use radsat_ir::certificate::Reason;
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::rule::{Phase, Rule, RuleId};
 use radsat_ir::{IndexVec, Op, Prim, eval};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 /// How far above a changed class a pattern can newly match.
 const PATTERN_DEPTH: usize = 4;
@@ -21,6 +22,8 @@ pub struct Pass<'r> {
     fingerprints: Vec<u64>,
     /// All its rules win.
     pub supersedes: bool,
+    /// How long each rule has taken to match, if that is wanted.
+    pub times: Option<FxHashMap<RuleId, Duration>>,
 }
 
 /// A step that has been found but not yet taken.
@@ -34,12 +37,17 @@ pub struct Pending<'r> {
 }
 
 impl<'r> Pass<'r> {
-    pub fn new(rules: &'r IndexVec<RuleId, Rule>, wanted: impl Fn(&Rule) -> bool) -> Self {
+    pub fn new(rules: &'r IndexVec<RuleId, Rule>, wanted: impl Fn(&Rule) -> bool, is_timed: bool) -> Self {
         let mut by_root = vec![Vec::new(); Prim::ALL.len()];
         for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
             by_root[rule.lhs.root().expect("a left side is an operation") as usize].push((id, rule));
         }
-        Pass { supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins), by_root, fingerprints: Vec::new() }
+        Pass {
+            supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins),
+            by_root,
+            fingerprints: Vec::new(),
+            times: is_timed.then(FxHashMap::default),
+        }
     }
 
     /// The classes at which something may match that did not last time.
@@ -82,6 +90,7 @@ impl<'r> Pass<'r> {
                     {
                         continue;
                     }
+                    let start = self.times.is_some().then(Instant::now);
                     let _ = view.matches(
                         &rule.lhs,
                         rule.holes.len(),
@@ -94,6 +103,9 @@ impl<'r> Pass<'r> {
                             if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
                         },
                     );
+                    if let Some((times, start)) = self.times.as_mut().zip(start) {
+                        *times.entry(rule_id).or_default() += start.elapsed();
+                    }
                 }
             }
         }

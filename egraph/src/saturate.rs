@@ -15,6 +15,7 @@ use radsat_isa::Device;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::time::Duration;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
 pub(crate) const MAX_ROUNDS: usize = 100;
@@ -25,10 +26,12 @@ pub struct Budget {
     pub explore_rounds: usize,
     /// Exploring stops once it has added this many nodes.
     pub explore_nodes: usize,
+    /// The clock is read around each rule's matching, which slows that.
+    pub times_rules: bool,
 }
 
 impl Budget {
-    pub const NO_EXPLORING: Budget = Budget { explore_rounds: 0, explore_nodes: 0 };
+    pub const NO_EXPLORING: Budget = Budget { explore_rounds: 0, explore_nodes: 0, times_rules: false };
 }
 
 /// Why saturation ended.
@@ -50,8 +53,27 @@ pub struct Statistics {
     pub stop: Stop,
     pub classes: usize,
     pub nodes: usize,
-    /// How often each rule changed the graph.
-    pub applied: IndexVec<RuleId, usize>,
+    pub rules: IndexVec<RuleId, RuleWork>,
+}
+
+/// What one rule did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RuleWork {
+    /// Its matches whose conditions held, those that changed the graph, and the nodes that it added.
+    pub matches: usize,
+    pub applied: usize,
+    pub nodes: usize,
+    /// For matching; zero unless the budget asks for it.
+    pub time: Duration,
+}
+
+impl std::ops::AddAssign for RuleWork {
+    fn add_assign(&mut self, other: RuleWork) {
+        self.matches += other.matches;
+        self.applied += other.applied;
+        self.nodes += other.nodes;
+        self.time += other.time;
+    }
 }
 
 /// A function's e-graph.
@@ -104,7 +126,7 @@ pub(crate) fn term(id: Id) -> Term {
 pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Device, budget: Budget) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
     let suits = suits(device, function.signature.launch.mode);
-    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule));
+    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule), budget.times_rules);
     let mut simplify = [
         pass(|rule| rule.phase == Phase::Simplify && rule.wins),
         pass(|rule| rule.phase == Phase::Simplify && !rule.wins),
@@ -176,8 +198,12 @@ impl Saturated {
         let operands = statements(&function.body).into_iter().flat_map(Stmt::operands).map(|term| classes[term]);
         let roots =
             operands.chain(tests.values().flatten().copied()).chain(return_slot).chain(always).sorted().collect();
-        let statistics =
-            Statistics { stop: Stop::Saturated, classes: 0, nodes: 0, applied: IndexVec::filled(0, rules) };
+        let statistics = Statistics {
+            stop: Stop::Saturated,
+            classes: 0,
+            nodes: 0,
+            rules: IndexVec::filled(RuleWork::default(), rules),
+        };
         Saturated {
             egraph,
             allowances: Vec::new(),
@@ -206,7 +232,8 @@ impl Saturated {
     /// since nothing else lowers what it does.
     fn build(&mut self, Pending { from, merges, wins, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
-            (Reason::Rule { holes, permits, .. }, Ok(rule)) => {
+            (Reason::Rule { rule: rule_id, holes, permits }, Ok(rule)) => {
+                self.statistics.rules[*rule_id].matches += 1;
                 if self.built >= limit && !rule.wins && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
@@ -216,6 +243,7 @@ impl Saturated {
                 let before = self.egraph.nodes().len();
                 let to = rule.right(&mut Adder(&mut self.egraph, built), &holes);
                 self.built += self.egraph.nodes().len() - before;
+                self.statistics.rules[*rule_id].nodes += self.egraph.nodes().len() - before;
                 to
             }
             (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
@@ -229,6 +257,10 @@ impl Saturated {
             self.established = self.egraph.nodes().len();
         }
         let found = pass.search(&View::new(self));
+        pass.times
+            .iter_mut()
+            .flat_map(|times| times.drain())
+            .for_each(|(rule, time)| self.statistics.rules[rule].time += time);
         let sizes = self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len())).collect_vec();
         // All results are built before anything merges, so that a step rests only on earlier rounds.
         let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
@@ -244,7 +276,7 @@ impl Saturated {
             let is_new = if step.merges { self.egraph.union(from, to) } else { from != to && known.insert((from, to)) };
             self.allowances.extend((is_new && !step.merges).then_some((from, to)));
             if let Reason::Rule { rule, .. } = step.reason {
-                self.statistics.applied[rule] += usize::from(is_new);
+                self.statistics.rules[rule].applied += usize::from(is_new);
             }
             is_new
         });

@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Write costs, bounds, verdicts and bindings as JSON.
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Print the time of each stage, and the matches, growth and time of each rule.
+    #[arg(long)]
+    profile: bool,
     #[command(flatten)]
     compiling: Compiling,
 }
@@ -39,9 +42,10 @@ fn default_output(input: &Path, emit: Emit) -> PathBuf {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { inputs, output, emit, report, compiling } = arguments;
+    let Arguments { inputs, output, emit, report, profile, compiling } = arguments;
     let watch = Arc::new(Watch::default());
-    let options = Options { emit, monitor: Some(watch.clone()), ..compiling.options()? };
+    let mut options = Options { emit, monitor: Some(watch.clone()), ..compiling.options()? };
+    let profile = profile.then(|| crate::profile::profiled(&mut options));
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
     let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).collect();
     files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
@@ -53,6 +57,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         .chain(report.as_deref().map(|path| (path, json.as_bytes())))
         .collect();
     files::write_all(&outputs)?;
+    profile.inspect(|profile| files::tell(&profile.to_string()));
     let summary: String = compiled.report.functions.iter().map(|function| format!("{function}\n")).collect();
     files::summarise(&summary, &places)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Compiling {
-    /// The chip, by llc's name: r600, rv670, rv730, rv770, cedar, redwood, cypress, barts, cayman, ...
+    /// The chip, by llc's name: r600, rv670, rv730, rv770, cedar, redwood, cypress, barts, cayman, tahiti, pitcairn, ...
     #[arg(long, value_name = "CHIP")]
     target: String,
     #[arg(short = 'O', value_enum, default_value_t)]

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-/// A superoptimising code generator for AMD's R600-family GPUs, which proves what it emits.
+/// A superoptimising code generator for AMD's R600-family and Southern Islands GPUs, which proves what it emits.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 done or proved, 1 refuted, 2 bad usage or input, 3 undecided.")]
 struct Cli {
@@ -40,7 +40,7 @@ enum Command {
     Compile(compile::Arguments),
     /// Prove or refute that a binary from any compiler is right for its source.
     Check(check::Arguments),
-    /// List a binary's groups and slots.
+    /// List a binary's instructions.
     Disasm(disasm::Arguments),
     /// Run a source in the interpreter or a binary in the simulator, and print what it did as JSON.
     Run(run::Arguments),

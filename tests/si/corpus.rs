@@ -5,6 +5,7 @@ use crate::support::{self, Verdict};
 use crate::{Case, causes, inputs, options};
 use radsat::{Grade, Source};
 use radsat_corpus::{Tolerance, files};
+use radsat_ir::effect::Action;
 use radsat_ir::program::Stage;
 use radsat_ir::world::{Fill, World};
 use radsat_isa::si::object;
@@ -30,6 +31,10 @@ fn assembler_fault(case: &Case) -> Option<String> {
 
 fn simulator_fault(case: &Case, path: &Path) -> Option<String> {
     let (function, name) = (&case.unit.function, path.file_stem()?.to_str()?);
+    // Only a pixel shader's export shows which lanes were killed.
+    if function.signature.stage != Stage::Pixel && function.effects().any(|effect| effect.action == Action::Kill) {
+        return None;
+    }
     let worlds = match std::fs::read_to_string(path) {
         Ok(text) => inputs::worlds(&text, function, causes::known(name).0).into_iter().step_by(5).collect(),
         // A shader's results depend on rounding, and its lanes may race.

@@ -9,7 +9,7 @@ use radsat_ir::rule::{Rule, RuleId};
 use radsat_isa::Device;
 
 /// As much as `-O2` gives a small program.
-const BUDGET: Budget = Budget { explore_rounds: 3, explore_nodes: 500 };
+const BUDGET: Budget = Budget { explore_rounds: 3, explore_nodes: 500, ..Budget::NO_EXPLORING };
 
 /// The size of the cheapest tree that covers the subject, if any does.
 pub fn price(subject: &Subject, rules: &IndexVec<RuleId, Rule>, device: Device) -> Option<usize> {

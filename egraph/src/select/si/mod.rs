@@ -20,6 +20,9 @@ use std::ops::ControlFlow;
 use tiles::Tile;
 use uniformity::Uniformity;
 
+/// How often one tile may match one class. A class with more is a tangle that the search could not use anyway.
+const MOST_MATCHES: usize = 96;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
     Vector,
@@ -91,6 +94,7 @@ struct Selector<'a, 'g> {
     tiles: &'a [Vec<Tile>],
     uniformity: Uniformity,
     branched_on: FxHashSet<Id>,
+    has_modifier: FxHashMap<(Id, bool), bool>,
     known: FxHashMap<Want, Goal>,
     wanted: IndexVec<Goal, Want>,
 }
@@ -105,6 +109,7 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         tiles: &tiles,
         uniformity: Uniformity::new(function, graph, &view),
         branched_on: graph.branched_on(function),
+        has_modifier: FxHashMap::default(),
         known: FxHashMap::default(),
         wanted: IndexVec::default(),
     };
@@ -288,9 +293,11 @@ impl Selector<'_, '_> {
 
     /// Where no modifier could be used, the plain goal serves, and extraction has one decision fewer.
     fn modifiable(&mut self, id: Id, bank: Bank, negates: bool) -> Goal {
-        let nodes = self.view.family(id).flat_map(|member| &self.view[member].nodes);
+        let view = self.view;
+        let nodes = view.family(id).flat_map(|member| &view[member].nodes);
         let is_modifier = |op| matches!(op, Op::Prim(prim, _) if prim == Prim::FAbs || negates && prim == Prim::FNeg);
-        let has_modifier = nodes.map(|node| node.op).any(is_modifier) && self.constant(id).is_none();
+        let look = || view.constant(id).is_none() && nodes.map(|node| node.op).any(is_modifier);
+        let has_modifier = *self.has_modifier.entry((id, negates)).or_insert_with(look);
         if has_modifier { self.want(Want::Modified(id, bank, negates)) } else { self.goal(id, bank) }
     }
 
@@ -298,9 +305,14 @@ impl Selector<'_, '_> {
     fn instructions(&mut self, id: Id, bank: Bank) -> Vec<Choice> {
         let (view, tiles) = (self.view, self.tiles);
         let mut found: Vec<(&Tile, SmallVec<[Id; 8]>)> = Vec::new();
+        let mut rooms = FxHashMap::default();
         for node in &view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
             for tile in tiles[prim as usize].iter().filter(|tile| tile.bank == bank) {
+                let room = rooms.entry(std::ptr::from_ref(tile)).or_insert(MOST_MATCHES);
+                if *room == 0 {
+                    continue;
+                }
                 let (first, scope) = (found.len(), Scope { opens_constants: true, ..Scope::default() });
                 _ = view.matches(&tile.pattern, tile.holes, scope, node, &mut |matched| {
                     let classes: SmallVec<[Id; 8]> = matched.bound().collect();
@@ -311,8 +323,9 @@ impl Selector<'_, '_> {
                     found.extend(
                         (is_new && classes.iter().all(|&operand| self.may_use(id, operand))).then_some((tile, classes)),
                     );
-                    ControlFlow::Continue(())
+                    if found.len() - first < *room { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 });
+                *room -= found.len() - first;
             }
         }
         found.into_iter().flat_map(|(tile, classes)| self.variants(tile, &classes)).collect()
