@@ -177,6 +177,19 @@ fn the_weakest_clauses_are_named() {
 }
 
 #[test]
+fn the_arm_that_a_select_does_not_take_excuses_nothing() {
+    let folder = with_rules(
+        "guard: (select (ugt 32 ?n) (shl ?a ?n) 0) => (shl ?a ?n) defined
+         rare-guard: (select (eq (mul ?n 3) 0x12345) 0 (shl ?a ?n)) => (select (eq (mul ?n 3) 0x12345) 1 (shl ?a ?n)) defined
+         nan-guard: (select (eq ?a 0x7fc00000) 0 (fadd ?a ?b)) => (fadd ?a ?b) allow nnan
+         taken: (select ?c (fge ?a ?a) ?b) => (select ?c -1 ?b) allow nnan",
+    );
+    let (_, found) = findings(&folder, "a.rules --target cypress --timeout 2");
+    let verdicts = ["guard", "rare-guard", "nan-guard", "taken"].map(|name| found[name]["verdict"].as_str().unwrap());
+    assert_eq!(verdicts, ["refuted", "refuted", "refuted", "proved"]);
+}
+
+#[test]
 fn a_condition_that_never_holds_is_a_mistake() {
     let folder = with_rules("never: (and ?a #m) => 7 if (ugt 4 #m) if (eq (popcount #m) 3)");
     folder.refuses("prove a.rules", "vacuous: rule `never` (a.rules:2): its conditions can never hold");
@@ -281,6 +294,7 @@ fn compile_uses_a_rule_only_once_it_is_proved() {
         (&*format!("{left} => (OR_INT ?a ?b)"), 1, "refuted: rule `adder`"),
         ("(floor ?a) => (ceil ?a)", 1, "refuted"),
         ("(shl ?a ?n) => (shl ?a (and ?n 31))", 3, "undecided"),
+        ("(and (ugt 32 ?n) (shl ?a ?n)) => (shl ?a ?n) defined", 2, "may still be known"),
         ("(sqrt ?a) => (hw_sqrt ?a) axiom sqrt", 2, "tested, not proved"),
         ("(kill ?a) => (KILLNE_INT ?a 0)", 2, "outside the e-graph"),
         ("(fmul ?a 1.0) => (fdiv ?a 1.0)", 2, "only approximates"),

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use maud::{Markup, html};
 
 const COLUMN: usize = 280;
-const ROW: usize = 30;
+const ROW: usize = 46;
+/// An instruction leaves the rest of its row to the curves.
+const HEIGHT: usize = 22;
 const GAP: usize = 4;
 /// How many letters fit in a column.
 const LETTERS: usize = 39;
@@ -32,8 +34,8 @@ impl Explained {
         html! {
             g {
                 title { ([text.clone()].into_iter().chain(line.notes()).join("\n")) }
-                rect x=(x) y=(y) width=(width) height=(ROW - 2 * GAP) rx="4" fill=(fill) {}
-                text x=(x + GAP) y=(y + ROW / 2) { (String::from_iter(text.chars().take(LETTERS * (width + 2 * GAP) / COLUMN))) }
+                rect x=(x) y=(y) width=(width) height=(HEIGHT) rx="4" fill=(fill) {}
+                text x=(x + GAP) y=(y + 2 * HEIGHT / 3) { (String::from_iter(text.chars().take(LETTERS * (width + 2 * GAP) / COLUMN))) }
             }
         }
     }
@@ -42,7 +44,7 @@ impl Explained {
         let ([x1, y1], [x2, y2]) =
             [maker, user].map(|line| self.cell(line)).map(|[x, y, _]| [x + COLUMN / 2, y]).into();
         // A long curve bows out, so that it does not lie under the short ones.
-        let (y1, bend) = (y1 + ROW - 2 * GAP, y2.saturating_sub(y1 + ROW).min(2 * COLUMN));
+        let (y1, bend) = (y1 + HEIGHT, y2.saturating_sub(y1 + ROW).min(2 * COLUMN));
         html! { path d=(format!("M{x1} {y1} Q{} {} {x2} {y2}", (x1 + x2) / 2 + bend, (y1 + y2) / 2)) {} }
     }
 

@@ -84,8 +84,25 @@ fn tamed(rule: Rule) -> Result<Rule, &'static str> {
     if right().any(|term| term.uses(&Prim::is_ideal)) && !rule.lhs.uses(&Prim::is_ideal) {
         return Err("it would bring in an operation that the hardware only approximates");
     }
+    if rule.ground == Ground::WhereDefined && !is_free_where_unspecified(&rule.lhs) {
+        return Err("where its left side is unspecified, some of that side's bits may still be known and relied on");
+    }
     let wins = rule.wins && right().map(Pattern::size).sum::<usize>() < rule.lhs.size();
     Ok(Rule { wins, phase: rule.phase.min(Phase::Offer), ..rule })
+}
+
+/// Whether the pattern may be any word at all once an operation in it is unspecified. Under `and` it may not, and a
+/// program's `select` can turn into that.
+fn is_free_where_unspecified(pattern: &Pattern) -> bool {
+    use Prim::*;
+    let Pattern::Apply(prim, args) = pattern else { return true };
+    let is_partial = |prim| matches!(prim, Shl | LShr | AShr | Clz | Ctz | UDiv | SDiv | URem | SRem);
+    let partial = args.iter().filter(|arg| arg.uses(&is_partial)).collect::<Vec<_>>();
+    match partial[..] {
+        [] => true,
+        [only] => matches!(prim, Not | Xor | Add | Sub | FNeg | Reverse) && is_free_where_unspecified(only),
+        _ => false,
+    }
 }
 
 fn is_chip(machine: &Machine, chip: Device) -> bool {

@@ -174,7 +174,7 @@ impl Runner<'_> {
         let offset = words.pop_if(|_| operation.has_offset).flatten().map_or(0, |offset| offset & 0xffff);
         if matches!(operation.meaning, Meaning::Load | Meaning::Store | Meaning::Atomic(_)) {
             words[0] = Some(args[0].wrapping_add(offset));
-            self.is_misaligned |= args[0].wrapping_add(offset) % 4 != 0;
+            self.is_misaligned |= !args[0].wrapping_add(offset).is_multiple_of(4);
         }
         if let Some(instruction) = operation.instruction.filter(|_| self.simulates) {
             // A killed pixel hands nothing back, so what is pure runs in a world of its own.

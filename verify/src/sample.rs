@@ -61,16 +61,25 @@ impl Statement {
         let agrees = |&Observation { left, right, .. }: &Observation| {
             values[left] == values[right] || self.is_float(left) && self.excuses(values[left], values[right])
         };
-        self.difference(&values, agrees).filter(|_| self.speaks_of(&values))
+        self.difference(&values, agrees)?;
+        let spoiled = self.spoiled(&values);
+        let is_decided = self.conditions.iter().all(|&condition| !spoiled[condition]);
+        self.difference(&values, |seen| agrees(seen) || spoiled[seen.left]).filter(|_| is_decided)
     }
 
-    /// The left side is specified, and meets no value that its permissions rule out.
-    fn speaks_of(&self, values: &IndexVec<Term, u32>) -> bool {
-        let words = |args: &[Term]| args.iter().map(|&arg| values[arg]).collect_vec();
+    /// The terms that rest on an unspecified result, or on a value that the permissions rule out.
+    fn spoiled(&self, values: &IndexVec<Term, u32>) -> IndexVec<Term, bool> {
         let is_ruled_out =
             |x: f32| self.allows(Permits::NNAN) && x.is_nan() || self.allows(Permits::NINF) && x.is_infinite();
-        self.given_operations().all(|(prim, args, _)| prim.is_opaque() || eval::fold(prim, &words(args)).is_some())
-            && !self.left_floats().any(|term| is_ruled_out(f32::from_bits(values[term])))
+        let mut spoiled = IndexVec::filled(false, values.len());
+        for (prim, args, own) in self.operations() {
+            let words = args.iter().map(|&arg| values[arg]).collect_vec();
+            let is_used = |n: usize| prim != Prim::Select || n != if words[0] == 0 { 1 } else { 2 };
+            spoiled[own] = !prim.is_opaque() && eval::fold(prim, &words).is_none()
+                || self.left_floats(own).iter().any(|&term| is_ruled_out(f32::from_bits(values[term])))
+                || args.iter().enumerate().any(|(n, &arg)| is_used(n) && spoiled[arg]);
+        }
+        spoiled
     }
 
     fn excuses(&self, left: u32, right: u32) -> bool {

@@ -16,8 +16,11 @@ pub(crate) struct Observation {
     pub right: Term,
 }
 
-/// It is built in order: the left side, the conditions, the right side. Terms fold as they are built, so that an
-/// instance's constants reach the solver as numbers.
+/// The left side is built first. Terms fold as they are built, so that an instance's constants reach the solver as
+/// numbers.
+///
+/// A ground may rule out some values of the left side's operations. Such a value *spoils* all that uses it, but for a
+/// select that does not take it, and only an observation that is spoiled on the left is excused.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub(crate) terms: Terms,
@@ -26,9 +29,8 @@ pub struct Statement {
     pub(crate) conditions: Vec<Term>,
     pub(crate) observations: Vec<Observation>,
     pub(crate) ground: Ground,
-    /// How many terms there were once the left side was built, and once the conditions were.
+    /// How many terms there were once the left side was built.
     left_terms: usize,
-    given_terms: usize,
 }
 
 impl Domain for Statement {
@@ -50,7 +52,7 @@ impl Domain for Statement {
 impl Statement {
     pub(crate) fn new(ground: Ground) -> Statement {
         let (terms, holes, conditions, observations) = Default::default();
-        Statement { terms, holes, conditions, observations, ground, left_terms: 0, given_terms: 0 }
+        Statement { terms, holes, conditions, observations, ground, left_terms: 0 }
     }
 
     pub(crate) fn hole(&mut self, name: &str, constant: Option<u32>) -> Term {
@@ -68,9 +70,8 @@ impl Statement {
         self.left_terms = self.terms.nodes().len();
     }
 
-    pub(crate) fn assume(&mut self, conditions: Vec<Term>) {
-        self.conditions = conditions;
-        self.given_terms = self.terms.nodes().len();
+    pub(crate) fn is_left(&self, term: Term) -> bool {
+        term.index() < self.left_terms
     }
 
     pub(crate) fn observe(&mut self, name: &str, left: Term, right: Term) {
@@ -84,7 +85,7 @@ impl Statement {
         let left = rule.lhs.evaluate(&mut statement, &holes);
         statement.end_left();
         let conditions = rule.conditions.iter().map(|condition| condition.evaluate(&mut statement, &holes)).collect();
-        statement.assume(conditions);
+        statement.conditions = conditions;
         let right = rule.right(&mut statement, &holes);
         statement.observe(RESULT, left, right);
         statement
@@ -106,7 +107,7 @@ impl Statement {
         let result = prim.map_or(operands[0], |prim| statement.apply(prim, &operands));
         let fact = function.evaluate(&mut statement, &facts);
         let claim = Facts::claim(&mut statement, field, fact, result);
-        statement.assume(conditions);
+        statement.conditions = conditions;
         let holds = statement.constant(eval::TRUE);
         statement.observe(FIELDS[field], claim, holds);
         statement
@@ -154,18 +155,17 @@ impl Statement {
     }
 
     pub(crate) fn left_operations(&self) -> impl Iterator<Item = (Prim, &[Term], Term)> {
-        self.operations().take_while(|entry| entry.2.index() < self.left_terms)
+        self.operations().take_while(|entry| self.is_left(entry.2))
     }
 
-    /// Those of the left side and of the conditions.
-    pub(crate) fn given_operations(&self) -> impl Iterator<Item = (Prim, &[Term], Term)> {
-        self.operations().take_while(|entry| entry.2.index() < self.given_terms)
-    }
-
-    /// The operands and results of the left side's float operations, of which `nnan` and `ninf` speak.
-    pub(crate) fn left_floats(&self) -> impl Iterator<Item = Term> {
-        let floats = self.left_operations().filter(|entry| entry.0.reads_floats());
-        floats.flat_map(|(prim, args, own)| args.iter().copied().chain(prim.gives_float().then_some(own)))
+    /// The operands and the result of one of the left side's float operations, of which `nnan` and `ninf` speak.
+    pub(crate) fn left_floats(&self, term: Term) -> Vec<Term> {
+        match self.terms[term].op {
+            Op::Prim(prim, _) if prim.reads_floats() && self.is_left(term) => {
+                self.terms[term].args.iter().copied().chain(prim.gives_float().then_some(term)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The term is the result of float arithmetic, so a permission lets it keep a denormal or a NaN's bits.

@@ -41,7 +41,7 @@ impl Prover {
         if first.left_operations().any(|entry| Bits::specified(entry.0, &operands).is_some()) {
             search.offer("defined".into(), |statement| statement.on(Ground::WhereDefined));
         }
-        if first.left_floats().next().is_some() && !search.permissions(Permits::empty()) {
+        if first.left_operations().any(|entry| entry.0.reads_floats()) && !search.permissions(Permits::empty()) {
             search.permissions(rounding_flag(first));
         }
         [Prim::IsNumber, Prim::IsCanonical].into_iter().for_each(|test| search.conditions(test));

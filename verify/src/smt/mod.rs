@@ -10,7 +10,7 @@ pub use integers::Integers;
 pub use query::Query;
 pub use reals::Reals;
 
-use radsat_ir::{Index, Op, Prim, Term, Terms};
+use radsat_ir::{Index, IndexVec, Op, Prim, Term, Terms};
 use std::fmt::Write;
 
 /// A way to write words and primitives.
@@ -37,15 +37,21 @@ pub fn name(term: Term) -> String {
     format!("t{}", term.index())
 }
 
+/// The roots, and all that is under them.
+fn needed(terms: &Terms, roots: &[Term]) -> IndexVec<Term, bool> {
+    let mut needed = IndexVec::filled(false, terms.nodes().len());
+    roots.iter().for_each(|&root| needed[root] = true);
+    for (term, node) in terms.nodes().entries().rev() {
+        node.args.iter().for_each(|&arg| needed[arg] |= needed[term]);
+    }
+    needed
+}
+
 /// Declares the roots and all that is under them, each by its [`name`]. Variables are free.
 pub fn declare<T: Theory>(theory: &T, terms: &Terms, roots: &[Term]) -> Option<String> {
-    let mut needed = vec![false; terms.nodes().len()];
-    roots.iter().for_each(|root| needed[root.index()] = true);
-    for (term, node) in terms.nodes().entries().rev() {
-        node.args.iter().for_each(|arg| needed[arg.index()] |= needed[term.index()]);
-    }
+    let needed = needed(terms, roots);
     let mut text = theory.prelude();
-    for (term, node) in terms.nodes().entries().filter(|(term, _)| needed[term.index()]) {
+    for (term, node) in terms.nodes().entries().filter(|(term, _)| needed[*term]) {
         let (own, mut lemmas) = (name(term), Vec::new());
         let value = match node.op {
             Op::Const(bits) => Some(theory.constant(bits)?),

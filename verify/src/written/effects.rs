@@ -57,7 +57,7 @@ impl Case {
         let left = side.finish(result);
         let zero = case.statement.constant(0);
         conditions.extend((left.misaligned != zero).then(|| case.statement.apply(Prim::Eq, &[left.misaligned, zero])));
-        case.statement.assume(conditions);
+        case.statement.conditions = conditions;
         let mut side = Side::new(&mut case);
         let result = machine.right(rule, &mut side, &holes);
         let right = side.finish(result);
