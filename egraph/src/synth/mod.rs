@@ -128,7 +128,8 @@ impl<'a> Synthesiser<'a> {
         let mut weakest_first =
             [Ground::Exact].into_iter().chain(permitted).map(|ground| Rule { ground, ..rule.clone() });
         let mut rule = weakest_first.find(|rule| (self.proves)(rule))?;
-        for constant in constants(&rule.lhs).into_iter().unique() {
+        // What holds of zero holds of the denormals too, which would only obscure the rule.
+        for constant in constants(&rule.lhs).into_iter().unique().filter(|&bits| bits != 0) {
             let general = general::generalisations(&rule, constant).find(|general| (self.proves)(general));
             rule = general.unwrap_or(rule);
         }
