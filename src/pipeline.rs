@@ -21,6 +21,8 @@ use std::time::Instant;
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 4;
+/// The length of `-O3` without a time limit.
+const EXACT_ROUNDS: usize = 3;
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
 
@@ -78,7 +80,7 @@ pub fn compile_function(
         return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
     };
     let model = options.resolved_model();
-    let extract = |function: &_, selection: &_, effort| extract(function, selection, target, &model.0, effort);
+    let extract = |function: &_, selection: &_, effort: Effort| extract(function, selection, target, &model.0, effort);
     let (mut extracted, replay, graph) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
     let basis = radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
@@ -138,20 +140,31 @@ fn with_selection<T>(
         let decided = graph.decided(&unit.function);
         search(&decided, &Selection::new(&decided, &graph, device)).map(|found| (graph, found))
     };
-    let budget = match options.level {
-        Level::Greedy => Budget::NO_EXPLORING,
-        Level::Search => Budget { explore_rounds: 3, explore_nodes: 500 + 6 * unit.function.terms.nodes().len() },
-    };
     // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
     let retry = |error| if error == ExtractError::NoCover { attempt(Budget::NO_EXPLORING) } else { Err(error) };
-    attempt(budget).or_else(retry).map_err(|error| refused(unit, error))
+    attempt(budget(&unit.function, options.level)).or_else(retry).map_err(|error| refused(unit, error))
 }
 
-fn effort(options: &Options) -> Effort {
+pub(crate) fn budget(function: &Function, level: Level) -> Budget {
+    match level {
+        Level::Greedy => Budget::NO_EXPLORING,
+        Level::Search | Level::Exact => {
+            Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len() }
+        }
+    }
+}
+
+fn effort(options: &Options) -> Effort<'_> {
     let extractor = options.resolved_extractor();
     let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000) } else { (0, 0) };
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    Effort { extractor: extractor.into(), runs, work, deadline }
+    let (rounds, bound_work) = match options.level {
+        Level::Greedy => (0, 200_000),
+        Level::Search => (0, 3_000_000),
+        Level::Exact => (if deadline.is_some() { usize::MAX } else { EXACT_ROUNDS }, 50_000_000),
+    };
+    let (rounds, monitor) = (if runs > 0 { rounds } else { 0 }, options.monitor.as_deref());
+    Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline, monitor }
 }
 
 /// Encodes a program, with its constant table after it.
@@ -212,11 +225,6 @@ pub(crate) struct Summary<'a> {
 impl Summary<'_> {
     /// The counts of the code are left at nothing.
     pub fn report(self, name: &str) -> FunctionReport {
-        let grade = match self.basis {
-            Basis { axioms: 1.., .. } => Grade::Approximate,
-            Basis { relaxed: true, .. } => Grade::Relaxed,
-            _ => Grade::Exact,
-        };
         FunctionReport {
             name: name.into(),
             cost: self.cost.ceil() as u64,
@@ -224,7 +232,7 @@ impl Summary<'_> {
             optimal: self.cost <= self.lower_bound,
             cover_optimal: None,
             verdict: Verdict::Proved,
-            grade,
+            grade: Grade::of(self.basis),
             assumptions: self.basis.axiom_names().map(String::from).collect(),
             saturated: self.statistics.stop == Stop::Saturated,
             stop_reason: self.statistics.stop.name().into(),
