@@ -36,7 +36,7 @@ const fn near(
     Axiom { name, statement, claim: Claim::Near { operands, relative: ulps * f32::EPSILON, absolute } }
 }
 
-pub const AXIOMS: [Axiom; 13] = [
+pub const AXIOMS: [Axiom; 14] = [
     near("rcp", "a / b is a times RECIP_IEEE of b", -1e18..=1e18, 1.5, f32::MIN_POSITIVE),
     near("sqrt", "SQRT_IEEE is the square root", 0.0..=f32::MAX, 1.0, 0.0),
     near("rsq", "RECIPSQRT_IEEE is the reciprocal of SQRT_IEEE", 0.0..=f32::MAX, 1.5, 0.0),
@@ -62,6 +62,7 @@ pub const AXIOMS: [Axiom; 13] = [
         statement: "a root corrected by its residue, which fused multiply-adds give exactly, is the rounded one",
         claim: Claim::Rounded,
     },
+    near("sqrt-by-rsq", "RECIP_IEEE of RECIPSQRT_IEEE is the square root, as llc has it", 0.0..=f32::MAX, 1.5, 0.0),
 ];
 
 pub fn position(name: &str) -> Option<usize> {

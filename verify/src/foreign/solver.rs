@@ -77,6 +77,8 @@ pub enum Effort {
     Full,
 }
 
+/// z3 does not get through more float operations than this bit by bit, and overruns its time in trying.
+const MAX_ROUNDINGS: usize = 6;
 const GLANCE: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -103,6 +105,23 @@ fn cone(values: &Values, roots: &[Term]) -> Vec<Term> {
         }
     }
     found.into_iter().sorted().collect()
+}
+
+/// The precisions that are worth trying, the cheapest first.
+fn precisions(values: &Values, claim: Term) -> Vec<Precision> {
+    let precision = |&term: &Term| match values.terms[term].op {
+        Op::Prim(prim, _) => {
+            Some((Precision::of(prim, values.terms[term].args.iter().any(|&arg| values.known(arg).is_some())), prim))
+        }
+        _ => None,
+    };
+    let found = cone(values, &[claim]).iter().filter_map(precision).collect_vec();
+    let rounds = |prim: Prim| {
+        matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::FMulLegacy | Prim::Fma) || prim.is_ideal()
+    };
+    let is_small = found.iter().filter(|entry| rounds(entry.1)).count() <= MAX_ROUNDINGS;
+    let levels = found.into_iter().map(|entry| entry.0).filter(|&level| is_small || level < Precision::Float);
+    levels.chain([Precision::Linear]).sorted().dedup().collect()
 }
 
 impl Solver {
@@ -144,16 +163,8 @@ impl Solver {
     }
 
     fn ask(&mut self, values: &Values, claim: Term, effort: Effort) -> bool {
-        let precision = |&term: &Term| match values.terms[term].op {
-            Op::Prim(prim, _) => {
-                Precision::of(prim, values.terms[term].args.iter().any(|&arg| values.known(arg).is_some()))
-            }
-            _ => Precision::Linear,
-        };
-        let needed =
-            cone(values, &[claim]).iter().map(precision).chain([Precision::Linear]).sorted().dedup().collect_vec();
-        let (levels, limit) =
-            if effort == Effort::Glance { (&needed[..1], GLANCE) } else { (&needed[..], self.patience) };
+        let (needed, is_glance) = (precisions(values, claim), effort == Effort::Glance);
+        let (levels, limit) = if is_glance { (&needed[..1], GLANCE) } else { (&needed[..], self.patience) };
         levels.iter().any(|precision| {
             let result = self.run(query(precision, values, &self.assumptions, claim), limit).0;
             self.timed_out |= result == SatResult::Unknown && effort == Effort::Full;
@@ -175,8 +186,9 @@ impl Solver {
     /// Inputs that break a claim, and keep the assumptions and some further masks.
     pub fn suspect(&self, values: &Values, claim: Term, wishes: &[Term]) -> Option<Suspect> {
         let kept = [&self.assumptions, wishes].concat();
-        let model = [Precision::Float, Precision::Linear]
+        let model = precisions(values, claim)
             .iter()
+            .rev()
             .find_map(|precision| self.run(query(precision, values, &kept, claim), self.patience / 2).1)?;
         let word = |term: Term| {
             Some(model.eval(&z3::ast::BV::new_const(format!("w{}", name(term)), 32), true)?.as_u64()? as u32)

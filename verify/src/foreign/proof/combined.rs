@@ -7,15 +7,20 @@
 use super::Proof;
 use crate::foreign::machine::EventId;
 use crate::foreign::solver::Effort;
-use crate::foreign::step::{Kind, Step, add_wide};
-use crate::foreign::values::Values;
+use crate::foreign::step::{Kind, Step, View, add_wide};
+use crate::foreign::values::{Lanes, Values};
 use radsat_ir::effect::Atomic;
 use radsat_ir::{Domain, Prim, Term};
 
-type Wide = [Term; 2];
+pub type Wide = [Term; 2];
+
+/// One word is repeated, and only the first half of what is made from it is then used.
+pub fn wide(words: &[Term]) -> Wide {
+    [words[0], words[words.len() - 1]]
+}
 
 /// The operand that does the work of so many, which are at least one unless the operation can be undone.
-fn repeated(values: &mut Values, atomic: Atomic, operand: Wide, mut count: Term) -> Wide {
+pub fn repeated(values: &mut Values, atomic: Atomic, operand: Wide, mut count: Term) -> Wide {
     match atomic {
         Atomic::Add | Atomic::Sub => {}
         Atomic::Xor => count = values.with(Prim::And, count, 1),
@@ -27,7 +32,7 @@ fn repeated(values: &mut Values, atomic: Atomic, operand: Wide, mut count: Term)
 }
 
 /// The result of one operation on one word or two; `None` for one that cannot be combined.
-fn updated(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8) -> Option<Wide> {
+pub fn updated(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8) -> Option<Wide> {
     let mut each = |prim| [0, 1].map(|n| values.apply(prim, &[old[n], operand[n]]));
     let (order, [a, b]) = match atomic {
         Atomic::Add => return Some(add_wide(values, old, operand)),
@@ -52,7 +57,7 @@ fn updated(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words:
 }
 
 /// What a lane sees after so many others have applied an operand.
-fn seen(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8, rank: Term) -> Option<Wide> {
+pub fn seen(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8, rank: Term) -> Option<Wide> {
     let before = repeated(values, atomic, operand, rank);
     let new = updated(values, atomic, old, before, words)?;
     let is_invertible = matches!(atomic, Atomic::Add | Atomic::Sub | Atomic::Xor);
@@ -62,24 +67,36 @@ fn seen(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8
 impl Proof<'_> {
     /// Pays for an atomic with an event that does it for all lanes, and gives the lane's results.
     pub(super) fn pay_combined(&mut self, step: &Step, guard: Term, id: EventId) -> Option<Vec<Term>> {
-        let (Kind::Atomic(_, atomic, words), event) = (step.kind, &self.trace.events[id]) else { return None };
-        let values = &mut *self.values;
-        let lanes = values.led_by(event.guard).filter(|_| self.unpaid[id] == event.guard)?;
-        let is_same_set = lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
+        let (Kind::Atomic(view, atomic, words), event) = (step.kind, &self.trace.events[id]) else { return None };
+        let (lanes, values) = (self.combines(guard, id)?, &mut *self.values);
         let [own, theirs] = [step, &event.step].map(|step| step.operands.iter().copied().collect::<Option<Vec<_>>>());
-        let (mut own, theirs) =
-            (own.filter(|own| is_same_set && own.iter().all(|&term| values.is_uniform(term)))?, theirs?);
-        let (data, wide) = (own.len() - usize::from(words), |words: &[Term]| [words[0], words[words.len() - 1]]);
-        let (rank, count, leads) = (values.rank(lanes), values.count(lanes), values.leads(lanes));
+        let (mut own, theirs) = (own.filter(|own| own.iter().all(|&term| values.is_uniform(term)))?, theirs?);
+        let data = own.len() - usize::from(words);
+        let (rank, count) = (values.rank(lanes), values.count(lanes));
         let results = seen(values, atomic, wide(&event.results), wide(&own[data..]), words, rank)?;
         let total = repeated(values, atomic, wide(&own[data..]), count);
         own[data..].copy_from_slice(&total[..words.into()]);
-        let (is_same, leader) = (values.all_equal(&own, &theirs), values.and(guard, leads));
-        let (is_leader, in_order) = (values.equal(leader, event.guard), self.in_order(id));
-        let claims = [is_leader, self.values.implies(leader, is_same), self.values.implies(leader, in_order)];
+        let claims =
+            [values.all_equal(&own, &theirs), self.in_order(id)].map(|claim| self.values.implies(event.guard, claim));
         claims.into_iter().all(|claim| self.proves(claim, Effort::Full)).then_some(())?;
         self.unpaid[id] = self.values.truth(false);
+        self.forget_memory(view, guard);
         Some(results[..words.into()].to_vec())
+    }
+
+    /// The lanes for which a mask is true, if an unpaid event is taken by exactly the first of them.
+    pub(super) fn combines(&mut self, guard: Term, id: EventId) -> Option<Lanes> {
+        let (theirs, values) = (self.trace.events[id].guard, &mut *self.values);
+        let lanes = values.led_by(theirs).filter(|_| self.unpaid[id] == theirs)?;
+        let is_same_set = lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
+        let leads = values.leads(lanes);
+        (is_same_set && values.and(guard, leads) == theirs).then_some(lanes)
+    }
+
+    /// The binary's other lanes count no new version of memory here, so none of its versions is the source's from now on.
+    pub(super) fn forget_memory(&mut self, view: View, guard: Term) {
+        let version = self.values.fresh(false);
+        view.bank().into_iter().for_each(|bank| self.memory.renew(self.values, bank, guard, version));
     }
 }
 

@@ -40,6 +40,9 @@ impl From<Gap> for Miss {
 
 impl<'a> Proof<'a> {
     pub(super) fn cycle(&mut self, cycle: &'a Loop, guard: Term) -> Result<(), Gap> {
+        if let Some(enter) = self.pay_combined_loop(cycle, guard) {
+            return self.leave(&self.trace.trips[&enter]);
+        }
         let enter = self.entry(guard)?;
         let trip = &self.trace.trips[&enter];
         let gap = |message: &str| Gap { message: message.into(), place: Some(self.trace.events[enter].place) };
@@ -180,6 +183,11 @@ impl<'a> Proof<'a> {
         }
         self.unpaid[trip.leave] = self.values.truth(false);
         self.require_paid(enter.index()..trip.leave.index())?;
+        Ok(self.leave(trip)?)
+    }
+
+    /// What is required of any trip is proved before the trip is taken to be the last.
+    fn leave(&mut self, trip: &Trip) -> Result<(), Gap> {
         self.meet_requirements(trip.requirements)?;
         self.solver.assume(self.values, trip.afterwards);
         Ok(())

@@ -75,10 +75,18 @@ impl Proof<'_> {
     fn by_magnitudes(&mut self, prim: Prim, args: &[Term]) -> Option<Term> {
         let unsigned = [(Prim::SDiv, Prim::UDiv), (Prim::SRem, Prim::URem)].into_iter().find(|pair| pair.0 == prim)?.1;
         let signs = [0, 1].map(|n| self.values.with(Prim::AShr, args[n], 31));
-        let magnitudes = [0, 1].map(|n| self.negated_if(signs[n], args[n]));
+        let magnitudes = [0, 1].map(|n| self.magnitude(signs[n], args[n]));
         let result = self.lowered(unsigned, Permits::empty(), &magnitudes)?;
         let sign = if prim == Prim::SDiv { self.apply(Prim::Xor, &signs) } else { signs[0] };
         Some(self.negated_if(sign, result))
+    }
+
+    /// In whichever of its usual forms the binary has.
+    fn magnitude(&mut self, sign: Term, word: Term) -> Term {
+        let (zero, lowered) = (self.constant(0), self.values.apply(Prim::Add, &[word, sign]));
+        let negated = self.values.apply(Prim::Sub, &[zero, word]);
+        let forms = [self.values.apply(Prim::SMax, &[word, negated]), self.values.apply(Prim::Xor, &[lowered, sign])];
+        forms.into_iter().find(|&form| form < self.frontier).unwrap_or_else(|| self.negated_if(sign, word))
     }
 
     fn negated_if(&mut self, mask: Term, word: Term) -> Term {

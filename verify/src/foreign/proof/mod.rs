@@ -9,6 +9,7 @@ mod induction;
 mod lowering;
 mod matching;
 mod reads;
+mod retry;
 mod translate;
 
 pub use reads::Marks;

@@ -48,14 +48,17 @@ impl Proof<'_> {
     pub(super) fn read(&mut self, effect: &Effect, step: &Step, view: View, guard: Term) -> Result<Term, Gap> {
         let is_fixed = effect.action.is_pure() || view.bank().is_none();
         let has_fences = self.function.effects().any(|other| other.action.is_fence());
-        let is_ordered = !is_fixed && view.is_shared() && (effect.volatile || has_fences);
+        let is_guess = || effect.results.iter().all(|&var| super::retry::is_guess(self.function, var));
+        let is_ordered = !is_fixed && view.is_shared() && (effect.volatile || has_fences && !is_guess());
         let address = memory::given(self.values, step);
         let mut word = self.memory.read(self.values, view, &address, false);
         if word >= self.frontier || is_ordered || view.needs_quads() || matches!(view, View::Described(..)) {
             match self.counterpart(step, view, guard, is_fixed, is_ordered) {
                 Some(id) => {
                     word = self.trace.events[id].results[0];
-                    self.keep_order(effect, step, guard, id)?;
+                    if is_ordered || is_fixed || !has_fences {
+                        self.keep_order(effect, step, guard, id)?;
+                    }
                 }
                 None if is_ordered || !matches!(view, View::Words(_)) => {
                     return Err(Gap::new(format!(
@@ -93,7 +96,7 @@ impl Proof<'_> {
                 if is_ordered || view.needs_quads() { self.values.implies(guard, event.guard) } else { is_there };
             let covers = self.values.settles(guard, event.guard) == Some(true);
             candidates.push((
-                !covers,
+                !covers || step.is_coherent != event.step.is_coherent,
                 self.values.known(is_there).is_none(),
                 id,
                 [is_there, runs],

@@ -67,13 +67,19 @@ fn varied(function: &Function, term: Term, seed: u64, result: u32) -> u32 {
     let direction = if seed < 2 { [1.0, -1.0][seed as usize] } else { 2.0 * random.f32() - 1.0 };
     let may_flush = !function.signature.launch.mode.keeps_denormals || !permits.is_empty();
     let absolute = if let Some(Claim::Near { absolute, .. }) = claim(prim) { *absolute } else { 0.0 };
+    // A choice may have become a legacy minimum, and which of two zeros that gives is not confirmed.
     match () {
         _ if !is_float(&function.terms, term) => result,
         _ if x.is_nan() => eval::QUIET_NAN | random.u32(..),
         _ if x.is_normal() && rounds(prim, permits) || absolute > 0.0 => {
             (x + direction * (NUDGE * x.abs() + absolute)).to_bits()
         }
-        _ if x == 0.0 && (permits.contains(Permits::NSZ) || is_extreme(prim)) && seed % 2 == 0 => result ^ SIGN,
+        _ if x == 0.0
+            && (permits.contains(Permits::NSZ) || is_extreme(prim) || prim == Prim::Select)
+            && seed % 2 == 0 =>
+        {
+            result ^ SIGN
+        }
         _ if x.abs() < f32::MIN_POSITIVE && may_flush => result & SIGN | u32::from(x == 0.0),
         _ => result,
     }

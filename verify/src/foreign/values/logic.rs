@@ -8,8 +8,8 @@ index_type! {
     pub Formula
 }
 
-/// Beyond this many nodes a new mask is taken for an atom, which loses identities but is never wrong.
-const MAX_NODES: usize = 1 << 18;
+/// Beyond this much work a new mask is taken for an atom, which loses identities but is never wrong.
+const MAX_CHOICES: usize = 1 << 18;
 
 /// The newest atom is tested first. Both constants have none.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,10 +36,6 @@ impl Logic {
         Formula::new(value.into())
     }
 
-    pub fn is_full(&self) -> bool {
-        self.tests.len() > MAX_NODES
-    }
-
     pub fn atom(&mut self, atom: Term) -> Formula {
         self.test(Test { atom: Some(atom), arms: [false, true].map(Logic::constant) })
     }
@@ -51,29 +47,30 @@ impl Logic {
         *self.known.entry(test).or_insert_with(|| self.tests.add(test))
     }
 
-    /// `[condition, then, otherwise]`.
-    pub fn choose(&mut self, parts: [Formula; 3]) -> Formula {
+    /// `[condition, then, otherwise]`, unless that is too much work.
+    pub fn choose(&mut self, parts: [Formula; 3]) -> Option<Formula> {
         let [condition, then, otherwise] = parts;
         if self.tests[condition].atom.is_none() || then == otherwise {
-            return if condition == Logic::constant(true) { then } else { otherwise };
+            return Some(if condition == Logic::constant(true) { then } else { otherwise });
         }
         if let Some(&known) = self.choices.get(&parts) {
-            return known;
+            return Some(known);
         }
+        (self.choices.len() < MAX_CHOICES).then_some(())?;
         let tests = parts.map(|part| self.tests[part]);
         let atom = tests.iter().filter_map(|test| test.atom).max();
         let arm =
             |side: usize| std::array::from_fn(|n| if tests[n].atom == atom { tests[n].arms[side] } else { parts[n] });
-        let arms = [self.choose(arm(0)), self.choose(arm(1))];
+        let arms = [self.choose(arm(0))?, self.choose(arm(1))?];
         let formula = self.test(Test { atom, arms });
-        *self.choices.entry(parts).or_insert(formula)
+        Some(*self.choices.entry(parts).or_insert(formula))
     }
 
     /// The value of a formula wherever another holds, if that settles it.
     pub fn settles(&mut self, given: Formula, formula: Formula) -> Option<bool> {
         [true, false].into_iter().find(|&value| {
             let constant = Logic::constant(value);
-            self.choose([given, formula, constant]) == constant
+            self.choose([given, formula, constant]) == Some(constant)
         })
     }
 

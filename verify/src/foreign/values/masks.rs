@@ -94,9 +94,7 @@ impl Values {
     /// The first term that was made of the same Boolean function.
     pub(super) fn connect(&mut self, prim: Prim, args: &[Term]) -> Term {
         let op = Op::Prim(prim, Permits::empty());
-        if self.logic.is_full() && prim != Prim::Not {
-            return self.make(op, args);
-        }
+
         let [no, yes] = [false, true].map(|value| {
             let constant = self.truth(value);
             self.formula(constant)
@@ -106,10 +104,13 @@ impl Values {
             Prim::And => [parts[0], parts[1], no],
             Prim::Or => [parts[0], yes, parts[1]],
             Prim::Not => [parts[0], no, yes],
-            Prim::Xor => [parts[0], self.logic.choose([parts[1], no, yes]), parts[1]],
+            Prim::Xor => match self.logic.choose([parts[1], no, yes]) {
+                Some(opposite) => [parts[0], opposite, parts[1]],
+                None => return self.make(op, args),
+            },
             _ => [parts[0], parts[1], parts[2]],
         };
-        let formula = self.logic.choose(choice);
+        let Some(formula) = self.logic.choose(choice) else { return self.make(op, args) };
         let term = self.masks.get(&formula).copied().unwrap_or_else(|| self.make(op, args));
         self.knowledge[term].formula = Some(formula);
         *self.masks.entry(formula).or_insert(term)

@@ -117,8 +117,10 @@ impl Follower<'_> {
                 inst.registers(&slot).zip(&mut results).for_each(|(code, word)| self.write(Code(code), word, is_whole));
                 continue;
             }
-            // The mask of a division's scaling is not reliable on this family.
-            let bit = results.next().filter(|_| !inst.row.name.starts_with("v_div_scale"));
+            // The mask of a division's scaling is said to be unusable on this family, but llc uses that of singles.
+            let is_reliable =
+                !inst.is("v_div_scale_f64") && (!inst.is("v_div_scale_f32") || self.values().trust("division-mask"));
+            let bit = results.next().filter(|_| is_reliable);
             let bit = bit.unwrap_or_else(|| self.values().fresh_mask(false));
             let lanes = compared.unwrap_or_else(|| self.among_active(bit, is_whole));
             self.set_lanes(inst.code(&slot), *compared.insert(lanes));

@@ -58,6 +58,8 @@ impl Follower<'_> {
         self.recorder.require(pass.back.path, is_kept, "a lane that is not in the loop may join it");
         if is_parting {
             self.recorder.require(pass.back.path, any, "the loop may go on after every lane has left");
+        }
+        if is_parting && self.values().led_by(guard).is_none() {
             self.values().part_lanes(since);
         }
         let (leave, requirements) = (self.recorder.mark(Kind::Leave, takes), self.recorder.trace.requirements.len());

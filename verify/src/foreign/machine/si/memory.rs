@@ -65,8 +65,9 @@ impl Follower<'_> {
             return Err("it has an option that is not modelled".into());
         }
         let (is_whole, is_pixel) = (self.has_quads(inst), self.recorder.outline.stage == Stage::Pixel);
-        let needs_quads = access.variant == Variant::Swizzle || inst.image().is_some_and(|image| image.needs_quads());
-        if needs_quads && is_pixel && !is_whole {
+        // A sample reads its neighbours' coordinates whether or not they are active.
+        let lacks_coordinates = inst.image().is_some_and(|image| image.needs_quads()) && !self.reads_whole(inst);
+        if is_pixel && (lacks_coordinates || access.variant == Variant::Swizzle && !is_whole) {
             return Err("it needs whole quads, and they were not shown to have computed its operands".into());
         }
         let mut words = match inst.format {

@@ -239,8 +239,12 @@ impl Follower<'_> {
     /// The lanes that fill quads are active, and have computed every operand.
     fn has_quads(&mut self, inst: &Inst) -> bool {
         let outside = self.lanes(Code::EXEC).outside;
+        !self.values().is_never(outside) && self.reads_whole(inst)
+    }
+
+    fn reads_whole(&self, inst: &Inst) -> bool {
         let mut read = inst.operands().into_iter().flat_map(|slot| inst.registers(&slot));
-        !self.values().is_never(outside) && read.all(|code| code < 256 || self.state.is_whole[usize::from(code)])
+        read.all(|code| code < 256 || self.state.is_whole[usize::from(code)])
     }
 
     /// Writes a register: a vector one only where the lane is active.

@@ -1,0 +1,53 @@
+//! llc's objects: its faults are refuted, and what it gets right is proved.
+
+use crate::{here, judged, options};
+use radsat::{Judgement, Source};
+use std::path::Path;
+use std::process::Command;
+
+const LLC: &str = "llc-22";
+
+/// `None` if llc is not installed.
+fn judge(path: &Path, chip: &str) -> Option<Judgement> {
+    let triple = if chip == "tahiti" { "-mtriple=amdgcn--" } else { "-mtriple=r600--" };
+    let output = Command::new(LLC).args([triple, "-mcpu", chip, "-filetype=obj", "-o", "-"]).arg(path).output();
+    let output = output.inspect_err(|_| eprintln!("skipped: {LLC} is not installed")).ok()?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Some(judged(&Source::load(path).unwrap(), &output.stdout, &options(chip)))
+}
+
+#[test]
+fn its_faults_are_refuted() {
+    let faults = [
+        ("no-end", "redwood", "must follow the control flow"),
+        ("constant-channel", "redwood", "pixel 0.x"),
+        ("private-array", "redwood", "pixel 0.x"),
+        ("sine", "r600", "pixel 0.x"),
+        ("atomic-address", "redwood", "global memory"),
+        ("full-field", "redwood", "global memory"),
+        ("zeroext", "redwood", "global memory"),
+        ("minus-zero", "redwood", "pixel 0.x"),
+        ("shift-slot", "r600", "slot"),
+    ];
+    for (name, chip, words) in faults {
+        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else { return };
+        assert!(matches!(&found, Judgement::Refuted { reason, .. } if reason.contains(words)), "{name}: {found:?}");
+    }
+}
+
+#[test]
+fn the_same_sources_are_proved_where_it_is_right() {
+    let right = [("sine", "rv770"), ("shift-slot", "rv770"), ("no-end", "tahiti"), ("atomic-address", "tahiti")];
+    for (name, chip) in right {
+        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else { return };
+        assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
+    }
+}
+
+#[test]
+fn its_branches_narrow_stores_and_floats_are_proved() {
+    for (name, chip) in itertools::iproduct!(["pack.ll", "blend.ll"], ["redwood", "tahiti"]) {
+        let Some(found) = judge(&here("programs").join(name), chip) else { return };
+        assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
+    }
+}
