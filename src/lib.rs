@@ -18,6 +18,7 @@
 mod binaries;
 mod check;
 mod error;
+mod explain;
 mod extractor;
 mod gym;
 mod model;
