@@ -21,12 +21,19 @@ pub struct Suspect {
 /// Which of the costly operations are spelt out. The rest are uninterpreted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Precision {
+    /// The costly operations are not even functions of their operands, so nothing below them matters.
+    Cut,
     Linear,
     Integer,
     Float,
 }
 
 impl Precision {
+    fn is_cut(prim: Prim, needed: Precision) -> bool {
+        matches!(prim, Prim::Mul | Prim::UMulHi | Prim::SMulHi) && needed == Precision::Integer
+            || matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::Fma)
+    }
+
     fn of(prim: Prim, has_constant: bool) -> Precision {
         use Prim::*;
         match prim {
@@ -50,7 +57,7 @@ impl Theory for Precision {
     }
 
     fn prelude(&self) -> String {
-        Bits { is_abstract: true }.prelude()
+        Bits { is_abstract: true }.prelude() + "(declare-fun cut (W W W W) W)\n"
     }
 
     fn constant(&self, bits: u32) -> Option<String> {
@@ -64,7 +71,17 @@ impl Theory for Precision {
         constants: &[Option<u32>],
         lemmas: &mut Vec<String>,
     ) -> Option<String> {
-        let is_abstract = Precision::of(prim, constants.iter().any(Option::is_some)) > *self;
+        let needed = Precision::of(prim, constants.iter().any(Option::is_some));
+        if *self == Precision::Cut && Precision::is_cut(prim, needed) {
+            // The numbers in the operands' names tell one application from another.
+            let number = |n: usize| {
+                format!("(_ bv{} 32)", args.get(n).map_or("0", |name| name.trim_start_matches(char::is_alphabetic)))
+            };
+            let call = format!("(cut (_ bv{} 32) {} {} {})", prim as usize, number(0), number(1), number(2));
+            let tidy = if prim.gives_canonical() { "canon" } else { "quiet" };
+            return Some(if prim.gives_float() { format!("({tidy} {call})") } else { call });
+        }
+        let is_abstract = needed > Precision::Linear.max(*self);
         Bits { is_abstract }.apply(prim, args, constants, lemmas)
     }
 }
@@ -120,8 +137,9 @@ fn precisions(values: &Values, claim: Term) -> Vec<Precision> {
         matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::FMulLegacy | Prim::Fma) || prim.is_ideal()
     };
     let is_small = found.iter().filter(|entry| rounds(entry.1)).count() <= MAX_ROUNDINGS;
+    let cut = found.iter().any(|&(needed, prim)| Precision::is_cut(prim, needed)).then_some(Precision::Cut);
     let levels = found.into_iter().map(|entry| entry.0).filter(|&level| is_small || level < Precision::Float);
-    levels.chain([Precision::Linear]).sorted().dedup().collect()
+    levels.chain([Precision::Linear]).chain(cut).sorted().dedup().collect()
 }
 
 impl Solver {
@@ -164,8 +182,9 @@ impl Solver {
 
     fn ask(&mut self, values: &Values, claim: Term, effort: Effort) -> bool {
         let (needed, is_glance) = (precisions(values, claim), effort == Effort::Glance);
-        let (levels, limit) = if is_glance { (&needed[..1], GLANCE) } else { (&needed[..], self.patience) };
-        levels.iter().any(|precision| {
+        let mut levels = needed.iter().filter(|&&level| !is_glance || level <= Precision::Linear);
+        let limit = if is_glance { GLANCE } else { self.patience };
+        levels.any(|precision| {
             let result = self.run(query(precision, values, &self.assumptions, claim), limit).0;
             self.timed_out |= result == SatResult::Unknown && effort == Effort::Full;
             result == SatResult::Unsat

@@ -63,6 +63,7 @@ impl Lowerer<'_> {
         if !self.e.keeps_promises {
             return self.execute(instruction, operands);
         }
+        self.address_promises(instruction, &operands);
         let result = self.execute(instruction, operands.clone())?;
         self.promises(instruction, &operands, &result).map(|()| result)
     }

@@ -127,6 +127,18 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The promises of an access, which hold before it is made.
+    pub(super) fn address_promises(&self, instruction: &Instruction, operands: &[Value]) {
+        let ty = |n: usize| &instruction.operands[n].ty;
+        let (pointer, access, moved) = match instruction.opcode {
+            Opcode::Load(access) => (0, access, &instruction.ty),
+            Opcode::Store(access) => (1, access, ty(0)),
+            Opcode::Modify(_, access) | Opcode::CompareExchange(access) => (0, access, ty(1)),
+            _ => return,
+        };
+        self.access_promises((&operands[pointer][0], ty(pointer)), access.align, moved.stored_bytes());
+    }
+
     /// The promises of an instruction that has just given `result`.
     pub(super) fn promises(&self, instruction: &Instruction, operands: &[Value], result: &Value) -> Result<()> {
         let (e, marks) = (&self.e, instruction.marks);
@@ -152,21 +164,16 @@ impl Lowerer<'_> {
             Opcode::ExtractElement | Opcode::InsertElement => {
                 e.expect(e.is_below(&operands[operands.len() - 1][0], operands[0].len() as u32));
             }
-            Opcode::GetElementPtr(_) if marks.contains(Marks::IN_BOUNDS) => {
+            Opcode::GetElementPtr(_) => {
                 let variable = operands[1..].iter().flatten().filter(|index| e.constant_value(index).is_none());
                 variable.for_each(|index| e.expect(e.is_below(index, NEAR)));
             }
             Opcode::Load(access) => {
-                self.access_promises(pointer(0), access.align, instruction.ty.stored_bytes());
                 let (ty, at) = (&instruction.ty, self.locate(pointer(0).0, pointer(0).1, access)?);
                 if ty.element().is_int() && ty.bits() % 8 != 0 && !at.volatile {
                     let padding = self.read(at, ty.stored_bytes()).scalar(e, ty.bits(), 8 - ty.bits() % 8);
                     e.expect(e.op1(Not, e.is_nonzero(&padding)));
                 }
-            }
-            Opcode::Store(access) => self.access_promises(pointer(1), access.align, pointer(0).1.stored_bytes()),
-            Opcode::Modify(_, access) | Opcode::CompareExchange(access) => {
-                self.access_promises(pointer(0), access.align, pointer(1).1.stored_bytes());
             }
             Opcode::Call(name) => self.call_promises(name, instruction, operands),
             _ => {}

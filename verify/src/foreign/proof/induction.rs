@@ -40,6 +40,7 @@ impl From<Gap> for Miss {
 
 impl<'a> Proof<'a> {
     pub(super) fn cycle(&mut self, cycle: &'a Loop, guard: Term) -> Result<(), Gap> {
+        self.require_no_debts()?;
         if let Some(enter) = self.pay_combined_loop(cycle, guard) {
             return self.leave(&self.trace.trips[&enter]);
         }
@@ -74,7 +75,7 @@ impl<'a> Proof<'a> {
         let live = self.values.and_not(guard, self.killed);
         // A discarded pixel runs on in the source, but does nothing that can be seen.
         let stops = !self.is_sampled() && self.trace.trips.keys().any(|&id| self.trace.events[id].guard == live);
-        let events = self.pay(&step, if stops { live } else { guard })?.events;
+        let events = self.pay(&step, if stops { live } else { guard }, false)?.events;
         let whole = events.into_iter().exactly_one().ok().filter(|&id| self.values.is_never(self.unpaid[id]));
         whole.ok_or_else(|| Gap::new("a loop of the source is not one loop of the binary"))
     }
@@ -181,6 +182,7 @@ impl<'a> Proof<'a> {
             let same = self.values.equal(self.killed, trip.killed[1]);
             self.require(same, || gap("the loop was not shown to discard the same pixels"))?;
         }
+        self.require_no_debts()?;
         self.unpaid[trip.leave] = self.values.truth(false);
         self.require_paid(enter.index()..trip.leave.index())?;
         Ok(self.leave(trip)?)

@@ -16,11 +16,15 @@ pub struct Payment {
     /// What the binary writes, which may be another of the values that the source allows.
     pub data: Option<Term>,
     pub results: Vec<Term>,
+    /// The bits for which nothing paid.
+    pub owed: Term,
 }
 
 impl Proof<'_> {
-    pub(super) fn pay(&mut self, step: &Step, guard: Term) -> Result<Payment, Gap> {
-        let mut payment = Payment { events: Vec::new(), data: step.data, results: Vec::new() };
+    /// A step that `may_owe` is a store that a later one may make pointless.
+    pub(super) fn pay(&mut self, step: &Step, guard: Term, may_owe: bool) -> Result<Payment, Gap> {
+        let mut payment =
+            Payment { events: Vec::new(), data: step.data, results: Vec::new(), owed: self.values.truth(false) };
         let (mut owed, known_failures) = (self.values.and(guard, step.bits), self.failures.len());
         let is_optional = step.data.is_none() && matches!(step.kind, Kind::Write(_) | Kind::Output(..));
         let alike = self.trace.events.entries().filter(|(_, event)| event.step.kind == step.kind);
@@ -53,13 +57,33 @@ impl Proof<'_> {
             }
         }
         let is_paid = self.values.with(Prim::Eq, owed, 0);
+        if may_owe && !is_optional && !self.proves(is_paid, Effort::Full) {
+            return Ok(Payment { owed, ..payment });
+        }
         if !is_optional {
-            self.require(is_paid, || {
-                Gap::new(format!("the binary was not shown to match {} of the source", step.kind.describe()))
-            })?;
+            self.require(is_paid, || Gap::unmatched(step.kind))?;
         }
         self.failures.truncate(known_failures);
         Ok(payment)
+    }
+
+    /// Lets a store stand in for the earlier ones that it overwrites.
+    pub(super) fn overwrite(&mut self, step: &Step, guard: Term) {
+        let bits = self.values.and(guard, step.bits);
+        for n in 0..self.debts.len() {
+            let (earlier, owed) = self.debts[n].clone();
+            if earlier.kind == step.kind && earlier.operands == step.operands {
+                self.debts[n].1 = self.without(owed, bits);
+            }
+        }
+        self.debts.retain(|debt| !self.values.is_never(debt.1));
+    }
+
+    /// Other lanes may look from now on, so no store may still be missing.
+    pub(super) fn require_no_debts(&mut self) -> Result<(), Gap> {
+        let Some(&(Step { kind, .. }, owed)) = self.debts.first() else { return Ok(()) };
+        self.failures.push(self.values.with(Prim::Eq, owed, 0));
+        Err(Gap::unmatched(kind))
     }
 
     /// Some bits without others, or zero if that is what they always are.

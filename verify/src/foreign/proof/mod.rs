@@ -45,6 +45,10 @@ pub struct Gap {
 }
 
 impl Gap {
+    fn unmatched(kind: Kind) -> Gap {
+        Gap::new(format!("the binary was not shown to match {} of the source", kind.describe()))
+    }
+
     fn new(message: impl Into<String>) -> Gap {
         Gap { message: message.into(), place: None }
     }
@@ -74,6 +78,8 @@ pub struct Proof<'a> {
     frontier: Term,
     /// For each event, the bits for which no step of the source has paid yet.
     unpaid: IndexVec<EventId, Term>,
+    /// The source's stores for which the binary has not paid, with the bits that are missing.
+    debts: Vec<(Step, Term)>,
     requirements_met: usize,
     translation: translate::Translation,
     allowances: allowed::Allowances,
@@ -114,6 +120,7 @@ impl<'a> Proof<'a> {
             failures: Vec::new(),
             doubts: Vec::new(),
             marks: Marks::default(),
+            debts: Vec::new(),
             requirements_met: 0,
             history: Default::default(),
             origins: Vec::new(),
@@ -123,6 +130,7 @@ impl<'a> Proof<'a> {
     pub fn run(&mut self) -> Result<(), Gap> {
         let always = self.values.truth(true);
         self.block(&self.function.body, always)?;
+        self.require_no_debts()?;
         self.require_paid(0..self.trace.events.len())?;
         if self.outline.reports_kills {
             let same = self.values.equal(self.killed, self.trace.killed);
@@ -201,6 +209,7 @@ impl<'a> Proof<'a> {
                 Vec::new()
             }
             action if action.is_fence() => {
+                self.require_no_debts()?;
                 self.history.fence(action);
                 Vec::new()
             }
@@ -261,12 +270,26 @@ impl<'a> Proof<'a> {
     fn change(&mut self, effect: &Effect, mut step: Step, guard: Term) -> Result<Vec<Term>, Gap> {
         let mut results = Vec::new();
         if self.outline.is_owed(step.kind) {
-            let payment = self.pay(&step, guard)?;
+            let is_plain = matches!(step.kind, Kind::Write(view) if self.memory.is_plain(view)) && !effect.volatile;
+            if is_plain {
+                self.overwrite(&step, guard)
+            } else {
+                self.require_no_debts()?
+            }
+            let may_owe = is_plain && self.is_overwritten(effect);
+            let payment = self.pay(&step, guard, may_owe)?;
+            self.debts.extend((!self.values.is_never(payment.owed)).then(|| (step.clone(), payment.owed)));
             payment.events.iter().try_for_each(|&id| self.keep_order(effect, &step, guard, id))?;
             (step.data, results) = (payment.data, payment.results);
         }
         self.memory.note(self.values, &step, guard);
         Ok(results)
+    }
+
+    /// A later effect stores through the same term.
+    fn is_overwritten(&self, effect: &Effect) -> bool {
+        let mut later = self.function.effects().skip_while(|other| other.id != effect.id).skip(1);
+        later.any(|other| other.action == effect.action && other.args.first() == effect.args.first())
     }
 
     fn is_used(&self, var: Var) -> bool {

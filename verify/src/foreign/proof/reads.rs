@@ -7,7 +7,7 @@ use crate::foreign::solver::Effort;
 use crate::foreign::step::{Bank, Kind, Step, View};
 use radsat_ir::Term;
 use radsat_ir::effect::Action;
-use radsat_ir::program::Effect;
+use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::transfer::{Route, Transfer};
 use std::collections::BTreeMap;
 
@@ -26,6 +26,7 @@ pub struct Marks {
 struct Access {
     id: EventId,
     guard: Term,
+    stmt: StmtId,
     is_volatile: bool,
     /// How many fences the source had passed.
     fences: usize,
@@ -61,10 +62,7 @@ impl Proof<'_> {
                     }
                 }
                 None if is_ordered || !matches!(view, View::Words(_)) => {
-                    return Err(Gap::new(format!(
-                        "the binary was not shown to match {} of the source",
-                        step.kind.describe()
-                    )));
+                    return Err(Gap::unmatched(step.kind));
                 }
                 None => {}
             }
@@ -141,7 +139,7 @@ impl Proof<'_> {
         let mut last_before = None;
         for access in &self.history.accesses {
             let (other, is_fenced) = (&self.trace.events[access.id], access.fences < fences);
-            if self.values.settles(guard, access.guard) == Some(false) || other.place == event.place && !is_fenced {
+            if self.values.settles(guard, access.guard) == Some(false) || access.stmt == effect.id {
                 continue;
             }
             if (is_fenced || access.is_volatile && effect.volatile) && access.id >= id {
@@ -165,7 +163,7 @@ impl Proof<'_> {
             let before = self.history.accesses.iter().filter(|access| access.fences <= fence);
             self.marks.invalidations.push((before.map(|access| self.trace.events[access.id].place).max(), event.place));
         }
-        self.history.accesses.push(Access { id, guard, is_volatile: effect.volatile, fences });
+        self.history.accesses.push(Access { id, guard, stmt: effect.id, is_volatile: effect.volatile, fences });
         Ok(())
     }
 }

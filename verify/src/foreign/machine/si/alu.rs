@@ -8,6 +8,8 @@ use radsat_isa::si::code::{Code, Field, Inst, Position, Slot};
 use radsat_isa::si::object::{Addressing, Relocation};
 use radsat_isa::si::table::{Flags, Kind};
 
+/// Names the two bits of the mode register that govern single denormals.
+const SINGLE_DENORMALS: u32 = 1 | 4 << 6 | 1 << 11;
 const NOT_MODELLED: &str = "it is not modelled";
 
 impl Follower<'_> {
@@ -27,6 +29,11 @@ impl Follower<'_> {
                 self.counters.insert(4 * self.addresses[after(at).index()], counter);
                 self.state.set_pair(to, [counter[0], counter[1]]);
             }
+            "s_setreg_imm32_b32"
+                if inst[Field::Offset] == SINGLE_DENORMALS && matches!(inst[Field::Literal] & 3, 0 | 3) =>
+            {
+                self.state.mode.keeps_denormals = inst[Field::Literal] & 3 == 3;
+            }
             "v_readfirstlane_b32" => self.read_first_lane(inst, to),
             "s_wqm_b64" => self.whole_quads(inst, to),
             "s_bfe_u64" | "s_bfe_i64" => self.wide_field(inst, to)?,
@@ -34,7 +41,7 @@ impl Follower<'_> {
             _ if self.works_on_lanes(inst) => self.on_lanes(inst)?,
             _ => {
                 let words = inst.operands().iter().flat_map(|slot| self.words(inst, slot, path)).collect();
-                let results = inst.compute(self.listing.mode, self.recorder.values, words).ok_or(NOT_MODELLED)?;
+                let results = inst.compute(self.state.mode, self.recorder.values, words).ok_or(NOT_MODELLED)?;
                 let codes = inst.results().into_iter().flat_map(|slot| inst.registers(&slot));
                 codes.zip(results).for_each(|(code, word)| self.state.set(Code(code), word));
             }
@@ -72,7 +79,7 @@ impl Follower<'_> {
         let operands: Vec<Lanes> = inst.operands().iter().map(|slot| self.operand_lanes(inst, slot)).collect();
         let mut compute = |bit: fn(&Lanes) -> Term| {
             let bits = operands.iter().flat_map(|lanes| [bit(lanes); 2]).collect();
-            inst.compute(self.listing.mode, self.recorder.values, bits).ok_or(NOT_MODELLED)
+            inst.compute(self.state.mode, self.recorder.values, bits).ok_or(NOT_MODELLED)
         };
         let (own, outside) = (compute(|lanes| lanes.own)?, compute(|lanes| lanes.outside)?);
         for (n, slot) in inst.results().iter().filter(|slot| slot.kind != Kind::Scc).enumerate() {
@@ -110,7 +117,7 @@ impl Follower<'_> {
     fn vector(&mut self, inst: &Inst) -> Result<(), Fault> {
         let (guard, is_whole) = (self.guard(), self.has_quads(inst));
         let words: Vec<Term> = inst.operands().iter().flat_map(|slot| self.vector_operand(inst, slot, guard)).collect();
-        let results = inst.compute(self.listing.mode, self.recorder.values, words.into()).ok_or(NOT_MODELLED)?;
+        let results = inst.compute(self.state.mode, self.recorder.values, words.into()).ok_or(NOT_MODELLED)?;
         let (mut results, mut compared) = (results.into_iter(), None);
         for slot in inst.results() {
             if !matches!(slot.kind, Kind::Mask | Kind::Exec) {

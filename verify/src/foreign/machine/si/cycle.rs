@@ -101,8 +101,8 @@ impl Follower<'_> {
         let exit = ends.into_iter().exactly_one().map_err(|_| "the loop has not exactly one way out")?;
         let loses_quads =
             written.iter().any(|code| header.is_whole[usize::from(code.0)] && !back.is_whole[usize::from(code.0)]);
-        if loses_quads && !self.values().is_never(entered.outside) {
-            return Err("the loop does not keep to whole quads".into());
+        if loses_quads && !self.values().is_never(entered.outside) || back.mode != header.mode {
+            return Err("the loop does not keep to whole quads, or to one float mode".into());
         }
         Ok(Pass { active: own, header, back, exit })
     }

@@ -41,6 +41,7 @@ struct State {
     registers: Vec<Term>,
     /// By code: the lanes that only fill quads have computed it too.
     is_whole: Vec<bool>,
+    mode: Mode,
 }
 
 impl State {
@@ -82,7 +83,8 @@ pub fn follow(listing: &Listing, values: &mut Values, outline: &Outline) -> Resu
         None => values.fresh(true),
     };
     let registers = (0..Code::COUNT as u16).map(Code).map(register).collect();
-    let mut state = State { path: values.truth(true), registers, is_whole: vec![true; Code::COUNT] };
+    let mut state =
+        State { path: values.truth(true), registers, is_whole: vec![true; Code::COUNT], mode: listing.mode };
     let launched = values.launched(state.path);
     state.set_pair(Code::EXEC, values.halves(launched));
     let (addresses, recorder) = (addresses(&listing.program), Recorder::new(values, outline));
@@ -113,10 +115,10 @@ impl Follower<'_> {
         let ends = self.region(&all, None, Arrivals::from([(Position::default(), self.start.clone())]))?;
         for state in ends.into_values() {
             self.state = state;
-            if self.recorder.outline.launch.entry != Entry::Shader {
-                return Err("the code runs off its end".into());
+            match self.recorder.outline.launch.entry {
+                Entry::Shader => self.hand_over(),
+                _ => self.forbid("the code may run off its end"),
             }
-            self.hand_over()?;
         }
         Ok(())
     }
@@ -152,6 +154,9 @@ impl Follower<'_> {
             for (to, state) in
                 departures.into_iter().filter(|entry| !self.recorder.values.is_never(entry.1.path)).collect::<Vec<_>>()
             {
+                if waiting.get(&to).is_some_and(|other| other.mode != state.mode) {
+                    return Err("two paths meet in different float modes".into());
+                }
                 let merged = waiting.remove(&to).map(|other| self.merge(&other, &state));
                 waiting.insert(to, merged.unwrap_or(state));
             }
@@ -166,7 +171,7 @@ impl Follower<'_> {
         let registers =
             a.registers.iter().zip(&b.registers).map(|(&x, &y)| if x == y { x } else { values.select(is_first, x, y) });
         let is_whole = a.is_whole.iter().zip(&b.is_whole).map(|(x, y)| x & y).collect();
-        let mut merged = State { path, registers: registers.collect(), is_whole };
+        let mut merged = State { path, registers: registers.collect(), is_whole, mode: a.mode };
         for code in pairs().filter(|&code| a.pair(code) != b.pair(code)) {
             if let [Some(x), Some(y)] = [a, b].map(|state| values.set_of(state.pair(code))) {
                 let own = values.select(is_first, x.own, y.own);
@@ -285,11 +290,21 @@ impl Follower<'_> {
         let (own, given): (Vec<_>, Vec<_>) = kept.map(|code| (self.state.get(code), self.start.get(code))).unzip();
         let is_kept = self.values().all_equal(&own, &given);
         self.recorder.require(path, is_kept, "it may change a register that its caller keeps");
-        self.hand_over()
+        self.hand_over();
+        Ok(())
     }
 
-    fn hand_over(&mut self) -> Result<(), Fault> {
-        let (scalars, vectors) = self.listing.returns.ok_or("the code runs off its end")?;
+    /// The wavefront must never come here.
+    fn forbid(&mut self, otherwise: &'static str) {
+        let never = self.values().truth(false);
+        self.recorder.require(self.state.path, never, otherwise);
+    }
+
+    fn hand_over(&mut self) {
+        let Some((scalars, vectors)) = self.listing.returns.filter(|_| self.state.mode == self.start.mode) else {
+            self.forbid("the code may return when it should not, or in another float mode");
+            return;
+        };
         let (guard, path, active) = (self.guard(), self.state.path, self.lanes(Code::EXEC).own);
         let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
         let words: Vec<_> = codes.map(|code| Some(self.recorder.values.under(guard, self.state.get(code)))).collect();
@@ -299,6 +314,5 @@ impl Follower<'_> {
         }
         self.report_kills();
         self.require_exact();
-        Ok(())
     }
 }
