@@ -66,7 +66,7 @@ fn bad_input_is_refused() {
     let folder = folder("redwood");
     folder.write("empty.o", "");
     folder.write("cut.o", &folder.read("sum.o")[..100]);
-    folder.write("bad.ll", SUM.replace("add", "plus"));
+    folder.write("bad.ll", SUM.replace("add i32", "plus i32"));
     folder.write("two.ll", SUM.to_string() + &SUM.replace("main", "other"));
     folder.refuses("check sum.ll sum.o --target tahiti", "not tahiti");
     folder.refuses("check sum.ll absent.o --target redwood", "absent.o");

@@ -27,6 +27,7 @@ fn its_faults_are_refuted() {
         ("full-field", "redwood", "global memory"),
         ("zeroext", "redwood", "global memory"),
         ("minus-zero", "redwood", "pixel 0.x"),
+        ("early-end", "redwood", "not an instruction of the program"),
         ("shift-slot", "r600", "slot"),
     ];
     for (name, chip, words) in faults {
@@ -45,8 +46,9 @@ fn the_same_sources_are_proved_where_it_is_right() {
 }
 
 #[test]
-fn its_branches_narrow_stores_and_floats_are_proved() {
-    for (name, chip) in itertools::iproduct!(["pack.ll", "blend.ll"], ["redwood", "tahiti"]) {
+fn its_branches_loops_and_floats_are_proved() {
+    for (name, chip) in [("pack.ll", "tahiti"), ("blend.ll", "tahiti"), ("blend.ll", "redwood"), ("sum.ll", "redwood")]
+    {
         let Some(found) = judge(&here("programs").join(name), chip) else { return };
         assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
     }

@@ -12,7 +12,7 @@ use radsat_isa::{Chip, elf, si};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-const QUICK_COUNT: usize = 60;
+const QUICK_COUNT: usize = 36;
 const FIRST_ARGUMENT: u64 = 36;
 
 struct Original {

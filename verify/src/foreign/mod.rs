@@ -10,6 +10,7 @@ mod memory;
 mod outline;
 mod program;
 mod proof;
+mod query;
 mod refute;
 mod solver;
 mod step;
@@ -96,9 +97,13 @@ fn judge(subject: &Subject, rewriter: &impl Rewriter, reservations: &mut Reserva
     if subject.runs_first {
         checker.run_seeded()?;
     }
-    let (basis, trusted) = checker.prove(rewriter)?;
+    let obstacle = reservations.obstacles.first().cloned().map(Finding::Undecided);
+    let (basis, trusted) = checker.prove(rewriter).map_err(|finding| match (&finding, &obstacle) {
+        (Finding::Undecided(_), Some(obstacle)) => obstacle.clone(),
+        _ => finding,
+    })?;
     reservations.assumptions.extend(trusted);
-    reservations.obstacles.first().map_or(Ok(basis), |obstacle| Err(Finding::Undecided(obstacle.clone())))
+    obstacle.map_or(Ok(basis), Err)
 }
 
 struct Checker<'a> {

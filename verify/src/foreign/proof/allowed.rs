@@ -7,7 +7,7 @@ use super::Proof;
 use crate::closure::{Closure, orders};
 use crate::foreign::solver::Effort;
 use crate::{Basis, Replay};
-use radsat_ir::{Domain, Function, Node, Op, Prim, Term};
+use radsat_ir::{Domain, Function, Node, Op, Permits, Prim, Term};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Default)]
@@ -42,16 +42,34 @@ impl<'a> Proof<'a> {
     /// Where permissions end in a condition or an integer, the binary's form of that takes the place of the source's.
     pub(super) fn adopted(&mut self, term: Term, own: Term) -> Term {
         let Op::Prim(prim, _) = self.function.terms[term].op else { return own };
-        let ends = prim.reads_floats() && !prim.gives_float() && self.translation.is_loose[term];
+        let is_mask = self.values.is_mask(own);
+        let ends = (is_mask || prim.reads_floats() && !prim.gives_float()) && self.translation.is_loose[term];
         let is_division = matches!(prim, Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem);
-        if self.means.replay.is_none() || own < self.frontier || !ends && !is_division {
+        let Some(replay) = self.means.replay.filter(|_| own >= self.frontier && (ends || is_division)) else {
             return own;
-        }
-        let (always, samples) = (self.values.truth(true), *self.values.samples(own));
+        };
+        // The binary may have only the opposite of a condition.
+        let (closure, strict) = (&replay.closure, |prim| Op::Prim(prim, Permits::empty()));
+        let (class, zero) = (closure.find(term), closure.lookup(Op::Const(0), &[]));
+        let opposites = [
+            closure.lookup(strict(Prim::Not), &[class]),
+            zero.and_then(|zero| closure.lookup(strict(Prim::Eq), &[class, zero])),
+        ];
+        let by_opposite = |proof: &mut Self| {
+            let like = proof.values.not(own);
+            let found = opposites.into_iter().flatten().find_map(|class| proof.allowed_like(class, like))?;
+            Some(proof.values.not(found))
+        };
+        self.allowed_like(term, own).or_else(|| is_mask.then(|| by_opposite(self))?).unwrap_or(own)
+    }
+
+    /// A value of the binary that a class allows, among those that look like a term.
+    fn allowed_like(&mut self, class: Term, like: Term) -> Option<Term> {
+        let (always, samples) = (self.values.truth(true), *self.values.samples(like));
         let likeness = |value: Term| self.values.samples(value).iter().zip(samples).filter(|(a, b)| **a == *b).count();
         let values = self.values.terms.nodes().ids().take_while(|&value| value < self.frontier);
         let alike: Vec<Term> = values.filter(|&value| 2 * likeness(value) > samples.len()).collect();
-        alike.into_iter().find(|&value| self.allows(term, value, always)).unwrap_or(own)
+        alike.into_iter().find(|&value| self.allows(class, value, always))
     }
 
     fn within(&mut self, closure: &'a Closure, class: Term, value: Term, given: Term) -> Option<Basis> {

@@ -61,6 +61,9 @@ impl<'a> Proof<'a> {
         for guess in 1.. {
             let (saved, pairing) = (self.save(), partners.iter().map(|own| own[0]).collect_vec());
             let Err(Miss { gap, unlike }) = self.trip(cycle, enter, &pairing) else { break };
+            // A trip that failed before its end does not say which partner was wrong, so each is changed in turn.
+            let unsure = partners.iter().positions(|own| own.len() > 1);
+            let unlike = if unlike.is_empty() { unsure.skip(guess - 1).take(1).collect() } else { unlike };
             if guess == MAX_GUESSES || unlike.iter().all(|&n| partners[n].len() == 1) {
                 return Err(gap);
             }
