@@ -38,7 +38,13 @@ fn its_faults_are_refuted() {
 
 #[test]
 fn the_same_sources_are_proved_where_it_is_right() {
-    let right = [("sine", "rv770"), ("shift-slot", "rv770"), ("no-end", "tahiti"), ("atomic-address", "tahiti")];
+    let right = [
+        ("sine", "rv770"),
+        ("shift-slot", "rv770"),
+        ("no-end", "tahiti"),
+        ("atomic-address", "tahiti"),
+        ("early-end", "tahiti"),
+    ];
     for (name, chip) in right {
         let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else { return };
         assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
@@ -46,8 +52,8 @@ fn the_same_sources_are_proved_where_it_is_right() {
 }
 
 #[test]
-fn its_branches_loops_and_floats_are_proved() {
-    for (name, chip) in [("pack.ll", "tahiti"), ("blend.ll", "tahiti"), ("blend.ll", "redwood"), ("sum.ll", "redwood")]
+fn its_branches_barriers_and_floats_are_proved() {
+    for (name, chip) in [("pack.ll", "tahiti"), ("blend.ll", "tahiti"), ("blend.ll", "redwood"), ("share.ll", "tahiti")]
     {
         let Some(found) = judge(&here("programs").join(name), chip) else { return };
         assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");

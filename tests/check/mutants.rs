@@ -110,6 +110,9 @@ fn no_change_of_a_result_is_proved() {
             _ => "undecided",
         };
         *tally.entry((original.options.target.clone(), is_changed, name)).or_default() += 1;
+        if !is_changed && name == "refuted" {
+            eprintln!("{} on {}, bit {bit}, by other inputs: {verdict:?}", original.name, original.options.target);
+        }
         if is_changed && name == "proved" {
             wrong.push(format!("{} on {}, bit {bit}: {verdict:?}", original.name, original.options.target));
             eprintln!("{}", wrong[wrong.len() - 1]);

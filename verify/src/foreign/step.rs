@@ -226,7 +226,12 @@ impl Splitter<'_> {
             Route::Image(image) => Start::Image(image, place.to_vec()),
             route => {
                 let words: Vec<Term> = place.iter().map(|&arg| self.word(arg)).collect();
-                self.start(route, &words)
+                let mut start = self.start(route, &words);
+                // Any descriptor will do for one that is poison.
+                if let Start::Buffer(_, own) = &mut start {
+                    own.iter_mut().zip(&place[..4]).for_each(|(own, given)| *own = own.and(*given));
+                }
+                start
             }
         };
         // The hardware drops the low bits of a word's address.

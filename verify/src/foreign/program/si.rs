@@ -14,7 +14,7 @@ use radsat_ir::program::Stage;
 use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
 use radsat_isa::si::code::{Code, Field, Inst, Position, Program, addresses, targets};
-use radsat_isa::si::hazard::{InFlight, Wait};
+use radsat_isa::si::hazard::{Counter, InFlight, Wait};
 use radsat_isa::si::legality::{self, Violation};
 use radsat_isa::si::object::Binary;
 use radsat_isa::si::simulate::{RunError, Setting, simulate};
@@ -60,6 +60,7 @@ impl<'a> Decoded<'a> {
             found.assumptions.insert("llvm-hazards");
             found.warnings.push(format!("{violation}, by a rule that LLVM does not keep"));
         }
+        decoded.check_barriers(found);
         decoded.check_container(function, found);
         Ok(decoded)
     }
@@ -87,6 +88,19 @@ impl<'a> Decoded<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A barrier waits for nothing by itself. Whether an access may still be in flight there depends on who reads it.
+    fn check_barriers(&self, found: &mut Reservations) {
+        let Listing { program, targets, .. } = &self.listing;
+        for ((at, inst), flight) in program.entries().zip(legality::in_flight(program, targets, InFlight::default())) {
+            let wait = flight.filter(|_| inst.is("s_barrier")).map_or(Wait::NONE, |flight| flight.drain());
+            if wait.on(Counter::Vm).or(wait.on(Counter::Lgkm)).is_some() {
+                found
+                    .obstacles
+                    .push(Violation::at(program, at, format!("it may need s_waitcnt {wait} before it")).to_string());
+            }
+        }
     }
 
     fn check_container(&self, function: &Function, found: &mut Reservations) {

@@ -25,7 +25,7 @@ use radsat_ir::effect::{Action, Atomic, Width};
 use radsat_ir::program::{Block, Effect, Stmt};
 use radsat_ir::rule::Rule;
 use radsat_ir::transfer::{Operation, Transfer};
-use radsat_ir::{Function, IndexVec, Op, Term, Var};
+use radsat_ir::{Function, IndexVec, Input, Op, Term, Var};
 
 /// What may be used to bring the source's values to the binary's.
 #[derive(Clone, Copy)]
@@ -254,12 +254,15 @@ impl<'a> Proof<'a> {
         let steps = splitter.split(action, &args, effect.results.len());
         let is_aligned = self.values.implies(guard, steps.is_aligned);
         self.solver.assume(self.values, is_aligned);
+        // A load through a poison pointer or descriptor may give anything.
+        let is_lost = action.transfer().is_some() && args.first() == Some(&None);
         let mut words = Vec::new();
         for (n, step) in steps.steps.into_iter().enumerate() {
             match step.kind {
                 Kind::Read(_) if !effect.volatile && !self.is_used(effect.results[n]) => {
                     words.push(self.values.fresh(false))
                 }
+                Kind::Read(_) if is_lost => words.push(self.values.input(Input::Arbitrary)),
                 Kind::Read(view) => words.push(self.read(effect, &step, view, guard)?),
                 _ => words.extend(self.change(effect, step, guard)?),
             }

@@ -4,7 +4,7 @@ use crate::foreign::outline::Outline;
 use crate::foreign::solver::Suspect;
 use itertools::Itertools;
 use radsat_ir::effect::{Action, Space};
-use radsat_ir::program::{Effect, Stmt, statements};
+use radsat_ir::program::{Effect, Stage, Stmt, statements};
 use radsat_ir::transfer::Route;
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input, Op, Prim, Term};
@@ -62,7 +62,11 @@ fn pointers(function: &Function) -> Vec<(Input, Role)> {
 fn lanes(function: &Function, seed: u64) -> usize {
     let action = |test: fn(Action) -> bool| function.effects().any(|effect| test(effect.action));
     let has_memory = action(|own| own.access().is_some() && !own.only_reads() || own.transfer().is_some());
-    if action(|own| matches!(own, Action::Swizzle(_))) || seed >= SEEDS / 2 && !has_memory { 4 } else { 1 }
+    // The lanes that fill a quad run only in the simulator, so pixels that may talk to them come in whole quads.
+    let is_local = |own: Action| own.transfer().is_some_and(|transfer| transfer.route == Route::Local);
+    let talks =
+        action(|own| matches!(own, Action::Swizzle(_))) || function.signature.stage == Stage::Pixel && action(is_local);
+    if talks || seed >= SEEDS / 2 && !has_memory { 4 } else { 1 }
 }
 
 fn blank(function: &Function, seed: u64) -> World {
