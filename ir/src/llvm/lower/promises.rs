@@ -188,13 +188,12 @@ impl Lowerer<'_> {
     fn call_promises(&self, name: &str, call: &Instruction, operands: &[Value]) {
         let e = &self.e;
         let is = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
+        let is_set = |flag: &Value| flag.iter().any(|bit| e.constant_value(bit) != Some(0));
         match operands {
             [holds] if is(&["llvm.assume"]) => holds.iter().for_each(|holds| e.require(e.is_nonzero(holds))),
-            [values, flag] if flag.iter().any(|flag| e.constant_value(flag) != Some(0)) => {
-                if is(&["llvm.ctlz.", "llvm.cttz.", "llvm.abs."]) {
-                    // Doubling is zero for the one value that `abs` cannot take, and for the one that a count cannot.
-                    values.iter().for_each(|x| e.expect(e.is_nonzero(&e.add(x, x))));
-                }
+            [values, flag] if is(&["llvm.ctlz.", "llvm.cttz.", "llvm.abs."]) && is_set(flag) => {
+                // Doubling is zero for the one value that `abs` cannot take, and for the one that a count cannot.
+                values.iter().for_each(|x| e.expect(e.is_nonzero(&e.add(x, x))));
             }
             _ => {}
         }
