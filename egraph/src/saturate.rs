@@ -19,6 +19,7 @@ use std::time::Duration;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
 pub(crate) const MAX_ROUNDS: usize = 100;
+const LEAST_FOR_WINNERS: usize = 2000;
 
 /// How much the graph may grow. It counts work, so the result does not depend on the machine.
 #[derive(Clone, Copy, Debug)]
@@ -228,13 +229,14 @@ impl Saturated {
         }
     }
 
-    /// Adds a step's result, and says whether that wins. A rule that wins may pass the limit, and so may an axiom,
-    /// since nothing else lowers what it does.
+    /// Adds a step's result, and says whether that wins. A rule that wins may go on to twice the limit. An
+    /// axiom has none, since nothing else lowers what it does.
     fn build(&mut self, Pending { from, merges, wins, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
             (Reason::Rule { rule: rule_id, holes, permits }, Ok(rule)) => {
                 self.statistics.rules[*rule_id].matches += 1;
-                if self.built >= limit && !rule.wins && !matches!(rule.ground, Ground::Axiom(..)) {
+                let limit = if rule.wins { limit.saturating_mul(2).max(LEAST_FOR_WINNERS) } else { limit };
+                if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
                 }

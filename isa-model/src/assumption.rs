@@ -19,7 +19,7 @@ pub const OPTIONAL: [(Assumed, &str, &str); 4] = [
     (Assumed::LDS_INC_DEC, "lds-inc-dec", "LDS_INC and LDS_DEC wrap as LLVM's uinc_wrap and udec_wrap do"),
 ];
 
-/// What the instruction table and every proof rest on. Mesa's driver state gives the first four.
+/// What the R600 family's instruction table and every proof rest on. Mesa's driver state gives the first four.
 pub const STANDING: [(&str, &str); 7] = [
     (
         "flush",
@@ -34,6 +34,23 @@ pub const STANDING: [(&str, &str); 7] = [
         "which NaN an operation gives, and which zero MIN_DX10, MAX_DX10 and clamp give of two, does not matter",
     ),
     ("cmp-store", "LDS_CMP_STORE is LDS_CMP_XCHG_RET without the result"),
+];
+
+/// The same for Southern Islands.
+pub const STANDING_SI: [(&str, &str); 7] = [
+    ("mode", "the loader sets the float mode that the object declares, with DX10_CLAMP"),
+    (
+        "nan-bits",
+        "which NaN an operation gives, and which zero a minimum, maximum or clamp gives of two, does not matter",
+    ),
+    ("inline-bits", "in an instruction on single words, an inline constant is a pattern of bits"),
+    ("find-bit", "the instructions that find a bit give -1 for zero"),
+    ("pointers", "a pointer has 48 bits, so that it can be the base of a descriptor"),
+    ("images", "an image's descriptor has the dimensions that the source's call names"),
+    (
+        "scalar-cache",
+        "the scalar cache is right for constant memory, and for what a kernel reads before its first write",
+    ),
 ];
 
 impl Assumed {

@@ -35,7 +35,8 @@ fn fault(seed: u64) -> Option<String> {
 fn random_programs_agree_with_the_interpreter() {
     let range = std::env::var("RADSAT_PROGRAMS").unwrap_or("0..200".into());
     let (first, end) = range.split_once("..").expect("a range");
-    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    // The last of these once found faults.
+    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).chain([287, 288]).collect();
     let caught = |seed| std::panic::catch_unwind(|| fault(seed)).unwrap_or(Some("panic".into()));
     let faults: Vec<String> =
         seeds.into_par_iter().filter_map(|seed| Some(format!("seed {seed}: {}", caught(seed)?))).collect();

@@ -154,7 +154,7 @@ fn evaluate(
     let rules =
         Rules { reads_neighbours: live.iter().any(|&op| derives_apart(&graph.ops[op])), holds_data: tuning.holds_data };
     let mut allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
-    for limit in [88, 72, 48, 16] {
+    for limit in [88, 72, 48, 16, 0] {
         if allocation.as_ref().is_err_and(|&shortage| shortage == Shortage::Scalars) {
             allocate::relieve(&mut code, flow, rules, limit);
             allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);

@@ -27,13 +27,14 @@ const POLISH_SHARE: usize = 50;
 const POLISH_SLACK: f32 = 1.1;
 
 /// The changes of tuning that are tried, in order. A quick search stops after the first few.
-const CHANGES: [fn(&mut Tuning); 14] = [
+const CHANGES: [fn(&mut Tuning); 15] = [
     |tuning| tuning.is_thrifty = !tuning.is_thrifty,
     |tuning| tuning.scalars = 40,
     |tuning| tuning.spare_vectors += 4,
     |tuning| tuning.holds_data = !tuning.holds_data,
     |tuning| tuning.reach = Some(128),
     |tuning| tuning.reach = Some(32),
+    |tuning| *tuning = Tuning { widest: 4, reach: Some(4), scalars: 0, ..*tuning },
     |tuning| tuning.scalars = 54,
     |tuning| tuning.scalars = 88,
     |tuning| tuning.spare_vectors += 4,
