@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// Each file's name and text.
-pub const RULE_FILES: [(&str, &str); 7] = [
+pub const RULE_FILES: [(&str, &str); 8] = [
     ("integer.rules", include_str!("../rules/integer.rules")),
     ("bits.rules", include_str!("../rules/bits.rules")),
     ("select.rules", include_str!("../rules/select.rules")),
@@ -16,6 +16,7 @@ pub const RULE_FILES: [(&str, &str); 7] = [
     ("relaxed.rules", include_str!("../rules/relaxed.rules")),
     ("axioms.rules", include_str!("../rules/axioms.rules")),
     ("si.rules", include_str!("../rules/si.rules")),
+    ("found.rules", include_str!("../rules/found.rules")),
 ];
 
 pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
