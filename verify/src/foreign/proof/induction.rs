@@ -40,6 +40,10 @@ impl From<Gap> for Miss {
 
 impl<'a> Proof<'a> {
     pub(super) fn cycle(&mut self, cycle: &'a Loop, guard: Term) -> Result<(), Gap> {
+        self.require_no_debts()?;
+        if let Some(enter) = self.pay_combined_loop(cycle, guard) {
+            return self.leave(&self.trace.trips[&enter]);
+        }
         let enter = self.entry(guard)?;
         let trip = &self.trace.trips[&enter];
         let gap = |message: &str| Gap { message: message.into(), place: Some(self.trace.events[enter].place) };
@@ -57,6 +61,9 @@ impl<'a> Proof<'a> {
         for guess in 1.. {
             let (saved, pairing) = (self.save(), partners.iter().map(|own| own[0]).collect_vec());
             let Err(Miss { gap, unlike }) = self.trip(cycle, enter, &pairing) else { break };
+            // A trip that failed before its end does not say which partner was wrong, so each is changed in turn.
+            let unsure = partners.iter().positions(|own| own.len() > 1);
+            let unlike = if unlike.is_empty() { unsure.skip(guess - 1).take(1).collect() } else { unlike };
             if guess == MAX_GUESSES || unlike.iter().all(|&n| partners[n].len() == 1) {
                 return Err(gap);
             }
@@ -71,7 +78,7 @@ impl<'a> Proof<'a> {
         let live = self.values.and_not(guard, self.killed);
         // A discarded pixel runs on in the source, but does nothing that can be seen.
         let stops = !self.is_sampled() && self.trace.trips.keys().any(|&id| self.trace.events[id].guard == live);
-        let events = self.pay(&step, if stops { live } else { guard })?.events;
+        let events = self.pay(&step, if stops { live } else { guard }, false)?.events;
         let whole = events.into_iter().exactly_one().ok().filter(|&id| self.values.is_never(self.unpaid[id]));
         whole.ok_or_else(|| Gap::new("a loop of the source is not one loop of the binary"))
     }
@@ -178,8 +185,14 @@ impl<'a> Proof<'a> {
             let same = self.values.equal(self.killed, trip.killed[1]);
             self.require(same, || gap("the loop was not shown to discard the same pixels"))?;
         }
+        self.require_no_debts()?;
         self.unpaid[trip.leave] = self.values.truth(false);
         self.require_paid(enter.index()..trip.leave.index())?;
+        Ok(self.leave(trip)?)
+    }
+
+    /// What is required of any trip is proved before the trip is taken to be the last.
+    fn leave(&mut self, trip: &Trip) -> Result<(), Gap> {
         self.meet_requirements(trip.requirements)?;
         self.solver.assume(self.values, trip.afterwards);
         Ok(())

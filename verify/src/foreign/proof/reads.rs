@@ -7,7 +7,7 @@ use crate::foreign::solver::Effort;
 use crate::foreign::step::{Bank, Kind, Step, View};
 use radsat_ir::Term;
 use radsat_ir::effect::Action;
-use radsat_ir::program::Effect;
+use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::transfer::{Route, Transfer};
 use std::collections::BTreeMap;
 
@@ -26,6 +26,7 @@ pub struct Marks {
 struct Access {
     id: EventId,
     guard: Term,
+    stmt: StmtId,
     is_volatile: bool,
     /// How many fences the source had passed.
     fences: usize,
@@ -48,20 +49,20 @@ impl Proof<'_> {
     pub(super) fn read(&mut self, effect: &Effect, step: &Step, view: View, guard: Term) -> Result<Term, Gap> {
         let is_fixed = effect.action.is_pure() || view.bank().is_none();
         let has_fences = self.function.effects().any(|other| other.action.is_fence());
-        let is_ordered = !is_fixed && view.is_shared() && (effect.volatile || has_fences);
+        let is_guess = || effect.results.iter().all(|&var| super::retry::is_guess(self.function, var));
+        let is_ordered = !is_fixed && view.is_shared() && (effect.volatile || has_fences && !is_guess());
         let address = memory::given(self.values, step);
         let mut word = self.memory.read(self.values, view, &address, false);
         if word >= self.frontier || is_ordered || view.needs_quads() || matches!(view, View::Described(..)) {
             match self.counterpart(step, view, guard, is_fixed, is_ordered) {
                 Some(id) => {
                     word = self.trace.events[id].results[0];
-                    self.keep_order(effect, step, guard, id)?;
+                    if is_ordered || is_fixed || !has_fences {
+                        self.keep_order(effect, step, guard, id)?;
+                    }
                 }
                 None if is_ordered || !matches!(view, View::Words(_)) => {
-                    return Err(Gap::new(format!(
-                        "the binary was not shown to match {} of the source",
-                        step.kind.describe()
-                    )));
+                    return Err(Gap::unmatched(step.kind));
                 }
                 None => {}
             }
@@ -93,7 +94,7 @@ impl Proof<'_> {
                 if is_ordered || view.needs_quads() { self.values.implies(guard, event.guard) } else { is_there };
             let covers = self.values.settles(guard, event.guard) == Some(true);
             candidates.push((
-                !covers,
+                !covers || step.is_coherent != event.step.is_coherent,
                 self.values.known(is_there).is_none(),
                 id,
                 [is_there, runs],
@@ -138,7 +139,7 @@ impl Proof<'_> {
         let mut last_before = None;
         for access in &self.history.accesses {
             let (other, is_fenced) = (&self.trace.events[access.id], access.fences < fences);
-            if self.values.settles(guard, access.guard) == Some(false) || other.place == event.place && !is_fenced {
+            if self.values.settles(guard, access.guard) == Some(false) || access.stmt == effect.id {
                 continue;
             }
             if (is_fenced || access.is_volatile && effect.volatile) && access.id >= id {
@@ -162,7 +163,7 @@ impl Proof<'_> {
             let before = self.history.accesses.iter().filter(|access| access.fences <= fence);
             self.marks.invalidations.push((before.map(|access| self.trace.events[access.id].place).max(), event.place));
         }
-        self.history.accesses.push(Access { id, guard, is_volatile: effect.volatile, fences });
+        self.history.accesses.push(Access { id, guard, stmt: effect.id, is_volatile: effect.volatile, fences });
         Ok(())
     }
 }
