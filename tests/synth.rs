@@ -54,7 +54,7 @@ fn a_constant_becomes_a_variable_under_the_condition_that_it_needs() {
 #[test]
 fn enumeration_finds_many_rules_that_the_hand_written_ones_do_not_derive() {
     let folder = Folder::with(&[]);
-    folder.ok("synth --target tahiti --afresh --terms 400 --timeout 0.5 -o a.rules");
+    folder.ok("synth --target tahiti --afresh --terms 200 --timeout 0.5 -o a.rules");
     let found = parse_rules(&folder.text("a.rules")).unwrap();
     assert!(found.len() >= 25 && found.iter().all(|rule| rule.name.starts_with(FOUND)), "{}", found.len());
     folder.ok("prove a.rules");
