@@ -3,12 +3,14 @@
 //! The check's own seeded runs are off, so that it is the proof that is tested.
 
 use crate::{options, program, programs};
+use itertools::{Itertools, iproduct};
 use radsat::{Emit, Judgement, Options, Source};
 use radsat_corpus::{Tolerance, difference, run_binary};
 use radsat_ir::effect::Space;
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input};
 use radsat_isa::{Chip, elf, si};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -52,12 +54,10 @@ impl Original {
         for (n, pointer) in [(0, 0x10_ffff_ffe0u64), (1, 0x20_0020_0000)] {
             world.set_bytes(Space::Constant(0), FIRST_ARGUMENT + n * bytes, &pointer.to_le_bytes()[..bytes as usize]);
         }
-        for (lane, id) in
-            itertools::iproduct!(0..world.lanes, [Input::Vector(0), Input::Register { index: 0, channel: 0 }])
-        {
+        for (lane, id) in iproduct!(0..world.lanes, [Input::Vector(0), Input::Register { index: 0, channel: 0 }]) {
             world.set_input(lane, id, lane as u32 + 8 * (seed as u32 % 4));
         }
-        for (lane, channel) in itertools::iproduct!(0..world.lanes, 1..3) {
+        for (lane, channel) in iproduct!(0..world.lanes, 1..3) {
             world.set_input(lane, Input::Register { index: 0, channel }, channel.into());
         }
         (6..9).for_each(|word| world.set_input(0, Input::Uniform { buffer: 0, word }, 64));
@@ -86,41 +86,43 @@ impl Original {
     }
 }
 
+/// Whether flipping a bit changes a result, and the verdict on it.
+fn trial(original: &Original, bit: usize) -> (bool, &'static str) {
+    let mut code = original.code.clone();
+    code[bit / 8] ^= 1 << (bit % 8);
+    let (verdict, is_changed) = (original.judge(&code, Some(Duration::from_secs(4))), original.is_changed_by(&code));
+    let name = match &verdict {
+        Judgement::Proved { .. } => "proved",
+        Judgement::Refuted { .. } => "refuted",
+        _ => "undecided",
+    };
+    if name == if is_changed { "proved" } else { "refuted" } {
+        eprintln!("{} on {}, bit {bit}, changed {is_changed}: {verdict:?}", original.name, original.options.target);
+    }
+    (is_changed, name)
+}
+
 #[test]
 fn no_change_of_a_result_is_proved() {
     let count = std::env::var("RADSAT_MUTANTS").map_or(QUICK_COUNT, |text| text.parse().unwrap());
-    let originals: Vec<_> =
-        itertools::iproduct!(programs(), ["redwood", "tahiti"]).map(|(name, chip)| Original::new(name, chip)).collect();
-    let (mut random, mut tally, mut wrong) = (fastrand::Rng::with_seed(1), BTreeMap::<_, usize>::new(), Vec::new());
+    let originals =
+        iproduct!(programs(), ["redwood", "tahiti"]).map(|(name, chip)| Original::new(name, chip)).collect_vec();
+    let mut random = fastrand::Rng::with_seed(1);
     let shuffled = |original: &Original| {
-        let mut bits: Vec<usize> = (0..8 * original.code.len()).collect();
+        let mut bits = (0..8 * original.code.len()).collect_vec();
         random.shuffle(&mut bits);
         bits
     };
-    let orders: Vec<_> = originals.iter().map(shuffled).collect();
-    for (turn, n) in itertools::iproduct!(0..count, 0..originals.len()).take(count) {
-        let (original, bit) = (&originals[n], orders[n][turn % orders[n].len()]);
-        let mut code = original.code.clone();
-        code[bit / 8] ^= 1 << (bit % 8);
-        let (verdict, is_changed) =
-            (original.judge(&code, Some(Duration::from_secs(4))), original.is_changed_by(&code));
-        let name = match &verdict {
-            Judgement::Proved { .. } => "proved",
-            Judgement::Refuted { .. } => "refuted",
-            _ => "undecided",
-        };
-        *tally.entry((original.options.target.clone(), is_changed, name)).or_default() += 1;
-        if !is_changed && name == "refuted" {
-            eprintln!("{} on {}, bit {bit}, by other inputs: {verdict:?}", original.name, original.options.target);
-        }
-        if is_changed && name == "proved" {
-            wrong.push(format!("{} on {}, bit {bit}: {verdict:?}", original.name, original.options.target));
-            eprintln!("{}", wrong[wrong.len() - 1]);
-        }
-    }
-    for ((chip, is_changed, verdict), count) in &tally {
+    let orders = originals.iter().map(shuffled).collect_vec();
+    let turns = iproduct!(0..count, originals.iter().zip(&orders));
+    let mutants =
+        turns.filter_map(|(turn, (original, bits))| Some((original, *bits.get(turn)?))).take(count).collect_vec();
+    let outcomes: Vec<_> =
+        mutants.into_par_iter().map(|(original, bit)| (&original.options.target, trial(original, bit))).collect();
+    let tally: BTreeMap<_, _> = outcomes.into_iter().counts().into_iter().collect();
+    for ((chip, (is_changed, verdict)), count) in &tally {
         println!("{chip:8} {:9} {verdict:9} {count}", if *is_changed { "changed" } else { "unchanged" });
     }
-    assert_eq!(wrong, Vec::<String>::new());
-    assert!(tally.keys().any(|key| key.1) && tally.keys().any(|key| key.2 == "proved"), "{tally:?}");
+    let has = |outcome| tally.keys().any(|key| key.1 == outcome);
+    assert!(!has((true, "proved")) && has((true, "refuted")) && has((false, "proved")), "{tally:?}");
 }
