@@ -76,7 +76,7 @@ fn varied(function: &Function, term: Term, seed: u64, result: u32) -> u32 {
         }
         _ if x == 0.0
             && (permits.contains(Permits::NSZ) || is_extreme(prim) || prim == Prim::Select)
-            && seed % 2 == 0 =>
+            && seed.is_multiple_of(2) =>
         {
             result ^ SIGN
         }
