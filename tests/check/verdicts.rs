@@ -111,6 +111,17 @@ fn a_missing_barrier_is_not_proved() {
     }
 }
 
+#[cfg(feature = "glsl")]
+#[test]
+fn an_export_after_every_pixel_is_killed_is_not_proved() {
+    let (source, mut options) = (program("cutout.frag"), options("tahiti"));
+    options.emit = Emit::Bin;
+    let mut code = si::decode(&radsat::compile(std::slice::from_ref(&source), &options).unwrap().bytes).unwrap();
+    *code.iter_mut().find(|inst| inst.is("s_cbranch_scc0")).unwrap() = si::code::Inst::of("s_nop", &[]);
+    let found = judged(&source, &si::encode(&code), &options);
+    assert!(matches!(&found, Judgement::Undecided { reason } if reason.contains("no active lane")), "{found:?}");
+}
+
 #[test]
 fn each_missing_wait_is_refuted_at_the_instruction_that_needs_it() {
     let (source, mut options) = (program("blend.ll"), options("tahiti"));

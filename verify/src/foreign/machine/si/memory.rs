@@ -54,7 +54,7 @@ impl Follower<'_> {
         self.require_exact();
         let (active, values) = (self.lanes(Code::EXEC), self.values());
         let any = values.any(active);
-        if (send.done || send.valid_mask) && values.settles(path, any) != Some(true) && !values.trust("empty-exports") {
+        if send.done || send.valid_mask {
             self.recorder.require(path, any, "an export with no active lane can lock the GPU up");
         }
     }
