@@ -6,8 +6,9 @@ use radsat_isa::Device;
 
 /// Each step takes away at least this share of the registers, which bounds the number of compilations.
 const STEP_DIVISOR: u32 = 12;
-/// The prices of a register that are tried on Southern Islands, which allots and prices registers four at a time.
-const PRICES: [u64; 6] = [0, 1, 4, 16, 64, 1024];
+/// The weights of a register that are tried on Southern Islands, which allots registers four at a time and prices each
+/// at half the weight.
+const PRICES: [u64; 6] = [0, 2, 8, 32, 128, 2048];
 const ALLOTMENT: u64 = 4;
 
 /// The best that was found for each number of registers, from the fewest up, less what another point beats. Each point
@@ -16,7 +17,7 @@ pub(crate) fn front(sources: &[Source], options: &Options) -> Result<Vec<Tradeof
     let compile = |model: CostModel, price: u64| {
         let model = Some(model.with("weights.register", &price.to_string())?);
         let functions = pipeline::compile(sources, &Options { model, ..options.clone() })?.report.functions;
-        let paid = |function: &FunctionReport| price * u64::from(function.registers).next_multiple_of(ALLOTMENT);
+        let paid = |function: &FunctionReport| price / 2 * u64::from(function.registers).next_multiple_of(ALLOTMENT);
         Ok(Tradeoff {
             registers: functions.iter().map(|function| function.registers.into()).max().unwrap_or(0),
             cost: functions.iter().map(|f| f.cost.saturating_sub(paid(f))).fold(0, u64::saturating_add),
