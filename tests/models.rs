@@ -6,8 +6,7 @@ mod support;
 use folder::Folder;
 use radsat::internal::Unit;
 use radsat::{Cost, CostFunction, CostModel, Extractor, FunctionReport, Level, Options, Source, Tally};
-use radsat_corpus::random;
-use radsat_ir::Permits;
+use radsat_corpus::random::{Choices, Floats, Recipe, Size};
 use radsat_isa::Device;
 use support::{Case, pixel_shader};
 
@@ -196,7 +195,8 @@ fn random_programs_are_proved_and_bounded_under_random_models() {
         let mut options = options(random_model(&mut fastrand::Rng::with_seed(seed)));
         options.target = support::CHIPS[seed as usize % 4].into();
         options.level = Level::Greedy;
-        let function = random::program(seed, Device::named(&options.target).unwrap().features(), Permits::empty());
+        let recipe = Recipe { size: Size::Medium, floats: Floats::Strict };
+        let function = recipe.program(Device::named(&options.target).unwrap().features(), &mut Choices::seeded(seed));
         let annealing = (seed % 8 == 2).then_some(Extractor::Annealing);
         for extractor in [Extractor::TreeGreedy, Extractor::DagGreedy, Extractor::Exact].into_iter().chain(annealing) {
             options.extractor = Some(extractor);

@@ -1,49 +1,127 @@
 //! Random programs must compile, pass their check, and give the interpreter's bits in the simulator.
 //!
-//! `RADSAT_PROGRAMS=FIRST..END` runs another range of seeds.
+//! `RADSAT_PROGRAMS=FIRST..END` runs another range of seeds. A failure is shrunk, and printed with a line for
+//! `data/random.txt`.
 
 mod support;
 
-use radsat::internal::Unit;
-use radsat::{Cost, Level};
-use radsat_corpus::{Comparison, Tolerance, random};
-use radsat_ir::Permits;
+use clap::ValueEnum;
+use radsat::internal::{Unit, compile_function, compile_si_function, with_large_stack};
+use radsat::{Cost, FunctionReport, Grade, Level};
+use radsat_corpus::random::{Choices, Floats, Recipe, Size, Tape, shrink};
+use radsat_corpus::{Comparison, Tolerance, compare, compare_si};
+use radsat_ir::Function;
 use radsat_ir::world::{Fill, World};
-use radsat_isa::{Chip, Target};
+use radsat_isa::Device;
 use rayon::prelude::*;
-use support::{CHIPS, Case, options};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
-fn fault(seed: u64) -> Option<String> {
-    let mut options = options(CHIPS[seed as usize % 4]);
-    options.level = if seed / 4 % 32 == 1 { Level::Search } else { Level::Greedy };
-    options.cost = [Cost::Cycles, Cost::Cycles, Cost::Cycles, Cost::Size, Cost::Registers][seed as usize % 5];
-    let permits = if seed % 3 == 2 { Permits::FAST } else { Permits::empty() };
-    let function = random::program(seed, Target::new(Chip::named(&options.target).unwrap()).features(), permits);
-    let case = match Case::of(Unit { file: "random".into(), function, interface: None }, &options) {
-        Ok(case) => case,
-        Err(error) => return Some(error.to_string()),
-    };
-    let report = &case.compiled.report;
-    if report.lower_bound > report.cost {
-        return Some(format!("the bound {} is above the cost {}", report.lower_bound, report.cost));
+/// Every generation, and both the fast and the slow doubles of Southern Islands.
+const CHIPS: [&str; 7] = ["r600", "rv770", "redwood", "cypress", "cayman", "tahiti", "pitcairn"];
+const SHRINKING_ATTEMPTS: usize = 300;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Trial {
+    chip: String,
+    level: String,
+    cost: String,
+    recipe: Recipe,
+    /// Of the inputs.
+    seed: u64,
+    tape: Tape,
+}
+
+impl Trial {
+    /// The periods are coprime, so every combination comes up. What takes long is rare.
+    fn numbered(seed: u64) -> Trial {
+        let n = seed as usize;
+        let level = match n % 97 {
+            0 => "3",
+            1..7 => "2",
+            _ => "1",
+        };
+        let size = match n % 101 {
+            50 => Size::Crowded,
+            n if n % 10 == 3 => Size::Medium,
+            _ => Size::Small,
+        };
+        let recipe = Recipe { size, floats: [Floats::Strict, Floats::Mixed, Floats::Relaxed][n % 3] };
+        let (chip, cost) = (CHIPS[n % CHIPS.len()], ["cycles", "cycles", "cycles", "size", "registers"][n % 5]);
+        let mut choices = Choices::seeded(seed);
+        recipe.program(Device::named(chip).unwrap().features(), &mut choices);
+        Trial { chip: chip.into(), level: level.into(), cost: cost.into(), recipe, seed, tape: choices.into_tape() }
     }
-    // With permissions, rounding can flip a branch, so only the proof speaks for the code.
-    let worlds = [Fill::Mixed, Fill::Floats, Fill::Small].into_iter().filter(|_| permits.is_empty());
-    worlds
-        .map(|fill| case.compare(&World::new(seed, 6, fill), Tolerance::Bits))
-        .find(|result| *result != Comparison::Agrees)
-        .map(|result| format!("{result:?}"))
+
+    fn device(&self) -> Device {
+        Device::named(&self.chip).unwrap()
+    }
+
+    fn program(&self) -> Function {
+        self.recipe.program(self.device().features(), &mut Choices::replayed(self.tape.clone()))
+    }
+
+    fn fault(&self) -> Option<String> {
+        std::panic::catch_unwind(|| self.run()).unwrap_or(Err("a panic".into())).err()
+    }
+
+    fn run(&self) -> Result<(), String> {
+        let mut options = support::options(&self.chip);
+        options.level = Level::from_str(&self.level, false)?;
+        options.cost = Cost::from_str(&self.cost, false)?;
+        // Whatever the exact search has reached by then must be right.
+        options.time_limit = (options.level == Level::Exact).then_some(Duration::from_millis(300));
+        let unit = Unit { file: "random".into(), function: self.program(), interface: None };
+        let (rules, function) = (radsat_egraph::builtin_rules(), &unit.function);
+        match self.device() {
+            Device::R600(target) => {
+                let code = compile_function(&unit, rules, &options, 0).map_err(|error| error.to_string())?;
+                self.judge(&code.report, |world| compare(function, &code.binary, target.chip, world, Tolerance::Bits))
+            }
+            Device::Si(chip) => {
+                let code = compile_si_function(&unit, rules, &options, chip, 0).map_err(|error| error.to_string())?;
+                self.judge(&code.report, |world| compare_si(function, &code.binary, chip, world, Tolerance::Bits))
+            }
+        }
+    }
+
+    fn judge(&self, report: &FunctionReport, compare: impl Fn(&World) -> Comparison) -> Result<(), String> {
+        if report.lower_bound > report.cost {
+            return Err(format!("the bound is above the cost: {report}"));
+        }
+        // A free rounding can flip a branch, so once one is used only the proof speaks for the code.
+        if self.recipe.floats == Floats::Relaxed && report.grade != Grade::Exact {
+            return Ok(());
+        }
+        let results = [Fill::Mixed, Fill::Floats, Fill::Small].map(|fill| compare(&World::new(self.seed, 8, fill)));
+        results.iter().find(|result| **result != Comparison::Agrees).map_or(Ok(()), |result| Err(format!("{result:?}")))
+    }
+
+    /// What is wrong, on as small a program as could be found.
+    fn complaint(&self) -> Option<String> {
+        eprintln!("seed {}: {}", self.seed, self.fault()?);
+        let with = |tape: &Tape| Trial { tape: tape.clone(), ..self.clone() };
+        let size = |tape: &Tape| with(tape).program().terms.nodes().len();
+        let attempts = std::env::var("RADSAT_SHRINK").map_or(SHRINKING_ATTEMPTS, |count| count.parse().unwrap());
+        let small = with(&shrink(self.tape.clone(), attempts, size, |tape| with(tape).fault().is_some()));
+        let (fault, line) = (small.fault().unwrap_or_default(), serde_json::to_string(&small).unwrap());
+        Some(format!("seed {}: {fault}\n{}{line}\n", self.seed, small.program()))
+    }
+}
+
+fn assert_all_pass(trials: impl ParallelIterator<Item = Trial>) {
+    let complaints: Vec<String> = with_large_stack(|| Ok(trials.filter_map(|t| t.complaint()).collect())).unwrap();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    let range = std::env::var("RADSAT_PROGRAMS").unwrap_or("0..200".into());
+    let range = std::env::var("RADSAT_PROGRAMS").unwrap_or("0..700".into());
     let (first, end) = range.split_once("..").expect("a range");
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    // These once found faults.
-    let seeds: Vec<u64> = seeds.chain([24, 184, 2014]).collect();
-    let caught = |seed| std::panic::catch_unwind(|| fault(seed)).unwrap_or(Some("panic".into()));
-    let faults: Vec<String> =
-        seeds.into_par_iter().filter_map(|seed| Some(format!("seed {seed}: {}", caught(seed)?))).collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert_all_pass((first.parse::<u64>().unwrap()..end.parse().unwrap()).into_par_iter().map(Trial::numbered));
+}
+
+#[test]
+fn programs_that_once_found_faults_agree_too() {
+    assert_all_pass(include_str!("data/random.txt").par_lines().map(|line| serde_json::from_str(line).unwrap()));
 }

@@ -2,7 +2,6 @@
 
 mod checker;
 mod corpus;
-mod random;
 mod selection;
 
 #[allow(dead_code, reason = "only the domains of the files matter here")]

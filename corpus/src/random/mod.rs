@@ -1,9 +1,11 @@
 //! Seeded, well-formed programs, for testing the compiler against the interpreter.
 
+mod choices;
 mod r600;
 mod si;
 
-use fastrand::Rng;
+pub use choices::{Choices, Tape, shrink};
+
 use radsat_ir::builder::{Builder, Slot};
 use radsat_ir::effect::{Action, Atomic};
 use radsat_ir::launch::Launch;
@@ -11,6 +13,7 @@ use radsat_ir::program::{Convention, Signature, Stage};
 use radsat_ir::read::{Family, Features};
 use radsat_ir::world::EDGE_WORDS;
 use radsat_ir::{Function, Permits, Prim, Term};
+use serde::{Deserialize, Serialize};
 
 const MAX_NESTING: usize = 3;
 
@@ -31,6 +34,11 @@ const INTEGER: &[Prim] = &[
     Prim::SBfe,
     Prim::PopCount,
     Prim::Select,
+    Prim::SMulHi,
+    Prim::UMax,
+    Prim::SMin,
+    Prim::Borrow,
+    Prim::Reverse,
 ];
 const FLOAT: &[Prim] = &[
     Prim::FAdd,
@@ -48,58 +56,128 @@ const FLOAT: &[Prim] = &[
     Prim::CubeS,
     Prim::CubeFace,
     Prim::HwRsq,
+    Prim::Trunc,
+    Prim::RoundEven,
+    Prim::UToF,
+    Prim::Canon,
 ];
-const COMPARE: &[Prim] = &[Prim::Eq, Prim::Ne, Prim::UGt, Prim::SGe, Prim::FGt, Prim::FGe, Prim::FEq];
-const ATOMICS: &[Atomic] =
-    &[Atomic::Add, Atomic::Xor, Atomic::UMin, Atomic::SMax, Atomic::Exchange, Atomic::CompareExchange];
+const COMPARE: &[Prim] =
+    &[Prim::Eq, Prim::Ne, Prim::UGt, Prim::SGe, Prim::FGt, Prim::FGe, Prim::FEq, Prim::UGe, Prim::SGt, Prim::FNe];
+const ATOMICS: &[Atomic] = &[
+    Atomic::Add,
+    Atomic::Xor,
+    Atomic::UMin,
+    Atomic::SMax,
+    Atomic::Exchange,
+    Atomic::CompareExchange,
+    Atomic::And,
+    Atomic::Or,
+    Atomic::UMax,
+    Atomic::SMin,
+];
 
-struct Generator {
-    random: Rng,
+/// Sums, products and the like of these are exact at the depths that are built.
+const EXACT: &[Prim] = &[Prim::FAdd, Prim::FAdd, Prim::FMul, Prim::FMul, Prim::FNeg, Prim::FMin, Prim::FMax, Prim::Sat];
+const EXACT_CONSTANTS: &[f32] = &[0.0, 0.5, 1.0, -1.0, 2.0, 4.0];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Size {
+    Small,
+    Medium,
+    /// Dozens of values are live throughout.
+    Crowded,
+}
+
+/// Which float operations have permissions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Floats {
+    Strict,
+    /// Some, each its own, and only where no use of them can change a result. So one that leaks shows in the bits.
+    Mixed,
+    Relaxed,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Recipe {
+    pub size: Size,
+    pub floats: Floats,
+}
+
+struct Generator<'a> {
+    random: &'a mut Choices,
     builder: Builder,
     variables: Vec<Slot>,
     stage: Stage,
-    permits: Permits,
+    floats: Floats,
     /// Only for Southern Islands.
     launch: Option<Launch>,
     /// The value being built reads only scalar inputs, and the variables that only such values are assigned to.
     is_uniform: bool,
 }
 
-/// A program whose every result is specified and whose loops end. Its lanes do not race. With no `permits`, compiled
-/// code must give the interpreter's very bits. For Southern Islands, run it on whole quads.
-pub fn program(seed: u64, features: Features, permits: Permits) -> Function {
-    let mut random = Rng::with_seed(seed);
-    let stage =
-        [Stage::Vertex, Stage::Pixel, Stage::Compute][random.usize(..if features.global_memory { 3 } else { 2 })];
-    let (variables, statements) = (random.usize(2..16), random.usize(1..30));
-    let launch = (features.family == Family::Si).then(|| si::launch(&mut random, stage));
-    let mut builder = Builder::default();
-    builder.keeps_denormals = launch.is_some_and(|launch| launch.mode.keeps_denormals);
-    let mut generator = Generator { random, builder, variables: Vec::new(), stage, permits, launch, is_uniform: false };
-    for n in 0..variables {
-        generator.is_uniform = launch.is_some() && n < variables / 2;
-        let (slot, value) = (generator.builder.new_slot(), generator.input());
-        generator.builder.set(slot, value);
-        generator.variables.push(slot);
+impl Recipe {
+    /// A program whose every result is specified and whose loops end. Its lanes do not race. Unless its floats are
+    /// relaxed, compiled code must give the interpreter's very bits. For Southern Islands, run it on whole quads.
+    pub fn program(self, features: Features, random: &mut Choices) -> Function {
+        let stages = [Stage::Vertex, Stage::Pixel, Stage::Compute];
+        let stage = stages[random.usize(..if features.global_memory { 3 } else { 2 })];
+        let (variables, statements) = match self.size {
+            Size::Small => (random.usize(2..5), random.usize(1..4)),
+            Size::Medium => (random.usize(2..16), random.usize(1..30)),
+            Size::Crowded => (random.usize(30..100), random.usize(1..8)),
+        };
+        let launch = (features.family == Family::Si).then(|| si::launch(random, stage));
+        let (mut builder, floats) = (Builder::default(), self.floats);
+        builder.keeps_denormals = launch.is_some_and(|launch| launch.mode.keeps_denormals);
+        let mut generator =
+            Generator { random, builder, variables: Vec::new(), stage, floats, launch, is_uniform: false };
+        generator.declare(variables);
+        if self.size == Size::Crowded {
+            generator.mingle();
+        }
+        generator.block(statements, 0);
+        if self.size == Size::Crowded {
+            generator.mingle();
+        }
+        if launch.is_some() {
+            generator.results()
+        } else {
+            generator.outputs()
+        }
+        let signature = Signature {
+            stage,
+            convention: Convention::Llc,
+            input_registers: launch.map_or(r600::INPUT_REGISTERS, |launch| launch.vectors),
+            local_bytes: if launch.is_some() && stage == Stage::Compute { si::LOCAL_BYTES } else { 0 },
+            first_storage: 0,
+            launch: launch.unwrap_or_default(),
+        };
+        generator.builder.finish("random".into(), signature, Vec::new())
     }
-    generator.block(statements, 0);
-    if launch.is_some() {
-        generator.results()
-    } else {
-        generator.outputs()
-    }
-    let signature = Signature {
-        stage,
-        convention: Convention::Llc,
-        input_registers: launch.map_or(r600::INPUT_REGISTERS, |launch| launch.vectors),
-        local_bytes: if launch.is_some() && stage == Stage::Compute { si::LOCAL_BYTES } else { 0 },
-        first_storage: 0,
-        launch: launch.unwrap_or_default(),
-    };
-    generator.builder.finish(format!("random{seed}"), signature, Vec::new())
 }
 
-impl Generator {
+impl Generator<'_> {
+    fn declare(&mut self, variables: usize) {
+        for n in 0..variables {
+            self.is_uniform = self.launch.is_some() && n < variables / 2;
+            let (slot, value) = (self.builder.new_slot(), self.input());
+            self.builder.set(slot, value);
+            self.variables.push(slot);
+        }
+    }
+
+    /// Makes each variable depend on all before it, and then, keeping the uniform ones so, on all after it.
+    fn mingle(&mut self) {
+        let first = if self.launch.is_some() { self.variables.len() / 2 } else { 0 };
+        let forwards = (1..self.variables.len()).map(|n| (n, n - 1));
+        for (to, from) in forwards.chain((first + 1..self.variables.len()).rev().map(|n| (n - 1, n))) {
+            let args = [to, from].map(|n| self.builder.get(self.variables[n]));
+            let prim = self.pick(&[Prim::Sub, Prim::UMulHi, Prim::Xor]);
+            let value = self.builder.op(prim, &args);
+            self.builder.set(self.variables[to], value);
+        }
+    }
+
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.random.usize(..options.len())]
     }
@@ -134,10 +212,32 @@ impl Generator {
         let prim = self.pick(prims);
         let prim = if self.launch.is_some() && prim == Prim::Dot4Legacy { self.pick(si::FLOAT) } else { prim };
         let args: Vec<Term> = (0..prim.arity()).map(|_| self.value(if prim.arity() > 3 { 0 } else { depth })).collect();
-        self.builder.op_with(prim, self.permits, &args)
+        self.builder.op_with(prim, if self.floats == Floats::Relaxed { Permits::FAST } else { Permits::empty() }, &args)
+    }
+
+    /// Float arithmetic under permissions, on numbers so small that it never rounds.
+    fn exact(&mut self, depth: u32) -> Term {
+        if depth > 0 {
+            let (prim, flags) = (self.pick(EXACT), Permits::from_bits_truncate(self.random.u8(..128)));
+            let args: Vec<Term> = (0..prim.arity()).map(|_| self.exact(depth - 1)).collect();
+            let permits = self.pick(&[flags, Permits::FAST]);
+            return self.builder.op_with(prim, permits, &args);
+        }
+        if self.random.bool() {
+            let constant = self.pick(EXACT_CONSTANTS);
+            return self.builder.word(constant.to_bits());
+        }
+        let word = self.value(0);
+        let small = self.with(Prim::And, word, 3);
+        self.builder.op(Prim::SToF, &[small])
     }
 
     fn value(&mut self, depth: u32) -> Term {
+        if depth > 0 && self.floats == Floats::Mixed && self.random.u8(..4) == 3 {
+            // A strict sum with zero hides the sign of a zero, which is all that the permissions leave open.
+            let exact = self.exact(depth.min(3));
+            return self.with(Prim::FAdd, exact, 0);
+        }
         match self.random.u8(..if depth == 0 { 4 } else { 14 }) {
             0 => self.input(),
             1..4 => {
@@ -159,6 +259,8 @@ impl Generator {
                     (Prim::AShr, 7),
                     (Prim::UDiv, 0xffff),
                     (Prim::SRem, 0xff),
+                    (Prim::URem, 0x7fff_ffff),
+                    (Prim::SDiv, 0xffff),
                 ]);
                 let bounded = self.with(Prim::And, other, bound);
                 let right = self.with(Prim::Or, bounded, 1);

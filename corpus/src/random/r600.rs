@@ -7,7 +7,7 @@ use radsat_ir::{Input, Prim, Term};
 
 pub const INPUT_REGISTERS: u8 = 3;
 
-impl Generator {
+impl Generator<'_> {
     pub(super) fn r600_input(&mut self, is_uniform: bool) -> Input {
         let random = &mut self.random;
         match is_uniform {

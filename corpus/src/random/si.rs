@@ -1,7 +1,6 @@
 //! The launch, inputs and effects of a random program for Southern Islands.
 
-use super::{ATOMICS, Generator};
-use fastrand::Rng;
+use super::{ATOMICS, Choices, Generator};
 use radsat_ir::effect::{Action, Atomic, Width};
 use radsat_ir::launch::{Entry, Launch, Mode, Symbol};
 use radsat_ir::program::Stage;
@@ -19,7 +18,7 @@ const ARGUMENT_WORDS: u16 = 32;
 const VECTORS: u8 = 4;
 const SCRATCH_FLAGS: u32 = 0x00e8_f000;
 
-pub fn launch(random: &mut Rng, stage: Stage) -> Launch {
+pub fn launch(random: &mut Choices, stage: Stage) -> Launch {
     let entry = match stage {
         Stage::Compute => [Entry::Kernel, Entry::Kernel, Entry::Shader, Entry::Function][random.usize(..4)],
         _ => Entry::Shader,
@@ -46,7 +45,7 @@ pub fn launch(random: &mut Rng, stage: Stage) -> Launch {
     }
 }
 
-impl Generator {
+impl Generator<'_> {
     fn entry(&self) -> Entry {
         self.launch.unwrap_or_default().entry
     }
