@@ -13,9 +13,13 @@
 //! # Ok::<(), radsat::Error>(())
 //! ```
 //!
+//! [`check`] judges another compiler's binary, and [`CostModel`] changes what the search minimises. The repository's
+//! `examples/` has a `build.rs` and a [`CostFunction`].
+//!
 //! What this page shows is stable from release to release. The `radsat-*` crates behind it are not.
 
 mod binaries;
+mod bitcode;
 mod check;
 mod error;
 mod explain;
@@ -28,6 +32,7 @@ mod pareto;
 mod pipeline;
 mod profile;
 mod proof;
+mod r600;
 mod report;
 mod si;
 mod source;
@@ -50,8 +55,9 @@ pub use source::Source;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::check::check;
-    pub use crate::pipeline::{Compiled, compile_function, with_large_stack};
+    pub use crate::pipeline::with_large_stack;
     pub use crate::profile::{Profile, Stage, profiled};
+    pub use crate::r600::{Compiled, compile_function};
     pub use crate::si::{Compiled as CompiledSi, compile_function as compile_si_function};
     pub use crate::source::{Unit, read};
 }

@@ -25,7 +25,10 @@ impl CostModel {
     /// An unknown key or a weight out of range gives [`Error::Input`], with its line and column.
     pub fn load(path: impl AsRef<Path>) -> Result<CostModel, Error> {
         let path = path.as_ref();
-        CostModel::parse(path, &std::fs::read_to_string(path).map_err(|error| Error::input(path, error))?)
+        let mut model =
+            CostModel::parse(path, &radsat_ir::file::load_text(path).map_err(|error| Error::input(path, error))?)?;
+        model.0.files.push(path.into());
+        Ok(model)
     }
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<CostModel, Error> {

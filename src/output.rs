@@ -1,14 +1,11 @@
-//! Puts compiled functions together in the form that was asked for.
+//! What a compilation gives, and which functions can go into one output.
 
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Report};
 use itertools::Itertools;
 use radsat_ir::program::Stage;
-use radsat_isa::elf::{self, Binary};
-use radsat_isa::gsh::{self, Gsh};
-use radsat_isa::r600::{DecodeError, decode, listing::listing};
-use radsat_isa::state::{self, Family, Usage};
-use radsat_isa::{Device, Generation, Target};
+use radsat_isa::{Device, Generation};
+use std::path::PathBuf;
 
 /// The result of [`compile`](crate::compile).
 #[derive(Clone, Debug)]
@@ -17,10 +14,19 @@ pub struct Output {
     /// In the form that [`Options::emit`](crate::Options::emit) names.
     pub bytes: Vec<u8>,
     pub report: Report,
+    /// The files that were read beside the sources: those that GLSL includes, rule files, and cost models.
+    pub dependencies: Vec<PathBuf>,
+}
+
+impl Output {
+    pub(crate) fn new(bytes: Vec<u8>, chip: &str, functions: Vec<FunctionReport>) -> Output {
+        let report = Report { schema: Report::SCHEMA, target: chip.into(), functions };
+        Output { bytes, report, dependencies: Vec::new() }
+    }
 }
 
 /// The places of the vertex and the pixel shader, if those are all that there is.
-fn pair(units: &[Unit]) -> Option<(usize, usize)> {
+pub(crate) fn pair(units: &[Unit]) -> Option<(usize, usize)> {
     let find =
         |stage| units.iter().position(|unit| unit.interface.as_ref().is_some_and(|interface| interface.stage == stage));
     find(Stage::Vertex).zip(find(Stage::Pixel)).filter(|_| units.len() == 2)
@@ -48,54 +54,4 @@ pub(crate) fn prepare(units: &mut [Unit], emit: Emit, device: Device) -> Result<
         inputs.link_to(outputs).map_err(|error| Error::input(&file, error))?;
     }
     if units.is_empty() { Err(Error::Usage("there is nothing to compile".into())) } else { Ok(()) }
-}
-
-fn usage(binary: &Binary) -> Usage {
-    let config = binary.config.expect("a compiled function has a configuration");
-    Usage { gprs: config.registers, stack: config.stack, kills: config.kills }
-}
-
-pub(crate) fn assemble(
-    units: &[Unit],
-    compiled: Vec<(Binary, FunctionReport)>,
-    emit: Emit,
-    target: Target,
-) -> Result<Output, Error> {
-    let (binaries, mut functions): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    let family = if target.generation().is_evergreen_or_later() { Family::Evergreen } else { Family::R600 };
-    for ((unit, binary), report) in units.iter().zip(&binaries).zip(&mut functions) {
-        let Some(interface) = &unit.interface else { continue };
-        report.bindings = serde_json::to_value(interface).ok();
-        report.state = serde_json::to_value(state::registers(interface, usage(binary), family)).ok();
-    }
-    let bytes = match (emit, pair(units)) {
-        (Emit::Gsh, Some((vertex, pixel))) => {
-            let part = |n: usize| gsh::Compiled {
-                code: &binaries[n].code,
-                interface: units[n].interface.as_ref().expect("it is a shader"),
-                usage: usage(&binaries[n]),
-            };
-            Gsh::link(part(vertex), part(pixel)).map_err(|error| Error::input(&units[pixel].file, error))?.to_bytes()
-        }
-        (Emit::Asm, _) => list(&binaries, target.generation()).expect("the checker has decoded it").into_bytes(),
-        (Emit::Bin, _) => elf::text(&binaries),
-        _ => elf::write(&binaries, target.chip),
-    };
-    Ok(Output { bytes, report: Report { schema: Report::SCHEMA, target: target.chip.name().into(), functions } })
-}
-
-/// A listing of each function, under a line that sums it up.
-pub(crate) fn list(binaries: &[Binary], generation: Generation) -> Result<String, DecodeError> {
-    let one = |binary: &Binary| {
-        let program = decode(&binary.code, generation)
-            .map_err(|error| DecodeError { offset: error.offset + binary.origin, ..error })?;
-        let (groups, slots) = (program.groups().count(), program.instructions().count());
-        Ok(format!(
-            "; {}: groups {groups}, slots {slots}, registers {}\n{}",
-            binary.name,
-            program.registers(),
-            listing(&program, generation)
-        ))
-    };
-    Ok(binaries.iter().map(one).collect::<Result<Vec<_>, _>>()?.join("\n"))
 }

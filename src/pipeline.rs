@@ -3,18 +3,16 @@
 use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
-    Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, si, workbench,
+    Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, r600, si,
+    workbench,
 };
+use itertools::Itertools;
 use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate};
-use radsat_extract::{Effort, ExtractError, Extracted, extract, summed_egraph};
+use radsat_extract::{Effort, ExtractError, summed_egraph};
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
-use radsat_isa::elf::{self, Binary, Config};
-use radsat_isa::r600::effects::Bindings;
-use radsat_isa::r600::witness::Witness;
-use radsat_isa::r600::{code::Program, encode};
-use radsat_isa::{Device, Target};
+use radsat_isa::Device;
 use radsat_verify::{Basis, Replay};
 use std::fmt::Display;
 use std::time::Instant;
@@ -24,8 +22,6 @@ pub(crate) const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 4;
 /// The length of `-O3` without a time limit.
 const EXACT_ROUNDS: usize = 3;
-/// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
-const MAX_TABLE_OFFSET: usize = 0x8000;
 
 /// Runs in a thread pool of its own, which the search and the proofs then share.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
@@ -43,58 +39,31 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send)
     })
 }
 
-/// One function, compiled and proved.
-pub struct Compiled {
-    pub binary: Binary,
+/// One function, compiled and proved, with its family's binary and witness.
+pub struct Compiled<B, W> {
+    pub binary: B,
     pub report: FunctionReport,
     pub replay: Replay,
-    pub witness: Witness,
+    pub witness: W,
     pub certificate: Certificate,
 }
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
-    let read = |source| options.timed(Stage::Read, || source::read(source, options));
+    let mut dependencies = Vec::new();
+    let read = |source| options.timed(Stage::Read, || source::read_noting(source, options, &mut dependencies));
     let mut units = sources.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat();
     output::prepare(&mut units, options.emit, device)?;
     let rules = &workbench::rules_for(options)?;
-    let target = match device {
-        Device::R600(target) => target,
-        Device::Si(chip) => {
-            return options.check_for_si().and_then(|()| si::compile(&units, rules, options, chip));
-        }
+    let output = match device {
+        Device::R600(target) => r600::compile(&units, rules, options, target)?,
+        Device::Si(chip) => options.check_for_si().and_then(|()| si::compile(&units, rules, options, chip))?,
     };
-    let (mut compiled, mut origin) = (Vec::new(), 0);
-    for unit in &units {
-        let function = compile_function(unit, rules, options, origin)?;
-        origin = (origin + function.binary.code.len()).next_multiple_of(elf::ALIGNMENT);
-        compiled.push((function.binary, function.report));
-    }
-    output::assemble(&units, compiled, options.emit, target)
+    dependencies.extend(options.rule_files.iter().chain(&options.resolved_model().0.files).cloned());
+    Ok(Output { dependencies: dependencies.into_iter().unique().collect(), ..output })
 }
 
-/// `origin` is where the code will lie in its object.
-pub fn compile_function(
-    unit: &Unit,
-    rules: &IndexVec<RuleId, Rule>,
-    options: &Options,
-    origin: usize,
-) -> Result<Compiled, Error> {
-    let (function, Device::R600(target)) = (&unit.function, options.resolved_target()?) else {
-        return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
-    };
-    let model = options.resolved_model();
-    let extract = |function: &_, selection: &_, effort: Effort| extract(function, selection, target, &model.0, effort);
-    let (mut extracted, replay, graph) = search_and_prove(unit, rules, options, Device::R600(target), extract)?;
-    let binary = link(function, &mut extracted.program, target, origin).map_err(|message| refused(unit, message))?;
-    let basis = options
-        .timed(Stage::Check, || radsat_verify::check(function, &replay, &binary, &extracted.witness, target))
-        .map_err(|error| faulty(unit, error))?;
-    let report = report(&binary, &extracted, &graph.statistics, basis, target);
-    Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
-}
-
-fn refused(unit: &Unit, cause: impl Display) -> Error {
+pub(crate) fn refused(unit: &Unit, cause: impl Display) -> Error {
     Error::input(&unit.file, format!("function `{}`: {cause}", unit.function.name))
 }
 
@@ -180,53 +149,6 @@ fn effort(options: &Options) -> Effort<'_> {
     };
     let (rounds, monitor) = (if runs > 0 { rounds } else { 0 }, options.monitor.as_deref());
     Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline, monitor }
-}
-
-/// Encodes a program, with its constant table after it.
-fn link(function: &Function, program: &mut Program, target: Target, origin: usize) -> Result<Binary, String> {
-    let mut code = encode(program, target.generation());
-    if !function.table.is_empty() {
-        code.resize(code.len().next_multiple_of(16), 0);
-        let (length, offset) = (code.len(), origin + code.len());
-        if offset > MAX_TABLE_OFFSET {
-            return Err(format!(
-                "its constant table would start at byte {offset} of the code, and the limit is {MAX_TABLE_OFFSET}"
-            ));
-        }
-        Bindings::of(function).move_table(program, offset as u16);
-        code = encode(program, target.generation());
-        code.resize(length, 0);
-        code.extend(&function.table);
-    }
-    Ok(Binary {
-        name: function.name.clone(),
-        code,
-        config: Some(Config::of(program, function.signature, target.chip)),
-        origin,
-    })
-}
-
-fn report(
-    binary: &Binary,
-    extracted: &Extracted,
-    statistics: &Statistics,
-    basis: Basis,
-    target: Target,
-) -> FunctionReport {
-    let mut report =
-        Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(&binary.name);
-    report.assumptions.extend(target.assumed.names().map(String::from));
-    FunctionReport {
-        optimal: extracted.is_optimal,
-        cover_optimal: extracted.is_cover_optimal,
-        groups: extracted.program.groups().count(),
-        slots: extracted.program.instructions().count(),
-        registers: binary.config.map_or(0, |config| config.registers),
-        stack: binary.config.map_or(0, |config| config.stack),
-        offset: binary.origin,
-        size: binary.code.len(),
-        ..report
-    }
 }
 
 /// What a report says whatever the family.

@@ -3,10 +3,9 @@
 use crate::pipeline::{self, Summary};
 use crate::profile::Stage;
 use crate::source::Unit;
-use crate::{Emit, Error, FunctionReport, Options, Output, Report};
+use crate::{Emit, Error, FunctionReport, Options, Output};
 use radsat_extract::Effort;
 use radsat_ir::IndexVec;
-use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_isa::si::config::Config;
 use radsat_isa::si::listing::listing;
@@ -14,16 +13,8 @@ use radsat_isa::si::object::{self, Binary};
 use radsat_isa::si::witness::Witness;
 use radsat_isa::si::{Chip, encode, occupancy};
 use radsat_isa::{DecodeError, Device, elf};
-use radsat_verify::Replay;
 
-/// One function, compiled and proved.
-pub struct Compiled {
-    pub binary: Binary,
-    pub report: FunctionReport,
-    pub replay: Replay,
-    pub witness: Witness,
-    pub certificate: Certificate,
-}
+pub type Compiled = pipeline::Compiled<Binary, Witness>;
 
 /// `origin` is where the code will lie in its object.
 pub fn compile_function(
@@ -89,7 +80,7 @@ pub(crate) fn compile(
         Emit::Bin => object::text(&binaries, chip),
         _ => object::write(&binaries, chip),
     };
-    Ok(Output { bytes, report: Report { schema: Report::SCHEMA, target: chip.name.into(), functions } })
+    Ok(Output::new(bytes, chip.name, functions))
 }
 
 pub(crate) fn list(binaries: &[Binary], chip: &Chip) -> Result<String, DecodeError> {

@@ -1,14 +1,19 @@
 //! Input files, and the choice of a reader for each.
 
-use crate::{Emit, Error, Location, Options};
+use crate::{Emit, Error, Location, Options, bitcode};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_ir::structure::Unroll;
-use radsat_ir::{Function, llvm};
+use radsat_ir::{Function, file, llvm};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-/// A program to compile: LLVM IR text, SPIR-V, or GLSL.
+/// Tokens and terms take many times the room of their text.
+const MAX_LLVM_BYTES: usize = 16 << 20;
+const GLSL_STAGES: [&str; 6] = ["vert", "frag", "comp", "geom", "tesc", "tese"];
+
+/// A program to compile: LLVM IR as text or bitcode, SPIR-V, or GLSL.
 #[derive(Clone, Debug)]
 pub struct Source {
     path: PathBuf,
@@ -25,7 +30,7 @@ impl Source {
     /// Reads a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
-        std::fs::read(path).map(|bytes| Source::new(path, bytes)).map_err(|error| Error::input(path, error))
+        file::load(path).map(|bytes| Source::new(path, bytes)).map_err(|error| Error::input(path, error))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -36,20 +41,47 @@ impl Source {
         &self.bytes
     }
 
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        file::text(&self.bytes)
+    }
+
+    fn llvm_text(&self) -> Result<Cow<'_, str>, ReadError> {
+        let text =
+            if bitcode::is_bitcode(&self.bytes) { bitcode::disassemble(&self.bytes)?.into() } else { self.text() };
+        if text.len() > MAX_LLVM_BYTES {
+            return Err(ReadError::new(format!("its text passes the limit of {} MiB", MAX_LLVM_BYTES >> 20)));
+        }
+        if text.lines().any(|line| line.starts_with("#version ")) {
+            return Err(ReadError::new(
+                "this is GLSL, whose name must end in .vert, .frag or .comp; --stdin-name names standard input",
+            ));
+        }
+        Ok(text)
+    }
+
     pub(crate) fn has_extension(&self, wanted: &[&str]) -> bool {
         self.path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
     }
 
     pub(crate) fn is_glsl(&self) -> bool {
-        self.has_extension(&["vert", "frag", "comp", "geom", "tesc", "tese"])
+        self.has_extension(&GLSL_STAGES) || self.has_extension(&["glsl"])
     }
 
     /// It is a program rather than a binary.
     pub(crate) fn is_program(&self) -> bool {
-        self.is_glsl() || self.has_extension(&["ll", "spv"]) || spirv::is_spirv(&self.bytes)
+        self.is_glsl()
+            || self.has_extension(&["ll", "spv"])
+            || spirv::is_spirv(&self.bytes)
+            || bitcode::is_bitcode(&self.bytes)
     }
 
     fn locate(&self, error: ReadError) -> Error {
+        if let Some(place) = error.place.filter(|_| bitcode::is_bitcode(&self.bytes)) {
+            return Error::input(
+                &self.path,
+                format!("at line {} of what llvm-dis prints: {}", place.line, error.message),
+            );
+        }
         let file = error.file.map_or_else(|| self.path.clone(), PathBuf::from);
         let (line, column) =
             (error.place.map(|place| place.line), error.place.map(|place| place.column).filter(|&column| column > 0));
@@ -67,6 +99,11 @@ pub struct Unit {
 }
 
 pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
+    read_noting(source, options, &mut Vec::new())
+}
+
+/// Adds the files that the source includes to `included`.
+pub(crate) fn read_noting(source: &Source, options: &Options, included: &mut Vec<PathBuf>) -> Result<Vec<Unit>, Error> {
     let read_options = ReadOptions { features: options.resolved_target()?.features(), float: options.float_mode() };
     let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
     let shader = |bytes: &[u8], entry| {
@@ -80,12 +117,10 @@ pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
     let units = if spirv::is_spirv(&source.bytes) || source.has_extension(&["spv"]) {
         shader(&source.bytes, options.entry.clone())
     } else if source.is_glsl() {
-        glsl(source, options).and_then(|bytes| shader(&bytes, None))
-    } else if source.bytes.starts_with(b"BC\xc0\xde") {
-        Err(ReadError::new("this is LLVM bitcode; turn it into text with llvm-dis"))
+        glsl(source, options, included).and_then(|bytes| shader(&bytes, None))
     } else {
         let functions =
-            llvm::read_named(&String::from_utf8_lossy(&source.bytes), &read_options, options.entry.as_deref());
+            source.llvm_text().and_then(|text| llvm::read_named(&text, &read_options, options.entry.as_deref()));
         functions.map(|functions| functions.into_iter().map(|function| unit(function, None)).collect())
     };
     let missing = || {
@@ -105,19 +140,19 @@ pub(crate) fn with_promises(source: &Source, unit: &Unit, options: &Options) -> 
     }
     let read_options =
         ReadOptions { features: options.resolved_target().ok()?.features(), float: options.float_mode() };
-    llvm::read_with_promises(&String::from_utf8_lossy(&source.bytes), &read_options, Some(&unit.function.name))
-        .ok()?
-        .pop()
+    llvm::read_with_promises(&source.llvm_text().ok()?, &read_options, Some(&unit.function.name)).ok()?.pop()
 }
 
 #[cfg(feature = "glsl")]
-pub(crate) fn glsl(source: &Source, options: &Options) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(source: &Source, options: &Options, included: &mut Vec<PathBuf>) -> Result<Vec<u8>, ReadError> {
     use radsat_ir::glsl::{GlslOptions, to_spirv};
     let Options { defines, include_dirs, entry, .. } = options.clone();
-    to_spirv(&source.path, &String::from_utf8_lossy(&source.bytes), &GlslOptions { defines, include_dirs, entry })
+    let translation = to_spirv(&source.path, &source.text(), &GlslOptions { defines, include_dirs, entry })?;
+    included.extend(translation.included);
+    Ok(translation.spirv)
 }
 
 #[cfg(not(feature = "glsl"))]
-pub(crate) fn glsl(_: &Source, _: &Options) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(_: &Source, _: &Options, _: &mut Vec<PathBuf>) -> Result<Vec<u8>, ReadError> {
     Err(ReadError::new("this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V"))
 }

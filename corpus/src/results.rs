@@ -145,8 +145,9 @@ impl Results {
     /// `path` is the file or its folder.
     pub fn load(path: &Path) -> Result<Loaded, FileError> {
         let file = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        let json = std::fs::read(&file).map_err(|error| error.to_string());
-        let results = json.and_then(|json| Results::parse(&json)).map_err(|message| FileError::new(&file, message))?;
+        let json = radsat_ir::file::load_text(&file).map_err(|error| error.to_string());
+        let results =
+            json.and_then(|json| Results::parse(json.as_bytes())).map_err(|message| FileError::new(&file, message))?;
         Ok(Loaded { file, results })
     }
 

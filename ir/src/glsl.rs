@@ -2,6 +2,7 @@
 //!
 //! glslang's C interface is called directly: its safe wrapper can neither assign locations nor emit line numbers.
 
+use crate::file;
 use crate::read::{Place, ReadError};
 use crate::spirv::module::{AUTOMATIC_LOCATION, HEADER_WORDS, Module};
 use glslang_sys as sys;
@@ -11,6 +12,8 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
+/// For the source, and for all that it includes.
+const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_INCLUDES: usize = 1024;
 
@@ -24,14 +27,16 @@ pub struct GlslOptions {
     pub entry: Option<String>,
 }
 
-/// Whether the extension is that of a GLSL stage, supported or not.
-pub fn is_glsl(path: &Path) -> bool {
-    stage(path).is_some()
+/// A compiled source.
+pub struct Translation {
+    pub spirv: Vec<u8>,
+    /// The files that it includes.
+    pub included: Vec<PathBuf>,
 }
 
 fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
     use sys::glslang_stage_t::*;
-    match path.extension()?.to_str()? {
+    match &*path.extension()?.to_str()?.to_ascii_lowercase() {
         "vert" => Some(Vertex),
         "frag" => Some(Fragment),
         "comp" => Some(Compute),
@@ -44,7 +49,10 @@ fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
 }
 
 /// Compiles `text`, which is the content of `path`. An error names a file only if it is in an included one.
-pub fn to_spirv(path: &Path, text: &str, options: &GlslOptions) -> Result<Vec<u8>, ReadError> {
+pub fn to_spirv(path: &Path, text: &str, options: &GlslOptions) -> Result<Translation, ReadError> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(ReadError::new(format!("it is larger than the limit of {} MiB for GLSL", MAX_TEXT_BYTES >> 20)));
+    }
     let stage = stage(path).ok_or_else(|| ReadError::new("a GLSL file's name must end in .vert, .frag or .comp"))?;
     glslang::Compiler::acquire().ok_or_else(|| ReadError::new("glslang failed to start"))?;
     let define = |define: &String| format!("#define {}\n", define.replacen('=', " ", 1).replace('\n', " "));
@@ -55,11 +63,14 @@ pub fn to_spirv(path: &Path, text: &str, options: &GlslOptions) -> Result<Vec<u8
         preamble += "#define main unused_main\n";
         text += &format!("\n#undef main\nvoid main() {{ {entry}(); }}\n");
     }
-    let mut includes = Includes { main: path, dirs: &options.include_dirs, texts: Vec::new(), results: Vec::new() };
-    let compilation = Compilation::new(stage, &c_string(&preamble)?, &c_string(&text)?, &mut includes)?;
+    let mut includes =
+        Includes { main: path, dirs: &options.include_dirs, texts: Vec::new(), results: Vec::new(), excess: None };
+    let compilation = Compilation::new(stage, &c_string(&preamble)?, &c_string(&text)?, &mut includes)
+        .map_err(|error| ReadError { message: includes.excess.take().unwrap_or(error.message), ..error })?;
     let [unmapped, mapped] = compilation.generate(&c_string(&path.to_string_lossy())?)?;
     let automatic = &located(&mapped)? - &located(&unmapped)?;
-    Ok(bytes(&annotated(&mapped, &automatic, entry)))
+    let included = includes.texts.iter().map(|[name, _]| PathBuf::from(&*name.to_string_lossy())).collect();
+    Ok(Translation { spirv: bytes(&annotated(&mapped, &automatic, entry)), included })
 }
 
 fn c_string(text: &str) -> Result<CString, ReadError> {
@@ -129,6 +140,8 @@ struct Includes<'a> {
     texts: Vec<[CString; 2]>,
     #[expect(clippy::vec_box, reason = "glslang holds their addresses while more are added")]
     results: Vec<Box<sys::glsl_include_result_t>>,
+    /// The limit for which a file was withheld.
+    excess: Option<String>,
 }
 
 impl Includes<'_> {
@@ -136,7 +149,13 @@ impl Includes<'_> {
         let includer = if includer.is_empty() { self.main } else { Path::new(includer) };
         let dirs = includer.parent().filter(|_| is_local).into_iter().chain(self.dirs.iter().map(PathBuf::as_path));
         let path = dirs.map(|dir| dir.join(name)).find(|path| path.is_file())?;
-        let (name, text) = (CString::new(path.to_str()?).ok()?, CString::new(std::fs::read(&path).ok()?).ok()?);
+        let (name, text) = (CString::new(path.to_str()?).ok()?, CString::new(file::load_text(&path).ok()?).ok()?);
+        if self.texts.iter().map(|[_, text]| text).chain([&text]).map(|text| text.count_bytes()).sum::<usize>()
+            > MAX_TEXT_BYTES
+        {
+            self.excess = Some(format!("the included files pass the limit of {} MiB", MAX_TEXT_BYTES >> 20));
+            return None;
+        }
         let (header_name, header_data, header_length) = (name.as_ptr(), text.as_ptr(), text.count_bytes());
         self.texts.push([name, text]);
         self.results.push(Box::new(sys::glsl_include_result_t { header_name, header_data, header_length }));
@@ -153,6 +172,7 @@ unsafe extern "C" fn include<const LOCAL: bool>(
     // SAFETY: the context is the `Includes` that `Compilation::new` borrows, and glslang passes two C strings.
     let (includes, name, includer) = unsafe { (&mut *context.cast::<Includes>(), text_at(name), text_at(includer)) };
     if depth > MAX_INCLUDE_DEPTH || includes.texts.len() >= MAX_INCLUDES {
+        includes.excess = Some(format!("includes pass the limit of {MAX_INCLUDE_DEPTH} deep or {MAX_INCLUDES} in all"));
         return null_mut();
     }
     includes.open(&name, &includer, LOCAL).unwrap_or(null_mut())

@@ -7,6 +7,7 @@ mod index;
 pub mod builder;
 pub mod effect;
 pub mod eval;
+pub mod file;
 pub mod interpret;
 pub mod launch;
 pub mod prim;
@@ -18,6 +19,7 @@ pub mod transfer;
 pub mod world;
 
 mod countdown;
+mod print;
 mod prune;
 
 pub mod certificate;

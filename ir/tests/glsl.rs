@@ -13,7 +13,7 @@ use std::path::Path;
 const HEADER: &str = "#version 450\n#extension GL_GOOGLE_include_directive : require\n";
 
 fn compile(path: &Path, source: &str, options: &GlslOptions) -> Result<Shader, ReadError> {
-    let bytes = to_spirv(path, &format!("{HEADER}{source}"), options)?;
+    let bytes = to_spirv(path, &format!("{HEADER}{source}"), options)?.spirv;
     spirv::read(&bytes, &RV770, &ShaderOptions { entry: options.entry.clone(), ..ShaderOptions::default() })
 }
 

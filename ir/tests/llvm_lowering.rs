@@ -26,7 +26,7 @@ fn operands(function: &Function) -> Vec<String> {
 #[test]
 fn old_and_new_syntax() {
     let text = include_str!("llvm_support/syntax.ll");
-    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+    for text in [text.to_owned(), text.replace('\n', "\r\n")] {
         let function = function(&text);
         assert_eq!((&*function.name, function.signature.local_bytes), ("the kernel", 8));
         assert_eq!(run(&function, &[1], 2), [3, 77 + 0x5c]);

@@ -16,7 +16,7 @@ const PIXEL: &str = "uniform samplerCube sky; flat in float shade; noperspective
 const USAGE: Usage = Usage { gprs: 5, stack: 1, kills: true };
 
 fn interface(name: &str, source: &str, loader: Loader) -> Interface {
-    let bytes = to_spirv(name.as_ref(), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap();
+    let bytes = to_spirv(name.as_ref(), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap().spirv;
     let features = Features { interpolates: loader == Loader::Mesa, ..Features::FULL };
     let shader = ShaderOptions { loader, ..ShaderOptions::default() };
     spirv::read(&bytes, &ReadOptions { features, float: FloatMode::Source }, &shader).unwrap().interface

@@ -32,10 +32,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
     let Arguments { source, binary, target, time_limit, assume, json, reading } = arguments;
+    let (program, code) = (reading.load(&source)?, files::load(&binary)?);
     let options = Options { time_limit, assume, ..reading.options(&target) };
-    let report = crate::check::check(&files::load(&source)?, &files::load(&binary)?, &options, true)?;
-    let text = if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() };
-    files::print(text.as_bytes())?;
+    let report = crate::check::check(&program, &code, &options, true)?;
+    files::show(&if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() })?;
     match report.exit_status() {
         0 => Ok(()),
         1 => Err(Error::Refuted(format!("{} is wrong for {}", binary.display(), source.display()))),

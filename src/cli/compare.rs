@@ -9,9 +9,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Exit status: 0 if B is no worse, 1 if it is or has lost a shader, 2 if they cannot be compared."
-)]
+#[command(after_help = "Examples:
+  radsat compare before after --tolerance 0.5
+
+Exit status: 0 if B is no worse, 1 if it is or has lost a shader, 2 if they cannot be compared.")]
 pub struct Arguments {
     /// The results before: a folder that `radsat bench` wrote, or its results.json.
     #[arg(value_name = "A")]

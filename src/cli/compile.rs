@@ -1,8 +1,8 @@
 //! `radsat compile`.
 
 use super::compiling::Compiling;
-use super::files;
 use super::watch::Watch;
+use super::{depfile, files};
 use crate::{Emit, Error, Options};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use std::sync::Arc;
   radsat compile kernel.ll --target redwood --emit asm
   radsat compile a.vert a.frag --target rv730 --emit gsh -o a.gsh")]
 pub struct Arguments {
-    /// LLVM IR text, SPIR-V, or GLSL (.vert, .frag, .comp); `-` is standard input.
+    /// LLVM IR, SPIR-V, or GLSL (.vert, .frag, .comp); `-` is standard input.
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Where to write; `-` is standard output [default: the first input's name in this folder, or `-` for a listing].
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Write costs, bounds, verdicts and bindings as JSON.
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Write the files that the output depends on, as a rule for Make or Ninja.
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     /// Print the time of each stage, and the matches, growth and time of each rule.
     #[arg(long)]
     profile: bool,
@@ -42,19 +45,23 @@ fn default_output(input: &Path, emit: Emit) -> PathBuf {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { inputs, output, emit, report, profile, compiling } = arguments;
+    let Arguments { inputs, output, emit, report, depfile, profile, compiling } = arguments;
     let watch = Arc::new(Watch::default());
     let mut options = Options { emit, monitor: Some(watch.clone()), ..compiling.options()? };
     let profile = profile.then(|| crate::profile::profiled(&mut options));
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
-    let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).collect();
+    let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).chain(depfile.as_deref()).collect();
     files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
-    let sources = inputs.iter().map(|path| files::load(path)).collect::<Result<Vec<_>, _>>()?;
+    let sources = inputs.iter().map(|path| compiling.reading.load(path)).collect::<Result<Vec<_>, _>>()?;
     let compiled = watch.during(|| crate::pipeline::compile(&sources, &options))?;
+    files::keep_apart(compiled.dependencies.iter().map(PathBuf::as_path), &places)?;
+    let read = inputs.iter().filter(|path| !files::is_standard(path)).chain(&compiled.dependencies);
+    let rule = depfile.as_ref().map(|_| depfile::rule(&output, &read.cloned().collect::<Vec<_>>())).transpose()?;
     let json = serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";
     let outputs: Vec<_> = [(&*output, &compiled.bytes[..])]
         .into_iter()
         .chain(report.as_deref().map(|path| (path, json.as_bytes())))
+        .chain(depfile.as_deref().zip(rule.as_deref()))
         .collect();
     files::write_all(&outputs)?;
     profile.inspect(|profile| files::tell(&profile.to_string()));

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Compiling {
-    /// The chip, by llc's name: r600, rv670, rv730, rv770, cedar, redwood, cypress, barts, cayman, tahiti, pitcairn, ...
+    /// The chip, by llc's name, such as rv770, cypress or tahiti; `radsat targets` lists them.
     #[arg(long, value_name = "CHIP")]
     target: String,
     #[arg(short = 'O', value_enum, default_value_t)]
@@ -30,7 +30,7 @@ pub struct Compiling {
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    pub(super) reading: Reading,
 }
 
 #[derive(clap::Args)]

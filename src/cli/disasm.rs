@@ -2,10 +2,13 @@
 
 use super::binaries::{self, Loaded};
 use super::files;
-use crate::{Error, output, si};
+use crate::{Error, r600, si};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat disasm blur.o
+  radsat disasm blur.bin --target rv770")]
 pub struct Arguments {
     /// An ELF object, a .gsh, or raw code.
     binary: PathBuf,
@@ -17,7 +20,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let path = &arguments.binary;
     let (text, gsh) = match binaries::load(path, files::load(path)?.bytes(), arguments.target.as_deref())? {
-        Loaded::R600 { binaries, chip, gsh, .. } => (output::list(&binaries, chip.generation), gsh),
+        Loaded::R600 { binaries, chip, gsh, .. } => (r600::list(&binaries, chip.generation), gsh),
         Loaded::Si { binaries, chip } => (si::list(&binaries, chip), None),
     };
     let mut text = text.map_err(|error| Error::input(path, error))?;

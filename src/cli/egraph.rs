@@ -7,6 +7,8 @@ use itertools::Itertools;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat egraph blur.frag --target cypress -o blur.json")]
 pub struct Arguments {
     /// LLVM IR text, SPIR-V, or GLSL; `-` is standard input.
     input: PathBuf,
@@ -21,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let Arguments { input, output, compiling } = arguments;
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &[output])?;
     let options = compiling.options()?;
-    let unit = source::read(&files::load(input)?, &options)?.into_iter().exactly_one();
+    let unit = source::read(&compiling.reading.load(input)?, &options)?.into_iter().exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
     files::write_all(&[(output, pipeline::egraph_json(&unit, &options)?.as_bytes())])
 }

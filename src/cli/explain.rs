@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let places: Vec<&Path> = schedule.iter().chain(egraph).map(PathBuf::as_path).collect();
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &places)?;
     let options = compiling.options()?;
-    let unit = source::read(&files::load(input)?, &options)?.into_iter().exactly_one();
+    let unit = source::read(&compiling.reading.load(input)?, &options)?.into_iter().exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
     let explained = explain::explain(&unit, &*workbench::rules_for(&options)?, &options, *depth)?;
     let drawings = [(schedule, &explained.schedule()), (egraph, &explained.egraph)];

@@ -16,6 +16,8 @@ const VISITS: usize = 40_000_000;
 const SEARCH_SHARE: f64 = 0.95;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat extract blur.json --json")]
 pub struct Arguments {
     /// An e-graph in extraction-gym's JSON; `-` is standard input.
     #[arg(value_name = "EGRAPH")]
@@ -32,7 +34,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (path, deadline) = (&arguments.input, Instant::now().checked_add(arguments.time_limit.mul_f64(SEARCH_SHARE)));
-    let named = Named::parse(files::load(path)?.bytes()).map_err(|error| Error::input(path, error))?;
+    let named = Named::parse(files::load(path)?.text().as_bytes()).map_err(|error| Error::input(path, error))?;
     let (start, limits) = (Instant::now(), Limits { visits: VISITS, steps: usize::MAX, deadline });
     let found = gym::extract(&named.graph, arguments.extractor.into(), limits)
         .map_err(|root| Error::input(path, format!("the root `{}` holds no finite term", named.class_name(root))))?;

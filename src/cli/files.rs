@@ -1,5 +1,6 @@
 //! Reading input, and writing output so that a failed run changes nothing.
 
+use super::colour::styled;
 use crate::{Error, Location, Source};
 use itertools::Itertools;
 use radsat_corpus::FileError;
@@ -24,7 +25,12 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 
 /// Writes to standard error, if that can be done.
 pub fn tell(text: &str) {
-    _ = std::io::stderr().write_all(text.as_bytes());
+    _ = std::io::stderr().write_all(styled(text, &std::io::stderr()).as_bytes());
+}
+
+/// Prints what a person reads, as opposed to a program.
+pub fn show(text: &str) -> Result<(), Error> {
+    print(styled(text, &std::io::stdout()).as_bytes())
 }
 
 /// Prints a summary where it cannot mix with the outputs.
@@ -33,7 +39,7 @@ pub fn summarise(text: &str, outputs: &[&Path]) -> Result<(), Error> {
         tell(text);
         return Ok(());
     }
-    print(text.as_bytes())
+    show(text)
 }
 
 /// Whether the path is `-`, which stands for standard input or output.
@@ -81,13 +87,11 @@ pub fn load(path: &Path) -> Result<Source, Error> {
     if !is_standard(path) {
         return Source::load(path);
     }
-    let mut bytes = Vec::new();
-    std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes)
-        .map_err(|error| Error::input("standard input", error))?;
+    let bytes = radsat_ir::file::load_from(std::io::stdin()).map_err(|error| Error::input("standard input", error))?;
     Ok(Source::new("standard input", bytes))
 }
 
-/// Writes every file beside its place before any takes that place. `-` is standard output.
+/// Writes every stream, and every file beside its place, before any file takes its place. `-` is standard output.
 pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
     let is_stream = |path: &Path| is_standard(path) || is_special(path);
     let (streams, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_stream(file.0));
@@ -95,16 +99,16 @@ pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
         .iter()
         .map(|&&(path, bytes)| stage(path, bytes).map_err(|error| Error::input(path, error)))
         .collect::<Result<Vec<_>, _>>()?;
-    for (file, path) in staged {
-        file.persist(&path).map_err(|error| Error::input(path, error.error))?;
-    }
-    streams.iter().try_for_each(|&&(path, bytes)| {
+    for &&(path, bytes) in &streams {
         if is_standard(path) {
-            print(bytes)
+            print(bytes)?;
         } else {
-            std::fs::write(path, bytes).map_err(|error| Error::input(path, error))
+            std::fs::write(path, bytes).map_err(|error| Error::input(path, error))?;
         }
-    })
+    }
+    staged
+        .into_iter()
+        .try_for_each(|(file, path)| file.persist(&path).map(drop).map_err(|error| Error::input(path, error.error)))
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile, PathBuf)> {

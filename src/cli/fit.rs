@@ -19,6 +19,8 @@ const FITTED: [&str; 8] = ["group", "slot", "literal", "clause", "control", "fet
 const SAMPLES_PER_WEIGHT: usize = 2;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat fit cycles.csv --cost cycles")]
 pub struct Arguments {
     /// A CSV with the columns `binary`, a path from the CSV's folder, and `cycles`.
     #[arg(value_name = "MEASUREMENTS")]
@@ -110,7 +112,8 @@ fn describe(names: &[&str], fit: &Fit) -> String {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let Arguments { input, column, target, costing, output } = arguments;
-    let (model, rows) = (costing.model()?, spreadsheet::measurements(input, files::load(input)?.bytes(), column)?);
+    let (model, rows) =
+        (costing.model()?, spreadsheet::measurements(input, files::load(input)?.text().as_bytes(), column)?);
     let read = rows.iter().map(|row| &*row.binary).chain([&**input]).chain(costing.file());
     files::keep_apart(read, &Vec::from_iter(output.as_deref()))?;
     let load = |row: &Measurement| {

@@ -8,6 +8,8 @@ use radsat_corpus::shard;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat merge shard1 shard2 shard3 --out whole")]
 pub struct Arguments {
     /// The folder, or the results.json, of every shard of one `radsat bench`.
     #[arg(required = true, value_name = "SHARD")]

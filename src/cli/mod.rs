@@ -2,9 +2,12 @@
 
 mod bench;
 mod check;
+mod colour;
 mod compare;
 mod compile;
 mod compiling;
+mod completions;
+mod depfile;
 mod disasm;
 mod egraph;
 mod explain;
@@ -17,18 +20,27 @@ mod prove;
 mod publish;
 mod run;
 mod synth;
+mod targets;
 mod watch;
 mod worker;
 
-use crate::{Error, Float, Options, binaries};
+use crate::{Error, Float, Options, Source, binaries};
 use clap::{Args, Parser, Subcommand};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 /// A superoptimising code generator for AMD's R600-family and Southern Islands GPUs, which proves what it emits.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done or proved, 1 refuted, 2 bad usage or input, 3 undecided.")]
+#[command(
+    version,
+    after_help = "Examples:
+  radsat compile blur.frag --target cypress -o blur.o
+  radsat check kernel.ll kernel.o --target tahiti
+  radsat prove mine.rules
+
+Exit status: 0 done or proved, 1 refuted, 2 bad usage or input, 3 undecided."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -64,6 +76,10 @@ enum Command {
     Egraph(egraph::Arguments),
     /// Extract the cheapest DAG from an e-graph in extraction-gym's JSON.
     Extract(extract::Arguments),
+    /// List the chips that `--target` takes.
+    Targets,
+    /// Print a script that completes radsat's commands in a shell.
+    Completions(completions::Arguments),
 }
 
 /// How a source is read.
@@ -84,6 +100,9 @@ struct Reading {
     /// Set a specialisation constant; a value with a point is a float.
     #[arg(long, value_name = "ID=VALUE", value_parser = specialisation)]
     spec: Vec<(u32, u32)>,
+    /// Read a source on standard input as if it were this file, whose extension gives GLSL's stage.
+    #[arg(long, value_name = "FILE")]
+    stdin_name: Option<PathBuf>,
 }
 
 fn specialisation(text: &str) -> Result<(u32, u32), &'static str> {
@@ -99,8 +118,15 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Reading {
+    /// Loads a source; `-` is standard input.
+    fn load(&self, path: &Path) -> Result<Source, Error> {
+        let source = files::load(path)?;
+        let name = self.stdin_name.as_ref().filter(|_| files::is_standard(path));
+        Ok(name.map(|name| Source::new(name, source.bytes())).unwrap_or(source))
+    }
+
     fn options(self, target: &str) -> Options {
-        let Reading { float, entry, define, include, spec } = self;
+        let Reading { float, entry, define, include, spec, stdin_name: _ } = self;
         Options {
             float,
             entry,
@@ -129,6 +155,8 @@ pub fn main() -> ExitCode {
         Command::Pareto(arguments) => pareto::run(&arguments),
         Command::Egraph(arguments) => egraph::run(&arguments),
         Command::Extract(arguments) => extract::run(&arguments),
+        Command::Targets => targets::run(),
+        Command::Completions(arguments) => completions::run(&arguments),
     });
     ExitCode::from(
         result

@@ -9,6 +9,8 @@ use std::path::PathBuf;
 const SCHEMA: u32 = 1;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat pareto blur.frag --target cypress")]
 pub struct Arguments {
     /// LLVM IR text, SPIR-V, or GLSL; `-` is standard input.
     input: PathBuf,
@@ -20,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let front = pareto::front(&[files::load(&arguments.input)?], &arguments.compiling.options()?)?;
+    let front = pareto::front(&[arguments.compiling.reading.load(&arguments.input)?], &arguments.compiling.options()?)?;
     let text = if arguments.json {
         format!("{:#}\n", json!({"schema": SCHEMA, "front": front}))
     } else {

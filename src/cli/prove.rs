@@ -101,7 +101,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let judged = tasks.par_iter().with_max_len(1).map(|task| task.findings(&judge)).inspect(|_| bar.inc(1));
     let findings: Vec<Finding> = judged.flatten_iter().collect();
     bar.finish_and_clear();
-    files::print(arguments.report(&findings).as_bytes())?;
+    files::show(&arguments.report(&findings))?;
     if let Some(folder) = &arguments.save {
         let saved = |finding: &Finding| {
             let json = serde_json::to_string_pretty(finding.counterexample.as_ref()?.saved.as_ref()?).ok()?;

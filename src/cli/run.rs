@@ -21,6 +21,9 @@ use std::path::{Path, PathBuf};
 const SCHEMA: u32 = 1;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  radsat run blur.frag --target cypress --lanes 4
+  radsat run blur.o --source blur.frag --inputs pixel.json")]
 pub struct Arguments {
     /// A source (.ll, .spv, .vert, .frag, .comp), a binary, or a counterexample (.json) that `prove` saved.
     program: PathBuf,
@@ -150,10 +153,10 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     );
     world.trusts_peers = trust_peers;
     if let Some(path) = inputs {
-        let inputs = serde_json::from_slice(files::load(&path)?.bytes()).map_err(|error| Error::input(&path, error))?;
+        let inputs = serde_json::from_str(&files::load(&path)?.text()).map_err(|error| Error::input(&path, error))?;
         apply(&inputs, &mut world).map_err(|message| Error::input(&path, message))?;
     }
-    let file = files::load(&path)?;
+    let file = reading.load(&path)?;
     if file.has_extension(&["json"]) {
         return files::print(format!("{:#}\n", Saved::replay(&file, target.as_deref())?).as_bytes());
     }

@@ -81,9 +81,9 @@ impl Compiler for Workers {
     fn dependencies(&self, path: &Path, bytes: &[u8]) -> Vec<u8> {
         // Only glslang knows which files a source includes, and its output has all that they contribute.
         let file = Source::new(path, bytes);
-        let includes = file.is_glsl() && String::from_utf8_lossy(bytes).contains("include");
-        let included = includes.then(|| source::glsl(&file, &self.options).ok()).flatten();
-        let rules: Vec<_> = self.options.rule_files.iter().flat_map(std::fs::read).collect();
+        let includes = file.is_glsl() && file.text().contains("include");
+        let included = includes.then(|| source::glsl(&file, &self.options, &mut Vec::new()).ok()).flatten();
+        let rules: Vec<_> = self.options.rule_files.iter().flat_map(radsat_ir::file::load).collect();
         [self.build.as_bytes(), &included.unwrap_or_default(), &rules.concat()].concat()
     }
 

@@ -3,7 +3,7 @@
 mod schedule;
 
 use crate::source::Unit;
-use crate::{Error, FunctionReport, Options, pipeline, si};
+use crate::{Error, FunctionReport, Options, pipeline, r600, si};
 use itertools::Itertools;
 use radsat_ir::IndexVec;
 use radsat_ir::rule::{Rule, RuleId};
@@ -90,8 +90,8 @@ pub fn explain(
     let (function, faulty) = (&unit.function, |error| pipeline::faulty(unit, error));
     let (report, certificate, replay, trace, mut lines, columns) = match options.resolved_target()? {
         Device::R600(target) => {
-            let pipeline::Compiled { binary, report, replay, witness, certificate } =
-                pipeline::compile_function(unit, rules, options, 0)?;
+            let r600::Compiled { binary, report, replay, witness, certificate } =
+                r600::compile_function(unit, rules, options, 0)?;
             let (_, trace) = radsat_verify::traced(function, &replay, &binary, &witness, target).map_err(faulty)?;
             let program = radsat_isa::r600::decode(&binary.code, target.generation()).expect(DECODED);
             let columns = &SLOTS[..target.generation().slots()];

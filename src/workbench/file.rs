@@ -35,7 +35,7 @@ impl Entry {
 
 impl RuleFile {
     pub fn read(source: &Source) -> Result<RuleFile, Error> {
-        let text = String::from_utf8_lossy(source.bytes()).into_owned();
+        let text = source.text().into_owned();
         let (written, mut errors) = read_written(&text);
         let mut file = RuleFile { path: source.path().into(), text, entries: Vec::new(), warnings: Vec::new() };
         let filters = Machine::all().map(|machine| (machine, is_meant_for(machine.device, machine.mode))).collect_vec();

@@ -4,7 +4,7 @@
 //! primitive as radsat compiles it. Effects act on a world, not on the terms that the proof made of them.
 
 use crate::source::Unit;
-use crate::{Float, Level, Options, pipeline, si};
+use crate::{Float, Level, Options, si};
 use radsat_egraph::builtin_rules;
 use radsat_ir::effect::{Access, Action, ExportKind, Space, Width};
 use radsat_ir::interpret::interpret;
@@ -216,7 +216,7 @@ fn compile_and_simulate(
 ) -> Result<(), Box<dyn std::error::Error>> {
     match device {
         Device::R600(target) => {
-            let binary = pipeline::compile_function(unit, builtin_rules(), options, 0)?.binary;
+            let binary = crate::r600::compile_function(unit, builtin_rules(), options, 0)?.binary;
             let program = r600::decode(&binary.code, target.generation())?;
             r600::simulate::simulate(&program, target.chip, Bindings::of(&unit.function), world)?;
         }

@@ -42,7 +42,7 @@ impl Saved {
 
     /// Runs a saved counterexample, on its own chip unless another is named.
     pub fn replay(source: &Source, target: Option<&str>) -> Result<serde_json::Value, Error> {
-        let saved: Saved = serde_json::from_slice(source.bytes())
+        let saved: Saved = serde_json::from_str(&source.text())
             .map_err(|error| Error::input(source.path(), format!("it is not a saved counterexample: {error}")))?;
         let mut json = serde_json::to_value(saved.run(source.path(), target)?).expect("it is plain data");
         (json["schema"], json["rule"]) = (SCHEMA.into(), saved.rule.into());

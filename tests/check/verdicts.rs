@@ -111,10 +111,15 @@ fn a_missing_barrier_is_not_proved() {
     }
 }
 
-#[cfg(feature = "glsl")]
 #[test]
 fn an_export_after_every_pixel_is_killed_is_not_proved() {
-    let (source, mut options) = (program("cutout.frag"), options("tahiti"));
+    let text = "define amdgpu_ps void @main(float %a, float %b) {
+        %keep = fcmp olt float %a, %b
+        call void @llvm.amdgcn.kill(i1 %keep)
+        call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %a, float %a, float %b, float %b, i1 true, i1 true)
+        ret void
+    }";
+    let (source, mut options) = (radsat::Source::new("kill.ll", text), options("tahiti"));
     options.emit = Emit::Bin;
     let mut code = si::decode(&radsat::compile(std::slice::from_ref(&source), &options).unwrap().bytes).unwrap();
     *code.iter_mut().find(|inst| inst.is("s_cbranch_scc0")).unwrap() = si::code::Inst::of("s_nop", &[]);

@@ -72,7 +72,7 @@ impl Baseline {
                 Some(object)
             }
             Baseline::Folder(folder) => {
-                binary_of(source, folder).map(|path| std::fs::read(path).map_err(|error| error.to_string()))
+                binary_of(source, folder).map(|path| radsat_ir::file::load(path).map_err(|error| error.to_string()))
             }
         };
         Ok(object.map(|object| object.and_then(|object| family(chip).count(&object)).into()))

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
-const KINDS: [&str; 8] = ["ll", "spv", "vert", "frag", "comp", "geom", "tesc", "tese"];
+const KINDS: [&str; 9] = ["ll", "bc", "spv", "vert", "frag", "comp", "geom", "tesc", "tese"];
 
 pub struct SourceFile {
     pub path: PathBuf,
@@ -21,7 +21,7 @@ impl SourceFile {
     fn read(path: &Path, folder: &Path) -> SourceFile {
         // Reading a pipe might never end.
         let is_special = path.metadata().is_ok_and(|found| !found.is_file());
-        let read = || std::fs::read(path).map_err(|error| error.to_string());
+        let read = || radsat_ir::file::load(path).map_err(|error| error.to_string());
         let bytes = if is_special { Err("it is not a regular file".into()) } else { read() };
         let relative = path.strip_prefix(folder).unwrap_or(path);
         let name = relative.iter().map(text).join("/");

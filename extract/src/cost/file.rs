@@ -4,6 +4,7 @@
 
 use super::{CostModel, Measure, Objective};
 use itertools::Itertools;
+use radsat_ir::file::load_text;
 use radsat_ir::read::Place;
 use radsat_isa::Generation;
 use radsat_isa::r600::table::Row;
@@ -176,8 +177,8 @@ impl TryFrom<Vec<Measure>> for Order {
     }
 }
 
-/// The keys of a file, with those that it inherits.
-fn resolve(file: &Path, text: &str, depth: usize) -> Result<Table, ModelError> {
+/// The keys of a file, with those that it inherits. The files that they come from are added to `extended`.
+fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table, ModelError> {
     let at = |span: Option<std::ops::Range<usize>>, message: &str| ModelError {
         file: file.into(),
         place: span.map(|span| Place::of(text, span.start)),
@@ -193,15 +194,18 @@ fn resolve(file: &Path, text: &str, depth: usize) -> Result<Table, ModelError> {
     let own = toml::from_str(text).map_err(malformed)?;
     let Some(name) = extends else { return Ok(own) };
     let refuse = |message: String| at(Some(name.span()), &message);
-    if depth == MAX_EXTENSIONS {
+    if extended.len() == MAX_EXTENSIONS {
         return Err(refuse(format!("models extend each other in a circle, or more than {MAX_EXTENSIONS} deep")));
     }
     let path = file.parent().unwrap_or(file).join(name.get_ref());
     let unreadable = |error| {
         refuse(format!("`{name}` is not a preset ({}), and {} cannot be read: {error}", presets(), path.display()))
     };
-    let base = preset(name.get_ref()).map_or_else(|| std::fs::read_to_string(&path), |text| Ok(text.into()));
-    Ok(overlaid(resolve(&path, &base.map_err(unreadable)?, depth + 1)?, own))
+    let base = match preset(name.get_ref()) {
+        Some(text) => text.into(),
+        None => load_text(&path).map_err(unreadable).inspect(|_| extended.push(path.clone()))?,
+    };
+    Ok(overlaid(resolve(&path, &base, extended)?, own))
 }
 
 fn overlaid(mut base: Table, top: Table) -> Table {
@@ -230,8 +234,9 @@ impl Objective {
 
     /// `text` is the content of `file`, beside which any file that it extends is sought.
     pub fn parse(file: &Path, text: &str) -> Result<Objective, ModelError> {
-        let table = resolve(file, text, 0)?;
-        Ok(Objective::new(table.try_into().expect("each layer was checked")))
+        let mut files = Vec::new();
+        let table = resolve(file, text, &mut files)?;
+        Ok(Objective { files, ..Objective::new(table.try_into().expect("each layer was checked")) })
     }
 
     /// Changes one setting. `key` is dotted, as in `weights.group`, and `value` is written as in a file.
@@ -245,7 +250,7 @@ impl Objective {
         toml::from_str::<Settings>(&line).map_err(message)?;
         let own = Table::try_from(&self.settings).expect("settings are plain data");
         let settings = overlaid(own, change).try_into().map_err(message)?;
-        Ok(Objective { function: self.function.clone(), ..Objective::new(settings) })
+        Ok(Objective { function: self.function.clone(), files: self.files.clone(), ..Objective::new(settings) })
     }
 
     /// A file that gives every setting and extends nothing.
@@ -272,6 +277,6 @@ impl Objective {
             divergent_arm: flow.divergent_arm.0,
             trips: flow.trips.0,
         };
-        Objective { model, function: None, settings }
+        Objective { model, function: None, files: Vec::new(), settings }
     }
 }

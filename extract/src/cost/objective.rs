@@ -52,6 +52,8 @@ pub enum Measure {
 pub struct Objective {
     pub model: CostModel,
     pub function: Option<Arc<dyn CostFunction>>,
+    /// Those that were read for it.
+    pub files: Vec<std::path::PathBuf>,
     pub(super) settings: Settings,
 }
 
@@ -68,7 +70,7 @@ pub struct Score {
 impl Objective {
     /// A weighted sum alone, for a search that takes no more. It has no file.
     pub(crate) fn sum(model: CostModel) -> Objective {
-        Objective { model, function: None, settings: Settings::default() }
+        Objective { model, function: None, files: Vec::new(), settings: Settings::default() }
     }
 
     /// The first thing that it asks for besides frequencies and weights of what is issued.

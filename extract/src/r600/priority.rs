@@ -74,7 +74,7 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
         // In batches, fetched values are used up before the next batch.
         let is_eager =
             plan.batch != Plan::UNLIMITED && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
-        if !op.is_fetch() && !is_eager && !(op.is_alu() && plan.nudges[op.key].is_early) {
+        if !(op.is_fetch() || is_eager || op.is_alu() && plan.nudges[op.key].is_early) {
             standing.gap = due;
         }
         standing.height = height + latency(op.kind);

@@ -171,7 +171,7 @@ fn windows(pieces: &[Piece], readable: Range<u32>, work: Work, widest: u32) -> V
             // A variable offset is that of the first piece.
             let can_start = back == 0 || !matches!(work, Work::Scalar { origin: Some(_), .. });
             let fits = |piece: &&Piece| {
-                piece.words.end <= window.end && (piece.words.start - window.start) % piece.alignment == 0
+                piece.words.end <= window.end && (piece.words.start - window.start).is_multiple_of(piece.alignment)
             };
             let served = pieces[n..].iter().take_while(fits).count();
             let is_far = matches!(work, Work::Scalar { origin: None, .. }) && 4 * window.start > MAX_SCALAR_OFFSET;

@@ -30,8 +30,8 @@ use graph::Graph;
 use merge::Phases;
 use radsat_egraph::si::Work;
 use radsat_egraph::{Choice, Selection};
+use radsat_ir::Function;
 use radsat_ir::program::Effect;
-use radsat_ir::{Function, Index};
 use radsat_isa::si::code::{Code, Program};
 use radsat_isa::si::config::Config;
 use radsat_isa::si::format::Format;
@@ -81,6 +81,7 @@ impl CostModel {
 }
 
 fn problem<'a>(function: &'a Function, selection: &'a Selection, chip: &'static Chip, model: CostModel) -> Problem<'a> {
+    #[expect(clippy::mutable_key_type, reason = "what a row remembers is no part of its hash")]
     let mut numbers = FxHashMap::default();
     Problem::with_demands(function, selection, chip, model, |choice| match choice {
         Choice::Si(instruction @ radsat_egraph::si::Instruction { work: Work::Alu { row, .. }, .. }) => {
@@ -180,7 +181,8 @@ fn sink(problem: &Problem, layout: &Layout, flow: &Flow, graph: &mut Graph, reac
     let live = place::place(&mut trial, layout, flow);
     let mut phases = Phases::default();
     for (place, id) in schedule::in_source_order(problem, layout, &trial, &live).into_iter().enumerate() {
-        if let Some(op) = graph.ops.iter_mut().nth(id.index()) {
+        if id < graph.ops.next_id() {
+            let op = &mut graph.ops[id];
             phases.insert(id, (op.latest, place / reach));
             op.latest = if can_sink(op) { Some(trial.ops[id].block) } else { op.latest };
         }

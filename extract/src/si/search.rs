@@ -75,7 +75,9 @@ impl Candidate<'_> {
     }
 
     fn improve(&mut self, other: Option<Self>) {
-        other.filter(|other| other.cost() < self.cost()).map(|other| *self = other);
+        if let Some(other) = other.filter(|other| other.cost() < self.cost()) {
+            *self = other;
+        }
     }
 }
 

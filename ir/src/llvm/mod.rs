@@ -79,7 +79,6 @@ fn read_entries(
     name: Option<&str>,
     keeps_promises: bool,
 ) -> std::result::Result<Vec<Function>, ReadError> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let placed = |error: Error| error.placed_in(text);
     let mut module = parser::parse(text, options.features.family).map_err(placed)?;
     let flows = module.definitions.iter().map(verify::verify).collect::<Result<Vec<_>>>().map_err(placed)?;
@@ -99,6 +98,8 @@ fn is_entry(module: &Module, definition: &Definition) -> bool {
         other.name != definition.name && other.instructions().any(|call| call.callee() == Some(definition.name))
     };
     match definition.convention {
+        // Clang leaves a copy of each kernel for other kernels to call.
+        CallingConvention::Default if definition.name.starts_with("__clang_ocl_kern_imp_") => false,
         CallingConvention::Default => !module.definitions.iter().any(calls_it),
         CallingConvention::Subroutine => false,
         CallingConvention::Kernel | CallingConvention::Shader(_) | CallingConvention::Geometry => true,

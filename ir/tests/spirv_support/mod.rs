@@ -29,7 +29,7 @@ pub const RV770: ReadOptions = ReadOptions {
 
 /// The source gets a `#version` line before it.
 pub fn module(name: &str, source: &str) -> Vec<u8> {
-    to_spirv(Path::new(name), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap()
+    to_spirv(Path::new(name), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap().spirv
 }
 
 pub fn try_read(name: &str, source: &str, options: &ReadOptions) -> Result<Shader, ReadError> {
@@ -46,7 +46,7 @@ pub fn corpus_dir() -> PathBuf {
 
 pub fn corpus_module(name: &str) -> Vec<u8> {
     let path = corpus_dir().join(name);
-    to_spirv(&path, &std::fs::read_to_string(&path).unwrap(), &GlslOptions::default()).unwrap()
+    to_spirv(&path, &std::fs::read_to_string(&path).unwrap(), &GlslOptions::default()).unwrap().spirv
 }
 
 pub fn corpus_shader(name: &str, options: &ReadOptions) -> Shader {

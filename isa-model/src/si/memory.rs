@@ -15,6 +15,16 @@ pub struct Access {
     pub variant: Variant,
 }
 
+impl Access {
+    /// Each offset at which an instruction on local memory works, with its share of the two data operands.
+    pub fn local_parts<T: Clone>(self, inst: &Inst, data: [Vec<T>; 2]) -> Vec<(u32, Vec<T>)> {
+        let offset = inst[Field::Offset];
+        let Variant::Twice { stride } = self.variant else { return vec![(offset, data.concat())] };
+        let step = 4 * u32::from(self.words) * u32::from(stride);
+        [offset & 255, offset >> 8].map(|count| count * step).into_iter().zip(data).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     Plain,
@@ -37,10 +47,13 @@ type Entry = (String, Format, u16, Option<Access>);
 const RETURNING: u16 = 0x20;
 const WIDE: u16 = 0x40;
 
+/// A stem and an opcode.
+type Named = (&'static str, u16);
+
 /// Each atomic: its name, type letter and opcode on local memory, then its name and opcode on buffers. On images the
 /// opcode is 0x21 less.
 #[rustfmt::skip]
-const ATOMICS: [(Atomic, &str, char, u16, Option<(&str, u16)>); 18] = [
+const ATOMICS: [(Atomic, &str, char, u16, Option<Named>); 18] = [
     (Atomic::Add,              "add",    'u', 0x00, Some(("add", 0x32))),
     (Atomic::Sub,              "sub",    'u', 0x01, Some(("sub", 0x33))),
     (Atomic::ReverseSub,       "rsub",   'u', 0x02, None),

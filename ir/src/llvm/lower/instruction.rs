@@ -74,6 +74,10 @@ impl Lowerer<'_> {
             Opcode::Call(name) => match self.source.module.symbols.get(name) {
                 Some(&Symbol::Definition(callee)) => self.inline(callee, instruction, operands),
                 _ if name.starts_with("llvm.") => self.intrinsic(name, instruction, &operands),
+                _ if name.starts_with("_Z") => refuse!(
+                    "`@{name}` is not defined in this module; for OpenCL's built-ins, have clang link libclc with \
+                     -Xclang -mlink-builtin-bitcode -Xclang FILE"
+                ),
                 _ => refuse!("`@{name}` is not defined in this module, and there is no linker"),
             },
             Opcode::Alloca(ref ty, align) => {

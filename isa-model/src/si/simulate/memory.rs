@@ -81,17 +81,7 @@ impl Wave<'_> {
     fn local(&mut self, inst: &Inst, access: Access, lane: usize) -> Vec<u32> {
         let (base, limit) = (self.field(inst, Field::Address, lane)[0], self.read(Code::M0, 0));
         let data = [Field::Src0, Field::Src1].map(|field| self.field(inst, field, lane));
-        let parts = match access.variant {
-            Variant::Twice { stride } => {
-                let step = 4 * u32::from(access.words) * u32::from(stride);
-                [inst[Field::Offset] & 255, inst[Field::Offset] >> 8]
-                    .map(|count| count * step)
-                    .into_iter()
-                    .zip(data)
-                    .collect()
-            }
-            _ => vec![(inst[Field::Offset], data.concat())],
-        };
+        let parts = access.local_parts(inst, data);
         let part = |(offset, data): (u32, Vec<u32>)| {
             let address = base.wrapping_add(offset);
             // The bounds check of this family fails a negative base, whatever the offset makes of it.

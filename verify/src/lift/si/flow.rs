@@ -203,7 +203,10 @@ impl<'a> Lifter<'a> {
                 frame.jump = Some(target);
                 Ok(())
             }
-            ("s_cbranch_scc0", _) if target > self.at => Ok(self.branch(scc, None, Some(target))),
+            ("s_cbranch_scc0", _) if target > self.at => {
+                self.branch(scc, None, Some(target));
+                Ok(())
+            }
             ("s_branch", Some(Frame { kind: Kind::Branch { .. }, outer: None, jump, .. }))
                 if target > self.at && *jump == Some(Position::new(next)) =>
             {

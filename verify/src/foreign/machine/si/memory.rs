@@ -128,17 +128,7 @@ impl Follower<'_> {
     fn local(&mut self, inst: &Inst, access: Access) -> Vec<Term> {
         let (base, guard, limit) = (self.field(inst, Field::Address)[0], self.guard(), self.state.get(Code::M0));
         let data = [Field::Src0, Field::Src1].map(|field| self.field(inst, field));
-        let parts = match access.variant {
-            Variant::Twice { stride } => {
-                let step = 4 * u32::from(access.words) * u32::from(stride);
-                [inst[Field::Offset] & 255, inst[Field::Offset] >> 8]
-                    .map(|count| count * step)
-                    .into_iter()
-                    .zip(data)
-                    .collect()
-            }
-            _ => vec![(inst[Field::Offset], data.concat())],
-        };
+        let parts = access.local_parts(inst, data);
         let is_lifted = self.values().with(Prim::Eq, limit, TRUE);
         self.recorder.require(guard, is_lifted, "M0 may limit local memory");
         if parts.iter().any(|part| part.0 > 0) {

@@ -1,0 +1,29 @@
+//! How every input file becomes bytes and text.
+
+use std::borrow::Cow;
+use std::io::{Error, Read, Result};
+use std::path::Path;
+
+/// No file is read further, so that an endless one cannot exhaust the memory.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+pub fn load(path: impl AsRef<Path>) -> Result<Vec<u8>> {
+    load_from(std::fs::File::open(path)?)
+}
+
+pub fn load_from(reader: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(Error::other(format!("it is larger than the limit of {} MiB for a file", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// UTF-8, unless a byte-order mark says UTF-16. The mark is dropped, and what is malformed becomes U+FFFD.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn load_text(path: impl AsRef<Path>) -> Result<String> {
+    Ok(text(&load(path)?).into_owned())
+}
