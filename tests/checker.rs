@@ -131,3 +131,24 @@ fn a_forged_certificate_is_caught() {
         assert!(radsat_verify::replay(function, &certificate, rules).is_err());
     }
 }
+
+#[test]
+fn a_branch_that_a_permission_decides_is_checked_and_graded() {
+    let text = "define amdgpu_kernel void @main(ptr addrspace(1) %p, float %x) {
+            %zero = fmul fast float %x, 0.0
+            %bits = bitcast float %zero to i32
+            %is = icmp eq i32 %bits, 0
+            br i1 %is, label %store, label %end
+        store:
+            store i32 1, ptr addrspace(1) %p
+            br label %end
+        end:
+            ret void
+        }";
+    let case = Case::llvm(text, "redwood");
+    assert_eq!(case.compiled.report.grade, radsat::Grade::Relaxed);
+    let mut certificate = case.compiled.certificate;
+    assert_eq!(certificate.decisions.len(), 1);
+    certificate.decisions.values_mut().for_each(|mask| *mask = !*mask);
+    assert!(radsat_verify::replay(&case.unit.function, &certificate, builtin_rules()).is_err());
+}

@@ -20,6 +20,8 @@ use std::time::Duration;
 /// Every generation, and both the fast and the slow doubles of Southern Islands.
 const CHIPS: [&str; 7] = ["r600", "rv770", "redwood", "cypress", "cayman", "tahiti", "pitcairn"];
 const SHRINKING_ATTEMPTS: usize = 300;
+/// A smaller program must fail alike: with the same first letters of its message.
+const KIND_LETTERS: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Trial {
@@ -99,11 +101,14 @@ impl Trial {
 
     /// What is wrong, on as small a program as could be found.
     fn complaint(&self) -> Option<String> {
-        eprintln!("seed {}: {}", self.seed, self.fault()?);
+        let first = self.fault()?;
+        eprintln!("seed {}: {first}", self.seed);
+        let kind = |fault: &str| String::from_iter(fault.chars().filter(char::is_ascii_alphabetic).take(KIND_LETTERS));
+        let fails = |trial: Trial| trial.fault().is_some_and(|fault| kind(&fault) == kind(&first));
         let with = |tape: &Tape| Trial { tape: tape.clone(), ..self.clone() };
         let size = |tape: &Tape| with(tape).program().terms.nodes().len();
         let attempts = std::env::var("RADSAT_SHRINK").map_or(SHRINKING_ATTEMPTS, |count| count.parse().unwrap());
-        let small = with(&shrink(self.tape.clone(), attempts, size, |tape| with(tape).fault().is_some()));
+        let small = with(&shrink(self.tape.clone(), attempts, size, |tape| fails(with(tape))));
         let (fault, line) = (small.fault().unwrap_or_default(), serde_json::to_string(&small).unwrap());
         Some(format!("seed {}: {fault}\n{}{line}\n", self.seed, small.program()))
     }

@@ -15,6 +15,7 @@ use radsat_isa::Device;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
@@ -162,6 +163,7 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Dev
             break;
         }
     }
+    graph.certificate.decisions = graph.decisions(function);
     let nodes = graph.egraph.nodes().iter();
     graph.certificate.terms =
         nodes.map(|node| Node { op: node.op, args: node.args.iter().copied().map(term).collect() }).collect();
@@ -314,7 +316,13 @@ impl Saturated {
 
     /// The function without the branches whose conditions have turned out to be constant.
     pub fn decided(&self, function: &Function) -> Function {
+        function.decided(|mask| self.certificate.decisions.get(&mask).copied())
+    }
+
+    fn decisions(&self, function: &Function) -> BTreeMap<Term, u32> {
         let view = View::new(self);
-        function.decided(|mask| Some(view.constant(self.class(mask))?.1))
+        let branches = statements(&function.body).into_iter().filter(|stmt| matches!(stmt, Stmt::If(_)));
+        let decide = |mask| Some((mask, view.constant(self.class(mask))?.1));
+        branches.filter_map(Stmt::tested).filter_map(decide).collect()
     }
 }

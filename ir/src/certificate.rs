@@ -6,6 +6,7 @@
 use crate::rule::RuleId;
 use crate::{IndexVec, Node, Permits, Prim, Term};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Certificate {
@@ -13,6 +14,9 @@ pub struct Certificate {
     pub terms: IndexVec<Term, Node>,
     /// A step may rest on the rounds before its own.
     pub rounds: Vec<Vec<Step>>,
+    /// The function's own conditions that the search took as constant. Under permissions one may have a choice of
+    /// constants, so the checker cannot find these for itself.
+    pub decisions: BTreeMap<Term, u32>,
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule, RuleId};
 use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a step of the certificate is wrong: {0}")]
@@ -28,6 +28,9 @@ pub enum Obligation {
 pub struct Replay {
     pub(crate) closure: Closure,
     pub obligations: BTreeSet<Obligation>,
+    /// The conditions that have been shown to be constant, and what that rests on.
+    pub(crate) decisions: BTreeMap<Term, u32>,
+    pub(crate) basis: Basis,
 }
 
 pub fn replay(
@@ -47,7 +50,8 @@ pub fn replay(
     }
     let prims = nodes.iter().filter_map(|node| if let Op::Prim(prim, _) = node.op { Some(prim) } else { None });
     let obligations = prims.map(Some).chain([None]).map(Obligation::Transfer).collect();
-    let mut replay = Replay { closure: Closure::new(nodes), obligations };
+    let decisions = certificate.decisions.clone();
+    let mut replay = Replay { closure: Closure::new(nodes), obligations, decisions, basis: Basis::default() };
     for round in &certificate.rounds {
         let (mut bases, mut recent) = (Vec::new(), Recent::default());
         for step in round {
@@ -58,6 +62,11 @@ pub fn replay(
             if step.merges { _ = replay.closure.merge(from, to, basis) } else { replay.closure.allow(from, to, basis) }
         }
         replay.closure.rebuild();
+    }
+    for (&mask, &bits) in &certificate.decisions {
+        let mut members = (mask.index() < offset).then(|| replay.closure.members(mask)).into_iter().flatten();
+        let member = members.find(|(node, _)| node.op == Op::Const(bits));
+        replay.basis = replay.basis | member.ok_or_else(|| BadStep("a condition is not that constant".into()))?.1;
     }
     Ok(replay)
 }

@@ -30,7 +30,8 @@ pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f6
         layers.iter().enumerate().map(least).sum()
     };
     let (units, count): (f64, f64) = (weighted(u8::MAX), if problem.model.slot > 0.0 { weighted(1) } else { 0.0 });
-    let fetched = || problem.function.effects().filter(|effect| survey.is_fetched(effect) && effect.is_removable());
+    let is_load = |effect: &&Effect| effect.is_removable() && effect.action.transfer().is_some();
+    let fetched = || problem.function.effects().filter(is_load).filter(|effect| survey.is_fetched(effect));
     let returns = problem.function.effects().any(|effect| matches!(effect.action, Act::Return { .. }));
     // All loads that can be merged might be one, and one wait might serve all loads.
     let shared = f64::from(fetched().any(can_merge)) + f64::from(fetched().next().is_some());

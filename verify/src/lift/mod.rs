@@ -14,7 +14,7 @@ use crate::order::{Guard, Ledger};
 use crate::refine::{self, Refiner};
 use crate::replay::Replay;
 use radsat_ir::program::{Stmt, StmtId};
-use radsat_ir::{Domain, Function, Node, Op, Permits, Prim, Term, Terms};
+use radsat_ir::{Domain, Function, Op, Permits, Prim, Term, Terms};
 use trace::Trace;
 
 /// Why a binary is not proved to be its source.
@@ -30,8 +30,7 @@ fn require(holds: bool, fault: &str) -> Result<(), Fault> {
 
 /// The function without the branches whose conditions the replay has shown to be constant.
 fn decided(function: &Function, replay: &Replay) -> Function {
-    let constant = |(node, _): (&Node, _)| if let Op::Const(bits) = node.op { Some(bits) } else { None };
-    function.decided(|mask| replay.closure.members(mask).find_map(constant))
+    function.decided(|mask| replay.decisions.get(&mask).copied())
 }
 
 /// The source, as the other end of the machine's effects.
@@ -52,7 +51,7 @@ struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn new(function: &'a Function, replay: &'a Replay, ledger: Ledger<'a>, statements: Vec<StmtId>) -> Self {
-        let (terms, path, basis, trace) = Default::default();
+        let (terms, path, trace) = Default::default();
         Source {
             function,
             replay,
@@ -61,7 +60,7 @@ impl<'a> Source<'a> {
             statements: statements.into_iter(),
             terms,
             path,
-            basis,
+            basis: replay.basis,
             trace,
         }
     }

@@ -13,6 +13,9 @@ use radsat_ir::{Function, IndexVec, Op, Prim, Var};
 use rustc_hash::FxHashSet;
 use std::ptr;
 
+/// A carried scalar cannot be parked in a vector register, and may need a second register while it is renewed.
+const MAX_SCALAR_CARRIED: usize = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Divergent,
@@ -99,10 +102,21 @@ impl Uniformity {
                 stmts.iter().flat_map(|stmt| this.divergent_vars(function, stmt, graph)).collect::<Vec<_>>();
             struck.retain(|&var| this.is_scalar[var]);
             if struck.is_empty() {
+                struck.extend(stmts.iter().flat_map(|stmt| this.surplus(stmt)));
+            }
+            if struck.is_empty() {
                 return this;
             }
             struck.into_iter().for_each(|var| this.is_scalar[var] = false);
         }
+    }
+
+    /// The scalar variables of a nest of loops for which there may be no room.
+    fn surplus(&self, stmt: &Stmt) -> Vec<Var> {
+        let Stmt::Loop(cycle) = stmt else { return Vec::new() };
+        let nest = [&cycle.head, &cycle.tail].into_iter().flat_map(statements).chain([stmt]);
+        let carried = nest.flat_map(|stmt| if let Stmt::Loop(cycle) = stmt { &cycle.carried[..] } else { &[] });
+        carried.map(|carried| carried.var).filter(|&var| self.is_scalar[var]).skip(MAX_SCALAR_CARRIED).collect()
     }
 
     /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
