@@ -106,7 +106,7 @@ impl Trial {
         let kind = |fault: &str| String::from_iter(fault.chars().filter(char::is_ascii_alphabetic).take(KIND_LETTERS));
         let fails = |trial: Trial| trial.fault().is_some_and(|fault| kind(&fault) == kind(&first));
         let with = |tape: &Tape| Trial { tape: tape.clone(), ..self.clone() };
-        let size = |tape: &Tape| with(tape).program().terms.nodes().len();
+        let size = |tape: &Tape| with(tape).program().to_string().lines().count();
         let attempts = std::env::var("RADSAT_SHRINK").map_or(SHRINKING_ATTEMPTS, |count| count.parse().unwrap());
         let small = with(&shrink(self.tape.clone(), attempts, size, |tape| fails(with(tape))));
         let (fault, line) = (small.fault().unwrap_or_default(), serde_json::to_string(&small).unwrap());

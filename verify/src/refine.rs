@@ -33,8 +33,19 @@ impl<'a> Refiner<'a> {
             _ => None,
         });
         let answer = answer.or_else(|| self.allows_as_mask(class, terms, term));
+        // A select may be among its own operands, and must then find this answer.
+        self.answers.insert(key, answer);
+        let answer = answer.or_else(|| self.allows_in_both_arms(class, terms, term));
         self.answers.insert(key, answer);
         answer
+    }
+
+    /// Where both arms of a branch leave the same term, the machine's value shows no select.
+    fn allows_in_both_arms(&mut self, class: Term, terms: &Terms, term: Term) -> Option<Basis> {
+        let mut selects = self.closure.members(class).filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Select, _)));
+        selects.find_map(|(node, basis)| {
+            Some(basis | self.allows(node.args[1], terms, term)? | self.allows(node.args[2], terms, term)?)
+        })
     }
 
     /// Testing a mask, or choosing between all ones and zero by it, gives that mask again.

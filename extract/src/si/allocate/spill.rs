@@ -31,6 +31,9 @@ pub fn relieve(code: &mut Lines, flow: &Flow, rules: Rules, limit: usize) {
             .rev()
             .take_while(|line| matches!(line.what, What::Mark(_) | What::Relocate(_) | What::Else(_)))
             .count();
+        // So must what narrows EXEC for it alone, which may leave no lane to read from.
+        let narrows = |line: &Line| line.inst().is_some_and(|inst| inst.is("s_and_saveexec_b64"));
+        let notes = notes + usize::from(notes > 0 && code.lines.iter().nth_back(notes).is_some_and(narrows));
         let notes = code.lines.split_off(code.lines.len() - notes);
         let takes_vectors = line.inst().is_some_and(|inst| inst.format == Format::Vop3 || inst.is("v_mov_b32"));
         for span in line.operands.iter_mut().filter(|span| span.words().any(|word| parked.contains_key(&word))) {
