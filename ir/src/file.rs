@@ -19,9 +19,11 @@ pub fn load_from(reader: impl Read) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8, unless a byte-order mark says UTF-16. The mark is dropped, and what is malformed becomes U+FFFD.
+/// UTF-8, unless a byte-order mark says UTF-16. The mark is dropped, what is malformed becomes U+FFFD, and every line
+/// ends in a line feed.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 pub fn load_text(path: impl AsRef<Path>) -> Result<String> {

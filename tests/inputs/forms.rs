@@ -9,6 +9,7 @@ fn saved(text: &str) -> Vec<Vec<u8>> {
     let marked = format!("\u{feff}{text}");
     vec![
         text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
         text.replace("  ", "\t").into(),
         text.trim_end().into(),
         [before.as_bytes(), b"caf\xe9 \xff", after.as_bytes()].concat(),
