@@ -15,10 +15,12 @@ use radsat_ir::world::{Fill, World};
 use radsat_isa::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Every generation, and both the fast and the slow doubles of Southern Islands.
 const CHIPS: [&str; 7] = ["r600", "rv770", "redwood", "cypress", "cayman", "tahiti", "pitcairn"];
+/// It is no failure, but `--nocapture` shows it.
+const NOTABLY_LONG: Duration = Duration::from_secs(15);
 const SHRINKING_ATTEMPTS: usize = 300;
 /// A smaller program must fail alike: with the same first letters of its message.
 const KIND_LETTERS: usize = 12;
@@ -101,7 +103,11 @@ impl Trial {
 
     /// What is wrong, on as small a program as could be found.
     fn complaint(&self) -> Option<String> {
-        let first = self.fault()?;
+        let (start, first) = (Instant::now(), self.fault());
+        if start.elapsed() > NOTABLY_LONG {
+            eprintln!("seed {} took {:.0?}", self.seed, start.elapsed());
+        }
+        let first = first?;
         eprintln!("seed {}: {first}", self.seed);
         let kind = |fault: &str| String::from_iter(fault.chars().filter(char::is_ascii_alphabetic).take(KIND_LETTERS));
         let fails = |trial: Trial| trial.fault().is_some_and(|fault| kind(&fault) == kind(&first));

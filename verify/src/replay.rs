@@ -9,6 +9,7 @@ use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule, RuleId};
 use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,20 +92,42 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
+    /// The class of the pattern's very term, and what the merges on the way to it rest on.
+    fn lookup(self, pattern: &Pattern) -> Option<(Term, Basis)> {
+        let (closure, mut basis, mut classes) = (self.closure, Basis::default(), SmallVec::<[Term; 4]>::new());
+        let op = match pattern {
+            Pattern::Any(hole) => return Some((closure.find(self.holes[hole.index()]), basis)),
+            Pattern::AnyConst(hole) => Op::Const(closure[self.holes[hole.index()]].facts.as_const()?),
+            Pattern::Const(bits) => Op::Const(*bits),
+            Pattern::Apply(prim, args) => {
+                for arg in args {
+                    let (class, own) = self.lookup(arg)?;
+                    classes.push(class);
+                    basis = basis | own;
+                }
+                Op::Prim(*prim, prim.carried(self.permits))
+            }
+        };
+        closure.lookup(op, &classes).map(|class| (class, basis | closure[class].basis))
+    }
+
     fn matches(self, pattern: &Pattern, class: Term) -> Option<Basis> {
-        let closure = self.closure;
-        let count = if self.is_exact { closure[class].nodes.len() } else { usize::MAX };
-        let mut members = closure.members(class).take(count);
+        // Looking the very term up takes no search, which in classes of thousands of nodes would be slow.
+        let (closure, own) = (self.closure, self.closure.find(class));
+        let direct = self.lookup(pattern).filter(|found| found.0 == own).map(|found| found.1);
+        if direct.is_some() || self.is_exact {
+            return direct;
+        }
+        let mut members = closure.members(class);
         match pattern {
-            Pattern::Any(hole) => (closure.find(self.holes[hole.index()]) == closure.find(class)).then(Basis::default),
+            Pattern::Any(_) => None,
             Pattern::AnyConst(hole) => {
                 self.matches(&Pattern::Const(closure[self.holes[hole.index()]].facts.as_const()?), class)
             }
             Pattern::Const(bits) => members.find(|(node, _)| node.op == Op::Const(*bits)).map(|(_, basis)| basis),
             Pattern::Apply(prim, args) => members.find_map(|(node, basis)| {
                 let Op::Prim(found, permits) = node.op else { return None };
-                let wanted = prim.carried(self.permits);
-                (found == *prim && (permits == wanted || !self.is_exact && permits.contains(wanted))).then_some(())?;
+                (found == *prim && permits.contains(prim.carried(self.permits))).then_some(())?;
                 orders(node).find_map(|order| {
                     args.iter()
                         .zip(order)
