@@ -10,9 +10,11 @@ mod bundle;
 mod coalesce;
 mod elaborate;
 mod emit;
+mod exact;
 mod graph;
 mod priority;
 mod schedule;
+pub mod search;
 
 use crate::Score;
 use crate::layout::Layout;

@@ -1,16 +1,16 @@
 //! The search: a greedy start, then annealing over cover and schedule together, and last the exact search.
 
+use super::exact::{Exact, Sketch};
 use crate::bound::Survey;
 use crate::bound::r600::Least;
 use crate::cover::{self, Counter, Taste};
-use crate::exact::{Exact, Sketch};
 use crate::gym::{Extractor, Graph, Limits, NodeId};
 use crate::layout::{self, Layout};
 use crate::plan::{Cover, Key, Nudge, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
 use crate::sum::Sum;
-use crate::{Effort, Objective, Score};
+use crate::{Effort, ExtractError, Objective, Score};
 use fastrand::Rng;
 use radsat_egraph::{Goal, Selection};
 use radsat_ir::effect::Action;
@@ -20,20 +20,6 @@ use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
 use rayon::prelude::*;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ExtractError {
-    #[error("no way was found to compute it with this chip's instructions")]
-    NoCover,
-    #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
-    Registers(u32),
-    #[error("its cost under the model is negative or not finite")]
-    Priceless,
-    #[error("it needs more {0} registers than the chip has")]
-    Shortage(&'static str),
-    #[error("a descriptor or a scalar offset may differ between lanes, which is not supported")]
-    DivergentDescriptor,
-}
 
 pub struct Extracted {
     pub program: Program,
