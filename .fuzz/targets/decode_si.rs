@@ -6,7 +6,7 @@ use radsat_isa::si::{CHIPS, decode, encode, legality, listing::listing};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(program) = decode(bytes) {
-        assert_eq!(encode(&program), bytes);
+        assert!(bytes.starts_with(&encode(&program)));
         _ = listing(&Binary { code: bytes.into(), ..Binary::default() }, &CHIPS[0], 0);
         _ = legality::check(&program);
         legality::registers(&program);

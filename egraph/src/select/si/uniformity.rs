@@ -53,12 +53,18 @@ fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
     loads
 }
 
-/// The reads of the first lane within a loop that something outside it depends on, directly or through a load. Each lane
-/// keeps the value of its own last trip.
-fn escaping_first_lanes(function: &Function, cycle: &Stmt) -> Vec<Var> {
+/// The scalars that a loop makes and something outside it depends on, directly or through a load that can be hoisted.
+/// Each lane keeps the value of its own last trip.
+fn escaping_scalars(function: &Function, cycle: &Stmt) -> Vec<Var> {
     let inside: Vec<&Stmt> = cycle.blocks().into_iter().flatten().flat_map(statements).chain([cycle]).collect();
     let effects = || inside.iter().filter_map(|stmt| if let Stmt::Effect(effect) = stmt { Some(effect) } else { None });
-    if effects().all(|effect| effect.action != Action::FirstLane) {
+    let mut unguarded = FxHashSet::default();
+    for stmt in cycle.blocks().into_iter().flatten().flatten() {
+        unguarded.extend(if let Stmt::Effect(effect) = stmt { Some(effect.id) } else { None });
+    }
+    let stays =
+        |effect: &Effect| effect.action == Action::FirstLane || effect.is_movable() && !unguarded.contains(&effect.id);
+    if !effects().any(stays) {
         return Vec::new();
     }
     let outside = statements(&function.body).into_iter().filter(|&stmt| !inside.iter().any(|&own| ptr::eq(own, stmt)));
@@ -68,7 +74,7 @@ fn escaping_first_lanes(function: &Function, cycle: &Stmt) -> Vec<Var> {
         let gives = |effect: &&Effect| matches!(node.op, Op::Var(var) if effect.results.contains(&var));
         match effects().find(gives) {
             _ if !seen.insert(term) => {}
-            Some(effect) if effect.action == Action::FirstLane => vars.extend(&effect.results),
+            Some(effect) if stays(effect) => vars.extend(&effect.results),
             Some(effect) => work.extend(effect.args.iter().filter(|_| effect.is_movable())),
             None => work.extend(&node.args),
         }
@@ -136,7 +142,7 @@ impl Uniformity {
                 let inner = statements(&cycle.head).into_iter().filter(|_| !leaves_together);
                 let inner = inner.flat_map(|stmt| if let Stmt::Loop(inner) = stmt { &inner.carried[..] } else { &[] });
                 let carried = cycle.carried.iter().filter(|carried| !is_scalar(carried.first, carried.next));
-                let escaping = if leaves_together { Vec::new() } else { escaping_first_lanes(function, stmt) };
+                let escaping = if leaves_together { Vec::new() } else { escaping_scalars(function, stmt) };
                 carried.chain(inner).map(|carried| carried.var).chain(escaping).collect()
             }
             _ => Vec::new(),
