@@ -7,7 +7,6 @@ use crate::rules::suits;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::certificate::{Certificate, Reason, Step};
-use radsat_ir::effect::Action;
 use radsat_ir::program::{Stmt, statements};
 use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
 use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
@@ -186,12 +185,13 @@ impl Saturated {
             let (class, zero) = (classes[mask], adder.constant(0));
             tests.insert(mask, [Prim::Ne, Prim::Eq].map(|compare| adder.apply(compare, &[class, zero])));
         }
-        // A kill that always happens is by custom KILLGT 1.0, 0.
+        // A kill or an exit whose test turns out constant still needs a compare, by custom of 1.0 and 0.
         let (one, zero) = (adder.constant(eval::ONE), adder.constant(0));
-        let always = function
-            .effects()
-            .any(|effect| effect.action == Action::Kill)
-            .then(|| adder.apply(Prim::FGt, &[one, zero]));
+        let keeps_test = |stmt: &Stmt| stmt.tested().is_some() && !matches!(stmt, Stmt::If(_));
+        let constant_tests = statements(&function.body)
+            .into_iter()
+            .any(keeps_test)
+            .then(|| [[one, zero], [zero, one]].map(|args| adder.apply(Prim::FGt, &args)));
         let return_slot = function.effects().any(|effect| uses_return_buffer(effect.action)).then(|| {
             let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane]
                 .map(|input| adder.0.add(ENode { op: Op::Input(input), args: SmallVec::new() }));
@@ -199,8 +199,12 @@ impl Saturated {
         });
         egraph.rebuild();
         let operands = statements(&function.body).into_iter().flat_map(Stmt::operands).map(|term| classes[term]);
-        let roots =
-            operands.chain(tests.values().flatten().copied()).chain(return_slot).chain(always).sorted().collect();
+        let roots = operands
+            .chain(tests.values().flatten().copied())
+            .chain(return_slot)
+            .chain(constant_tests.into_iter().flatten())
+            .sorted()
+            .collect();
         let statistics = Statistics {
             stop: Stop::Saturated,
             classes: 0,
