@@ -55,7 +55,7 @@ fn glsl_size_nesting_and_inlining() {
     let doubling = |n: usize| format!("float f{}(float x) {{ return f{n}(f{n}(x)); }}\n", n + 1);
     let functions: String =
         ["float f0(float x) { return x * x + a; }".into()].into_iter().chain((0..30).map(doubling)).collect();
-    refused(&functions, "r = f30(a);", "1000000");
+    refused(&functions, "r = f30(a);", "20000000 steps");
 }
 
 #[cfg(feature = "glsl")]
