@@ -269,7 +269,8 @@ impl Saturated {
             .iter_mut()
             .flat_map(|times| times.drain())
             .for_each(|(rule, time)| self.statistics.rules[rule].time += time);
-        let sizes = self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len())).collect_vec();
+        let sizes =
+            self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len(), self.successor(id))).collect_vec();
         // All results are built before anything merges, so that a step rests only on earlier rounds.
         let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
         let winners: Vec<_> = steps
@@ -292,10 +293,13 @@ impl Saturated {
         let changed = !steps.is_empty();
         self.certificate.rounds.extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
         if changed {
+            // Congruence can make a class one with its own successor, and add no node to it.
             let merged: FxHashSet<Id> = sizes
                 .into_iter()
-                .filter(|&(id, size)| self.egraph[id].nodes.len() > size)
-                .map(|(id, _)| self.egraph.find(id))
+                .filter(|&(id, size, successor)| {
+                    self.egraph[id].nodes.len() > size || self.egraph.find(id) == self.egraph.find(successor)
+                })
+                .map(|(id, ..)| self.egraph.find(id))
                 .collect();
             // A superseded class that has just been merged with another gives way no longer.
             let earlier: Vec<[Id; 2]> = std::mem::take(&mut self.superseded)

@@ -46,7 +46,7 @@ fn errors_point_at_the_source() {
         ("#include \"good.h\"\nvoid main() {\no = nothing; }", "nothing", None, 5),
         ("#include \"bad.h\"\nvoid main() {}", "missing", Some("bad.h"), 2),
         ("#include \"absent.h\"\nvoid main() {}", "absent.h", None, 3),
-        ("#include \"self.h\"\nvoid main() {}", "self.h", Some("self.h"), 1),
+        ("#include \"self.h\"\nvoid main() {}", "limit of 32 deep", Some("self.h"), 1),
         ("#include \"half.h\"\nout vec2 o; void main() { o = f(1); }", "half floats", Some("half.h"), 3),
         ("#include \"good.h\"\nvoid main() {\no = dFdxFine(o); }", "fine derivatives", Some("a.frag"), 5),
     ];
