@@ -173,6 +173,15 @@ impl Function {
 }
 
 impl Function {
+    /// The variables that its statements define.
+    pub fn defined_vars(&self) -> impl Iterator<Item = Var> {
+        statements(&self.body).into_iter().flat_map(|stmt| match stmt {
+            Stmt::Effect(effect) => effect.results.clone(),
+            Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
+            Stmt::If(_) => Vec::new(),
+        })
+    }
+
     /// A copy in which each branch whose condition `value_of` knows has given way to the arm that runs.
     pub fn decided(&self, value_of: impl Fn(Term) -> Option<u32>) -> Function {
         fn decide(block: Block, value_of: &impl Fn(Term) -> Option<u32>) -> Block {

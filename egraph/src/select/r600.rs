@@ -7,7 +7,7 @@ use egg::Id;
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::{Effect, Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim, Var};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +36,7 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
         tiles: tiles(target),
         target,
         branched_on,
+        defined: function.defined_vars().collect(),
         known: FxHashMap::default(),
         wanted: IndexVec::default(),
     };
@@ -107,6 +108,7 @@ struct Selector<'a, 'g> {
     tiles: Vec<Vec<Tile>>,
     target: Target,
     branched_on: FxHashSet<Id>,
+    defined: FxHashSet<Var>,
     known: FxHashMap<(Id, Form), Goal>,
     wanted: IndexVec<Goal, (Id, Form)>,
 }
@@ -176,7 +178,7 @@ impl Selector<'_, '_> {
 
     fn values(&mut self, id: Id) -> Vec<Choice> {
         let view = self.view;
-        let leaf = view.family(id).flat_map(|member| &view[member].nodes).find_map(|node| match node.op {
+        let leaf = view.usable_ops(id, &self.defined).find_map(|op| match op {
             Op::Const(bits) => Some(Choice::Const(bits)),
             Op::Undef => Some(Choice::Const(0)),
             Op::Input(input) => Some(Choice::Input(input)),

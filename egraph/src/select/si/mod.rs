@@ -12,7 +12,7 @@ use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::eval::TRUE;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, Index, IndexVec, Input, Op, Prim};
+use radsat_ir::{Function, Index, IndexVec, Input, Op, Prim, Var};
 use radsat_isa::si::table::Row;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -94,6 +94,7 @@ struct Selector<'a, 'g> {
     tiles: &'a [Vec<Tile>],
     uniformity: Uniformity,
     branched_on: FxHashSet<Id>,
+    defined: FxHashSet<Var>,
     has_modifier: FxHashMap<(Id, bool), bool>,
     known: FxHashMap<Want, Goal>,
     wanted: IndexVec<Goal, Want>,
@@ -110,6 +111,7 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         uniformity: Uniformity::new(function, graph, &view),
         branched_on: graph.branched_on(function),
         has_modifier: FxHashMap::default(),
+        defined: function.defined_vars().collect(),
         known: FxHashMap::default(),
         wanted: IndexVec::default(),
     };
@@ -222,7 +224,7 @@ impl Selector<'_, '_> {
 
     fn values(&mut self, id: Id, bank: Bank) -> Vec<Choice> {
         let view = self.view;
-        let leaf = view.family(id).flat_map(|member| &view[member].nodes).find_map(|node| match node.op {
+        let leaf = view.usable_ops(id, &self.defined).find_map(|op| match op {
             Op::Input(Input::Lane | Input::Attribute { .. }) => None,
             Op::Input(input) => {
                 Some((Choice::Input(input), if input.is_uniform() { Bank::Scalar } else { Bank::Vector }))
