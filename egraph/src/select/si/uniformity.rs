@@ -15,6 +15,8 @@ use std::ptr;
 
 /// A carried scalar cannot be parked in a vector register, and may need a second register while it is renewed.
 const MAX_SCALAR_CARRIED: usize = 32;
+/// A function of the C convention has a quarter of the scalar registers.
+const MAX_SCALAR_CARRIED_IN_FUNCTION: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -108,7 +110,7 @@ impl Uniformity {
                 stmts.iter().flat_map(|stmt| this.divergent_vars(function, stmt, graph)).collect::<Vec<_>>();
             struck.retain(|&var| this.is_scalar[var]);
             if struck.is_empty() {
-                struck.extend(stmts.iter().flat_map(|stmt| this.surplus(stmt)));
+                struck.extend(stmts.iter().flat_map(|stmt| this.surplus(function, stmt)));
             }
             if struck.is_empty() {
                 return this;
@@ -118,11 +120,13 @@ impl Uniformity {
     }
 
     /// The scalar variables of a nest of loops for which there may be no room.
-    fn surplus(&self, stmt: &Stmt) -> Vec<Var> {
+    fn surplus(&self, function: &Function, stmt: &Stmt) -> Vec<Var> {
         let Stmt::Loop(cycle) = stmt else { return Vec::new() };
         let nest = [&cycle.head, &cycle.tail].into_iter().flat_map(statements).chain([stmt]);
         let carried = nest.flat_map(|stmt| if let Stmt::Loop(cycle) = stmt { &cycle.carried[..] } else { &[] });
-        carried.map(|carried| carried.var).filter(|&var| self.is_scalar[var]).skip(MAX_SCALAR_CARRIED).collect()
+        let is_function = function.signature.launch.entry == Entry::Function;
+        let room = if is_function { MAX_SCALAR_CARRIED_IN_FUNCTION } else { MAX_SCALAR_CARRIED };
+        carried.map(|carried| carried.var).filter(|&var| self.is_scalar[var]).skip(room).collect()
     }
 
     /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
