@@ -198,3 +198,19 @@ fn permissions_follow_flags_attributes_and_mode() {
     assert_eq!(floats(FloatMode::Strict), [Op::Prim(Prim::FAdd, Permits::empty())]);
     assert_eq!(floats(FloatMode::Relaxed), [Prim::FAdd, Prim::Canon].map(|prim| Op::Prim(prim, Permits::FAST)));
 }
+
+#[test]
+fn integer_constants_have_any_width_up_to_the_limit() {
+    let stored = |ty: &str, literal: &str, count| {
+        run(&kernel("i32 %n", &format!("store {ty} {literal}, ptr addrspace(1) %out"), ""), &[0], count)
+    };
+    const ONES: u32 = u32::MAX;
+    assert_eq!(stored("i256", "340282366920938463463374607431768211456", 8), [0, 0, 0, 0, 1, 0, 0, 0]);
+    assert_eq!(stored("i192", "-340282366920938463463374607431768211457", 6), [ONES, ONES, ONES, ONES, !1, ONES]);
+    assert_eq!(stored("i160", "u0x500000004000000030000000200000001", 5), [1, 2, 3, 4, 5]);
+    assert_eq!(stored("i1024", &format!("u0x8{}", "0".repeat(255)), 32)[30..], [0, 1 << 31]);
+    // The highest bit that is set is the sign.
+    assert_eq!(stored("i64", "s0x05", 2), [-3i32 as u32, ONES]);
+    let too_wide = format!("define i1024 @f() {{ ret i1024 u0x1{} }}", "0".repeat(256));
+    assert!(radsat_ir::llvm::read(&too_wide, &OPTIONS).unwrap_err().message.contains("i1024"));
+}

@@ -2,6 +2,7 @@
 
 mod checker;
 mod corpus;
+mod memory;
 mod selection;
 
 #[allow(dead_code, reason = "only the domains of the files matter here")]

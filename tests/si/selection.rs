@@ -8,7 +8,7 @@ use radsat_ir::world::World;
 const FLUSHING: &str = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
 
 /// The listing has each of `wanted`, and none of those that start with `!`.
-fn expect(text: &str, wanted: &[&str]) {
+pub fn expect(text: &str, wanted: &[&str]) {
     let case = Case::llvm(text);
     let listing = case.listing();
     for part in wanted {

@@ -1,17 +1,24 @@
 //! Decides whether a term that the machine computes is one of the values that a class allows.
 
 use crate::closure::{Basis, Closure, orders};
-use radsat_ir::{Op, Prim, Term, Terms, eval};
+use radsat_ir::{Op, Prim, Term, Terms, Var, eval};
 use rustc_hash::FxHashMap;
 
 pub struct Refiner<'a> {
     closure: &'a Closure,
     answers: FxHashMap<(Term, Term), Option<Basis>>,
+    /// For a variable that one load serves together with another, that other, by which the machine knows the word.
+    twins: FxHashMap<Var, Var>,
 }
 
 impl<'a> Refiner<'a> {
     pub fn new(closure: &'a Closure) -> Self {
-        Refiner { closure, answers: FxHashMap::default() }
+        Refiner { closure, answers: FxHashMap::default(), twins: FxHashMap::default() }
+    }
+
+    /// Lets `held` stand for `var`. It must be said before any term has `held` in it.
+    pub fn pair(&mut self, var: Var, held: Var) {
+        self.twins.insert(var, held);
     }
 
     /// Some node that may stand for the class has the term's operation, and operands that allow the term's.
@@ -29,6 +36,7 @@ impl<'a> Refiner<'a> {
                     .zip(&terms[term].args)
                     .try_fold(basis, |basis, (&class, &arg)| Some(basis | self.allows(class, terms, arg)?))
             }),
+            (Op::Var(var), Op::Var(held)) if self.twins.get(&var) == Some(&held) => Some(basis),
             (Op::Input(_) | Op::Var(_), leaf) => (node.op == leaf).then_some(basis),
             _ => None,
         });

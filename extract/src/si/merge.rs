@@ -81,7 +81,7 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phase
             .map(|&op| merger.first_word(op)..merger.first_word(op) + merger.graph.ops[op].results.len() as u32);
         let readable = declared.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).expect("a stream has a load");
         let readable = if stream.home.is_none() { 0..readable.end.max(argument_bytes / 4) } else { readable };
-        let pieces = merger.pieces(&ops);
+        let pieces = merger.pieces(&ops, readable.end);
         for (window, pieces) in windows(&pieces, readable, stream.work, widest) {
             merger.join(&stream, window, &pieces.iter().flat_map(|piece| piece.ops.clone()).collect_vec());
         }
@@ -118,7 +118,9 @@ impl Merger<'_, '_> {
         if let Kind::Chosen(work) = self.graph.ops[op].kind { offset(work) / 4 } else { 0 }
     }
 
-    fn pieces(&self, ops: &[OpId]) -> Vec<Piece> {
+    /// Loads that overlap, and the halves of a pointer, make one piece if a single load can serve that. None has three
+    /// words, so three need a fourth before the `end` of what may be read.
+    fn pieces(&self, ops: &[OpId], end: u32) -> Vec<Piece> {
         let mut pieces: Vec<Piece> = Vec::new();
         let mut is_open_pointer = false;
         for &op in ops.iter().sorted_by_key(|&&op| self.first_word(op)) {
@@ -128,7 +130,8 @@ impl Merger<'_, '_> {
             // Four words that a pointer leads to are most often a descriptor, or half of one.
             let is_whole = self.graph.ops[op].operands.len() == 2 && count == 4;
             match pieces.last_mut().filter(|last| {
-                first < last.words.end + u32::from(is_open_pointer) && first + count <= last.words.start + 4
+                let size = (last.words.end.max(first + count) - last.words.start).next_power_of_two();
+                first < last.words.end + u32::from(is_open_pointer) && size <= 4 && last.words.start + size <= end
             }) {
                 Some(last) => (last.words.end, _) = (last.words.end.max(first + count), last.ops.push(op)),
                 None => {

@@ -4,6 +4,7 @@ use super::types::Type;
 use crate::program::Stage;
 use crate::structure::BlockId;
 use crate::{IndexVec, Permits, index_type};
+use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
 index_type! {
@@ -141,11 +142,8 @@ pub struct Operand<'a> {
 pub enum OperandKind<'a> {
     Local(Local),
     Global(&'a str),
-    /// The bits of an integer or a float; those above the 128th are all `negative`.
-    Bits {
-        low: u128,
-        negative: bool,
-    },
+    /// The bits of an integer or a float, in two's complement. Those above its type's width mean nothing.
+    Bits(BigInt),
     Zero,
     /// `undef` or `poison`.
     Undef,
@@ -354,7 +352,7 @@ impl<'a> Operand<'a> {
     pub fn as_integer(&self) -> Option<i64> {
         match &self.kind {
             _ if !self.ty.element().is_int() => None,
-            OperandKind::Bits { low, .. } => i64::try_from(*low as i128).ok(),
+            OperandKind::Bits(value) => i64::try_from(value).ok(),
             OperandKind::Zero => Some(0),
             OperandKind::Splat(lane) => lane.as_integer(),
             _ => None,

@@ -74,7 +74,7 @@ fn of_operation(opcode: &Opcode, types: &[&Type]) -> Option<Type> {
 }
 
 fn of_statement(opcode: &Opcode, operands: &[Operand], types: &[&Type]) -> Option<Type> {
-    let is_literal = |case: &Operand| matches!(case.kind, OperandKind::Bits { .. } | OperandKind::Zero);
+    let is_literal = |case: &Operand| matches!(case.kind, OperandKind::Bits(_) | OperandKind::Zero);
     match (opcode, types) {
         (Opcode::GetElementPtr(pointee), _) => of_address(pointee, operands),
         (Opcode::Modify(update, _), &[Type::Pointer { .. }, ty]) => {

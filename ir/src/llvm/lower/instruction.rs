@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         Ok(match &operand.kind {
             OperandKind::Local(local) => self.frame().local(e, *local),
             OperandKind::Global(name) => vec![self.objects.address(e, name).map_err(|error| error.at(operand.at))?],
-            OperandKind::Bits { low, negative } => vec![e.literal(*low, *negative, operand.ty.bits())],
+            OperandKind::Bits(value) => vec![e.literal(value, operand.ty.bits())],
             OperandKind::Zero => filled(&|bits| e.integer(0, bits)),
             OperandKind::Undef => filled(&|bits| e.poison(bits)),
             OperandKind::Aggregate(members) => members.iter().map(|m| self.operand(m)).flatten_ok().try_collect()?,

@@ -8,6 +8,7 @@ use super::origin::Origin;
 use crate::eval::SIGN;
 use crate::read::Family;
 use crate::{Prim, Term};
+use num_bigint::BigInt;
 use smallvec::{SmallVec, smallvec};
 
 /// The scalars of a value in order, however its vectors, arrays and structures nest.
@@ -86,15 +87,17 @@ impl Scalar {
 }
 
 impl Emitter {
-    /// A constant whose bits above the 128th are all `negative`.
-    pub fn literal(&self, low: u128, negative: bool, bits: u32) -> Scalar {
-        let word = |n: u32| low.checked_shr(32 * n).map_or(crate::eval::mask(negative), |rest| rest as u32);
-        let raw = Scalar::new((0..bits.div_ceil(32)).map(|n| self.word(word(n))).collect(), bits, Upper::Garbage);
+    /// The low bits of a number's two's complement.
+    pub fn literal(&self, value: &BigInt, bits: u32) -> Scalar {
+        let count = bits.div_ceil(32) as usize;
+        let low = value & ((BigInt::from(1) << (32 * count)) - 1u32);
+        let digits = low.iter_u32_digits().chain(std::iter::repeat(0)).take(count);
+        let raw = Scalar::new(digits.map(|digit| self.word(digit)).collect(), bits, Upper::Garbage);
         self.in_form(&raw, Upper::extension(bits == 1))
     }
 
     pub fn integer(&self, value: i128, bits: u32) -> Scalar {
-        self.literal(value as u128, value < 0, bits)
+        self.literal(&value.into(), bits)
     }
 
     pub fn undefined(&self, bits: u32) -> Scalar {

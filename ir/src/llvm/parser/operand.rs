@@ -4,13 +4,15 @@ use super::Parser;
 use super::instruction::is_opcode;
 use crate::llvm::ast::{Operand, OperandKind};
 use crate::llvm::lexer::{Kind, Token, unescape};
+use crate::llvm::limits::MAX_INTEGER_BITS;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
+use num_bigint::BigInt;
 
 /// Tells a value from the attributes that may stand before it.
 pub fn starts_value(word: &str) -> bool {
     let is_literal = matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer");
-    is_literal || word == "splat" || word.starts_with("u0x") || is_opcode(word)
+    is_literal || word == "splat" || word.starts_with("u0x") || word.starts_with("s0x") || is_opcode(word)
 }
 
 impl<'a> Parser<'a> {
@@ -51,11 +53,9 @@ impl<'a> Parser<'a> {
             (_, "zeroinitializer", _) | (_, "null", Type::Pointer { .. }) | (_, "false", Type::Int(1)) => {
                 OperandKind::Zero
             }
-            (_, "true", Type::Int(1)) => OperandKind::Bits { low: 1, negative: false },
-            (Kind::Integer | Kind::Word, text, Type::Int(_)) => integer(text).ok_or(mismatch)?,
-            (Kind::Decimal | Kind::Hexadecimal, ..) => {
-                OperandKind::Bits { low: float_bits(token, ty).ok_or(mismatch)?.into(), negative: false }
-            }
+            (_, "true", Type::Int(1)) => OperandKind::Bits(1.into()),
+            (Kind::Integer | Kind::Word, text, Type::Int(_)) => OperandKind::Bits(integer(text).ok_or(mismatch)?),
+            (Kind::Decimal | Kind::Hexadecimal, ..) => OperandKind::Bits(float_bits(token, ty).ok_or(mismatch)?.into()),
             (Kind::Bytes, ..) => aggregate(ty, bytes(token))?,
             (_, "splat", Type::Vector(_, element)) => self.splat(element)?,
             (_, "<", Type::Vector(..)) => aggregate(ty, self.list(">", Self::operand)?)?,
@@ -80,16 +80,28 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn integer<'a>(text: &str) -> Option<OperandKind<'a>> {
-    let low = match text.strip_prefix("u0x") {
-        Some(digits) => u128::from_str_radix(digits, 16).ok()?,
-        None => text.parse::<i128>().map(|value| value as u128).or_else(|_| text.parse()).ok()?,
+/// A decimal literal, or a hexadecimal one: `u0x` is unsigned, and `s0x` takes its highest set bit for the sign.
+fn integer(text: &str) -> Option<BigInt> {
+    // Parsing takes quadratic time, so what no type could hold is refused by its length.
+    let parse = |digits: &str, radix| {
+        let is_short = digits.trim_start_matches(['-', '0']).len() <= MAX_INTEGER_BITS as usize;
+        (is_short && !digits.contains('_')).then(|| BigInt::parse_bytes(digits.as_bytes(), radix)).flatten()
     };
-    Some(OperandKind::Bits { low, negative: text.starts_with('-') && low != 0 })
+    let value = match text.split_once("0x") {
+        None => parse(text, 10)?,
+        Some(("u", digits)) => parse(digits, 16)?,
+        Some(("s", digits)) => {
+            let value = parse(digits, 16)?;
+            let sign = BigInt::from(value != BigInt::ZERO) << value.bits();
+            value - sign
+        }
+        Some(_) => return None,
+    };
+    (value.bits() <= MAX_INTEGER_BITS.into()).then_some(value)
 }
 
 fn bytes<'a>(token: Token) -> Vec<Operand<'a>> {
-    let kind = |byte: u8| OperandKind::Bits { low: byte.into(), negative: false };
+    let kind = |byte: u8| OperandKind::Bits(byte.into());
     unescape(token.name())
         .into_iter()
         .map(|byte| Operand { ty: Type::Int(8), kind: kind(byte), align: 1, at: token.at })

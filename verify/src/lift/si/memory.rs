@@ -4,7 +4,7 @@ use super::{Fault, Held, Lifter, require};
 use radsat_ir::effect::{Atomic, Width};
 use radsat_ir::program::Effect;
 use radsat_ir::transfer::{Format as Conversion, Hints, Image, Operation, Query, Route, Transfer};
-use radsat_ir::{Domain, Input, Op, Prim, Term};
+use radsat_ir::{Domain, Input, Op, Prim, Term, Var};
 use radsat_isa::si::code::{Code, Field, Inst};
 use radsat_isa::si::format::Format;
 use radsat_isa::si::memory::{Access, MAX_UNWRAPPED, UNBOUNDED, Variant};
@@ -35,13 +35,19 @@ impl Lifter<'_> {
             _ => return Err("only loads of constant memory can be merged".into()),
         };
         for slot in inst.results() {
-            inst.registers(&slot).for_each(|code| self.registers.set(Code(code), Held::Junk));
-            words
-                .iter()
-                .filter(|word| word.0 < slot.words.into())
-                .for_each(|&(n, var)| self.bind(inst.code(&slot).plus(n), var));
+            for (n, code) in inst.registers(&slot).map(Code).enumerate() {
+                self.fill(code, words.iter().filter(|word| word.0 == n).map(|word| word.1));
+            }
         }
         Ok(())
+    }
+
+    /// Puts a loaded word in its register. Where the source loads that word several times, the one load has been shown to
+    /// be allowed in the place of each, so their variables are all equal.
+    fn fill(&mut self, code: Code, mut vars: impl Iterator<Item = Var>) {
+        let Some(held) = vars.next() else { return self.registers.set(code, Held::Junk) };
+        vars.for_each(|var| self.source.refiner.pair(var, held));
+        self.bind(code, held);
     }
 
     /// The ways in which the replay lets a class be written as a sum.
@@ -130,12 +136,7 @@ impl Lifter<'_> {
     }
 
     /// A load that serves several of the source's. Returns the variable of each word that it binds.
-    fn wide_load(
-        &mut self,
-        inst: &Inst,
-        access: Access,
-        effects: &[&Effect],
-    ) -> Result<Vec<(usize, radsat_ir::Var)>, Fault> {
+    fn wide_load(&mut self, inst: &Inst, access: Access, effects: &[&Effect]) -> Result<Vec<(usize, Var)>, Fault> {
         let (base, route) = (self.field(inst, Field::Base), transfer(effects[0])?.route);
         let (register, immediate) = if inst.format == Format::Smrd {
             self.scalar_offset(inst)
@@ -218,7 +219,7 @@ impl Lifter<'_> {
         Ok((self.field(inst, Field::Address).pop(), inst[Field::Offset]))
     }
 
-    fn single(&mut self, inst: &Inst, access: Access, effect: &Effect) -> Result<Vec<(usize, radsat_ir::Var)>, Fault> {
+    fn single(&mut self, inst: &Inst, access: Access, effect: &Effect) -> Result<Vec<(usize, Var)>, Fault> {
         let own = transfer(effect)?;
         let (place, wanted) = effect.args.split_at(own.route.operands());
         let is_unused_exchange =
@@ -341,12 +342,7 @@ impl Lifter<'_> {
     }
 
     /// The hardware learns from the descriptor how many address words there are, which the source promises to match.
-    fn image(
-        &mut self,
-        image: Image,
-        operation: Operation,
-        effect: &Effect,
-    ) -> Result<Vec<(usize, radsat_ir::Var)>, Fault> {
+    fn image(&mut self, image: Image, operation: Operation, effect: &Effect) -> Result<Vec<(usize, Var)>, Fault> {
         self.program[self.at][Field::AddressWords] = image.address_words.into();
         let inst = &self.program[self.at].clone();
         let own = inst.image().ok_or("it is no image instruction")?;

@@ -18,7 +18,7 @@ const FRACTION_BITS: u32 = 52;
 
 impl Emitter {
     fn double(&self, value: f64) -> Double {
-        self.literal(value.to_bits().into(), false, 64).halves()
+        self.integer(value.to_bits().into(), 64).halves()
     }
 
     fn on_doubles(&self, prim: Prim, operands: &[Double]) -> Double {
