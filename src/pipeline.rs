@@ -3,7 +3,7 @@
 use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
-    Error, Extractor, FunctionReport, Grade, Level, Options, Output, Source, Verdict, gym, output, proof, r600, si,
+    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, gym, output, proof, r600, report, si,
     workbench,
 };
 use itertools::Itertools;
@@ -161,16 +161,17 @@ pub(crate) struct Summary<'a> {
 
 impl Summary<'_> {
     /// The counts of the code are left at nothing.
-    pub fn report(self, name: &str) -> FunctionReport {
+    pub fn report(self, function: &Function) -> FunctionReport {
+        let (grade, assumptions) = report::graded(function, self.basis);
         FunctionReport {
-            name: name.into(),
+            name: function.name.clone(),
             cost: self.cost.ceil() as u64,
             lower_bound: self.lower_bound.ceil() as u64,
             optimal: self.cost <= self.lower_bound,
             cover_optimal: None,
             verdict: Verdict::Proved,
-            grade: Grade::of(self.basis),
-            assumptions: self.basis.axiom_names().map(String::from).collect(),
+            grade,
+            assumptions,
             saturated: self.statistics.stop == Stop::Saturated,
             stop_reason: self.statistics.stop.name().into(),
             egraph_nodes: self.statistics.nodes,

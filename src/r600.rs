@@ -56,7 +56,7 @@ pub fn compile_function(
     let basis = options
         .timed(Stage::Check, || radsat_verify::check(function, &replay, &binary, &extracted.witness, target))
         .map_err(|error| pipeline::faulty(unit, error))?;
-    let report = report(&binary, &extracted, &graph.statistics, basis, target);
+    let report = report(function, &binary, &extracted, &graph.statistics, basis, target);
     Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
 }
 
@@ -85,6 +85,7 @@ fn link(function: &Function, program: &mut Program, target: Target, origin: usiz
 }
 
 fn report(
+    function: &Function,
     binary: &Binary,
     extracted: &Extracted,
     statistics: &Statistics,
@@ -92,7 +93,7 @@ fn report(
     target: Target,
 ) -> FunctionReport {
     let mut report =
-        Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(&binary.name);
+        Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(function);
     report.assumptions.extend(target.assumed.names().map(String::from));
     FunctionReport {
         optimal: extracted.is_optimal,

@@ -1,5 +1,6 @@
 //! What a compilation found out, as `--report` writes it.
 
+use radsat_ir::{Function, Liberty};
 use radsat_verify::Basis;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -34,18 +35,21 @@ pub enum Grade {
     Exact,
     /// A float permission.
     Relaxed,
-    /// An axiom about the hardware's approximations.
+    /// An axiom about the hardware's approximations, or a formula that stands for a function such as `asin`.
     Approximate,
 }
 
-impl Grade {
-    pub(crate) fn of(basis: Basis) -> Grade {
-        match basis {
-            Basis { axioms: 1.., .. } => Grade::Approximate,
-            Basis { relaxed: true, .. } => Grade::Relaxed,
-            _ => Grade::Exact,
-        }
-    }
+/// The grade and the assumptions of a proof about a function: the proof's own, and the liberties of the reader.
+pub(crate) fn graded(function: &Function, basis: Basis) -> (Grade, Vec<String>) {
+    let liberties = function.liberties_taken();
+    let grade = if basis.axioms != 0 || liberties.iter().any(|liberty| liberty.approximates()) {
+        Grade::Approximate
+    } else if basis.relaxed || !liberties.is_empty() {
+        Grade::Relaxed
+    } else {
+        Grade::Exact
+    };
+    (grade, basis.axiom_names().chain(liberties.into_iter().map(Liberty::name)).map(String::from).collect())
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +67,7 @@ pub struct FunctionReport {
     pub cover_optimal: Option<bool>,
     pub verdict: Verdict,
     pub grade: Grade,
-    /// The axioms that the proof used, and the safe rules that were lifted.
+    /// The axioms that the proof used, the reader's approximations and permissions, and the safe rules that were lifted.
     pub assumptions: Vec<String>,
     /// No rule could add to the e-graph.
     pub saturated: bool,

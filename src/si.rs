@@ -48,7 +48,7 @@ pub fn compile_function(
         wavefronts: Some(occupancy(config.vectors.into(), config.scalars.into())),
         bindings: unit.interface.as_ref().and_then(|interface| serde_json::to_value(interface).ok()),
         ..Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics: &graph.statistics }
-            .report(&function.name)
+            .report(function)
     };
     Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
 }

@@ -6,7 +6,9 @@
 use crate::effect::Action;
 use crate::eval::{self, TRUE};
 use crate::program::{Block, Carried, Effect, If, Loop, Signature, Stmt, StmtId};
-use crate::{Domain, Function, Index, IndexVec, Input, Op, Permits, Prim, Term, Terms, Var, index_type, prune};
+use crate::{
+    Domain, Function, Index, IndexVec, Input, Liberty, Op, Permits, Prim, Term, Terms, Var, index_type, prune,
+};
 use smallvec::SmallVec;
 
 index_type! {
@@ -28,6 +30,7 @@ pub struct Builder {
     enclosing: Vec<Block>,
     vars: usize,
     stmts: usize,
+    liberties: Vec<(Liberty, Option<Term>)>,
 }
 
 /// A branch under construction.
@@ -122,6 +125,18 @@ impl Builder {
             return self.word(bits);
         }
         self.trivial(prim, &args).unwrap_or_else(|| self.add(Op::Prim(prim, prim.carried(permits)), &args))
+    }
+
+    /// Records that `term` is the source's value only by a liberty, and returns it.
+    pub fn took(&mut self, liberty: Liberty, term: Term) -> Term {
+        // Folding can use a constant, or undo a negation, and leave no trace of the term itself.
+        let lasting = match self.terms[term].op {
+            Op::Const(_) => None,
+            Op::Prim(Prim::Not | Prim::FNeg, _) => Some(self.terms[term].args[0]),
+            _ => Some(term),
+        };
+        self.liberties.push((liberty, lasting));
+        term
     }
 
     /// The identities that keep addresses and branch conditions readable.
@@ -322,7 +337,8 @@ impl Builder {
     /// The function, without the reads, carried variables and terms that nothing needs.
     pub fn finish(self, name: String, signature: Signature, table: Vec<u8>) -> Function {
         assert!(self.enclosing.is_empty(), "a branch or loop is still open");
-        prune::prune(Function { name, signature, table, terms: self.terms, body: self.current, vars: self.vars })
+        let Builder { terms, current: body, vars, liberties, .. } = self;
+        prune::prune(Function { name, signature, table, terms, body, vars, liberties })
     }
 }
 

@@ -10,6 +10,7 @@ pub mod eval;
 pub mod file;
 pub mod interpret;
 pub mod launch;
+pub mod liberty;
 pub mod prim;
 pub mod program;
 pub mod read;
@@ -37,6 +38,7 @@ pub mod interface;
 pub mod spirv;
 
 pub use index::{Index, IndexVec};
+pub use liberty::Liberty;
 pub use prim::{Permits, Prim};
 pub use program::Function;
 pub use term::{Domain, Input, Node, Op, Term, Terms, Var};

@@ -5,8 +5,9 @@
 
 use crate::effect::Action;
 use crate::launch::Launch;
-use crate::{Term, Terms, Var, index_type};
+use crate::{Liberty, Term, Terms, Var, index_type};
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 index_type! {
     /// Names an effect or a loop within its function.
@@ -41,6 +42,8 @@ pub struct Function {
     pub body: Block,
     /// Every [`Var`] is below this.
     pub vars: usize,
+    /// The liberties that its reader took, each with the term that rests on it, if the whole function does not.
+    pub liberties: Vec<(Liberty, Option<Term>)>,
 }
 
 /// What surrounds a function's code.
@@ -164,6 +167,11 @@ pub fn statements(block: &Block) -> Vec<&Stmt> {
 }
 
 impl Function {
+    /// The liberties that its results rest on.
+    pub fn liberties_taken(&self) -> BTreeSet<Liberty> {
+        self.liberties.iter().map(|&(liberty, _)| liberty).collect()
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         statements(&self.body).into_iter().filter_map(|stmt| match stmt {
             Stmt::Effect(effect) => Some(effect),

@@ -16,6 +16,11 @@ pub fn prune(mut function: Function) -> Function {
         }
     }
     pruner.sweep(&mut function.body);
+    function.liberties.retain_mut(|(_, term)| {
+        let Some(old) = *term else { return true };
+        *term = pruner.renamed[old];
+        term.is_some()
+    });
     Function { terms, ..function }
 }
 

@@ -68,7 +68,7 @@ pub fn check(source: &Source, binary: &Source, options: &Options, runs_first: bo
             time_limit,
             runs_first,
         };
-        Ok(FunctionCheck::new(&function.name, foreign::check(&subject, &rewriter)))
+        Ok(FunctionCheck::new(function, foreign::check(&subject, &rewriter)))
     };
     Ok(CheckReport::new(device.name(), units.iter().map(check_one).collect::<Result<_, Error>>()?))
 }

@@ -1,7 +1,9 @@
 //! What a check found, as text and as `--json` writes it.
 
 use crate::Grade;
+use crate::report::graded;
 use itertools::Itertools;
+use radsat_ir::Function;
 use radsat_verify::foreign::{self, Difference, Finding};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -93,11 +95,12 @@ impl CheckReport {
 }
 
 impl FunctionCheck {
-    pub(super) fn new(name: &str, found: foreign::Judgement) -> FunctionCheck {
+    pub(super) fn new(function: &Function, found: foreign::Judgement) -> FunctionCheck {
         let judgement = match found.finding {
             Finding::Proved(basis) => {
-                let assumptions = basis.axiom_names().chain(found.assumptions).map(String::from).collect();
-                Judgement::Proved { grade: Grade::of(basis), assumptions }
+                let (grade, mut assumptions) = graded(function, basis);
+                assumptions.extend(found.assumptions.into_iter().map(String::from));
+                Judgement::Proved { grade, assumptions }
             }
             Finding::Illegal { offset, message } => {
                 Judgement::Refuted { reason: message, offset: Some(offset), counterexample: None }
@@ -109,7 +112,11 @@ impl FunctionCheck {
             },
             Finding::Undecided(reason) => Judgement::Undecided { reason },
         };
-        FunctionCheck { name: name.into(), judgement, warnings: found.warnings.into_iter().unique().collect() }
+        FunctionCheck {
+            name: function.name.clone(),
+            judgement,
+            warnings: found.warnings.into_iter().unique().collect(),
+        }
     }
 }
 

@@ -36,7 +36,7 @@ const fn near(
     Axiom { name, statement, claim: Claim::Near { operands, relative: ulps * f32::EPSILON, absolute } }
 }
 
-pub const AXIOMS: [Axiom; 14] = [
+pub const AXIOMS: [Axiom; 15] = [
     near("rcp", "a / b is a times RECIP_IEEE of b", -1e18..=1e18, 1.5, f32::MIN_POSITIVE),
     near("sqrt", "SQRT_IEEE is the square root", 0.0..=f32::MAX, 1.0, 0.0),
     near("rsq", "RECIPSQRT_IEEE is the reciprocal of SQRT_IEEE", 0.0..=f32::MAX, 1.5, 0.0),
@@ -49,7 +49,7 @@ pub const AXIOMS: [Axiom; 14] = [
     near("sin-cos", "SIN and COS follow a reduction to one turn", -100.0..=100.0, 0.0, 2e-5),
     Axiom {
         name: "division",
-        statement: "RECIP_UINT is never above 2^32 / d and RECIP_IEEE is within an ulp, so quotients from them come out exact",
+        statement: "a quotient from a reciprocal that is within an ulp comes out exact once it is corrected",
         claim: Claim::Exact,
     },
     Axiom {
@@ -63,7 +63,15 @@ pub const AXIOMS: [Axiom; 14] = [
         claim: Claim::Rounded,
     },
     near("sqrt-by-rsq", "RECIP_IEEE of RECIPSQRT_IEEE is the square root, as llc has it", 0.0..=f32::MAX, 1.5, 0.0),
+    Axiom {
+        name: "recip-uint",
+        statement: "RECIP_UINT never rounds up: it is at most 2^32 / d, so `division` may start from it",
+        claim: Claim::Exact,
+    },
 ];
+
+/// An axiom, and another that its lowerings rest on too.
+const EXTENDS: [(&str, &str); 1] = [("recip-uint", "division")];
 
 pub fn position(name: &str) -> Option<usize> {
     AXIOMS.iter().position(|axiom| axiom.name == name)
@@ -71,7 +79,9 @@ pub fn position(name: &str) -> Option<usize> {
 
 impl crate::Basis {
     pub fn axiom_names(self) -> impl Iterator<Item = &'static str> {
-        AXIOMS.iter().enumerate().filter(move |(n, _)| self.axioms >> n & 1 == 1).map(|(_, axiom)| axiom.name)
+        let has = move |name| position(name).is_some_and(|n| self.axioms >> n & 1 == 1);
+        let is_extended = move |name| EXTENDS.iter().any(|&(axiom, base)| base == name && has(axiom));
+        AXIOMS.iter().map(|axiom| axiom.name).filter(move |&name| has(name) || is_extended(name))
     }
 }
 

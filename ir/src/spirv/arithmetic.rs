@@ -5,9 +5,9 @@ use super::matrix::Matrix;
 use super::module::{Id, Inst};
 use super::reader::Reader;
 use super::{Result, damaged, unsupported};
-use crate::Permits;
 use crate::Prim::{self, *};
 use crate::eval::{SIGN, TRUE};
+use crate::{Liberty, Permits};
 use rspirv::spirv::Op;
 
 /// The operands of each component in turn. A scalar operand is repeated.
@@ -162,8 +162,8 @@ fn float<'b>(op: Op, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
         Op::FRem => a - b * (a / b).map(Trunc),
         Op::FOrdEqual => a.with(FEq, b),
         Op::FUnordNotEqual => a.with(FNe, b),
-        Op::FOrdNotEqual if ignores_nan => a.with(FNe, b),
-        Op::FUnordEqual if ignores_nan => a.with(FEq, b),
+        Op::FOrdNotEqual if ignores_nan => a.with(FNe, b).took(Liberty::NoNans),
+        Op::FUnordEqual if ignores_nan => a.with(FEq, b).took(Liberty::NoNans),
         Op::FOrdNotEqual => differ(),
         Op::FUnordEqual => differ().map(Not),
         Op::FOrdGreaterThan => a.with(FGt, b),

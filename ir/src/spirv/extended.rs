@@ -4,18 +4,14 @@ use super::arithmetic::components;
 use super::math::{Word, dot, terms};
 use super::module::{Id, Inst};
 use super::reader::Reader;
+use super::transcendental::{atan2, transcendental};
 use super::{Result, damaged, unsupported};
 use crate::Prim::*;
-use crate::Term;
 use crate::eval::{SIGN, TRUE};
 use crate::read::Family;
+use crate::{Liberty, Permits, Term};
 use rspirv::spirv::GlslStd450Op as Glsl;
-use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
-
-/// `acos(x) / sqrt(1 - x)` on [0, 1], within 7e-5 (Abramowitz and Stegun, 4.4.45).
-const ACOS: [f32; 4] = [1.570_728_8, -0.212_114_4, 0.074_261, -0.018_729_3];
-/// `atan(x) / x` as a polynomial in `x * x` on [0, 1], within 1.2e-5 (the same, 4.4.47).
-const ATAN: [f32; 5] = [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1];
+use std::f32::consts::PI;
 
 impl Reader<'_> {
     pub fn extended(&mut self, inst: &Inst) -> Result<Vec<Term>> {
@@ -105,41 +101,6 @@ fn highest_bit(x: Word) -> Word {
     x.select(x.math.word(31).with(Sub, x.map(Clz)), TRUE)
 }
 
-fn transcendental(op: Glsl, x: Word) -> Option<Word> {
-    let acos_of_magnitude = || (1.0 - x.abs()).map(Sqrt) * x.abs().polynomial(&ACOS);
-    let with_sign = |magnitude| x.is_negative().select_float(Word::map(magnitude, FNeg), magnitude);
-    Some(match op {
-        Glsl::Sqrt => x.map(Sqrt),
-        Glsl::InverseSqrt => 1.0 / x.map(Sqrt),
-        Glsl::Exp => x.map(Exp),
-        Glsl::Exp2 => x.map(Exp2),
-        Glsl::Log => x.map(Log),
-        Glsl::Log2 => x.map(Log2),
-        Glsl::Sin => x.map(Sin),
-        Glsl::Cos => x.map(Cos),
-        Glsl::Tan => x.map(Sin) / x.map(Cos),
-        Glsl::Asin => with_sign(FRAC_PI_2 - acos_of_magnitude()),
-        Glsl::Acos => x.is_negative().select_float(PI - acos_of_magnitude(), acos_of_magnitude()),
-        Glsl::Atan => with_sign(first_quadrant(x.abs(), x.math.word(1.0))),
-        Glsl::Sinh => (x.map(Exp) - (-x).map(Exp)) * 0.5,
-        Glsl::Cosh => (x.map(Exp) + (-x).map(Exp)) * 0.5,
-        // This form reaches 1 when the power overflows, so it needs no clamp.
-        Glsl::Tanh => 1.0 - 2.0 / ((x * (2.0 * LOG2_E)).map(Exp2) + 1.0),
-        Glsl::Asinh => with_sign((x.abs() + (x * x + 1.0).map(Sqrt)).map(Log)),
-        Glsl::Acosh => (x + (x * x - 1.0).map(Sqrt)).map(Log),
-        Glsl::Atanh => ((1.0 + x) / (1.0 - x)).map(Log) * 0.5,
-        _ => return None,
-    })
-}
-
-/// The angle of a point whose coordinates are not negative. The origin gives zero.
-fn first_quadrant<'b>(y: Word<'b>, x: Word<'b>) -> Word<'b> {
-    let divisor = if x.as_const().is_some_and(|bits| bits != 0) { x } else { x.with(FMax, f32::MIN_POSITIVE) };
-    let ratio = y.with(FMin, x) / y.with(FMax, divisor);
-    let angle = ratio * (ratio * ratio).polynomial(&ATAN);
-    y.with(FGt, x).select_float(FRAC_PI_2 - angle, angle)
-}
-
 fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
     Some(match op {
         Glsl::Pow => a.with(Pow, b),
@@ -150,15 +111,11 @@ fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
         Glsl::SMin => a.with(SMin, b),
         Glsl::SMax => a.with(SMax, b),
         Glsl::Step => b.with(FGe, a).select_float(1.0, 0.0),
-        Glsl::Atan2 => {
-            let angle = first_quadrant(a.abs(), b.abs());
-            let upper = b.is_negative().select_float(PI - angle, angle);
-            a.is_negative().select_float(-upper, upper)
-        }
+        Glsl::Atan2 => atan2(a, b),
         Glsl::Ldexp if a.has_part_instructions() || b.has_part_instructions() => a.with(Ldexp, b),
         Glsl::Ldexp => {
             // One power of two cannot span every exponent that gives a finite result.
-            let exponent = b.with(SMax, (-252i32).cast_unsigned());
+            let exponent = b.with(SMax, (-252i32).cast_unsigned()).with(SMin, 254);
             let half = exponent.with(AShr, 1);
             let power = |exponent: Word<'b>| exponent.with(Add, 127).with(Shl, 23);
             a.strict() * power(half) * power(exponent.with(Sub, half))
@@ -177,7 +134,7 @@ fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'
         Glsl::FClamp | Glsl::NClamp => nan_aware(op, a).clamp(b, c),
         Glsl::UClamp => a.with(UMax, b).with(UMin, c),
         Glsl::SClamp => a.with(SMax, b).with(SMin, c),
-        Glsl::FMix => a + c * (b - a),
+        Glsl::FMix => mix(a, b, c),
         Glsl::Fma => a * b + c,
         Glsl::SmoothStep => {
             let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
@@ -185,6 +142,24 @@ fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'
         }
         _ => return None,
     })
+}
+
+/// GLSL's formula, or where regrouping is allowed a shorter one that still gives `x` at 0 and `y` at 1.
+///
+/// The usual `x + a * (y - x)` does not: its difference loses a small `y`, and overflows between large ends. So that
+/// is kept for ends whose difference is known to be exact.
+fn mix<'b>(x: Word<'b>, y: Word<'b>, a: Word<'b>) -> Word<'b> {
+    let is_weight_known = a.as_const().is_some();
+    if is_weight_known || !x.math.permits.contains(Permits::REASSOC) {
+        return x * (1.0 - a) + y * a;
+    }
+    let has_exact_span = match [x, y].map(|end| end.as_const().map(f32::from_bits)) {
+        [Some(0.0), _] | [_, Some(0.0)] => true,
+        [Some(from), Some(to)] => from + (to - from) == to,
+        _ => false,
+    };
+    let regrouped = if has_exact_span { x + a * (y - x) } else { (x - x * a) + y * a };
+    regrouped.took(Liberty::RegroupedMix)
 }
 
 fn length<'b>(v: &[Word<'b>]) -> Word<'b> {
@@ -227,7 +202,7 @@ fn packing<'b>(op: Glsl, v: &[Word<'b>]) -> Option<Vec<Word<'b>>> {
         (Glsl::PackSnorm4x8, [_, _, _, _]) | (Glsl::PackSnorm2x16, [_, _]) => vec![pack(v, true)?],
         // GLSL leaves the rounding open.
         (Glsl::PackHalf2x16, &[x, y]) if x.math.family == Family::Si && !x.math.permits.is_empty() => {
-            vec![x.with(PackHalves, y)]
+            vec![x.with(PackHalves, y).took(Liberty::PackTowardsZero)]
         }
         (Glsl::PackHalf2x16, [x, y]) => vec![x.map(ToHalf).with(Or, y.map(ToHalf).with(Shl, 16))],
         (Glsl::UnpackUnorm4x8, &[x]) => unpack(x, 8, false),

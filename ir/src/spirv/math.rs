@@ -2,7 +2,7 @@
 
 use crate::builder::Builder;
 use crate::read::Family;
-use crate::{Permits, Prim, Term};
+use crate::{Liberty, Permits, Prim, Term};
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -80,6 +80,12 @@ impl Word<'_> {
     /// The same word, for operations that get no permissions.
     pub fn strict(self) -> Self {
         Word { math: Math { permits: Permits::empty(), ..self.math }, ..self }
+    }
+
+    /// Records that this word is the source's value only by a liberty.
+    pub fn took(self, liberty: Liberty) -> Self {
+        self.math.builder.borrow_mut().took(liberty, self.term);
+        self
     }
 
     pub fn map(self, prim: Prim) -> Self {

@@ -3,7 +3,7 @@
 use crate::builder::{Builder, Slot};
 use crate::eval::TRUE;
 use crate::read::Family;
-use crate::{Input, Op, Permits, Prim, Term};
+use crate::{Input, Liberty, Op, Permits, Prim, Term};
 use smallvec::SmallVec;
 use std::cell::{RefCell, RefMut};
 
@@ -88,6 +88,11 @@ impl Emitter {
 
     pub fn op(&self, prim: Prim, permits: Permits, args: &[Term]) -> Term {
         self.builder().op_with(prim, permits, args)
+    }
+
+    /// Records that `term` is the source's value only by a liberty, and returns it.
+    pub fn took(&self, liberty: Liberty, term: Term) -> Term {
+        self.builder().took(liberty, term)
     }
 
     /// Both words of a strict operation that gives two.

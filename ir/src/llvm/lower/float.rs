@@ -7,7 +7,7 @@ use crate::llvm::ast::{FloatOp, Outcomes};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use crate::read::Family;
-use crate::{Permits, Term};
+use crate::{Liberty, Permits, Term};
 
 pub const INFINITY: u32 = 0x7f80_0000;
 pub const SMALLEST_NORMAL: u32 = 0x0080_0000;
@@ -30,7 +30,8 @@ impl Emitter {
             FloatOp::Div => self.op(if self.family == Family::Si { FDivRounded } else { FDiv }, permits, &[a, b]),
             FloatOp::Rem if permits.contains(Permits::AFN) => {
                 let quotient = self.op(Trunc, permits, &[self.float_binary(FloatOp::Div, permits, a, b)]);
-                self.float_binary(FloatOp::Sub, permits, a, self.op(FMul, permits, &[quotient, b]))
+                let rest = self.float_binary(FloatOp::Sub, permits, a, self.op(FMul, permits, &[quotient, b]));
+                self.took(Liberty::ApproximateFunction, rest)
             }
             FloatOp::Rem => self.exact_remainder(a, b),
         }
@@ -81,10 +82,14 @@ impl Emitter {
         let (greater, less) = (outcomes.contains(Outcomes::GREATER), outcomes.contains(Outcomes::LESS));
         let (unordered, no_nans) = (outcomes.contains(Outcomes::UNORDERED), permits.contains(Permits::NNAN));
         match (greater, less, outcomes.contains(Outcomes::EQUAL)) {
-            (true, true, false) if unordered || no_nans => test(FNe, a, b),
+            (true, true, false) if unordered => test(FNe, a, b),
+            (true, true, false) if no_nans => self.took(Liberty::NoNans, test(FNe, a, b)),
             (true, true, true) if unordered => self.word(TRUE),
             (false, false, false) if unordered => self.op2(Or, test(FNe, a, a), test(FNe, b, b)),
-            _ if unordered && !no_nans => self.op1(Not, self.compare_by(test, !outcomes, permits, a, b)),
+            _ if unordered && no_nans => {
+                self.took(Liberty::NoNans, self.compare_by(test, outcomes - Outcomes::UNORDERED, permits, a, b))
+            }
+            _ if unordered => self.op1(Not, self.compare_by(test, !outcomes, permits, a, b)),
             (false, false, false) => self.word(0),
             (false, false, true) => test(FEq, a, b),
             (true, false, equal) => test(if equal { FGe } else { FGt }, a, b),
@@ -113,7 +118,7 @@ impl Emitter {
     pub fn extreme_or_nan(&self, prim: Prim, permits: Permits, a: Term, b: Term) -> Term {
         let extreme = self.op(prim, permits, &[a, b]);
         if permits.contains(Permits::NNAN) {
-            return extreme;
+            return self.took(Liberty::NoNans, extreme);
         }
         self.choose(self.float_compare(Outcomes::UNORDERED, permits, a, b), QUIET_NAN, extreme)
     }

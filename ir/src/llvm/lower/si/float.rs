@@ -12,7 +12,7 @@ use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use crate::read::FloatMode;
-use crate::{Permits, Term};
+use crate::{Liberty, Permits, Term};
 use itertools::Itertools;
 use std::f32::consts::{LN_2, LOG10_2};
 
@@ -77,9 +77,11 @@ impl Si<'_> {
             FloatOp::Sub if e.as_const(a) == Some(SIGN) => e.op1(FNeg, b),
             FloatOp::Div if permits.intersects(Permits::AFN | Permits::ARCP) => e.float_binary(op, permits, a, b),
             FloatOp::Div if is_reciprocal && self.may_approximate(instruction, Marks::ONE_ULP) => {
-                e.op(FDiv, permits, &[a, b])
+                e.took(Liberty::FpMath, e.op(FDiv, permits, &[a, b]))
             }
-            FloatOp::Div if self.may_approximate(instruction, Marks::DIVISION_ULPS) => e.scaled_division(permits, a, b),
+            FloatOp::Div if self.may_approximate(instruction, Marks::DIVISION_ULPS) => {
+                e.took(Liberty::FpMath, e.scaled_division(permits, a, b))
+            }
             _ => e.float_binary(op, permits, a, b),
         }
     }
@@ -117,12 +119,20 @@ impl Si<'_> {
     fn function(self, stem: &str, call: &Instruction, x: &[Term]) -> Term {
         let (e, permits) = (self.e, self.lowerer.permits(call.flags));
         let prim = FLOAT_PRIMS.iter().find(|(name, _)| *name == stem).map(|&(_, prim)| prim);
-        let needs_scaling = e.keeps_denormals() && !permits.contains(Permits::AFN) && *call.ty.element() == Type::Float;
+        let meets_denormals = e.keeps_denormals() && *call.ty.element() == Type::Float;
         match (prim, stem) {
             (Some(Canon), _) => e.op1(Canon, x[0]),
-            (Some(Sqrt), _) if !self.may_approximate(call, Marks::ONE_ULP) => e.op(SqrtRounded, permits, x),
-            (Some(prim @ (Exp2 | Exp | Exp10)), _) if needs_scaling => e.gradual_power(prim, permits, x[0]),
-            (Some(prim @ (Log2 | Log | Log10)), _) if needs_scaling => e.gradual_logarithm(prim, permits, x[0]),
+            (Some(Sqrt), _) if self.may_approximate(call, Marks::ONE_ULP) => {
+                e.took(Liberty::FpMath, e.op(Sqrt, permits, x))
+            }
+            (Some(Sqrt), _) => e.op(SqrtRounded, permits, x),
+            (Some(prim @ (Exp2 | Exp | Exp10 | Log2 | Log | Log10)), _)
+                if meets_denormals && permits.contains(Permits::AFN) =>
+            {
+                e.took(Liberty::ApproximateFunction, e.op(prim, permits, x))
+            }
+            (Some(prim @ (Exp2 | Exp | Exp10)), _) if meets_denormals => e.gradual_power(prim, permits, x[0]),
+            (Some(prim @ (Log2 | Log | Log10)), _) if meets_denormals => e.gradual_logarithm(prim, permits, x[0]),
             (Some(prim), _) => e.op(prim, permits, x),
             (_, "round") => e.round(x[0]),
             (_, "copysign") => e.copy_sign(x[0], x[1]),
@@ -132,7 +142,8 @@ impl Si<'_> {
                 // The multiply-add flushes, so where denormals are kept only the fused one is a single instruction.
                 let fuses = e.keeps_denormals() && !self.is_strict();
                 let permits = if fuses { permits | Permits::CONTRACT } else { permits };
-                e.op(FAdd, permits, &[e.op(FMul, permits, &x[..2]), x[2]])
+                let sum = e.op(FAdd, permits, &[e.op(FMul, permits, &x[..2]), x[2]]);
+                if *call.ty.element() == Type::Half { e.took(Liberty::HalfMulAdd, sum) } else { sum }
             }
         }
     }
