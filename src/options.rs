@@ -8,6 +8,7 @@ use radsat_extract::Monitor;
 use radsat_ir::read::FloatMode;
 use radsat_isa::{Assumed, Device, Target, assumption};
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -99,6 +100,13 @@ pub struct Options {
     pub proof_cache: Option<PathBuf>,
     pub(crate) monitor: Option<Arc<dyn Monitor>>,
     pub(crate) profile: Option<Arc<Profile>>,
+    /// The annealers do their usual work divided by this.
+    pub(crate) haste: NonZeroUsize,
+}
+
+/// Has the annealers do a part of their usual work, so that tests can take many programs through every stage.
+pub fn hasten(options: &mut Options, haste: NonZeroUsize) {
+    options.haste = haste;
 }
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.
@@ -135,6 +143,7 @@ impl Options {
             proof_cache: default_cache(),
             monitor: None,
             profile: None,
+            haste: NonZeroUsize::MIN,
         }
     }
 

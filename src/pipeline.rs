@@ -140,7 +140,7 @@ pub(crate) fn budget(function: &Function, level: Level) -> Budget {
 
 fn effort(options: &Options) -> Effort<'_> {
     let extractor = options.resolved_extractor();
-    let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000) } else { (0, 0) };
+    let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000 / options.haste) } else { (0, 0) };
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     let (rounds, bound_work) = match options.level {
         Level::Greedy => (0, 200_000),

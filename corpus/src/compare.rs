@@ -38,6 +38,16 @@ pub fn run_binary(function: &Function, binary: &Binary, chip: &'static Chip, wor
     simulate(&program, chip, Bindings::of(function), world).map(drop).map_err(|error| error.to_string())
 }
 
+/// As [`run_binary`], for Southern Islands.
+pub fn run_si_binary(
+    function: &Function,
+    binary: &si::object::Binary,
+    chip: &si::Chip,
+    world: &mut World,
+) -> Result<(), String> {
+    si::simulate::simulate(binary, chip, Setting::of(function), world).map(drop).map_err(|error| error.to_string())
+}
+
 pub fn compare(
     function: &Function,
     binary: &Binary,
@@ -56,8 +66,7 @@ pub fn compare_si(
     world: &World,
     tolerance: Tolerance,
 ) -> Comparison {
-    let run = |world: &mut World| si::simulate::simulate(binary, chip, Setting::of(function), world);
-    compare_run(function, world, tolerance, |world| run(world).map(drop).map_err(|error| error.to_string()))
+    compare_run(function, world, tolerance, |world| run_si_binary(function, binary, chip, world))
 }
 
 fn compare_run(

@@ -17,7 +17,7 @@ mod compare;
 mod digest;
 mod error;
 
-pub use compare::{Comparison, Tolerance, compare, compare_si, difference, run_binary};
+pub use compare::{Comparison, Tolerance, compare, compare_si, difference, run_binary, run_si_binary};
 pub use digest::Digest;
 pub use error::FileError;
 

@@ -62,6 +62,16 @@ impl Choices {
         self.decide(1, |random| random.bool().into()) == 1
     }
 
+    /// True once in `times`, and false on a tape that has been shrunk.
+    pub(super) fn one_in(&mut self, times: u32) -> bool {
+        self.u32(..times) == times - 1
+    }
+
+    /// Shrinking prefers the earlier options.
+    pub(super) fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.usize(..options.len())].clone()
+    }
+
     ranges!(u8 u16 u32 usize);
 }
 

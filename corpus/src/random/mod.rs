@@ -1,4 +1,11 @@
-//! Seeded, well-formed programs, for testing the compiler against the interpreter.
+//! Seeded, well-formed programs, for testing the compiler.
+//!
+//! This module builds them as terms, to be compared with the interpreter. [`llvm`] and [`glsl`] write them as text, and
+//! each has an oracle that shares nothing with radsat's readers.
+
+pub mod glsl;
+pub mod llvm;
+pub mod round;
 
 mod choices;
 mod r600;
@@ -179,7 +186,7 @@ impl Generator<'_> {
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
-        options[self.random.usize(..options.len())]
+        self.random.pick(options)
     }
 
     fn with(&mut self, prim: Prim, value: Term, constant: u32) -> Term {

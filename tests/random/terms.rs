@@ -1,14 +1,13 @@
-//! Random programs must compile, pass their check, and give the interpreter's bits in the simulator.
+//! Programs built as terms must compile, pass their check, and give the interpreter's bits in the simulator.
 //!
 //! `RADSAT_PROGRAMS=FIRST..END` runs another range of seeds. A failure is shrunk, and printed with a line for
 //! `data/random.txt`.
 
-mod support;
-
+use crate::{CHIPS, NOTABLY_LONG, seeds, shrunk, support};
 use clap::ValueEnum;
 use radsat::internal::{Unit, compile_function, compile_si_function, with_large_stack};
 use radsat::{Cost, FunctionReport, Grade, Level};
-use radsat_corpus::random::{Choices, Floats, Recipe, Size, Tape, shrink};
+use radsat_corpus::random::{Choices, Floats, Recipe, Size, Tape};
 use radsat_corpus::{Comparison, Tolerance, compare, compare_si};
 use radsat_ir::Function;
 use radsat_ir::world::{Fill, World};
@@ -16,14 +15,6 @@ use radsat_isa::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
-
-/// Every generation, and both the fast and the slow doubles of Southern Islands.
-const CHIPS: [&str; 7] = ["r600", "rv770", "redwood", "cypress", "cayman", "tahiti", "pitcairn"];
-/// It is no failure, but `--nocapture` shows it.
-const NOTABLY_LONG: Duration = Duration::from_secs(15);
-const SHRINKING_ATTEMPTS: usize = 300;
-/// A smaller program must fail alike: with the same first letters of its message.
-const KIND_LETTERS: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Trial {
@@ -109,12 +100,9 @@ impl Trial {
         }
         let first = first?;
         eprintln!("seed {}: {first}", self.seed);
-        let kind = |fault: &str| String::from_iter(fault.chars().filter(char::is_ascii_alphabetic).take(KIND_LETTERS));
-        let fails = |trial: Trial| trial.fault().is_some_and(|fault| kind(&fault) == kind(&first));
         let with = |tape: &Tape| Trial { tape: tape.clone(), ..self.clone() };
         let size = |tape: &Tape| with(tape).program().to_string().lines().count();
-        let attempts = std::env::var("RADSAT_SHRINK").map_or(SHRINKING_ATTEMPTS, |count| count.parse().unwrap());
-        let small = with(&shrink(self.tape.clone(), attempts, size, |tape| fails(with(tape))));
+        let small = with(&shrunk(&self.tape, &first, size, |tape| with(tape).fault()));
         let (fault, line) = (small.fault().unwrap_or_default(), serde_json::to_string(&small).unwrap());
         Some(format!("seed {}: {fault}\n{}{line}\n", self.seed, small.program()))
     }
@@ -127,12 +115,10 @@ fn assert_all_pass(trials: impl ParallelIterator<Item = Trial>) {
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    let range = std::env::var("RADSAT_PROGRAMS").unwrap_or("0..700".into());
-    let (first, end) = range.split_once("..").expect("a range");
-    assert_all_pass((first.parse::<u64>().unwrap()..end.parse().unwrap()).into_par_iter().map(Trial::numbered));
+    assert_all_pass(seeds("RADSAT_PROGRAMS", 0..700).into_par_iter().map(Trial::numbered));
 }
 
 #[test]
 fn programs_that_once_found_faults_agree_too() {
-    assert_all_pass(include_str!("data/random.txt").par_lines().map(|line| serde_json::from_str(line).unwrap()));
+    assert_all_pass(include_str!("../data/random.txt").par_lines().map(|line| serde_json::from_str(line).unwrap()));
 }
