@@ -8,7 +8,7 @@ use crate::plan::Cover;
 use crate::problem::Problem;
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::IndexVec;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A goal that has been met, and the highest block in which it can be.
 #[derive(Clone, Copy)]
@@ -29,6 +29,10 @@ pub struct Progress<O> {
     states: IndexVec<Goal, State<O>>,
     /// The goals that no choice meets in a block.
     failures: FxHashSet<(Goal, BlockId)>,
+    /// The demands that failed on running into one that is still open, oldest first, and how deep the outermost such one
+    /// is. Without them, every path through a cycle of goals that cannot be met would be tried.
+    blocked: Vec<(Goal, BlockId)>,
+    blockers: FxHashMap<(Goal, BlockId), u32>,
     /// How many demands are open, and the outermost of those that the present one has run into.
     depth: u32,
     outermost: u32,
@@ -42,11 +46,33 @@ impl<O: Copy> Progress<O> {
         Progress {
             states: IndexVec::filled(State::Unmet, goals),
             failures: FxHashSet::default(),
+            blocked: Vec::new(),
+            blockers: FxHashMap::default(),
             depth: 0,
             outermost: u32::MAX,
             fuel: 20 * goals + 1000,
             is_probing: false,
         }
+    }
+
+    /// Forgets the demands that were blocked after the first `older`.
+    fn unblock(&mut self, older: usize) -> Vec<(Goal, BlockId)> {
+        let demands = self.blocked.split_off(older);
+        demands.iter().for_each(|demand| _ = self.blockers.remove(demand));
+        demands
+    }
+
+    /// Records that the demand at `depth` has failed, and with it those that it left blocked in the same block. That is
+    /// final unless it ran into a demand that is still open.
+    fn fail(&mut self, goal: Goal, block: BlockId, depth: u32, older: usize) {
+        let mut failed = self.unblock(older);
+        failed.retain(|&(_, other)| other == block);
+        failed.push((goal, block));
+        if self.outermost >= depth {
+            return self.failures.extend(failed);
+        }
+        self.blockers.extend(failed.iter().map(|&demand| (demand, self.outermost)));
+        self.blocked.extend(failed);
     }
 }
 
@@ -76,6 +102,10 @@ pub trait Meet<'p, 'a: 'p>: Sized {
         if progress.failures.contains(&(goal, block)) {
             return None;
         }
+        if let Some(&depth) = progress.blockers.get(&(goal, block)) {
+            progress.outermost = progress.outermost.min(depth);
+            return None;
+        }
         // A merge that carries a value out of an arm may need that value in the arm, which is an earlier block.
         if let State::Open(wanted, depth) = before
             && (wanted <= block || layout.dominates(block, wanted))
@@ -84,14 +114,17 @@ pub trait Meet<'p, 'a: 'p>: Sized {
             return None;
         }
         let (depth, outermost) = (progress.depth, std::mem::replace(&mut progress.outermost, u32::MAX));
+        let older = progress.blocked.len();
         (progress.states[goal], progress.depth) = (State::Open(block, depth), depth + 1);
         let met = problem.has_exits[goal].then(|| leave_arm(self, goal, block, before)).flatten();
         let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
         let progress = self.progress();
         progress.states[goal] = met.filter(|_| !matches!(before, State::Open(..))).map_or(before, State::Met);
-        // A failure is final unless it came from a demand that is still open.
-        let is_final = met.is_none() && progress.outermost >= depth && !progress.is_probing;
-        progress.failures.extend(is_final.then_some((goal, block)));
+        if met.is_none() && !progress.is_probing {
+            progress.fail(goal, block, depth, older);
+        } else {
+            progress.unblock(older);
+        }
         (progress.depth, progress.outermost) = (depth, progress.outermost.min(outermost));
         met
     }
