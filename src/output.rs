@@ -4,6 +4,7 @@ use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Report};
 use itertools::Itertools;
 use radsat_ir::program::Stage;
+use radsat_ir::spirv;
 use radsat_isa::{Device, Generation};
 use std::path::PathBuf;
 
@@ -16,12 +17,14 @@ pub struct Output {
     pub report: Report,
     /// The files that were read beside the sources: those that GLSL includes, rule files, and cost models.
     pub dependencies: Vec<PathBuf>,
+    /// What is doubtful in the sources, as `FILE:LINE: message`. glslang's warnings are among them.
+    pub warnings: Vec<String>,
 }
 
 impl Output {
     pub(crate) fn new(bytes: Vec<u8>, chip: &str, functions: Vec<FunctionReport>) -> Output {
         let report = Report { schema: Report::SCHEMA, target: chip.into(), functions };
-        Output { bytes, report, dependencies: Vec::new() }
+        Output { bytes, report, dependencies: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -48,10 +51,13 @@ pub(crate) fn prepare(units: &mut [Unit], emit: Emit, device: Device) -> Result<
         return Err(Error::Usage(format!("two functions would be named `{name}`")));
     }
     if let Some((vertex, pixel)) = pair(units)
-        && let Ok([Unit { interface: Some(outputs), .. }, Unit { interface: Some(inputs), file, .. }]) =
+        && let Ok([Unit { interface: Some(outputs), function, .. }, Unit { interface: Some(inputs), file, .. }]) =
             units.get_disjoint_mut([vertex, pixel])
     {
-        inputs.link_to(outputs).map_err(|error| Error::input(&file, error))?;
+        inputs.initialise(&outputs.initialisers);
+        outputs.initialise(&inputs.initialisers);
+        let linked = inputs.link_to(outputs).and_then(|()| spirv::pass_primitive_id(function, outputs, inputs));
+        linked.map_err(|error| Error::input(&file, error))?;
     }
     if units.is_empty() { Err(Error::Usage("there is nothing to compile".into())) } else { Ok(()) }
 }

@@ -50,8 +50,8 @@ pub struct Compiled<B, W> {
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
-    let mut dependencies = Vec::new();
-    let read = |source| options.timed(Stage::Read, || source::read_noting(source, options, &mut dependencies));
+    let mut notes = source::Notes::default();
+    let read = |source| options.timed(Stage::Read, || source::read_noting(source, options, &mut notes));
     let mut units = sources.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat();
     output::prepare(&mut units, options.emit, device)?;
     let rules = &workbench::rules_for(options)?;
@@ -59,8 +59,9 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
         Device::R600(target) => r600::compile(&units, rules, options, target)?,
         Device::Si(chip) => options.check_for_si().and_then(|()| si::compile(&units, rules, options, chip))?,
     };
+    let source::Notes { included: mut dependencies, warnings } = notes;
     dependencies.extend(options.rule_files.iter().chain(&options.resolved_model().0.files).cloned());
-    Ok(Output { dependencies: dependencies.into_iter().unique().collect(), ..output })
+    Ok(Output { dependencies: dependencies.into_iter().unique().collect(), warnings, ..output })
 }
 
 pub(crate) fn refused(unit: &Unit, cause: impl Display) -> Error {

@@ -13,7 +13,7 @@ use radsat_isa::gsh::{self, Gsh};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{DecodeError, code::Program, decode, encode, listing::listing};
-use radsat_isa::state::{self, Family, Usage};
+use radsat_isa::state::{self, RegisterLimit, Usage};
 use radsat_isa::{Device, Generation, Target};
 use radsat_verify::Basis;
 
@@ -34,7 +34,21 @@ pub(crate) fn compile(
         origin = (origin + function.binary.code.len()).next_multiple_of(elf::ALIGNMENT);
         compiled.push((function.binary, function.report));
     }
+    if let Some((vertex, pixel)) = output::pair(units).filter(|_| options.emit != Emit::Gsh) {
+        let registers = [vertex, pixel].map(|n| compiled[n].1.registers);
+        share_registers(registers, &options.target).map_err(|message| pipeline::refused(&units[pixel], message))?;
+    }
     assemble(units, compiled, options.emit, target)
+}
+
+/// Before Evergreen, the two stages of a draw take their registers from one pool.
+fn share_registers([vertex, pixel]: [u8; 2], chip: &str) -> Result<(), String> {
+    match state::register_pool(chip).filter(|&pool| vertex + pixel > pool) {
+        Some(pool) => {
+            Err(format!("it needs {pixel} registers and the vertex shader {vertex}, and {chip} has {pool} for both"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// `origin` is where the code will lie in its object.
@@ -53,6 +67,8 @@ pub fn compile_function(
         pipeline::search_and_prove(unit, rules, options, Device::R600(target), extract)?;
     let binary =
         link(function, &mut extracted.program, target, origin).map_err(|message| pipeline::refused(unit, message))?;
+    let limit = RegisterLimit::of(&options.target, function.signature.convention, function.signature.stage);
+    limit.admit(usage(&binary).gprs).map_err(|message| pipeline::refused(unit, message))?;
     let basis = options
         .timed(Stage::Check, || radsat_verify::check(function, &replay, &binary, &extracted.witness, target))
         .map_err(|error| pipeline::faulty(unit, error))?;
@@ -120,11 +136,10 @@ fn assemble(
     target: Target,
 ) -> Result<Output, Error> {
     let (binaries, mut functions): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    let family = if target.generation().is_evergreen_or_later() { Family::Evergreen } else { Family::R600 };
     for ((unit, binary), report) in units.iter().zip(&binaries).zip(&mut functions) {
         let Some(interface) = &unit.interface else { continue };
         report.bindings = serde_json::to_value(interface).ok();
-        report.state = serde_json::to_value(state::registers(interface, usage(binary), family)).ok();
+        report.state = serde_json::to_value(state::registers(interface, usage(binary), target.chip)).ok();
     }
     let bytes = match (emit, output::pair(units)) {
         (Emit::Gsh, Some((vertex, pixel))) => {

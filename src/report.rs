@@ -44,7 +44,7 @@ pub(crate) fn graded(function: &Function, basis: Basis) -> (Grade, Vec<String>) 
     let liberties = function.liberties_taken();
     let grade = if basis.axioms != 0 || liberties.iter().any(|liberty| liberty.approximates()) {
         Grade::Approximate
-    } else if basis.relaxed || !liberties.is_empty() {
+    } else if basis.relaxed || liberties.iter().any(|liberty| liberty.is_permission()) {
         Grade::Relaxed
     } else {
         Grade::Exact

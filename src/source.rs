@@ -99,11 +99,18 @@ pub struct Unit {
 }
 
 pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
-    read_noting(source, options, &mut Vec::new())
+    read_noting(source, options, &mut Notes::default())
 }
 
-/// Adds the files that the source includes to `included`.
-pub(crate) fn read_noting(source: &Source, options: &Options, included: &mut Vec<PathBuf>) -> Result<Vec<Unit>, Error> {
+/// What reading finds beside the functions.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub included: Vec<PathBuf>,
+    /// Each starts with its place.
+    pub warnings: Vec<String>,
+}
+
+pub(crate) fn read_noting(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<Unit>, Error> {
     let read_options = ReadOptions { features: options.resolved_target()?.features(), float: options.float_mode() };
     let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
     let shader = |bytes: &[u8], entry| {
@@ -117,7 +124,7 @@ pub(crate) fn read_noting(source: &Source, options: &Options, included: &mut Vec
     let units = if spirv::is_spirv(&source.bytes) || source.has_extension(&["spv"]) {
         shader(&source.bytes, options.entry.clone())
     } else if source.is_glsl() {
-        glsl(source, options, included).and_then(|bytes| shader(&bytes, None))
+        glsl(source, options, notes).and_then(|bytes| shader(&bytes, None))
     } else {
         let functions =
             source.llvm_text().and_then(|text| llvm::read_named(&text, &read_options, options.entry.as_deref()));
@@ -130,6 +137,11 @@ pub(crate) fn read_noting(source: &Source, options: &Options, included: &mut Vec
             .map_or("it defines no function".into(), |entry| format!("it defines no function `{entry}`"))
     };
     let units = units.map_err(|error| source.locate(error))?;
+    let initialised = units.iter().flat_map(|unit| &unit.interface).flat_map(|interface| interface.initialisers.keys());
+    notes.warnings.extend(initialised.map(|name| {
+        let file = source.path.display();
+        format!("{file}: the loader must set the uniform `{name}`: its initial value is only in the report, as `initial` of each block that holds it")
+    }));
     if units.is_empty() { Err(Error::input(&source.path, missing())) } else { Ok(units) }
 }
 
@@ -144,15 +156,16 @@ pub(crate) fn with_promises(source: &Source, unit: &Unit, options: &Options) -> 
 }
 
 #[cfg(feature = "glsl")]
-pub(crate) fn glsl(source: &Source, options: &Options, included: &mut Vec<PathBuf>) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<u8>, ReadError> {
     use radsat_ir::glsl::{GlslOptions, to_spirv};
     let Options { defines, include_dirs, entry, .. } = options.clone();
     let translation = to_spirv(&source.path, &source.text(), &GlslOptions { defines, include_dirs, entry })?;
-    included.extend(translation.included);
+    notes.included.extend(translation.included);
+    notes.warnings.extend(translation.warnings.into_iter().map(|warning| source.locate(warning).to_string()));
     Ok(translation.spirv)
 }
 
 #[cfg(not(feature = "glsl"))]
-pub(crate) fn glsl(_: &Source, _: &Options, _: &mut Vec<PathBuf>) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(_: &Source, _: &Options, _: &mut Notes) -> Result<Vec<u8>, ReadError> {
     Err(ReadError::new("this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V"))
 }

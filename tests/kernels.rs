@@ -120,7 +120,9 @@ fn a_global_atomic_returns_only_when_its_result_is_used() {
         for atomic in &ATOMICS {
             let program = run_atomic(atomic, Space::Global, is_used, &options).program();
             let first = program.cf.iter().find_map(|cf| if let Cf::Rat(rat) = cf { Some(rat.opcode) } else { None });
-            assert_eq!(first, Some(atomic.global + if is_used { 0x20 } else { 0 }), "{}", atomic.name);
+            // An exchange has no form without a result.
+            let returns = is_used || atomic.name == "xchg";
+            assert_eq!(first, Some(atomic.global + if returns { 0x20 } else { 0 }), "{}", atomic.name);
         }
     }
 }

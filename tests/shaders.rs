@@ -77,3 +77,18 @@ fn more_fetches_than_registers_are_issued_in_batches() {
     assert!(case.compiled.report.registers < 40);
     case.assert_agrees(Fill::Floats, Tolerance::Within(1e-4));
 }
+
+#[cfg(feature = "glsl")]
+#[test]
+fn an_initialiser_reaches_the_report_of_either_stage_with_a_warning() {
+    let sources = [
+        Source::new("a.vert", "#version 450\nuniform float gain = 0.625; void main() { gl_Position = vec4(1); }"),
+        Source::new("a.frag", "#version 450\nuniform float other, gain; out float o; void main() { o = gain; }"),
+    ];
+    let mut options = options("rv730");
+    options.emit = radsat::Emit::Gsh;
+    let output = radsat::compile(&sources, &options).unwrap();
+    let block = &output.report.functions[1].bindings.as_ref().unwrap()["uniform_blocks"][0];
+    assert_eq!(block["initial"], serde_json::json!([0, 0.625f32.to_bits(), 0, 0]));
+    assert!(matches!(&output.warnings[..], [one] if one.starts_with("a.vert: ") && one.contains("`gain`")));
+}

@@ -4,6 +4,7 @@ use crate::effect::ExportKind;
 use crate::program::{Convention, Stage};
 use crate::read::ReadError;
 use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -12,7 +13,7 @@ pub struct Interface {
     pub loader: Loader,
     /// The inputs that are read, in the order in which the chip numbers them.
     pub inputs: Vec<Varying>,
-    /// The outputs that are written. A clip distance has two rows, as it is exported twice.
+    /// The outputs that are written. One that both the rasteriser and a pixel shader may read has a row for each.
     pub outputs: Vec<Varying>,
     /// The barycentric pairs of a shader that interpolates its own inputs, in the order of their registers.
     pub barycentrics: Vec<Interpolation>,
@@ -23,6 +24,9 @@ pub struct Interface {
     pub images: Vec<Image>,
     pub workgroup_size: Option<[u32; 3]>,
     pub early_fragment_tests: bool,
+    /// The words of each uniform's initialiser, by its name, whether or not this stage reads it.
+    #[serde(skip)]
+    pub initialisers: BTreeMap<String, Vec<u32>>,
 }
 
 /// The driver that binds a shader's inputs and resources.
@@ -175,6 +179,12 @@ pub struct Block {
     /// The size, without any array whose length is left open.
     pub bytes: u32,
     pub members: Vec<Member>,
+    /// The block's words, if any member has an initialiser. The others are zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub initial: Option<Vec<u32>>,
+    /// If it gathers the uniforms that are outside any block: their names, and the byte offsets of their words.
+    #[serde(skip)]
+    pub loose_uniforms: Vec<(String, Vec<u32>)>,
 }
 
 /// A leaf of a block, named as in `lights[1].colour`. Offsets and strides are in bytes.
@@ -247,6 +257,20 @@ impl Interface {
             images: Vec::new(),
             workgroup_size: None,
             early_fragment_tests: false,
+            initialisers: BTreeMap::new(),
+        }
+    }
+
+    /// Fills in the blocks' initial words. A uniform belongs to the whole program, so any stage's initialiser counts.
+    pub fn initialise(&mut self, initialisers: &BTreeMap<String, Vec<u32>>) {
+        for block in &mut self.uniform_blocks {
+            for (name, offsets) in &block.loose_uniforms {
+                let Some(value) = initialisers.get(name) else { continue };
+                let words = block.initial.get_or_insert_with(|| vec![0; block.bytes as usize / 4]);
+                for (&offset, &word) in offsets.iter().zip(value) {
+                    words.get_mut(offset as usize / 4).into_iter().for_each(|place| *place = word);
+                }
+            }
         }
     }
 

@@ -39,6 +39,10 @@ pub enum Liberty {
     PackTowardsZero,
     /// `mix` is regrouped into two multiply-adds.
     RegroupedMix,
+
+    // Conditions on the draw, under which the result is exact.
+    /// `gl_InstanceIndex` has no base on the R600 family.
+    ZeroBaseInstance,
 }
 
 impl Liberty {
@@ -61,10 +65,11 @@ impl Liberty {
             Liberty::HalfMulAdd => "half-muladd",
             Liberty::PackTowardsZero => "pack-towards-zero",
             Liberty::RegroupedMix => "regrouped-mix",
+            Liberty::ZeroBaseInstance => "zero-base-instance",
         }
     }
 
-    /// How near an approximation comes. A permission has no bound.
+    /// How near an approximation comes. The others have no bound.
     pub fn bound(self) -> Option<Bound> {
         let (relative, absolute) = match self {
             Liberty::Tan | Liberty::Cosh => (1e-6, 0.0),
@@ -77,12 +82,17 @@ impl Liberty {
             | Liberty::FpMath
             | Liberty::HalfMulAdd
             | Liberty::PackTowardsZero
-            | Liberty::RegroupedMix => return None,
+            | Liberty::RegroupedMix
+            | Liberty::ZeroBaseInstance => return None,
         };
         Some(Bound { relative, absolute })
     }
 
     pub fn approximates(self) -> bool {
         self.bound().is_some()
+    }
+
+    pub fn is_permission(self) -> bool {
+        !self.approximates() && self != Liberty::ZeroBaseInstance
     }
 }

@@ -88,7 +88,7 @@ fn every_shader_exports_what_the_hardware_needs() {
     );
     let source = "layout(location = 2) out vec4 o; void main() { o.z = 1; gl_FragDepth = gl_FragCoord.z; }";
     let function = shader("a.frag", source).function;
-    assert_eq!(sends(&function), [(2, false, false), (8, true, true)]);
+    assert_eq!(sends(&function), [(0, false, false), (8, true, true)]);
     assert_eq!(operands(&function), ["0x3f800000, undef, 0x3f800000, undef", "v2, undef, undef, undef"]);
 }
 

@@ -3,9 +3,11 @@
 //! Field names and positions are those of Mesa's `r600d.h` and `evergreend.h`. Addresses of programs, buffers and
 //! textures are the loader's own business.
 
+use crate::Chip;
+use crate::r600::code::FIRST_TEMPORARY;
 use radsat_ir::effect::ExportKind;
 use radsat_ir::interface::{BuiltIn, Interface, Interpolation, Sampling, Varying};
-use radsat_ir::program::Stage;
+use radsat_ir::program::{Convention, Stage};
 use serde::Serialize;
 
 /// A semantic that no output has.
@@ -13,6 +15,45 @@ const UNUSED: u8 = 0xff;
 /// The semantic of the first built-in that passes between stages; a user's variable has its location.
 const FIRST_BUILT_IN: u8 = 0x80;
 const COLOUR_TARGETS: u16 = 8;
+/// The pool that `GX2SetShaderMode` gives to vertex shaders.
+const GX2_VERTEX_REGISTERS: u8 = 48;
+
+/// The registers that a chip before Evergreen divides between a vertex and a pixel shader, under Mesa.
+///
+/// It takes the name that the user gave, since rv740 runs rv770's code with a smaller file.
+pub fn register_pool(chip: &str) -> Option<u8> {
+    match &*chip.to_ascii_lowercase() {
+        "r600" | "rv710" => Some(248),
+        "rv770" => Some(186),
+        "rv670" => Some(184),
+        name => Chip::named(name).filter(|chip| !chip.generation.is_evergreen_or_later()).map(|_| 120),
+    }
+}
+
+/// The most registers that one shader may have. A NUM_GPRS above its stage's share locks the chip up.
+#[derive(Clone, Copy)]
+pub struct RegisterLimit {
+    pub most: u8,
+    reason: &'static str,
+}
+
+impl RegisterLimit {
+    pub fn of(chip: &str, convention: Convention, stage: Stage) -> RegisterLimit {
+        let (most, reason) = match (convention, stage, register_pool(chip)) {
+            (Convention::Gx2, Stage::Vertex, _) => (GX2_VERTEX_REGISTERS, "GX2's limit for a vertex shader"),
+            (Convention::Llc | Convention::Mesa, _, Some(pool @ ..=FIRST_TEMPORARY)) => {
+                (pool - 1, "the most that leaves one for the other stage")
+            }
+            _ => (FIRST_TEMPORARY, "the chip's limit"),
+        };
+        RegisterLimit { most, reason }
+    }
+
+    pub fn admit(self, registers: u8) -> Result<(), String> {
+        let RegisterLimit { most, reason } = self;
+        if registers <= most { Ok(()) } else { Err(format!("it needs {registers} registers, and {reason} is {most}")) }
+    }
+}
 
 /// What the registers need to know of the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,7 +65,7 @@ pub struct Usage {
 
 /// Which generations' registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
+enum Family {
     /// R600 and R700.
     R600,
     /// Evergreen and Cayman.
@@ -52,7 +93,8 @@ impl Registers {
 }
 
 /// The registers of one shader. A pixel shader's interface should have been [linked](Interface::link_to) first.
-pub fn registers(interface: &Interface, usage: Usage, family: Family) -> Vec<Register> {
+pub fn registers(interface: &Interface, usage: Usage, chip: &Chip) -> Vec<Register> {
+    let family = if chip.generation.is_evergreen_or_later() { Family::Evergreen } else { Family::R600 };
     let mut registers = Registers::default();
     let suffix = match interface.stage {
         Stage::Vertex => "VS",
@@ -61,7 +103,9 @@ pub fn registers(interface: &Interface, usage: Usage, family: Family) -> Vec<Reg
     };
     // DX10_CLAMP makes a clamp turn NaN into zero, which the code relies on.
     let resources = u32::from(usage.gprs) | u32::from(usage.stack) << 8 | 1 << 21;
-    registers.set(&format!("SQ_PGM_RESOURCES_{suffix}"), resources);
+    // UNCACHED_FIRST_INST works round a fault of the very first chip.
+    let uncached = flag(chip.name() == "r600" && interface.stage == Stage::Pixel, 28);
+    registers.set(&format!("SQ_PGM_RESOURCES_{suffix}"), resources | uncached);
     if family == Family::Evergreen {
         // Round to nearest even, and flush denormals.
         registers.set(&format!("SQ_PGM_RESOURCES_2_{suffix}"), 0);
@@ -91,6 +135,10 @@ fn semantic(row: &Varying) -> u8 {
     match (row.location, row.built_in) {
         (Some(location), _) => location as u8,
         (_, Some(BuiltIn::ClipDistance)) => FIRST_BUILT_IN + row.part as u8,
+        (_, Some(BuiltIn::PrimitiveId)) => FIRST_BUILT_IN + 3,
+        (_, Some(BuiltIn::Layer)) => FIRST_BUILT_IN + 4,
+        (_, Some(BuiltIn::ViewportIndex)) => FIRST_BUILT_IN + 5,
+        // The rasteriser makes the other inputs, and no output has this.
         _ => FIRST_BUILT_IN + 2,
     }
 }
@@ -110,7 +158,12 @@ fn vertex(interface: &Interface, registers: &mut Registers) {
     let count = parameters.len().max(1);
     let byte = |n: usize| parameters.get(n).copied().flatten().map_or(UNUSED, semantic);
     let ids = (0..count).step_by(4).map(|first| u32::from_le_bytes([0, 1, 2, 3].map(|n| byte(first + n))));
-    registers.set("VGT_PRIMITIVEID_EN", 0);
+    let passes_primitive = find(&interface.outputs, BuiltIn::PrimitiveId).is_some();
+    registers.set("VGT_PRIMITIVEID_EN", passes_primitive.into());
+    if passes_primitive {
+        // Scenario A gives a vertex shader the primitive's number.
+        registers.set("VGT_GS_MODE", 1);
+    }
     registers.set("SPI_VS_OUT_CONFIG", (count as u32 - 1) << 1);
     registers.set_array("SPI_VS_OUT_ID", ids);
     registers.set("PA_CL_VS_OUT_CNTL", position_control(&interface.outputs));

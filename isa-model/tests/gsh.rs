@@ -5,7 +5,7 @@ use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_isa::gsh::{Compiled, Gsh, GshError};
-use radsat_isa::state::{self, Family, Register, Usage};
+use radsat_isa::state::{self, Register, Usage};
 
 const VERTEX: &str = "uniform mat4 transform; uniform vec2 shifts[3];
     layout(location = 0) in vec4 position; layout(location = 2) in vec2 corner;
@@ -67,7 +67,8 @@ fn a_pair_links_by_semantics() {
 
 #[test]
 fn evergreen_enables_the_barycentrics_that_are_read() {
-    let registers = state::registers(&interface("a.frag", PIXEL, Loader::Mesa), USAGE, Family::Evergreen);
+    let registers =
+        state::registers(&interface("a.frag", PIXEL, Loader::Mesa), USAGE, radsat_isa::Chip::named("cypress").unwrap());
     let wanted = [("SPI_BARYC_CNTL", 1 << 20), ("SPI_PS_IN_CONTROL_0", 0x3000_0502), ("SPI_PS_INPUT_CNTL_1", 0x101)];
     assert_registers(&registers, &wanted);
 }

@@ -54,6 +54,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
     files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
     let sources = inputs.iter().map(|path| compiling.reading.load(path)).collect::<Result<Vec<_>, _>>()?;
     let compiled = watch.during(|| crate::pipeline::compile(&sources, &options))?;
+    compiled.warnings.iter().for_each(|warning| files::tell(&format!("warning: {warning}\n")));
     files::keep_apart(compiled.dependencies.iter().map(PathBuf::as_path), &places)?;
     let read = inputs.iter().filter(|path| !files::is_standard(path)).chain(&compiled.dependencies);
     let rule = depfile.as_ref().map(|_| depfile::rule(&output, &read.cloned().collect::<Vec<_>>())).transpose()?;

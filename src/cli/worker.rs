@@ -82,7 +82,8 @@ impl Compiler for Workers {
         // Only glslang knows which files a source includes, and its output has all that they contribute.
         let file = Source::new(path, bytes);
         let includes = file.is_glsl() && file.text().contains("include");
-        let included = includes.then(|| source::glsl(&file, &self.options, &mut Vec::new()).ok()).flatten();
+        let included =
+            includes.then(|| source::glsl(&file, &self.options, &mut source::Notes::default()).ok()).flatten();
         let rules: Vec<_> = self.options.rule_files.iter().flat_map(radsat_ir::file::load).collect();
         [self.build.as_bytes(), &included.unwrap_or_default(), &rules.concat()].concat()
     }

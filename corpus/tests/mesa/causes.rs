@@ -8,13 +8,11 @@ pub enum Change {
     Nothing,
     /// Some order of the blocks must agree, the same one on every input.
     Reorder,
-    FirstColour,
     /// Multiplies the floats in blocks.
     Scale(f32),
 }
 
 const REORDERED: (Change, Note) = (Change::Reorder, Allowing("the order of blocks"));
-const ONE_COLOUR: (Change, Note) = (Change::FirstColour, Allowing("only colour 0 being exported"));
 const TABLES: (Change, Note) = (Change::Nothing, Differs("constant arrays are in CB0"));
 
 pub fn known(name: &str, chip: &str) -> (Change, Note) {
@@ -27,7 +25,6 @@ pub fn known(name: &str, chip: &str) -> (Change, Note) {
         | "spirvcross_ocean.vert"
         | "spirvcross_outer_product.comp"
         | "spirvcross_ubo_load_row_major_workaround.frag" => REORDERED,
-        "spirvcross_ground.frag" | "unity_56_pbs_deferred_mrt.frag" => ONE_COLOUR,
         "spirvcross_constant_array.frag" | "spirvcross_lut_promotion.frag" => TABLES,
         // It takes the arc cosine of a product with a uniform that it expects to be a unit vector.
         "yofrankie_42.frag" => (Change::Scale(0.25), Allowing("the domain of acos")),

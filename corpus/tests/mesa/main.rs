@@ -9,8 +9,6 @@ mod support;
 
 use causes::Change;
 use radsat_corpus::{Tolerance, files};
-use radsat_ir::effect::{Action, ExportKind};
-use radsat_ir::program::Stmt;
 use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_isa::Chip;
 use radsat_isa::elf::{self, Binary};
@@ -28,10 +26,6 @@ fn load(folder: &Path, chip: &str, name: &str) -> (Shader, Binary) {
     (shader.unwrap_or_else(|error| panic!("{name} is refused for {chip}: {}", error.message)), binary)
 }
 
-fn is_later_colour(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Effect(effect) if matches!(effect.action, Action::Export { kind: ExportKind::Pixel, index: 1..8 }))
-}
-
 fn check(shader: &Shader, binary: &Binary, chip: &'static Chip, change: Change) -> Verdict {
     let run = |shader: &Shader, scale| {
         support::verdict(&shader.function, binary, chip, TOLERANCE, &inputs::worlds(&shader.interface, scale))
@@ -42,11 +36,6 @@ fn check(shader: &Shader, binary: &Binary, chip: &'static Chip, change: Change) 
             .map(|other| run(&other, 1.0))
             .find(|verdict| matches!(verdict, Verdict::Agrees | Verdict::NeedsTruncation))
             .unwrap_or_else(|| run(shader, 1.0)),
-        Change::FirstColour => {
-            let mut shader = shader.clone();
-            shader.function.body.retain(|stmt| !is_later_colour(stmt));
-            run(&shader, 1.0)
-        }
         Change::Nothing => run(shader, 1.0),
     }
 }

@@ -21,9 +21,10 @@ use crate::layout::Layout;
 use crate::plan::{Key, Plan};
 use crate::problem::Problem;
 use graph::Graph;
-use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
+use radsat_isa::r600::code::Program;
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
+use radsat_isa::state::RegisterLimit;
 use schedule::Schedule;
 
 /// What a plan comes to.
@@ -33,18 +34,16 @@ pub struct Outcome {
     /// The score's, with smaller terms that lead the search across its plateaus.
     pub energy: f64,
     pub registers: u32,
+    /// Those beyond the stage's share.
+    excess_registers: u32,
     /// The plan's instructions.
     pub keys: Vec<Key>,
 }
 
 impl Outcome {
-    fn excess_registers(&self) -> u32 {
-        self.registers.saturating_sub(FIRST_TEMPORARY.into())
-    }
-
     pub fn beats(&self, other: &Outcome) -> bool {
-        (self.excess_registers(), &self.score.ranks, self.energy)
-            < (other.excess_registers(), &other.score.ranks, other.energy)
+        (self.excess_registers, &self.score.ranks, self.energy)
+            < (other.excess_registers, &other.score.ranks, other.energy)
     }
 }
 
@@ -67,11 +66,14 @@ pub fn evaluate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan,
     }
     let registers = allocate::allocate(layout, &graph, &schedule).registers;
     let keys = graph.ops.iter().filter(|op| op.is_live && !op.is_entry()).map(|op| op.key).collect();
-    let outcome = Outcome { score: objective.score(tally, registers), energy: 0.0, registers, keys };
+    let signature = problem.function.signature;
+    let limit = RegisterLimit::of(problem.target.chip.name(), signature.convention, signature.stage);
+    let excess_registers = registers.saturating_sub(limit.most.into());
+    let outcome = Outcome { score: objective.score(tally, registers), energy: 0.0, registers, excess_registers, keys };
     // Among programs of one cost, the one with fewer registers wins.
     let thrift = model.register * f64::from(registers.min(model.free_registers));
     Some(Outcome {
-        energy: outcome.score.energy + guide + thrift + 100.0 * model.unit() * f64::from(outcome.excess_registers()),
+        energy: outcome.score.energy + guide + thrift + 100.0 * model.unit() * f64::from(outcome.excess_registers),
         ..outcome
     })
 }

@@ -165,6 +165,11 @@ impl Reader<'_> {
         body.insts().any(|inst| inst.op == Op::LoopMerge && inst.args.first().is_some_and(|id| !tested.contains(id)))
     }
 
+    fn discard(&mut self, condition: Term) -> Result<()> {
+        self.discards = true;
+        self.kill(condition)
+    }
+
     pub fn kill(&mut self, condition: Term) -> Result<()> {
         self.require_pixel("discard")?;
         self.forget_memory();
@@ -199,7 +204,7 @@ impl Reader<'_> {
                     .collect());
             }
             Op::ReturnValue => self.set_slots(&self.frame.result, &self.terms(end.arg(0)?)?)?,
-            Op::Kill | Op::TerminateInvocation => self.kill(always)?,
+            Op::Kill | Op::TerminateInvocation => self.discard(always)?,
             Op::Return | Op::Unreachable => {}
             op => return Err(unsupported(format!("Op{op:?}"))),
         }
@@ -220,7 +225,7 @@ impl Call<'_, '_> {
             }
         }
         match edges.iter().position(|edge| matches!(edge, Edge::Kill)) {
-            Some(n) => self.reader.kill(conditions[n]).map(|()| vec![self.reader.math().word(TRUE).term]),
+            Some(n) => self.reader.discard(conditions[n]).map(|()| vec![self.reader.math().word(TRUE).term]),
             None => Ok(conditions),
         }
     }

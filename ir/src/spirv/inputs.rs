@@ -12,8 +12,8 @@ use super::{Result, damaged, limit, unsupported};
 use crate::effect::{Action, Texture, TextureOp};
 use crate::interface::{BuiltIn, DataType, Interpolation, Sampling, Scalar, Varying};
 use crate::program::Stage;
-use crate::{Input, Op, Prim, Term};
-use rspirv::spirv::{BuiltIn as Spv, GlslStd450Op as Glsl};
+use crate::{Input, Liberty, Op, Prim, Term};
+use rspirv::spirv::{BuiltIn as Spv, Decoration, GlslStd450Op as Glsl};
 
 const SMOOTH: Interpolation = Interpolation::Perspective(Sampling::Center);
 
@@ -78,14 +78,50 @@ impl Reader<'_> {
             (Stage::Vertex, Spv::VertexIndex | Spv::VertexId) => {
                 Some(self.in_register(0, row(BuiltIn::VertexIndex, 1)))
             }
-            (Stage::Vertex, Spv::InstanceIndex | Spv::InstanceId) => {
-                Some(self.in_register(0, row(BuiltIn::InstanceIndex, 8)))
+            (Stage::Vertex, Spv::InstanceId) => Some(self.in_register(0, row(BuiltIn::InstanceIndex, 8))),
+            (Stage::Vertex, Spv::InstanceIndex) => {
+                let count = self.in_register(0, row(BuiltIn::InstanceIndex, 8))[0];
+                Some(vec![self.with_base_instance(self.math().word(count)).term])
             }
             (Stage::Vertex, _) => self.draw_parameter(which),
             (Stage::Pixel, _) => self.pixel_built_in(which, ty.words, row)?,
             (Stage::Compute, _) => self.compute_built_in(which)?,
         };
         words.ok_or_else(|| unsupported(format!("the built-in input {which:?}")))
+    }
+
+    /// The hardware counts instances from zero. The R600 family adds the base only inside an attribute's fetch, and
+    /// no loader tells a shader what it is.
+    fn with_base_instance<'a>(&self, count: Word<'a>) -> Word<'a> {
+        match self.draw_parameter(Spv::BaseInstance) {
+            Some(base) => count.with(Prim::Add, base[0]),
+            None => count.took(Liberty::ZeroBaseInstance),
+        }
+    }
+
+    /// The hardware gives the whole pixel's coverage, of which a shader that runs for each sample sees its own bit.
+    fn sample_mask(&mut self, row: Varying) -> Term {
+        let coverage = self.in_register(numbering::FACE, row)[0];
+        if !self.runs_per_sample {
+            return coverage;
+        }
+        let sample = self.sample_number();
+        self.math().word(1).with(Prim::Shl, sample).with(Prim::And, coverage).term
+    }
+
+    fn sample_number(&mut self) -> Term {
+        self.in_register(numbering::SAMPLE, system_row("gl_SampleID", BuiltIn::SampleId, 8))[0]
+    }
+
+    /// Mentioning this input makes a pixel shader run once for each sample.
+    pub fn is_per_sample(&self, variable: &Inst) -> Result<bool> {
+        let pieces = self.pieces(variable.id, &pointee(&self.ty(variable.ty)?)?)?;
+        let is_qualified = |id| self.module.decorated(Decoration::Sample).any(|marked| marked == id);
+        Ok(pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::BuiltIn { which: Spv::SampleId | Spv::SamplePosition, .. }))
+            || is_qualified(variable.id)
+            || is_qualified(pointee(&self.ty(variable.ty)?)?.innermost().id))
     }
 
     fn pixel_built_in(
@@ -109,10 +145,10 @@ impl Reader<'_> {
                 let face = self.in_register(numbering::FACE, row(BuiltIn::FrontFacing, 1))[0];
                 vec![self.math().word(face).with(Prim::FGt, 0.0).term]
             }
-            Spv::SampleMask => self.in_register(numbering::FACE, row(BuiltIn::SampleMask, 4)),
+            Spv::SampleMask => vec![self.sample_mask(row(BuiltIn::SampleMask, 4))],
             Spv::SampleId => self.in_register(numbering::SAMPLE, row(BuiltIn::SampleId, 8)),
             Spv::SamplePosition => {
-                let sample = self.in_register(numbering::SAMPLE, system_row("gl_SampleID", BuiltIn::SampleId, 8))[0];
+                let sample = self.sample_number();
                 terms(self.sample_position(self.math().word(sample))?)
             }
             Spv::PointCoord => self.in_parameter(numbering::POINT_COORD, varying(BuiltIn::PointCoord, 3, SMOOTH)),

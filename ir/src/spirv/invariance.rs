@@ -35,28 +35,43 @@ impl Sources {
     }
 }
 
-/// The variables that are invariant, themselves or in a member.
-fn invariant_variables(module: &Module) -> Vec<Id> {
-    let mut marked: FxHashSet<Id> = module.decorated(Decoration::Invariant).collect();
-    let mut variables = Vec::new();
-    for inst in &module.globals {
-        match inst.op {
-            Op::TypePointer if inst.args.get(1).is_some_and(|ty| marked.contains(ty)) => _ = marked.insert(inst.id),
-            Op::Variable if marked.contains(&inst.id) || marked.contains(&inst.ty) => variables.push(inst.id),
-            _ => {}
+/// The ids that have a decoration, and the variables and parameters that hold a member that has it.
+fn marked_ids(module: &Module, decoration: Decoration) -> Vec<Id> {
+    let mut marked: FxHashSet<Id> = module.decorated(decoration).collect();
+    if marked.is_empty() {
+        return Vec::new();
+    }
+    let locals = module.functions.values().flat_map(|body| body.parameters.iter().chain(body.insts()));
+    for inst in module.globals.iter().chain(locals) {
+        let types = match inst.op {
+            Op::TypePointer => inst.args_from(1),
+            Op::TypeArray | Op::TypeStruct => &inst.args,
+            Op::Variable | Op::FunctionParameter => std::slice::from_ref(&inst.ty),
+            _ => &[],
+        };
+        if types.iter().any(|ty| marked.contains(ty)) {
+            marked.insert(inst.id);
         }
     }
-    variables
+    marked.into_iter().collect()
 }
 
-/// What is marked `NoContraction`, and all that may feed an invariant output. Every branch counts as feeding it.
+/// All that may feed an invariant output or something marked `NoContraction`.
+///
+/// glslang marks the operators of a `precise` expression but not its functions, so the mark is spread here. The GLSL
+/// front end also puts it on `precise` variables. Every branch counts as feeding an invariant output.
 pub fn precise_ids(module: &Module) -> FxHashSet<Id> {
-    let (mut work, mut sources) = (invariant_variables(module), Sources::default());
+    let mut work = marked_ids(module, Decoration::Invariant);
+    if !work.is_empty() {
+        let insts = module.functions.values().flat_map(|body| body.insts());
+        let branches = insts.filter(|inst| matches!(inst.op, Op::BranchConditional | Op::Switch));
+        work.extend(branches.filter_map(|inst| inst.args.first()));
+    }
+    work.extend(marked_ids(module, Decoration::NoContraction));
+    let mut sources = Sources::default();
     if !work.is_empty() {
         for (&function, body) in &module.functions {
             body.insts().for_each(|inst| sources.note(module, function, inst));
-            let branches = body.insts().filter(|inst| matches!(inst.op, Op::BranchConditional | Op::Switch));
-            work.extend(branches.filter_map(|inst| inst.args.first()));
         }
     }
     let mut precise = FxHashSet::default();
@@ -65,6 +80,5 @@ pub fn precise_ids(module: &Module) -> FxHashSet<Id> {
             work.extend(sources.0.get(&id).into_iter().flatten());
         }
     }
-    precise.extend(module.decorated(Decoration::NoContraction));
     precise
 }

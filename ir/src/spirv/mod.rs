@@ -5,8 +5,10 @@
 
 mod arithmetic;
 mod composite;
+mod discard;
 mod extended;
 mod flow;
+mod initial;
 mod inputs;
 mod invariance;
 mod math;
@@ -16,6 +18,7 @@ pub(crate) mod module;
 mod numbering;
 mod outputs;
 mod pointer;
+mod primitive;
 mod reader;
 mod resources;
 mod si;
@@ -23,6 +26,8 @@ mod texture;
 mod transcendental;
 mod types;
 mod varyings;
+
+pub use primitive::pass_primitive_id;
 
 use crate::Function;
 use crate::interface::{Interface, Loader};

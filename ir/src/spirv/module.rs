@@ -17,6 +17,8 @@ const MAX_BLOCKS: usize = 4096;
 
 /// The `UserSemantic` by which the GLSL front end marks a variable whose location the source does not give.
 pub const AUTOMATIC_LOCATION: &str = "automatic location";
+/// The GLSL front end keeps a uniform's initialiser in a private variable, named by this and the uniform's name.
+pub const INITIAL_VALUE_PREFIX: &str = "radsatInitialValueOf";
 
 pub struct Inst {
     pub op: Op,
@@ -113,7 +115,7 @@ fn lookup(opcode: u32) -> Result<&'static grammar::Instruction<'static>> {
     INSTRUCTION_TABLE.lookup_opcode(opcode).ok_or_else(|| damaged(format!("{opcode} is not an opcode")))
 }
 
-fn string(words: &[u32]) -> String {
+pub fn string(words: &[u32]) -> String {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }

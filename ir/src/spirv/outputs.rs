@@ -11,7 +11,7 @@ use crate::builder::Slot;
 use crate::effect::{Action, ExportKind};
 use crate::interface::{BuiltIn, Export, Scalar, Varying};
 use crate::program::Stage;
-use rspirv::spirv::{BuiltIn as Spv, Decoration};
+use rspirv::spirv::BuiltIn as Spv;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const POSITION: u16 = 60;
@@ -23,7 +23,7 @@ const MAX_DISTANCES: usize = 8;
 pub struct Output {
     piece: Piece,
     slots: Vec<Slot>,
-    invariant: bool,
+    is_precise: bool,
 }
 
 /// An output that is written, with a word for each of its channels.
@@ -37,7 +37,7 @@ impl Reader<'_> {
     pub fn output_variable(&mut self, inst: &Inst) -> Result<Value> {
         let ty = self.ty(inst.ty)?;
         let target = pointee(&ty)?;
-        let invariant = self.module.decorated(Decoration::Invariant).any(|id| id == inst.id || id == target.id);
+        let is_precise = self.precise.contains(&inst.id);
         let (value, slots) = self.variable(ty, &self.initial_words(inst)?)?;
         let mut slots = slots.into_iter();
         for piece in self.pieces(inst.id, &target)? {
@@ -45,7 +45,7 @@ impl Reader<'_> {
                 Piece::BuiltIn { ty, .. } => ty.words,
                 Piece::Located(row) => row.channels.count_ones(),
             };
-            self.outputs.push(Output { piece, slots: slots.by_ref().take(size as usize).collect(), invariant });
+            self.outputs.push(Output { piece, slots: slots.by_ref().take(size as usize).collect(), is_precise });
         }
         limit(self.outputs.len(), 8 * MAX_LOCATIONS, "outputs").and(Ok(value))
     }
@@ -88,7 +88,14 @@ impl Reader<'_> {
                         if which == Spv::ClipDistance { BuiltIn::ClipDistance } else { BuiltIn::CullDistance };
                     distances.push((built_in_row(&name, &ty, built_in, 0), words));
                 }
-                Piece::BuiltIn { which, name, ty } => rows.push((self.built_in_output(which, &name, &ty)?, words)),
+                Piece::BuiltIn { which, name, ty } => {
+                    let row = self.built_in_output(which, &name, &ty)?;
+                    // A pixel shader reads these as parameters, but Southern Islands' rasteriser gives it the layer.
+                    if which == Spv::ViewportIndex || which == Spv::Layer && self.si.is_none() {
+                        rows.push((Varying { export: None, channels: 1, ..row.clone() }, words.clone()));
+                    }
+                    rows.push((row, words));
+                }
             }
         }
         add_distances(&mut rows, distances)?;
@@ -97,7 +104,7 @@ impl Reader<'_> {
 
     /// Nothing, if no word is ever written.
     fn final_words(&mut self, output: &Output) -> Option<Vec<Term>> {
-        self.is_precise = output.invariant;
+        self.is_precise = output.is_precise;
         let is_float = match &output.piece {
             Piece::BuiltIn { ty, .. } => ty.innermost().is_made_of(Scalar::Float),
             Piece::Located(row) => row.data_type.scalar == Scalar::Float,
@@ -161,7 +168,7 @@ fn add_distances(rows: &mut Vec<Row>, mut distances: Vec<Row>) -> Result<()> {
 
 /// The rows that have no export yet are parameters, numbered densely: built-ins first, then by location.
 fn number_parameters(rows: &mut [Row]) -> Result<()> {
-    let key = |row: &Varying| (row.location, if row.location.is_some() { 0 } else { row.part });
+    let key = |row: &Varying| (row.location, row.built_in.map(|built_in| (built_in as u8, row.part)));
     let parameters: Vec<_> = rows.iter_mut().map(|(row, _)| row).filter(|row| row.export.is_none()).collect();
     let keys: BTreeSet<_> = parameters.iter().map(|row| key(row)).collect();
     for row in parameters {

@@ -1,5 +1,6 @@
 //! The state of a translation, its values, and the dispatch of instructions.
 
+use super::discard::leave_loops_when_killed;
 use super::flow::Frame;
 use super::math::{Math, Word};
 use super::memory::KnownWord;
@@ -48,11 +49,15 @@ pub struct Reader<'m> {
     pub known: Vec<KnownWord>,
     pub local_bytes: u32,
     pub slots: usize,
+    /// A `discard` has been read. A demotion is not one, since the lane must run on as a helper.
+    pub discards: bool,
+    pub runs_per_sample: bool,
     /// What Southern Islands adds.
     pub si: Option<si::State>,
     /// The instruction at hand is `precise`, or feeds an invariant output.
     pub is_precise: bool,
-    precise: FxHashSet<Id>,
+    /// The ids that get no float permissions.
+    pub precise: FxHashSet<Id>,
     steps: Cell<usize>,
 }
 
@@ -77,6 +82,8 @@ pub fn translate(
         known: Vec::new(),
         local_bytes: 0,
         slots: 0,
+        discards: false,
+        runs_per_sample: false,
         si,
         is_precise: false,
         precise: invariance::precise_ids(module),
@@ -86,10 +93,14 @@ pub fn translate(
     module.globals.iter().try_for_each(|inst| reader.declare(inst))?;
     reader.execution_modes(entry.function)?;
     reader.declare_variables(entry.function)?;
+    reader.initialise_uniforms()?;
     reader.load_buffer_descriptors();
     reader.call(entry.function, Vec::new())?;
     reader.export()?;
-    Ok(reader.finish(entry))
+    let discards = reader.discards;
+    let Shader { function, interface } = reader.finish(entry);
+    let function = if discards { leave_loops_when_killed(function, options.features.family) } else { function };
+    Ok(Shader { function, interface })
 }
 
 impl Reader<'_> {

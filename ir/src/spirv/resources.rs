@@ -37,6 +37,10 @@ impl Reader<'_> {
         used.sort_by_key(|inst| {
             (!is_in(inst, StorageClass::UniformConstant), self.si.is_some() && is_in(inst, StorageClass::Input))
         });
+        for &input in used.iter().filter(|inst| is_in(inst, StorageClass::Input)) {
+            // An input that cannot be read is refused below, with its line.
+            self.runs_per_sample |= self.is_per_sample(input).unwrap_or(false);
+        }
         for inst in used {
             let first_use = uses.get(&inst.id).copied().unwrap_or(inst);
             let value = self.global_variable(inst).map_err(|error| module.locate(first_use, error))?;
@@ -149,7 +153,15 @@ impl Reader<'_> {
         let mut members = Vec::new();
         self.members(String::new(), ty, 0, Layout::EXPLICIT, &mut members)?;
         let bytes = members.iter().map(end).max().unwrap_or(0);
-        let mut block = Block { name, descriptor: self.descriptor(variable), buffer: 0, bytes, members };
+        let mut block = Block {
+            name,
+            descriptor: self.descriptor(variable),
+            buffer: 0,
+            bytes,
+            members,
+            initial: None,
+            loose_uniforms: Vec::new(),
+        };
         if class == StorageClass::StorageBuffer {
             let buffer = self.next_storage(false)?;
             self.note_qualifiers(Space::Storage(buffer), variable, ty);
@@ -157,6 +169,8 @@ impl Reader<'_> {
             return Ok(Space::Storage(buffer));
         }
         limit(bytes as usize, MAX_UNIFORM_BYTES, "bytes in a uniform block")?;
+        block.bytes = bytes.next_multiple_of(16);
+        block.loose_uniforms = self.loose_uniforms(ty)?;
         let blocks = &mut self.interface.uniform_blocks;
         let numbered = blocks.iter().filter(|block| block.buffer > 0).count();
         if class == StorageClass::PushConstant {
@@ -166,7 +180,7 @@ impl Reader<'_> {
             block.buffer = numbered as u8 + 1;
         }
         let space = Space::Constant(block.buffer);
-        blocks.push(Block { bytes: bytes.next_multiple_of(16), ..block });
+        blocks.push(block);
         Ok(space)
     }
 

@@ -7,7 +7,7 @@ use super::resources::DRIVER_BUFFER;
 use super::types::{Kind, Ty};
 use super::{Result, damaged, unsupported};
 use crate::effect::{Action, Level, Texture, TextureOp};
-use crate::interface::{Dimension, Shape};
+use crate::interface::{Dimension, Scalar, Shape};
 use crate::read::ReadError;
 use crate::{Prim, Term};
 use rspirv::spirv::{ImageOperands, Op};
@@ -97,6 +97,36 @@ fn half_texels(offset: &[Word]) -> Option<[i8; 3]> {
     Some(halves)
 }
 
+/// How a direction's gradient moves the point on its cube face.
+fn face_gradient<'a>(direction: &[Word<'a>], [x, y, z]: [Word<'a>; 3]) -> [Word<'a>; 2] {
+    let cube = |prim| direction[0].with2(prim, direction[1], direction[2]);
+    let (face, major) = (cube(Prim::CubeFace), cube(Prim::CubeMajor));
+    let by_face = |[on_x, on_y, on_z]: [Word<'a>; 3]| {
+        face.with(Prim::FGe, 4.0).select_float(on_z, face.with(Prim::FGe, 2.0).select_float(on_y, on_x))
+    };
+    let signed = |word: Word<'a>| major.is_negative().select_float(-word, word);
+    let (s, t) = (by_face([-signed(z), x, signed(x)]), by_face([-y, signed(z), -y]));
+    let growth = by_face([x, y, z]) * 2.0 / major;
+    [(s, Prim::CubeS), (t, Prim::CubeT)].map(|(moved, prim)| (moved - cube(prim) * growth) * (1.0 / major.abs()))
+}
+
+/// Both families gather integers as if they filtered by the nearest texel, which is half a texel too far.
+///
+/// On a cube no move puts that right, as the footprint may cross to another face.
+pub fn centre_footprint<'a>(
+    source: Source,
+    point: &mut [Word<'a>],
+    size: impl FnOnce() -> Result<Vec<Word<'a>>>,
+) -> Result<()> {
+    let steps = match source.shape.dimension {
+        Dimension::Rectangle => vec![point[0].math.word(0.5); 2],
+        Dimension::Two => size()?.iter().map(|size| 0.5 / size.map(Prim::SToF)).collect(),
+        _ => return Err(unsupported("a gather of integers from a cube")),
+    };
+    point.iter_mut().zip(steps).take(2).for_each(|(word, step)| *word = *word - step);
+    Ok(())
+}
+
 impl Reader<'_> {
     /// The number in a word of an image or sampler.
     pub fn handle(&self, value: &Value, word: usize) -> Result<u8> {
@@ -145,7 +175,7 @@ impl Reader<'_> {
         let (source, zero) = (self.source(inst.arg(0)?)?, self.math().word(0));
         let words = match inst.op {
             Op::ImageFetch => self.texel_fetch(inst, source)?,
-            Op::ImageGather | Op::ImageDrefGather => self.gather(inst, source)?,
+            Op::ImageGather | Op::ImageDrefGather => self.gather(inst, source, ty)?,
             Op::ImageQuerySize => self.size(source, zero)?,
             Op::ImageQuerySizeLod => self.size(source, self.scalar(inst.arg(1)?)?)?,
             Op::ImageQueryLevels => vec![self.fetch(query(TextureOp::Size, source.resource), &[zero; 4])?[3]],
@@ -176,7 +206,9 @@ impl Reader<'_> {
     /// The level that is used, and the one that is computed before clamping.
     fn level_of_detail(&self, source: Source, place: [Word; 4]) -> Result<Vec<Word<'_>>> {
         self.require(self.options.features.gather, "query of the level of detail")?;
-        let levels = self.fetch(query(TextureOp::Lod, source.resource), &place)?;
+        // The sampler's bias, limits and filter decide the level.
+        let levels =
+            self.fetch(Texture { sampler: source.sampler, ..query(TextureOp::Lod, source.resource) }, &place)?;
         Ok(vec![levels[1], levels[0]])
     }
 
@@ -220,7 +252,7 @@ impl Reader<'_> {
     fn sample(&self, inst: &Inst, source: Source) -> Result<Vec<Word<'_>>> {
         let (extras, given, reference) = self.sample_operands(inst, source)?;
         let (mut operands, compare) = (self.coordinates(source, &given)?.to_vec(), reference.is_some());
-        let level = self.add_level(source, &extras, compare, &mut operands)?;
+        let level = self.add_level(source, &extras, &given, compare, &mut operands)?;
         if let Some(reference) = reference {
             operands[if matches!(level, Level::Explicit | Level::Bias) { 2 } else { 3 }] = reference;
         }
@@ -238,12 +270,17 @@ impl Reader<'_> {
         &'a self,
         source: Source,
         extras: &Extras,
+        point: &[Word<'a>],
         compare: bool,
         operands: &mut Vec<Word<'a>>,
     ) -> Result<Level> {
         let (kind, amount) = match (extras.gradients, extras.level, extras.bias) {
-            (Some([across, down]), ..) => {
-                self.add_gradients(source, [self.words(across)?, self.words(down)?], operands);
+            (Some(gradients), ..) => {
+                for id in gradients {
+                    let mut gradient = self.gradient(source, point, id)?;
+                    gradient.extend(source.is_cube().then(|| self.math().word(0)));
+                    operands.extend(self.padded(&gradient));
+                }
                 return Ok(Level::Gradient);
             }
             (_, Some(level), _) => (Level::Explicit, self.scalar(level)?),
@@ -262,16 +299,19 @@ impl Reader<'_> {
         };
         let size = self.size(source, self.math().word(0))?;
         let step = |axis: usize| level.map(Prim::Exp2) / size[if source.is_cube() { 0 } else { axis }].map(Prim::SToF);
-        let gradient: Vec<_> = (0..source.axes()).map(step).collect();
-        self.add_gradients(source, [gradient.clone(), gradient], operands);
+        // A cube's face spans half as much in the hardware's coordinates as in the direction's.
+        let scaled = |axis| if source.is_cube() { step(axis) * 0.5 } else { step(axis) };
+        let gradient: Vec<_> = (0..source.axes()).map(scaled).collect();
+        operands.extend([self.padded(&gradient); 2].as_flattened());
         Ok(Level::Gradient)
     }
 
-    /// A cube's face spans half as much in the hardware's coordinates as in the direction's.
-    fn add_gradients<'a>(&'a self, source: Source, gradients: [Vec<Word<'a>>; 2], operands: &mut Vec<Word<'a>>) {
-        for gradient in gradients {
-            let scaled: Vec<_> = gradient.into_iter().map(|x| if source.is_cube() { x * 0.5 } else { x }).collect();
-            operands.extend(self.padded(&scaled));
+    /// A gradient at a point, in the coordinates that the hardware samples by.
+    pub fn gradient<'a>(&'a self, source: Source, point: &[Word<'a>], id: Id) -> Result<Vec<Word<'a>>> {
+        match self.words(id)? {
+            words if words.len() != source.axes() => Err(damaged("a gradient does not fit its texture")),
+            words if source.is_cube() => Ok(face_gradient(point, [words[0], words[1], words[2]]).into()),
+            words => Ok(words),
         }
     }
 
@@ -291,10 +331,13 @@ impl Reader<'_> {
         self.fetch(source.instruction(TextureOp::Load), &place)
     }
 
-    fn gather(&self, inst: &Inst, source: Source) -> Result<Vec<Word<'_>>> {
+    fn gather(&self, inst: &Inst, source: Source, ty: &Ty) -> Result<Vec<Word<'_>>> {
         self.require(self.options.features.gather, "texture gather")?;
         let (extras, compare) = (Extras::new(inst, 3)?, inst.op == Op::ImageDrefGather);
         let mut place = self.coordinates(source, &self.words(inst.arg(1)?)?)?;
+        if !ty.is_made_of(Scalar::Float) {
+            centre_footprint(source, &mut place, || self.size(source, self.math().word(0)))?;
+        }
         let component = if compare { 0 } else { self.constant(inst.arg(2)?)? as u8 % 4 };
         if compare {
             place[3] = self.scalar(inst.arg(2)?)?;

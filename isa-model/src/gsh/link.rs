@@ -1,10 +1,13 @@
 //! Describes a compiled pair of shaders in GX2's terms.
 
 use super::{Attribute, Gsh, GshError, LoopConstant, Program, Sampler, Uniform, UniformBlock};
-use crate::state::{self, Family, Usage};
-use radsat_ir::interface::{self, DataType, Dimension, Interface, Loader, Scalar};
+use crate::Chip;
+use crate::state::{self, Usage};
+use radsat_ir::interface::{self, BuiltIn, DataType, Dimension, Interface, Loader, Scalar};
 use radsat_ir::program::Stage;
 
+/// A chip whose state registers are the console's.
+const WII_U_LIKE: &str = "rv730";
 const UNIFORM_BLOCK_MODE: u32 = 1;
 /// Every loop instruction names loop constant 0: up to 4095 trips, in steps of one.
 const LOOP: LoopConstant = LoopConstant { offset: 0, value: 0x0100_0fff };
@@ -29,6 +32,8 @@ impl Gsh {
     pub fn link(vertex: Compiled, pixel: Compiled) -> Result<Gsh, GshError> {
         let stages = (vertex.interface.stage, pixel.interface.stage);
         require(stages == (Stage::Vertex, Stage::Pixel), "it needs one vertex and one fragment shader")?;
+        let reads_primitive = pixel.interface.inputs.iter().any(|input| input.built_in == Some(BuiltIn::PrimitiveId));
+        require(!reads_primitive, "gl_PrimitiveID needs VGT_GS_MODE, which a .gsh does not hold")?;
         let mut linked = pixel.interface.clone();
         linked.link_to(vertex.interface).map_err(|error| GshError::Unlinkable(error.message))?;
         let fits = linked.inputs.iter().all(|input| input.register.is_some_and(|index| index < MAX_PIXEL_INPUTS));
@@ -41,7 +46,7 @@ fn program(Compiled { code, interface, usage }: Compiled) -> Result<Program, Gsh
     require(interface.loader == Loader::Gx2, "a shader's resources are not numbered for the Wii U")?;
     let mut program = Program {
         code: code.to_vec(),
-        registers: state::registers(interface, usage, Family::R600),
+        registers: state::registers(interface, usage, Chip::named(WII_U_LIKE).expect("it is a chip")),
         mode: UNIFORM_BLOCK_MODE,
         loops: vec![LOOP],
         samplers: interface.samplers.iter().map(sampler).collect::<Result<_, _>>()?,

@@ -3,7 +3,7 @@
 use super::table::{Flags, LdsRow, Row, Slots};
 use crate::Generation;
 use radsat_ir::effect::ExportKind;
-use radsat_ir::{IndexVec, index_type};
+use radsat_ir::{Index, IndexVec, index_type};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -393,8 +393,8 @@ impl Cf {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Program {
     pub cf: IndexVec<CfIndex, Cf>,
-    /// Writes to storage skip helper and killed pixels.
-    pub valid_pixel_mode: bool,
+    /// The writes to storage and the loop starts that are in valid pixel mode, and so skip helper and killed pixels.
+    pub for_valid_pixels: Vec<CfIndex>,
     /// The instructions whose barrier bit is clear, which may start before earlier ones have finished.
     pub overlapping: Vec<CfIndex>,
 }
@@ -406,6 +406,15 @@ impl Program {
 
     pub fn instructions(&self) -> impl Iterator<Item = &Alu> {
         self.groups().flat_map(|group| &group.0)
+    }
+
+    /// The instructions on storage targets within the loop that starts at a place.
+    pub fn rats_in_loop(&self, start: CfIndex) -> impl Iterator<Item = &Rat> {
+        let body = match self.cf[start] {
+            Cf::Control { op: Control::LoopStart, target, .. } => self.cf.get(start.index()..target.index()),
+            _ => None,
+        };
+        body.into_iter().flatten().filter_map(|cf| if let Cf::Rat(rat) = cf { Some(rat) } else { None })
     }
 
     pub fn kills(&self) -> bool {

@@ -25,7 +25,6 @@ pub fn decode(code: &[u8], generation: Generation) -> Result<Program> {
     let words = code.as_chunks::<8>().0.iter().map(|bytes| u64::from_le_bytes(*bytes)).collect();
     let decoder = Decoder { words, generation };
     let (mut program, mut starts, mut at) = (Program::default(), Vec::new(), 0);
-    let mut valid_pixel_modes = Vec::new();
     loop {
         starts.push(at);
         let (cf, common) = decoder.control_flow(&mut at)?;
@@ -33,13 +32,14 @@ pub fn decode(code: &[u8], generation: Generation) -> Result<Program> {
         if !common.barrier {
             program.overlapping.push(program.cf.next_id());
         }
-        valid_pixel_modes.extend(matches!(cf, Cf::Rat(_)).then_some(common.valid_pixel_mode));
+        if common.valid_pixel_mode && (matches!(cf, Cf::Rat(_)) || cf.is(Control::LoopStart)) {
+            program.for_valid_pixels.push(program.cf.next_id());
+        }
         program.cf.push(cf);
         if ends {
             break;
         }
     }
-    program.valid_pixel_mode = !valid_pixel_modes.is_empty() && !valid_pixel_modes.contains(&false);
     // An ALU_EXTENDED prefix takes a word of its own, so addresses and indices can differ.
     for (cf, &start) in program.cf.iter_mut().zip(&starts) {
         if let Cf::Control { op, target, .. } = cf

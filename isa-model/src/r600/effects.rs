@@ -152,6 +152,12 @@ pub fn uses_return_buffer(action: Action) -> bool {
     }
 }
 
+/// The action has no form without a result. The opcode that would be an exchange's is a store's, which is not known to
+/// be ordered with other lanes' atomics.
+pub fn always_returns(action: Action) -> bool {
+    uses_return_buffer(action) && matches!(action, Action::Load(_) | Action::Atomic(_, Atomic::Exchange))
+}
+
 /// The channel of the data register that holds the return slot.
 pub const RETURN_SLOT_CHANNEL: u8 = 1;
 
@@ -310,9 +316,6 @@ impl Bindings {
         let (opcode, mask) = match action {
             Action::Store(_) if space == Space::Global => (RAT_STORE_RAW, stored),
             Action::Store(_) => (RAT_STORE_TYPED, stored),
-            Action::Atomic(_, Atomic::Exchange) if !returns => {
-                (if space == Space::Global { RAT_STORE_RAW } else { RAT_STORE_TYPED }, 1)
-            }
             Action::Atomic(_, atomic) => (rat_opcode(atomic) + if returns { RETURNING } else { 0 }, 15),
             _ => (RAT_READ, 15),
         };

@@ -12,7 +12,8 @@ pub fn encode(program: &Program, generation: Generation) -> Vec<u8> {
     for (at, cf) in program.cf.entries() {
         let ends = at.index() + 1 == program.cf.len() && generation != Generation::Cayman;
         let barrier = !program.overlapping.contains(&at);
-        let common = |opcode| CfCommon { opcode, ends, valid_pixel_mode: false, barrier };
+        let valid_pixel_mode = program.for_valid_pixels.contains(&at);
+        let common = |opcode| CfCommon { opcode, ends, valid_pixel_mode, barrier };
         words[at.index()] = match cf {
             Cf::Alu(clause) => alu_clause(clause, barrier, &mut words, generation),
             Cf::Fetch { vertex_cache, fetches } => {
@@ -30,10 +31,7 @@ pub fn encode(program: &Program, generation: Generation) -> Vec<u8> {
             }
             Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_) => {
                 let mut word = write(cf, generation);
-                word.common = CfCommon {
-                    valid_pixel_mode: program.valid_pixel_mode && matches!(cf, Cf::Rat(_)),
-                    ..common(word.common.opcode)
-                };
+                word.common = common(word.common.opcode);
                 word.pack(generation)
             }
         } as u64;

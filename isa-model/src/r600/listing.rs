@@ -12,7 +12,9 @@ pub fn listing(program: &Program, generation: Generation) -> String {
     let (mut lines, mut groups) = (Vec::new(), 0);
     for (at, cf) in program.cf.entries() {
         let ends = at.index() + 1 == program.cf.len() && generation != Generation::Cayman;
-        let marks = when(program.overlapping.contains(&at), " NO_BARRIER") + &when(ends, " END_OF_PROGRAM");
+        let marks = when(program.for_valid_pixels.contains(&at), " VALID_PIXEL_MODE")
+            + &when(program.overlapping.contains(&at), " NO_BARRIER")
+            + &when(ends, " END_OF_PROGRAM");
         lines.push(format!("{:02} {}{marks}", at.index(), heading(cf)));
         match cf {
             Cf::Alu(clause) => {

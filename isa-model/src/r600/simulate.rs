@@ -54,7 +54,7 @@ pub fn simulate(
             return Err(RunError::StepLimit);
         }
         at = wave
-            .step(&program.cf[at])
+            .step(&program.cf[at], program.for_valid_pixels.contains(&at))
             .map_err(|fault| RunError::Fault { at, fault })?
             .unwrap_or(CfIndex::new(at.index() + 1));
     }
@@ -100,7 +100,7 @@ impl Wavefront<'_> {
     }
 
     /// Returns where to go, if not to the next instruction.
-    fn step(&mut self, cf: &Cf) -> Result<Option<CfIndex>, Fault> {
+    fn step(&mut self, cf: &Cf, is_for_valid_pixels: bool) -> Result<Option<CfIndex>, Fault> {
         match cf {
             Cf::Alu(clause) => {
                 if clause.kind == ClauseKind::PushBefore {
@@ -117,6 +117,10 @@ impl Wavefront<'_> {
                 self.end_clause()?;
             }
             Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_) => self.each_lane(|lane| lane.write(cf))?,
+            Cf::Control { op: Control::LoopStart, target, .. } if is_for_valid_pixels => {
+                let killed = self.world.outcome.killed.iter().fold(0, |lanes: LaneSet, lane| lanes | 1 << lane);
+                return Ok(self.start_loop(self.active & !killed).then_some(*target));
+            }
             Cf::Control { op, target, pops } => return Ok(self.control(*op, *pops)?.then_some(*target)),
         }
         Ok(None)
@@ -139,6 +143,15 @@ impl Wavefront<'_> {
         Ok(())
     }
 
+    /// Starts a loop for some of the active lanes; the others wait at its end. Returns whether it is skipped.
+    fn start_loop(&mut self, entering: LaneSet) -> bool {
+        if entering != 0 {
+            self.stack.push(Frame::Loop { entered: self.active, left: self.active & !entering, continued: 0 });
+            self.active = entering;
+        }
+        entering == 0
+    }
+
     /// Returns whether the jump is taken.
     fn control(&mut self, op: Control, pops: u8) -> Result<bool, Fault> {
         match op {
@@ -154,8 +167,7 @@ impl Wavefront<'_> {
                 self.active = saved & !self.active & !self.parked();
                 return self.control(Control::Jump, pops);
             }
-            Control::LoopStart if self.active == 0 => return Ok(true),
-            Control::LoopStart => self.stack.push(Frame::Loop { entered: self.active, left: 0, continued: 0 }),
+            Control::LoopStart => return Ok(self.start_loop(self.active)),
             Control::LoopBreak | Control::LoopContinue => {
                 let innermost = self.stack.iter_mut().rfind(|frame| matches!(frame, Frame::Loop { .. }));
                 let Some(Frame::Loop { left, continued, .. }) = innermost else {

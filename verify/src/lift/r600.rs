@@ -11,7 +11,7 @@ use radsat_ir::{Domain, Function, Index, Input, Op, Permits, Prim, Term};
 use radsat_isa::Target;
 use radsat_isa::elf::{Binary, Config};
 use radsat_isa::r600::code::*;
-use radsat_isa::r600::effects::{Bindings, return_slot};
+use radsat_isa::r600::effects::{Bindings, always_returns, return_slot};
 use radsat_isa::r600::execute::{Context, Executor, Host, Lane};
 use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{decode, legality};
@@ -38,8 +38,10 @@ pub fn traced(
     let program = decode(&binary.code, target.generation()).map_err(|error| Mismatch(error.to_string()))?;
     let bindings = Bindings::of(function).placed(binary, function.table.len());
     check_container(function, &program, binary, target)?;
-    let findings =
-        [legality::check(&program, target.chip), legality::check_stage(&program, function.signature.stage, bindings)];
+    let findings = [
+        legality::check(&program, target.chip),
+        legality::check_stage(&program, function.signature.stage, bindings, target.chip),
+    ];
     if let Some(finding) = findings.iter().flatten().find(|finding| !finding.is_excused_by(target.assumed)) {
         return Err(Mismatch(finding.to_string()));
     }
@@ -108,8 +110,8 @@ impl Host for Source<'_> {
             return Ok(values);
         }
         let Stmt::Effect(effect) = self.next_statement()? else { return Err("the source has a loop here".into()) };
-        let is_unused_exchange =
-            matches!((effect.action, action), (Action::Atomic(a, Atomic::Exchange), Action::Store(b)) if a == b);
+        let is_unused_exchange = matches!((effect.action, action), (Action::Atomic(a, Atomic::Exchange), Action::Store(b)) if a == b)
+            && !always_returns(effect.action);
         let reads_more = matches!(action, Action::Load(access) if results > effect.results.len() && access.unit < 16);
         if action != effect.action && !is_unused_exchange || args.len() != effect.args.len() || reads_more {
             return Err(format!("{action:?} stands where the source has {:?}", effect.action));

@@ -1,6 +1,7 @@
 //! Gives each effect its instruction: a kill its compare, an atomic its form.
 
 use super::*;
+use radsat_isa::r600::effects::always_returns;
 
 impl<'a> Elaborator<'_, 'a> {
     /// A kill or a predicate, which stays in its block.
@@ -74,21 +75,25 @@ impl<'a> Elaborator<'_, 'a> {
     /// Gives an atomic its returning form if the cover uses the old value.
     pub(super) fn choose_return(&mut self, op: OpId) -> Option<()> {
         let crate::r600::graph::Op { kind, results, effect, key, block, .. } = self.graph.ops[op];
+        let is_unused = results == [None; 4] && !effect?.action.only_reads();
         match kind {
-            _ if results == [None; 4] && !effect?.action.only_reads() => {}
+            _ if is_unused && !always_returns(effect?.action) => {}
             Kind::Lds(row) if !row.returns() => {
                 let Action::Atomic(_, atomic) = effect?.action else { unreachable!("a store has no result") };
                 self.graph.ops[op].kind = Kind::Lds(LdsRow::find(LdsKind::Atomic(atomic), true)?);
             }
             Kind::Write { .. } => {
                 let slot = self.demand(self.problem.selection.return_slot?, block)?.operand;
-                let collect = self.graph.add_op(Kind::Collect, smallvec![slot], key, block);
-                results.iter().flatten().for_each(|&value| self.graph.values[value].op = collect);
-                (self.graph.ops[collect].results, self.graph.ops[collect].effect) = (results, effect);
                 let write = &mut self.graph.ops[op];
                 (write.kind, write.results, write.operands[4 + usize::from(RETURN_SLOT_CHANNEL)]) =
                     (Kind::Write { returns: true }, [None; 4], slot);
-                self.roots.extend([op, collect]);
+                self.roots.push(op);
+                if !is_unused {
+                    let collect = self.graph.add_op(Kind::Collect, smallvec![slot], key, block);
+                    results.iter().flatten().for_each(|&value| self.graph.values[value].op = collect);
+                    (self.graph.ops[collect].results, self.graph.ops[collect].effect) = (results, effect);
+                    self.roots.push(collect);
+                }
             }
             _ => {}
         }

@@ -63,7 +63,6 @@ pub fn emit<'a>(
         depth: StackDepth::default(),
         is_write_pending: false,
     };
-    emitter.program.valid_pixel_mode = stage == Stage::Pixel;
     emitter.program.cf.extend((stage == Stage::Vertex).then(|| Cf::control(Control::CallFetchShader)));
     for steps in schedule.steps.chunk_by(|a, b| a.clause == b.clause) {
         match steps[0].issue {
@@ -73,8 +72,17 @@ pub fn emit<'a>(
             Issue::End(end) => emitter.end(end),
         }
     }
+    if stage == Stage::Pixel {
+        emitter.program.for_valid_pixels = writes_and_their_loops(&emitter.program);
+    }
     emitter.witness.carried = graph.carried.iter().map(|carried| (carried.var, emitter.reg(carried.value))).collect();
     (emitter.program, emitter.witness)
+}
+
+/// What a helper pixel must skip: a write to storage, and a loop that might wait for ever on what that returns.
+fn writes_and_their_loops(program: &Program) -> Vec<CfIndex> {
+    let writes = |&at: &CfIndex| matches!(program.cf[at], Cf::Rat(_)) || program.rats_in_loop(at).next().is_some();
+    program.cf.ids().filter(writes).collect()
 }
 
 impl Emitter<'_, '_> {

@@ -8,14 +8,15 @@ use crate::spirv::outputs::{POSITION, Row};
 use crate::spirv::reader::Reader;
 use crate::transfer::Send;
 use itertools::Itertools;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const DEPTH: u16 = 8;
 const FIRST_POSITION: u16 = 12;
-const FIRST_PARAMETER: u16 = 32;
+pub const FIRST_PARAMETER: u16 = 32;
 
 /// Turns the R600 family's numbers into those within each kind of target. The loader maps each input of a pixel shader
-/// to any parameter, so parameters with the same words become one.
+/// to any parameter, so parameters with the same words become one. Colours are numbered without gaps, as the hardware
+/// gives each export to the next colour buffer that is enabled.
 pub fn renumber_exports(rows: &mut [Row]) {
     let mut contents: BTreeMap<u16, Vec<(u8, Vec<Term>)>> = BTreeMap::new();
     for (row, words) in rows.iter() {
@@ -23,9 +24,12 @@ pub fn renumber_exports(rows: &mut [Row]) {
             contents.entry(index).or_default().push((row.channels, words.clone()));
         }
     }
+    let exports = rows.iter().filter_map(|(row, _)| row.export);
+    let colours: BTreeSet<u16> = exports.filter(|to| to.kind == ExportKind::Pixel).map(|to| to.index).collect();
     for export in rows.iter_mut().filter_map(|(row, _)| row.export.as_mut()) {
         export.index = match export.kind {
-            ExportKind::Pixel => export.index.min(DEPTH),
+            ExportKind::Pixel if export.index < DEPTH => colours.range(..export.index).count() as u16,
+            ExportKind::Pixel => DEPTH,
             ExportKind::Position => export.index - POSITION,
             ExportKind::Parameter => {
                 contents.values().unique().take_while(|&other| *other != contents[&export.index]).count() as u16

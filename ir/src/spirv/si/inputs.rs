@@ -148,7 +148,8 @@ impl Reader<'_> {
         let used = &self.si.as_ref()?.used;
         let word = match self.interface.stage {
             _ if !used.0.contains(&(index, channel)) => None,
-            Stage::Vertex if index == 0 => Some(self.vertex_index(channel == 3)),
+            Stage::Vertex if (index, channel) == (0, 3) => Some(self.given(Input::Vector(1))),
+            Stage::Vertex if index == 0 => Some(self.vertex_index()),
             Stage::Vertex => self.attribute(used, index, channel),
             Stage::Pixel if index < FIRST_PAIR => {
                 used.rank(0, index).map(|index| self.given(Input::Attribute { index, channel }))
@@ -159,9 +160,8 @@ impl Reader<'_> {
         Some(word.unwrap_or_else(|| self.given(Input::Register { index, channel })).term)
     }
 
-    fn vertex_index(&self, of_instance: bool) -> Word<'_> {
-        let base = self.given(Input::Scalar(if of_instance { BASE_INSTANCE } else { BASE_VERTEX }));
-        self.given(Input::Vector(of_instance.into())).with(Prim::Add, base)
+    fn vertex_index(&self) -> Word<'_> {
+        self.given(Input::Vector(0)).with(Prim::Add, self.given(Input::Scalar(BASE_VERTEX)))
     }
 
     pub fn draw_parameter(&self, which: Spv) -> Option<Vec<Term>> {
@@ -178,7 +178,7 @@ impl Reader<'_> {
         let route = Route::Buffer { indexed: true, format: Format::Described };
         let fetch = Transfer { route, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
         let (zero, count) = (self.math().word(0).term, usize::from(used.last_channel(index)?) + 1);
-        let args = [descriptor, vec![self.vertex_index(false).term, zero, zero]].concat();
+        let args = [descriptor, vec![self.vertex_index().term, zero, zero]].concat();
         let words = self.builder.borrow_mut().effect(Action::Transfer(fetch), &args, count);
         Some(self.math().word(words[usize::from(channel)]))
     }

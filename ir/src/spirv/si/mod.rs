@@ -9,7 +9,7 @@ mod inputs;
 mod memory;
 mod texture;
 
-pub use exports::renumber_exports;
+pub use exports::{FIRST_PARAMETER, renumber_exports};
 
 use super::module::{EntryPoint, Module};
 use super::{Result, Shader, ShaderOptions, reader};

@@ -7,7 +7,7 @@ use crate::interface::{Dimension, Scalar, Shape};
 use crate::spirv::math::{Word, terms};
 use crate::spirv::module::{Id, Inst};
 use crate::spirv::reader::Reader;
-use crate::spirv::texture::{Extras as Operands, Source};
+use crate::spirv::texture::{Extras as Operands, Source, centre_footprint};
 use crate::spirv::types::{Kind, Ty};
 use crate::spirv::{Result, damaged, unsupported};
 use crate::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
@@ -57,19 +57,6 @@ impl<'a> Address<'a> {
 
 fn is_not_zero(word: &Word) -> bool {
     word.as_const() != Some(0)
-}
-
-/// How a direction's gradient moves the point on its cube face.
-fn face_gradient<'a>(direction: &[Word<'a>], [x, y, z]: [Word<'a>; 3]) -> [Word<'a>; 2] {
-    let cube = |prim| direction[0].with2(prim, direction[1], direction[2]);
-    let (face, major) = (cube(Prim::CubeFace), cube(Prim::CubeMajor));
-    let by_face = |[on_x, on_y, on_z]: [Word<'a>; 3]| {
-        face.with(Prim::FGe, 4.0).select_float(on_z, face.with(Prim::FGe, 2.0).select_float(on_y, on_x))
-    };
-    let signed = |word: Word<'a>| major.is_negative().select_float(-word, word);
-    let (s, t) = (by_face([-signed(z), x, signed(x)]), by_face([-y, signed(z), -y]));
-    let growth = by_face([x, y, z]) * 2.0 / major;
-    [(s, Prim::CubeS), (t, Prim::CubeT)].map(|(moved, prim)| (moved - cube(prim) * growth) * (1.0 / major.abs()))
 }
 
 impl Reader<'_> {
@@ -161,14 +148,6 @@ impl Reader<'_> {
         Ok(place.into_iter().take(source.axes()).chain(layer).collect())
     }
 
-    fn gradient<'a>(&'a self, source: Source, point: &[Word<'a>], id: Id) -> Result<Vec<Word<'a>>> {
-        match self.words(id)? {
-            words if words.len() != source.axes() => Err(damaged("a gradient does not fit its texture")),
-            words if source.is_cube() => Ok(face_gradient(point, [words[0], words[1], words[2]]).into()),
-            words => Ok(words),
-        }
-    }
-
     fn optional(&self, id: Option<Id>) -> Result<Vec<Word<'_>>> {
         id.map_or(Ok(Vec::new()), |id| self.words(id))
     }
@@ -234,7 +213,7 @@ impl Reader<'_> {
         let (operands, compare) = (Operands::new(inst, 3)?, inst.op == Op::ImageDrefGather);
         let mut point = self.point(bound.source, &self.words(inst.arg(1)?)?)?;
         if !ty.is_made_of(Scalar::Float) {
-            self.centre_footprint(bound, &mut point)?;
+            centre_footprint(bound.source, &mut point, || self.dimensions(bound, self.math().word(0)))?;
         }
         let reference = compare.then(|| self.scalar(inst.arg(2)?)).transpose()?;
         let component = if compare { 0 } else { self.constant(inst.arg(2)?)? % 4 };
@@ -248,18 +227,5 @@ impl Reader<'_> {
         // The last texel of a gather is the one at its offset.
         let offsets: Vec<_> = self.terms(offsets)?.into_iter().map(|term| self.math().word(term)).collect();
         offsets.chunks(2).map(|offset| Ok(gather(offset)?[3])).collect()
-    }
-
-    /// The chip gathers integers as if it filtered by the nearest texel, which is half a texel too far.
-    fn centre_footprint<'a>(&'a self, bound: &Bound, point: &mut [Word<'a>]) -> Result<()> {
-        let steps = match bound.source.shape.dimension {
-            Dimension::Rectangle => vec![self.math().word(0.5); 2],
-            Dimension::Two => {
-                self.dimensions(bound, self.math().word(0))?.iter().map(|size| 0.5 / size.map(Prim::SToF)).collect()
-            }
-            _ => return Err(unsupported("a gather of integers from a cube")),
-        };
-        point.iter_mut().zip(steps).take(2).for_each(|(word, step)| *word = *word - step);
-        Ok(())
     }
 }

@@ -3,6 +3,8 @@
 use super::{Finding, Findings};
 use crate::r600::code::*;
 use crate::r600::effects::{Bindings, BufferRead};
+use crate::r600::table::RETURNING;
+use crate::state::RegisterLimit;
 use crate::{Chip, Generation};
 use radsat_ir::effect::ExportKind;
 use radsat_ir::program::Stage;
@@ -75,8 +77,11 @@ pub(super) fn check(program: &Program, chip: &Chip, findings: &mut Findings) {
 }
 
 /// The broken rules that depend on the program's stage and bindings.
-pub fn check_stage(program: &Program, stage: Stage, bindings: Bindings) -> Vec<Finding> {
+pub fn check_stage(program: &Program, stage: Stage, bindings: Bindings, chip: &Chip) -> Vec<Finding> {
     let mut findings = Findings::default();
+    if let Err(excess) = RegisterLimit::of(chip.name(), bindings.convention, stage).admit(program.registers()) {
+        findings.illegal(true, &excess);
+    }
     let exports = |kind, index: u16| {
         let covers = |export: &Export| {
             export.kind == kind && (export.index..export.index + u16::from(export.burst)).contains(&index)
@@ -101,14 +106,30 @@ pub fn check_stage(program: &Program, stage: Stage, bindings: Bindings) -> Vec<F
                 !(0..=highest).all(|index| exports(ExportKind::Pixel, index)),
                 "a pixel shader must export its colours from 0, with no gaps",
             );
-            let writes = program.cf.iter().any(|cf| matches!(cf, Cf::Rat(_)));
-            findings
-                .unsafe_if(writes && !program.valid_pixel_mode, "a pixel shader's stores must be in valid pixel mode");
+            valid_pixels(program, &mut findings);
         }
         Stage::Compute => {}
     }
     acknowledges(program, bindings, &mut findings);
     findings.found
+}
+
+/// A helper pixel must not write memory. Its atomics then return nothing, so it must stay out of the loops that have any.
+fn valid_pixels(program: &Program, findings: &mut Findings) {
+    for (at, cf) in program.cf.entries() {
+        findings.at = at;
+        if program.for_valid_pixels.contains(&at) {
+            let is_needless = cf.is(Control::LoopStart) && program.rats_in_loop(at).next().is_none();
+            findings.unsafe_if(is_needless, "a loop that writes no memory leaves out the helper pixels");
+            continue;
+        }
+        findings.unsafe_if(matches!(cf, Cf::Rat(_)), "a pixel shader's stores must be in valid pixel mode");
+        let rats = || program.rats_in_loop(at);
+        let awaits_result = rats().any(|rat| rat.opcode >= RETURNING) && !program.for_valid_pixels.is_empty();
+        findings
+            .illegal(awaits_result, "outside valid pixel mode, a helper pixel may never leave a loop with an atomic");
+        findings.unsafe_if(rats().next().is_some(), "a loop that writes memory must be in valid pixel mode");
+    }
 }
 
 /// Memory that was written may only be read once the write is acknowledged and waited for.

@@ -45,7 +45,7 @@ impl<'a> Decoded<'a> {
     }
 
     fn check_rules(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
-        let staged = legality::check_stage(&self.program, function.signature.stage, self.bindings);
+        let staged = legality::check_stage(&self.program, function.signature.stage, self.bindings, self.target.chip);
         for finding in legality::check(&self.program, self.target.chip).into_iter().chain(staged) {
             match finding.severity {
                 Severity::Illegal => {

@@ -305,6 +305,7 @@ impl<'a> Proof<'a> {
             self.trace.events.iter().any(|event| matches!(event.step.kind, Kind::Atomic(_, Atomic::Exchange, _)));
         match effect.action {
             action if exchanges || effect.results.iter().any(|&var| self.is_used(var)) => action,
+            action if radsat_isa::r600::effects::always_returns(action) => action,
             Action::Atomic(access, Atomic::Exchange) => Action::Store(access),
             Action::Transfer(own @ Transfer { operation: Operation::Atomic { atomic: Atomic::Exchange, .. }, .. }) => {
                 Action::Transfer(Transfer { operation: Operation::Store(Width::Word), ..own })

@@ -1,0 +1,212 @@
+//! Calls glslang's C interface. Its safe wrapper can neither assign locations nor emit line numbers.
+
+use super::includes::{Includes, include, keep_include};
+use crate::read::{Place, ReadError};
+use glslang_sys as sys;
+use itertools::Itertools;
+use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
+use std::ptr::null;
+
+/// What glslang made of a source.
+pub struct Compiled {
+    /// The module before and after locations and bindings are assigned. The two have the same ids.
+    pub unmapped: Vec<u32>,
+    pub mapped: Vec<u32>,
+    /// The source as it was parsed.
+    pub parsed: String,
+    pub warnings: Vec<ReadError>,
+}
+
+/// A source, and the `#define`s that come before it.
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub stage: sys::glslang_stage_t,
+    pub preamble: &'a str,
+    pub text: &'a str,
+}
+
+/// Turns the preprocessor's output into the parser's input.
+pub type Rewrite = fn(&str) -> Result<String, ReadError>;
+
+pub fn compile(source: &Input, includes: &mut Includes, rewrite: Rewrite) -> Result<Compiled, ReadError> {
+    glslang::Compiler::acquire().ok_or_else(|| ReadError::new("glslang failed to start"))?;
+    let (compilation, parsed) = Compilation::new(source, includes, rewrite)
+        .map_err(|error| ReadError { message: includes.excess.take().unwrap_or(error.message), ..error })?;
+    let [unmapped, mapped] = compilation.generate(&c_string(&source.path.to_string_lossy())?)?;
+    Ok(Compiled { unmapped, mapped, parsed, warnings: compilation.warnings() })
+}
+
+pub fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
+    use sys::glslang_stage_t::*;
+    match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+        "vert" => Some(Vertex),
+        "frag" => Some(Fragment),
+        "comp" => Some(Compute),
+        "geom" => Some(Geometry),
+        "tesc" => Some(TesselationControl),
+        "tese" => Some(TesselationEvaluation),
+        "glsl" => stage(Path::new(path.file_stem()?)),
+        _ => None,
+    }
+}
+
+fn c_string(text: &str) -> Result<CString, ReadError> {
+    CString::new(text).map_err(|e| ReadError::new("GLSL cannot hold a NUL byte").at(Place::of(text, e.nul_position())))
+}
+
+/// The first error of a log, whose lines read `ERROR: file:line: message`.
+fn first_error(log: &str) -> ReadError {
+    diagnostic(log.lines().find_map(|line| line.strip_prefix("ERROR: ")).unwrap_or(log))
+}
+
+/// Reads `file:line: message`. The main file is called `0`.
+fn diagnostic(line: &str) -> ReadError {
+    let tidy = |message: &str| ReadError::new(message.trim().trim_start_matches("'' :").trim());
+    let located = line.split_once(": ").and_then(|(place, message)| {
+        let (file, line) = place.rsplit_once(':')?;
+        let place = Place { line: line.parse().ok().filter(|&line| line > 0)?, column: 1 };
+        Some(ReadError { file: file.parse::<u32>().is_err().then(|| file.into()), ..tidy(message).at(place) })
+    });
+    located.unwrap_or_else(|| tidy(line))
+}
+
+/// # Safety
+/// The pointer must be to a C string.
+pub unsafe fn text_at(pointer: *const c_char) -> String {
+    unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+}
+
+/// A parsed shader, and the program that it is linked into.
+struct Compilation {
+    stage: sys::glslang_stage_t,
+    shader: *mut sys::glslang_shader_t,
+    program: *mut sys::glslang_program_t,
+}
+
+const RULES: sys::glslang_messages_t =
+    sys::glslang_messages_t(sys::glslang_messages_t::SPV_RULES.0 | sys::glslang_messages_t::VULKAN_RULES.0);
+
+fn input(stage: sys::glslang_stage_t, code: &CStr, includes: &mut Includes) -> sys::glslang_input_t {
+    static LIMITS: glslang::limits::ResourceLimits = glslang::limits::DEFAULT_LIMITS;
+    sys::glslang_input_t {
+        language: sys::glslang_source_t::GLSL,
+        stage,
+        client: sys::glslang_client_t::Vulkan,
+        client_version: sys::glslang_target_client_version_t::Vulkan1_0,
+        target_language: sys::glslang_target_language_t::SPIRV,
+        target_language_version: sys::glslang_target_language_version_t::SPIRV1_0,
+        code: code.as_ptr(),
+        default_version: 100,
+        default_profile: sys::glslang_profile_t::None,
+        force_default_version_and_profile: 0,
+        forward_compatible: 0,
+        messages: RULES,
+        // `ResourceLimits` is a transparent wrapper.
+        resource: (&raw const LIMITS).cast(),
+        callbacks: sys::glsl_include_callbacks_t {
+            include_system: Some(include::<false>),
+            include_local: Some(include::<true>),
+            free_include_result: Some(keep_include),
+        },
+        callbacks_ctx: std::ptr::from_mut(includes).cast(),
+    }
+}
+
+impl Compilation {
+    /// Also returns the text that was parsed.
+    fn new(source: &Input, includes: &mut Includes, rewrite: Rewrite) -> Result<(Self, String), ReadError> {
+        use sys::glslang_shader_options_t as Options;
+        let options = Options::AUTO_MAP_BINDINGS.0 | Options::AUTO_MAP_LOCATIONS.0 | Options::VULKAN_RULES_RELAXED.0;
+        let (stage, macros, code) = (source.stage, c_string(source.preamble)?, c_string(source.text)?);
+        let input = input(stage, &code, includes);
+        // SAFETY: glslang reads the input and the strings only until parsing ends, and they outlive this function.
+        unsafe {
+            let shader = sys::glslang_shader_create(&input);
+            assert!(!shader.is_null(), "the input has code");
+            let compilation = Compilation { stage, shader, program: sys::glslang_program_create() };
+            sys::glslang_shader_set_options(shader, options);
+            sys::glslang_shader_set_default_uniform_block_name(shader, c"Uniforms".as_ptr());
+            sys::glslang_shader_set_default_uniform_block_set_and_binding(shader, 0, 15);
+            sys::glslang_shader_set_preamble(shader, macros.as_ptr());
+            let failure = || first_error(&text_at(sys::glslang_shader_get_info_log(shader)));
+            if sys::glslang_shader_preprocess(shader, &input) == 0 {
+                return Err(failure());
+            }
+            let rewritten = rewrite(&text_at(sys::glslang_shader_get_preprocessed_code(shader)))?;
+            sys::glslang_shader_set_preprocessed_code(shader, c_string(&rewritten)?.as_ptr());
+            // The parser reads the preprocessor's output, in which the macros must not be expanded again.
+            sys::glslang_shader_set_preamble(shader, c"".as_ptr());
+            if sys::glslang_shader_parse(shader, &input) == 0 {
+                return Err(failure());
+            }
+            Ok((compilation, rewritten))
+        }
+    }
+
+    fn warnings(&self) -> Vec<ReadError> {
+        // SAFETY: both handles are live, and each log is a C string.
+        let logs = unsafe {
+            [sys::glslang_shader_get_info_log(self.shader), sys::glslang_program_get_info_log(self.program)]
+                .map(|log| text_at(log))
+        };
+        let lines = logs.iter().flat_map(|log| log.lines()).filter_map(|line| line.strip_prefix("WARNING: "));
+        lines.unique().map(diagnostic).collect()
+    }
+
+    /// The module before and after locations and bindings are assigned.
+    fn generate(&self, path: &CStr) -> Result<[Vec<u32>; 2], ReadError> {
+        // SAFETY: both handles are live, and a module is asked for only once its stage has linked.
+        unsafe {
+            let failure = || first_error(&text_at(sys::glslang_program_get_info_log(self.program)));
+            sys::glslang_program_add_shader(self.program, self.shader);
+            if sys::glslang_program_link(self.program, RULES.0) == 0 {
+                return Err(failure());
+            }
+            sys::glslang_program_set_source_file(self.program, self.stage, path.as_ptr());
+            let unmapped = self.words();
+            if sys::glslang_program_map_io(self.program) == 0 {
+                return Err(failure());
+            }
+            Ok([unmapped, self.words()])
+        }
+    }
+
+    /// # Safety
+    /// The program must be linked.
+    unsafe fn words(&self) -> Vec<u32> {
+        let mut options = sys::glslang_spv_options_t {
+            generate_debug_info: true,
+            strip_debug_info: false,
+            disable_optimizer: true,
+            optimize_size: false,
+            optimize_performance: false,
+            disassemble: false,
+            validate: false,
+            emit_nonsemantic_shader_debug_info: false,
+            emit_nonsemantic_shader_debug_source: false,
+            compile_only: false,
+            optimize_allow_expanded_id_bound: false,
+            compiler_signature: null(),
+            command_line_arguments: null(),
+            current_working_directory: null(),
+        };
+        // SAFETY: the buffer has the size that glslang reports.
+        unsafe {
+            sys::glslang_program_SPIRV_generate_with_options(self.program, self.stage, &mut options);
+            let mut words = vec![0; sys::glslang_program_SPIRV_get_size(self.program)];
+            sys::glslang_program_SPIRV_get(self.program, words.as_mut_ptr());
+            words
+        }
+    }
+}
+
+impl Drop for Compilation {
+    fn drop(&mut self) {
+        // SAFETY: each handle is deleted once, and the program goes first because it refers to the shader.
+        unsafe {
+            sys::glslang_program_delete(self.program);
+            sys::glslang_shader_delete(self.shader);
+        }
+    }
+}
