@@ -53,17 +53,16 @@ fn decide_once(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId
 /// Proves every obligation but the axioms, which the report names instead.
 pub fn discharge(prover: &Prover, obligations: Vec<&Obligation>, rules: &IndexVec<RuleId, Rule>) -> Result<(), Error> {
     let is_axiom = |obligation: &Obligation| matches!(obligation, Obligation::Rule(id, _) if matches!(rules[*id].ground, Ground::Axiom(..)));
-    let failure =
-        obligations.into_par_iter().filter(|obligation| !is_axiom(obligation)).find_map_first(
-            |obligation| match decide_once(prover, obligation, rules) {
-                Verdict::Proved | Verdict::Tested => None,
-                Verdict::Refuted(example) => {
-                    Some(Error::Refuted(format!("{} is wrong:\n{example}", name(obligation, rules))))
-                }
-                Verdict::Undecided(reason) => {
-                    Some(Error::Undecided(format!("{} is undecided: {reason}", name(obligation, rules))))
-                }
-            },
-        );
+    let failure = obligations.into_par_iter().filter(|obligation| !is_axiom(obligation)).find_map_first(|obligation| {
+        match decide_once(prover, obligation, rules) {
+            Verdict::Proved | Verdict::Tested => None,
+            Verdict::Refuted(example) => {
+                Some(Error::Refuted(format!("{} is wrong:\n{example}", name(obligation, rules))))
+            }
+            Verdict::Undecided(reason) => {
+                Some(Error::Undecided(format!("{} is undecided: {reason}", name(obligation, rules))))
+            }
+        }
+    });
     failure.map_or(Ok(()), Err)
 }

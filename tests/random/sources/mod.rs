@@ -21,7 +21,7 @@ use trial::{Setting, Trial};
 
 /// How many seeds share a run of `lli`.
 const BATCH: usize = 200;
-const FULL_SEARCH: u64 = 23;
+const FULL_SEARCH: u64 = 47;
 /// The oracles must judge at least this part of all lanes, or a pass would say little.
 const LEAST_JUDGED: f64 = 0.75;
 

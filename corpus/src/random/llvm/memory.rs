@@ -116,7 +116,7 @@ impl Generator<'_> {
         };
         let offset = start + (known * step) as i32;
         let element = self.define(format_args!("getelementptr inbounds i8, {pointer_type} {pointer}, i32 {offset}"));
-        let greatest = 1 << (known * step | ARRAY).trailing_zeros();
+        let greatest = 1 << ((known * step) | ARRAY).trailing_zeros();
         Address(format!("{pointer_type} {element}"), if self.random.bool() { greatest } else { step })
     }
 
