@@ -140,6 +140,12 @@ impl Transfer {
         self.only_reads() && (self.hints.contains(Hints::INVARIANT) || self.route == Route::Uniform || is_texture)
     }
 
+    /// The hardware checks the range of the address register before it adds the instruction's offset, so a negative
+    /// register is out of bounds whatever the sum is. Scratch memory is a swizzled buffer.
+    pub fn checks_base_first(self) -> bool {
+        matches!(self.route, Route::Local | Route::Scratch) || self.hints.contains(Hints::SWIZZLED)
+    }
+
     /// Pointers and descriptors may all name the same memory.
     pub fn may_alias(self, other: Transfer) -> bool {
         let memory = |route| (route == Route::Local, route == Route::Scratch);

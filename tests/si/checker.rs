@@ -29,7 +29,7 @@ fn subject() -> Case {
     )
 }
 
-fn check(case: &Case, binary: &Binary) -> Result<(), String> {
+pub fn check(case: &Case, binary: &Binary) -> Result<(), String> {
     let checked = radsat_verify::check_si(&case.unit.function, &case.compiled.replay, binary, &case.compiled.witness);
     checked.map(drop).map_err(|error| error.to_string())
 }

@@ -3,6 +3,7 @@
 mod checker;
 mod corpus;
 mod memory;
+mod messages;
 mod selection;
 
 #[allow(dead_code, reason = "only the domains of the files matter here")]

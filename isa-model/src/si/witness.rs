@@ -1,10 +1,10 @@
 //! What the search tells the checker about a program that it made. None of it is trusted.
 
 use super::code::{Code, Position};
-use radsat_ir::Var;
 use radsat_ir::effect::Action;
 use radsat_ir::program::{Block, Stmt, StmtId, statements};
 use radsat_ir::transfer::Operation;
+use radsat_ir::{Function, Var};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Witness {
@@ -29,4 +29,20 @@ pub fn may_read_after(body: &Block, fence: StmtId) -> bool {
             .into_iter()
             .skip_while(|stmt| !is_fence(stmt))
             .any(|stmt| matches!(stmt, Stmt::Effect(effect) if reads(effect.action)))
+}
+
+/// Whether the hardware waits for an effect even from a wavefront whose lanes are all killed. It waits for messages, and
+/// a geometry shader that returns leaves its last message to the code that follows.
+pub fn is_awaited(function: &Function, action: Action) -> bool {
+    match action {
+        Action::Message(_) => true,
+        Action::Return { .. } => function.signature.launch.geometry,
+        _ => false,
+    }
+}
+
+/// Whether a function's wavefront must go on after its last lane is killed.
+pub fn outlives_kills(function: &Function) -> bool {
+    function.effects().any(|effect| effect.action == Action::Kill)
+        && function.effects().any(|effect| is_awaited(function, effect.action))
 }

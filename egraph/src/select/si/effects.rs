@@ -8,7 +8,7 @@ use radsat_ir::effect::Action;
 use radsat_ir::pattern::{Holes, Pattern};
 use radsat_ir::program::{Effect, Stmt};
 use radsat_ir::syntax::Sexp;
-use radsat_ir::transfer::Route;
+use radsat_ir::transfer::{Route, Transfer};
 use radsat_ir::{Op, Prim};
 use radsat_isa::si::code::Code;
 use radsat_isa::si::memory::{MAX_BUFFER_OFFSET, MAX_LOCAL_OFFSET, MAX_UNWRAPPED, UNBOUNDED};
@@ -53,7 +53,7 @@ impl Selector<'_, '_> {
         let (places, args): (Vec<usize>, Vec<Id>) =
             effect.args.iter().enumerate().filter(is_defined).map(|(n, &arg)| (n, self.graph.class(arg))).unzip();
         let operands = match effect.action {
-            Action::Transfer(transfer) => return self.transfer(effect, transfer.route, &args),
+            Action::Transfer(transfer) => return self.transfer(effect, transfer, &args),
             Action::Kill => {
                 let [set, clear] =
                     self.graph.tests[&effect.args[0]].map(|id| self.goal(self.graph.successor(id), Bank::Mask));
@@ -74,14 +74,15 @@ impl Selector<'_, '_> {
         vec![form(Work::Plain, &[&operands])]
     }
 
-    fn transfer(&mut self, effect: &Effect, route: Route, args: &[Id]) -> Vec<Choice> {
+    fn transfer(&mut self, effect: &Effect, transfer: Transfer, args: &[Id]) -> Vec<Choice> {
+        let route = transfer.route;
         let (place, data) = args.split_at(route.operands());
         if effect.results.first().is_some_and(|&var| self.uniformity.bank(var) == Bank::Scalar) {
             return vec![self.scalar_load(place)];
         }
         let data = self.all(data, Bank::Vector);
         match route {
-            Route::Local => self.local(place[0], &data),
+            Route::Local => self.local(transfer, place[0], &data),
             Route::Global => self.global(place, &data),
             Route::Image(image) => {
                 let (descriptors, address) = place.split_at(image.descriptor_words());
@@ -90,7 +91,7 @@ impl Selector<'_, '_> {
             Route::Uniform => {
                 // One form only, so that neighbouring loads agree on their base and can be merged.
                 let zero = self.want(Want::Immediate(0));
-                self.buffer(&place[..4], None, place[4], zero, &data).into_iter().take(1).collect()
+                self.buffer(transfer, &place[..4], None, place[4], zero, &data).into_iter().take(1).collect()
             }
             Route::Buffer { .. } | Route::Scratch => {
                 let uniform = match self.constant(place[6]) {
@@ -98,7 +99,7 @@ impl Selector<'_, '_> {
                     None => self.goal(place[6], Bank::Scalar),
                 };
                 let index = matches!(route, Route::Buffer { indexed: true, .. }).then_some(place[4]);
-                self.buffer(&place[..4], index, place[5], uniform, &data)
+                self.buffer(transfer, &place[..4], index, place[5], uniform, &data)
             }
         }
     }
@@ -130,12 +131,15 @@ impl Selector<'_, '_> {
         )
     }
 
-    /// A negative base is out of bounds whatever is added to it, so an offset folds only over one that cannot be.
-    fn local(&mut self, address: Id, data: &[Goal]) -> Vec<Choice> {
-        let is_safe = |&(base, offset): &(Id, u32)| {
-            offset == 0 || offset <= MAX_LOCAL_OFFSET && self.view[base].facts.max().cast_signed() >= 0
-        };
-        let splits = self.splits(address).into_iter().filter(is_safe).collect_vec();
+    /// The splits of an access's address whose constant, of at most `reach`, the instruction can add itself.
+    fn foldable(&self, transfer: Transfer, address: Id, reach: u32) -> Vec<(Id, u32)> {
+        let is_safe = |base: Id| !transfer.checks_base_first() || self.view[base].facts.max().cast_signed() >= 0;
+        let can_fold = |&(base, offset): &(Id, u32)| offset == 0 || offset <= reach && is_safe(base);
+        self.splits(address).into_iter().filter(can_fold).collect()
+    }
+
+    fn local(&mut self, transfer: Transfer, address: Id, data: &[Goal]) -> Vec<Choice> {
+        let splits = self.foldable(transfer, address, MAX_LOCAL_OFFSET);
         let mut bases = splits.into_iter().map(|(base, offset)| (self.goal(base, Bank::Vector), offset)).collect_vec();
         if let Some(offset @ 1..=MAX_LOCAL_OFFSET) = self.constant(address) {
             bases.insert(0, (self.want(Want::Loaded(0, Bank::Vector)), offset));
@@ -145,6 +149,7 @@ impl Selector<'_, '_> {
 
     fn buffer(
         &mut self,
+        transfer: Transfer,
         descriptor: &[Id],
         index: Option<Id>,
         offset: Id,
@@ -154,12 +159,13 @@ impl Selector<'_, '_> {
         let (descriptor, index) = (self.scalars(descriptor), self.all(index.as_slice(), Bank::Vector));
         let bases = match self.constant(offset) {
             Some(offset @ ..=MAX_BUFFER_OFFSET) => vec![(None, offset)],
+            Some(offset) if offset.cast_signed() < 0 => vec![(Some(self.want(Want::Loaded(offset, Bank::Vector))), 0)],
             Some(offset) => vec![(
                 Some(self.want(Want::Loaded(offset & !MAX_BUFFER_OFFSET, Bank::Vector))),
                 offset & MAX_BUFFER_OFFSET,
             )],
             None => {
-                let splits = self.splits(offset).into_iter().filter(|split| split.1 <= MAX_BUFFER_OFFSET);
+                let splits = self.foldable(transfer, offset, MAX_BUFFER_OFFSET).into_iter();
                 splits.map(|(base, offset)| (Some(self.goal(base, Bank::Vector)), offset)).collect()
             }
         };

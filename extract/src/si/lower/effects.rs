@@ -3,6 +3,9 @@
 //! A pixel shader that takes derivatives, or kills under a branch, first runs *wide*: EXEC keeps the pixels that only
 //! fill a quad or have been killed, a register holds the live ones, and each visible effect is narrowed to those. Past
 //! the last need for that, EXEC itself is the live mask.
+//!
+//! A wavefront ends as soon as its last lane is killed, unless it has messages to send. Then it runs wide up to the last of
+//! them, so that its uniform values are still computed, and only afterwards asks whether any lane is left.
 
 use super::{EXEC, Lowerer, MASK, SCALAR, VECTOR};
 use crate::layout::BlockId;
@@ -14,9 +17,9 @@ use radsat_ir::effect::Action;
 use radsat_ir::launch::Entry;
 use radsat_ir::program::{Effect, Stage};
 use radsat_ir::transfer::Send;
-use radsat_ir::{IndexVec, Op};
+use radsat_ir::{Function, IndexVec, Op};
 use radsat_isa::si::code::{Code, Field, Inst};
-use radsat_isa::si::witness::may_read_after;
+use radsat_isa::si::witness::{is_awaited, may_read_after, outlives_kills};
 
 /// Where a function of the C convention finds the address to return to.
 const RETURN_ADDRESS: Code = Code(30);
@@ -26,6 +29,7 @@ pub struct Pixels {
     /// The last operation that needs the wavefront wide, until that has been done.
     last_wide: Option<OpId>,
     needs_quads: bool,
+    outlives_kills: bool,
     /// The live mask, while it is not EXEC.
     live: Option<Span>,
     /// Where a wavefront goes once all its lanes are killed, and whether EXEC may still have some.
@@ -34,16 +38,21 @@ pub struct Pixels {
 }
 
 impl Pixels {
-    pub fn new(graph: &Graph, flow: &Flow, blocks: &IndexVec<BlockId, Vec<OpId>>) -> Pixels {
+    pub fn new(function: &Function, graph: &Graph, flow: &Flow, blocks: &IndexVec<BlockId, Vec<OpId>>) -> Pixels {
         let does =
             |op: OpId, test: &dyn Fn(Action) -> bool| graph.ops[op].effect.is_some_and(|effect| test(effect.action));
+        let outlives_kills = outlives_kills(function);
         let is_wide = |&op: &OpId| {
-            does(op, &|action| action.needs_quads() || action == Action::Kill && flow[graph.ops[op].block].depth > 0)
+            does(op, &|action| match action {
+                Action::Kill => outlives_kills || flow[graph.ops[op].block].depth > 0,
+                _ => action.needs_quads() || outlives_kills && is_awaited(function, action),
+            })
         };
         let ops = || blocks.iter().flatten().copied();
         Pixels {
             last_wide: ops().rfind(is_wide),
             needs_quads: ops().any(|op| does(op, &Action::needs_quads)),
+            outlives_kills,
             ..Pixels::default()
         }
     }
@@ -69,12 +78,31 @@ impl Lowerer<'_, '_> {
 
     /// Makes EXEC the live mask at the first point outside all branches where that is possible.
     pub(super) fn settle_pixels(&mut self, done: Option<OpId>) {
-        self.pixels.last_wide.take_if(|last| done == Some(*last));
-        if let Some(live) =
-            self.pixels.live.take_if(|_| self.pixels.last_wide.is_none() && self.flow[self.block].depth == 0)
-        {
-            self.inst("s_mov_b64", &[EXEC], &[live]);
+        if self.leave_wide(done) {
+            self.end_if_dead();
         }
+    }
+
+    /// Says whether EXEC has just become the live mask.
+    fn leave_wide(&mut self, done: Option<OpId>) -> bool {
+        self.pixels.last_wide.take_if(|last| done == Some(*last));
+        let can_leave = self.pixels.last_wide.is_none() && self.flow[self.block].depth == 0;
+        let live = self.pixels.live.take_if(|_| can_leave);
+        live.inspect(|&live| self.inst("s_mov_b64", &[EXEC], &[live])).is_some()
+    }
+
+    /// The test that kills have put off.
+    fn end_if_dead(&mut self) {
+        if self.pixels.outlives_kills {
+            self.exit("s_cbranch_execz");
+        }
+    }
+
+    /// A jump that is taken when no lane is live.
+    fn exit(&mut self, jump: &'static str) {
+        let (label, was_wide) = self.pixels.exit.unwrap_or_else(|| (self.out.label(), false));
+        self.pixels.exit = Some((label, was_wide || self.pixels.live.is_some()));
+        self.note(What::Jump(jump, label));
     }
 
     pub(super) fn effect(&mut self, id: OpId) {
@@ -97,11 +125,14 @@ impl Lowerer<'_, '_> {
 
     fn access(&mut self, id: OpId, effect: &Effect) {
         let line = self.prepare(id);
+        let is_message = matches!(effect.action, Action::Message(_));
+        let has_settled = is_message && self.leave_wide(Some(id));
         let live = self.pixels.live.filter(|_| effect.action.is_visible() && effect.action != Action::Barrier);
         let narrowed = live.map(|live| {
             let (saved, past) = (self.out.fresh(MASK, 2), self.out.label());
             self.inst("s_and_saveexec_b64", &[saved], &[live]);
-            if effect.action.transfer().is_none() {
+            let is_awaited = is_message && self.flow[self.block].divergence == 0;
+            if effect.action.transfer().is_none() && !is_awaited {
                 self.note(What::Skip(past));
             }
             (saved, past)
@@ -111,6 +142,9 @@ impl Lowerer<'_, '_> {
         if let Some((saved, past)) = narrowed {
             self.note(What::Label(past));
             self.inst("s_mov_b64", &[EXEC], &[saved]);
+        }
+        if has_settled {
+            self.end_if_dead();
         }
     }
 
@@ -123,15 +157,16 @@ impl Lowerer<'_, '_> {
             self.inst(if spares { "s_andn2_b64" } else { "s_and_b64" }, &[active], &[EXEC, mask]);
             (mask, spares) = (active, false);
         }
-        let (live, is_wide) = (self.pixels.live.unwrap_or(EXEC), self.pixels.live.is_some());
+        let live = self.pixels.live.unwrap_or(EXEC);
         self.note(What::Mark(effect.id));
         self.inst(if spares { "s_and_b64" } else { "s_andn2_b64" }, &[live], &[live, mask]);
-        let (label, was_wide) = self.pixels.exit.unwrap_or_else(|| (self.out.label(), false));
-        self.pixels.exit = Some((label, is_wide || was_wide));
-        self.note(What::Jump("s_cbranch_scc0", label));
+        if !self.pixels.outlives_kills {
+            self.exit("s_cbranch_scc0");
+        }
     }
 
     fn hand_over(&mut self, id: OpId, effect: &Effect, scalars: usize) {
+        self.leave_wide(Some(id));
         let places =
             effect.args.iter().enumerate().filter(|&(_, &arg)| self.problem.function.terms[arg].op != Op::Undef);
         let mut sources = Vec::new();
@@ -154,6 +189,11 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn finish(&mut self) {
         let (signature, end) = (self.problem.function.signature, self.out.label());
+        let ends_anyway = signature.stage != Stage::Pixel && !self.pixels.has_returned;
+        if ends_anyway && self.out.lines.pop_if(|line| matches!(line.what, What::Jump("s_cbranch_execz", _))).is_some()
+        {
+            self.pixels.exit = None;
+        }
         match (self.pixels.has_returned, signature.launch.entry) {
             (false, _) => self.inst("s_endpgm", &[], &[]),
             (true, Entry::Function) => self.inst("s_setpc_b64", &[], &[Span::Fixed(RETURN_ADDRESS)]),

@@ -56,7 +56,7 @@ pub fn lower(
     blocks: &IndexVec<BlockId, Vec<OpId>>,
 ) -> Lines {
     let spans = IndexVec::filled(Span::Given, graph.values.len());
-    let (out, open, pixels) = (Lines::default(), Vec::new(), Pixels::new(graph, flow, blocks));
+    let (out, open, pixels) = (Lines::default(), Vec::new(), Pixels::new(problem.function, graph, flow, blocks));
     let mut this = Lowerer {
         problem,
         layout,

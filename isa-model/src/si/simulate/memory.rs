@@ -8,6 +8,12 @@ use radsat_ir::effect::{Action, swizzled_lane};
 use radsat_ir::launch::SCRATCH_ADDRESS;
 use radsat_ir::transfer::{Operation, Route, Transfer};
 
+/// In local and scratch memory a negative base is out of bounds, whatever the offset makes of it. A load from there gives
+/// zero, and a store is lost.
+fn fails_range_check(base: u32, offset: u32) -> bool {
+    base.cast_signed() < 0 && offset > 0
+}
+
 impl Wave<'_> {
     /// The words of the operand that lies in a field.
     fn field(&self, inst: &Inst, wanted: Field, lane: usize) -> Vec<u32> {
@@ -84,8 +90,7 @@ impl Wave<'_> {
         let parts = access.local_parts(inst, data);
         let part = |(offset, data): (u32, Vec<u32>)| {
             let address = base.wrapping_add(offset);
-            // The bounds check of this family fails a negative base, whatever the offset makes of it.
-            let is_outside = (base as i32) < 0 && offset > 0 || limit != u32::MAX && address >= limit;
+            let is_outside = fails_range_check(base, offset) || limit != u32::MAX && address >= limit;
             let words = if is_outside {
                 [0; 4]
             } else {
@@ -98,6 +103,7 @@ impl Wave<'_> {
 
     fn vector_access(&mut self, inst: &Inst, access: Access, lane: usize) -> Vec<u32> {
         let (base, address) = (self.field(inst, Field::Base, lane), self.field(inst, Field::Address, lane));
+        let register = address.last().copied().filter(|_| inst.has(Field::Offen)).unwrap_or(0);
         let mut data = self.field(inst, Field::Dst, lane);
         if matches!(access.operation, Operation::Atomic { atomic, .. } if atomic.operands() == 2) {
             data.rotate_left(access.words.into());
@@ -106,6 +112,9 @@ impl Wave<'_> {
             Some(image) => (Route::Image(image), [base, self.field(inst, Field::Sampler, lane), address].concat()),
             None => self.buffer_address(inst, &base, &address, self.field(inst, Field::Src0, lane)[0]),
         };
+        if route == Route::Scratch && fails_range_check(register, inst[Field::Offset]) {
+            return vec![0; access.words.into()];
+        }
         self.perform(lane, route, access.operation, &[place, data].concat())[..access.words.into()].to_vec()
     }
 

@@ -4,7 +4,7 @@ mod alu;
 mod clock;
 mod memory;
 
-use super::code::{Code, Inst, Position, Slot, addresses, targets};
+use super::code::{Code, Field, Inst, Position, Slot, addresses, targets};
 use super::format::Format;
 use super::hazard::InFlight;
 use super::legality::{Violation, fault};
@@ -22,6 +22,9 @@ const CODE_ADDRESS: u64 = 0x7400_0000_0000;
 const LINKS_ADDRESS: u64 = 0x7500_0000_0000;
 /// What a register holds that nothing has written.
 const JUNK: u32 = 0xbad0_bad0;
+/// The bits of a message that say what it is, and their value in `MSG_GS_DONE`.
+const MESSAGE_KIND: u32 = 15;
+const GEOMETRY_DONE: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
@@ -86,6 +89,9 @@ pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut Worl
     let addresses = addresses(&program);
     let (mut flight, mut clock) = (InFlight::lenient(world.trusts_peers), Clock::default());
     let (mut wave, mut at) = (Wave::new(world, setting), Position::default());
+    // A geometry shader says that it is done, or returns to code that does.
+    let returns = setting.returns != (0, 0);
+    let mut is_awaited = setting.launch.geometry && (returns || program.iter().any(says_done));
     for _ in 0..STEP_LIMIT / 4 {
         let Some(inst) = program.get(at.index()).filter(|inst| !inst.is("s_setpc_b64")) else {
             wave.hand_over();
@@ -97,6 +103,13 @@ pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut Worl
         flight.issue(inst);
         let target = targets[at].filter(|_| wave.takes(inst));
         clock.issue(inst, chip, target.is_some());
+        if says_done(inst) {
+            is_awaited = false;
+            wave.note_killed();
+        }
+        if inst.is("s_endpgm") && is_awaited {
+            return Err(stop("a geometry shader's wavefront ends without saying that it is done".into()).into());
+        }
         if inst.is("s_endpgm") {
             return Ok(clock.cycles());
         }
@@ -104,6 +117,10 @@ pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut Worl
         at = target.unwrap_or(Position::new(at.index() + 1));
     }
     Err(RunError::StepLimit)
+}
+
+fn says_done(inst: &Inst) -> bool {
+    inst.is("s_sendmsg") && inst[Field::Offset] & MESSAGE_KIND == GEOMETRY_DONE
 }
 
 /// The code with its relocations applied, and its table put in the world.

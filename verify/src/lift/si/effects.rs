@@ -9,7 +9,7 @@ use radsat_ir::transfer::Send;
 use radsat_ir::{Index, Op, Term};
 use radsat_isa::si::code::{Code, Field, Home, Inst, Position};
 use radsat_isa::si::format::Format;
-use radsat_isa::si::witness::may_read_after;
+use radsat_isa::si::witness::{is_awaited, may_read_after};
 
 /// It has no instruction of its own.
 pub fn is_bare(action: Action) -> bool {
@@ -91,7 +91,7 @@ impl<'a> Lifter<'a> {
         self.expect_all(&wanted, &values, "an exported word")
     }
 
-    /// Lanes leave the live mask, and the wavefront ends if none is left.
+    /// Lanes leave the live mask, and the wavefront ends if none is left and nothing is awaited of it.
     fn kill(&mut self, inst: &Inst, effect: &Effect) -> Result<(), Fault> {
         require(inst.is("s_and_b64") || inst.is("s_andn2_b64"), "the source has a kill here")?;
         let (operands, live) = (inst.operands(), inst.code(&inst.results()[0]));
@@ -104,10 +104,8 @@ impl<'a> Lifter<'a> {
         let Some(Mask::Bit { term, is_inverted, within }) = self.mask(inst, &operands[1]) else {
             return Err("it kills by no mask".into());
         };
-        // Every live lane is active unless a branch or a loop has parted them.
-        let is_parted = self.frames.iter().any(|frame| frame.outer.is_some() && self.may_part(frame));
         require(
-            !is_parted || within == Some(self.lanes) && inst.is("s_andn2_b64"),
+            !self.is_parted() || within == Some(self.lanes) && inst.is("s_andn2_b64"),
             "it may kill lanes that are not active",
         )?;
         require(
@@ -119,6 +117,9 @@ impl<'a> Lifter<'a> {
             .filter(|&code| code.0 / 2 != live.0 / 2 && matches!(self.registers.get(code), Held::Half(Mask::Live, _)));
         stale.collect::<Vec<_>>().into_iter().chain([Code::SCC]).for_each(|code| self.registers.set(code, Held::Junk));
         self.lanes = if live == Code::EXEC { self.new_lanes(true) } else { self.lanes };
+        if self.outlives_kills {
+            return require(live != Code::EXEC, "a wavefront whose lanes are all killed must still send its messages");
+        }
         self.advance();
         let exit = self
             .program
@@ -126,6 +127,30 @@ impl<'a> Lifter<'a> {
             .filter(|next| next.is("s_cbranch_scc0"))
             .and_then(|_| self.targets[self.at]);
         self.dead_end(exit.ok_or("the wavefront goes on when all its lanes are killed")?, live == Code::EXEC)
+    }
+
+    /// The effects that the witness has yet to name.
+    fn remaining(&self) -> impl Iterator<Item = Action> {
+        self.marks.iter().filter_map(|mark| match self.source.ledger.statement(mark.1)? {
+            Stmt::Effect(effect) => Some(effect.action),
+            _ => None,
+        })
+    }
+
+    /// With no lane active, what the vector unit makes of uniform values is junk. So nothing is computed then, but for the
+    /// moves that put results in place.
+    pub(super) fn suits_dead_wavefront(&self, inst: &Inst) -> bool {
+        let is_alu = inst.format.is_scalar_alu() || inst.format.is_vector_alu();
+        let returns = matches!(self.remaining().next(), Some(Action::Return { .. }));
+        is_idle(inst) || inst.is("s_sendmsg") || is_alu && returns
+    }
+
+    /// The jump by which a wavefront that has outlived its lanes ends.
+    pub(super) fn end_if_dead(&mut self) -> Result<(), Fault> {
+        let is_awaited = self.remaining().any(|action| is_awaited(self.source.function, action));
+        require(!is_awaited, "a wavefront whose lanes are all killed must still send its messages")?;
+        self.may_be_dead = false;
+        self.dead_end(self.targets[self.at].ok_or("it has no target")?, true)
     }
 
     /// Where a wavefront with no live lane goes: a pixel shader must still export.
@@ -163,6 +188,8 @@ impl<'a> Lifter<'a> {
 
     fn hand_over(&mut self, effect: &Effect, scalars: usize) -> Result<(), Fault> {
         require(self.frames.is_empty() && self.lanes.is_exact, "it returns with other lanes than the live ones")?;
+        let is_awaited = is_awaited(self.source.function, effect.action);
+        require(!self.may_be_dead || is_awaited, "it may return when all lanes are killed")?;
         for (n, &wanted) in effect.args.iter().enumerate().filter(|entry| self.is_defined(*entry.1)).collect::<Vec<_>>()
         {
             let code = n.checked_sub(scalars).map_or(Code(n as u16), |n| Code::vector(n as u16));

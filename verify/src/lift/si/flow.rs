@@ -2,7 +2,7 @@
 
 use super::{Fault, Held, Lifter, Mask, Registers, is_idle, require};
 use crate::order::Guard;
-use radsat_ir::program::{Carried, Loop, Stmt};
+use radsat_ir::program::{Carried, Loop, Stage, Stmt};
 use radsat_ir::{Domain, Index, Prim, Term, Var};
 use radsat_isa::si::code::{Code, Inst, Position};
 use radsat_isa::si::format::Format;
@@ -66,7 +66,9 @@ impl<'a> Lifter<'a> {
         let kills_wide = self.source.function.effects().any(|effect| {
             effect.action == radsat_ir::effect::Action::Kill && self.source.ledger.depth(effect.id) > Some(0)
         });
-        if let Some(first) = self.program.first().filter(saves).filter(|_| is_widened || kills_wide) {
+        if let Some(first) =
+            self.program.first().filter(saves).filter(|_| is_widened || kills_wide || self.outlives_kills)
+        {
             let code = first.code(&first.results()[0]);
             self.registers.set_mask(code, Some(Mask::Live));
             (self.lanes, self.has_quads, self.at) =
@@ -82,6 +84,10 @@ impl<'a> Lifter<'a> {
             || inst.format.is_vector_memory()
             || inst.format == Format::Ds;
         match self.frames.iter().rfind(|frame| frame.outer.is_some()) {
+            // Unless the source sends it for some lanes only, a message is sent even if none is live.
+            Some(Frame { kind: Kind::Narrowed, jump, .. }) if inst.is("s_sendmsg") => {
+                jump.is_some() == self.is_parted()
+            }
             Some(Frame { kind: Kind::Drained, .. }) => false,
             Some(Frame { kind: Kind::Narrowed, .. }) if inst.format.is_scalar_alu() || inst.format.is_vector_alu() => {
                 false
@@ -252,6 +258,7 @@ impl<'a> Lifter<'a> {
             }
             ("s_mov_b64", Some(Mask::Live), None) => {
                 (self.lanes, self.has_quads) = (self.new_lanes(true), false);
+                self.may_be_dead = self.outlives_kills;
                 // From here on EXEC is the live mask, and the registers that held it are free.
                 let copies = self.registers.0.iter_mut().filter(|held| matches!(held, Held::Half(Mask::Live, _)));
                 copies.for_each(|held| *held = Held::Junk);
@@ -291,6 +298,11 @@ impl<'a> Lifter<'a> {
         require(
             !self.frames.iter().any(|frame| matches!(frame.kind, Kind::Loop { .. })),
             "the program ends inside a loop",
+        )?;
+        let may_owe_export = self.outlives_kills && (self.may_be_dead || !self.lanes.is_exact);
+        require(
+            !may_owe_export || self.source.function.signature.stage != Stage::Pixel,
+            "a wavefront whose lanes are all killed does not end properly",
         )?;
         self.frames.iter().try_for_each(|frame| self.lands(frame))
     }
@@ -400,8 +412,14 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
+    /// A branch or a loop may have made some live lanes inactive.
+    pub(super) fn is_parted(&self) -> bool {
+        let mut parting = self.frames.iter().filter(|frame| frame.outer.is_some());
+        parting.any(|frame| !matches!(frame.kind, Kind::Narrowed) && self.may_part(frame))
+    }
+
     /// Some of the lanes that entered a frame may be inactive in it. A loop can only part them by changing EXEC.
-    pub(super) fn may_part(&self, frame: &Frame) -> bool {
+    fn may_part(&self, frame: &Frame) -> bool {
         let Kind::Loop { last, .. } = frame.kind else { return true };
         let leaves = |inst: &Inst| {
             inst.is("s_andn2_b64")

@@ -244,12 +244,10 @@ impl Lifter<'_> {
         self.expect_all(wanted, &data, "the data")?;
         let mut words: Vec<_> = effect.results.iter().copied().enumerate().collect();
         match (own.route, inst.format) {
-            (Route::Local, Format::Ds) => self.local(inst, place[0])?,
+            (Route::Local, Format::Ds) => self.local(inst, own, place[0])?,
             (Route::Global, Format::Mubuf) => self.global(inst, place)?,
             (Route::Image(image), Format::Mimg) => words = self.image(image, own.operation, effect)?,
-            (route @ (Route::Buffer { .. } | Route::Scratch), Format::Mubuf | Format::Mtbuf) => {
-                self.buffer(inst, route, place)?
-            }
+            (Route::Buffer { .. } | Route::Scratch, Format::Mubuf | Format::Mtbuf) => self.buffer(inst, own, place)?,
             _ => return Err("it reaches other memory than the source".into()),
         }
         Ok(words)
@@ -272,14 +270,18 @@ impl Lifter<'_> {
         Ok(data)
     }
 
-    fn local(&mut self, inst: &Inst, address: Term) -> Result<(), Fault> {
+    fn local(&mut self, inst: &Inst, own: Transfer, address: Term) -> Result<(), Fault> {
         let (base, limit) = (self.field(inst, Field::Address)[0], self.word(Code::M0));
         require(self.source.constant_value(limit) == Some(u32::MAX), "M0 limits local memory")?;
-        require(
-            !inst.has(Field::Offset) || self.is_at_most(address, base, i32::MAX as u32),
-            "an offset is added to a base that may be negative",
-        )?;
-        self.expect_offset(address, Some(base), inst[Field::Offset])
+        self.expect_address(inst, own, address, Some(base))
+    }
+
+    /// The instruction's register and offset add up to an address, in a way that passes the hardware's range check.
+    fn expect_address(&mut self, inst: &Inst, own: Transfer, address: Term, base: Option<Term>) -> Result<(), Fault> {
+        let checked = base.filter(|_| own.checks_base_first() && inst.has(Field::Offset));
+        let is_safe = checked.is_none_or(|base| self.is_at_most(address, base, i32::MAX as u32));
+        require(is_safe, "an offset is added to a base that may be negative")?;
+        self.expect_offset(address, base, inst[Field::Offset])
     }
 
     /// A machine's term is a constant within a bound, or an addend of a class whose facts keep it there.
@@ -325,9 +327,12 @@ impl Lifter<'_> {
         self.expect_all(&place[..2], &pointer, "the pointer")
     }
 
-    fn buffer(&mut self, inst: &Inst, route: Route, place: &[Term]) -> Result<(), Fault> {
-        let route =
-            if route == Route::Scratch { Route::Buffer { indexed: false, format: Conversion::Raw } } else { route };
+    fn buffer(&mut self, inst: &Inst, own: Transfer, place: &[Term]) -> Result<(), Fault> {
+        let route = if own.route == Route::Scratch {
+            Route::Buffer { indexed: false, format: Conversion::Raw }
+        } else {
+            own.route
+        };
         require(
             inst.buffer_route() == route && !inst.has(Field::Addr64),
             "it addresses or converts differently from the source",
@@ -338,7 +343,7 @@ impl Lifter<'_> {
         self.expect_all(&place[6..], &uniform, "the scalar offset")?;
         let offset = inst.has(Field::Offen).then(|| address.pop()).flatten();
         self.expect_all(&place[4..4 + address.len()], &address, "the index")?;
-        self.expect_offset(place[5], offset, inst[Field::Offset])
+        self.expect_address(inst, own, place[5], offset)
     }
 
     /// The hardware learns from the descriptor how many address words there are, which the source promises to match.

@@ -24,7 +24,7 @@ use radsat_isa::si::format::Format;
 use radsat_isa::si::hazard::Wait;
 use radsat_isa::si::legality::{self, Violation, may_write};
 use radsat_isa::si::object::{Binary, Relocation};
-use radsat_isa::si::witness::Witness;
+use radsat_isa::si::witness::{Witness, outlives_kills};
 use radsat_isa::si::{decode, encode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -97,6 +97,9 @@ struct Lifter<'a> {
     next_lanes: u32,
     /// Every vector register has been computed for whole quads.
     has_quads: bool,
+    /// The wavefront may not end at a kill; and EXEC has since become a live mask that may be empty.
+    outlives_kills: bool,
+    may_be_dead: bool,
     uniform_vars: FxHashSet<Var>,
     uniform_terms: FxHashMap<Term, bool>,
 }
@@ -139,6 +142,8 @@ pub fn traced(
         lanes: Lanes::LIVE,
         next_lanes: 1,
         has_quads: false,
+        outlives_kills: outlives_kills(function),
+        may_be_dead: false,
         uniform_vars: FxHashSet::default(),
         uniform_terms: FxHashMap::default(),
     };
@@ -211,6 +216,10 @@ impl Lifter<'_> {
     fn step(&mut self, inst: &Inst, marked: usize) -> Result<(), Fault> {
         let changes_exec =
             inst.results().iter().any(|slot| inst.registers(slot).any(|code| code / 2 == Code::EXEC.0 / 2));
+        if self.may_be_dead && inst.is("s_cbranch_execz") {
+            return self.end_if_dead();
+        }
+        require(!self.may_be_dead || self.suits_dead_wavefront(inst), "it may not run when all lanes are killed")?;
         require(
             is_idle(inst) || changes_exec || self.permits(inst),
             "it may not run here, where no lane need be active",
