@@ -1,6 +1,7 @@
 //! `radsat check`. `docs/check.md` has the method.
 
 mod command;
+mod fences;
 #[path = "../folder/mod.rs"]
 mod folder;
 mod llc;

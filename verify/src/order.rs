@@ -33,13 +33,33 @@ pub struct Ledger<'a> {
     function: &'a Function,
     entries: Vec<Entry<'a>>,
     places: FxHashMap<StmtId, usize>,
+    /// The places of the fences.
+    fences: Vec<usize>,
     has_explicit_fences: bool,
+}
+
+impl Entry<'_> {
+    /// The two are in different arms of a branch.
+    fn excludes(&self, other: &Entry) -> bool {
+        let is_opposite =
+            |guard: &Guard| matches!(*guard, Guard::Arm(mask, side) if other.guards.contains(&Guard::Arm(mask, !side)));
+        self.guards.iter().any(is_opposite)
+    }
+
+    fn is_inside(&self, cycle: StmtId) -> bool {
+        self.guards.iter().any(|&guard| guard == Guard::Head(cycle) || guard == Guard::Tail(cycle))
+    }
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let mut ledger =
-            Ledger { function, entries: Vec::new(), places: FxHashMap::default(), has_explicit_fences: false };
+        let mut ledger = Ledger {
+            function,
+            entries: Vec::new(),
+            places: FxHashMap::default(),
+            fences: Vec::new(),
+            has_explicit_fences: false,
+        };
         ledger.collect(&function.body, &[]);
         ledger
     }
@@ -71,6 +91,21 @@ impl<'a> Ledger<'a> {
         self.entry(id).zip(self.entry(other)).is_some_and(|(own, other)| other.guards.starts_with(&own.guards))
     }
 
+    pub fn is_inside(&self, id: StmtId, cycle: StmtId) -> bool {
+        self.entry(id).is_some_and(|entry| entry.is_inside(cycle))
+    }
+
+    pub fn has_fence_inside(&self, cycle: StmtId) -> bool {
+        self.fences.iter().any(|&fence| self.entries[fence].is_inside(cycle))
+    }
+
+    /// A lane can pass a fence on its way from one statement to another, without going round a loop.
+    pub fn has_fence_between(&self, from: StmtId, to: StmtId) -> bool {
+        let [from, to] = [from, to].map(|id| self.places[&id]);
+        let is_on_way = |fence: usize| [from, to].iter().all(|&end| !self.entries[end].excludes(&self.entries[fence]));
+        self.fences.iter().any(|&fence| from < fence && fence < to && is_on_way(fence))
+    }
+
     fn collect(&mut self, block: &'a Block, guards: &[Guard]) {
         for stmt in block {
             let (id, inner) = match stmt {
@@ -78,6 +113,9 @@ impl<'a> Ledger<'a> {
                 Stmt::If(branch) => (None, Some([true, false].map(|side| Guard::Arm(branch.condition, side)))),
                 Stmt::Loop(cycle) => (Some(cycle.id), Some([Guard::Head(cycle.id), Guard::Tail(cycle.id)])),
             };
+            if matches!(stmt, Stmt::Effect(effect) if effect.action.is_fence()) {
+                self.fences.push(self.entries.len());
+            }
             if let Some(id) = id {
                 self.places.insert(id, self.entries.len());
                 self.entries.push(Entry { stmt, guards: guards.to_vec(), state: State::Waiting });
@@ -111,12 +149,10 @@ impl<'a> Ledger<'a> {
     fn pass_earlier(&mut self, place: usize) -> Result<(), String> {
         let Stmt::Effect(effect) = self.entries[place].stmt else { return Ok(()) };
         for earlier in 0..place {
-            let Entry { stmt: Stmt::Effect(other), guards, state: State::Waiting } = &self.entries[earlier] else {
+            let Entry { stmt: Stmt::Effect(other), state: State::Waiting, .. } = &self.entries[earlier] else {
                 continue;
             };
-            let is_opposite =
-                |guard: &Guard| matches!(*guard, Guard::Arm(mask, side) if guards.contains(&Guard::Arm(mask, !side)));
-            if !other.conflicts_with(effect) || self.entries[place].guards.iter().any(is_opposite) {
+            if !other.conflicts_with(effect) || self.entries[place].excludes(&self.entries[earlier]) {
                 continue;
             }
             if !self.is_optional(other) {

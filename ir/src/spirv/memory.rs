@@ -15,7 +15,7 @@ use crate::interface::Dimension;
 use crate::program::Stage;
 use crate::transfer::Operation;
 use crate::{Prim, Term};
-use rspirv::spirv::Op;
+use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 /// The most words that are remembered, since every access looks through them all.
 const MAX_KNOWN: usize = 256;
@@ -208,8 +208,24 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// An atomic, between the fences that its memory semantics ask for.
     pub fn atomic(&mut self, inst: &Inst) -> Result<Vec<Term>> {
         self.prepare(true)?;
+        let semantics = MemorySemantics::from_bits_truncate(self.constant(inst.arg(2)?)?);
+        let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        let is_device = self.si.is_some() && !is_within_group(self.constant(inst.arg(1)?)?);
+        let fence = |invalidates| if is_device { Action::DeviceFence { invalidates } } else { Action::Fence };
+        if semantics.intersects(MemorySemantics::RELEASE | both) {
+            self.effect(fence(false), &[], 0)?;
+        }
+        let old = self.relaxed_atomic(inst)?;
+        if semantics.intersects(MemorySemantics::ACQUIRE | both) {
+            self.effect(fence(true), &[], 0)?;
+        }
+        Ok(old)
+    }
+
+    fn relaxed_atomic(&mut self, inst: &Inst) -> Result<Vec<Term>> {
         let value = self.value(inst.arg(0)?)?;
         let (space, address) = match value.as_pointer()?.root {
             Root::Memory(space @ Space::Image(_)) => (space, value.words.clone()),
@@ -219,6 +235,11 @@ impl Reader<'_> {
             _ => return Err(damaged("an atomic is not on a buffer, an image or shared memory")),
         };
         if inst.op == Op::AtomicLoad {
+            // The R600 family fetches a buffer through a cache that other lanes' writes do not reach.
+            if self.si.is_none() && matches!(space, Space::Storage(_)) && self.check_writable().is_ok() {
+                let keep = Operation::Atomic { atomic: Atomic::Or, words: 1 };
+                return Ok(self.access(space, keep, &address, &[self.math().word(0).term], 1, true));
+            }
             return Ok(self.access(space, LOAD, &address, &[], 1, true));
         }
         self.check_writable()?;
@@ -289,6 +310,11 @@ impl Reader<'_> {
         self.access(space, STORE, &address, &texel, 0, false);
         Ok(())
     }
+}
+
+/// A memory scope reaches no other work-group.
+pub fn is_within_group(scope: u32) -> bool {
+    [Scope::Workgroup, Scope::Subgroup, Scope::Invocation].iter().any(|&own| own as u32 == scope)
 }
 
 fn atomic(op: Op) -> Result<Atomic> {

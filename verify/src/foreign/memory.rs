@@ -3,6 +3,9 @@
 //! In a program without races, no other lane changes what this one reads between two of its barriers or atomics. So a
 //! load gives what the lane has stored since the last of those, or else the content of that version of memory. A
 //! version is the count of such events, which means the same on both sides once their events have been matched.
+//!
+//! Fences and volatile loads are how a program races on purpose. Where the source has them this gives only what a load
+//! would find undisturbed, which places it among the lane's own stores.
 
 use super::step::{Bank, Kind, Step, View};
 use super::values::{Leaf, Values};

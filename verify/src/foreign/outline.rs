@@ -19,6 +19,8 @@ pub struct Outline {
     pub plain_view: Option<View>,
     /// The memories that may change while a loop runs.
     pub looping_banks: Vec<Bank>,
+    /// The memories that other lanes may change between two loads, as a fence or a volatile load allows for.
+    racing_banks: Vec<Bank>,
     pub images: Vec<Image>,
     /// The inputs that have fewer than 32 bits, with their largest values.
     pub bounds: FxHashMap<Input, u32>,
@@ -48,6 +50,16 @@ fn changed_banks(stmt: &Stmt) -> Vec<Bank> {
             vec![Bank::Local, Bank::Global]
         }
         Stmt::Effect(effect) if !effect.is_removable() => view(effect).and_then(View::bank).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn racing_banks(effect: &Effect) -> Vec<Bank> {
+    match effect.action {
+        action if action.is_fence() => vec![Bank::Local, Bank::Global],
+        action if action.only_reads() && effect.volatile => {
+            view(effect).filter(|view| view.is_shared()).and_then(View::bank).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -87,12 +99,18 @@ impl Outline {
             launch: function.signature.launch,
             plain_view: views.unique().exactly_one().ok().filter(|view| matches!(view, View::Words(_))),
             looping_banks: inside.flat_map(changed_banks).sorted().dedup().collect(),
+            racing_banks: function.effects().flat_map(racing_banks).sorted().dedup().collect(),
             images: function.effects().filter_map(image).collect(),
             bounds: bounds(function),
             has_arbitrary: function.terms.nodes().iter().any(|node| node.op == Op::Input(Input::Arbitrary)),
             reports_kills: function.signature.stage == Stage::Pixel
                 && (function.signature.launch == Launch::default() || function.effects().any(shows)),
         }
+    }
+
+    /// Two loads through a view may differ although the lane has done nothing between them.
+    pub fn races(&self, view: View) -> bool {
+        view.bank().is_some_and(|bank| self.racing_banks.contains(&bank))
     }
 
     /// Both sides must take such a step. Loads leave no trace, and only a caller can see scratch memory.

@@ -5,6 +5,7 @@
 //! that the witness names for it, and must hold that variable's first value on entry and its next value at the end. A
 //! jump over an arm is only taken when no lane is active, so it is enough that it lands where falling through would lead.
 
+mod fences;
 pub mod r600;
 pub mod si;
 pub mod trace;
@@ -13,6 +14,7 @@ use crate::closure::Basis;
 use crate::order::{Guard, Ledger};
 use crate::refine::{self, Refiner};
 use crate::replay::Replay;
+use fences::PendingWrites;
 use radsat_ir::program::{Stmt, StmtId};
 use radsat_ir::{Domain, Function, Op, Permits, Prim, Term, Terms};
 use trace::Trace;
@@ -45,6 +47,10 @@ struct Source<'a> {
     terms: Terms,
     /// The way to the instruction being executed. Its masks are the machine's terms.
     path: Vec<Guard>,
+    /// On the R600 family: the writes in flight, and whether the instruction being executed is one that asks for an
+    /// acknowledge, if it writes at all.
+    writes: PendingWrites,
+    acknowledges: Option<bool>,
     basis: Basis,
     trace: Trace,
 }
@@ -60,6 +66,8 @@ impl<'a> Source<'a> {
             statements: statements.into_iter(),
             terms,
             path,
+            writes: PendingWrites::default(),
+            acknowledges: None,
             basis: replay.basis,
             trace,
         }

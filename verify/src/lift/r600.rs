@@ -116,6 +116,12 @@ impl Host for Source<'_> {
         if action != effect.action && !is_unused_exchange || args.len() != effect.args.len() || reads_more {
             return Err(format!("{action:?} stands where the source has {:?}", effect.action));
         }
+        if effect.action.conflicts_with(Action::Fence) && effect.action != Action::Kill {
+            self.writes.access(&self.ledger, effect.id)?;
+        }
+        if let Some(is_acknowledged) = self.acknowledges {
+            self.writes.issue(effect.id, is_acknowledged, &self.path);
+        }
         for (n, (&wanted, &value)) in effect.args.iter().zip(args).enumerate() {
             match (self.function.terms[wanted].op == Op::Undef, value) {
                 (true, None) => {}
@@ -176,6 +182,7 @@ impl<'a> Lifter<'a> {
             cf.is(Control::Pop) || !matches!(self.frames.last(), Some(Frame::Branch { broke: true, .. })),
             "only a pop may follow a break",
         )?;
+        self.host.acknowledges = if let Cf::Rat(rat) = cf { Some(rat.acknowledged) } else { None };
         let mut executor = Executor { lane: &mut self.lane, host: &mut self.host, context: self.context };
         match cf {
             Cf::Alu(clause) => {
@@ -218,7 +225,13 @@ impl<'a> Lifter<'a> {
             "this instruction should pop nothing",
         )?;
         match (op, &mut self.frames[..]) {
-            (Control::Nop | Control::WaitAck | Control::End, _) => Ok(()),
+            (Control::Nop | Control::End, _) => Ok(()),
+            (Control::WaitAck, frames) => {
+                // An arm cannot be jumped over before its jump.
+                let is_before_jump = matches!(frames, [.., Frame::Branch { jump: None, .. }]);
+                self.host.writes.wait(&self.host.path[..self.host.path.len() - usize::from(is_before_jump)]);
+                Ok(())
+            }
             (Control::CallFetchShader, _) => require(at.index() == 0, "the fetch shader is called after the start"),
             (Control::Push, _) => {
                 self.frames.push(Frame::Pushed);
@@ -331,6 +344,7 @@ impl<'a> Lifter<'a> {
             return Err("this ends no loop that has an exit".into());
         };
         require(at == end && target == after(start), "the loop's start and end do not name each other")?;
+        self.host.writes.repeat(&self.host.ledger, source.id)?;
         for (carried, reg) in self.carried(source) {
             self.host.expect(carried.next, self.lane.get(reg), "a carried variable's next value")?;
         }

@@ -114,6 +114,12 @@ impl Lowerer<'_> {
         }
     }
 
+    /// An atomic load of the R600 family. Its fetches go through a cache that other lanes' writes do not reach, so only an
+    /// atomic that changes nothing is sure to see them.
+    pub(super) fn read_past_cache(&self, at: Location, bits: u32) -> Scalar {
+        self.widened_logic(at, Atomic::Or, &self.e.integer(0, bits))
+    }
+
     /// Logic on part of a word, with an operand that leaves the rest as it is.
     fn widened_logic(&self, at: Location, atomic: Atomic, x: &Scalar) -> Scalar {
         let (e, shift) = (&self.e, at.address.bit_in_word(&self.e));

@@ -118,6 +118,10 @@ impl Lowerer<'_> {
 
     pub(super) fn load(&self, pointer: &Scalar, pointer_type: &Type, ty: &Type, access: MemoryAccess) -> Result<Value> {
         let at = self.locate(pointer, pointer_type, access)?;
+        if access.atomic && at.region == Region::Memory(Space::Global) {
+            let read = || Image::of(&Type::Int(ty.bits()), &[self.read_past_cache(at, ty.bits())]).value(&self.e, ty);
+            return self.ordered(at, ty, access, read);
+        }
         self.ordered(at, ty, access, || self.read(at, ty.stored_bytes()).value(&self.e, ty))
     }
 

@@ -4,6 +4,7 @@ use crate::builder::Slot;
 use crate::effect::{Action, Atomic, Space, Width};
 use crate::interface::{Dimension, Shape};
 use crate::launch::Symbol;
+use crate::spirv::memory::is_within_group;
 use crate::spirv::module::{Id, Inst};
 use crate::spirv::pointer::{LINE, Step};
 use crate::spirv::reader::Reader;
@@ -12,7 +13,7 @@ use crate::spirv::types::Ty;
 use crate::spirv::{Result, damaged};
 use crate::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
 use crate::{Input, Prim, Term};
-use rspirv::spirv::{Decoration, MemorySemantics, Op, Scope};
+use rspirv::spirv::{Decoration, MemorySemantics, Op};
 
 const LOAD: Operation = Operation::Load(Width::Word);
 const WAVEFRONT: u32 = 64;
@@ -174,10 +175,9 @@ impl Reader<'_> {
     pub fn scoped_barrier(&self, inst: &Inst) -> Result<()> {
         let first = usize::from(inst.op == Op::ControlBarrier);
         let (scope, semantics) = (self.constant(inst.arg(first)?)?, self.constant(inst.arg(first + 1)?)?);
-        let is_within_group = [Scope::Workgroup, Scope::Subgroup, Scope::Invocation].map(|s| s as u32).contains(&scope);
         let device_memory =
             MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY | MemorySemantics::ATOMIC_COUNTER_MEMORY;
-        if !is_within_group && semantics & device_memory.bits() != 0 {
+        if !is_within_group(scope) && semantics & device_memory.bits() != 0 {
             self.effect(Action::DeviceFence { invalidates: false }, &[], 0)?;
         }
         let lanes: u32 = self.interface.workgroup_size.into_iter().flatten().product();

@@ -9,7 +9,7 @@ pub mod si;
 use super::memory::{self, Memory};
 use super::outline::Outline;
 use super::step::{Bank, Kind, Splitter, Step, View};
-use super::values::Values;
+use super::values::{Leaf, Values};
 use radsat_ir::effect::Action;
 use radsat_ir::{Term, index_type};
 use std::collections::BTreeMap;
@@ -31,6 +31,18 @@ pub struct Event {
     pub guard: Term,
     /// The whole word that a read finds, or the words that an atomic returns.
     pub results: Vec<Term>,
+    /// What a read would find if no other lane wrote meanwhile.
+    pub undisturbed: Option<Term>,
+    pub place: Place,
+}
+
+/// An instruction that empties the first-level cache.
+#[derive(Clone, Copy)]
+pub struct Invalidation {
+    /// A mask of whether the wavefront runs it.
+    pub path: Term,
+    /// The event that comes next.
+    pub before: EventId,
     pub place: Place,
 }
 
@@ -73,6 +85,7 @@ pub struct Trip {
 pub struct Trace {
     pub events: radsat_ir::IndexVec<EventId, Event>,
     pub requirements: Vec<Requirement>,
+    pub invalidations: Vec<Invalidation>,
     /// By the event that enters the loop.
     pub trips: BTreeMap<EventId, Trip>,
     /// A mask of whether the pixel is discarded.
@@ -96,7 +109,13 @@ struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     fn new(values: &'a mut Values, outline: &'a Outline) -> Self {
         let killed = values.truth(false);
-        let trace = Trace { events: Default::default(), requirements: Vec::new(), trips: BTreeMap::new(), killed };
+        let trace = Trace {
+            events: Default::default(),
+            requirements: Vec::new(),
+            invalidations: Vec::new(),
+            trips: BTreeMap::new(),
+            killed,
+        };
         Recorder { values, outline, trace, memory: Memory::new(outline.plain_view), place: Place::default() }
     }
 
@@ -126,14 +145,18 @@ impl<'a> Recorder<'a> {
             .into_iter()
             .filter(|step| step.data.is_some() || !matches!(step.kind, Kind::Write(_) | Kind::Output(..)))
         {
+            let undisturbed =
+                if let Kind::Read(view) = step.kind { Some(self.read(&step, view, is_stale)) } else { None };
             let results = match step.kind {
-                Kind::Read(view) => vec![self.read(&step, view, is_stale)],
+                // Only the source's load that is matched with this one is known to find the same.
+                Kind::Read(view) if self.outline.races(view) => vec![self.raced(&step, view)],
+                Kind::Read(_) => Vec::from_iter(undisturbed),
                 Kind::Atomic(.., count) => (0..count).map(|_| self.values.fresh(false)).collect(),
                 _ => Vec::new(),
             };
             words.extend(results.iter().map(|&word| memory::extract(self.values, &step, word)));
             self.memory.note(self.values, &step, guard);
-            self.trace.events.add(Event { step, guard, results, place: self.place });
+            self.trace.events.add(Event { step, guard, results, undisturbed, place: self.place });
         }
         words
     }
@@ -143,9 +166,19 @@ impl<'a> Recorder<'a> {
         self.memory.read(self.values, view, &address, is_stale)
     }
 
+    /// What a read finds in a version of memory that is its alone.
+    fn raced(&mut self, step: &Step, view: View) -> Term {
+        let operands = [vec![self.values.fresh(true)], memory::given(self.values, step)].concat();
+        self.values.named(Leaf::Content(view, operands))
+    }
+
+    fn invalidate(&mut self, path: Term) {
+        self.trace.invalidations.push(Invalidation { path, before: self.trace.events.next_id(), place: self.place });
+    }
+
     fn mark(&mut self, kind: Kind, guard: Term) -> EventId {
         let step = self.splitter().step(kind, &[], None);
-        self.trace.events.add(Event { step, guard, results: Vec::new(), place: self.place })
+        self.trace.events.add(Event { step, guard, results: Vec::new(), undisturbed: None, place: self.place })
     }
 
     /// Starts a loop that the lane enters where a mask is true. Returns its event, and memory's version in it.

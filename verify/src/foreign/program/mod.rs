@@ -69,7 +69,7 @@ impl<'a> Program<'a> {
     /// The rules about waiting that depend on what the proof found each instruction to be.
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
         match self {
-            Program::R600(_) => Ok(()),
+            Program::R600(own) => own.check_marks(marks),
             Program::Si(own) => own.check_marks(marks),
         }
     }

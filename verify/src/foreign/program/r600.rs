@@ -4,13 +4,14 @@ use super::{Reservations, undecodable};
 use crate::foreign::Finding;
 use crate::foreign::machine::{self, Place, Stuck, Trace};
 use crate::foreign::outline::Outline;
+use crate::foreign::proof::Marks;
 use crate::foreign::refute::Endless;
 use crate::foreign::values::Values;
 use radsat_ir::effect::Space;
 use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
 use radsat_isa::elf::{Binary, Config};
-use radsat_isa::r600::code::{Cf, Program};
+use radsat_isa::r600::code::{Cf, Control, Program};
 use radsat_isa::r600::decode;
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::execute::Context;
@@ -100,6 +101,23 @@ impl<'a> Decoded<'a> {
         let has_prefix =
             |cf: &&Cf| matches!(cf, Cf::Alu(clause) if clause.locks[2..].iter().any(|lock| lock.lines > 0));
         8 * (index + self.program.cf.iter().take(index).filter(has_prefix).count())
+    }
+
+    /// A write has finished by an instruction if it asks for an acknowledge, and a WAIT_ACK comes before both that
+    /// instruction and any jump. Local memory is written by ALU clauses, at once.
+    pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
+        let has_finished = |&&(write, by): &&(Place, Place)| {
+            let between = self.program.cf.get(write.index()..by.index()).unwrap_or_default();
+            let Some((Cf::Rat(rat), rest)) = between.split_first() else { return true };
+            let control = rest.iter().find(|cf| matches!(cf, Cf::Control { .. }));
+            rat.acknowledged && control.is_some_and(|cf| cf.is(Control::WaitAck))
+        };
+        match marks.finished.iter().find(|pair| !has_finished(pair)) {
+            Some(&(write, _)) => {
+                Err(format!("{}: it was not shown to finish before a fence that follows it", self.describe(write)))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn describe(&self, place: Place) -> String {

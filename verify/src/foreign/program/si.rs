@@ -5,7 +5,7 @@ use crate::foreign::Finding;
 use crate::foreign::machine::si::Listing;
 use crate::foreign::machine::{self, Place, Stuck, Trace};
 use crate::foreign::outline::Outline;
-use crate::foreign::proof::Marks;
+use crate::foreign::proof::{Marks, Reach};
 use crate::foreign::refute::Endless;
 use crate::foreign::values::Values;
 use radsat_ir::effect::Action;
@@ -14,6 +14,7 @@ use radsat_ir::program::Stage;
 use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
 use radsat_isa::si::code::{Code, Field, Inst, Position, Program, addresses, targets};
+use radsat_isa::si::format::Format;
 use radsat_isa::si::hazard::{Counter, InFlight, Wait};
 use radsat_isa::si::legality::{self, Violation};
 use radsat_isa::si::object::Binary;
@@ -74,9 +75,7 @@ impl<'a> Decoded<'a> {
         }
         // Whatever runs next reads the returned registers without waiting.
         let Some((scalars, vectors)) = self.listing.returns else { return Ok(()) };
-        let ends =
-            program.entries().filter(|entry| entry.1.is("s_setpc_b64")).map(|entry| entry.0).chain([program.next_id()]);
-        for (at, flight) in ends.filter_map(|at| Some((at, states[at.index()].as_ref()?))) {
+        for (at, flight) in self.ends().filter_map(|at| Some((at, states[at.index()].as_ref()?))) {
             let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
             let mut waits = codes.map(|code| {
                 flight.wait(&Inst::of("v_cmp_eq_u32", &[code, code.as_vector().map_or(Code::vector(0), Code::vector)]))
@@ -139,16 +138,30 @@ impl<'a> Decoded<'a> {
 
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
         let (mut program, at) = (self.listing.program.clone(), |place: Place| Position::new(place.index()));
-        marks.fences.iter().for_each(|(&place, &level)| program[at(place)][Field::Fence] = level);
+        marks.fences.iter().for_each(|(&place, &reach)| program[at(place)][Field::Fence] = reach as u32);
         marks.address_words.iter().for_each(|(&place, &words)| program[at(place)][Field::AddressWords] = words.into());
         self.check_waits(&program, true).map_err(|violation| violation.to_string())?;
-        let is_emptied = |&&(from, to): &&(Option<Place>, Place)| {
-            let between = program.get(from.map_or(0, Place::index)..to.index()).unwrap_or_default();
-            between.iter().any(|inst| inst.is("buffer_wbinvl1"))
-        };
-        match marks.invalidations.iter().find(|span| !is_emptied(span)) {
-            Some(&(_, place)) => {
-                Err(format!("{}: the cache was not shown to be emptied before it", self.describe(place)))
+        if let Some(&place) = marks.acquiring.iter().find(|&&place| program[at(place)].format == Format::Smrd) {
+            return Err(format!("{}: no fence empties the scalar cache that it reads", self.describe(place)));
+        }
+        marks.fence_at_return.map_or(Ok(()), |reach| self.check_fenced_return(&program, reach))
+    }
+
+    /// Where the code hands over to what follows it.
+    fn ends(&self) -> impl Iterator<Item = Position> {
+        let program = &self.listing.program;
+        program.entries().filter(|entry| entry.1.is("s_setpc_b64")).map(|entry| entry.0).chain([program.next_id()])
+    }
+
+    /// Any access that came next would have nothing to wait for.
+    fn check_fenced_return(&self, program: &Program, reach: Reach) -> Result<(), String> {
+        let states = legality::in_flight(program, &self.listing.targets, InFlight::lenient(true));
+        let next = Inst::of("buffer_wbinvl1", &[]).with(Field::Fence, reach as u32);
+        let is_early =
+            |at: &Position| states[at.index()].as_ref().is_some_and(|flight| flight.wait(&next) != Wait::NONE);
+        match self.ends().find(is_early) {
+            Some(at) => {
+                Err(Violation::at(program, at, "an access may not have finished at a fence before it").to_string())
             }
             None => Ok(()),
         }

@@ -3,7 +3,7 @@
 //! Each variable that the source carries is guessed to be one that the binary carries. The proof is then that the two
 //! start alike, and that any trip which starts with them alike does the same, ends the same way, and leaves them alike.
 
-use super::reads::History;
+use super::fences::History;
 use super::translate::Translation;
 use super::{Gap, Means, Origin, Proof};
 use crate::foreign::machine::{Carry, EventId, Trip};
@@ -166,7 +166,9 @@ impl<'a> Proof<'a> {
         self.allowances.forget();
         let (place, killed) = (Some(self.trace.events[trip.leave].place), self.killed);
         let gap = |message: &str| Gap { message: message.into(), place };
+        let start = self.history.enter_loop();
         self.block(&cycle.head, trip.guard)?;
+        let at_exit = self.history.now();
         let exit = self.condition(cycle.exit, trip.guard);
         let repeats = self.values.and_not(trip.guard, exit);
         let same = self.values.equal(repeats, trip.repeats);
@@ -186,6 +188,7 @@ impl<'a> Proof<'a> {
             self.require(same, || gap("the loop was not shown to discard the same pixels"))?;
         }
         self.require_no_debts()?;
+        self.fence_next_trip(enter, trip, [start, at_exit])?;
         self.unpaid[trip.leave] = self.values.truth(false);
         self.require_paid(enter.index()..trip.leave.index())?;
         Ok(self.leave(trip)?)

@@ -5,6 +5,7 @@
 
 mod allowed;
 mod combined;
+mod fences;
 mod induction;
 mod lowering;
 mod matching;
@@ -12,7 +13,7 @@ mod reads;
 mod retry;
 mod translate;
 
-pub use reads::Marks;
+pub use fences::{Marks, Reach};
 
 use super::machine::{EventId, Place, Trace};
 use super::memory::Memory;
@@ -83,7 +84,7 @@ pub struct Proof<'a> {
     requirements_met: usize,
     translation: translate::Translation,
     allowances: allowed::Allowances,
-    history: reads::History,
+    history: fences::History,
     /// Those of the effect being run.
     origins: Vec<Origin>,
     memory: Memory,
@@ -210,7 +211,7 @@ impl<'a> Proof<'a> {
             }
             action if action.is_fence() => {
                 self.require_no_debts()?;
-                self.history.fence(action);
+                self.history.fence(action, live);
                 Vec::new()
             }
             Action::FirstLane => {
@@ -222,6 +223,12 @@ impl<'a> Proof<'a> {
                 let value = self.values.under(guard, value);
                 vec![self.values.named(Leaf::Across(Some(pattern), value, lanes))]
             }
+            Action::Return { .. } => {
+                self.fence_return(live)?;
+                self.steps(effect, live)?
+            }
+            // The hardware waits for it even if every lane is killed.
+            Action::Message(_) => self.steps(effect, guard)?,
             // What a discarded pixel loads can only reach its neighbours' derivatives.
             action => self.steps(effect, if action.is_visible() || !self.is_sampled() { live } else { guard })?,
         };

@@ -60,6 +60,9 @@ impl Follower<'_> {
     }
 
     pub(super) fn access(&mut self, inst: &Inst) -> Result<(), Fault> {
+        if inst.is("buffer_wbinvl1") {
+            self.recorder.invalidate(self.state.path);
+        }
         let Some(access) = inst.access() else { return Ok(()) };
         if [Field::Gds, Field::Lds, Field::R128, Field::Tfe, Field::Lwe].iter().any(|&field| inst.has(field)) {
             return Err("it has an option that is not modelled".into());
@@ -125,6 +128,12 @@ impl Follower<'_> {
         vec![self.values().named(Leaf::Across(Some(inst[Field::Offset] as u16), value, lanes))]
     }
 
+    /// In local and scratch memory, the range of a base is checked before an offset is added to it.
+    fn require_not_negative(&mut self, base: Term) {
+        let (guard, is_positive) = (self.guard(), self.values().with(Prim::SGe, base, 0));
+        self.recorder.require(guard, is_positive, "it adds an offset to a base that may be negative");
+    }
+
     fn local(&mut self, inst: &Inst, access: Access) -> Vec<Term> {
         let (base, guard, limit) = (self.field(inst, Field::Address)[0], self.guard(), self.state.get(Code::M0));
         let data = [Field::Src0, Field::Src1].map(|field| self.field(inst, field));
@@ -132,8 +141,7 @@ impl Follower<'_> {
         let is_lifted = self.values().with(Prim::Eq, limit, TRUE);
         self.recorder.require(guard, is_lifted, "M0 may limit local memory");
         if parts.iter().any(|part| part.0 > 0) {
-            let is_positive = self.values().with(Prim::SGe, base, 0);
-            self.recorder.require(guard, is_positive, "it adds an offset to a base that may be negative");
+            self.require_not_negative(base);
         }
         let part = |(offset, data): (u32, Vec<Term>)| {
             let address = self.values().with(Prim::Add, base, offset);
@@ -187,10 +195,13 @@ impl Follower<'_> {
         let [base, address, uniform] = [Field::Base, Field::Address, Field::Src0].map(|field| self.field(inst, field));
         let zero = self.values().constant(0);
         let index = if inst.has(Field::Idxen) { address[0] } else { zero };
-        let offset = if inst.has(Field::Offen) { address[address.len() - 1] } else { zero };
-        let offset = self.values().with(Prim::Add, offset, inst[Field::Offset]);
+        let register = if inst.has(Field::Offen) { address[address.len() - 1] } else { zero };
+        let offset = self.values().with(Prim::Add, register, inst[Field::Offset]);
         // Only a single word is known to stay the lane's own, and the scalar offset counts the bytes of all lanes.
         let is_own = inst.buffer_route() == RAW && access.words == 1 && uniform[0] == zero && self.is_scratch(&base);
+        if is_own && inst.has(Field::Offset) {
+            self.require_not_negative(register);
+        }
         if let Some(bytes) = self.listing.binary.config.map(|config| config.launch.scratch_bytes).filter(|_| is_own) {
             let (guard, is_outside) =
                 (self.guard(), self.values().with(Prim::UGe, offset, bytes.next_multiple_of(Width::Word as u32)));

@@ -185,7 +185,12 @@ impl Follower<'_> {
     fn instruction(&mut self, at: Position) -> Result<Vec<(Position, State)>, Fault> {
         let inst = &self.listing.program[at];
         match inst.format {
-            _ if inst.is("s_endpgm") => return Ok(Vec::new()),
+            _ if inst.is("s_endpgm") => {
+                if self.recorder.outline.launch.geometry && self.listing.returns.is_some() {
+                    self.forbid("a geometry shader's wavefront may end without saying that it is done");
+                }
+                return Ok(Vec::new());
+            }
             _ if inst.is("s_setpc_b64") => return self.leave_function(inst).map(|()| Vec::new()),
             _ if inst.jump().is_some() => return Ok(self.branch(inst, at)),
             Format::Sopp => self.signal(inst)?,
