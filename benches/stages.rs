@@ -1,4 +1,5 @@
-//! Times each stage, on the sample shaders and on one shader at two sizes. Run it with `cargo bench`.
+//! Times each stage, on the sample shaders, on one shader at two sizes, and on chains of branches and of early returns at four.
+//! Run it with `cargo bench`.
 
 use radsat::internal::{Stage, profiled};
 use radsat::{Level, Options, Source};
@@ -34,6 +35,24 @@ fn lit_by(lights: usize) -> Source {
     Source::new("lights.frag", text)
 }
 
+/// What each step of a chain does, by the chain's name.
+const CHAINS: [(&str, &str); 2] = [
+    ("branches", "if (a.x > u[N].x) a += textureLod(t, a.yz, 0.0); else a.x *= u[N].y;"),
+    ("returns", "if (a.x > u[N].x) return a; a = a * u[N] + 0.5;"),
+];
+
+fn chain(step: &str, steps: usize) -> Source {
+    let text = format!(
+        "#version 450
+         layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;
+         layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform U {{ vec4 u[{steps}]; }};
+         vec4 f() {{ vec4 a = v; {} return a; }}
+         void main() {{ o = f(); }}",
+        (0..steps).map(|n| step.replace('N', &n.to_string()) + "\n").collect::<String>()
+    );
+    Source::new("chain.frag", text)
+}
+
 /// The most memory that the process has held, where the system says.
 fn peak_megabytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -65,5 +84,10 @@ fn main() {
     }
     for (lights, chip) in itertools::iproduct!([LIGHTS, 10 * LIGHTS], ["pitcairn", "cypress"]) {
         measure(&format!("{lights} lights"), &[lit_by(lights)], chip, Level::Search);
+    }
+    let settings =
+        itertools::iproduct!(CHAINS, ["cypress", "pitcairn"], [Level::Greedy, Level::Search], [75, 150, 300, 600]);
+    for ((name, step), chip, level, steps) in settings {
+        measure(&format!("{steps} {name}"), &[chain(step, steps)], chip, level);
     }
 }

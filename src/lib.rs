@@ -20,6 +20,7 @@
 
 mod binaries;
 mod bitcode;
+mod blame;
 mod check;
 mod error;
 mod explain;

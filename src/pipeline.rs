@@ -3,12 +3,12 @@
 use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
-    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, gym, output, proof, r600, report, si,
-    workbench,
+    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, blame, gym, output, proof, r600, report,
+    si, workbench,
 };
 use itertools::Itertools;
-use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate};
-use radsat_extract::{Effort, ExtractError, summed_egraph};
+use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate_until};
+use radsat_extract::{Deadline, Effort, ExtractError, summed_egraph};
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
@@ -84,8 +84,9 @@ pub(crate) fn search_and_prove<T>(
     extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
 ) -> Result<(T, Replay, Saturated), Error> {
     let (function, effort) = (&unit.function, effort(options));
-    let (graph, extracted) =
-        with_selection(unit, rules, options, device, |decided, selection| extract(decided, selection, effort))?;
+    let (graph, extracted) = with_selection(unit, rules, options, device, effort.deadline, |decided, selection| {
+        extract(decided, selection, effort)
+    })?;
     let replay = options
         .timed(Stage::Replay, || radsat_verify::replay(function, &graph.certificate, rules))
         .map_err(|error| faulty(unit, error))?;
@@ -101,7 +102,8 @@ pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Erro
     };
     let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
     let rules = &workbench::rules_for(options)?;
-    with_selection(unit, rules, options, device, sum).map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
+    with_selection(unit, rules, options, device, Deadline::NEVER, sum)
+        .map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
 }
 
 /// Saturates, selects instructions, and hands them to a search.
@@ -110,11 +112,14 @@ fn with_selection<T>(
     rules: &IndexVec<RuleId, Rule>,
     options: &Options,
     device: Device,
+    deadline: Deadline,
     search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
 ) -> Result<(Saturated, T), Error> {
-    let attempt = |budget| {
+    let attempt = |budget, deadline: Deadline| {
         let budget = Budget { times_rules: options.profile.is_some(), ..budget };
-        let graph = options.timed(Stage::Saturate, || saturate(&unit.function, rules, device, budget));
+        let graph = options.timed(Stage::Saturate, || {
+            saturate_until(&unit.function, rules, device, budget, &|| deadline.has_passed())
+        });
         if let Some(profile) = &options.profile {
             rules
                 .iter()
@@ -123,11 +128,21 @@ fn with_selection<T>(
         }
         let decided = graph.decided(&unit.function);
         let selection = options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
-        options.timed(Stage::Search, || search(&decided, &selection)).map(|found| (graph, found))
+        match options.timed(Stage::Search, || search(&decided, &selection)) {
+            Ok(found) => Ok((graph, found)),
+            Err(error) => {
+                // Exploring can tangle values of different arms so that no start is found, where the source's own shape
+                // has one. And a graph that was cut short may lack the simplifications that make its code fit.
+                let is_tangled = matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
+                let may_retry = is_tangled && budget.explore_rounds > 0 || graph.statistics.stop == Stop::TimeLimit;
+                Err((blame::located(unit, &graph, &selection, error), may_retry))
+            }
+        }
     };
-    // Exploring can tangle values of different arms so that no start is found; the source's own shape has one.
-    let retry = |error| if error == ExtractError::NoCover { attempt(Budget::NO_EXPLORING) } else { Err(error) };
-    attempt(budget(&unit.function, options.level)).or_else(retry).map_err(|error| refused(unit, error))
+    match attempt(budget(&unit.function, options.level), deadline) {
+        Err((_, true)) => attempt(Budget::NO_EXPLORING, Deadline::NEVER).map_err(|failure| failure.0),
+        result => result.map_err(|failure| failure.0),
+    }
 }
 
 pub(crate) fn budget(function: &Function, level: Level) -> Budget {
@@ -142,14 +157,15 @@ pub(crate) fn budget(function: &Function, level: Level) -> Budget {
 fn effort(options: &Options) -> Effort<'_> {
     let extractor = options.resolved_extractor();
     let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000 / options.haste) } else { (0, 0) };
-    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let time = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let deadline = Deadline { time, monitor: options.monitor.as_deref() };
     let (rounds, bound_work) = match options.level {
         Level::Greedy => (0, 200_000),
         Level::Search => (0, 3_000_000),
-        Level::Exact => (if deadline.is_some() { usize::MAX } else { EXACT_ROUNDS }, 3_000_000),
+        Level::Exact => (if time.is_some() { usize::MAX } else { EXACT_ROUNDS }, 3_000_000),
     };
-    let (rounds, monitor) = (if runs > 0 { rounds } else { 0 }, options.monitor.as_deref());
-    Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline, monitor }
+    let rounds = if runs > 0 { rounds } else { 0 };
+    Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline }
 }
 
 /// What a report says whatever the family.

@@ -71,7 +71,7 @@ pub struct FunctionReport {
     pub assumptions: Vec<String>,
     /// No rule could add to the e-graph.
     pub saturated: bool,
-    /// Why saturation ended: `saturated`, `round-limit` or `node-limit`.
+    /// Why saturation ended: `saturated`, `round-limit`, `node-limit` or `time-limit`.
     pub stop_reason: String,
     pub egraph_nodes: usize,
     /// ALU groups, and the slots that they fill. On Southern Islands both count the ALU instructions.

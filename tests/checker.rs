@@ -152,3 +152,49 @@ fn a_branch_that_a_permission_decides_is_checked_and_graded() {
     certificate.decisions.values_mut().for_each(|mask| *mask = !*mask);
     assert!(radsat_verify::replay(&case.unit.function, &certificate, builtin_rules()).is_err());
 }
+
+#[test]
+fn a_write_that_may_pass_a_fence_is_caught() {
+    let text = "define amdgpu_kernel void @main(ptr addrspace(1) %data, ptr addrspace(1) %flag, i32 %x) {
+        store i32 %x, ptr addrspace(1) %data
+        fence seq_cst
+        store atomic i32 1, ptr addrspace(1) %flag monotonic, align 4
+        ret void
+    }";
+    let case = Case::llvm(text, "redwood");
+    let weakenings: [fn(&mut Cf); 2] = [
+        |cf| *cf = if cf.is(Control::WaitAck) { Cf::control(Control::Nop) } else { cf.clone() },
+        |cf| {
+            if let Cf::Rat(rat) = cf {
+                rat.acknowledged = false;
+            }
+        },
+    ];
+    for weaken in weakenings {
+        let mut program = case.program();
+        program.cf.iter_mut().for_each(weaken);
+        let weakened = Binary { code: encode(&program, case.chip.generation), ..case.compiled.binary.clone() };
+        assert!(check(&case, &weakened).unwrap_err().contains("fence"));
+    }
+}
+
+#[test]
+fn an_operation_that_nothing_computes_is_named_with_its_line() {
+    let text = "define amdgpu_kernel void @main(ptr addrspace(1) %out, i32 %a, i32 %b) {
+        %sum = add i32 %a, %b
+        %quotient = udiv i32 %sum, %b
+        %r = xor i32 %quotient, %a
+        store i32 %r, ptr addrspace(1) %out
+        ret void
+    }";
+    let (source, no_rules) = (Source::new("test.ll", text), Default::default());
+    let unit = |chip| read(&source, &options(chip)).unwrap().remove(0);
+    let tahiti = radsat_isa::si::Chip::named("tahiti").unwrap();
+    let errors = [
+        compile_function(&unit("redwood"), &no_rules, &options("redwood"), 0).err(),
+        radsat::internal::compile_si_function(&unit("tahiti"), &no_rules, &options("tahiti"), tahiti, 0).err(),
+    ];
+    for message in errors.map(|error| error.unwrap().to_string()) {
+        assert!(message.starts_with("test.ll:3: ") && message.contains("compute `(udiv"), "{message}");
+    }
+}

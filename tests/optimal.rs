@@ -8,7 +8,7 @@ use itertools::Itertools;
 use radsat::{Level, Source};
 use radsat_egraph::{Budget, Choice, Goal, Selection, builtin_rules, saturate};
 use radsat_extract::gym::Extractor;
-use radsat_extract::{Effort, Objective, extract};
+use radsat_extract::{Deadline, Effort, Objective, extract};
 use radsat_ir::Input;
 use radsat_isa::r600::table::Slots;
 use radsat_isa::{Chip, Device, Target};
@@ -123,8 +123,8 @@ fn the_bound_and_optimality_agree_with_an_exhaustive_search() {
         }
         let groups = covers.iter().filter_map(|cover| fewest_groups(target, cover, &roots)).min().unwrap();
         let least = objective.model.group * groups as f64 + objective.model.clause + objective.model.control;
-        let (extractor, deadline, monitor) = (Extractor::Annealing, None, None);
-        let effort = Effort { extractor, runs: 1, work: 20_000, rounds: 2, bound_work: 100_000, deadline, monitor };
+        let (extractor, deadline) = (Extractor::Annealing, Deadline::NEVER);
+        let effort = Effort { extractor, runs: 1, work: 20_000, rounds: 2, bound_work: 100_000, deadline };
         let found = extract(&function, &selection, target, &objective, effort).unwrap();
         assert!(
             found.lower_bound <= least && least <= found.cost,
@@ -175,8 +175,6 @@ fn the_bytes_do_not_depend_on_the_threads() {
 #[test]
 fn an_interrupt_keeps_the_best_proved_code() {
     let folder = Folder::with(&[("a.frag", include_str!("../corpus/shaders/fxaa.frag"))]);
-    // That leaves the proofs in the cache, since z3 would take the signal for itself.
-    folder.ok("compile a.frag --target cypress");
     let mut child =
         folder.radsat("compile a.frag --target cypress -O3 --time-limit 3000 --report a.json").spawn().unwrap();
     let handles_interrupts = || {

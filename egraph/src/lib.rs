@@ -13,5 +13,5 @@ mod select;
 mod supersede;
 
 pub use rules::{RULE_FILES, builtin_rules, is_meant_for};
-pub use saturate::{Budget, RuleWork, Saturated, Statistics, Stop, saturate};
-pub use select::{Choice, Goal, Selection, r600, si};
+pub use saturate::{Budget, RuleWork, Saturated, Statistics, Stop, saturate, saturate_until};
+pub use select::{Choice, Culprit, Goal, Obstacle, Selection, r600, si};

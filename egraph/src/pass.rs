@@ -24,6 +24,9 @@ pub struct Pass<'r> {
     pub supersedes: bool,
     /// How long each rule has taken to match, if that is wanted.
     pub times: Option<FxHashMap<RuleId, Duration>>,
+    /// Once this is true no rule is matched, although constants still fold.
+    is_late: &'r dyn Fn() -> bool,
+    pub was_cut_short: bool,
 }
 
 /// A step that has been found but not yet taken.
@@ -47,7 +50,13 @@ impl<'r> Pass<'r> {
             by_root,
             fingerprints: Vec::new(),
             times: is_timed.then(FxHashMap::default),
+            is_late: &|| false,
+            was_cut_short: false,
         }
+    }
+
+    pub fn until(self, is_late: &'r dyn Fn() -> bool) -> Self {
+        Pass { is_late, ..self }
     }
 
     /// The classes at which something may match that did not last time.
@@ -77,6 +86,10 @@ impl<'r> Pass<'r> {
             }
             if let Some(folded) = fold(view, id) {
                 found.push(folded);
+                continue;
+            }
+            self.was_cut_short = self.was_cut_short || (self.is_late)();
+            if self.was_cut_short {
                 continue;
             }
             let first = found.len();

@@ -41,11 +41,12 @@ pub enum Stop {
     Saturated,
     RoundLimit,
     NodeLimit,
+    TimeLimit,
 }
 
 impl Stop {
     pub fn name(self) -> &'static str {
-        ["saturated", "round-limit", "node-limit"][self as usize]
+        ["saturated", "round-limit", "node-limit", "time-limit"][self as usize]
     }
 }
 
@@ -125,14 +126,25 @@ pub(crate) fn term(id: Id) -> Term {
 }
 
 pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Device, budget: Budget) -> Saturated {
+    saturate_until(function, rules, device, budget, &|| false)
+}
+
+/// Once `is_late` says so, only the rules that offer and lower are applied, without which there may be no instructions.
+pub fn saturate_until(
+    function: &Function,
+    rules: &IndexVec<RuleId, Rule>,
+    device: Device,
+    budget: Budget,
+    is_late: &dyn Fn() -> bool,
+) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
     let suits = suits(device, function.signature.launch.mode);
     let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule), budget.times_rules);
     let mut simplify = [
-        pass(|rule| rule.phase == Phase::Simplify && rule.wins),
-        pass(|rule| rule.phase == Phase::Simplify && !rule.wins),
+        pass(|rule| rule.phase == Phase::Simplify && rule.wins).until(is_late),
+        pass(|rule| rule.phase == Phase::Simplify && !rule.wins).until(is_late),
     ];
-    let mut explore = pass(|rule| rule.phase == Phase::Explore);
+    let mut explore = pass(|rule| rule.phase == Phase::Explore).until(is_late);
     let mut offer = pass(|rule| rule.phase == Phase::Offer);
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     // Simplifying is meant to shrink terms, but a limit keeps a faulty rule from filling the memory.
@@ -161,6 +173,9 @@ pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Dev
         if !graph.round(&mut lower, usize::MAX) {
             break;
         }
+    }
+    if simplify.iter().chain([&explore]).any(|pass| pass.was_cut_short) {
+        graph.statistics.stop = Stop::TimeLimit;
     }
     graph.certificate.decisions = graph.decisions(function);
     let nodes = graph.egraph.nodes().iter();

@@ -1,5 +1,6 @@
 //! Covers chosen by counting, without the packer: a greedy one, and a quick annealing of it.
 
+use crate::Deadline;
 use crate::layout::{BlockId, Layout};
 use crate::plan::Cover;
 use crate::problem::{Definition, Problem};
@@ -24,7 +25,7 @@ pub struct Taste {
 
 pub fn is_possible<T>(choice: &Choice, problem: &Problem<T>, layout: &Layout) -> bool {
     match *choice {
-        Choice::Merge { test, .. } => layout.branches.iter().any(|branch| branch.test == test),
+        Choice::Merge { test, .. } => !layout.branches(test).is_empty(),
         Choice::Var(var) => problem.definitions[var].is_some(),
         _ => true,
     }
@@ -92,7 +93,7 @@ impl<'p, 'a, T> Settler<'p, 'a, T> {
                 let in_scope = |arms: [BlockId; 2]| {
                     operands.clone().zip(arms).all(|(price, arm)| (price.begins..=price.lasts).contains(&arm))
                 };
-                let branch = layout.branches.iter().find(|branch| branch.test == test && in_scope(branch.arms))?;
+                let branch = layout.branches(test).iter().find(|branch| in_scope(branch.arms))?;
                 Price { area: MERGE_DISCOUNT * all.area, depth: MERGE_DISCOUNT * all.depth, ..from(branch.join) }
             }
             _ => {
@@ -106,12 +107,14 @@ impl<'p, 'a, T> Settler<'p, 'a, T> {
 
     /// How long a value lasts, given the merges that can carry it out of arms. Inner branches come first.
     fn extended(&self, goal: Goal, lasts: BlockId) -> BlockId {
-        let branches = self.layout.branches.iter().filter(|_| self.problem.has_exits[goal]);
-        branches.fold(lasts, |lasts, branch| {
-            let leaves = |(test, arms): (Goal, [Goal; 2])| {
-                test == branch.test && (0..2).any(|n| arms[n] == goal && branch.arms[n] == lasts)
-            };
-            if self.problem.exits(goal).any(leaves) { self.layout.blocks[branch.join].last_dominated } else { lasts }
+        if !self.problem.has_exits[goal] {
+            return lasts;
+        }
+        let exits = self.problem.exits(goal);
+        let merges = exits.flat_map(|(test, arms)| self.layout.branches(test).iter().map(move |branch| (branch, arms)));
+        merges.sorted_by_key(|(branch, _)| branch.join).fold(lasts, |lasts, (branch, arms)| {
+            let leaves = (0..2).any(|n| arms[n] == goal && branch.arms[n] == lasts);
+            if leaves { self.layout.blocks[branch.join].last_dominated } else { lasts }
         })
     }
 
@@ -327,11 +330,11 @@ impl Counter<'_, '_> {
     }
 
     /// Anneals a cover against the estimate. `work` counts visits of goals.
-    pub fn anneal(&mut self, cover: &mut Cover, depth_scale: f64, work: usize, random: &mut Rng) {
+    pub fn anneal(&mut self, cover: &mut Cover, depth_scale: f64, work: usize, random: &mut Rng, deadline: Deadline) {
         let mut open = self.open_goals(cover);
         let Some(mut energy) = self.estimate(cover, depth_scale) else { return };
         let steps = (work / self.live.len().max(1)).min(60 * open.len());
-        for step in 0..steps {
+        for step in (0..steps).take_while(|_| !deadline.has_passed()) {
             let undo = if open.is_empty() { return } else { self.mutate(cover, &open, random) };
             if undo.is_empty() {
                 continue;

@@ -13,7 +13,22 @@ pub trait Monitor: Send + Sync + std::panic::RefUnwindSafe + std::fmt::Debug {
     fn progress(&self, cost: f64, lower_bound: f64);
 }
 
-/// Only the deadline and the monitor make the result depend on the machine.
+/// When work should end with the best that it has: at a time, or at a monitor's word.
+#[derive(Clone, Copy, Debug)]
+pub struct Deadline<'m> {
+    pub time: Option<Instant>,
+    pub monitor: Option<&'m dyn Monitor>,
+}
+
+impl Deadline<'_> {
+    pub const NEVER: Deadline<'static> = Deadline { time: None, monitor: None };
+
+    pub fn has_passed(self) -> bool {
+        self.time.is_some_and(|time| Instant::now() >= time) || self.monitor.is_some_and(Monitor::is_interrupted)
+    }
+}
+
+/// Only the deadline makes the result depend on the machine.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort<'m> {
     pub extractor: Extractor,
@@ -25,25 +40,23 @@ pub struct Effort<'m> {
     pub rounds: usize,
     /// How many choices one search for a lower bound may visit.
     pub bound_work: usize,
-    pub deadline: Option<Instant>,
-    pub monitor: Option<&'m dyn Monitor>,
+    pub deadline: Deadline<'m>,
 }
 
-impl Effort<'_> {
+impl<'m> Effort<'m> {
     pub(crate) fn is_late(self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            || self.monitor.is_some_and(Monitor::is_interrupted)
+        self.deadline.has_passed()
     }
 
     pub(crate) fn report(self, cost: f64, lower_bound: f64) {
-        self.monitor.inspect(|monitor| monitor.progress(cost, lower_bound));
+        self.deadline.monitor.inspect(|monitor| monitor.progress(cost, lower_bound));
     }
 
     /// The limits of the first of so many runs of MaxSAT, which may together take most of the time that is left.
-    pub(crate) fn limits(self, runs: usize) -> Limits {
+    pub(crate) fn limits(self, runs: usize) -> Limits<'m> {
         let (now, share) = (Instant::now(), 0.8 / runs as f64);
-        let deadline = self.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(share));
-        Limits { visits: 200_000, steps: MAXSAT_STEPS, deadline }
+        let time = self.deadline.time.map(|time| now + time.saturating_duration_since(now).mul_f64(share));
+        Limits { visits: 200_000, steps: MAXSAT_STEPS, deadline: Deadline { time, ..self.deadline } }
     }
 
     /// The effort of one of the further rounds, each of which is longer than the last, up to a point.

@@ -1,11 +1,16 @@
 //! Why a search gives no code.
 
+use radsat_egraph::Obstacle;
 use radsat_isa::r600::code::FIRST_TEMPORARY;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExtractError {
     #[error("no way was found to compute it with this chip's instructions")]
-    NoCover,
+    NoCover(Obstacle),
+    #[error("its instructions could not be put in any order, which is a fault in radsat")]
+    NoSchedule,
+    #[error("a branch jumps over more than 128 KiB of code, which is the limit")]
+    FarBranch,
     #[error("it needs {0} registers, and the chip has {FIRST_TEMPORARY}")]
     Registers(u32),
     #[error("its cost under the model is negative or not finite")]

@@ -6,6 +6,7 @@ use radsat_egraph::Goal;
 use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
 use radsat_ir::{Index, IndexVec, index_type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::ops::RangeInclusive;
 
 index_type! {
@@ -71,7 +72,6 @@ struct Region {
 }
 
 pub struct Branch {
-    pub test: Goal,
     /// The last block of each arm. That of a second arm that runs early is the block before the branch.
     pub arms: [BlockId; 2],
     pub join: BlockId,
@@ -87,7 +87,8 @@ pub struct Cycle {
 
 pub struct Layout<'a> {
     pub blocks: IndexVec<BlockId, Block<'a>>,
-    pub branches: Vec<Branch>,
+    /// The branches that are kept, by their tests. Each comes after those inside it.
+    branches: FxHashMap<Goal, SmallVec<[Branch; 1]>>,
     pub cycles: FxHashMap<StmtId, Cycle>,
     pub homes: FxHashMap<StmtId, BlockId>,
     regions: IndexVec<RegionId, Region>,
@@ -187,7 +188,7 @@ impl<'a, T> Builder<'_, 'a, T> {
             // The arm is one block, so the branches inside it become selects.
             let arm = self.next(End::Predicate(test), before, before, 1.0, Some(region));
             let join = self.next(End::Unpredicate, before, before, 1.0, self.layout.blocks[before].region);
-            return self.layout.branches.push(Branch { test, arms: [arm, before], join });
+            return self.layout.branches.entry(test).or_default().push(Branch { arms: [arm, before], join });
         }
         self.next(End::Branch(test), before, before, share, Some(region));
         self.sequence(first);
@@ -200,7 +201,7 @@ impl<'a, T> Builder<'_, 'a, T> {
             self.layout.regions[region].kind = RegionKind::Arm(start..=arms[1]);
         }
         let join = self.next(End::Join, before, before, 1.0, self.layout.blocks[before].region);
-        self.layout.branches.push(Branch { test, arms, join });
+        self.layout.branches.entry(test).or_default().push(Branch { arms, join });
     }
 
     fn cycle(&mut self, cycle: &'a Loop, shape: Shape) {
@@ -237,7 +238,7 @@ impl<'a> Layout<'a> {
         let blocks = [entry].into_iter().collect();
         let layout = Layout {
             blocks,
-            branches: Vec::new(),
+            branches: FxHashMap::default(),
             cycles: FxHashMap::default(),
             homes: FxHashMap::default(),
             regions: IndexVec::default(),
@@ -251,6 +252,11 @@ impl<'a> Layout<'a> {
             blocks[dominator].last_dominated = blocks[dominator].last_dominated.max(last);
         }
         builder.layout
+    }
+
+    /// The kept branches that make a test, in the order of their joins.
+    pub fn branches(&self, test: Goal) -> &[Branch] {
+        self.branches.get(&test).map_or(&[], |branches| branches)
     }
 
     #[inline]

@@ -19,8 +19,9 @@ mod problem;
 mod r600;
 pub mod si;
 mod sum;
+mod trials;
 
 pub use cost::{CostFunction, CostModel, Measure, ModelError, Objective, PRESETS, Score, Tally};
-pub use effort::{Effort, Monitor};
+pub use effort::{Deadline, Effort, Monitor};
 pub use error::ExtractError;
 pub use r600::search::{Extracted, extract, summed_egraph};

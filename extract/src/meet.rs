@@ -148,9 +148,9 @@ pub trait Meet<'p, 'a: 'p>: Sized {
 
     fn merge(&mut self, goal: Goal, test: Goal, arms: [Goal; 2], block: BlockId) -> Option<Met<Self::Operand>> {
         let (layout, was_probing) = (self.context().1, self.progress().is_probing);
-        let branches = layout.branches.iter().filter(|branch| branch.test == test);
-        self.progress().is_probing |= branches.clone().count() > 1;
-        let mut before = branches.filter(|branch| layout.dominates(branch.join, block));
+        let branches = layout.branches(test);
+        self.progress().is_probing |= branches.len() > 1;
+        let mut before = branches.iter().filter(|branch| layout.dominates(branch.join, block));
         let met =
             before.find_map(|branch| Some(Met { operand: self.join(goal, arms, branch)?, earliest: branch.join }));
         self.progress().is_probing = was_probing;

@@ -20,7 +20,7 @@ const SPARE_KEYS: usize = 509;
 pub type Cover = IndexVec<Goal, u16>;
 
 /// How a branch or a loop is laid out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// The branch is kept. Otherwise both arms run, and selects choose between their values.
     pub branches: bool,
@@ -58,6 +58,9 @@ pub struct Plan {
     pub batch: u32,
     /// Empty slots take work from the blocks that follow.
     pub fills_ahead: bool,
+    /// The window moves through the instructions in the source's order, and none is put off. Otherwise it follows each
+    /// chain from its end, which leaves waiting what a long chain of kills or selects needs of another.
+    pub follows_source: bool,
 }
 
 impl Plan {
@@ -65,7 +68,15 @@ impl Plan {
 
     pub fn new(cover: Cover, shapes: IndexVec<Site, Shape>) -> Plan {
         let nudges = IndexVec::filled(Nudge::default(), cover.len() + SPARE_KEYS);
-        Plan { cover, shapes, nudges, window: Plan::UNLIMITED, batch: Plan::UNLIMITED, fills_ahead: true }
+        Plan {
+            cover,
+            shapes,
+            nudges,
+            window: Plan::UNLIMITED,
+            batch: Plan::UNLIMITED,
+            fills_ahead: true,
+            follows_source: false,
+        }
     }
 
     pub fn spare_key(&self, hash: usize) -> Key {
@@ -79,5 +90,6 @@ impl Plan {
         self.cover.copy_from_slice(&other.cover);
         self.nudges.copy_from_slice(&other.nudges);
         (self.window, self.batch, self.fills_ahead) = (other.window, other.batch, other.fills_ahead);
+        self.follows_source = other.follows_source;
     }
 }

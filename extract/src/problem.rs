@@ -1,14 +1,15 @@
 //! What the search is given, with the tables that every evaluation shares.
 
-use crate::{CostModel, Objective};
+use crate::{CostModel, ExtractError, Objective};
 use itertools::Itertools;
-use radsat_egraph::{Choice, Goal, Selection};
+use radsat_egraph::{Choice, Goal, Obstacle, Selection};
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
 use radsat_ir::{Function, Index, IndexVec, Input, Var};
 use radsat_isa::Target;
 use radsat_isa::r600::table::{Row, Slots};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::sync::OnceLock;
 
 /// What one choice takes of the machine.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,6 +78,8 @@ pub struct Problem<'a, T = Target> {
     /// The earlier effects that each must follow, less those that follow from the rest.
     pub follows: IndexVec<StmtId, SmallVec<[StmtId; 2]>>,
     pub has_exits: IndexVec<Goal, bool>,
+    /// Where elaboration first gave up. That is of interest only if no plan works.
+    obstacle: OnceLock<Obstacle>,
 }
 
 impl<'a> Problem<'a> {
@@ -119,6 +122,7 @@ impl<'a, T> Problem<'a, T> {
             operands: IndexVec::filled(SmallVec::new(), count),
             follows: IndexVec::filled(SmallVec::new(), count),
             has_exits: IndexVec::default(),
+            obstacle: OnceLock::new(),
         };
         problem.index_statements();
         problem.has_exits = selection.goals.ids().map(|goal| problem.exits(goal).next().is_some()).collect();
@@ -154,6 +158,19 @@ impl<'a, T> Problem<'a, T> {
                 Stmt::If(_) => {}
             }
         }
+    }
+
+    /// Passes on the result of elaborating something, and remembers a failure.
+    pub fn attempt<R>(&self, obstacle: Obstacle, result: Option<R>) -> Option<R> {
+        if result.is_none() {
+            self.obstacle.get_or_init(|| obstacle);
+        }
+        result
+    }
+
+    /// Why no plan has worked.
+    pub fn failure(&self) -> ExtractError {
+        self.obstacle.get().map_or(ExtractError::NoSchedule, |&obstacle| ExtractError::NoCover(obstacle))
     }
 
     pub fn choices(&self, goal: Goal) -> &'a [Choice] {

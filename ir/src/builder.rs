@@ -5,6 +5,7 @@
 
 use crate::effect::Action;
 use crate::eval::{self, TRUE};
+use crate::origin::{Origin, Origins};
 use crate::program::{Block, Carried, Effect, If, Loop, Signature, Stmt, StmtId};
 use crate::{
     Domain, Function, Index, IndexVec, Input, Liberty, Op, Permits, Prim, Term, Terms, Var, index_type, prune,
@@ -22,6 +23,9 @@ type Slots = IndexVec<Slot, Option<Term>>;
 pub struct Builder {
     /// Float operations are built as their gradual twins.
     pub keeps_denormals: bool,
+    /// The place in the source that is being read.
+    pub origin: Option<Origin>,
+    origins: Origins,
     terms: Terms,
     /// For each term, one more than the highest variable in it.
     newest_var: IndexVec<Term, usize>,
@@ -29,7 +33,6 @@ pub struct Builder {
     current: Block,
     enclosing: Vec<Block>,
     vars: usize,
-    stmts: usize,
     liberties: Vec<(Liberty, Option<Term>)>,
 }
 
@@ -71,6 +74,7 @@ impl Builder {
         if term == self.newest_var.next_id() {
             let own = if let Op::Var(var) = op { var.index() + 1 } else { 0 };
             self.newest_var.add(args.iter().map(|&arg| self.newest_var[arg]).fold(own, usize::max));
+            self.origins.terms.push(self.origin.clone());
         }
         term
     }
@@ -186,8 +190,7 @@ impl Builder {
     }
 
     fn new_stmt(&mut self) -> StmtId {
-        self.stmts += 1;
-        StmtId::new(self.stmts - 1)
+        self.origins.statements.add(self.origin.clone())
     }
 
     /// Appends an effect and returns its results. A pure one that was already made is reused.
@@ -337,8 +340,8 @@ impl Builder {
     /// The function, without the reads, carried variables and terms that nothing needs.
     pub fn finish(self, name: String, signature: Signature, table: Vec<u8>) -> Function {
         assert!(self.enclosing.is_empty(), "a branch or loop is still open");
-        let Builder { terms, current: body, vars, liberties, .. } = self;
-        prune::prune(Function { name, signature, table, terms, body, vars, liberties })
+        let Builder { terms, current: body, vars, liberties, origins, .. } = self;
+        prune::prune(Function { name, signature, table, terms, body, vars, liberties, origins })
     }
 }
 

@@ -11,6 +11,7 @@ pub mod file;
 pub mod interpret;
 pub mod launch;
 pub mod liberty;
+pub mod origin;
 pub mod prim;
 pub mod program;
 pub mod read;

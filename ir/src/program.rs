@@ -5,6 +5,7 @@
 
 use crate::effect::Action;
 use crate::launch::Launch;
+use crate::origin::Origins;
 use crate::{Liberty, Term, Terms, Var, index_type};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -44,6 +45,7 @@ pub struct Function {
     pub vars: usize,
     /// The liberties that its reader took, each with the term that rests on it, if the whole function does not.
     pub liberties: Vec<(Liberty, Option<Term>)>,
+    pub origins: Origins,
 }
 
 /// What surrounds a function's code.
@@ -181,6 +183,15 @@ impl Function {
 }
 
 impl Function {
+    /// An effect or a loop.
+    pub fn statement(&self, id: StmtId) -> Option<&Stmt> {
+        statements(&self.body).into_iter().find(|stmt| match stmt {
+            Stmt::Effect(effect) => effect.id == id,
+            Stmt::Loop(cycle) => cycle.id == id,
+            Stmt::If(_) => false,
+        })
+    }
+
     /// The variables that its statements define.
     pub fn defined_vars(&self) -> impl Iterator<Item = Var> {
         statements(&self.body).into_iter().flat_map(|stmt| match stmt {

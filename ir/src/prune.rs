@@ -15,6 +15,8 @@ pub fn prune(mut function: Function) -> Function {
             pruner.live_vars[var] = live[term];
         }
     }
+    let kept = function.terms.nodes().ids().filter(|&term| live[term]);
+    function.origins.terms = kept.map(|term| function.origins.of_term(term).cloned()).collect();
     pruner.sweep(&mut function.body);
     function.liberties.retain_mut(|(_, term)| {
         let Some(old) = *term else { return true };

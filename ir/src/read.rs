@@ -98,10 +98,21 @@ pub struct Place {
 impl Place {
     /// The place of a byte offset.
     pub fn of(text: &str, offset: usize) -> Place {
-        let before = &text.as_bytes()[..offset.min(text.len())];
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
-        Place { line: line as u32, column: column as u32 }
+        Lines::of(text).place(offset.min(text.len()))
+    }
+}
+
+/// Where each line of a text starts, for finding many places in it.
+pub struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Lines {
+        Lines([0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect())
+    }
+
+    pub fn place(&self, offset: usize) -> Place {
+        let line = self.0.partition_point(|&start| start <= offset);
+        Place { line: line as u32, column: (offset - self.0[line - 1] + 1) as u32 }
     }
 }
 

@@ -214,3 +214,58 @@ fn integer_constants_have_any_width_up_to_the_limit() {
     let too_wide = format!("define i1024 @f() {{ ret i1024 u0x1{} }}", "0".repeat(256));
     assert!(radsat_ir::llvm::read(&too_wide, &OPTIONS).unwrap_err().message.contains("i1024"));
 }
+
+fn nesting(block: &[Stmt]) -> usize {
+    let inner = |stmt: &Stmt| stmt.blocks().into_iter().flatten().map(|inner| 1 + nesting(inner)).max();
+    block.iter().filter_map(inner).max().unwrap_or(0)
+}
+
+/// Step `n` stores its number and leaves for `target`, if the argument is `n` plus the trip.
+fn chain_of_exits(steps: u32, target: &str) -> String {
+    let step = |n| {
+        let (next, arms) = (n + 1, [format!("%exit{n}"), format!("%step{}", n + 1)]);
+        let (test, [first, second]) =
+            if n % 3 == 0 { ("ne", [&arms[1], &arms[0]]) } else { ("eq", [&arms[0], &arms[1]]) };
+        format!(
+            "step{n}: %x{next} = add i32 %x{n}, {next}
+             %c{n} = icmp {test} i32 %key, {n}
+             br i1 %c{n}, label {first}, label {second}
+             exit{n}: %old{n} = atomicrmw add ptr addrspace(1) %out, i32 %x{next} monotonic
+             br label %{target}\n"
+        )
+    };
+    let chain: String = (0..steps).map(step).collect();
+    format!(
+        "entry: store i32 0, ptr addrspace(1) %out
+         br label %loop
+         loop: %x0 = phi i32 [0, %entry], [%trip, %again]
+         %key = sub i32 %n, %x0
+         br label %step0
+         {chain}step{steps}: %old = atomicrmw add ptr addrspace(1) %out, i32 100000 monotonic
+         br label %again
+         again: %trip = add i32 %x0, 1
+         %more = icmp ult i32 %trip, 2
+         br i1 %more, label %loop, label %end
+         end:"
+    )
+}
+
+#[test]
+fn a_long_chain_of_exits_does_not_nest() {
+    const STEPS: u32 = 30;
+    for target in ["again", "end"] {
+        let function = kernel("i32 %n", &chain_of_exits(STEPS, target), "");
+        assert!(nesting(&function.body) <= 10, "{function}");
+        for n in 0..STEPS + 2 {
+            let mut expected = 0;
+            for trip in 0..2 {
+                let exit = n.checked_sub(trip).filter(|&key| key < STEPS);
+                expected += exit.map_or(100_000, |key| trip + (key + 1) * (key + 2) / 2);
+                if exit.is_some() && target == "end" {
+                    break;
+                }
+            }
+            assert_eq!(run(&function, &[n], 1), [expected], "{n}, leaving for {target}");
+        }
+    }
+}

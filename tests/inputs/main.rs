@@ -1,5 +1,7 @@
 //! Input as people have it, the limits on it, and the command line among other programs.
 
+#[cfg(feature = "glsl")]
+mod chains;
 #[path = "../folder/mod.rs"]
 mod folder;
 mod forms;

@@ -143,6 +143,8 @@ impl Prover {
         // To z3 a timeout of zero is none at all.
         parameters.set_u32("timeout", self.timeout.as_millis().try_into().unwrap_or(u32::MAX).max(1));
         self.megabytes.inspect(|&limit| parameters.set_u32("max_memory", limit));
+        // Ctrl-C ends a search, whose result must still be proved.
+        parameters.set_bool("ctrl_c", false);
         solver.set_params(&parameters);
         solver.from_string(&*query.text);
         solver

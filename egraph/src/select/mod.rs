@@ -4,13 +4,16 @@
 //! may carry a negation; its *choices* are the ways to meet it. So operand modifiers, clamps, kill forms, address
 //! offsets and the unit that computes a value are all choices that extraction weighs.
 
+mod blame;
 pub mod r600;
 pub mod si;
+
+pub use blame::{Culprit, Obstacle};
 
 use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::program::{Stmt, StmtId, statements};
-use radsat_ir::{Function, IndexVec, Input, Term, Var, index_type};
+use radsat_ir::{Function, Index, IndexVec, Input, Term, Var, index_type};
 use radsat_isa::Device;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -67,20 +70,26 @@ pub struct Selection {
     pub carried: FxHashMap<Var, [Goal; 2]>,
     /// Each term is the same in every lane.
     pub is_uniform: IndexVec<Term, bool>,
+    /// The class that each goal wants, if it wants one.
+    classes: IndexVec<Goal, Option<Id>>,
     tests: FxHashMap<(Term, bool), Goal>,
     pub return_slot: Option<Goal>,
     /// Where each goal's value lies, on Southern Islands.
     pub banks: IndexVec<Goal, si::Bank>,
-    /// The place of each goal among the source's terms, if it has one, on Southern Islands.
+    /// The place of each goal among the source's terms, or `u32::MAX` if it has none.
     pub ranks: IndexVec<Goal, u32>,
 }
 
 impl Selection {
     pub fn new(function: &Function, graph: &Saturated, device: Device) -> Selection {
-        match device {
+        let selection = match device {
             Device::R600(target) => r600::select(function, graph, target),
             Device::Si(_) => si::select(function, graph),
-        }
+        };
+        let ranks: FxHashMap<Id, u32> =
+            graph.classes.entries().rev().map(|(term, &id)| (graph.successor(id), term.index() as u32)).collect();
+        let rank = |class: &Option<Id>| class.and_then(|id| ranks.get(&id).copied()).unwrap_or(u32::MAX);
+        Selection { ranks: selection.classes.iter().map(rank).collect(), ..selection }
     }
 
     /// The goal of a condition that is true when the mask of a branch or a loop has this value.

@@ -49,6 +49,7 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
     }
     let unexplored = graph.unexplored();
     selection.is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
+    selection.classes = selector.wanted.iter().map(|want| Some(want.0)).collect();
     for node in function.terms.nodes().iter() {
         let is_leaf_uniform = matches!(node.op, Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..));
         let all = is_leaf_uniform && node.args.iter().all(|&arg| selection.is_uniform[arg]);

@@ -5,6 +5,7 @@
 //! and to each of them, and repeat until the chain is free.
 
 use super::task::{Action, ActionId, Fact, Task};
+use crate::Effort;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use radsat_ir::IndexVec;
@@ -128,13 +129,15 @@ impl<'t> Heights<'t> {
     }
 }
 
-/// As many landmarks as so many visits of actions find. Their costs add up to a lower bound.
-pub fn landmarks(task: &Task, cost: impl Fn(&Action) -> f64, most_visits: usize) -> Vec<Landmark> {
+/// As many landmarks as the effort allows. Their costs add up to a lower bound.
+pub fn landmarks(task: &Task, cost: impl Fn(&Action) -> f64, effort: Effort) -> Vec<Landmark> {
     let mut costs: IndexVec<ActionId, f64> = task.actions.iter().map(cost).collect();
     let mut heights = Heights::new(task, |id, height| height + costs[id]);
     let (mut zones, mut found) = (IndexVec::filled(0, task.subjects.len()), Vec::new());
     heights.visits = 0;
-    while let Some(root) = heights.highest_root().filter(|&root| heights.of[root] > 0.0 && heights.visits < most_visits)
+    while let Some(root) = heights
+        .highest_root()
+        .filter(|&root| heights.of[root] > 0.0 && heights.visits < effort.bound_work && !effort.is_late())
     {
         let actions = heights.cut(root, &costs, &mut zones, found.len() as u32 + 1);
         let Some(cost) = actions.iter().map(|&id| costs[id]).reduce(f64::min).filter(|&cost| cost > 0.0) else { break };
@@ -168,13 +171,17 @@ pub fn tails(task: &Task, length: impl Fn(&Action) -> u32) -> IndexVec<Fact, u32
 
 /// The actions, among those that pass a test, that every solution takes.
 ///
-/// It is the greatest fixed point of: a fact needs whatever all of its makers are or need.
-pub fn indispensable(task: &Task, is_wanted: impl Fn(&Action) -> bool) -> Vec<ActionId> {
+/// It is the greatest fixed point of: a fact needs whatever all of its makers are or need. Short of that point nothing is
+/// known, so none is given if the deadline comes first.
+pub fn indispensable(task: &Task, is_wanted: impl Fn(&Action) -> bool, effort: Effort) -> Vec<ActionId> {
     let wanted: Vec<ActionId> = task.actions.ids().filter(|&id| is_wanted(&task.actions[id])).collect();
     let mut needs: IndexVec<Fact, Option<FixedBitSet>> = IndexVec::filled(None, task.subjects.len());
     let mut work: VecDeque<ActionId> = task.actions.ids().filter(|&id| task.actions[id].needs.is_empty()).collect();
     let mut is_queued = IndexVec::<ActionId, _>::filled(false, task.actions.len());
     while let Some(id) = work.pop_front() {
+        if effort.is_late() {
+            return Vec::new();
+        }
         let (action, mut own) = (&task.actions[id], FixedBitSet::with_capacity(wanted.len()));
         is_queued[id] = false;
         if action.needs.iter().try_for_each(|&need| needs[need].as_ref().map(|set| own.union_with(set))).is_none() {

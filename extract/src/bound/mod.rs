@@ -9,6 +9,7 @@ pub mod r600;
 pub mod si;
 pub mod task;
 
+use crate::Effort;
 use crate::gym::{self, Class, Extractor, Graph, Limits, Node};
 use crate::problem::{Definition, Problem};
 use landmarks::{Heights, indispensable};
@@ -33,6 +34,9 @@ impl Layer {
 
     /// What MaxSAT can show, within its limits, that a sum of costs is at least.
     pub fn least_sum(&self, cost: impl Fn(&Action) -> f64, limits: Limits) -> f64 {
+        if limits.deadline.has_passed() {
+            return 0.0;
+        }
         let (class, cost) = (|fact: &Fact| Class::new(fact.index()), self.own(cost));
         let (classes, roots) =
             (IndexVec::filled(Vec::new(), self.task.subjects.len()), self.task.roots.iter().map(class));
@@ -53,8 +57,8 @@ impl Layer {
 pub struct Survey<'p, 'a, T> {
     pub problem: &'p Problem<'a, T>,
     is_vliw: bool,
-    /// How many actions one search for landmarks may visit.
-    pub visits: usize,
+    /// Whatever its limits cut short only leaves the bound lower.
+    pub effort: Effort<'p>,
     fetched: FxHashSet<StmtId>,
     carried: FxHashSet<Var>,
 }
@@ -65,13 +69,13 @@ fn is_kept(branch: &If) -> bool {
 }
 
 impl<'p, 'a, T> Survey<'p, 'a, T> {
-    pub fn new(problem: &'p Problem<'a, T>, is_vliw: bool, visits: usize) -> Self {
+    pub fn new(problem: &'p Problem<'a, T>, is_vliw: bool, effort: Effort<'p>) -> Self {
         let mut survey =
-            Survey { problem, is_vliw, visits, fetched: FxHashSet::default(), carried: FxHashSet::default() };
+            Survey { problem, is_vliw, effort, fetched: FxHashSet::default(), carried: FxHashSet::default() };
         // A variable that is needed brings in its next value, which may need others.
-        loop {
+        while !effort.is_late() {
             let (task, known) = (survey.task(&problem.function.body, true), survey.carried.len());
-            for id in indispensable(&task, |action| matches!(action.work, Work::Fetch(_) | Work::Carry(_))) {
+            for id in indispensable(&task, |action| matches!(action.work, Work::Fetch(_) | Work::Carry(_)), effort) {
                 match task.actions[id].work {
                     Work::Fetch(id) => _ = survey.fetched.insert(id),
                     Work::Carry(var) => _ = survey.carried.insert(var),
@@ -79,9 +83,10 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
                 }
             }
             if survey.carried.len() == known {
-                return survey;
+                break;
             }
         }
+        survey
     }
 
     pub fn is_fetched(&self, effect: &Effect) -> bool {
@@ -130,6 +135,9 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
     }
 
     pub fn layers(&self) -> Vec<Layer> {
+        if self.effort.is_late() {
+            return Vec::new();
+        }
         let body = &self.problem.function.body;
         let whole = |enters_arms, weight| {
             let task = self.task(body, enters_arms);
@@ -145,7 +153,7 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
     }
 
     fn add_loops(&self, block: &Block, weight: f64, layers: &mut Vec<Layer>) {
-        for stmt in block {
+        for stmt in block.iter().take_while(|_| !self.effort.is_late()) {
             let Stmt::Loop(cycle) = stmt else { continue };
             let (task, inner) = (self.task(std::slice::from_ref(stmt), false), weight * self.problem.model.trips);
             layers.push(Layer { is_given: self.invariant(&task, cycle), task, weight: inner - weight });

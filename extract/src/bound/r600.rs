@@ -27,7 +27,7 @@ impl Least {
     pub fn of(survey: &Survey<Target>, effort: Option<Effort>) -> Least {
         let (mut placed, mut layered, layers) = (Tally::default(), Tally::default(), survey.layers());
         count_statements(survey, &survey.problem.function.body, 1.0, &mut placed);
-        for (n, layer) in layers.iter().enumerate() {
+        for (n, layer) in layers.iter().enumerate().take_while(|_| !survey.effort.is_late()) {
             count_layer(survey, layer, effort.map(|effort| effort.limits(layers.len() - n)), &mut layered);
         }
         let tally = Tally {
@@ -38,7 +38,7 @@ impl Least {
             bytes: placed.bytes + layered.bytes,
             ..layered
         };
-        Least { tally, registers: input_registers(survey, &layers[0]) }
+        Least { tally, registers: layers.first().map_or(1, |whole| input_registers(survey, whole)) }
     }
 
     pub fn score(&self, problem: &Problem) -> Score {
@@ -62,11 +62,13 @@ pub fn latency(action: &Action) -> u32 {
 
 fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, tally: &mut Tally) {
     let (task, width) = (&layer.task, survey.problem.target.generation().slots());
-    let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), survey.visits);
+    let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), survey.effort);
     let slots = least(|action| action.demand().slots.into());
     let vector = least(|action| f64::from(action.demand().slots) * f64::from(action.demand().is_vector));
     let trans = least(|action| action.demand().is_trans.into());
-    let halves = indispensable(task, layer.own(|action| matches!(action.work, Work::Half))).len().div_ceil(2) as f64;
+    let halves = indispensable(task, layer.own(|action| matches!(action.work, Work::Half)), survey.effort)
+        .len()
+        .div_ceil(2) as f64;
     let groups = crowded_groups(layer, &[(&slots, width), (&vector, 4), (&trans, 1)]).max(halves);
     let summed = limits.map_or(0.0, |limits| layer.least_sum(|action| action.demand().slots.into(), limits));
     let (groups, slots) = (groups.max((summed / width as f64).ceil()), total(&slots).max(summed));

@@ -10,6 +10,7 @@ use radsat_ir::effect::Action as Act;
 use radsat_ir::program::{Block, Effect, Stmt};
 use radsat_ir::transfer::Route;
 use radsat_isa::si::Chip;
+use radsat_isa::si::witness::outlives_kills;
 
 /// The least issue time in units of four cycles, and the fewest instructions, each weighted by how often it runs.
 /// With an effort, it also asks MaxSAT.
@@ -25,7 +26,7 @@ pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f6
         let cost = |action: &Action| if is_paired(action) { 0.0 } else { action.demand().slots.min(most).into() };
         let least = |(n, layer): (usize, &Layer)| {
             let summed = effort.map_or(0.0, |effort| layer.least_sum(cost, effort.limits(layers.len() - n)));
-            layer.weight * total(&landmarks(&layer.task, layer.own(cost), survey.visits)).max(summed)
+            layer.weight * total(&landmarks(&layer.task, layer.own(cost), survey.effort)).max(summed)
         };
         layers.iter().enumerate().map(least).sum()
     };
@@ -36,7 +37,9 @@ pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f6
     // All loads that can be merged might be one, and one wait might serve all loads.
     let shared = f64::from(fetched().any(can_merge)) + f64::from(fetched().next().is_some());
     let rarest = survey.rarest(body);
-    let others = statements(survey, body, 1.0, rarest) + rarest * shared + f64::from(!returns);
+    // A kill changes a mask, and then ends the wavefront if that may be.
+    let kill = if outlives_kills(problem.function) { 1.0 } else { 2.0 };
+    let others = statements(survey, body, 1.0, rarest, kill) + rarest * shared + f64::from(!returns);
     (units + others, count + others)
 }
 
@@ -45,10 +48,10 @@ fn can_merge(effect: &Effect) -> bool {
 }
 
 /// The instructions of effects, branches and loops.
-fn statements(survey: &Survey<&'static Chip>, block: &Block, weight: f64, rarest: f64) -> f64 {
+fn statements(survey: &Survey<&'static Chip>, block: &Block, weight: f64, rarest: f64, kill: f64) -> f64 {
     let own = |stmt: &Stmt| match stmt {
         Stmt::Effect(effect) if effect.action.is_fence() || matches!(effect.action, Act::Return { .. }) => 0.0,
-        Stmt::Effect(effect) if effect.action == Act::Kill => 2.0 * weight,
+        Stmt::Effect(effect) if effect.action == Act::Kill => kill * weight,
         Stmt::Effect(effect) if effect.is_removable() && (!survey.is_fetched(effect) || can_merge(effect)) => 0.0,
         Stmt::Effect(effect) if effect.is_movable() => rarest,
         Stmt::Effect(effect) => weight * f64::from(!(effect.action.only_reads() && can_merge(effect))),
@@ -57,7 +60,7 @@ fn statements(survey: &Survey<&'static Chip>, block: &Block, weight: f64, rarest
     };
     let inner = |stmt: &Stmt| -> f64 {
         let blocks = stmt.blocks().into_iter().flatten();
-        blocks.map(|block| statements(survey, block, weight * survey.share(stmt), rarest)).sum()
+        blocks.map(|block| statements(survey, block, weight * survey.share(stmt), rarest, kill)).sum()
     };
     block.iter().map(|stmt| own(stmt) + inner(stmt)).sum()
 }

@@ -16,7 +16,7 @@ const DIGITS: f64 = 9.0;
 
 struct Encoding<'a> {
     graph: &'a Graph,
-    solver: MaxSat,
+    solver: MaxSat<'a>,
     classes: IndexVec<Class, Literal>,
     nodes: IndexVec<NodeId, Literal>,
 }
@@ -53,7 +53,7 @@ pub fn minimise(graph: &Graph, mut best: Choices, limits: Limits) -> (Choices, f
 }
 
 impl<'a> Encoding<'a> {
-    fn new(graph: &'a Graph, weight: impl Fn(NodeId) -> Weight, limits: Limits) -> Self {
+    fn new(graph: &'a Graph, weight: impl Fn(NodeId) -> Weight, limits: Limits<'a>) -> Self {
         let mut solver = MaxSat::new(limits);
         let classes: IndexVec<Class, Literal> = graph.classes.iter().map(|_| solver.variable()).collect();
         // The nodes that pruning dropped share a variable that is always false.

@@ -36,15 +36,15 @@ struct Excess {
     weight: Weight,
 }
 
-impl cadical::Callbacks for Limits {
+impl cadical::Callbacks for Limits<'_> {
     fn terminate(&mut self) -> bool {
         self.steps = self.steps.saturating_sub(1);
         self.steps == 0 || self.is_late()
     }
 }
 
-pub struct MaxSat {
-    solver: cadical::Solver<Limits>,
+pub struct MaxSat<'m> {
+    solver: cadical::Solver<Limits<'m>>,
     variables: Literal,
     penalties: BTreeMap<Literal, Weight>,
     /// Only penalties of at least this weight are assumed away.
@@ -57,8 +57,8 @@ pub struct MaxSat {
     pub lower_bound: Weight,
 }
 
-impl MaxSat {
-    pub fn new(limits: Limits) -> MaxSat {
+impl<'m> MaxSat<'m> {
+    pub fn new(limits: Limits<'m>) -> Self {
         let mut solver = cadical::Solver::new();
         solver.set_callbacks(Some(limits));
         MaxSat {

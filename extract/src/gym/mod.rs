@@ -14,7 +14,7 @@ mod tests;
 
 pub use graph::{Choices, Class, Graph, Node, NodeId};
 
-use std::time::Instant;
+use crate::Deadline;
 
 /// How a cover is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,17 +30,17 @@ pub enum Extractor {
 
 /// When a search gives up. Only the deadline makes the result depend on the machine.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct Limits<'m> {
     /// How many classes the annealer may visit.
     pub visits: usize,
     /// How many steps the SAT solver may take.
     pub steps: usize,
-    pub deadline: Option<Instant>,
+    pub deadline: Deadline<'m>,
 }
 
-impl Limits {
+impl Limits<'_> {
     fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.deadline.has_passed()
     }
 }
 

@@ -7,7 +7,7 @@ use radsat_ir::{Index, IndexVec};
 
 const EXTRACTORS: [Extractor; 4] =
     [Extractor::TreeGreedy, Extractor::DagGreedy, Extractor::Annealing, Extractor::Exact];
-const LIMITS: Limits = Limits { visits: 20_000, steps: usize::MAX, deadline: None };
+const LIMITS: Limits = Limits { visits: 20_000, steps: usize::MAX, deadline: crate::Deadline::NEVER };
 
 fn random_graph(seed: u64) -> Graph {
     let mut random = Rng::with_seed(seed);
@@ -59,7 +59,7 @@ fn the_solver_finds_the_optimum_without_the_annealer() {
 fn a_search_that_is_cut_short_claims_only_a_true_bound() {
     let mut open = 0;
     for (seed, graph) in (0..300).map(|seed| (seed, random_graph(seed))) {
-        let limits = Limits { visits: 0, steps: seed as usize % 8, deadline: None };
+        let limits = Limits { visits: 0, steps: seed as usize % 8, deadline: crate::Deadline::NEVER };
         let Ok(found) = extract(&graph, Extractor::Exact, limits) else { continue };
         assert!(found.lower_bound <= least(&graph, Graph::dag_cost) + 1e-9, "seed {seed}");
         open += usize::from(!found.is_optimal());

@@ -4,10 +4,11 @@
 //! that it can, so that there are few; a write goes in the last. An ALU instruction is due before the first gap that
 //! needs it, and among those due together the one with the longest chain behind it comes first.
 
-use super::graph::{Graph, Kind, OpId};
+use super::graph::{Graph, Kind, Op, OpId};
 use crate::layout::{BlockId, Layout};
 use crate::plan::Plan;
-use radsat_ir::IndexVec;
+use radsat_egraph::Selection;
+use radsat_ir::{Index, IndexVec};
 use radsat_isa::r600::table::Slots;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -29,13 +30,19 @@ pub struct Standing {
 }
 
 /// `None` if the instructions wait for each other in a cycle.
-pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec<OpId, Standing>> {
+pub fn standings(
+    selection: &Selection,
+    layout: &Layout,
+    plan: &Plan,
+    graph: &Graph,
+) -> Option<IndexVec<OpId, Standing>> {
     let mut standings: IndexVec<OpId, Standing> = IndexVec::filled(Standing::default(), graph.ops.len());
     let successors = |op: OpId| graph.ops[op].successors.iter().filter(|edge| graph.ops[edge.to].is_live);
     let local = |op: OpId| successors(op).filter(move |edge| graph.ops[edge.to].block == graph.ops[op].block);
     let live = || graph.ops.ids().filter(|&op| graph.ops[op].is_live);
     live().flat_map(successors).for_each(|edge| standings[edge.to].waits += 1);
-    let order = Some(topological(graph, &standings)).filter(|order| order.len() == live().count())?;
+    let places = if plan.follows_source { source_places(selection, graph) } else { IndexVec::default() };
+    let order = Some(topological(graph, &standings, &places)).filter(|order| order.len() == live().count())?;
 
     let mut uses_fetched: IndexVec<OpId, bool> = IndexVec::filled(false, graph.ops.len());
     let mut last_gaps: IndexVec<BlockId, u32> = IndexVec::filled(0, layout.blocks.len());
@@ -51,6 +58,9 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
         }
         standings[id].rank = rank;
         *last_gap = standings[id].gap.max(*last_gap);
+        if plan.follows_source && op.is_alu() {
+            standings[id].gap = *last_gap;
+        }
         for edge in local(id) {
             uses_fetched[edge.to] |= op.is_fetch() || uses_fetched[id];
             let crosses = !op.is_alu() && !op.is_entry() && graph.ops[edge.to].is_alu();
@@ -71,11 +81,15 @@ pub fn standings(layout: &Layout, plan: &Plan, graph: &Graph) -> Option<IndexVec
             });
         }
         let standing = &mut standings[id];
+        let earliest = standing.gap;
         // In batches, fetched values are used up before the next batch.
         let is_eager =
             plan.batch != Plan::UNLIMITED && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
         if !(op.is_fetch() || is_eager || op.is_alu() && plan.nudges[op.key].is_early) {
             standing.gap = due;
+        }
+        if plan.follows_source && op.is_alu() {
+            standing.gap = due.min(earliest);
         }
         standing.height = height + latency(op.kind);
         let urgency = (1 << 23) - standing.height - i32::from(plan.nudges[op.key].priority);
@@ -96,14 +110,29 @@ fn latency(kind: Kind) -> i32 {
     }
 }
 
-/// The order of making, as far as the edges allow. A copy that was added later comes just before its user.
-fn topological(graph: &Graph, standings: &IndexVec<OpId, Standing>) -> Vec<OpId> {
+/// Where the source has each instruction. One that it lacks goes with its first user, and an effect as early as it can.
+fn source_places(selection: &Selection, graph: &Graph) -> IndexVec<OpId, u32> {
+    let own =
+        |op: &Op| selection.ranks.get(op.key.index()).copied().filter(|_| op.effect.is_none()).unwrap_or(u32::MAX);
+    let mut places: IndexVec<OpId, u32> = graph.ops.iter().map(own).collect();
+    for (id, op) in graph.ops.entries().rev() {
+        let first_user = op.successors.iter().map(|edge| places[edge.to]).filter(|&place| place > 0).min();
+        if places[id] == u32::MAX {
+            places[id] = first_user.unwrap_or(0);
+        }
+    }
+    places
+}
+
+/// The order of `places`, if there are any, and then of making, as far as the edges allow. A copy that was added later comes just before its user.
+fn topological(graph: &Graph, standings: &IndexVec<OpId, Standing>, places: &IndexVec<OpId, u32>) -> Vec<OpId> {
     let mut waits: IndexVec<OpId, u32> = standings.iter().map(|standing| standing.waits).collect();
-    let place = |op: OpId| Reverse((graph.ops[op].successors.first().map_or(op, |edge| edge.to.min(op)), op));
+    let made = |op: OpId| graph.ops[op].successors.first().map_or(op, |edge| edge.to.min(op));
+    let place = |op: OpId| Reverse((places.get(op.index()).copied().unwrap_or(0), made(op), op));
     let mut ready: BinaryHeap<_> =
         graph.ops.ids().filter(|&op| graph.ops[op].is_live && waits[op] == 0).map(place).collect();
     let mut order = Vec::with_capacity(graph.ops.len());
-    while let Some(Reverse((_, op))) = ready.pop() {
+    while let Some(Reverse((.., op))) = ready.pop() {
         order.push(op);
         for edge in graph.ops[op].successors.iter().filter(|edge| graph.ops[edge.to].is_live) {
             waits[edge.to] -= 1;

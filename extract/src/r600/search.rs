@@ -10,10 +10,12 @@ use crate::plan::{Cover, Key, Nudge, Plan};
 use crate::problem::Problem;
 use crate::r600::{self, Outcome};
 use crate::sum::Sum;
-use crate::{Effort, ExtractError, Objective, Score};
+use crate::trials::trials;
+use crate::{Deadline, Effort, ExtractError, Objective, Score};
 use fastrand::Rng;
 use radsat_egraph::{Goal, Selection};
 use radsat_ir::effect::Action;
+use radsat_ir::program::{Stmt, statements};
 use radsat_ir::{Function, Index, IndexVec};
 use radsat_isa::Target;
 use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
@@ -39,11 +41,16 @@ struct Candidate {
 }
 
 /// How many choices the trials of shapes may look at in all.
-const SHAPE_WORK: usize = 4_000_000;
+const SHAPE_WORK: usize = 1_000_000;
+/// Code that has so many branches or kills, and more than so many registers, is also packed in the source's order.
+const MANY_EXITS: usize = 8;
+const CROWDED: u32 = 6;
+/// The windows that are tried for that.
+const SOURCE_WINDOWS: [u32; 2] = [32, 8];
 /// How many conflicts one question of the exact search may take in the first round. Each round doubles that.
 const FIRST_CONFLICTS: i32 = 10_000;
 /// The exact extractor's work, which is some seconds on a large shader.
-const EXACT_LIMITS: Limits = Limits { visits: 10_000_000, steps: 25_000, deadline: None };
+const EXACT_LIMITS: Limits = Limits { visits: 10_000_000, steps: 25_000, deadline: Deadline::NEVER };
 
 /// Covers are walked recursively, so the caller's thread pool needs stacks as deep as the program's longest chain.
 pub fn extract(
@@ -54,13 +61,14 @@ pub fn extract(
     effort: Effort,
 ) -> Result<Extracted, ExtractError> {
     let problem = Problem::new(function, selection, target, objective);
-    let mut best = greedy(&problem).ok_or(ExtractError::NoCover)?;
+    let mut best = greedy(&problem, effort.deadline).ok_or_else(|| problem.failure())?;
     let layout = Layout::new(&problem, &best.plan.shapes);
-    let survey = Survey::new(&problem, true, effort.bound_work);
+    let survey = Survey::new(&problem, true, effort);
     let mut bound = Least::of(&survey, None).score(&problem);
     effort.report(best.outcome.score.cost, bound.cost);
     let mut is_least = false;
     match effort.extractor {
+        _ if effort.is_late() => {}
         Extractor::TreeGreedy | Extractor::Exact => is_least = best.cover_by_sum(&problem, &layout, effort),
         Extractor::Annealing if !best.meets(&bound) => {
             let run = |seed| Run::new(&problem, &layout, &best, seed, effort).search(&bound);
@@ -77,7 +85,7 @@ pub fn extract(
         return Err(ExtractError::Registers(best.outcome.registers));
     }
     let (program, witness) =
-        r600::emit(&problem, &layout, &mut best.plan, Bindings::of(function)).ok_or(ExtractError::NoCover)?;
+        r600::emit(&problem, &layout, &mut best.plan, Bindings::of(function)).ok_or(ExtractError::NoSchedule)?;
     Ok(Extracted {
         program,
         witness,
@@ -96,7 +104,7 @@ pub fn summed_egraph(
     objective: &Objective,
 ) -> Result<(Graph, IndexVec<NodeId, String>), ExtractError> {
     let problem = Problem::new(function, selection, target, objective);
-    let Plan { shapes, cover, .. } = greedy(&problem).ok_or(ExtractError::NoCover)?.plan;
+    let Plan { shapes, cover, .. } = greedy(&problem, Deadline::NEVER).ok_or_else(|| problem.failure())?.plan;
     Ok(Sum::new(&problem, &Layout::new(&problem, &shapes), &cover).labelled())
 }
 
@@ -163,7 +171,7 @@ impl Candidate {
         let mut plan = Plan::new(self.plan.cover.clone(), self.plan.shapes.clone());
         chosen.choices.iter().for_each(|&(goal, n)| plan.cover[goal] = n);
         let Some(mut packed) = Candidate::new(problem, layout, plan) else { return false };
-        packed.tune(problem, layout);
+        packed.tune(problem, layout, effort.deadline);
         if packed.outcome.registers > FIRST_TEMPORARY.into() {
             return false;
         }
@@ -172,12 +180,33 @@ impl Candidate {
         chosen.is_least && chosen.choices.iter().all(|&(goal, n)| self.plan.cover[goal] == n)
     }
 
+    /// The deadline has passed, and there is code to give.
+    fn is_final(&self, deadline: Deadline) -> bool {
+        deadline.has_passed() && self.outcome.registers <= FIRST_TEMPORARY.into()
+    }
+
+    /// A long chain of early exits holds registers for each, unless they are taken as they come.
+    fn relieve(&mut self, problem: &Problem, layout: &Layout, deadline: Deadline) {
+        let exits = statements(&problem.function.body).into_iter().filter_map(Stmt::tested).count();
+        for window in SOURCE_WINDOWS {
+            if exits >= MANY_EXITS && self.outcome.registers > CROWDED && !self.is_final(deadline) {
+                self.improve(Candidate::new(
+                    problem,
+                    layout,
+                    Plan { window, follows_source: true, ..self.plan.clone() },
+                ));
+            }
+        }
+    }
+
     /// Tries the settings that hold for the whole function, one at a time.
-    fn tune(&mut self, problem: &Problem, layout: &Layout) {
+    fn tune(&mut self, problem: &Problem, layout: &Layout, deadline: Deadline) {
         let mut attempt = |change: &dyn Fn(&mut Plan)| {
-            let mut plan = self.plan.clone();
-            change(&mut plan);
-            self.improve(Candidate::new(problem, layout, plan))
+            if !self.is_final(deadline) {
+                let mut plan = self.plan.clone();
+                change(&mut plan);
+                self.improve(Candidate::new(problem, layout, plan));
+            }
         };
         for window in [Plan::UNLIMITED, 96, 48, 24, 12, 6] {
             attempt(&|plan| plan.window = window);
@@ -193,7 +222,7 @@ impl Candidate {
 }
 
 /// A greedy cover, under the shapes that pack best when tried one site at a time.
-fn greedy(problem: &Problem) -> Option<Candidate> {
+fn greedy(problem: &Problem, deadline: Deadline) -> Option<Candidate> {
     let start = |mut plan: Plan, depth_weight, is_faithful| {
         let layout = Layout::new(problem, &plan.shapes);
         cover::greedy(problem, &layout, Taste { depth_weight, is_faithful }, &mut plan.cover);
@@ -211,26 +240,25 @@ fn greedy(problem: &Problem) -> Option<Candidate> {
         &mut blank.cover,
     );
     let mut shaped = start(blank.clone(), 0.5, true).or_else(|| start(blank.clone(), 1.0, false))?;
-    // Each trial covers the whole function again, so a huge one has only its first sites tried.
+    shaped.relieve(problem, &Layout::new(problem, &blank.shapes), deadline);
     let size: usize =
         selection.goals.entries().filter(|entry| !selection.is_explored[entry.0]).map(|entry| entry.1.len()).sum();
-    let trials = sites
-        .entries()
-        .flat_map(|(site, stmt)| layout::shapes(stmt).into_iter().skip(1).map(move |shape| (site, shape)));
-
     // A barrier is not known to work in a clause that sets the predicate.
     let has_barrier = problem.function.effects().any(|effect| effect.action == Action::Barrier);
-    for (site, shape) in trials.filter(|trial| !(has_barrier && trial.1.predicated)).take(SHAPE_WORK / size.max(1)) {
+    let trials = trials(problem, |shape| !(has_barrier && shape.predicated), SHAPE_WORK / size.max(1));
+    for trial in trials.iter().take_while(|_| !deadline.has_passed()) {
         let mut plan = shaped.plan.clone();
-        plan.shapes[site] = shape;
+        trial.apply(&mut plan.shapes);
         shaped.improve(start(plan, 0.5, true));
     }
     let mut best = shaped.clone();
     for (depth_weight, is_faithful) in [(0.0, true), (6.0, true), (0.1, false), (1.0, false), (6.0, false)] {
-        best.improve(start(shaped.plan.clone(), depth_weight, is_faithful));
+        if !deadline.has_passed() {
+            best.improve(start(shaped.plan.clone(), depth_weight, is_faithful));
+        }
     }
 
-    best.tune(problem, &Layout::new(problem, &best.plan.shapes));
+    best.tune(problem, &Layout::new(problem, &best.plan.shapes), deadline);
     Some(best)
 }
 
@@ -271,10 +299,16 @@ impl<'p, 'a> Run<'p, 'a> {
                 return self.best;
             }
             let mut plan = self.best.plan.clone();
-            self.counter.anneal(&mut plan.cover, depth_scale, 5 * self.effort.work, &mut self.random);
+            self.counter.anneal(
+                &mut plan.cover,
+                depth_scale,
+                5 * self.effort.work,
+                &mut self.random,
+                self.effort.deadline,
+            );
             self.best.improve(Candidate::new(self.problem, self.layout, plan));
         }
-        self.best.tune(self.problem, self.layout);
+        self.best.tune(self.problem, self.layout, self.effort.deadline);
         self.anneal(bound);
         self.best
     }

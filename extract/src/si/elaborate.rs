@@ -8,7 +8,7 @@ use crate::meet::{Meet, Met, Progress};
 use crate::plan::Cover;
 use crate::problem::Definition;
 use radsat_egraph::si::{Bank, Instruction, Work};
-use radsat_egraph::{Choice, Goal};
+use radsat_egraph::{Choice, Goal, Obstacle};
 use radsat_ir::launch::Symbol;
 use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::{IndexVec, Input, Var};
@@ -99,11 +99,11 @@ impl<'a> Elaborator<'_, 'a> {
     fn statements(&mut self) -> Option<()> {
         for (id, block) in self.layout.blocks.entries() {
             for effect in block.effects.iter().filter(|effect| !effect.is_removable()) {
-                let op = self.effect(effect)?;
+                let op = self.problem.attempt(Obstacle::Statement(effect.id), self.effect(effect))?;
                 self.graph.roots.push(op);
             }
             if let Some(test) = block.end.test() {
-                let condition = self.demand(test, id)?.operand;
+                let condition = self.problem.attempt(Obstacle::Test(test), self.demand(test, id))?.operand;
                 let op = self.graph.pin(Kind::Test, smallvec![condition], [], id);
                 self.graph.roots.push(op);
             }
@@ -113,8 +113,9 @@ impl<'a> Elaborator<'_, 'a> {
                 unreachable!("it is carried")
             };
             let cycle = self.layout.cycles[&id];
+            let feeds = [self.feed(first, cycle.before), self.feed(next, cycle.update)];
             self.graph.ops[self.carried[&var]].operands =
-                smallvec![self.feed(first, cycle.before)?, self.feed(next, cycle.update)?];
+                self.problem.attempt(Obstacle::Statement(id), feeds.into_iter().collect())?;
         }
         Some(())
     }

@@ -20,9 +20,9 @@ mod shape;
 
 pub use search::extract;
 
-use crate::CostModel;
 use crate::layout::Layout;
 use crate::problem::Demand;
+use crate::{CostModel, ExtractError};
 use allocate::{Rules, Shortage};
 use emit::Emitted;
 use flow::Flow;
@@ -141,12 +141,12 @@ fn evaluate(
     flow: &Flow,
     elaborated: &Graph,
     tuning: Tuning,
-) -> Result<Outcome, Option<Shortage>> {
+) -> Result<Outcome, ExtractError> {
     let (function, mut graph) = (problem.function, elaborated.clone());
     let launch = function.signature.launch;
-    let phases = tuning.reach.map_or(Some(Phases::default()), |reach| sink(problem, layout, flow, &mut graph, reach));
-    merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases.ok_or(None)?);
-    shape::shape(function, &mut graph).ok_or(None)?;
+    let phases = tuning.reach.map_or(Ok(Phases::default()), |reach| sink(problem, layout, flow, &mut graph, reach));
+    merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases?);
+    shape::shape(function, &mut graph)?;
     let live = place::place(&mut graph, layout, flow);
     let blocks = schedule::schedule(problem, layout, &graph, &live, tuning);
     let mut code = lower::lower(problem, layout, flow, &graph, &live, &blocks);
@@ -161,7 +161,9 @@ fn evaluate(
             allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
         }
     }
-    let emitted = emit::emit(&code, &allocation?, problem.target).ok_or(None)?;
+    let kind = |shortage| if shortage == Shortage::Scalars { "scalar" } else { "vector" };
+    let allocation = allocation.map_err(|shortage| ExtractError::Shortage(kind(shortage)))?;
+    let emitted = emit::emit(&code, &allocation, problem.target).ok_or(ExtractError::FarBranch)?;
     let config = Config::of(&emitted.program, function.signature);
     Ok(Outcome {
         cost: cost(problem.model, problem.target, layout, &emitted, config),
@@ -172,7 +174,13 @@ fn evaluate(
 
 /// Lets loads of constant memory wait for the block that needs them. Returns when each operation would then run if no
 /// load were merged, in stretches of `reach` operations.
-fn sink(problem: &Problem, layout: &Layout, flow: &Flow, graph: &mut Graph, reach: usize) -> Option<Phases> {
+fn sink(
+    problem: &Problem,
+    layout: &Layout,
+    flow: &Flow,
+    graph: &mut Graph,
+    reach: usize,
+) -> Result<Phases, ExtractError> {
     let can_sink =
         |op: &graph::Op| op.effect.is_some_and(Effect::is_movable) && layout.blocks[op.block].loop_depth == 0;
     let mut trial = graph.clone();
@@ -187,7 +195,7 @@ fn sink(problem: &Problem, layout: &Layout, flow: &Flow, graph: &mut Graph, reac
             op.latest = if can_sink(op) { Some(trial.ops[id].block) } else { op.latest };
         }
     }
-    Some(phases)
+    Ok(phases)
 }
 
 /// The issue time of every instruction, the stalls that the other wavefronts do not hide, and the registers.

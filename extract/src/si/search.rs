@@ -1,6 +1,5 @@
 //! The search: shapes of branches one at a time, annealing of the cover, and then the schedule's budgets.
 
-use super::allocate::Shortage;
 use super::anneal::{Annealer, Market};
 use super::elaborate::elaborate;
 use super::flow::Flow;
@@ -10,6 +9,7 @@ use crate::bound::Survey;
 use crate::cover::{self, Counter, Taste};
 use crate::layout::{self, Layout};
 use crate::plan::{Cover, Shape, Site};
+use crate::trials::trials;
 use crate::{CostModel, Effort, ExtractError, bound};
 use radsat_egraph::{Choice, Goal, Selection};
 use radsat_ir::program::Stmt;
@@ -53,7 +53,7 @@ struct Candidate<'a> {
     cover: Cover,
     graph: Graph<'a>,
     tuning: Tuning,
-    outcome: Result<Outcome, Option<Shortage>>,
+    outcome: Result<Outcome, ExtractError>,
 }
 
 /// A layout, with what is derived from it.
@@ -118,13 +118,16 @@ impl<'p, 'a> Setting<'p, 'a> {
     ) -> Option<Candidate<'a>> {
         let mut annealer = self.annealer(market, &start.cover, seed)?;
         annealer.run(sweeps, effort.work.max(50_000), heat, || effort.is_late());
-        self.candidate(annealer.cover, start.tuning)
+        (!effort.is_late() || annealer.cover != start.cover).then(|| self.candidate(annealer.cover, start.tuning))?
     }
 
     /// Tries each setting of the schedule in turn, keeping those that pay.
-    fn tune(&self, best: &mut Candidate<'a>, is_thorough: bool) {
+    fn tune(&self, best: &mut Candidate<'a>, is_thorough: bool, effort: Effort) {
         let tried = if is_thorough || best.is_cramped() { CHANGES.len() } else { QUICK_CHANGES };
         for change in &CHANGES[..tried] {
+            if effort.is_late() && best.outcome.is_ok() {
+                return;
+            }
             let mut tuning = best.tuning;
             change(&mut tuning);
             if let Ok(outcome) = evaluate(self.problem, &self.layout, &self.flow, &best.graph, tuning)
@@ -161,10 +164,10 @@ fn run<'a>(
     effort: Effort,
 ) -> Option<Candidate<'a>> {
     let mut best = setting.annealed(market, start, seed as u64, (400, [0.25, 0.12][seed % 2]), effort)?;
-    setting.tune(&mut best, true);
+    setting.tune(&mut best, true, effort);
     let size = best.outcome.as_ref().ok()?.emitted.program.len().max(1);
     let trials = (effort.work / POLISH_SHARE / size).min(effort.work / 100_000 * size);
-    if seed % 2 == 1 {
+    if seed % 2 == 1 && !effort.is_late() {
         let rotated = layout::sites(setting.problem)
             .entries()
             .map(|(site, stmt)| match stmt {
@@ -184,18 +187,16 @@ fn run<'a>(
 }
 
 /// A greedy cover, under the shapes that cost least when tried one site at a time.
-fn shaped<'a>(problem: &Problem<'a>) -> Option<Candidate<'a>> {
-    let sites = layout::sites(problem);
-    let options = |site| layout::shapes(site).into_iter().filter(|shape| !shape.predicated);
-    let plain = Setting::new(problem, sites.iter().filter_map(|site| options(site).next()).collect());
+fn shaped<'a>(problem: &Problem<'a>, effort: Effort) -> Option<Candidate<'a>> {
+    let plain = Setting::new(problem, layout::sites(problem).iter().map(|site| layout::shapes(site)[0]).collect());
     // Goals that a faithful cover leaves out keep these choices.
     let mut blank = Cover::filled(0, problem.selection.goals.len());
     cover::greedy(problem, &plain.layout, Taste { depth_weight: 0.0, is_faithful: false }, &mut blank);
     let mut best = plain.greedy(blank.clone(), true).or_else(|| plain.greedy(blank.clone(), false))?;
-    let trials = sites.entries().flat_map(|(site, stmt)| options(stmt).skip(1).map(move |shape| (site, shape)));
-    for (site, shape) in trials.take(SHAPE_WORK / blank.len().max(1)) {
+    let trials = trials(problem, |shape| !shape.predicated, SHAPE_WORK / blank.len().max(1));
+    for trial in trials.iter().take_while(|_| !effort.is_late()) {
         let mut shapes = best.shapes.clone();
-        shapes[site] = shape;
+        trial.apply(&mut shapes);
         best.improve(Setting::new(problem, shapes).greedy(best.cover.clone(), true));
     }
     Some(best)
@@ -210,12 +211,12 @@ pub fn extract(
     effort: Effort,
 ) -> Result<Extracted, ExtractError> {
     let problem = super::problem(function, selection, chip, model);
-    let mut best = shaped(&problem).ok_or_else(|| obstacle(&problem))?;
+    let mut best = shaped(&problem, effort).ok_or_else(|| obstacle(&problem))?;
     let (setting, market) = (Setting::new(&problem, best.shapes.clone()), Market::new(&problem));
     // A greedy cover cannot see which copies are shared, and a short descent can.
     best.improve(setting.annealed(&market, &best, 0, (12, 0.0), effort));
-    setting.tune(&mut best, false);
-    let survey = Survey::new(&problem, false, effort.bound_work);
+    setting.tune(&mut best, false, effort);
+    let survey = Survey::new(&problem, false, effort);
     let mut lower_bound = self::lower_bound(&survey, None);
     for round in 0..=effort.rounds {
         effort.report(best.cost(), lower_bound);
@@ -230,19 +231,14 @@ pub fn extract(
         results.into_iter().for_each(|result| best.improve(result));
         lower_bound = tighter;
     }
-    match best.outcome {
-        Ok(Outcome { emitted, cost, .. }) => Ok(Extracted {
-            program: emitted.program,
-            witness: emitted.witness,
-            relocations: emitted.relocations,
-            cost,
-            lower_bound,
-        }),
-        Err(Some(shortage)) => {
-            Err(ExtractError::Shortage(if shortage == Shortage::Scalars { "scalar" } else { "vector" }))
-        }
-        Err(None) => Err(ExtractError::NoCover),
-    }
+    let Outcome { emitted, cost, .. } = best.outcome?;
+    Ok(Extracted {
+        program: emitted.program,
+        witness: emitted.witness,
+        relocations: emitted.relocations,
+        cost,
+        lower_bound,
+    })
 }
 
 /// Why there is no cover.
@@ -253,7 +249,7 @@ fn obstacle(problem: &Problem) -> ExtractError {
     let is_divergent = accesses
         .filter_map(|effect| problem.operands[effect.id][0])
         .any(|goal| problem.choices(goal).iter().all(lacks_scalar));
-    if is_divergent { ExtractError::DivergentDescriptor } else { ExtractError::NoCover }
+    if is_divergent { ExtractError::DivergentDescriptor } else { problem.failure() }
 }
 
 /// With an effort, it also asks MaxSAT.

@@ -3,6 +3,8 @@
 //! Here an atomic takes its returning form only if the old value is used, and a load drops the words that are not.
 
 use super::graph::{Arg, Graph, Kind, OpId, Operand, Operands, Value, ValueId};
+use crate::ExtractError;
+use radsat_egraph::Obstacle;
 use radsat_egraph::si::{Bank, Work};
 use radsat_ir::IndexVec;
 use radsat_ir::effect::{Action, Width};
@@ -23,11 +25,13 @@ struct Shaper<'g, 'a> {
     gathers: FxHashMap<(Bank, Operands), OpId>,
 }
 
-/// `None` if the chip has no instruction for some effect.
-pub fn shape(function: &Function, graph: &mut Graph) -> Option<()> {
+/// Fails if the chip has no instruction for some effect.
+pub fn shape(function: &Function, graph: &mut Graph) -> Result<(), ExtractError> {
     let live = graph.live();
     let mut shaper = Shaper { function, used: graph.used(&live), graph, gathers: FxHashMap::default() };
-    live.into_iter().try_for_each(|op| shaper.shape(op))
+    let Some(failed) = live.into_iter().find(|&op| shaper.shape(op).is_none()) else { return Ok(()) };
+    let obstacle = graph.ops[failed].effect.map(|effect| Obstacle::Statement(effect.id));
+    Err(obstacle.map_or(ExtractError::NoSchedule, ExtractError::NoCover))
 }
 
 fn flag(is_set: bool) -> u32 {

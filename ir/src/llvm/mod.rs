@@ -14,7 +14,7 @@ mod typing;
 mod verify;
 
 use crate::Function;
-use crate::read::{Place, ReadError, ReadOptions};
+use crate::read::{Lines, Place, ReadError, ReadOptions};
 use ast::{CallingConvention, Definition, Module};
 
 type Result<T> = std::result::Result<T, Error>;
@@ -88,7 +88,8 @@ fn read_entries(
         let at = module.definitions.first().map_or(0, |definition| definition.at);
         return Err(placed(Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at)));
     }
-    let source = lower::Source { text, module: &module, flows: &flows, options, keeps_promises };
+    let source =
+        lower::Source { text, lines: &Lines::of(text), module: &module, flows: &flows, options, keeps_promises };
     let is_wanted = |&entry: &usize| name.is_none_or(|name| module.definitions[entry].name == name);
     entries.into_iter().filter(is_wanted).map(|entry| lower::lower(source, entry)).collect()
 }

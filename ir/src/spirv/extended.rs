@@ -15,7 +15,7 @@ use std::f32::consts::PI;
 
 impl Reader<'_> {
     pub fn extended(&mut self, inst: &Inst) -> Result<Vec<Term>> {
-        match self.module.strings.get(&inst.arg(0)?).map(String::as_str) {
+        match self.module.strings.get(&inst.arg(0)?).map(|name| &**name) {
             Some("GLSL.std.450") => {}
             Some(set) if set.starts_with("NonSemantic.") => return Ok(Vec::new()),
             Some(set) => return Err(unsupported(format!("the instruction set {set}"))),

@@ -242,10 +242,12 @@ impl Blocks for Call<'_, '_> {
         self.reader.spend(8 + self.reader.slots / 16)?;
         self.reader.frame.in_block.clear();
         for inst in &block.insts {
+            self.builder().origin = module.origin(inst);
             let done = if inst.op == Op::Phi { self.reader.phi(inst) } else { self.reader.instruction(inst) };
             done.map_err(|error| module.locate(inst, error))?;
         }
         self.reader.forget_memory();
+        self.builder().origin = module.origin(&block.end);
         self.follow_edges(id.index()).map_err(|error| module.locate(&block.end, error))
     }
 }

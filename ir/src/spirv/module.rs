@@ -3,11 +3,13 @@
 //! rspirv supplies the grammar. Its own parser is not used, because it panics on some damaged modules.
 
 use super::{Result, damaged, limit, unsupported};
+use crate::origin::Origin;
 use crate::program::Stage;
 use crate::read::{Place, ReadError};
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
 pub type Id = u32;
 
@@ -99,7 +101,7 @@ pub struct Module {
     pub globals: Vec<Inst>,
     pub functions: FxHashMap<Id, Body>,
     /// The text of each `OpString` and `OpExtInstImport`.
-    pub strings: FxHashMap<Id, String>,
+    pub strings: FxHashMap<Id, Arc<str>>,
     entries: Vec<Inst>,
     names: FxHashMap<Target, String>,
     decorations: FxHashMap<Target, FxHashMap<u32, Vec<u32>>>,
@@ -200,7 +202,7 @@ impl Module {
             Op::Capability => self.capabilities.push(inst.arg(0)?),
             Op::EntryPoint => self.entries.push(inst),
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
-            Op::String | Op::ExtInstImport => _ = self.strings.insert(inst.id, string(&inst.args)),
+            Op::String | Op::ExtInstImport => _ = self.strings.insert(inst.id, string(&inst.args).into()),
             Op::Name => _ = self.names.insert((inst.arg(0)?, None), string(inst.args_from(1))),
             Op::MemberName => _ = self.names.insert((inst.arg(0)?, Some(inst.arg(1)?)), string(inst.args_from(2))),
             Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate((inst.arg(0)?, None), &inst, 1)?,
@@ -249,12 +251,17 @@ impl Module {
 
     /// Points an error at the source line of an instruction, unless it already has a place.
     pub fn locate(&self, inst: &Inst, error: ReadError) -> ReadError {
-        match inst.line {
-            Some((file, place)) if error.place.is_none() => {
-                ReadError { file: self.strings.get(&file).filter(|name| !name.is_empty()).cloned(), ..error.at(place) }
+        match self.origin(inst) {
+            Some(Origin { file, place }) if error.place.is_none() => {
+                ReadError { file: file.as_deref().map(String::from), ..error.at(place) }
             }
             _ => error,
         }
+    }
+
+    pub fn origin(&self, inst: &Inst) -> Option<Origin> {
+        let (file, place) = inst.line?;
+        Some(Origin { file: self.strings.get(&file).filter(|name| !name.is_empty()).cloned(), place })
     }
 
     pub fn function(&self, id: Id) -> Result<&Body> {

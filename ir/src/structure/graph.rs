@@ -12,16 +12,21 @@ index_type! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Irreducible(pub BlockId);
 
+/// Where control may go next. `None` stands for having returned.
+pub(super) type Pending = BTreeSet<Option<BlockId>>;
+
 /// A reducible control-flow graph.
 pub struct Graph {
     pub(super) successors: IndexVec<BlockId, Vec<BlockId>>,
-    pub(super) predecessors: IndexVec<BlockId, Vec<BlockId>>,
+    predecessors: IndexVec<BlockId, Vec<BlockId>>,
     /// The blocks that each block dominates directly within its own loop, in reverse postorder.
     pub(super) children: IndexVec<BlockId, Vec<BlockId>>,
     pub(super) loops: IndexVec<BlockId, Option<NaturalLoop>>,
+    /// How deep the branches nest that a block and all it dominates would make, outside any loop of theirs.
+    pub(super) nesting: IndexVec<BlockId, usize>,
     dominator: IndexVec<BlockId, BlockId>,
     /// Place in reverse postorder; `usize::MAX` if unreachable.
-    rank: IndexVec<BlockId, usize>,
+    pub(super) rank: IndexVec<BlockId, usize>,
 }
 
 #[derive(Clone, Default)]
@@ -43,6 +48,7 @@ impl Graph {
             predecessors: IndexVec::filled(Vec::new(), count),
             children: IndexVec::filled(Vec::new(), count),
             loops: IndexVec::filled(None, count),
+            nesting: IndexVec::filled(0, count),
             dominator: IndexVec::filled(BlockId::new(0), count),
             rank: IndexVec::filled(usize::MAX, count),
         };
@@ -60,7 +66,31 @@ impl Graph {
             graph.loops[block] = graph.natural_loop(block)?;
         }
         order[1..].iter().for_each(|&block| graph.adopt(block));
+        graph.measure_nesting(&order);
         Ok(graph)
+    }
+
+    /// A block needs a branch around it if control may be elsewhere when its turn comes.
+    fn measure_nesting(&mut self, order: &[BlockId]) {
+        let mut onward = IndexVec::<BlockId, Pending>::filled(Pending::new(), self.successors.len());
+        for &block in order.iter().rev() {
+            let (mut pending, later) = match &self.loops[block] {
+                Some(shape) => (shape.exits.iter().map(|exit| Some(exit.1)).collect(), &shape.followers),
+                None if self.successors[block].is_empty() => (Pending::from([None]), &self.children[block]),
+                None => (self.successors[block].iter().copied().map(Some).collect(), &self.children[block]),
+            };
+            for &next in later {
+                pending.remove(&Some(next));
+                self.nesting[block] = self.nesting[block].max(self.nesting[next] + usize::from(!pending.is_empty()));
+                pending.append(&mut onward[next]);
+            }
+            onward[block] = pending;
+        }
+    }
+
+    /// Control can come to `block` straight from what `source` dominates.
+    pub(super) fn feeds(&self, source: BlockId, block: BlockId) -> bool {
+        self.predecessors[block].iter().any(|&from| self.dominates(source, from))
     }
 
     fn meet(&self, mut a: BlockId, mut b: BlockId) -> BlockId {

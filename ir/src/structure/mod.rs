@@ -3,6 +3,10 @@
 //! Each block has a flag that says whether control goes there next. The blocks are run along the dominator tree, each
 //! under its flag; where only one place is left for control to be, no branch is needed. No block is copied, but for the
 //! trips of an unrolled loop.
+//!
+//! A chain of early returns, breaks or `else if`s would nest as deep as it is long, and each level of a nest holds
+//! registers until the innermost ends. So a deep nest is cut into segments that follow one another: the rest of the chain
+//! is *deferred* until the branches around it have closed, and then runs under its flag like any other block.
 
 mod graph;
 
@@ -12,11 +16,14 @@ use crate::builder::{Builder, OpenLoop, Slot};
 use crate::eval::TRUE;
 use crate::read::ReadError;
 use crate::{IndexVec, Prim, Term};
-use graph::NaturalLoop;
-use std::collections::BTreeSet;
+use graph::{NaturalLoop, Pending};
+use std::collections::VecDeque;
 
 /// A loop's body is built several times to find what it carries, so the work grows quickly with depth.
 pub const MAX_LOOP_DEPTH: usize = 8;
+/// Branches nest at most this deep within a function or a loop. What would go deeper is cut into segments of the second depth.
+const MAX_NESTING: usize = 8;
+const SEGMENT_NESTING: usize = 4;
 
 /// A function whose blocks can be translated one at a time.
 pub trait Blocks {
@@ -46,11 +53,11 @@ pub struct Unroll {
 /// Runs a function's blocks into its builder. It may be called from within [`Blocks::run`], to inline a call.
 pub fn structure(source: &mut impl Blocks, graph: &Graph, unroll: Unroll) -> Result<(), ReadError> {
     let flags = graph.successors.ids().map(|_| source.builder().new_slot()).collect();
-    Walk { source, graph, flags, unroll, depth: 0 }.node(BlockId::default(), None).map(drop)
+    let may_defer = graph.nesting.iter().any(|&nesting| nesting >= MAX_NESTING);
+    let mut walk = Walk { source, graph, flags, unroll, depth: 0, may_defer, nest: Nest::default() };
+    walk.clear_deferrable(graph.successors.ids());
+    walk.node(BlockId::default(), None).map(drop)
 }
-
-/// Where control may go next. `None` stands for having returned.
-type Pending = BTreeSet<Option<BlockId>>;
 
 /// The loop whose body is being built, while the walk is outside that body's branches.
 struct Spine<'g> {
@@ -58,12 +65,23 @@ struct Spine<'g> {
     open: OpenLoop,
 }
 
+/// The branches that are open within the innermost loop, or else within the function.
+#[derive(Default)]
+struct Nest {
+    depth: usize,
+    /// The blocks that wait for all of them to close.
+    deferred: Vec<BlockId>,
+}
+
 struct Walk<'g, S> {
     source: &'g mut S,
     graph: &'g Graph,
     flags: IndexVec<BlockId, Slot>,
     unroll: Unroll,
+    /// How many loops are open.
     depth: usize,
+    may_defer: bool,
+    nest: Nest,
 }
 
 impl<'g, S: Blocks> Walk<'g, S> {
@@ -76,6 +94,13 @@ impl<'g, S: Blocks> Walk<'g, S> {
         self.source.builder().set(self.flags[block], value);
     }
 
+    /// The flag of a deferred block is also read by the lanes that never came to its dominator, which would have cleared it.
+    fn clear_deferrable(&mut self, blocks: impl Iterator<Item = BlockId>) {
+        if self.may_defer {
+            blocks.for_each(|block| self.set_flag(block, 0));
+        }
+    }
+
     /// A block and all that it dominates.
     fn node(&mut self, block: BlockId, spine: Option<&mut Spine<'g>>) -> Result<Pending, ReadError> {
         let Some(shape) = &self.graph.loops[block] else { return self.body(block, spine) };
@@ -84,10 +109,12 @@ impl<'g, S: Blocks> Walk<'g, S> {
             return Err(ReadError::new(format!("loops nest more than {MAX_LOOP_DEPTH} deep, which is the limit")));
         }
         shape.followers.iter().for_each(|&follower| self.set_flag(follower, 0));
+        let outer = std::mem::take(&mut self.nest);
         let pending = match self.unrolled(block, shape)? {
             Some(pending) => pending,
             None => self.abandonable(block, shape)?,
         };
+        self.nest = outer;
         self.depth -= 1;
         self.sequence(&shape.followers, pending, spine)
     }
@@ -126,34 +153,56 @@ impl<'g, S: Blocks> Walk<'g, S> {
         mut pending: Pending,
         mut spine: Option<&mut Spine<'g>>,
     ) -> Result<Pending, ReadError> {
-        for (n, &block) in blocks.iter().enumerate() {
-            if !pending.remove(&Some(block)) {
+        let mut rest = VecDeque::from(blocks.to_vec());
+        while let Some(block) = rest.pop_front() {
+            let is_guarded = pending.iter().any(|&other| other != Some(block));
+            if is_guarded && self.must_defer(block) {
+                self.nest.deferred.push(block);
+            } else if !pending.remove(&Some(block)) {
                 continue;
-            }
-            if pending.is_empty() {
+            } else if is_guarded {
+                let alternative = self.alternative(block, &rest, &pending);
+                pending.retain(|_| alternative.is_none());
+                pending.extend(self.guarded(block, alternative)?);
+            } else {
                 pending = self.node(block, spine.as_deref_mut())?;
-                continue;
             }
-            let only_alternative = |&&other: &&BlockId| pending.len() == 1 && pending.contains(&Some(other));
-            let independent = |&&other: &&BlockId| {
-                let feeds = |sibling: &BlockId| {
-                    self.graph.predecessors[other].iter().any(|&from| self.graph.dominates(*sibling, from))
-                };
-                !blocks[n..].iter().take_while(|&&sibling| sibling != other).any(feeds)
-            };
-            let alternative = blocks[n + 1..].iter().find(only_alternative).filter(independent).copied();
-            let condition = self.flag(block);
-            let mut open = self.source.builder().begin_if(condition);
-            let mut onward = self.node(block, None)?;
-            if let Some(other) = alternative {
-                pending.clear();
-                self.source.builder().begin_else(&mut open);
-                onward.extend(self.node(other, None)?);
+            if self.nest.depth == 0 && !self.nest.deferred.is_empty() {
+                rest.extend(self.nest.deferred.drain(..));
+                rest.make_contiguous().sort_by_key(|&block| self.graph.rank[block]);
             }
-            self.source.builder().end_if(open);
-            pending.extend(onward);
         }
         Ok(pending)
+    }
+
+    /// A block that needs a branch would nest too deep, or control may come to it from one that is deferred.
+    fn must_defer(&self, block: BlockId) -> bool {
+        let Nest { depth, ref deferred } = self.nest;
+        depth >= SEGMENT_NESTING && depth + 1 + self.graph.nesting[block] > MAX_NESTING
+            || deferred.iter().any(|&source| self.graph.feeds(source, block))
+    }
+
+    /// The sibling that runs exactly when `block` does not.
+    fn alternative(&self, block: BlockId, rest: &VecDeque<BlockId>, pending: &Pending) -> Option<BlockId> {
+        let other = pending.first().filter(|_| pending.len() == 1).copied()??;
+        let between = rest.iter().take(rest.iter().position(|&sibling| sibling == other)?);
+        let is_fed = between.chain([&block]).any(|&sibling| self.graph.feeds(sibling, other));
+        (!is_fed && !self.must_defer(other)).then_some(other)
+    }
+
+    /// Runs a block under its flag, and any alternative in the other arm.
+    fn guarded(&mut self, block: BlockId, alternative: Option<BlockId>) -> Result<Pending, ReadError> {
+        let condition = self.flag(block);
+        let mut open = self.source.builder().begin_if(condition);
+        self.nest.depth += 1;
+        let mut onward = self.node(block, None)?;
+        if let Some(other) = alternative {
+            self.source.builder().begin_else(&mut open);
+            onward.extend(self.node(other, None)?);
+        }
+        self.nest.depth -= 1;
+        self.source.builder().end_if(open);
+        Ok(onward)
     }
 
     /// One trip. Control is inside the loop, so it is known not to have left or come round yet.
@@ -164,6 +213,7 @@ impl<'g, S: Blocks> Walk<'g, S> {
         spine: Option<&mut Spine<'g>>,
     ) -> Result<Pending, ReadError> {
         shape.exits.iter().for_each(|&(_, exit)| self.set_flag(exit, 0));
+        self.clear_deferrable(shape.blocks.iter().copied());
         self.set_flag(header, 0);
         self.body(header, spine)
     }

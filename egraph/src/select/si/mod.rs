@@ -12,7 +12,7 @@ use crate::saturate::Saturated;
 use egg::Id;
 use radsat_ir::eval::TRUE;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, Index, IndexVec, Input, Op, Prim, Var};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim, Var};
 use radsat_isa::si::table::Row;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -127,11 +127,9 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
     let is_explored =
         |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
     selection.is_explored = selector.wanted.iter().map(is_explored).collect();
+    selection.classes =
+        selector.wanted.iter().map(|want| if let Want::In(id, _) = *want { Some(id) } else { None }).collect();
     selection.banks = selector.wanted.iter().map(|&want| selector.bank(want)).collect();
-    let ranks: FxHashMap<Id, u32> =
-        graph.classes.entries().rev().map(|(term, &id)| (graph.successor(id), term.index() as u32)).collect();
-    let rank = |want: &Want| if let Want::In(id, _) = want { ranks.get(id).copied() } else { None };
-    selection.ranks = selector.wanted.iter().map(|want| rank(want).unwrap_or(u32::MAX)).collect();
     selection.is_uniform =
         graph.classes.iter().map(|&id| selector.uniformity.is_uniform(graph.successor(id))).collect();
     selection

@@ -16,6 +16,10 @@ use radsat_isa::r600::table::{Flags, Slots};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
+/// Joining two cells compares each pair of their values, so a variable that a long run of branches merges is moved to a
+/// fresh cell now and then.
+const LARGEST_CELL: usize = 160;
+
 struct Coalescer<'p, 'a> {
     problem: &'p Problem<'a>,
     layout: &'p Layout<'a>,
@@ -173,7 +177,8 @@ impl Coalescer<'_, '_> {
         let (kept, gone) = (self.graph.values[a].cell, self.graph.values[b].cell);
         let members = |value| self.graph.cell_members(value).collect::<SmallVec<[ValueId; 8]>>();
         let (ours, theirs) = (members(a), members(b));
-        let fits = self.packs_fit(a, b, true)
+        let fits = (kept == gone || ours.len() + theirs.len() <= LARGEST_CELL)
+            && self.packs_fit(a, b, true)
             && theirs.iter().all(|&other| other == b || self.make_room(b, other))
             && (kept == gone || ours.iter().all(|&x| theirs.iter().all(|&y| self.make_room(x, y))));
         self.added.drain(..).filter(|_| !fits).for_each(|op| _ = self.graph.ops[op].successors.pop());

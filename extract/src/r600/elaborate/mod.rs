@@ -11,7 +11,7 @@ use crate::layout::{BlockId, Branch, Layout};
 use crate::meet::{Meet, Progress};
 use crate::plan::{Cover, Key, Plan};
 use crate::problem::{Definition, Problem};
-use radsat_egraph::{Choice, Goal, r600::Instruction};
+use radsat_egraph::{Choice, Goal, Obstacle, r600::Instruction};
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::eval::{self, SIGN};
 use radsat_ir::program::{Effect, StmtId};
@@ -67,11 +67,11 @@ impl<'a> Elaborator<'_, 'a> {
     fn statements(&mut self) -> Option<()> {
         for (id, block) in self.layout.blocks.entries() {
             for effect in block.effects.iter().filter(|effect| !effect.is_removable()) {
-                let op = self.effect(effect)?;
+                let op = self.problem.attempt(Obstacle::Statement(effect.id), self.effect(effect))?;
                 self.roots.push(op);
             }
             if let Some(test) = block.end.test() {
-                let op = self.condition(test, id)?;
+                let op = self.problem.attempt(Obstacle::Test(test), self.condition(test, id))?;
                 self.roots.push(op);
             }
         }
@@ -81,9 +81,9 @@ impl<'a> Elaborator<'_, 'a> {
             };
             let (cycle, merge) =
                 (self.layout.cycles[&id], self.graph.carried.iter().find(|carried| carried.var == var)?.value);
-            let copies =
-                smallvec![self.copy(first, cycle.before, cycle.before)?, self.copy(next, cycle.update, cycle.last)?];
-            self.graph.ops[self.graph.values[merge].op].operands = copies;
+            let copies = [self.copy(first, cycle.before, cycle.before), self.copy(next, cycle.update, cycle.last)];
+            self.graph.ops[self.graph.values[merge].op].operands =
+                self.problem.attempt(Obstacle::Statement(id), copies.into_iter().collect())?;
         }
         self.effects.ids().try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.choose_return(op)))
     }

@@ -55,6 +55,13 @@ impl Packer<'_, '_> {
         let is_near = move |this: &Self, op: OpId| this.standings[op].rank <= oldest + this.plan.window;
         let is_plain = |this: &Self, op: OpId| this.graph.ops[op].is_alu() && !this.graph.ops[op].ends_clause();
         self.offer(block, true, |this, op| this.is_due(op) && is_plain(this, op) && is_near(this, op));
+        if self.bundle.is_empty() && self.plan.follows_source {
+            // The window cannot move on until the kill that it starts at is done.
+            let is_oldest = |&op: &OpId| self.is_due(op) && self.standings[op].rank == oldest;
+            if self.ready[block].iter().copied().find(is_oldest).is_some_and(|op| self.try_add(op, true)) {
+                return;
+            }
+        }
         if self.bundle.is_empty() {
             self.offer(block, true, |this, op| this.is_due(op) && is_plain(this, op) && this.bundle.is_empty());
         }

@@ -107,7 +107,7 @@ pub fn schedule<'a>(
         problem,
         layout,
         plan,
-        standings: standings(layout, plan, graph)?,
+        standings: standings(problem.selection, layout, plan, graph)?,
         unread: graph.values.iter().map(|value| value.readers.len() as u32).collect(),
         graph,
         schedule,

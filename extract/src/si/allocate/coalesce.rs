@@ -10,6 +10,10 @@ use itertools::Itertools;
 use radsat_ir::IndexVec;
 use radsat_isa::si::code::Code;
 
+/// Uniting two bundles compares each pair of their members, so a variable that a long run of branches merges keeps a copy
+/// now and then.
+const LARGEST_BUNDLE: usize = 256;
+
 #[derive(Clone, Default)]
 pub struct Bundle {
     pub members: Vec<Virtual>,
@@ -99,6 +103,9 @@ impl<'r> Bundles<'r> {
     fn can_unite(&self, a: Virtual, b: Virtual) -> bool {
         let ((first, at), (second, other)) = (self.places[a], self.places[b]);
         let (shift, kept, moved) = (at - other, &self.bundles[first], &self.bundles[second]);
+        if kept.members.len() + moved.members.len() > LARGEST_BUNDLE {
+            return false;
+        }
         let (outer, inner) = (self.extent(first), self.extent(second));
         // A bundle that grows without end finds no room, and one that is pinned need not find any.
         let span = outer.end.max(inner.end + shift) - outer.start.min(inner.start + shift);

@@ -12,7 +12,7 @@ use radsat_egraph::si::Bank;
 use radsat_ir::effect::Action;
 use radsat_ir::program::StmtId;
 use radsat_ir::{Index, IndexVec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// Vector registers, then scalar ones.
@@ -25,6 +25,10 @@ fn size(graph: &Graph, value: ValueId) -> Pressure {
         Bank::Mask => [0, 2],
         Bank::Scc => [0, 0],
     }
+}
+
+fn add(graph: &Graph, total: Pressure, value: ValueId, sign: i32) -> Pressure {
+    [0, 1].map(|bank| total[bank] + sign * size(graph, value)[bank])
 }
 
 /// The dependences within each block.
@@ -121,28 +125,41 @@ impl<'g, 'a> Dag<'g, 'a> {
         matches!(op.kind, Kind::Test) || op.effect.is_some_and(|effect| matches!(effect.action, Action::Return { .. }))
     }
 
-    /// What is live after each operation of a block.
-    fn profile(&self, block: BlockId, order: &[OpId]) -> Vec<Pressure> {
+    /// What is live at the end of each block.
+    fn pressures(&self, layout: &Layout) -> IndexVec<BlockId, Pressure> {
+        let mut changes = IndexVec::<BlockId, Pressure>::filled([0; 2], layout.blocks.len() + 1);
+        for (value, &last) in self.last_blocks.entries() {
+            let first = self.graph.producer(value).block;
+            if let Some(last) = last.filter(|&last| last > first) {
+                changes[first] = add(self.graph, changes[first], value, 1);
+                changes[last] = add(self.graph, changes[last], value, -1);
+            }
+        }
+        let accumulate = |total: &mut Pressure, change: &Pressure| {
+            *total = [0, 1].map(|bank| total[bank] + change[bank]);
+            Some(*total)
+        };
+        changes.iter().scan([0; 2], accumulate).collect()
+    }
+
+    /// What is live after each operation of a block, given the `pressure` at its end.
+    fn profile(&self, block: BlockId, order: &[OpId], mut pressure: Pressure) -> Vec<Pressure> {
         let graph = self.graph;
         let is_kept = |value: ValueId| graph.producer(value).block <= block && self.last_blocks[value] > Some(block);
-        let mut is_live: IndexVec<ValueId, bool> = graph.values.ids().map(is_kept).collect();
-        let add = |total: Pressure, value: ValueId, sign: i32| {
-            [0, 1].map(|bank| total[bank] + sign * size(graph, value)[bank])
-        };
-        let mut pressure =
-            graph.values.ids().filter(|&value| is_live[value]).fold([0; 2], |total, value| add(total, value, 1));
+        let add = |total: Pressure, value: ValueId, sign: i32| add(graph, total, value, sign);
+        let mut read_later = FxHashSet::default();
         let mut profile = Vec::new();
         for op in order.iter().rev().map(|&op| &graph.ops[op]) {
             pressure = op
                 .results
                 .iter()
-                .filter(|&&value| !is_live[value])
+                .filter(|&&value| !is_kept(value) && !read_later.contains(&value))
                 .fold(pressure, |total, &value| add(total, value, 1));
             profile.push(pressure);
             pressure = op.results.iter().fold(pressure, |total, &value| add(total, value, -1));
             pressure = op
                 .reads()
-                .filter(|&value| !std::mem::replace(&mut is_live[value], true))
+                .filter(|&value| !is_kept(value) && read_later.insert(value))
                 .fold(pressure, |total, value| add(total, value, 1));
         }
         profile.reverse();
@@ -166,7 +183,8 @@ pub fn schedule(
     let dag = Dag::new(problem, layout, graph, live);
     let mut blocks = dag.blocks(layout, live);
     blocks.iter_mut().filter(|ops| tuning.is_thrifty && !ops.is_empty()).for_each(|ops| *ops = dag.thrifty_order(ops));
-    let profiles = blocks.entries().map(|(block, ops)| dag.profile(block, ops)).collect_vec();
+    let pressures = dag.pressures(layout);
+    let profiles = blocks.entries().map(|(block, ops)| dag.profile(block, ops, pressures[block])).collect_vec();
     let peak = profiles.iter().flatten().map(|pressure| pressure[0]).max().unwrap_or(0) as u32;
     // Registers are granted four at a time, so those up to the next multiple cost nothing.
     let budget = [peak.max(1).next_multiple_of(4) as i32 + tuning.spare_vectors, tuning.scalars];

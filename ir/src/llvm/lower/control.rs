@@ -151,9 +151,16 @@ impl<'m> Lowerer<'m> {
     fn run_block(&mut self, id: BlockId) -> Result<Vec<Term>> {
         let block = &self.frame().definition.blocks[id];
         for instruction in block.instructions.iter().filter(|instruction| !instruction.is_terminator()) {
+            self.note_origin(instruction);
             self.run_instruction(instruction).map_err(|error| error.at(instruction.at))?;
         }
+        self.note_origin(block.terminator());
         self.leave_block(id, block.terminator()).map_err(|error| error.at(block.terminator().at))
+    }
+
+    fn note_origin(&self, instruction: &Instruction) {
+        self.e.builder().origin =
+            Some(crate::origin::Origin { file: None, place: self.source.lines.place(instruction.at) });
     }
 
     fn run_instruction(&mut self, instruction: &Instruction) -> Result<()> {

@@ -28,7 +28,7 @@ use super::ast::{Definition, Module, Symbol};
 use super::limits::MAX_WORK;
 use super::verify::Flow;
 use super::{Error, Result, refuse};
-use crate::read::{Family, Features, ReadError, ReadOptions};
+use crate::read::{Family, Features, Lines, ReadError, ReadOptions};
 use crate::{Function, Permits};
 use control::Frame;
 use emit::Emitter;
@@ -39,6 +39,7 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy)]
 pub struct Source<'m> {
     pub text: &'m str,
+    pub lines: &'m Lines,
     pub module: &'m Module<'m>,
     /// One for each definition.
     pub flows: &'m [Flow],

@@ -1,0 +1,48 @@
+//! Words a search's failure, with the operation at fault and its place in the source.
+
+use crate::source::Unit;
+use crate::{Error, Location, pipeline};
+use radsat_egraph::{Culprit, Saturated, Selection};
+use radsat_extract::ExtractError;
+use radsat_ir::Function;
+use radsat_ir::effect::Action;
+use radsat_ir::program::Stmt;
+use radsat_ir::transfer::Operation;
+
+pub(crate) fn located(unit: &Unit, graph: &Saturated, selection: &Selection, error: ExtractError) -> Error {
+    let ExtractError::NoCover(obstacle) = error else { return pipeline::refused(unit, error) };
+    let function = &unit.function;
+    let culprit = selection.blame(function, graph, obstacle);
+    let origin = match culprit {
+        Culprit::Term(term) => function.origins.of_term(term),
+        Culprit::Statement(id) => function.origins.of_statement(id),
+    };
+    let file = origin.and_then(|origin| origin.file.as_deref()).map_or_else(|| unit.file.clone(), Into::into);
+    let location = Location { line: origin.map(|origin| origin.place.line), ..Location::file(file) };
+    let (name, operation) = (&function.name, describe(function, culprit));
+    let message = format!("function `{name}`: no way was found to compute {operation} with this chip's instructions");
+    Error::Input { location, message }
+}
+
+fn describe(function: &Function, culprit: Culprit) -> String {
+    match culprit {
+        Culprit::Term(term) => format!("`{}`", function.terms.show(term, 1)),
+        Culprit::Statement(id) => match function.statement(id) {
+            Some(Stmt::Effect(effect)) => format!("this {}", noun(effect.action)),
+            _ => "what this loop carries".into(),
+        },
+    }
+}
+
+fn noun(action: Action) -> &'static str {
+    match (action, action.transfer().map(|transfer| transfer.operation)) {
+        (Action::Load(_), _) | (_, Some(Operation::Load(_))) => "load",
+        (Action::Store(_), _) | (_, Some(Operation::Store(_))) => "store",
+        (Action::Atomic(..), _) | (_, Some(Operation::Atomic { .. })) => "atomic",
+        (Action::Export { .. } | Action::Stream { .. } | Action::Send(_), _) => "output",
+        (Action::Texture(_), _) => "texture access",
+        (Action::Kill, _) => "discard",
+        (Action::Return { .. }, _) => "return",
+        _ => "call",
+    }
+}
