@@ -83,6 +83,10 @@ pub(crate) fn search_and_prove<T>(
     device: Device,
     extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
 ) -> Result<(T, Replay, Saturated), Error> {
+    if !options.resolved_model().0.prices_anything(device) {
+        let chip = device.name();
+        return Err(Error::Usage(format!("the cost model prices nothing on {chip}, so all code would cost 0")));
+    }
     let (function, effort) = (&unit.function, effort(options));
     let (graph, extracted) = with_selection(unit, rules, options, device, effort.deadline, |decided, selection| {
         extract(decided, selection, effort)
@@ -117,7 +121,7 @@ fn with_selection<T>(
 ) -> Result<(Saturated, T), Error> {
     let attempt = |budget, deadline: Deadline| {
         let budget = Budget { times_rules: options.profile.is_some(), ..budget };
-        let graph = options.timed(Stage::Saturate, || {
+        let mut graph = options.timed(Stage::Saturate, || {
             saturate_until(&unit.function, rules, device, budget, &|| deadline.has_passed())
         });
         if let Some(profile) = &options.profile {
@@ -128,13 +132,14 @@ fn with_selection<T>(
         }
         let decided = graph.decided(&unit.function);
         let selection = options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
+        graph.statistics.dropped_matches |= selection.dropped_matches;
         match options.timed(Stage::Search, || search(&decided, &selection)) {
             Ok(found) => Ok((graph, found)),
             Err(error) => {
                 // Exploring can tangle values of different arms so that no start is found, where the source's own shape
                 // has one. And a graph that was cut short may lack the simplifications that make its code fit.
                 let is_tangled = matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
-                let may_retry = is_tangled && budget.explore_rounds > 0 || graph.statistics.stop == Stop::TimeLimit;
+                let may_retry = is_tangled && budget.explore_rounds > 0 || graph.statistics.stop() == Stop::TimeLimit;
                 Err((blame::located(unit, &graph, &selection, error), may_retry))
             }
         }
@@ -189,8 +194,8 @@ impl Summary<'_> {
             verdict: Verdict::Proved,
             grade,
             assumptions,
-            saturated: self.statistics.stop == Stop::Saturated,
-            stop_reason: self.statistics.stop.name().into(),
+            saturated: self.statistics.stop() == Stop::Saturated,
+            stop_reason: self.statistics.stop().name().into(),
             egraph_nodes: self.statistics.nodes,
             groups: 0,
             slots: 0,

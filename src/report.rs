@@ -60,7 +60,7 @@ pub struct FunctionReport {
     pub cost: u64,
     /// No cover of the e-graph that was built costs less.
     pub lower_bound: u64,
-    /// The cost meets the bound. Otherwise the code is the best that was found.
+    /// The cost meets the bound, so no cover of the e-graph that was built is cheaper. Otherwise the code is the best that was found.
     pub optimal: bool,
     /// From the exact extractor: no cover has a lower sum of node costs than the code's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,9 +69,9 @@ pub struct FunctionReport {
     pub grade: Grade,
     /// The axioms that the proof used, the reader's approximations and permissions, and the safe rules that were lifted.
     pub assumptions: Vec<String>,
-    /// No rule could add to the e-graph.
+    /// No rule could add to the e-graph, and no limit dropped a match.
     pub saturated: bool,
-    /// Why saturation ended: `saturated`, `round-limit`, `node-limit` or `time-limit`.
+    /// Why saturation ended: `saturated`, `round-limit`, `node-limit`, `time-limit` or `match-limit`.
     pub stop_reason: String,
     pub egraph_nodes: usize,
     /// ALU groups, and the slots that they fill. On Southern Islands both count the ALU instructions.
@@ -99,7 +99,12 @@ pub struct FunctionReport {
 
 impl fmt::Display for FunctionReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let standing = if self.optimal { "optimal" } else { "best found" };
+        // The bound is about one e-graph, and no set of rules finds every way to compute a value.
+        let standing = match (self.optimal, self.saturated) {
+            (true, true) => "optimal under the rules",
+            (true, false) => "best among the rewrites tried",
+            (false, _) => "best found",
+        };
         write!(f, "{}: cost {}, lower bound {}, {standing}; ", self.name, self.cost, self.lower_bound)?;
         write!(
             f,

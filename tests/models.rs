@@ -169,9 +169,22 @@ fn a_function_takes_the_place_of_the_weights() {
 }
 
 #[test]
-fn a_model_with_no_weights_still_gives_proved_code() {
-    let folder = Folder::with(&[("a.ll", &many_fetches()), ("m.toml", "schema = 1")]);
-    assert!(folder.ok("compile a.ll --target redwood --cost m.toml").contains("cost 0, lower bound 0, optimal"));
+fn a_model_that_prices_nothing_on_the_chip_is_refused() {
+    let folder = Folder::with(&[("a.frag", "#version 450\nin float x; out float o; void main() { o = x * x; }")]);
+    let refused = [
+        ("", "redwood"),
+        ("instructions.FMA = 3", "rv770"),
+        ("weights.register = 1\noccupancy.free = 200", "cypress"),
+        ("weights.clause = 16", "tahiti"),
+    ];
+    for (settings, chip) in refused {
+        folder.write("m.toml", format!("schema = 1\n{settings}"));
+        folder.refuses(&format!("compile a.frag --target {chip} --cost m.toml"), &format!("prices nothing on {chip}"));
+    }
+    for settings in ["instructions.FMA = 3", "objective = ['groups']", "weights.clause = 16"] {
+        folder.write("m.toml", format!("schema = 1\n{settings}"));
+        folder.ok("compile a.frag --target cypress --cost m.toml");
+    }
 }
 
 /// Any weights and frequencies, some of them zero.

@@ -12,6 +12,7 @@ use radsat_ir::pattern::{Hole, Pattern};
 use radsat_ir::{Index, Op, Permits, Var};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 /// How many classes and nodes one attempt at one node may visit. A deep pattern over regrouped sums would otherwise take ages.
@@ -34,6 +35,8 @@ pub struct View<'g> {
     classes: Vec<Class<'g>>,
     /// The live classes, in order.
     pub ids: Vec<Id>,
+    /// Some attempt at a match ran out of [`FUEL`], or its caller had room for no more.
+    pub ran_dry: Cell<bool>,
 }
 
 /// What a pattern may match.
@@ -120,7 +123,7 @@ impl<'g> View<'g> {
             }
             classes[usize::from(id)].reach = reach;
         }
-        View { classes, ids }
+        View { classes, ids, ran_dry: Cell::new(false) }
     }
 
     /// The class and those allowed in its place.
@@ -157,7 +160,9 @@ impl<'g> View<'g> {
     ) -> ControlFlow<()> {
         let mut state =
             Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true, scope, fuel: FUEL };
-        self.match_node(pattern, node, &mut state, found)
+        let flow = self.match_node(pattern, node, &mut state, found);
+        self.ran_dry.set(self.ran_dry.get() || flow.is_break() && state.fuel == 0);
+        flow
     }
 
     fn match_node(&self, pattern: &Pattern, node: &ENode, state: &mut Match, found: Found) -> ControlFlow<()> {

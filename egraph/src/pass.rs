@@ -13,13 +13,12 @@ use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-/// How far above a changed class a pattern can newly match.
-const PATTERN_DEPTH: usize = 4;
-
 /// The rules of one phase, and what the graph looked like when they were last matched.
 pub struct Pass<'r> {
     by_root: Vec<Vec<(RuleId, &'r Rule)>>,
     fingerprints: Vec<u64>,
+    /// How far above a changed class one of its rules, or a fold, can newly match.
+    depth: usize,
     /// All its rules win.
     pub supersedes: bool,
     /// How long each rule has taken to match, if that is wanted.
@@ -47,6 +46,7 @@ impl<'r> Pass<'r> {
         }
         Pass {
             supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins),
+            depth: by_root.iter().flatten().map(|(_, rule)| rule.lhs.depth()).fold(1, usize::max),
             by_root,
             fingerprints: Vec::new(),
             times: is_timed.then(FxHashMap::default),
@@ -67,7 +67,7 @@ impl<'r> Pass<'r> {
             let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
             changed[usize::from(id)] = std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
         }
-        for _ in 0..PATTERN_DEPTH {
+        for _ in 0..self.depth {
             // Operands mostly have lower ids, so going down spreads a change by one level at a time.
             for &id in view.ids.iter().rev() {
                 let operands = view[id].nodes.iter().flat_map(|node| &node.args);

@@ -42,20 +42,30 @@ pub enum Stop {
     RoundLimit,
     NodeLimit,
     TimeLimit,
+    /// The rules ran out, but the matcher gave up somewhere.
+    MatchLimit,
 }
 
 impl Stop {
     pub fn name(self) -> &'static str {
-        ["saturated", "round-limit", "node-limit", "time-limit"][self as usize]
+        ["saturated", "round-limit", "node-limit", "time-limit", "match-limit"][self as usize]
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Statistics {
-    pub stop: Stop,
+    stop: Stop,
+    /// A limit on matching, in saturation or in selection, may have hidden a match.
+    pub dropped_matches: bool,
     pub classes: usize,
     pub nodes: usize,
     pub rules: IndexVec<RuleId, RuleWork>,
+}
+
+impl Statistics {
+    pub fn stop(&self) -> Stop {
+        if self.stop == Stop::Saturated && self.dropped_matches { Stop::MatchLimit } else { self.stop }
+    }
 }
 
 /// What one rule did.
@@ -168,11 +178,12 @@ pub fn saturate_until(
     }
     graph.round(&mut offer, usize::MAX);
     let limit = graph.built + ceiling / 10;
-    for _ in 0..MAX_ROUNDS {
+    let is_endless = (0..MAX_ROUNDS).all(|_| {
         graph.settle(&mut simplify, limit);
-        if !graph.round(&mut lower, usize::MAX) {
-            break;
-        }
+        graph.round(&mut lower, usize::MAX)
+    });
+    if is_endless {
+        graph.statistics.stop = Stop::RoundLimit;
     }
     if simplify.iter().chain([&explore]).any(|pass| pass.was_cut_short) {
         graph.statistics.stop = Stop::TimeLimit;
@@ -222,6 +233,7 @@ impl Saturated {
             .collect();
         let statistics = Statistics {
             stop: Stop::Saturated,
+            dropped_matches: false,
             classes: 0,
             nodes: 0,
             rules: IndexVec::filled(RuleWork::default(), rules),
@@ -262,7 +274,7 @@ impl Saturated {
                     return None;
                 }
                 let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
-                let built = if rule.phase >= Phase::Offer { Permits::empty() } else { *permits };
+                let built = if rule.phase >= Phase::Offer { Permits::empty() } else { rule.hands_on(*permits) };
                 let before = self.egraph.nodes().len();
                 let to = rule.right(&mut Adder(&mut self.egraph, built), &holes);
                 self.built += self.egraph.nodes().len() - before;
@@ -279,7 +291,11 @@ impl Saturated {
         if !pass.supersedes {
             self.established = self.egraph.nodes().len();
         }
-        let found = pass.search(&View::new(self));
+        let view = View::new(self);
+        let found = pass.search(&view);
+        let ran_dry = view.ran_dry.get();
+        drop(view);
+        self.statistics.dropped_matches |= ran_dry;
         pass.times
             .iter_mut()
             .flat_map(|times| times.drain())

@@ -10,9 +10,9 @@
 use std::fmt;
 
 bitflags::bitflags! {
-    /// The ways in which a float operation may depart from its strict result. All but `APPROX` are LLVM's flags.
+    /// The ways in which a float operation may depart from its strict result. All but the last two are LLVM's flags.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub struct Permits: u8 {
+    pub struct Permits: u16 {
         const NNAN = 1;
         const NINF = 2;
         const NSZ = 4;
@@ -22,16 +22,18 @@ bitflags::bitflags! {
         const REASSOC = 64;
         /// The hardware can only approximate the operation, so an axiom may lower it.
         const APPROX = 128;
+        /// The part of `reassoc` and `contract` that lets a sum of products, as it is written, be a dot instruction.
+        const DOT = 256;
     }
 }
 
 impl Permits {
     /// LLVM's `fast`, which is also the freedom that GLSL gives.
-    pub const FAST: Self = Self::all().difference(Self::APPROX);
+    pub const FAST: Self = Self::all().difference(Self::APPROX).difference(Self::DOT);
     /// The permissions that let a result round differently.
     pub const ROUNDING: Self = Self::ARCP.union(Self::CONTRACT).union(Self::AFN).union(Self::REASSOC);
 
-    /// Reads one of LLVM's flag names.
+    /// Reads a flag's name, as a rule spells it.
     pub fn from_word(word: &str) -> Option<Self> {
         match word {
             "fast" => Some(Self::FAST),

@@ -18,6 +18,7 @@ mod order;
 mod prove;
 mod refine;
 mod replay;
+mod rounding;
 mod sample;
 mod smt;
 mod statement;

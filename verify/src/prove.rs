@@ -7,7 +7,7 @@ use crate::smt::Query;
 use crate::statement::Statement;
 use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::world::EDGE_WORDS;
-use radsat_ir::{Prim, facts};
+use radsat_ir::{Permits, Prim, facts};
 use std::time::Duration;
 use z3::SatResult;
 
@@ -38,6 +38,15 @@ pub struct Prover {
 /// Runs in a context of its own. In a shared one, how long a query takes depends on those that came before it.
 fn afresh<T: Send + Sync>(work: impl FnOnce() -> T + Send + Sync) -> T {
     z3::with_z3_config(&z3::Config::new(), work)
+}
+
+fn unconfirmed(statement: &Statement) -> String {
+    let lacking = (statement.applicable() & Permits::FAST) - statement.rounding();
+    let cause = match statement.rounds() && !lacking.is_empty() {
+        true => format!("where a rule rounds in a way that needs one of `{lacking}`"),
+        false => "where a result is unspecified or approximate".into(),
+    };
+    format!("z3 found a difference that evaluation does not confirm, as it may {cause}")
 }
 
 impl Prover {
@@ -120,15 +129,14 @@ impl Prover {
         let solver = self.solver(query);
         let confirmed = |model: z3::Model| {
             let word = |&(_, hole): &(String, _)| statement.terms.as_const(hole).or_else(|| (query.word)(&model, hole));
-            statement.refute(&statement.holes.iter().map(word).collect::<Option<Vec<_>>>()?)
+            let holes = statement.holes.iter().map(word).collect::<Option<Vec<_>>>()?;
+            statement.refute(&holes).filter(|_| query.is_unrounded() || statement.is_telling(&holes))
         };
         let reason = match solver.check() {
             SatResult::Unsat => return Verdict::Proved,
             SatResult::Sat => match solver.get_model().and_then(confirmed) {
                 Some(example) => return Verdict::Refuted(example),
-                None => "z3 found a difference that evaluation does not confirm, as it may where a result is \
-                         unspecified or approximate"
-                    .into(),
+                None => unconfirmed(statement),
             },
             SatResult::Unknown => match (solver.get_reason_unknown(), self.megabytes) {
                 (Some(reason), Some(limit)) if reason.contains("memory") => format!("z3 needs more than {limit} MB"),

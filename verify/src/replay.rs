@@ -212,7 +212,7 @@ impl Replay {
                         rule.with_locals(&mut Lookup(closure, permits), &holes).into_iter().collect::<Option<_>>()?;
                     Matcher { permits, holes: &holes, is_exact: true, closure }.matches(&rule.rhs, to)
                 };
-                built(*permits).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
+                built(rule.hands_on(*permits)).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
                 self.oblige(*id, rule, &facts, rules);
                 Some(basis | ground_basis(rule)?)
             }

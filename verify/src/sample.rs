@@ -1,4 +1,4 @@
-//! Tries a statement on concrete values: edge cases before the solver, and the special values that the reals lack.
+//! Tries a statement on concrete values: edge cases before the solver, and its models after it.
 
 use crate::statement::{Observation, Statement};
 use itertools::Itertools;
@@ -90,25 +90,43 @@ impl Statement {
             || self.rounds() && x != 0.0 && x.is_finite() && (x - y).abs() <= TOLERANCE * x.abs()
     }
 
-    /// Its permissions let the right side round differently.
-    pub fn rounds(&self) -> bool {
-        self.allows(Permits::ROUNDING)
+    /// Whether a difference on these values would count whatever the permissions: it has none to round, or nothing
+    /// rounds. Elsewhere a cancellation can make a true rule differ by any amount.
+    pub(crate) fn is_telling(&self, holes: &[u32]) -> bool {
+        let is_exact = |values: IndexVec<Term, u32>| {
+            let float = |term: Term| f32::from_bits(values[term]);
+            self.operations().all(|(prim, args, own)| {
+                is_unrounded(prim, &args.iter().map(|&arg| float(arg)).collect_vec(), float(own))
+            })
+        };
+        !self.rounds() || is_exact(self.values(holes))
+    }
+
+    /// Each of its constants, and as floats the values on both sides of each, where a comparison with it turns.
+    fn near_constants(&self) -> Vec<u32> {
+        let near = |bits: u32| {
+            let x = f32::from_bits(bits);
+            let floats = [-x, x * 2.0, x * 0.5, x + 1.0, x - 1.0, (x * 4.0).round(), (x * 0.25).round()];
+            [bits, bits, bits.wrapping_add(1), bits.wrapping_sub(1)].into_iter().chain(floats.map(f32::to_bits))
+        };
+        self.terms.nodes().ids().filter_map(|term| self.terms.as_const(term)).chain([0]).flat_map(near).collect()
     }
 
     /// Words for the holes: edge values, in every combination if there are few, and then a seeded mixture of those
-    /// with the statement's own constants and with words of every length.
+    /// with the values near the statement's own constants and with words of every length.
     pub(crate) fn samples(&self) -> impl Iterator<Item = Vec<u32>> {
         let edges = if self.rounds() { SPECIAL_FLOATS.map(f32::to_bits).to_vec() } else { EDGE_WORDS.to_vec() };
         let is_free = |hole: &(String, Term)| self.terms.as_const(hole.1).is_none();
         let free = self.holes.iter().filter(|hole| is_free(hole)).count();
         let exhaustive = edges.len().checked_pow(free as u32).filter(|&count| count <= 10 * TRIALS);
-        let own = self.terms.nodes().ids().filter_map(|term| self.terms.as_const(term)).chain([0]).collect_vec();
+        let (own, rounds) = (self.near_constants(), self.rounds());
         let (mut random, first) = (fastrand::Rng::with_seed(1), exhaustive.unwrap_or(TRIALS));
-        (0..first + if self.rounds() { 0 } else { TRIALS }).map(move |trial| {
+        (0..first + TRIALS).filter_map(move |trial| {
             let mut digits = trial;
             let mut pick = || match random.u8(..4) {
-                0 if trial >= first => own[random.usize(..own.len())].wrapping_add_signed(random.i32(-1..=1)),
-                1 | 2 if trial >= first => random.u32(..) >> random.u32(..32),
+                0 if trial >= first => own[random.usize(..own.len())],
+                1 if trial >= first && rounds => own[random.usize(..own.len())],
+                1 | 2 if trial >= first && !rounds => random.u32(..) >> random.u32(..32),
                 _ if trial >= first || exhaustive.is_none() => edges[random.usize(..edges.len())],
                 _ => {
                     let place = digits % edges.len();
@@ -116,7 +134,8 @@ impl Statement {
                     edges[place]
                 }
             };
-            self.holes.iter().map(|hole| if is_free(hole) { pick() } else { 0 }).collect()
+            let holes = self.holes.iter().map(|hole| if is_free(hole) { pick() } else { 0 }).collect_vec();
+            (trial < first || !rounds || self.is_telling(&holes)).then_some(holes)
         })
     }
 
@@ -157,6 +176,22 @@ impl Statement {
             _ => prim.reads_floats(),
         };
         self.operations().any(|(prim, args, own)| args.contains(&term) && reads(prim, own))
+    }
+}
+
+/// Whether an operation gave its mathematical result, with nothing rounded or flushed.
+fn is_unrounded(prim: Prim, operands: &[f32], result: f32) -> bool {
+    let (a, b, own) = (f64::from(operands[0]), f64::from(operands[operands.len() - 1]), f64::from(result));
+    match prim.flushing() {
+        _ if !prim.reads_floats() => true,
+        _ if operands.iter().any(|operand| operand.is_subnormal()) => false,
+        _ if !a.is_finite() || !b.is_finite() => !prim.is_opaque() || operands.len() == 1,
+        Prim::FAdd => own - a == b && own - b == a,
+        Prim::FMul | Prim::FMulLegacy | Prim::HwScale => own == a * b,
+        Prim::Fma => own - b == a * f64::from(operands[1]) && own - a * f64::from(operands[1]) == b,
+        Prim::FDiv | Prim::FDivRounded => b == 0.0 || own * b == a,
+        Prim::Sqrt | Prim::SqrtRounded | Prim::HwSqrt => a < 0.0 || own * own == a,
+        _ => !prim.is_opaque(),
     }
 }
 

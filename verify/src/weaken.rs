@@ -18,17 +18,6 @@ pub struct Weakest {
 
 const VALUE_FLAGS: [Permits; 3] = [Permits::NNAN, Permits::NINF, Permits::NSZ];
 
-/// A proof treats the permissions to round alike, so the operations say which of them a rule is about.
-fn rounding_flag(statement: &Statement) -> Permits {
-    let uses = |test: &dyn Fn(Prim) -> bool| statement.operations().any(|entry| test(entry.0.flushing()));
-    match () {
-        _ if uses(&|prim| matches!(prim, Prim::FDiv | Prim::FDivRounded)) => Permits::ARCP,
-        _ if uses(&|prim| matches!(prim, Prim::Fma | Prim::HwScale)) => Permits::CONTRACT,
-        _ if uses(&|prim| prim.is_opaque() && !prim.name().starts_with("dot")) => Permits::AFN,
-        _ => Permits::REASSOC,
-    }
-}
-
 impl Prover {
     /// The statements are one rule's, on different machines.
     pub fn weakest(&self, statements: &[&Statement]) -> Weakest {
@@ -42,7 +31,7 @@ impl Prover {
             search.offer("defined".into(), |statement| statement.on(Ground::WhereDefined));
         }
         if first.left_operations().any(|entry| entry.0.reads_floats()) && !search.permissions(Permits::empty()) {
-            search.permissions(rounding_flag(first));
+            search.roundings(first.applicable() & Permits::FAST);
         }
         [Prim::IsNumber, Prim::IsCanonical].into_iter().for_each(|test| search.conditions(test));
         search.found
@@ -86,6 +75,23 @@ impl Search<'_> {
             }
         }
         !enough.is_empty()
+    }
+
+    /// The same for each smallest set of permissions to round that will do with every other flag.
+    fn roundings(&mut self, applicable: Permits) {
+        let holds = |search: &Self, flags: Permits| {
+            let generous = flags | Permits::from_iter(VALUE_FLAGS);
+            search.verdict(|statement| statement.on(Ground::Permitted(generous))) == Verdict::Proved
+        };
+        if applicable.is_empty() || !holds(self, applicable) {
+            return;
+        }
+        let mut enough: Vec<Permits> = Vec::new();
+        for flags in applicable.iter().powerset().skip(1).map(Permits::from_iter) {
+            if !enough.iter().any(|&known| flags.contains(known)) && holds(self, flags) && self.permissions(flags) {
+                enough.push(flags);
+            }
+        }
     }
 
     /// Offers a test of as few variables as will do, with no permission.

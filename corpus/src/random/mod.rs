@@ -225,7 +225,7 @@ impl Generator<'_> {
     /// Float arithmetic under permissions, on numbers so small that it never rounds.
     fn exact(&mut self, depth: u32) -> Term {
         if depth > 0 {
-            let (prim, flags) = (self.pick(EXACT), Permits::from_bits_truncate(self.random.u8(..128)));
+            let (prim, flags) = (self.pick(EXACT), Permits::from_bits_truncate(self.random.u8(..128).into()));
             let args: Vec<Term> = (0..prim.arity()).map(|_| self.exact(depth - 1)).collect();
             let permits = self.pick(&[flags, Permits::FAST]);
             return self.builder.op_with(prim, permits, &args);

@@ -74,6 +74,8 @@ pub struct Selection {
     classes: IndexVec<Goal, Option<Id>>,
     tests: FxHashMap<(Term, bool), Goal>,
     pub return_slot: Option<Goal>,
+    /// A limit on matching may have hidden a choice.
+    pub dropped_matches: bool,
     /// Where each goal's value lies, on Southern Islands.
     pub banks: IndexVec<Goal, si::Bank>,
     /// The place of each goal among the source's terms, or `u32::MAX` if it has none.

@@ -47,6 +47,7 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
         let choices = selector.choices(selection.goals.next_id());
         selection.goals.push(choices);
     }
+    selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
     selection.is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
     selection.classes = selector.wanted.iter().map(|want| Some(want.0)).collect();

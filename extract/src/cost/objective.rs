@@ -2,6 +2,9 @@
 
 use super::file::Settings;
 use super::{CostModel, SLOT_BYTES, Tally};
+use radsat_isa::Device;
+use radsat_isa::r600::code::FIRST_TEMPORARY;
+use radsat_isa::r600::table::Row;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::fmt;
@@ -83,6 +86,17 @@ impl Objective {
             (self.model.byte > 0.0, "a cost model's `weights.byte`"),
         ];
         extras.into_iter().find(|extra| extra.0).map(|extra| extra.1)
+    }
+
+    /// Whether it can tell any two programs for a chip apart.
+    pub fn prices_anything(&self, device: Device) -> bool {
+        let CostModel { group, slot, literal, clause, control, fetch, fetch_latency, byte, register, .. } = self.model;
+        let Device::R600(target) = device else { return group + slot + fetch_latency + register > 0.0 };
+        self.function.is_some()
+            || self.settings.objective.0.len() > 1
+            || group + slot + literal + clause + control + fetch + fetch_latency + byte > 0.0
+            || register > 0.0 && self.model.free_registers < FIRST_TEMPORARY.into()
+            || Row::selectable(target).any(|row| self.instruction_weight(&row.name) > 0.0)
     }
 
     pub fn unrolls(&self) -> bool {

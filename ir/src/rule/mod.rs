@@ -1,5 +1,6 @@
 //! Rewrite rules and their text format, which `docs/rules.md` describes.
 
+mod inherit;
 mod macros;
 mod print;
 mod read;
@@ -165,7 +166,8 @@ impl Rule {
     /// Applying it to operations that all carry exactly `permits` gives an equal value, not just an allowed one.
     pub fn merges(&self, permits: Permits) -> bool {
         let is_exact = matches!(self.ground, Ground::Exact | Ground::EachInstance);
-        self.reversible || is_exact && permits.is_empty() && !self.lhs.uses(&Prim::is_ideal)
+        self.reversible && self.hands_on_both_ways(permits)
+            || is_exact && permits.is_empty() && !self.lhs.uses(&Prim::is_ideal)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Terms as SMT-LIB text, in the theories that suit different proofs.
 
 mod bits;
+mod extended;
 mod integers;
 mod query;
 mod reals;
@@ -8,7 +9,6 @@ mod reals;
 pub use bits::Bits;
 pub use integers::Integers;
 pub use query::Query;
-pub use reals::Reals;
 
 use radsat_ir::{Index, IndexVec, Op, Prim, Term, Terms};
 use std::fmt::Write;

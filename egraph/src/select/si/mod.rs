@@ -123,6 +123,7 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         let choices = selector.choices(selection.goals.next_id());
         selection.goals.push(choices);
     }
+    selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
     let is_explored =
         |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
@@ -326,6 +327,7 @@ impl Selector<'_, '_> {
                     if found.len() - first < *room { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 });
                 *room -= found.len() - first;
+                view.ran_dry.set(view.ran_dry.get() || *room == 0);
             }
         }
         found.into_iter().flat_map(|(tile, classes)| self.variants(tile, &classes)).collect()

@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
                 "nsw" => marks |= Marks::NO_SIGNED_WRAP,
                 "exact" | "disjoint" | "nneg" | "samesign" => marks |= Marks::LOSSLESS,
                 "inrange" if self.ahead(1).text == "(" => _ = self.advance(),
-                word => match Permits::from_word(word) {
+                word => match Permits::from_word(word).filter(|&flags| Permits::FAST.contains(flags)) {
                     Some(flag) => flags |= flag,
                     None => return Ok((flags, marks)),
                 },
