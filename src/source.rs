@@ -1,11 +1,11 @@
 //! Input files, and the choice of a reader for each.
 
-use crate::{Emit, Error, Location, Options, bitcode};
+use crate::{Emit, Error, Float, Location, Options, bitcode};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_ir::structure::Unroll;
-use radsat_ir::{Function, file, llvm};
+use radsat_ir::{Function, Permits, file, floats, llvm};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
@@ -111,6 +111,21 @@ pub(crate) struct Notes {
 }
 
 pub(crate) fn read_noting(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<Unit>, Error> {
+    // LLVM's other flags are the user's own word on the values, whereas a shader has all of them unasked.
+    let revocable = |unit: &Unit| match (options.float, &unit.interface) {
+        (Float::Relaxed | Float::Strict, _) => Permits::empty(),
+        (Float::Source, Some(_)) => Permits::FAST,
+        (Float::Source, None) => Permits::REASSOC,
+    };
+    let guarded = |unit: Unit| {
+        let revocable = revocable(&unit);
+        Unit { function: floats::guard(unit.function, revocable), ..unit }
+    };
+    Ok(read_unguarded(source, options, notes)?.into_iter().map(guarded).collect())
+}
+
+/// The functions with every permission that their language gives, as another compiler may have taken them.
+pub(crate) fn read_unguarded(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<Unit>, Error> {
     let read_options = ReadOptions { features: options.resolved_target()?.features(), float: options.float_mode() };
     let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
     let shader = |bytes: &[u8], entry| {

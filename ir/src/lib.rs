@@ -8,6 +8,7 @@ pub mod builder;
 pub mod effect;
 pub mod eval;
 pub mod file;
+pub mod floats;
 pub mod interpret;
 pub mod launch;
 pub mod liberty;

@@ -37,8 +37,6 @@ pub enum Liberty {
     HalfMulAdd,
     /// `packHalf2x16` rounds towards zero.
     PackTowardsZero,
-    /// `mix` is regrouped into two multiply-adds.
-    RegroupedMix,
 
     // Conditions on the draw, under which the result is exact.
     /// `gl_InstanceIndex` has no base on the R600 family.
@@ -64,7 +62,6 @@ impl Liberty {
             Liberty::FpMath => "fpmath",
             Liberty::HalfMulAdd => "half-muladd",
             Liberty::PackTowardsZero => "pack-towards-zero",
-            Liberty::RegroupedMix => "regrouped-mix",
             Liberty::ZeroBaseInstance => "zero-base-instance",
         }
     }
@@ -82,7 +79,6 @@ impl Liberty {
             | Liberty::FpMath
             | Liberty::HalfMulAdd
             | Liberty::PackTowardsZero
-            | Liberty::RegroupedMix
             | Liberty::ZeroBaseInstance => return None,
         };
         Some(Bound { relative, absolute })

@@ -1,15 +1,20 @@
 //! Removes what no effect needs.
 
 use crate::program::{Block, Stmt, statements};
-use crate::{Function, IndexVec, Op, Term, Terms, Var};
+use crate::{Function, IndexVec, Node, Op, Term, Terms, Var};
 
-pub fn prune(mut function: Function) -> Function {
+pub fn prune(function: Function) -> Function {
+    prune_with(function, |_, node| node.op)
+}
+
+/// Also gives each term that stays the operation that `op_of` names.
+pub fn prune_with(mut function: Function, op_of: impl Fn(Term, &Node) -> Op) -> Function {
     let live = live_terms(&function);
     let mut pruner = Pruner { live_vars: IndexVec::filled(false, function.vars), renamed: IndexVec::default() };
     let mut terms = Terms::default();
     for (term, node) in function.terms.nodes().entries() {
         let args = || node.args.iter().map(|&arg| pruner.rename(arg)).collect::<Vec<_>>();
-        let copy = live[term].then(|| terms.add(node.op, &args()));
+        let copy = live[term].then(|| terms.add(op_of(term, node), &args()));
         pruner.renamed.push(copy);
         if let Op::Var(var) = node.op {
             pruner.live_vars[var] = live[term];

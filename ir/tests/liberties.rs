@@ -66,7 +66,7 @@ fn a_liberty_counts_only_if_a_result_rests_on_it() {
 #[test]
 fn mix_keeps_its_ends() {
     let body = "o = mix(a.x, a.y, a.z);";
-    assert_eq!((taken(body, &STRICT), taken(body, &CYPRESS)), (vec![], vec![Liberty::RegroupedMix]));
+    assert_eq!((taken(body, &STRICT), taken(body, &CYPRESS)), (vec![], vec![]));
     for options in [STRICT, CYPRESS] {
         let shader = shader(body, &options);
         for [x, y, a, wanted] in [[1e8, 1.0, 1.0, 1.0], [1.0, 1e8, 0.0, 1.0], [-3e38, 3e38, 0.5, 0.0]] {

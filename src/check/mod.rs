@@ -53,7 +53,8 @@ pub fn check(source: &Source, binary: &Source, options: &Options, runs_first: bo
     let loaded = binaries::load(binary.path(), binary.bytes(), Some(&options.target))?;
     let is_gsh = matches!(loaded, Loaded::R600 { gsh: Some(_), .. });
     let options = &Options { emit: if is_gsh { Emit::Gsh } else { options.emit }, ..options.clone() };
-    let (units, offered) = (source::read(source, options)?, functions(&loaded, device));
+    let (units, offered) =
+        (source::read_unguarded(source, options, &mut Default::default())?, functions(&loaded, device));
     let rewriter = Rewriter { device, options, time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT) };
     let check_one = |unit: &Unit| {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)

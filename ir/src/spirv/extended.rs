@@ -9,7 +9,7 @@ use super::{Result, damaged, unsupported};
 use crate::Prim::*;
 use crate::eval::{SIGN, TRUE};
 use crate::read::Family;
-use crate::{Liberty, Permits, Term};
+use crate::{Liberty, Term};
 use rspirv::spirv::GlslStd450Op as Glsl;
 use std::f32::consts::PI;
 
@@ -134,7 +134,7 @@ fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'
         Glsl::FClamp | Glsl::NClamp => nan_aware(op, a).clamp(b, c),
         Glsl::UClamp => a.with(UMax, b).with(UMin, c),
         Glsl::SClamp => a.with(SMax, b).with(SMin, c),
-        Glsl::FMix => mix(a, b, c),
+        Glsl::FMix => a * (1.0 - c) + b * c,
         Glsl::Fma => a * b + c,
         Glsl::SmoothStep => {
             let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
@@ -142,24 +142,6 @@ fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'
         }
         _ => return None,
     })
-}
-
-/// GLSL's formula, or where regrouping is allowed a shorter one that still gives `x` at 0 and `y` at 1.
-///
-/// The usual `x + a * (y - x)` does not: its difference loses a small `y`, and overflows between large ends. So that
-/// is kept for ends whose difference is known to be exact.
-fn mix<'b>(x: Word<'b>, y: Word<'b>, a: Word<'b>) -> Word<'b> {
-    let is_weight_known = a.as_const().is_some();
-    if is_weight_known || !x.math.permits.contains(Permits::REASSOC) {
-        return x * (1.0 - a) + y * a;
-    }
-    let has_exact_span = match [x, y].map(|end| end.as_const().map(f32::from_bits)) {
-        [Some(0.0), _] | [_, Some(0.0)] => true,
-        [Some(from), Some(to)] => from + (to - from) == to,
-        _ => false,
-    };
-    let regrouped = if has_exact_span { x + a * (y - x) } else { (x - x * a) + y * a };
-    regrouped.took(Liberty::RegroupedMix)
 }
 
 fn length<'b>(v: &[Word<'b>]) -> Word<'b> {

@@ -1,0 +1,60 @@
+//! Withdraws the float permissions that could turn a finite result into NaN or infinity.
+//!
+//! GLSL lets a compiler ignore infinities and regroup sums. Yet people write `1.0 / d` for a ray that may be parallel
+//! to an axis, and `a - b + 1e-8` to avoid a zero, and a search that tries every grouping finds the one that breaks
+//! them. So before the search, two analyses decide what each operation keeps:
+//!
+//! - [`range`] goes forwards. An operation keeps `nnan` or `ninf` only if ordinary inputs bring it no such value.
+//! - [`demand`] goes backwards from each division, root, logarithm and power. A sum whose terms may cancel loses
+//!   `reassoc` if it decides on which side of a pole the program is, and so does all that feeds it.
+//!
+//! In `normalize(a - b + 1e-8)` the two sums are then done as written, while the sum of the squares, which cannot
+//! cancel, may still become a dot product.
+//!
+//! Fewer permissions allow fewer results, so no mistake here can make a proof false. The checker holds the code to
+//! the permissions that are left.
+
+mod demand;
+mod flow;
+mod range;
+
+use crate::prune::prune_with;
+use crate::{Function, Op, Permits, Prim, Term};
+use demand::{Demand, Need};
+use range::Range;
+
+/// The function with fewer permissions. Only those in `revocable` may go.
+pub fn guard(function: Function, revocable: Permits) -> Function {
+    let is_revocable = |op| matches!(op, Op::Prim(_, permits) if permits.intersects(revocable));
+    if !function.terms.nodes().iter().any(|node| is_revocable(node.op)) {
+        return function;
+    }
+    let flow = flow::Flow::of(&function);
+    let ranges = range::ranges(&function.terms, &flow);
+    let demands = demand::demands(&function.terms, &flow, &ranges);
+    let guarded = |term: Term, node: &crate::Node| {
+        let Op::Prim(prim, permits) = node.op else { return node.op };
+        let floats = node.args.iter().copied().chain(prim.gives_float().then_some(term));
+        let seen = floats.map(|float| ranges[float]).reduce(Range::join).expect("an operation has an operand");
+        let is_square = range::is_square(prim, &node.args);
+        let withdrawn = unsafe_permits(prim, is_square, seen, demands[term]) & revocable & permits;
+        // A dot instruction is what `dot` means on the chips that have one, and it takes a third of the time.
+        let keeps_dot = withdrawn.contains(Permits::REASSOC) && permits.contains(Permits::CONTRACT);
+        Op::Prim(prim, (permits - withdrawn) | if keeps_dot { Permits::DOT } else { Permits::empty() })
+    };
+    prune_with(function, guarded)
+}
+
+/// What an operation must not assume, given the range of its operands and result together.
+fn unsafe_permits(prim: Prim, is_square: bool, seen: Range, demand: Demand) -> Permits {
+    let may_overflow = prim.flushing() == Prim::FMul && seen.is_huge();
+    // Every rule that multiplies out needs `ninf`, and a square that is multiplied out may round to below zero.
+    let must_stay_square = is_square && demand.need == Need::NotNegative;
+    let mut permits = Permits::empty();
+    permits.set(Permits::NNAN, seen.may_be_nan);
+    permits.set(Permits::NINF, seen.may_be_infinite() || must_stay_square);
+    permits.set(Permits::NSZ, demand.sign_of_zero);
+    // `canon` regroups nothing, and without a permission it would be an instruction.
+    permits.set(Permits::REASSOC, prim.flushing() != Prim::Canon && (demand.need == Need::Value || may_overflow));
+    permits
+}
