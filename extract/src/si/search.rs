@@ -113,11 +113,11 @@ impl<'p, 'a> Setting<'p, 'a> {
         market: &Market,
         start: &Candidate,
         seed: u64,
-        (sweeps, heat): (usize, f32),
+        (sweeps, most, heat): (usize, usize, f32),
         effort: Effort,
     ) -> Option<Candidate<'a>> {
         let mut annealer = self.annealer(market, &start.cover, seed)?;
-        annealer.run(sweeps, effort.work.max(50_000), heat, || effort.is_late());
+        annealer.run(sweeps, most, heat, || effort.is_late());
         (!effort.is_late() || annealer.cover != start.cover).then(|| self.candidate(annealer.cover, start.tuning))?
     }
 
@@ -163,10 +163,10 @@ fn run<'a>(
     seed: usize,
     effort: Effort,
 ) -> Option<Candidate<'a>> {
-    let mut best = setting.annealed(market, start, seed as u64, (400, [0.25, 0.12][seed % 2]), effort)?;
+    let mut best = setting.annealed(market, start, seed as u64, (400, effort.work, [0.25, 0.12][seed % 2]), effort)?;
     setting.tune(&mut best, true, effort);
     let size = best.outcome.as_ref().ok()?.emitted.program.len().max(1);
-    let trials = (effort.work / POLISH_SHARE / size).min(effort.work / 100_000 * size);
+    let trials = (effort.work / POLISH_SHARE / size).min(effort.work.saturating_mul(size) / 100_000);
     if seed % 2 == 1 && !effort.is_late() {
         let rotated = layout::sites(setting.problem)
             .entries()
@@ -214,7 +214,7 @@ pub fn extract(
     let mut best = shaped(&problem, effort).ok_or_else(|| obstacle(&problem))?;
     let (setting, market) = (Setting::new(&problem, best.shapes.clone()), Market::new(&problem));
     // A greedy cover cannot see which copies are shared, and a short descent can.
-    best.improve(setting.annealed(&market, &best, 0, (12, 0.0), effort));
+    best.improve(setting.annealed(&market, &best, 0, (12, effort.work.max(50_000), 0.0), effort));
     setting.tune(&mut best, false, effort);
     let survey = Survey::new(&problem, false, effort);
     let mut lower_bound = self::lower_bound(&survey, None);

@@ -10,7 +10,6 @@ use itertools::Itertools;
 use radsat::internal::with_large_stack;
 use radsat_corpus::random::round::Round;
 use radsat_corpus::random::{Choices, Size, Tape, glsl, llvm};
-use radsat_ir::read::Family;
 use radsat_isa::Device;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -22,6 +21,8 @@ use trial::{Setting, Trial};
 /// How many seeds share a run of `lli`.
 const BATCH: usize = 200;
 const FULL_SEARCH: u64 = 47;
+/// About the most that leaves each phase of the annealers a few steps.
+const HASTE: NonZeroUsize = NonZeroUsize::new(50).unwrap();
 /// The oracles must judge at least this part of all lanes, or a pass would say little.
 const LEAST_JUDGED: f64 = 0.75;
 
@@ -34,21 +35,14 @@ fn generate(seed: u64, choices: &mut Choices) -> Trial {
         0 => (llvm::program(features, size, choices), "ll"),
         _ => glsl::shader(features, size, choices),
     };
-    let setting =
-        Setting { chip: chip.to_string(), is_strict: seed % 7 == 6, haste: haste(seed, features.family), seed };
+    let setting = Setting { chip: chip.to_string(), is_strict: seed % 7 == 6, haste: haste(seed), seed };
     Trial { setting, extension: extension.into(), text }
 }
 
-/// Annealing is most of `-O2`'s time, so only one seed in `RADSAT_FULL_SEARCH` gets all of it. The others get about the
-/// least that still runs each of its phases.
-fn haste(seed: u64, family: Family) -> NonZeroUsize {
+/// Annealing is most of `-O2`'s time, so only one seed in `RADSAT_FULL_SEARCH` gets all of it.
+fn haste(seed: u64) -> NonZeroUsize {
     let period = std::env::var("RADSAT_FULL_SEARCH").map_or(FULL_SEARCH, |period| period.parse().unwrap());
-    let haste = match family {
-        _ if seed.is_multiple_of(period) => 1,
-        Family::Si => 5,
-        Family::R600 => 50,
-    };
-    NonZeroUsize::new(haste).unwrap()
+    if seed.is_multiple_of(period) { NonZeroUsize::MIN } else { HASTE }
 }
 
 fn fault_alone(trial: &Trial) -> Option<String> {
