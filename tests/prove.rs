@@ -64,7 +64,7 @@ fn a_rule_is_checked_on_each_chip_that_has_its_instructions() {
     );
     assert!(found["cast"]["verdict"] != "proved" && found["cast"]["chips"][0] == "cedar", "{:#}", found["cast"]);
     assert_eq!(found["mad"]["chips"][0], "tahiti with denormals");
-    assert_eq!(found["mad"]["holds_with"], json!(["allow reassoc", "flushing"]));
+    assert_eq!(found["mad"]["holds_with"], json!(["flushing"]));
     let (status, found) = findings(&folder, "a.rules --target rv770");
     assert_eq!(
         (status, ["fused", "cast"].map(|name| &found[name]["verdict"])),

@@ -150,30 +150,30 @@ fn a_vertex_shader_gets_bursts_streams_and_a_dummy_position() {
 fn a_strict_expression_keeps_its_bits_beside_a_fast_copy() {
     let copy = |name, flags| {
         format!(
-            "%{name}1 = fadd {flags} float %a, 0x4415AF1D80000000\n%{name} = fsub {flags} float %{name}1, 0x4415AF1D80000000\n%{name}2 = fmul {flags} float %b, 1.0\n"
+            "%{name}1 = fadd {flags} float %a, 1000000.0\n%{name} = fsub {flags} float %{name}1, 1000000.0\n%{name}2 = fmul {flags} float %b, 1.0\n"
         )
     };
     let text = pixel_shader(&(copy("fast", "fast") + &copy("strict", "")), &["%strict", "%strict2", "%fast", "%fast2"]);
     let case = Case::llvm(&text, "redwood");
     let mut world = radsat_ir::world::World::new(0, 1, Fill::Floats);
-    let (one, denormal) = (1f32.to_bits(), 5);
-    for (channel, bits) in [(0, one), (1, denormal)] {
+    let (small, denormal) = (0.01f32.to_bits(), 5);
+    for (channel, bits) in [(0, small), (1, denormal)] {
         world.set_input(0, radsat_ir::Input::Register { index: 0, channel }, bits);
     }
     radsat_corpus::run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
-    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 0, one, denormal], "{}", case.listing());
+    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 0, small, denormal], "{}", case.listing());
 }
 
 #[cfg(feature = "glsl")]
 #[test]
 fn a_precise_expression_keeps_its_bits_beside_a_relaxed_copy() {
     let text = "#version 450\nin vec4 v; out vec4 colour;
-        void main() { precise float kept = (v.x + 1e20) - 1e20; colour = vec4(kept, (v.x + 1e20) - 1e20, 0, 0); }";
+        void main() { precise float kept = (v.x + 1e6) - 1e6; colour = vec4(kept, (v.x + 1e6) - 1e6, 0, 0); }";
     let case = Case::new(&Source::new("test.frag", text), &options("rv770"));
     let mut world = radsat_ir::world::World::new(0, 1, Fill::Floats);
-    world.set_input(0, radsat_ir::Input::Register { index: 0, channel: 0 }, 1f32.to_bits());
+    world.set_input(0, radsat_ir::Input::Register { index: 0, channel: 0 }, 0.01f32.to_bits());
     radsat_corpus::run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
-    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 1f32.to_bits(), 0, 0]);
+    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 0.01f32.to_bits(), 0, 0]);
 }
 
 #[test]

@@ -302,8 +302,9 @@ impl Packer<'_, '_> {
             } else {
                 self.count(|tally| &mut tally.controls, (self.graph.ops[op].kind != Kind::Fence).into(), SLOT_BYTES);
             }
-            // A fence is free unless there are writes to wait for, and those have closed the clause already.
-            let is_silent = self.graph.ops[op].kind == Kind::Fence && self.clause.is_some();
+            // A fence leaves an ALU clause open, unless there are writes to wait for.
+            let is_silent =
+                self.graph.ops[op].kind == Kind::Fence && self.clause.is_some() && !self.has_unfenced_write();
             self.start(op);
             self.finish(op, None);
             if is_silent {
@@ -313,5 +314,12 @@ impl Packer<'_, '_> {
             self.push(Issue::Alone(op), fetches.map(|open| open.0));
         }
         self.schedule.steps.len() > before
+    }
+
+    /// A write to storage has been issued since the last fence that had a step of its own.
+    fn has_unfenced_write(&self) -> bool {
+        let alone = |step: &Step| if let Issue::Alone(op) = step.issue { Some(self.graph.ops[op].kind) } else { None };
+        let mut kinds = self.schedule.steps.iter().rev().filter_map(alone);
+        kinds.find(|kind| matches!(kind, Kind::Fence | Kind::Write { .. })).is_some_and(|kind| kind != Kind::Fence)
     }
 }
