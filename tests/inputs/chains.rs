@@ -46,3 +46,19 @@ fn with_no_time_at_all_there_is_still_proved_code() {
         assert!(!report.saturated && !report.optimal);
     }
 }
+
+#[test]
+fn a_descriptor_stays_uniform_down_a_long_chain() {
+    let exit = |n: usize| format!("%c{n} = fcmp ogt float %x, {n}.0\nbr i1 %c{n}, label %end, label %b{n}\nb{n}:\n");
+    let text = format!(
+        "define amdgpu_ps void @f(ptr addrspace(4) inreg %p, float %x) {{
+         {} %d = load <4 x i32>, ptr addrspace(4) %p
+         {} call void @llvm.amdgcn.raw.buffer.store.f32(float %x, <4 x i32> %d, i32 0, i32 0, i32 0)
+         br label %end
+         end: ret void
+         }}",
+        exit(20),
+        (0..20).rev().map(exit).collect::<String>()
+    );
+    assert_eq!(compile(Source::new("chain.ll", text), "tahiti", Level::Greedy, None).grade, radsat::Grade::Exact);
+}

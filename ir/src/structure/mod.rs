@@ -27,6 +27,12 @@ const SEGMENT_NESTING: usize = 4;
 
 /// A function whose blocks can be translated one at a time.
 pub trait Blocks {
+    /// Whether deep nests may be cut. A value that goes from one segment to the next is then a `select` on a flag, so it
+    /// is no longer known to be the same in every lane.
+    fn may_cut(&self) -> bool {
+        true
+    }
+
     fn builder(&mut self) -> &mut Builder;
 
     /// Translates a block, and returns for each of its successors a mask that is true when control goes there.
@@ -53,7 +59,7 @@ pub struct Unroll {
 /// Runs a function's blocks into its builder. It may be called from within [`Blocks::run`], to inline a call.
 pub fn structure(source: &mut impl Blocks, graph: &Graph, unroll: Unroll) -> Result<(), ReadError> {
     let flags = graph.successors.ids().map(|_| source.builder().new_slot()).collect();
-    let may_defer = graph.nesting.iter().any(|&nesting| nesting >= MAX_NESTING);
+    let may_defer = graph.nesting.iter().any(|&nesting| nesting >= MAX_NESTING) && source.may_cut();
     let mut walk = Walk { source, graph, flags, unroll, depth: 0, may_defer, nest: Nest::default() };
     walk.clear_deferrable(graph.successors.ids());
     walk.node(BlockId::default(), None).map(drop)
@@ -178,7 +184,7 @@ impl<'g, S: Blocks> Walk<'g, S> {
     /// A block that needs a branch would nest too deep, or control may come to it from one that is deferred.
     fn must_defer(&self, block: BlockId) -> bool {
         let Nest { depth, ref deferred } = self.nest;
-        depth >= SEGMENT_NESTING && depth + 1 + self.graph.nesting[block] > MAX_NESTING
+        self.may_defer && depth >= SEGMENT_NESTING && depth + 1 + self.graph.nesting[block] > MAX_NESTING
             || deferred.iter().any(|&source| self.graph.feeds(source, block))
     }
 

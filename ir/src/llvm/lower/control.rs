@@ -94,6 +94,16 @@ impl Blocks for Lowerer<'_> {
         self.e.builder.get_mut()
     }
 
+    /// These intrinsics have operands that must be in scalar registers.
+    fn may_cut(&self) -> bool {
+        let takes_scalars = |name: &str| {
+            let mut words = name.strip_prefix("llvm.amdgcn.").into_iter().flat_map(|rest| rest.split('.'));
+            words.any(|word| ["buffer", "tbuffer", "image", "interp", "sendmsg"].contains(&word))
+        };
+        let mut instructions = self.source.module.definitions.iter().flat_map(|definition| definition.instructions());
+        !instructions.any(|instruction| matches!(instruction.opcode, Opcode::Call(name) if takes_scalars(name)))
+    }
+
     fn abandoned(&self) -> Option<Slot> {
         self.si().map(|si| si.interface.killed)
     }
