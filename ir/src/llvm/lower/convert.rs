@@ -85,12 +85,9 @@ impl Emitter {
         // Every step is exact: scaling is by a power of two, and the difference is some of the float's own bits.
         let size = self.op1(FAbs, x);
         let high = self.op1(Trunc, self.op2(FMul, size, TWO_TO_32.recip().to_bits()));
-        let rest = |size: Term| self.op2(FAdd, size, self.op2(FMul, high, (-TWO_TO_32).to_bits()));
-        // Southern Islands truncates as it converts, and its multiply-add flushes, which does no harm here.
-        let low = match self.family {
-            Family::Si => self.op1(Trunc, self.flushing(|| rest(size))),
-            Family::R600 => rest(self.op1(Trunc, size)),
-        };
+        let rest = || self.op2(FAdd, size, self.op2(FMul, high, (-TWO_TO_32).to_bits()));
+        // Most chips convert only by truncating, so that comes last. A multiply-add flushes, which does no harm here.
+        let low = self.op1(Trunc, self.flushing(rest));
         let whole = Scalar::new([self.op1(FToU, low), self.op1(FToU, high)].into(), bits, Upper::Zero);
         if signed { self.negate_if(self.sign_of(x), &whole) } else { whole }
     }
