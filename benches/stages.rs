@@ -37,7 +37,10 @@ fn lit_by(lights: usize) -> Source {
 
 /// What each step of a chain does, by the chain's name.
 const CHAINS: [(&str, &str); 2] = [
-    ("branches", "if (a.x > u[N].x) a += textureLod(t, a.yz, 0.0); else a.x *= u[N].y;"),
+    (
+        "branches",
+        "if (a.x > u[N].x) a += textureLod(t, a.yz, 0.0); else a.x *= u[N].y;",
+    ),
     ("returns", "if (a.x > u[N].x) return a; a = a * u[N] + 0.5;"),
 ];
 
@@ -64,30 +67,63 @@ fn measure(name: &str, sources: &[Source], chip: &str, level: Level) {
     let mut options = Options::new(chip);
     options.level = level;
     let profile = profiled(&mut options);
-    let compile = |source| radsat::compile(std::slice::from_ref(source), &options).expect("it compiles").report;
-    let slots: usize = sources.iter().flat_map(|source| compile(source).functions).map(|function| function.slots).sum();
+    let compile = |source| {
+        radsat::compile(std::slice::from_ref(source), &options)
+            .expect("it compiles")
+            .report
+    };
+    let slots: usize = sources
+        .iter()
+        .flat_map(|source| compile(source).functions)
+        .map(|function| function.slots)
+        .sum();
     let times = Stage::ALL.map(|stage| profile.time(stage));
     print!("{name:12} {chip:9} {:7} {slots:6}", format!("{level:?}"));
-    times.iter().chain([&times.iter().sum::<Duration>()]).for_each(|time| print!(" {:8}", time.as_millis()));
+    times
+        .iter()
+        .chain([&times.iter().sum::<Duration>()])
+        .for_each(|time| print!(" {:8}", time.as_millis()));
     println!(" {:7}", peak_megabytes().unwrap_or(0));
 }
 
 fn main() {
-    let samples: Vec<Source> =
-        radsat_corpus::shaders().iter().map(|path| Source::load(path).expect("it is there")).collect();
+    let samples: Vec<Source> = radsat_corpus::shaders()
+        .iter()
+        .map(|path| Source::load(path).expect("it is there"))
+        .collect();
     println!("Milliseconds. `prove` is long until the proof cache is warm.");
     print!("{:12} {:9} {:7} {:>6}", "shaders", "chip", "level", "slots");
-    Stage::ALL.map(Stage::name).iter().chain([&"total".into()]).for_each(|name| print!(" {name:>8}"));
+    Stage::ALL
+        .map(Stage::name)
+        .iter()
+        .chain([&"total".into()])
+        .for_each(|name| print!(" {name:>8}"));
     println!(" peak MB");
-    for (chip, level) in itertools::iproduct!(["cypress", "pitcairn"], [Level::Greedy, Level::Search]) {
+    for (chip, level) in
+        itertools::iproduct!(["cypress", "pitcairn"], [Level::Greedy, Level::Search])
+    {
         measure("samples", &samples, chip, level);
     }
     for (lights, chip) in itertools::iproduct!([LIGHTS, 10 * LIGHTS], ["pitcairn", "cypress"]) {
-        measure(&format!("{lights} lights"), &[lit_by(lights)], chip, Level::Search);
+        measure(
+            &format!("{lights} lights"),
+            &[lit_by(lights)],
+            chip,
+            Level::Search,
+        );
     }
-    let settings =
-        itertools::iproduct!(CHAINS, ["cypress", "pitcairn"], [Level::Greedy, Level::Search], [75, 150, 300, 600]);
+    let settings = itertools::iproduct!(
+        CHAINS,
+        ["cypress", "pitcairn"],
+        [Level::Greedy, Level::Search],
+        [75, 150, 300, 600]
+    );
     for ((name, step), chip, level, steps) in settings {
-        measure(&format!("{steps} {name}"), &[chain(step, steps)], chip, level);
+        measure(
+            &format!("{steps} {name}"),
+            &[chain(step, steps)],
+            chip,
+            level,
+        );
     }
 }

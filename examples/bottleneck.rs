@@ -17,7 +17,8 @@ struct Bottleneck;
 
 impl CostFunction for Bottleneck {
     fn cost(&self, issued: &Tally, registers: u32, _weighted: f64) -> f64 {
-        f64::max(GROUP_CYCLES * issued.groups, FETCH_CYCLES * issued.fetches) + REGISTER_CYCLES * f64::from(registers)
+        f64::max(GROUP_CYCLES * issued.groups, FETCH_CYCLES * issued.fetches)
+            + REGISTER_CYCLES * f64::from(registers)
     }
 
     /// This lets radsat bound the cost from below, and stop when it meets the bound.
@@ -33,7 +34,11 @@ fn compile(source: Source, mut options: Options) -> Result<Vec<FunctionReport>, 
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [path, chip] = &arguments[..] else { return Err("usage: bottleneck SHADER CHIP".into()) };
-    compile(Source::load(path)?, Options::new(chip))?.iter().for_each(|function| println!("{function}"));
+    let [path, chip] = &arguments[..] else {
+        return Err("usage: bottleneck SHADER CHIP".into());
+    };
+    compile(Source::load(path)?, Options::new(chip))?
+        .iter()
+        .for_each(|function| println!("{function}"));
     Ok(())
 }

@@ -25,15 +25,29 @@ pub enum Loaded {
 fn programs(file: &Gsh) -> Vec<Binary> {
     let stages = [("vertex", &file.vertex), ("pixel", &file.pixel)];
     let named = stages.into_iter().flat_map(|(stage, programs)| {
-        programs.iter().enumerate().map(move |(n, program)| (format!("{stage}{n}"), program))
+        programs
+            .iter()
+            .enumerate()
+            .map(move |(n, program)| (format!("{stage}{n}"), program))
     });
-    named.map(|(name, program)| Binary { name, code: program.code.clone(), config: None, origin: 0 }).collect()
+    named
+        .map(|(name, program)| Binary {
+            name,
+            code: program.code.clone(),
+            config: None,
+            origin: 0,
+        })
+        .collect()
 }
 
 pub fn load(path: &Path, bytes: &[u8], target: Option<&str>) -> Result<Loaded, Error> {
     let named = target.map(options::device).transpose()?;
-    let mismatch =
-        |own: &str, named: Device| Error::input(path, format!("the object is for {own}, not {}", named.name()));
+    let mismatch = |own: &str, named: Device| {
+        Error::input(
+            path,
+            format!("the object is for {own}, not {}", named.name()),
+        )
+    };
     if si::object::is_object(bytes) {
         let (binaries, own) = si::object::read(bytes).map_err(|error| Error::input(path, error))?;
         return match named.unwrap_or(Device::Si(own)) {
@@ -41,24 +55,47 @@ pub fn load(path: &Path, bytes: &[u8], target: Option<&str>) -> Result<Loaded, E
             named => Err(mismatch(own.name, named)),
         };
     }
-    let gsh = gsh::is_gsh(bytes).then(|| Gsh::parse(bytes)).transpose().map_err(|error| Error::input(path, error))?;
+    let gsh = gsh::is_gsh(bytes)
+        .then(|| Gsh::parse(bytes))
+        .transpose()
+        .map_err(|error| Error::input(path, error))?;
     let (binaries, own, convention) = match &gsh {
         Some(file) => (programs(file), Chip::named("rv730"), Convention::Gx2),
         None => {
             let (binaries, own) = elf::read(bytes).map_err(|error| Error::input(path, error))?;
-            (binaries, own, if own.is_some() { Convention::Llc } else { Convention::Mesa })
+            (
+                binaries,
+                own,
+                if own.is_some() {
+                    Convention::Llc
+                } else {
+                    Convention::Mesa
+                },
+            )
         }
     };
     match (own, named.or(own.map(Device::from))) {
-        (_, None) => Err(Error::input(path, "raw code does not say what it is for, so give --target")),
+        (_, None) => Err(Error::input(
+            path,
+            "raw code does not say what it is for, so give --target",
+        )),
         (None, Some(Device::Si(chip))) => Ok(Loaded::Si {
-            binaries: vec![si::object::Binary { name: "main".into(), code: bytes.into(), ..Default::default() }],
+            binaries: vec![si::object::Binary {
+                name: "main".into(),
+                code: bytes.into(),
+                ..Default::default()
+            }],
             chip,
         }),
         (_, Some(Device::R600(target)))
             if gsh.is_some() || own.is_none_or(|own| own.generation == target.generation()) =>
         {
-            Ok(Loaded::R600 { binaries, chip: target.chip, gsh, convention })
+            Ok(Loaded::R600 {
+                binaries,
+                chip: target.chip,
+                gsh,
+                convention,
+            })
         }
         (own, Some(named)) => Err(mismatch(own.map_or("another chip", Chip::name), named)),
     }

@@ -9,18 +9,32 @@ use radsat_ir::effect::Action;
 use radsat_ir::program::Stmt;
 use radsat_ir::transfer::Operation;
 
-pub(crate) fn located(unit: &Unit, graph: &Saturated, selection: &Selection, error: ExtractError) -> Error {
-    let ExtractError::NoCover(obstacle) = error else { return pipeline::refused(unit, error) };
+pub(crate) fn located(
+    unit: &Unit,
+    graph: &Saturated,
+    selection: &Selection,
+    error: ExtractError,
+) -> Error {
+    let ExtractError::NoCover(obstacle) = error else {
+        return pipeline::refused(unit, error);
+    };
     let function = &unit.function;
     let culprit = selection.blame(function, graph, obstacle);
     let origin = match culprit {
         Culprit::Term(term) => function.origins.of_term(term),
         Culprit::Statement(id) => function.origins.of_statement(id),
     };
-    let file = origin.and_then(|origin| origin.file.as_deref()).map_or_else(|| unit.file.clone(), Into::into);
-    let location = Location { line: origin.map(|origin| origin.place.line), ..Location::file(file) };
+    let file = origin
+        .and_then(|origin| origin.file.as_deref())
+        .map_or_else(|| unit.file.clone(), Into::into);
+    let location = Location {
+        line: origin.map(|origin| origin.place.line),
+        ..Location::file(file)
+    };
     let (name, operation) = (&function.name, describe(function, culprit));
-    let message = format!("function `{name}`: no way was found to compute {operation} with this chip's instructions");
+    let message = format!(
+        "function `{name}`: no way was found to compute {operation} with this chip's instructions"
+    );
     Error::Input { location, message }
 }
 

@@ -15,14 +15,21 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn file(file: impl Into<PathBuf>) -> Location {
-        Location { file: file.into(), line: None, column: None }
+        Location {
+            file: file.into(),
+            line: None,
+            column: None,
+        }
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.file.display())?;
-        self.line.into_iter().chain(self.column).try_for_each(|number| write!(f, ":{number}"))
+        self.line
+            .into_iter()
+            .chain(self.column)
+            .try_for_each(|number| write!(f, ":{number}"))
     }
 }
 
@@ -45,7 +52,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn input(file: impl Into<PathBuf>, message: impl ToString) -> Error {
-        Error::Input { location: Location::file(file), message: message.to_string() }
+        Error::Input {
+            location: Location::file(file),
+            message: message.to_string(),
+        }
     }
 
     /// The command line's status for it: 1 refuted, 2 bad usage or input, 3 undecided.

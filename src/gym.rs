@@ -33,22 +33,53 @@ impl Named {
     pub fn parse(json: &[u8]) -> Result<Named, FormatError> {
         let file: EGraph = serde_json::from_slice(json)?;
         let class = |id: &ClassId| file.classes().get_index_of(id).map(Class::new);
-        let mut graph = Graph { classes: IndexVec::filled(Vec::new(), file.classes().len()), ..Graph::default() };
+        let mut graph = Graph {
+            classes: IndexVec::filled(Vec::new(), file.classes().len()),
+            ..Graph::default()
+        };
         for (name, node) in &file.nodes {
             let child = |child: &egraph_serialize::NodeId| {
-                let unknown = || FormatError::UnknownChild { node: name.to_string(), child: child.to_string() };
-                file.nodes.get(child).and_then(|child| class(&child.eclass)).ok_or_else(unknown)
+                let unknown = || FormatError::UnknownChild {
+                    node: name.to_string(),
+                    child: child.to_string(),
+                };
+                file.nodes
+                    .get(child)
+                    .and_then(|child| class(&child.eclass))
+                    .ok_or_else(unknown)
             };
-            let (cost, children) = (*node.cost, node.children.iter().map(child).collect::<Result<_, _>>()?);
+            let (cost, children) = (
+                *node.cost,
+                node.children.iter().map(child).collect::<Result<_, _>>()?,
+            );
             if !(0.0..=MAX_COST).contains(&cost) {
-                return Err(FormatError::Cost { node: name.to_string(), cost });
+                return Err(FormatError::Cost {
+                    node: name.to_string(),
+                    cost,
+                });
             }
-            let parsed = Node { class: class(&node.eclass).expect("a node's class exists"), cost, children };
-            _ = if node.subsumed { graph.nodes.add(parsed) } else { graph.add(parsed) };
+            let parsed = Node {
+                class: class(&node.eclass).expect("a node's class exists"),
+                cost,
+                children,
+            };
+            _ = if node.subsumed {
+                graph.nodes.add(parsed)
+            } else {
+                graph.add(parsed)
+            };
         }
         let root = |id| class(id).ok_or_else(|| FormatError::UnknownRoot(id.to_string()));
-        graph.roots = file.root_eclasses.iter().map(root).collect::<Result<_, _>>()?;
-        if graph.roots.is_empty() { Err(FormatError::NoRoots) } else { Ok(Named { graph, file }) }
+        graph.roots = file
+            .root_eclasses
+            .iter()
+            .map(root)
+            .collect::<Result<_, _>>()?;
+        if graph.roots.is_empty() {
+            Err(FormatError::NoRoots)
+        } else {
+            Ok(Named { graph, file })
+        }
     }
 
     pub fn class_name(&self, class: Class) -> &str {
@@ -57,8 +88,16 @@ impl Named {
 
     /// The chosen node of each class that has one.
     pub fn choice_names(&self, choices: &Choices) -> BTreeMap<&str, &str> {
-        let node_name = |node: NodeId| self.file.nodes.get_index(node.index()).map(|entry| entry.0.as_ref());
-        choices.entries().filter_map(|(class, &node)| Some((self.class_name(class), node_name(node?)?))).collect()
+        let node_name = |node: NodeId| {
+            self.file
+                .nodes
+                .get_index(node.index())
+                .map(|entry| entry.0.as_ref())
+        };
+        choices
+            .entries()
+            .filter_map(|(class, &node)| Some((self.class_name(class), node_name(node?)?)))
+            .collect()
     }
 }
 
@@ -69,14 +108,31 @@ pub fn to_json(graph: &Graph, ops: &IndexVec<NodeId, String>) -> String {
     let class_name = |class: Class| ClassId::from(class.index().to_string());
     let mut file = EGraph::default();
     for &id in graph.classes.iter().flatten() {
-        let Node { class, cost, ref children } = graph.nodes[id];
-        let Some(children) = children.iter().map(|&child| finite[child].map(|node| name(node).into())).collect() else {
+        let Node {
+            class,
+            cost,
+            ref children,
+        } = graph.nodes[id];
+        let Some(children) = children
+            .iter()
+            .map(|&child| finite[child].map(|node| name(node).into()))
+            .collect()
+        else {
             continue;
         };
-        let (eclass, cost) = (class_name(class), Cost::new(cost).expect("a cost is finite"));
+        let (eclass, cost) = (
+            class_name(class),
+            Cost::new(cost).expect("a cost is finite"),
+        );
         file.add_node(
             name(id),
-            egraph_serialize::Node { op: ops[id].clone(), children, eclass, cost, subsumed: false },
+            egraph_serialize::Node {
+                op: ops[id].clone(),
+                children,
+                eclass,
+                cost,
+                subsumed: false,
+            },
         );
     }
     file.root_eclasses = graph.roots.iter().copied().map(class_name).collect();

@@ -25,17 +25,28 @@ impl CostModel {
     /// An unknown key or a weight out of range gives [`Error::Input`], with its line and column.
     pub fn load(path: impl AsRef<Path>) -> Result<CostModel, Error> {
         let path = path.as_ref();
-        let mut model =
-            CostModel::parse(path, &radsat_ir::file::load_text(path).map_err(|error| Error::input(path, error))?)?;
+        let mut model = CostModel::parse(
+            path,
+            &radsat_ir::file::load_text(path).map_err(|error| Error::input(path, error))?,
+        )?;
         model.0.files.push(path.into());
         Ok(model)
     }
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<CostModel, Error> {
-        Objective::parse(path, text).map(CostModel).map_err(|ModelError { file, place, message }| {
-            let (line, column) = place.map(|place| (place.line, place.column)).unzip();
-            Error::Input { location: Location { file, line, column }, message }
-        })
+        Objective::parse(path, text).map(CostModel).map_err(
+            |ModelError {
+                 file,
+                 place,
+                 message,
+             }| {
+                let (line, column) = place.map(|place| (place.line, place.column)).unzip();
+                Error::Input {
+                    location: Location { file, line, column },
+                    message,
+                }
+            },
+        )
     }
 
     /// Changes one setting. The key is dotted, as in `weights.group`, and the value is written as in a file.
@@ -44,7 +55,10 @@ impl CostModel {
     ///
     /// [`Error::Usage`], for what a file would be refused for.
     pub fn with(&self, key: &str, value: &str) -> Result<CostModel, Error> {
-        self.0.with(key, value).map(CostModel).map_err(|message| Error::Usage(format!("{key} = {value}: {message}")))
+        self.0
+            .with(key, value)
+            .map(CostModel)
+            .map_err(|message| Error::Usage(format!("{key} = {value}: {message}")))
     }
 
     /// Puts a function in the place of the weighted sum.
@@ -56,7 +70,9 @@ impl CostModel {
 
 impl From<Cost> for CostModel {
     fn from(preset: Cost) -> CostModel {
-        let objective = preset.to_possible_value().and_then(|value| Objective::preset(value.get_name()));
+        let objective = preset
+            .to_possible_value()
+            .and_then(|value| Objective::preset(value.get_name()));
         CostModel(objective.expect("every preset has a file"))
     }
 }

@@ -111,14 +111,27 @@ pub fn hasten(options: &mut Options, haste: NonZeroUsize) {
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.
 pub(crate) fn default_cache() -> Option<PathBuf> {
-    let folder = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared = || Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("radsat"));
+    let folder = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let shared = || {
+        Some(
+            folder("XDG_CACHE_HOME")
+                .or_else(|| Some(folder("HOME")?.join(".cache")))?
+                .join("radsat"),
+        )
+    };
     Some(folder("RADSAT_CACHE").or_else(shared)?.join("proofs"))
 }
 
 pub(crate) fn device(name: &str) -> Result<Device, Error> {
     Device::named(name).ok_or_else(|| {
-        Error::Usage(format!("`{name}` is not a supported chip; they are {}", Device::names().join(", ")))
+        Error::Usage(format!(
+            "`{name}` is not a supported chip; they are {}",
+            Device::names().join(", ")
+        ))
     })
 }
 
@@ -150,15 +163,26 @@ impl Options {
     pub(crate) fn resolved_target(&self) -> Result<Device, Error> {
         let known = || assumption::OPTIONAL.iter().map(|entry| entry.1).join(", ");
         let flag = |name: &String| {
-            Assumed::named(name)
-                .ok_or_else(|| Error::Usage(format!("there is no assumption `{name}`; they are {}", known())))
+            Assumed::named(name).ok_or_else(|| {
+                Error::Usage(format!(
+                    "there is no assumption `{name}`; they are {}",
+                    known()
+                ))
+            })
         };
-        match (device(&self.target)?, self.assume.iter().map(flag).collect::<Result<Assumed, _>>()?) {
+        match (
+            device(&self.target)?,
+            self.assume
+                .iter()
+                .map(flag)
+                .collect::<Result<Assumed, _>>()?,
+        ) {
             (Device::R600(target), assumed) => Ok(Device::R600(Target { assumed, ..target })),
             (device, assumed) if assumed.is_empty() => Ok(device),
-            (device, _) => {
-                Err(Error::Usage(format!("the assumptions are about the R600 family, not {}", device.name())))
-            }
+            (device, _) => Err(Error::Usage(format!(
+                "the assumptions are about the R600 family, not {}",
+                device.name()
+            ))),
         }
     }
 
@@ -195,10 +219,20 @@ impl Options {
 
     /// Southern Islands' search takes only weights and its own extractors, and must not pass over anything else.
     pub(crate) fn check_for_si(&self) -> Result<(), Error> {
-        let is_summed = matches!(self.resolved_extractor(), Extractor::TreeGreedy | Extractor::Exact);
-        let lack = self.resolved_model().0.beyond_weights().or(is_summed.then_some("this extractor"));
+        let is_summed = matches!(
+            self.resolved_extractor(),
+            Extractor::TreeGreedy | Extractor::Exact
+        );
+        let lack = self
+            .resolved_model()
+            .0
+            .beyond_weights()
+            .or(is_summed.then_some("this extractor"));
         lack.map_or(Ok(()), |lack| {
-            Err(Error::Usage(format!("{lack} works only for the R600 family, not {}", self.target)))
+            Err(Error::Usage(format!(
+                "{lack} works only for the R600 family, not {}",
+                self.target
+            )))
         })
     }
 }

@@ -16,18 +16,36 @@ const ALLOTMENT: u64 = 4;
 pub(crate) fn front(sources: &[Source], options: &Options) -> Result<Vec<Tradeoff>, Error> {
     let compile = |model: CostModel, price: u64| {
         let model = Some(model.with("weights.register", &price.to_string())?);
-        let functions = pipeline::compile(sources, &Options { model, ..options.clone() })?.report.functions;
-        let paid = |function: &FunctionReport| price / 2 * u64::from(function.registers).next_multiple_of(ALLOTMENT);
+        let functions = pipeline::compile(
+            sources,
+            &Options {
+                model,
+                ..options.clone()
+            },
+        )?
+        .report
+        .functions;
+        let paid = |function: &FunctionReport| {
+            price / 2 * u64::from(function.registers).next_multiple_of(ALLOTMENT)
+        };
         Ok(Tradeoff {
-            registers: functions.iter().map(|function| function.registers.into()).max().unwrap_or(0),
-            cost: functions.iter().map(|f| f.cost.saturating_sub(paid(f))).fold(0, u64::saturating_add),
+            registers: functions
+                .iter()
+                .map(|function| function.registers.into())
+                .max()
+                .unwrap_or(0),
+            cost: functions
+                .iter()
+                .map(|f| f.cost.saturating_sub(paid(f)))
+                .fold(0, u64::saturating_add),
         })
     };
     let mut found = match options.resolved_target()? {
         Device::R600(_) => under_budgets(options.resolved_model(), |model| compile(model, 0))?,
-        Device::Si(_) => {
-            PRICES.iter().map(|&price| compile(options.resolved_model(), price)).collect::<Result<_, _>>()?
-        }
+        Device::Si(_) => PRICES
+            .iter()
+            .map(|&price| compile(options.resolved_model(), price))
+            .collect::<Result<_, _>>()?,
     };
     found.sort_by_key(|point| (point.registers, point.cost));
     found.dedup_by(|point, fewer| point.cost >= fewer.cost);

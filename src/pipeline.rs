@@ -3,8 +3,8 @@
 use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
-    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, blame, gym, output, proof, r600, report,
-    si, workbench,
+    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, blame, gym, output,
+    proof, r600, report, si, workbench,
 };
 use itertools::Itertools;
 use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate_until};
@@ -24,18 +24,30 @@ const MAX_THREADS: usize = 4;
 const EXACT_ROUNDS: usize = 3;
 
 /// Runs in a thread pool of its own, which the search and the proofs then share.
-pub fn with_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+pub fn with_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
-    let threads =
-        asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS)));
-    let refuse = |error: &dyn std::fmt::Display| Error::Usage(format!("cannot start a thread: {error}"));
-    let pool = pool.num_threads(threads).build().map_err(|error| refuse(&error))?;
+    let asked = std::env::var("RAYON_NUM_THREADS")
+        .ok()
+        .and_then(|count| count.parse().ok());
+    let threads = asked.unwrap_or_else(|| {
+        std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS))
+    });
+    let refuse =
+        |error: &dyn std::fmt::Display| Error::Usage(format!("cannot start a thread: {error}"));
+    let pool = pool
+        .num_threads(threads)
+        .build()
+        .map_err(|error| refuse(&error))?;
     // A caller that is itself a worker of some pool would run that pool's jobs on its own stack while it waited.
     std::thread::scope(|scope| {
-        let waiter =
-            std::thread::Builder::new().spawn_scoped(scope, || pool.install(work)).map_err(|error| refuse(&error))?;
-        waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let waiter = std::thread::Builder::new()
+            .spawn_scoped(scope, || pool.install(work))
+            .map_err(|error| refuse(&error))?;
+        waiter
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -51,21 +63,47 @@ pub struct Compiled<B, W> {
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
     let mut notes = source::Notes::default();
-    let read = |source| options.timed(Stage::Read, || source::read_noting(source, options, &mut notes));
-    let mut units = sources.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat();
+    let read = |source| {
+        options.timed(Stage::Read, || {
+            source::read_noting(source, options, &mut notes)
+        })
+    };
+    let mut units = sources
+        .iter()
+        .map(read)
+        .collect::<Result<Vec<_>, _>>()?
+        .concat();
     output::prepare(&mut units, options.emit, device)?;
     let rules = &workbench::rules_for(options)?;
     let output = match device {
         Device::R600(target) => r600::compile(&units, rules, options, target)?,
-        Device::Si(chip) => options.check_for_si().and_then(|()| si::compile(&units, rules, options, chip))?,
+        Device::Si(chip) => options
+            .check_for_si()
+            .and_then(|()| si::compile(&units, rules, options, chip))?,
     };
-    let source::Notes { included: mut dependencies, warnings } = notes;
-    dependencies.extend(options.rule_files.iter().chain(&options.resolved_model().0.files).cloned());
-    Ok(Output { dependencies: dependencies.into_iter().unique().collect(), warnings, ..output })
+    let source::Notes {
+        included: mut dependencies,
+        warnings,
+    } = notes;
+    dependencies.extend(
+        options
+            .rule_files
+            .iter()
+            .chain(&options.resolved_model().0.files)
+            .cloned(),
+    );
+    Ok(Output {
+        dependencies: dependencies.into_iter().unique().collect(),
+        warnings,
+        ..output
+    })
 }
 
 pub(crate) fn refused(unit: &Unit, cause: impl Display) -> Error {
-    Error::input(&unit.file, format!("function `{}`: {cause}", unit.function.name))
+    Error::input(
+        &unit.file,
+        format!("function `{}`: {cause}", unit.function.name),
+    )
 }
 
 pub(crate) fn faulty(unit: &Unit, cause: impl Display) -> Error {
@@ -85,24 +123,40 @@ pub(crate) fn search_and_prove<T>(
 ) -> Result<(T, Replay, Saturated), Error> {
     if !options.resolved_model().0.prices_anything(device) {
         let chip = device.name();
-        return Err(Error::Usage(format!("the cost model prices nothing on {chip}, so all code would cost 0")));
+        return Err(Error::Usage(format!(
+            "the cost model prices nothing on {chip}, so all code would cost 0"
+        )));
     }
     let (function, effort) = (&unit.function, effort(options));
-    let (graph, extracted) = with_selection(unit, rules, options, device, effort.deadline, |decided, selection| {
-        extract(decided, selection, effort)
-    })?;
+    let (graph, extracted) = with_selection(
+        unit,
+        rules,
+        options,
+        device,
+        effort.deadline,
+        |decided, selection| extract(decided, selection, effort),
+    )?;
     let replay = options
-        .timed(Stage::Replay, || radsat_verify::replay(function, &graph.certificate, rules))
+        .timed(Stage::Replay, || {
+            radsat_verify::replay(function, &graph.certificate, rules)
+        })
         .map_err(|error| faulty(unit, error))?;
     let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
-    options.timed(Stage::Prove, || proof::discharge(&prover, replay.obligations.iter().collect(), rules))?;
+    options.timed(Stage::Prove, || {
+        proof::discharge(&prover, replay.obligations.iter().collect(), rules)
+    })?;
     Ok((extracted, replay, graph))
 }
 
 /// A function's e-graph, in extraction-gym's format.
 pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Error> {
-    let (device @ Device::R600(target), model) = (options.resolved_target()?, options.resolved_model()) else {
-        return Err(Error::Usage(format!("e-graphs are written only for the R600 family, not {}", options.target)));
+    let (device @ Device::R600(target), model) =
+        (options.resolved_target()?, options.resolved_model())
+    else {
+        return Err(Error::Usage(format!(
+            "e-graphs are written only for the R600 family, not {}",
+            options.target
+        )));
     };
     let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
     let rules = &workbench::rules_for(options)?;
@@ -120,9 +174,14 @@ fn with_selection<T>(
     search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
 ) -> Result<(Saturated, T), Error> {
     let attempt = |budget, deadline: Deadline| {
-        let budget = Budget { times_rules: options.profile.is_some(), ..budget };
+        let budget = Budget {
+            times_rules: options.profile.is_some(),
+            ..budget
+        };
         let mut graph = options.timed(Stage::Saturate, || {
-            saturate_until(&unit.function, rules, device, budget, &|| deadline.has_passed())
+            saturate_until(&unit.function, rules, device, budget, &|| {
+                deadline.has_passed()
+            })
         });
         if let Some(profile) = &options.profile {
             rules
@@ -138,14 +197,18 @@ fn with_selection<T>(
             Err(error) => {
                 // Exploring can tangle values of different arms so that no start is found, where the source's own shape
                 // has one. And a graph that was cut short may lack the simplifications that make its code fit.
-                let is_tangled = matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
-                let may_retry = is_tangled && budget.explore_rounds > 0 || graph.statistics.stop() == Stop::TimeLimit;
+                let is_tangled =
+                    matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
+                let may_retry = is_tangled && budget.explore_rounds > 0
+                    || graph.statistics.stop() == Stop::TimeLimit;
                 Err((blame::located(unit, &graph, &selection, error), may_retry))
             }
         }
     };
     match attempt(budget(&unit.function, options.level), deadline) {
-        Err((_, true)) => attempt(Budget::NO_EXPLORING, Deadline::NEVER).map_err(|failure| failure.0),
+        Err((_, true)) => {
+            attempt(Budget::NO_EXPLORING, Deadline::NEVER).map_err(|failure| failure.0)
+        }
         result => result.map_err(|failure| failure.0),
     }
 }
@@ -153,24 +216,49 @@ fn with_selection<T>(
 pub(crate) fn budget(function: &Function, level: Level) -> Budget {
     match level {
         Level::Greedy => Budget::NO_EXPLORING,
-        Level::Search | Level::Exact => {
-            Budget { explore_rounds: 3, explore_nodes: 500 + 6 * function.terms.nodes().len(), times_rules: false }
-        }
+        Level::Search | Level::Exact => Budget {
+            explore_rounds: 3,
+            explore_nodes: 500 + 6 * function.terms.nodes().len(),
+            times_rules: false,
+        },
     }
 }
 
 fn effort(options: &Options) -> Effort<'_> {
     let extractor = options.resolved_extractor();
-    let (runs, work) = if extractor == Extractor::Annealing { (2, 500_000 / options.haste) } else { (0, 0) };
-    let time = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let deadline = Deadline { time, monitor: options.monitor.as_deref() };
+    let (runs, work) = if extractor == Extractor::Annealing {
+        (2, 500_000 / options.haste)
+    } else {
+        (0, 0)
+    };
+    let time = options
+        .time_limit
+        .and_then(|limit| Instant::now().checked_add(limit));
+    let deadline = Deadline {
+        time,
+        monitor: options.monitor.as_deref(),
+    };
     let (rounds, bound_work) = match options.level {
         Level::Greedy => (0, 200_000),
         Level::Search => (0, 3_000_000),
-        Level::Exact => (if time.is_some() { usize::MAX } else { EXACT_ROUNDS }, 3_000_000),
+        Level::Exact => (
+            if time.is_some() {
+                usize::MAX
+            } else {
+                EXACT_ROUNDS
+            },
+            3_000_000,
+        ),
     };
     let rounds = if runs > 0 { rounds } else { 0 };
-    Effort { extractor: extractor.into(), runs, work, rounds, bound_work, deadline }
+    Effort {
+        extractor: extractor.into(),
+        runs,
+        work,
+        rounds,
+        bound_work,
+        deadline,
+    }
 }
 
 /// What a report says whatever the family.

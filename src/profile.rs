@@ -20,8 +20,15 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 7] =
-        [Stage::Read, Stage::Saturate, Stage::Select, Stage::Search, Stage::Replay, Stage::Prove, Stage::Check];
+    pub const ALL: [Stage; 7] = [
+        Stage::Read,
+        Stage::Saturate,
+        Stage::Select,
+        Stage::Search,
+        Stage::Replay,
+        Stage::Prove,
+        Stage::Check,
+    ];
 
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
@@ -68,12 +75,33 @@ impl fmt::Display for Profile {
         let milliseconds = |time: Duration| 1e3 * time.as_secs_f64();
         writeln!(f, "{:32} {:>9}", "stage", "ms")?;
         for stage in Stage::ALL {
-            writeln!(f, "{:32} {:9.2}", stage.name(), milliseconds(self.time(stage)))?;
+            writeln!(
+                f,
+                "{:32} {:9.2}",
+                stage.name(),
+                milliseconds(self.time(stage))
+            )?;
         }
-        writeln!(f, "\n{:32} {:>9} {:>8} {:>8} {:>8}", "rule", "ms", "matches", "applied", "nodes")?;
-        for (name, work) in open(&self.rules).iter().sorted_by_key(|entry| std::cmp::Reverse(entry.1.time)) {
-            let RuleWork { matches, applied, nodes, time } = *work;
-            writeln!(f, "{name:32} {:9.2} {matches:8} {applied:8} {nodes:8}", milliseconds(time))?;
+        writeln!(
+            f,
+            "\n{:32} {:>9} {:>8} {:>8} {:>8}",
+            "rule", "ms", "matches", "applied", "nodes"
+        )?;
+        for (name, work) in open(&self.rules)
+            .iter()
+            .sorted_by_key(|entry| std::cmp::Reverse(entry.1.time))
+        {
+            let RuleWork {
+                matches,
+                applied,
+                nodes,
+                time,
+            } = *work;
+            writeln!(
+                f,
+                "{name:32} {:9.2} {matches:8} {applied:8} {nodes:8}",
+                milliseconds(time)
+            )?;
         }
         Ok(())
     }

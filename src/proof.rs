@@ -18,13 +18,20 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 static PROVED: Mutex<BTreeSet<(PathBuf, Obligation)>> = Mutex::new(BTreeSet::new());
 
 pub fn prover(cache: Option<PathBuf>, timeout: Duration) -> Prover {
-    Prover { cache: Cache { folder: cache }, timeout, megabytes: None }
+    Prover {
+        cache: Cache { folder: cache },
+        timeout,
+        megabytes: None,
+    }
 }
 
 pub fn name(obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> String {
     match obligation {
         Obligation::Rule(id, _) => format!("rule `{}`", rules[*id].name),
-        Obligation::Transfer(prim) => format!("the facts of `{}`", prim.map_or("sharpen", |prim| prim.name())),
+        Obligation::Transfer(prim) => format!(
+            "the facts of `{}`",
+            prim.map_or("sharpen", |prim| prim.name())
+        ),
     }
 }
 
@@ -36,9 +43,19 @@ pub fn decide(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId,
 }
 
 /// As [`decide`], but it remembers. Without a cache everything is proved afresh, and another rule set has other numbers.
-fn decide_once(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> Verdict {
-    let folder = prover.cache.folder.clone().filter(|_| std::ptr::eq(rules, radsat_egraph::builtin_rules()));
-    let Some(key) = folder.map(|folder| (folder, obligation.clone())) else { return decide(prover, obligation, rules) };
+fn decide_once(
+    prover: &Prover,
+    obligation: &Obligation,
+    rules: &IndexVec<RuleId, Rule>,
+) -> Verdict {
+    let folder = prover
+        .cache
+        .folder
+        .clone()
+        .filter(|_| std::ptr::eq(rules, radsat_egraph::builtin_rules()));
+    let Some(key) = folder.map(|folder| (folder, obligation.clone())) else {
+        return decide(prover, obligation, rules);
+    };
     let proved = || PROVED.lock().unwrap_or_else(PoisonError::into_inner);
     if proved().contains(&key) {
         return Verdict::Proved;
@@ -51,18 +68,25 @@ fn decide_once(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId
 }
 
 /// Proves every obligation but the axioms, which the report names instead.
-pub fn discharge(prover: &Prover, obligations: Vec<&Obligation>, rules: &IndexVec<RuleId, Rule>) -> Result<(), Error> {
+pub fn discharge(
+    prover: &Prover,
+    obligations: Vec<&Obligation>,
+    rules: &IndexVec<RuleId, Rule>,
+) -> Result<(), Error> {
     let is_axiom = |obligation: &Obligation| matches!(obligation, Obligation::Rule(id, _) if matches!(rules[*id].ground, Ground::Axiom(..)));
-    let failure = obligations.into_par_iter().filter(|obligation| !is_axiom(obligation)).find_map_first(|obligation| {
-        match decide_once(prover, obligation, rules) {
+    let failure = obligations
+        .into_par_iter()
+        .filter(|obligation| !is_axiom(obligation))
+        .find_map_first(|obligation| match decide_once(prover, obligation, rules) {
             Verdict::Proved | Verdict::Tested => None,
-            Verdict::Refuted(example) => {
-                Some(Error::Refuted(format!("{} is wrong:\n{example}", name(obligation, rules))))
-            }
-            Verdict::Undecided(reason) => {
-                Some(Error::Undecided(format!("{} is undecided: {reason}", name(obligation, rules))))
-            }
-        }
-    });
+            Verdict::Refuted(example) => Some(Error::Refuted(format!(
+                "{} is wrong:\n{example}",
+                name(obligation, rules)
+            ))),
+            Verdict::Undecided(reason) => Some(Error::Undecided(format!(
+                "{} is undecided: {reason}",
+                name(obligation, rules)
+            ))),
+        });
     failure.map_or(Ok(()), Err)
 }

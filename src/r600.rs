@@ -36,7 +36,8 @@ pub(crate) fn compile(
     }
     if let Some((vertex, pixel)) = output::pair(units).filter(|_| options.emit != Emit::Gsh) {
         let registers = [vertex, pixel].map(|n| compiled[n].1.registers);
-        share_registers(registers, &options.target).map_err(|message| pipeline::refused(&units[pixel], message))?;
+        share_registers(registers, &options.target)
+            .map_err(|message| pipeline::refused(&units[pixel], message))?;
     }
     assemble(units, compiled, options.emit, target)
 }
@@ -44,9 +45,9 @@ pub(crate) fn compile(
 /// Before Evergreen, the two stages of a draw take their registers from one pool.
 fn share_registers([vertex, pixel]: [u8; 2], chip: &str) -> Result<(), String> {
     match state::register_pool(chip).filter(|&pool| vertex + pixel > pool) {
-        Some(pool) => {
-            Err(format!("it needs {pixel} registers and the vertex shader {vertex}, and {chip} has {pool} for both"))
-        }
+        Some(pool) => Err(format!(
+            "it needs {pixel} registers and the vertex shader {vertex}, and {chip} has {pool} for both"
+        )),
         None => Ok(()),
     }
 }
@@ -59,25 +60,56 @@ pub fn compile_function(
     origin: usize,
 ) -> Result<Compiled, Error> {
     let (function, Device::R600(target)) = (&unit.function, options.resolved_target()?) else {
-        return Err(Error::Usage(format!("{} is not of the R600 family", options.target)));
+        return Err(Error::Usage(format!(
+            "{} is not of the R600 family",
+            options.target
+        )));
     };
     let model = options.resolved_model();
-    let extract = |function: &_, selection: &_, effort: Effort| extract(function, selection, target, &model.0, effort);
+    let extract = |function: &_, selection: &_, effort: Effort| {
+        extract(function, selection, target, &model.0, effort)
+    };
     let (mut extracted, replay, graph) =
         pipeline::search_and_prove(unit, rules, options, Device::R600(target), extract)?;
-    let binary =
-        link(function, &mut extracted.program, target, origin).map_err(|message| pipeline::refused(unit, message))?;
-    let limit = RegisterLimit::of(&options.target, function.signature.convention, function.signature.stage);
-    limit.admit(usage(&binary).gprs).map_err(|message| pipeline::refused(unit, message))?;
+    let binary = link(function, &mut extracted.program, target, origin)
+        .map_err(|message| pipeline::refused(unit, message))?;
+    let limit = RegisterLimit::of(
+        &options.target,
+        function.signature.convention,
+        function.signature.stage,
+    );
+    limit
+        .admit(usage(&binary).gprs)
+        .map_err(|message| pipeline::refused(unit, message))?;
     let basis = options
-        .timed(Stage::Check, || radsat_verify::check(function, &replay, &binary, &extracted.witness, target))
+        .timed(Stage::Check, || {
+            radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
+        })
         .map_err(|error| pipeline::faulty(unit, error))?;
-    let report = report(function, &binary, &extracted, &graph.statistics, basis, target);
-    Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
+    let report = report(
+        function,
+        &binary,
+        &extracted,
+        &graph.statistics,
+        basis,
+        target,
+    );
+    Ok(Compiled {
+        binary,
+        report,
+        replay,
+        witness: extracted.witness,
+        certificate: graph.certificate,
+    })
 }
 
 /// Encodes a program, with its constant table after it.
-fn link(function: &Function, program: &mut Program, target: Target, origin: usize) -> Result<Binary, String> {
+fn link(
+    function: &Function,
+    program: &mut Program,
+    target: Target,
+    origin: usize,
+) -> Result<Binary, String> {
     let mut code = encode(program, target.generation());
     if !function.table.is_empty() {
         code.resize(code.len().next_multiple_of(16), 0);
@@ -108,9 +140,16 @@ fn report(
     basis: Basis,
     target: Target,
 ) -> FunctionReport {
-    let mut report =
-        Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics }.report(function);
-    report.assumptions.extend(target.assumed.names().map(String::from));
+    let mut report = Summary {
+        cost: extracted.cost,
+        lower_bound: extracted.lower_bound,
+        basis,
+        statistics,
+    }
+    .report(function);
+    report
+        .assumptions
+        .extend(target.assumed.names().map(String::from));
     FunctionReport {
         optimal: extracted.is_optimal,
         cover_optimal: extracted.is_cover_optimal,
@@ -125,8 +164,14 @@ fn report(
 }
 
 fn usage(binary: &Binary) -> Usage {
-    let config = binary.config.expect("a compiled function has a configuration");
-    Usage { gprs: config.registers, stack: config.stack, kills: config.kills }
+    let config = binary
+        .config
+        .expect("a compiled function has a configuration");
+    Usage {
+        gprs: config.registers,
+        stack: config.stack,
+        kills: config.kills,
+    }
 }
 
 fn assemble(
@@ -137,9 +182,12 @@ fn assemble(
 ) -> Result<Output, Error> {
     let (binaries, mut functions): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
     for ((unit, binary), report) in units.iter().zip(&binaries).zip(&mut functions) {
-        let Some(interface) = &unit.interface else { continue };
+        let Some(interface) = &unit.interface else {
+            continue;
+        };
         report.bindings = serde_json::to_value(interface).ok();
-        report.state = serde_json::to_value(state::registers(interface, usage(binary), target.chip)).ok();
+        report.state =
+            serde_json::to_value(state::registers(interface, usage(binary), target.chip)).ok();
     }
     let bytes = match (emit, output::pair(units)) {
         (Emit::Gsh, Some((vertex, pixel))) => {
@@ -148,9 +196,13 @@ fn assemble(
                 interface: units[n].interface.as_ref().expect("it is a shader"),
                 usage: usage(&binaries[n]),
             };
-            Gsh::link(part(vertex), part(pixel)).map_err(|error| Error::input(&units[pixel].file, error))?.to_bytes()
+            Gsh::link(part(vertex), part(pixel))
+                .map_err(|error| Error::input(&units[pixel].file, error))?
+                .to_bytes()
         }
-        (Emit::Asm, _) => list(&binaries, target.generation()).expect("the checker has decoded it").into_bytes(),
+        (Emit::Asm, _) => list(&binaries, target.generation())
+            .expect("the checker has decoded it")
+            .into_bytes(),
         (Emit::Bin, _) => elf::text(&binaries),
         _ => elf::write(&binaries, target.chip),
     };
@@ -160,8 +212,10 @@ fn assemble(
 /// A listing of each function, under a line that sums it up.
 pub(crate) fn list(binaries: &[Binary], generation: Generation) -> Result<String, DecodeError> {
     let one = |binary: &Binary| {
-        let program = decode(&binary.code, generation)
-            .map_err(|error| DecodeError { offset: error.offset + binary.origin, ..error })?;
+        let program = decode(&binary.code, generation).map_err(|error| DecodeError {
+            offset: error.offset + binary.origin,
+            ..error
+        })?;
         let (groups, slots) = (program.groups().count(), program.instructions().count());
         Ok(format!(
             "; {}: groups {groups}, slots {slots}, registers {}\n{}",
@@ -170,5 +224,9 @@ pub(crate) fn list(binaries: &[Binary], generation: Generation) -> Result<String
             listing(&program, generation)
         ))
     };
-    Ok(binaries.iter().map(one).collect::<Result<Vec<_>, _>>()?.join("\n"))
+    Ok(binaries
+        .iter()
+        .map(one)
+        .collect::<Result<Vec<_>, _>>()?
+        .join("\n"))
 }

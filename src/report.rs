@@ -49,7 +49,14 @@ pub(crate) fn graded(function: &Function, basis: Basis) -> (Grade, Vec<String>) 
     } else {
         Grade::Exact
     };
-    (grade, basis.axiom_names().chain(liberties.into_iter().map(Liberty::name)).map(String::from).collect())
+    (
+        grade,
+        basis
+            .axiom_names()
+            .chain(liberties.into_iter().map(Liberty::name))
+            .map(String::from)
+            .collect(),
+    )
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,14 +112,25 @@ impl fmt::Display for FunctionReport {
             (true, false) => "best among the rewrites tried",
             (false, _) => "best found",
         };
-        write!(f, "{}: cost {}, lower bound {}, {standing}; ", self.name, self.cost, self.lower_bound)?;
+        write!(
+            f,
+            "{}: cost {}, lower bound {}, {standing}; ",
+            self.name, self.cost, self.lower_bound
+        )?;
         write!(
             f,
             "{}, registers {}; proved, {}",
-            self.instructions.map_or(format!("groups {}", self.groups), |count| format!("instructions {count}")),
+            self.instructions
+                .map_or(format!("groups {}", self.groups), |count| format!(
+                    "instructions {count}"
+                )),
             self.registers,
             format!("{:?}", self.grade).to_lowercase()
         )?;
-        if self.assumptions.is_empty() { Ok(()) } else { write!(f, " given {}", self.assumptions.join(", ")) }
+        if self.assumptions.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " given {}", self.assumptions.join(", "))
+        }
     }
 }

@@ -28,15 +28,30 @@ pub fn compile_function(
     let extract = |function: &_, selection: &_, effort: Effort| {
         radsat_extract::si::extract(function, selection, chip, model, effort)
     };
-    let (extracted, replay, graph) = pipeline::search_and_prove(unit, rules, options, Device::Si(chip), extract)?;
-    let (program, config) = (&extracted.program, Config::of(&extracted.program, function.signature));
+    let (extracted, replay, graph) =
+        pipeline::search_and_prove(unit, rules, options, Device::Si(chip), extract)?;
+    let (program, config) = (
+        &extracted.program,
+        Config::of(&extracted.program, function.signature),
+    );
     let (name, table) = (function.name.clone(), function.table.clone());
-    let binary =
-        Binary { name, code: encode(program), table, relocations: extracted.relocations, config: Some(config), origin };
+    let binary = Binary {
+        name,
+        code: encode(program),
+        table,
+        relocations: extracted.relocations,
+        config: Some(config),
+        origin,
+    };
     let basis = options
-        .timed(Stage::Check, || radsat_verify::check_si(function, &replay, &binary, &extracted.witness))
+        .timed(Stage::Check, || {
+            radsat_verify::check_si(function, &replay, &binary, &extracted.witness)
+        })
         .map_err(|error| pipeline::faulty(unit, error))?;
-    let alu = program.iter().filter(|inst| inst.format.is_scalar_alu() || inst.format.is_vector_alu()).count();
+    let alu = program
+        .iter()
+        .filter(|inst| inst.format.is_scalar_alu() || inst.format.is_vector_alu())
+        .count();
     let report = FunctionReport {
         groups: alu,
         slots: alu,
@@ -46,11 +61,25 @@ pub fn compile_function(
         instructions: Some(program.len()),
         scalar_registers: Some(config.scalars),
         wavefronts: Some(occupancy(config.vectors.into(), config.scalars.into())),
-        bindings: unit.interface.as_ref().and_then(|interface| serde_json::to_value(interface).ok()),
-        ..Summary { cost: extracted.cost, lower_bound: extracted.lower_bound, basis, statistics: &graph.statistics }
-            .report(function)
+        bindings: unit
+            .interface
+            .as_ref()
+            .and_then(|interface| serde_json::to_value(interface).ok()),
+        ..Summary {
+            cost: extracted.cost,
+            lower_bound: extracted.lower_bound,
+            basis,
+            statistics: &graph.statistics,
+        }
+        .report(function)
     };
-    Ok(Compiled { binary, report, replay, witness: extracted.witness, certificate: graph.certificate })
+    Ok(Compiled {
+        binary,
+        report,
+        replay,
+        witness: extracted.witness,
+        certificate: graph.certificate,
+    })
 }
 
 pub(crate) fn compile(
@@ -76,7 +105,9 @@ pub(crate) fn compile(
         functions.push(report);
     }
     let bytes = match options.emit {
-        Emit::Asm => list(&binaries, chip).expect("the checker has decoded it").into_bytes(),
+        Emit::Asm => list(&binaries, chip)
+            .expect("the checker has decoded it")
+            .into_bytes(),
         Emit::Bin => object::text(&binaries, chip),
         _ => object::write(&binaries, chip),
     };
@@ -86,7 +117,15 @@ pub(crate) fn compile(
 pub(crate) fn list(binaries: &[Binary], chip: &Chip) -> Result<String, DecodeError> {
     let one = |(n, binary): (usize, &Binary)| {
         let start = binary.origin + binary.text(chip).len() - binary.code.len();
-        listing(binary, chip, n).map_err(|error| DecodeError { offset: error.offset + start, ..error })
+        listing(binary, chip, n).map_err(|error| DecodeError {
+            offset: error.offset + start,
+            ..error
+        })
     };
-    Ok(binaries.iter().enumerate().map(one).collect::<Result<Vec<_>, _>>()?.join("\n"))
+    Ok(binaries
+        .iter()
+        .enumerate()
+        .map(one)
+        .collect::<Result<Vec<_>, _>>()?
+        .join("\n"))
 }

@@ -24,13 +24,18 @@ impl Source {
     /// The path names the source in messages. For GLSL, its extension gives the stage and its folder is searched for
     /// included files.
     pub fn new(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Source {
-        Source { path: path.into(), bytes: bytes.into() }
+        Source {
+            path: path.into(),
+            bytes: bytes.into(),
+        }
     }
 
     /// Reads a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
-        file::load(path).map(|bytes| Source::new(path, bytes)).map_err(|error| Error::input(path, error))
+        file::load(path)
+            .map(|bytes| Source::new(path, bytes))
+            .map_err(|error| Error::input(path, error))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -46,10 +51,16 @@ impl Source {
     }
 
     fn llvm_text(&self) -> Result<Cow<'_, str>, ReadError> {
-        let text =
-            if bitcode::is_bitcode(&self.bytes) { bitcode::disassemble(&self.bytes)?.into() } else { self.text() };
+        let text = if bitcode::is_bitcode(&self.bytes) {
+            bitcode::disassemble(&self.bytes)?.into()
+        } else {
+            self.text()
+        };
         if text.len() > MAX_LLVM_BYTES {
-            return Err(ReadError::new(format!("its text passes the limit of {} MiB", MAX_LLVM_BYTES >> 20)));
+            return Err(ReadError::new(format!(
+                "its text passes the limit of {} MiB",
+                MAX_LLVM_BYTES >> 20
+            )));
         }
         if text.lines().any(|line| line.starts_with("#version ")) {
             return Err(ReadError::new(
@@ -60,7 +71,11 @@ impl Source {
     }
 
     pub(crate) fn has_extension(&self, wanted: &[&str]) -> bool {
-        self.path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        self.path.extension().is_some_and(|extension| {
+            wanted
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
+        })
     }
 
     pub(crate) fn is_glsl(&self) -> bool {
@@ -79,13 +94,24 @@ impl Source {
         if let Some(place) = error.place.filter(|_| bitcode::is_bitcode(&self.bytes)) {
             return Error::input(
                 &self.path,
-                format!("at line {} of what llvm-dis prints: {}", place.line, error.message),
+                format!(
+                    "at line {} of what llvm-dis prints: {}",
+                    place.line, error.message
+                ),
             );
         }
         let file = error.file.map_or_else(|| self.path.clone(), PathBuf::from);
-        let (line, column) =
-            (error.place.map(|place| place.line), error.place.map(|place| place.column).filter(|&column| column > 0));
-        Error::Input { location: Location { file, line, column }, message: error.message }
+        let (line, column) = (
+            error.place.map(|place| place.line),
+            error
+                .place
+                .map(|place| place.column)
+                .filter(|&column| column > 0),
+        );
+        Error::Input {
+            location: Location { file, line, column },
+            message: error.message,
+        }
     }
 }
 
@@ -110,7 +136,11 @@ pub(crate) struct Notes {
     pub warnings: Vec<String>,
 }
 
-pub(crate) fn read_noting(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<Unit>, Error> {
+pub(crate) fn read_noting(
+    source: &Source,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Vec<Unit>, Error> {
     // LLVM's other flags are the user's own word on the values, whereas a shader has all of them unasked.
     let revocable = |unit: &Unit| match (options.float, &unit.interface) {
         (Float::Relaxed | Float::Strict, _) => Permits::empty(),
@@ -119,20 +149,49 @@ pub(crate) fn read_noting(source: &Source, options: &Options, notes: &mut Notes)
     };
     let guarded = |unit: Unit| {
         let revocable = revocable(&unit);
-        Unit { function: floats::guard(unit.function, revocable), ..unit }
+        Unit {
+            function: floats::guard(unit.function, revocable),
+            ..unit
+        }
     };
-    Ok(read_unguarded(source, options, notes)?.into_iter().map(guarded).collect())
+    Ok(read_unguarded(source, options, notes)?
+        .into_iter()
+        .map(guarded)
+        .collect())
 }
 
 /// The functions with every permission that their language gives, as another compiler may have taken them.
-pub(crate) fn read_unguarded(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<Unit>, Error> {
-    let read_options = ReadOptions { features: options.resolved_target()?.features(), float: options.float_mode() };
-    let unit = |function, interface| Unit { file: source.path.clone(), function, interface };
+pub(crate) fn read_unguarded(
+    source: &Source,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Vec<Unit>, Error> {
+    let read_options = ReadOptions {
+        features: options.resolved_target()?.features(),
+        float: options.float_mode(),
+    };
+    let unit = |function, interface| Unit {
+        file: source.path.clone(),
+        function,
+        interface,
+    };
     let shader = |bytes: &[u8], entry| {
-        let loader = if options.emit == Emit::Gsh { Loader::Gx2 } else { Loader::Mesa };
-        let unroll =
-            if options.resolved_model().0.unrolls() { ShaderOptions::default().unroll } else { Unroll::default() };
-        let shader_options = ShaderOptions { entry, specialisations: options.specialisations.clone(), loader, unroll };
+        let loader = if options.emit == Emit::Gsh {
+            Loader::Gx2
+        } else {
+            Loader::Mesa
+        };
+        let unroll = if options.resolved_model().0.unrolls() {
+            ShaderOptions::default().unroll
+        } else {
+            Unroll::default()
+        };
+        let shader_options = ShaderOptions {
+            entry,
+            specialisations: options.specialisations.clone(),
+            loader,
+            unroll,
+        };
         spirv::read(bytes, &read_options, &shader_options)
             .map(|shader| vec![unit(shader.function, Some(shader.interface))])
     };
@@ -141,23 +200,38 @@ pub(crate) fn read_unguarded(source: &Source, options: &Options, notes: &mut Not
     } else if source.is_glsl() {
         glsl(source, options, notes).and_then(|bytes| shader(&bytes, None))
     } else {
-        let functions =
-            source.llvm_text().and_then(|text| llvm::read_named(&text, &read_options, options.entry.as_deref()));
-        functions.map(|functions| functions.into_iter().map(|function| unit(function, None)).collect())
+        let functions = source
+            .llvm_text()
+            .and_then(|text| llvm::read_named(&text, &read_options, options.entry.as_deref()));
+        functions.map(|functions| {
+            functions
+                .into_iter()
+                .map(|function| unit(function, None))
+                .collect()
+        })
     };
     let missing = || {
         options
             .entry
             .as_ref()
-            .map_or("it defines no function".into(), |entry| format!("it defines no function `{entry}`"))
+            .map_or("it defines no function".into(), |entry| {
+                format!("it defines no function `{entry}`")
+            })
     };
     let units = units.map_err(|error| source.locate(error))?;
-    let initialised = units.iter().flat_map(|unit| &unit.interface).flat_map(|interface| interface.initialisers.keys());
+    let initialised = units
+        .iter()
+        .flat_map(|unit| &unit.interface)
+        .flat_map(|interface| interface.initialisers.keys());
     notes.warnings.extend(initialised.map(|name| {
         let file = source.path.display();
         format!("{file}: the loader must set the uniform `{name}`: its initial value is only in the report, as `initial` of each block that holds it")
     }));
-    if units.is_empty() { Err(Error::input(&source.path, missing())) } else { Ok(units) }
+    if units.is_empty() {
+        Err(Error::input(&source.path, missing()))
+    } else {
+        Ok(units)
+    }
 }
 
 /// One of a source's functions again, saying where it is defined. Only LLVM IR says more than its operations do.
@@ -165,22 +239,54 @@ pub(crate) fn with_promises(source: &Source, unit: &Unit, options: &Options) -> 
     if unit.interface.is_some() {
         return Some(unit.function.clone());
     }
-    let read_options =
-        ReadOptions { features: options.resolved_target().ok()?.features(), float: options.float_mode() };
-    llvm::read_with_promises(&source.llvm_text().ok()?, &read_options, Some(&unit.function.name)).ok()?.pop()
+    let read_options = ReadOptions {
+        features: options.resolved_target().ok()?.features(),
+        float: options.float_mode(),
+    };
+    llvm::read_with_promises(
+        &source.llvm_text().ok()?,
+        &read_options,
+        Some(&unit.function.name),
+    )
+    .ok()?
+    .pop()
 }
 
 #[cfg(feature = "glsl")]
-pub(crate) fn glsl(source: &Source, options: &Options, notes: &mut Notes) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn glsl(
+    source: &Source,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Vec<u8>, ReadError> {
     use radsat_ir::glsl::{GlslOptions, to_spirv};
-    let Options { defines, include_dirs, entry, .. } = options.clone();
-    let translation = to_spirv(&source.path, &source.text(), &GlslOptions { defines, include_dirs, entry })?;
+    let Options {
+        defines,
+        include_dirs,
+        entry,
+        ..
+    } = options.clone();
+    let translation = to_spirv(
+        &source.path,
+        &source.text(),
+        &GlslOptions {
+            defines,
+            include_dirs,
+            entry,
+        },
+    )?;
     notes.included.extend(translation.included);
-    notes.warnings.extend(translation.warnings.into_iter().map(|warning| source.locate(warning).to_string()));
+    notes.warnings.extend(
+        translation
+            .warnings
+            .into_iter()
+            .map(|warning| source.locate(warning).to_string()),
+    );
     Ok(translation.spirv)
 }
 
 #[cfg(not(feature = "glsl"))]
 pub(crate) fn glsl(_: &Source, _: &Options, _: &mut Notes) -> Result<Vec<u8>, ReadError> {
-    Err(ReadError::new("this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V"))
+    Err(ReadError::new(
+        "this build has no GLSL reader: turn on the `glsl` feature, or give SPIR-V",
+    ))
 }

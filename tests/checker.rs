@@ -24,9 +24,15 @@ fn subject() -> Case {
 
 fn check(case: &Case, binary: &Binary) -> Result<(), String> {
     let compiled = &case.compiled;
-    radsat_verify::check(&case.unit.function, &compiled.replay, binary, &compiled.witness, Target::new(case.chip))
-        .map(drop)
-        .map_err(|error| error.to_string())
+    radsat_verify::check(
+        &case.unit.function,
+        &compiled.replay,
+        binary,
+        &compiled.witness,
+        Target::new(case.chip),
+    )
+    .map(drop)
+    .map_err(|error| error.to_string())
 }
 
 fn corrupted(change: impl Fn(&mut Program)) -> String {
@@ -34,11 +40,24 @@ fn corrupted(change: impl Fn(&mut Program)) -> String {
     assert_eq!(check(&case, &case.compiled.binary), Ok(()));
     let mut program = case.program();
     change(&mut program);
-    check(&case, &Binary { code: encode(&program, case.chip.generation), ..case.compiled.binary.clone() }).unwrap_err()
+    check(
+        &case,
+        &Binary {
+            code: encode(&program, case.chip.generation),
+            ..case.compiled.binary.clone()
+        },
+    )
+    .unwrap_err()
 }
 
 fn instruction<'a>(program: &'a mut Program, name: &str) -> &'a mut Alu {
-    let clauses = program.cf.iter_mut().filter_map(|cf| if let Cf::Alu(clause) = cf { Some(clause) } else { None });
+    let clauses = program.cf.iter_mut().filter_map(|cf| {
+        if let Cf::Alu(clause) = cf {
+            Some(clause)
+        } else {
+            None
+        }
+    });
     clauses
         .flat_map(|clause| &mut clause.groups)
         .flat_map(|group| &mut group.0)
@@ -48,15 +67,22 @@ fn instruction<'a>(program: &'a mut Program, name: &str) -> &'a mut Alu {
 
 #[test]
 fn a_wrong_operand_is_caught() {
-    let message =
-        corrupted(|program| instruction(program, "MULADD_IEEE").operands[2].source = Operand::Literal(4f32.to_bits()));
+    let message = corrupted(|program| {
+        instruction(program, "MULADD_IEEE").operands[2].source = Operand::Literal(4f32.to_bits())
+    });
     assert!(message.contains("was not shown to be"), "{message}");
 }
 
 #[test]
 fn a_wrong_modifier_is_caught() {
-    assert!(corrupted(|program| instruction(program, "ADD").operands[1].neg ^= true).contains("was not shown to be"));
-    assert!(corrupted(|program| instruction(program, "MULADD_IEEE").clamp = true).contains("was not shown to be"));
+    assert!(
+        corrupted(|program| instruction(program, "ADD").operands[1].neg ^= true)
+            .contains("was not shown to be")
+    );
+    assert!(
+        corrupted(|program| instruction(program, "MULADD_IEEE").clamp = true)
+            .contains("was not shown to be")
+    );
 }
 
 #[test]
@@ -69,13 +95,21 @@ fn a_wrong_swizzle_is_caught() {
         })
     };
     assert!(corrupted(swap).contains("operand 0 of Export"));
-    assert!(corrupted(|program| instruction(program, "MULADD_IEEE").bank_swizzle = 7).contains("bank swizzles"));
+    assert!(
+        corrupted(|program| instruction(program, "MULADD_IEEE").bank_swizzle = 7)
+            .contains("bank swizzles")
+    );
 }
 
 #[test]
 fn a_wrong_jump_is_caught() {
     let retarget = |cf: &mut Cf| {
-        if let Cf::Control { op: Control::Jump, pops, .. } = cf {
+        if let Cf::Control {
+            op: Control::Jump,
+            pops,
+            ..
+        } = cf
+        {
             *pops = 0
         }
     };
@@ -91,8 +125,13 @@ fn no_flipped_bit_that_changes_a_result_is_proved() {
         binary.code[bit / 8] ^= 1 << (bit % 8);
         if check(&case, &binary).is_ok() {
             proved += 1;
-            let result =
-                compare(&case.unit.function, &binary, case.chip, &World::new(1, 4, Fill::Floats), Tolerance::Bits);
+            let result = compare(
+                &case.unit.function,
+                &binary,
+                case.chip,
+                &World::new(1, 4, Fill::Floats),
+                Tolerance::Bits,
+            );
             assert_eq!(result, Comparison::Agrees, "bit {bit}");
         }
     }
@@ -104,15 +143,28 @@ fn a_wrong_rule_stops_the_compilation() {
     let mut rules = builtin_rules().clone();
     rules.extend(parse_rules("radsat-rules 1 wrong: (fadd ?a 0) => ?a").unwrap());
     let options = options("redwood");
-    let unit =
-        read(&Source::new("test.ll", pixel_shader("%r = fadd float %a, 0.0", &["%r"])), &options).unwrap().remove(0);
+    let unit = read(
+        &Source::new("test.ll", pixel_shader("%r = fadd float %a, 0.0", &["%r"])),
+        &options,
+    )
+    .unwrap()
+    .remove(0);
     let error = compile_function(&unit, &rules, &options, 0).err().unwrap();
-    assert!(matches!(&error, Error::Refuted(message) if message.contains("rule `wrong` is wrong")), "{error}");
+    assert!(
+        matches!(&error, Error::Refuted(message) if message.contains("rule `wrong` is wrong")),
+        "{error}"
+    );
 }
 
 #[test]
 fn a_forged_certificate_is_caught() {
-    let case = Case::llvm(&pixel_shader("%s = fadd fast float %a, 0.0\n%r = fmul float %s, %b", &["%r"]), "redwood");
+    let case = Case::llvm(
+        &pixel_shader(
+            "%s = fadd fast float %a, 0.0\n%r = fmul float %s, %b",
+            &["%r"],
+        ),
+        "redwood",
+    );
     let (function, rules) = (&case.unit.function, builtin_rules());
     let honest = saturate(function, rules, case.chip.into(), Budget::NO_EXPLORING).certificate;
     assert!(radsat_verify::replay(function, &honest, rules).is_ok());
@@ -149,13 +201,17 @@ fn a_branch_that_a_permission_decides_is_checked_and_graded() {
     assert_eq!(case.compiled.report.grade, radsat::Grade::Relaxed);
     let mut certificate = case.compiled.certificate;
     assert_eq!(certificate.decisions.len(), 1);
-    certificate.decisions.values_mut().for_each(|mask| *mask = !*mask);
+    certificate
+        .decisions
+        .values_mut()
+        .for_each(|mask| *mask = !*mask);
     assert!(radsat_verify::replay(&case.unit.function, &certificate, builtin_rules()).is_err());
 }
 
 #[test]
 fn a_write_that_may_pass_a_fence_is_caught() {
-    let text = "define amdgpu_kernel void @main(ptr addrspace(1) %data, ptr addrspace(1) %flag, i32 %x) {
+    let text =
+        "define amdgpu_kernel void @main(ptr addrspace(1) %data, ptr addrspace(1) %flag, i32 %x) {
         store i32 %x, ptr addrspace(1) %data
         fence seq_cst
         store atomic i32 1, ptr addrspace(1) %flag monotonic, align 4
@@ -163,7 +219,13 @@ fn a_write_that_may_pass_a_fence_is_caught() {
     }";
     let case = Case::llvm(text, "redwood");
     let weakenings: [fn(&mut Cf); 2] = [
-        |cf| *cf = if cf.is(Control::WaitAck) { Cf::control(Control::Nop) } else { cf.clone() },
+        |cf| {
+            *cf = if cf.is(Control::WaitAck) {
+                Cf::control(Control::Nop)
+            } else {
+                cf.clone()
+            }
+        },
         |cf| {
             if let Cf::Rat(rat) = cf {
                 rat.acknowledged = false;
@@ -173,7 +235,10 @@ fn a_write_that_may_pass_a_fence_is_caught() {
     for weaken in weakenings {
         let mut program = case.program();
         program.cf.iter_mut().for_each(weaken);
-        let weakened = Binary { code: encode(&program, case.chip.generation), ..case.compiled.binary.clone() };
+        let weakened = Binary {
+            code: encode(&program, case.chip.generation),
+            ..case.compiled.binary.clone()
+        };
         assert!(check(&case, &weakened).unwrap_err().contains("fence"));
     }
 }
@@ -192,9 +257,19 @@ fn an_operation_that_nothing_computes_is_named_with_its_line() {
     let tahiti = radsat_isa::si::Chip::named("tahiti").unwrap();
     let errors = [
         compile_function(&unit("redwood"), &no_rules, &options("redwood"), 0).err(),
-        radsat::internal::compile_si_function(&unit("tahiti"), &no_rules, &options("tahiti"), tahiti, 0).err(),
+        radsat::internal::compile_si_function(
+            &unit("tahiti"),
+            &no_rules,
+            &options("tahiti"),
+            tahiti,
+            0,
+        )
+        .err(),
     ];
     for message in errors.map(|error| error.unwrap().to_string()) {
-        assert!(message.starts_with("test.ll:3: ") && message.contains("compute `(udiv"), "{message}");
+        assert!(
+            message.starts_with("test.ll:3: ") && message.contains("compute `(udiv"),
+            "{message}"
+        );
     }
 }

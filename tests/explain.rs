@@ -45,15 +45,33 @@ fn each_rule_stands_at_the_instructions_that_it_led_to() {
         ("tahiti", "amdgcn", "v_mul_hi_u32", "v_cvt_f32_u32"),
     ] {
         let folder = kernel(triple);
-        let json: Value = serde_json::from_str(&folder.ok(&format!("explain a.ll --target {chip} --json"))).unwrap();
+        let json: Value =
+            serde_json::from_str(&folder.ok(&format!("explain a.ll --target {chip} --json")))
+                .unwrap();
         let lines = json["lines"].as_array().unwrap();
         let has = |line: &Value, field: &str, part: &str| line[field].to_string().contains(part);
-        let find = |part| lines.iter().position(|line| has(line, "text", part)).unwrap_or_else(|| panic!("{json:#}"));
+        let find = |part| {
+            lines
+                .iter()
+                .position(|line| has(line, "text", part))
+                .unwrap_or_else(|| panic!("{json:#}"))
+        };
         let (product, converted) = (find(high_product), find(conversion));
-        assert!(has(&lines[product], "rules", "udiv-long") && !has(&lines[product], "rules", "clamp"), "{json:#}");
+        assert!(
+            has(&lines[product], "rules", "udiv-long") && !has(&lines[product], "rules", "clamp"),
+            "{json:#}"
+        );
         assert!(!has(&lines[converted], "rules", "udiv"), "{json:#}");
-        assert!(lines.iter().any(|line| has(line, "rules", "clamp")), "{json:#}");
-        assert!(lines.iter().any(|line| has(line, "sources", "(udiv") && has(line, "rules", "udiv-long")), "{json:#}");
+        assert!(
+            lines.iter().any(|line| has(line, "rules", "clamp")),
+            "{json:#}"
+        );
+        assert!(
+            lines
+                .iter()
+                .any(|line| has(line, "sources", "(udiv") && has(line, "rules", "udiv-long")),
+            "{json:#}"
+        );
         let reads_product = |line: &Value| {
             line["reads"]
                 .as_array()
@@ -61,7 +79,10 @@ fn each_rule_stands_at_the_instructions_that_it_led_to() {
                 .iter()
                 .any(|n| has(&lines[n.as_u64().unwrap() as usize], "text", high_product))
         };
-        assert!(lines.iter().any(reads_product) && json["rules"]["udiv-long"].is_string(), "{json:#}");
+        assert!(
+            lines.iter().any(reads_product) && json["rules"]["udiv-long"].is_string(),
+            "{json:#}"
+        );
     }
 }
 
@@ -70,16 +91,33 @@ fn the_listing_is_that_of_compile_and_the_drawings_show_it() {
     let folder = kernel("r600");
     let explained = folder.ok("explain a.ll --target cypress --schedule a.svg --egraph a.dot");
     folder.ok("compile a.ll --target cypress --emit asm -o a.s");
-    let (code, [svg, dot]) = (folder.text("a.s"), ["a.svg", "a.dot"].map(|name| folder.text(name)));
-    let own =
-        explained.lines().skip(1).take_while(|line| !line.is_empty()).filter(|line| !line.trim().starts_with(';'));
+    let (code, [svg, dot]) = (
+        folder.text("a.s"),
+        ["a.svg", "a.dot"].map(|name| folder.text(name)),
+    );
+    let own = explained
+        .lines()
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.trim().starts_with(';'));
     assert!(own.eq(code.lines().skip(1)), "{explained}\n{code}");
     assert_eq!(svg.matches("<g><title>").count(), code.lines().count() - 1);
-    assert!(svg.contains("&lt;a&amp;b&gt;") && svg.contains("<path") && svg.contains("udiv-long"), "{svg}");
-    assert!(dot.contains("label=\"udiv\" style=\"rounded,bold\""), "{dot}");
-    assert!(dot.contains("label=\"umulhi\\nby udiv-long\" style=\"rounded,filled\""), "{dot}");
-    for end in
-        dot.lines().filter(|line| line.contains("->")).flat_map(|line| line.split_whitespace().step_by(2).take(2))
+    assert!(
+        svg.contains("&lt;a&amp;b&gt;") && svg.contains("<path") && svg.contains("udiv-long"),
+        "{svg}"
+    );
+    assert!(
+        dot.contains("label=\"udiv\" style=\"rounded,bold\""),
+        "{dot}"
+    );
+    assert!(
+        dot.contains("label=\"umulhi\\nby udiv-long\" style=\"rounded,filled\""),
+        "{dot}"
+    );
+    for end in dot
+        .lines()
+        .filter(|line| line.contains("->"))
+        .flat_map(|line| line.split_whitespace().step_by(2).take(2))
     {
         assert!(dot.contains(&format!("    {end} [label=")), "{end}");
     }

@@ -9,8 +9,7 @@ use support::pixel_shader;
 
 /// The cheapest tree takes the leaves `a` and `b`; the cheapest DAG shares `s`; and a ring would be free.
 fn graph() -> Value {
-    let node =
-        |class, cost: u32, children: &[&str]| json!({"op": "", "eclass": class, "cost": cost, "children": children});
+    let node = |class, cost: u32, children: &[&str]| json!({"op": "", "eclass": class, "cost": cost, "children": children});
     json!({"root_eclasses": ["R"], "nodes": {
         "r": node("R", 1, &["a", "b"]),
         "a": node("A", 5, &[]), "a of s": node("A", 0, &["s"]), "a of b": node("A", 0, &["b of a", "r"]),
@@ -23,7 +22,10 @@ fn graph() -> Value {
 #[test]
 fn the_exact_extractor_shares_where_the_greedy_one_does_not() {
     let folder = Folder::with(&[("g.json", &graph().to_string())]);
-    assert_eq!(folder.ok("extract g.json"), "DAG cost 7, lower bound 7, optimal; tree cost 13\n");
+    assert_eq!(
+        folder.ok("extract g.json"),
+        "DAG cost 7, lower bound 7, optimal; tree cost 13\n"
+    );
     assert_eq!(
         folder.ok("extract g.json --extractor tree-greedy"),
         "DAG cost 11, lower bound 0, best found; tree cost 11\n"
@@ -35,7 +37,11 @@ fn the_exact_extractor_shares_where_the_greedy_one_does_not() {
         "lower_bound": 7.0, "optimal": true, "choices": {"R": "r", "A": "a of s", "B": "b of s", "S": "s"},
     });
     assert_eq!(result, expected);
-    assert!(folder.ok("extract g.json --time-limit 0").contains("best found"));
+    assert!(
+        folder
+            .ok("extract g.json --time-limit 0")
+            .contains("best found")
+    );
 }
 
 #[test]
@@ -43,8 +49,16 @@ fn a_bad_graph_is_refused() {
     let cases = [
         ("/nodes/s/cost", json!(-1), "node `s` costs -1"),
         ("/nodes/s/cost", json!("dear"), "at line 1 column"),
-        ("/nodes/s/children", json!(["nowhere"]), "node `s` has the child `nowhere`"),
-        ("/nodes/r/children", json!(["r"]), "the root `R` holds no finite term"),
+        (
+            "/nodes/s/children",
+            json!(["nowhere"]),
+            "node `s` has the child `nowhere`",
+        ),
+        (
+            "/nodes/r/children",
+            json!(["r"]),
+            "the root `R` holds no finite term",
+        ),
         ("/root_eclasses", json!(["Q"]), "the root `Q`"),
         ("/root_eclasses", json!([]), "nothing to extract"),
     ];
@@ -58,17 +72,33 @@ fn a_bad_graph_is_refused() {
 #[test]
 fn an_exported_graph_has_the_models_costs_and_the_alternatives() {
     let folder = Folder::with(&[
-        ("a.ll", &pixel_shader("%p = fmul float %a, %b\n%r = fadd float %p, %c", &["%r"])),
+        (
+            "a.ll",
+            &pixel_shader("%p = fmul float %a, %b\n%r = fadd float %p, %c", &["%r"]),
+        ),
         ("slots.toml", "schema = 1\nweights.slot = 1"),
-        ("unfused.toml", "schema = 1\nweights.slot = 1\ninstructions.MULADD_IEEE = 5"),
+        (
+            "unfused.toml",
+            "schema = 1\nweights.slot = 1\ninstructions.MULADD_IEEE = 5",
+        ),
     ]);
     for (model, cost, op) in [("slots", 1.0, "MULADD_IEEE"), ("unfused", 2.0, "ADD")] {
-        folder.ok(&format!("egraph a.ll --target redwood --cost {model}.toml -o g.json"));
-        let (graph, result): (_, Value) =
-            (folder.json("g.json"), serde_json::from_str(&folder.ok("extract g.json --json")).unwrap());
-        let mut chosen =
-            result["choices"].as_object().unwrap().values().map(|node| &graph["nodes"][node.as_str().unwrap()]);
-        assert!(result["dag"] == cost && chosen.any(|node| node["op"] == op), "{result}");
+        folder.ok(&format!(
+            "egraph a.ll --target redwood --cost {model}.toml -o g.json"
+        ));
+        let (graph, result): (_, Value) = (
+            folder.json("g.json"),
+            serde_json::from_str(&folder.ok("extract g.json --json")).unwrap(),
+        );
+        let mut chosen = result["choices"]
+            .as_object()
+            .unwrap()
+            .values()
+            .map(|node| &graph["nodes"][node.as_str().unwrap()]);
+        assert!(
+            result["dag"] == cost && chosen.any(|node| node["op"] == op),
+            "{result}"
+        );
     }
 }
 
@@ -80,7 +110,9 @@ fn every_sample_shader_exports_a_graph_that_extracts() {
         let name = path.file_name().unwrap().to_str().unwrap();
         std::fs::copy(&path, folder.path(name)).unwrap();
         folder.ok(&format!("egraph {name} --target cypress -O1 -o g.json"));
-        let result: Value = serde_json::from_str(&folder.ok("extract g.json --extractor dag-greedy --json")).unwrap();
+        let result: Value =
+            serde_json::from_str(&folder.ok("extract g.json --extractor dag-greedy --json"))
+                .unwrap();
         assert!(result["dag"].as_f64().unwrap() > 0.0, "{name}");
     }
 }

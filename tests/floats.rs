@@ -25,25 +25,44 @@ type Inputs = Vec<[f32; 12]>;
 fn colours(body: &str, chip: &str, float: Float, inputs: &Inputs) -> Vec<f32> {
     let declare = |(name, n)| format!("layout(location = {n}) flat in vec4 {name};\n");
     let declarations = ["a", "b", "c"].iter().zip(0..).map(declare).join("");
-    let source = Source::new("a.frag", format!("#version 450\n{declarations}out vec4 o; void main() {{ {body} }}"));
+    let source = Source::new(
+        "a.frag",
+        format!("#version 450\n{declarations}out vec4 o; void main() {{ {body} }}"),
+    );
     let mut options = options(chip);
     options.float = float;
-    options.level = if float == Float::Strict { Level::Greedy } else { Level::Search };
+    options.level = if float == Float::Strict {
+        Level::Greedy
+    } else {
+        Level::Search
+    };
     let unit = read(&source, &options).unwrap().remove(0);
 
     let mut world = World::new(0, inputs.len(), Fill::Floats);
     for (lane, n) in (0..inputs.len()).cartesian_product(0..12u8) {
-        let attribute = Input::Attribute { index: n / 4, channel: n % 4 };
-        world.inputs.insert((lane, attribute), inputs[lane][usize::from(n)].to_bits());
+        let attribute = Input::Attribute {
+            index: n / 4,
+            channel: n % 4,
+        };
+        world
+            .inputs
+            .insert((lane, attribute), inputs[lane][usize::from(n)].to_bits());
     }
     world.prepare(&unit.function);
     if let Some(chip) = radsat_isa::si::Chip::named(chip) {
         let rules = radsat_egraph::builtin_rules();
-        let compiled = with_large_stack(|| compile_si_function(&unit, rules, &options, chip, 0)).unwrap();
+        let compiled =
+            with_large_stack(|| compile_si_function(&unit, rules, &options, chip, 0)).unwrap();
         run_si_binary(&unit.function, &compiled.binary, chip, &mut world).unwrap();
     } else {
         let case = Case::of(unit, &options).unwrap();
-        run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
+        run_binary(
+            &case.unit.function,
+            &case.compiled.binary,
+            case.chip,
+            &mut world,
+        )
+        .unwrap();
     }
     let mut colours = vec![f32::NAN; 4 * inputs.len()];
     for (&(lane, _, _, channel), &bits) in &world.outcome.exports {
@@ -58,12 +77,20 @@ fn fault(body: &str, chip: &str, float: Float, seed: u64) -> Option<String> {
     let inputs = ordinary_inputs(seed);
     let [written, found] = [Float::Strict, float].map(|float| colours(body, chip, float, &inputs));
     let n = (0..4 * LANES).find(|&n| written[n].is_finite() && !found[n].is_finite())?;
-    Some(format!("{} for {} in channel {} on {chip}, at {:?}\n{body}", found[n], written[n], n % 4, inputs[n / 4]))
+    Some(format!(
+        "{} for {} in channel {} on {chip}, at {:?}\n{body}",
+        found[n],
+        written[n],
+        n % 4,
+        inputs[n / 4]
+    ))
 }
 
 /// Each lane draws its words from two or three values, so many are equal. Some of the values round when added.
 fn ordinary_inputs(seed: u64) -> Inputs {
-    const VALUES: [f32; 14] = [0.0, 0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 0.75, 0.1, 0.3, -0.7, 3.0, -5.0, 100.3];
+    const VALUES: [f32; 14] = [
+        0.0, 0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 0.75, 0.1, 0.3, -0.7, 3.0, -5.0, 100.3,
+    ];
     let mut random = fastrand::Rng::with_seed(seed);
     let mut lane = |n: usize| {
         let few = [0; 4].map(|_| VALUES[random.usize(..VALUES.len())]);
@@ -79,7 +106,8 @@ fn ordinary_inputs(seed: u64) -> Inputs {
 const EPSILON_GUARD: &str = "o = vec4(normalize(a.xyz - b.xyz + 1e-8), 0);";
 const EPSILON_RATIO: &str = "o = (a - b) / (a - b + 1e-8);";
 const POWER_OF_ZERO: &str = "o = vec4(pow(max(dot(a.xyz, b.xyz), 0.0), 1.0 + c.x * c.y));";
-const RAY_BOX: &str = "vec3 m = 1.0 / b.xyz, t0 = (vec3(-1) - a.xyz) * m, t1 = (vec3(1) - a.xyz) * m;
+const RAY_BOX: &str =
+    "vec3 m = 1.0 / b.xyz, t0 = (vec3(-1) - a.xyz) * m, t1 = (vec3(1) - a.xyz) * m;
     vec3 near = min(t0, t1), far = max(t0, t1);
     o = vec4(max(max(near.x, near.y), near.z), min(min(far.x, far.y), far.z), 0, 0);";
 
@@ -87,11 +115,23 @@ const RAY_BOX: &str = "vec3 m = 1.0 / b.xyz, t0 = (vec3(-1) - a.xyz) * m, t1 = (
 fn the_usual_idioms_give_their_values() {
     let (equal, third) = ([0.75; 12], 1.0 / 3f32.sqrt());
     let facing_away = [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, -1.0, 0.0, 8.0, 0.0, 0.0, 0.0];
-    let parallel = [0.25, -0.25, -5.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+    let parallel = [
+        0.25, -0.25, -5.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0,
+    ];
     let cases = [
-        (EPSILON_GUARD, Float::Source, equal, [third, third, third, 0.0]),
+        (
+            EPSILON_GUARD,
+            Float::Source,
+            equal,
+            [third, third, third, 0.0],
+        ),
         (EPSILON_RATIO, Float::Source, equal, [0.0; 4]),
-        ("o = mix(vec4(1e8), a, b / 0.75);", Float::Source, equal, [0.75; 4]),
+        (
+            "o = mix(vec4(1e8), a, b / 0.75);",
+            Float::Source,
+            equal,
+            [0.75; 4],
+        ),
         ("o = a - b + 1e-8;", Float::Source, equal, [1e-8; 4]),
         (RAY_BOX, Float::Source, parallel, [4.0, 6.0, 0.0, 0.0]),
         (POWER_OF_ZERO, Float::Source, facing_away, [0.0; 4]),
@@ -101,7 +141,10 @@ fn the_usual_idioms_give_their_values() {
     for ((body, float, inputs, wanted), chip) in cases.into_iter().cartesian_product(CHIPS) {
         let found = colours(body, chip, float, &vec![inputs]);
         let is_near = |(found, wanted): (&f32, f32)| (found - wanted).abs() <= 1e-6 * wanted.abs();
-        assert!(found.iter().zip(wanted).all(is_near), "{body} on {chip}: {found:?}");
+        assert!(
+            found.iter().zip(wanted).all(is_near),
+            "{body} on {chip}: {found:?}"
+        );
     }
 }
 
@@ -120,7 +163,10 @@ fn other_idioms_stay_finite() {
         "o = 1.0 / (1.0 + exp(-200.0 * a)) * (b - 1.0);",
     ];
     let cases = idioms.into_iter().cartesian_product(CHIPS).collect_vec();
-    let faults: Vec<_> = cases.par_iter().filter_map(|(body, chip)| fault(body, chip, Float::Source, 1)).collect();
+    let faults: Vec<_> = cases
+        .par_iter()
+        .filter_map(|(body, chip)| fault(body, chip, Float::Source, 1))
+        .collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
@@ -131,8 +177,10 @@ fn relaxed_floats_keep_the_whole_freedom() {
 
 /// A formula of floats, in which poles, guards and cancellations are common.
 fn formula(random: &mut fastrand::Rng, depth: u32) -> String {
-    const LEAVES: [&str; 14] =
-        ["a.x", "a.x", "a.y", "a.z", "b.x", "b.x", "b.y", "c.x", "c.y", "t", "t", "1.0", "0.3", "2.0"];
+    const LEAVES: [&str; 14] = [
+        "a.x", "a.x", "a.y", "a.z", "b.x", "b.x", "b.y", "c.x", "c.y", "t", "t", "1.0", "0.3",
+        "2.0",
+    ];
     const FORMS: [&str; 32] = [
         "@ + @",
         "@ + @",
@@ -172,18 +220,28 @@ fn formula(random: &mut fastrand::Rng, depth: u32) -> String {
     }
     let mut parts = FORMS[random.usize(..FORMS.len())].split('@');
     let first = parts.next().unwrap().to_string();
-    format!("({})", parts.fold(first, |text, part| text + &formula(random, depth - 1) + part))
+    format!(
+        "({})",
+        parts.fold(first, |text, part| text
+            + &formula(random, depth - 1)
+            + part)
+    )
 }
 
 #[test]
 fn random_formulas_stay_finite() {
     let range = std::env::var("RADSAT_FORMULAS").unwrap_or("0..40".into());
-    let (first, end) = range.split("..").map(|bound| bound.parse::<u64>().unwrap()).collect_tuple().unwrap();
+    let (first, end) = range
+        .split("..")
+        .map(|bound| bound.parse::<u64>().unwrap())
+        .collect_tuple()
+        .unwrap();
     let of_seed = |seed: u64| {
         let mut random = fastrand::Rng::with_seed(seed);
         let [shared, x, y, z] = [2, 3, 3, 2].map(|depth| formula(&mut random, depth));
         let body = format!("float t = c.z; t = {shared}; o = vec4({x}, {y}, {z}, 0);");
-        fault(&body, CHIPS[seed as usize % 2], Float::Source, seed).map(|fault| format!("seed {seed}: {fault}"))
+        fault(&body, CHIPS[seed as usize % 2], Float::Source, seed)
+            .map(|fault| format!("seed {seed}: {fault}"))
     };
     let faults: Vec<_> = (first..end).into_par_iter().filter_map(of_seed).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

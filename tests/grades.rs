@@ -8,7 +8,11 @@ use support::{options, pixel_shader};
 fn graded(source: Source, chip: &str, float: Float) -> (Grade, String) {
     let mut options = options(chip);
     (options.float, options.level) = (float, Level::Greedy);
-    let function = radsat::compile(&[source], &options).unwrap().report.functions.remove(0);
+    let function = radsat::compile(&[source], &options)
+        .unwrap()
+        .report
+        .functions
+        .remove(0);
     (function.grade, function.assumptions.join(" "))
 }
 
@@ -23,11 +27,22 @@ fn an_arcsine_is_approximate() {
 #[test]
 fn a_comparison_that_ignores_nan_is_relaxed() {
     for predicate in ["one", "ueq", "ult"] {
-        let body = format!("%t = fcmp nnan {predicate} float %a, %b\n%r = select i1 %t, float %c, float %d");
+        let body = format!(
+            "%t = fcmp nnan {predicate} float %a, %b\n%r = select i1 %t, float %c, float %d"
+        );
         let source = |exported| Source::new("a.ll", pixel_shader(&body, &[exported]));
-        assert_eq!(graded(source("%r"), "cypress", Float::Source), (Grade::Relaxed, "nnan".into()));
-        assert_eq!(graded(source("%r"), "cypress", Float::Strict), (Grade::Exact, "".into()));
-        assert_eq!(graded(source("%a"), "cypress", Float::Source), (Grade::Exact, "".into()));
+        assert_eq!(
+            graded(source("%r"), "cypress", Float::Source),
+            (Grade::Relaxed, "nnan".into())
+        );
+        assert_eq!(
+            graded(source("%r"), "cypress", Float::Strict),
+            (Grade::Exact, "".into())
+        );
+        assert_eq!(
+            graded(source("%a"), "cypress", Float::Source),
+            (Grade::Exact, "".into())
+        );
     }
 }
 
@@ -35,7 +50,14 @@ fn a_comparison_that_ignores_nan_is_relaxed() {
 fn a_division_from_recip_uint_says_so() {
     let body = "%x = bitcast float %a to i32\n%y = bitcast float %b to i32
                 %q = udiv i32 %x, %y\n%r = bitcast i32 %q to float";
-    let assumptions = |chip| graded(Source::new("a.ll", pixel_shader(body, &["%r"])), chip, Float::Source).1;
+    let assumptions = |chip| {
+        graded(
+            Source::new("a.ll", pixel_shader(body, &["%r"])),
+            chip,
+            Float::Source,
+        )
+        .1
+    };
     assert_eq!(assumptions("cypress"), "division recip-uint");
     assert_eq!(assumptions("cayman"), "division");
 }

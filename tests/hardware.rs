@@ -30,22 +30,38 @@ fn case(text: &str, chip: &str) -> Case {
 }
 
 fn function(name: &str, text: &str, chip: &str) -> Function {
-    radsat::internal::read(&source(name, text), &options(chip)).unwrap().remove(0).function
+    radsat::internal::read(&source(name, text), &options(chip))
+        .unwrap()
+        .remove(0)
+        .function
 }
 
 fn compile(shaders: &[(&str, &str)], options: &Options) -> Result<Output, Error> {
-    radsat::compile(&Vec::from_iter(shaders.iter().map(|(name, text)| source(name, text))), options)
+    radsat::compile(
+        &Vec::from_iter(shaders.iter().map(|(name, text)| source(name, text))),
+        options,
+    )
 }
 
 fn register(output: &Output, function: usize, name: &str) -> u64 {
-    let state = output.report.functions[function].state.as_ref().unwrap().as_array().unwrap();
-    state.iter().find(|register| register["name"] == name).unwrap_or_else(|| panic!("{name}"))["value"]
+    let state = output.report.functions[function]
+        .state
+        .as_ref()
+        .unwrap()
+        .as_array()
+        .unwrap();
+    state
+        .iter()
+        .find(|register| register["name"] == name)
+        .unwrap_or_else(|| panic!("{name}"))["value"]
         .as_u64()
         .unwrap()
 }
 
 fn outputs(output: &Output, function: usize) -> &[Value] {
-    output.report.functions[function].bindings.as_ref().unwrap()["outputs"].as_array().unwrap()
+    output.report.functions[function].bindings.as_ref().unwrap()["outputs"]
+        .as_array()
+        .unwrap()
 }
 
 fn run(case: &Case, program: &Program, world: &mut World) -> Result<(), RunError> {
@@ -59,40 +75,71 @@ fn first_export(world: &World, lane: usize, kind: ExportKind) -> Option<u32> {
 /// What `check` says of a case's source and another program.
 fn judged(text: &str, case: &Case, program: &Program) -> Judgement {
     let binary = Source::new("a.bin", encode(program, case.chip.generation));
-    radsat::check(&source("a.frag", text), &binary, &options(case.chip.name())).unwrap().functions.remove(0).judgement
+    radsat::check(&source("a.frag", text), &binary, &options(case.chip.name()))
+        .unwrap()
+        .functions
+        .remove(0)
+        .judgement
 }
 
 /// A function's last texture instruction, and its operands as floats when the first uniforms are as given.
 fn last_fetch(function: &Function, uniforms: &[f32]) -> (Texture, Vec<f32>) {
-    let effect = function.effects().filter(|effect| matches!(effect.action, Action::Texture(_))).last().unwrap();
-    let Action::Texture(texture) = effect.action else { unreachable!() };
+    let effect = function
+        .effects()
+        .filter(|effect| matches!(effect.action, Action::Texture(_)))
+        .last()
+        .unwrap();
+    let Action::Texture(texture) = effect.action else {
+        unreachable!()
+    };
     let mut world = World::new(0, 1, Fill::Floats);
-    (0..)
-        .zip(uniforms)
-        .for_each(|(word, value)| world.set_input(0, Input::Uniform { buffer: 1, word }, value.to_bits()));
+    (0..).zip(uniforms).for_each(|(word, value)| {
+        world.set_input(0, Input::Uniform { buffer: 1, word }, value.to_bits())
+    });
     let seen = std::cell::RefCell::new(std::collections::BTreeMap::new());
     let note = |term, _: &[u32], bits| *seen.borrow_mut().entry(term).or_insert(bits);
     interpret_with(function, &mut world, note).unwrap();
     let value = |&term| match function.terms[term].op {
         Op::Input(input) => world.input(0, input),
-        _ => function.terms.as_const(term).or(seen.borrow().get(&term).copied()).unwrap_or(0),
+        _ => function
+            .terms
+            .as_const(term)
+            .or(seen.borrow().get(&term).copied())
+            .unwrap_or(0),
     };
-    (texture, effect.args.iter().map(value).map(f32::from_bits).collect())
+    (
+        texture,
+        effect.args.iter().map(value).map(f32::from_bits).collect(),
+    )
 }
 
 #[test]
 fn a_gather_of_integers_moves_back_half_a_texel() {
     let text = |sampler: &str, point: &str| {
-        format!("uniform {sampler} t; uniform vec3 p; out vec4 o; void main() {{ o = textureGather(t, {point}); }}")
+        format!(
+            "uniform {sampler} t; uniform vec3 p; out vec4 o; void main() {{ o = textureGather(t, {point}); }}"
+        )
     };
-    let point =
-        |sampler| last_fetch(&function("a.frag", &text(sampler, "p.xy"), "cypress"), &[3.0, 5.0]).1[..2].to_vec();
-    assert_eq!((point("sampler2D"), point("usampler2DRect")), (vec![3.0, 5.0], vec![2.5, 4.5]));
+    let point = |sampler| {
+        last_fetch(
+            &function("a.frag", &text(sampler, "p.xy"), "cypress"),
+            &[3.0, 5.0],
+        )
+        .1[..2]
+            .to_vec()
+    };
+    assert_eq!(
+        (point("sampler2D"), point("usampler2DRect")),
+        (vec![3.0, 5.0], vec![2.5, 4.5])
+    );
     // The made-up textures are 16 to 128 texels wide.
     assert!([16.0, 32.0, 64.0, 128.0].contains(&(0.5 / (3.0 - point("isampler2D")[0]))));
     for chip in ["cypress", "tahiti"] {
         let error = compile(&[("a.frag", &text("isamplerCube", "p"))], &options(chip)).unwrap_err();
-        assert!(error.to_string().contains("integers from a cube"), "{error}");
+        assert!(
+            error.to_string().contains("integers from a cube"),
+            "{error}"
+        );
     }
 }
 
@@ -101,8 +148,14 @@ fn a_cube_is_sampled_by_gradients_on_its_face() {
     let text = "uniform samplerCube t; uniform vec4 p, x, y; out vec4 o;
         void main() { o = textureGrad(t, p.xyz, x.xyz, y.xyz); }";
     // On the face of +x, s is -z / 2x and t is -y / 2x. A move along the direction itself moves nothing.
-    let (_, operands) = last_fetch(&function("a.frag", text, "cypress"), &[4., 1., 2., 0., 0., 2., 1., 0., 4., 1., 2.]);
-    assert_eq!((&operands[4..7], &operands[8..11]), (&[-0.125, -0.25, 0.0][..], &[0.0; 3][..]));
+    let (_, operands) = last_fetch(
+        &function("a.frag", text, "cypress"),
+        &[4., 1., 2., 0., 0., 2., 1., 0., 4., 1., 2.],
+    );
+    assert_eq!(
+        (&operands[4..7], &operands[8..11]),
+        (&[-0.125, -0.25, 0.0][..], &[0.0; 3][..])
+    );
     case(text, "rv770");
 }
 
@@ -120,14 +173,24 @@ fn a_helper_pixel_stays_out_of_a_loop_with_an_atomic() {
         void main() { while (atomicExchange(value, 1u) != 1u) {} o = vec4(1); }";
     let case = case(text, "cypress");
     let (program, mut unmarked) = (case.program(), case.program());
-    unmarked.for_valid_pixels.retain(|&at| !program.cf[at].is(Control::LoopStart));
+    unmarked
+        .for_valid_pixels
+        .retain(|&at| !program.cf[at].is(Control::LoopStart));
     // A pixel that is killed from the start is as a helper.
     let mut world = World::new(0, 2, Fill::Small);
     world.outcome.killed.insert(0);
-    assert_eq!(run(&case, &unmarked, &mut world.clone()), Err(RunError::StepLimit));
+    assert_eq!(
+        run(&case, &unmarked, &mut world.clone()),
+        Err(RunError::StepLimit)
+    );
     run(&case, &program, &mut world).unwrap();
-    assert_eq!(first_export(&world, 1, ExportKind::Pixel), Some(1f32.to_bits()));
-    assert!(matches!(judged(text, &case, &unmarked), Judgement::Refuted { reason, .. } if reason.contains("helper")));
+    assert_eq!(
+        first_export(&world, 1, ExportKind::Pixel),
+        Some(1f32.to_bits())
+    );
+    assert!(
+        matches!(judged(text, &case, &unmarked), Judgement::Refuted { reason, .. } if reason.contains("helper"))
+    );
 }
 
 #[test]
@@ -136,7 +199,9 @@ fn a_discarded_pixel_leaves_every_loop() {
     for body in [
         format!("if (stride == 0) discard; {sum}"),
         format!("reject(); {sum}"),
-        format!("if (stride < 2) {{ sum = 5; reject(); }} for (int n = 0; n < stride / 4 + 1 - sum; n++) {{ {sum} }}"),
+        format!(
+            "if (stride < 2) {{ sum = 5; reject(); }} for (int n = 0; n < stride / 4 + 1 - sum; n++) {{ {sum} }}"
+        ),
         "for (int at = 0; at < 8; at += stride) { reject(); sum += 1; }".into(),
         format!("reject(); {sum} if (dFdx(sum) > 9) sum = 0;"),
     ] {
@@ -146,7 +211,14 @@ fn a_discarded_pixel_leaves_every_loop() {
         );
         let mut world = World::new(0, 2, Fill::Small);
         [0, 4].into_iter().enumerate().for_each(|(lane, stride)| {
-            world.set_input(lane, Input::Attribute { index: 0, channel: 0 }, stride);
+            world.set_input(
+                lane,
+                Input::Attribute {
+                    index: 0,
+                    channel: 0,
+                },
+                stride,
+            );
         });
         let case = case(&text, "cypress");
         run(&case, &case.program(), &mut world).unwrap();
@@ -162,51 +234,84 @@ const LAYERED: [(&str, &str); 2] = [
         "#extension GL_ARB_shader_viewport_layer_array : require
          void main() { gl_Position = vec4(1); gl_Layer = 3; gl_ViewportIndex = 5; }",
     ),
-    ("a.frag", "out ivec4 o; void main() { o = ivec4(gl_PrimitiveID, gl_Layer, gl_ViewportIndex, 0); }"),
+    (
+        "a.frag",
+        "out ivec4 o; void main() { o = ivec4(gl_PrimitiveID, gl_Layer, gl_ViewportIndex, 0); }",
+    ),
 ];
 
 #[test]
 fn the_vertex_shader_passes_on_primitive_layer_and_viewport() {
     let parameters = |output: &Output| -> Vec<Value> {
-        let rows = outputs(output, 0).iter().filter(|row| row["export"]["kind"] == "parameter");
+        let rows = outputs(output, 0)
+            .iter()
+            .filter(|row| row["export"]["kind"] == "parameter");
         rows.map(|row| row["built_in"].clone()).collect()
     };
     for chip in ["rv770", "cypress"] {
         let output = compile(&LAYERED, &options(chip)).unwrap();
-        assert_eq!(parameters(&output), ["layer", "viewport_index", "primitive_id"]);
-        let [layer, viewport, primitive, ..] = register(&output, 0, "SPI_VS_OUT_ID_0").to_le_bytes();
+        assert_eq!(
+            parameters(&output),
+            ["layer", "viewport_index", "primitive_id"]
+        );
+        let [layer, viewport, primitive, ..] =
+            register(&output, 0, "SPI_VS_OUT_ID_0").to_le_bytes();
         let read = [0, 1, 2].map(|n| register(&output, 1, &format!("SPI_PS_INPUT_CNTL_{n}")) as u8);
         assert_eq!(read, [primitive, layer, viewport]);
         assert!(primitive != layer && layer != viewport && viewport != primitive);
-        assert_eq!(["VGT_PRIMITIVEID_EN", "VGT_GS_MODE"].map(|name| register(&output, 0, name)), [1, 1]);
+        assert_eq!(
+            ["VGT_PRIMITIVEID_EN", "VGT_GS_MODE"].map(|name| register(&output, 0, name)),
+            [1, 1]
+        );
     }
-    assert_eq!(parameters(&compile(&LAYERED, &options("tahiti")).unwrap()), ["viewport_index", "primitive_id"]);
+    assert_eq!(
+        parameters(&compile(&LAYERED, &options("tahiti")).unwrap()),
+        ["viewport_index", "primitive_id"]
+    );
 }
 
 #[test]
 fn a_shader_that_runs_for_each_sample_sees_one_bit_of_the_mask() {
     // The registers of the coverage and of the sample's number, and that number as it arrives there.
     let chips = [
-        ("cypress", [(0, 2), (1, 3)].map(|(index, channel)| Input::Register { index, channel }), 2),
+        (
+            "cypress",
+            [(0, 2), (1, 3)].map(|(index, channel)| Input::Register { index, channel }),
+            2,
+        ),
         ("tahiti", [Input::Vector(3), Input::Vector(2)], 2 << 8),
     ];
     for (chip, [coverage, sample], number) in chips {
         let mask = |other: &str| {
-            let text = format!("sample in float s; out int o; void main() {{ {other}; o = gl_SampleMaskIn[0]; }}");
+            let text = format!(
+                "sample in float s; out int o; void main() {{ {other}; o = gl_SampleMaskIn[0]; }}"
+            );
             let mut world = World::new(0, 1, Fill::Small);
             world.set_input(0, coverage, 0xf);
             world.set_input(0, sample, if other.is_empty() { 0xf } else { number });
             interpret(&function("a.frag", &text, chip), &mut world).unwrap();
             first_export(&world, 0, ExportKind::Pixel).unwrap()
         };
-        assert_eq!(["", "int n = gl_SampleID", "vec2 p = gl_SamplePosition", "float x = s"].map(mask), [0xf, 4, 4, 4]);
+        assert_eq!(
+            [
+                "",
+                "int n = gl_SampleID",
+                "vec2 p = gl_SamplePosition",
+                "float x = s"
+            ]
+            .map(mask),
+            [0xf, 4, 4, 4]
+        );
     }
 }
 
 #[test]
 fn only_the_instance_index_has_a_base() {
     let text = |name: &str| format!("out int n; void main() {{ n = {name}; }}");
-    for (name, on_si, assumed) in [("gl_InstanceID", 2, &[][..]), ("gl_InstanceIndex", 42, &["zero-base-instance"])] {
+    for (name, on_si, assumed) in [
+        ("gl_InstanceID", 2, &[][..]),
+        ("gl_InstanceIndex", 42, &["zero-base-instance"]),
+    ] {
         let mut world = World::new(0, 1, Fill::Small);
         world.set_input(0, Input::Vector(1), 2);
         world.set_input(0, Input::Scalar(7), 40);
@@ -223,33 +328,56 @@ fn southern_islands_numbers_its_colours_without_gaps() {
         void main() { a = vec4(1); b = vec4(2); gl_FragDepth = 0.5; }";
     for (chip, wanted) in [("tahiti", [0, 1, 8]), ("cypress", [1, 4, 61])] {
         let output = compile(&[("a.frag", text)], &options(chip)).unwrap();
-        assert_eq!(Vec::from_iter(outputs(&output, 0).iter().map(|row| row["export"]["index"].clone())), wanted);
+        assert_eq!(
+            Vec::from_iter(
+                outputs(&output, 0)
+                    .iter()
+                    .map(|row| row["export"]["index"].clone())
+            ),
+            wanted
+        );
     }
 }
 
 #[test]
 fn the_first_chip_fetches_its_first_pixel_instruction_uncached() {
-    for (chip, name, suffix, wanted) in
-        [("r600", "a.frag", "PS", 1), ("r600", "a.vert", "VS", 0), ("rv670", "a.frag", "PS", 0)]
-    {
+    for (chip, name, suffix, wanted) in [
+        ("r600", "a.frag", "PS", 1),
+        ("r600", "a.vert", "VS", 0),
+        ("rv670", "a.frag", "PS", 0),
+    ] {
         let output = compile(&[(name, "void main() {}")], &options(chip)).unwrap();
-        assert_eq!(register(&output, 0, &format!("SQ_PGM_RESOURCES_{suffix}")) >> 28, wanted);
+        assert_eq!(
+            register(&output, 0, &format!("SQ_PGM_RESOURCES_{suffix}")) >> 28,
+            wanted
+        );
     }
 }
 
 #[test]
 fn an_unused_exchange_is_still_an_atomic() {
-    let text = "buffer Flag { uint value; }; flat in uint n; void main() { atomicExchange(value, n); }";
+    let text =
+        "buffer Flag { uint value; }; flat in uint n; void main() { atomicExchange(value, n); }";
     let case = case(text, "cypress");
-    assert!(case.listing().contains("EXCHANGE_RTN"), "{}", case.listing());
+    assert!(
+        case.listing().contains("EXCHANGE_RTN"),
+        "{}",
+        case.listing()
+    );
     let mut stored = case.program();
     for cf in stored.cf.iter_mut() {
         if let Cf::Rat(rat) = cf {
             (rat.opcode, rat.mask) = (1, 1);
         }
     }
-    assert!(matches!(judged(text, &case, &case.program()), Judgement::Proved { .. }));
-    assert!(!matches!(judged(text, &case, &stored), Judgement::Proved { .. }));
+    assert!(matches!(
+        judged(text, &case, &case.program()),
+        Judgement::Proved { .. }
+    ));
+    assert!(!matches!(
+        judged(text, &case, &stored),
+        Judgement::Proved { .. }
+    ));
 }
 
 /// A loop that carries so many vectors.
@@ -266,17 +394,42 @@ fn chain(vectors: usize, output: &str) -> String {
 #[test]
 fn registers_stay_within_the_stage_s_share() {
     let (vertex, pixel) = (chain(60, "gl_Position"), chain(60, "o"));
-    let error = compile(&[("a.vert", &vertex), ("a.frag", &pixel)], &options("rv740")).unwrap_err();
-    assert!(error.to_string().contains("rv740 has 120 for both"), "{error}");
+    let error = compile(
+        &[("a.vert", &vertex), ("a.frag", &pixel)],
+        &options("rv740"),
+    )
+    .unwrap_err();
+    assert!(
+        error.to_string().contains("rv740 has 120 for both"),
+        "{error}"
+    );
     let mut console = options("rv730");
     console.emit = Emit::Gsh;
-    let error = compile(&[("a.vert", &vertex), ("a.frag", "void main() {}")], &console).unwrap_err();
-    assert!(error.to_string().contains("GX2's limit for a vertex shader is 48"), "{error}");
+    let error = compile(
+        &[("a.vert", &vertex), ("a.frag", "void main() {}")],
+        &console,
+    )
+    .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("GX2's limit for a vertex shader is 48"),
+        "{error}"
+    );
 
     let case = case("in vec4 v; out vec4 o; void main() { o = v; }", "rv730");
     let mut program = case.program();
-    let Some(Cf::Export(export)) = program.cf.last_mut() else { panic!("{}", case.listing()) };
+    let Some(Cf::Export(export)) = program.cf.last_mut() else {
+        panic!("{}", case.listing())
+    };
     export.gpr = 119;
-    let (stage, bindings) = (case.unit.function.signature.stage, Bindings::of(&case.unit.function));
-    assert!(legality::check_stage(&program, stage, bindings, case.chip)[0].message.contains("120 registers"));
+    let (stage, bindings) = (
+        case.unit.function.signature.stage,
+        Bindings::of(&case.unit.function),
+    );
+    assert!(
+        legality::check_stage(&program, stage, bindings, case.chip)[0]
+            .message
+            .contains("120 registers")
+    );
 }

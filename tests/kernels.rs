@@ -23,8 +23,18 @@ struct Atomic {
     update: fn(u32, u32) -> u32,
 }
 
-const fn atomic(name: &'static str, local: [&'static str; 2], global: u8, update: fn(u32, u32) -> u32) -> Atomic {
-    Atomic { name, local, global, update }
+const fn atomic(
+    name: &'static str,
+    local: [&'static str; 2],
+    global: u8,
+    update: fn(u32, u32) -> u32,
+) -> Atomic {
+    Atomic {
+        name,
+        local,
+        global,
+        update,
+    }
 }
 
 const ATOMICS: [Atomic; 11] = [
@@ -34,21 +44,37 @@ const ATOMICS: [Atomic; 11] = [
     atomic("or", ["LDS_OR", "LDS_OR_RET"], 15, |old, x| old | x),
     atomic("xor", ["LDS_XOR", "LDS_XOR_RET"], 16, |old, x| old ^ x),
     atomic("xchg", ["LDS_WRITE", "LDS_XCHG_RET"], 2, |_, x| x),
-    atomic("min", ["LDS_MIN_INT", "LDS_MIN_INT_RET"], 10, |old, x| (old as i32).min(x as i32) as u32),
-    atomic("max", ["LDS_MAX_INT", "LDS_MAX_INT_RET"], 12, |old, x| (old as i32).max(x as i32) as u32),
+    atomic("min", ["LDS_MIN_INT", "LDS_MIN_INT_RET"], 10, |old, x| {
+        (old as i32).min(x as i32) as u32
+    }),
+    atomic("max", ["LDS_MAX_INT", "LDS_MAX_INT_RET"], 12, |old, x| {
+        (old as i32).max(x as i32) as u32
+    }),
     atomic("umin", ["LDS_MIN_UINT", "LDS_MIN_UINT_RET"], 11, u32::min),
     atomic("umax", ["LDS_MAX_UINT", "LDS_MAX_UINT_RET"], 13, u32::max),
-    atomic("cmpxchg", ["LDS_CMP_STORE", "LDS_CMP_XCHG_RET"], 4, |old, x| if old == START { x } else { old }),
+    atomic(
+        "cmpxchg",
+        ["LDS_CMP_STORE", "LDS_CMP_XCHG_RET"],
+        4,
+        |old, x| if old == START { x } else { old },
+    ),
 ];
 
 const WRAPPING: [Atomic; 2] = [
-    atomic("uinc_wrap", ["LDS_INC", "LDS_INC_RET"], 0, |old, x| if old >= x { 0 } else { old + 1 }),
-    atomic("udec_wrap", ["LDS_DEC", "LDS_DEC_RET"], 0, |old, x| if old == 0 || old > x { x } else { old - 1 }),
+    atomic("uinc_wrap", ["LDS_INC", "LDS_INC_RET"], 0, |old, x| {
+        if old >= x { 0 } else { old + 1 }
+    }),
+    atomic("udec_wrap", ["LDS_DEC", "LDS_DEC_RET"], 0, |old, x| {
+        if old == 0 || old > x { x } else { old - 1 }
+    }),
 ];
 
 /// Runs four lanes on word 2 of a space, and checks memory and results against taking the lanes in turn.
 fn run_atomic(atomic: &Atomic, space: Space, is_used: bool, options: &Options) -> Case {
-    let pointer = format!("ptr addrspace({})", if space == Space::Local { 3 } else { 1 });
+    let pointer = format!(
+        "ptr addrspace({})",
+        if space == Space::Local { 3 } else { 1 }
+    );
     let operation = match atomic.name {
         "cmpxchg" => format!(
             "%pair = cmpxchg {pointer} %p, i32 {START}, i32 %x monotonic monotonic\n%old = extractvalue {{i32, i1}} %pair, 0"
@@ -64,19 +90,35 @@ fn run_atomic(atomic: &Atomic, space: Space, is_used: bool, options: &Options) -
             {}
             ret void
         }}",
-        if is_used { "store i32 %old, ptr addrspace(1) %slot" } else { "" }
+        if is_used {
+            "store i32 %old, ptr addrspace(1) %slot"
+        } else {
+            ""
+        }
     );
     let case = Case::new(&Source::new("atomic.ll", text), options);
     let mut world = World::new(0, OPERANDS.len(), Fill::Mixed);
-    world.set_bytes(Space::Constant(0), 36, &[OUT.to_le_bytes(), 8u32.to_le_bytes()].concat());
+    world.set_bytes(
+        Space::Constant(0),
+        36,
+        &[OUT.to_le_bytes(), 8u32.to_le_bytes()].concat(),
+    );
     world.set_bytes(space, 8, &START.to_le_bytes());
     for (lane, operand) in OPERANDS.into_iter().enumerate() {
         [lane as u32, operand]
             .into_iter()
             .zip(0..)
-            .for_each(|(bits, channel)| world.set_input(lane, Input::Register { index: 0, channel }, bits));
+            .for_each(|(bits, channel)| {
+                world.set_input(lane, Input::Register { index: 0, channel }, bits)
+            });
     }
-    run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
+    run_binary(
+        &case.unit.function,
+        &case.compiled.binary,
+        case.chip,
+        &mut world,
+    )
+    .unwrap();
     let mut word = START;
     for (lane, operand) in (0..).zip(OPERANDS) {
         assert!(
@@ -87,18 +129,34 @@ fn run_atomic(atomic: &Atomic, space: Space, is_used: bool, options: &Options) -
         );
         word = (atomic.update)(word, operand);
     }
-    assert_eq!(world.read(space, 8, 4), word, "{}\n{}", atomic.name, case.listing());
+    assert_eq!(
+        world.read(space, 8, 4),
+        word,
+        "{}\n{}",
+        atomic.name,
+        case.listing()
+    );
     case
 }
 
 fn assert_local_form(case: &Case, opcode: &str, is_used: bool) {
-    let local: Vec<_> = case.opcodes().into_iter().filter(|name| name.starts_with("LDS")).collect();
-    let pops = case.program().instructions().filter(|alu| alu.sources().any(|source| source == Operand::Queue)).count();
+    let local: Vec<_> = case
+        .opcodes()
+        .into_iter()
+        .filter(|name| name.starts_with("LDS"))
+        .collect();
+    let pops = case
+        .program()
+        .instructions()
+        .filter(|alu| alu.sources().any(|source| source == Operand::Queue))
+        .count();
     assert_eq!((local, pops), (vec![opcode], usize::from(is_used)));
 }
 
 fn forms() -> impl Iterator<Item = (Options, bool)> {
-    ["redwood", "cayman"].into_iter().flat_map(|chip| [false, true].map(|is_used| (options(chip), is_used)))
+    ["redwood", "cayman"]
+        .into_iter()
+        .flat_map(|chip| [false, true].map(|is_used| (options(chip), is_used)))
 }
 
 #[test]
@@ -119,10 +177,21 @@ fn a_global_atomic_returns_only_when_its_result_is_used() {
     for (options, is_used) in forms() {
         for atomic in &ATOMICS {
             let program = run_atomic(atomic, Space::Global, is_used, &options).program();
-            let first = program.cf.iter().find_map(|cf| if let Cf::Rat(rat) = cf { Some(rat.opcode) } else { None });
+            let first = program.cf.iter().find_map(|cf| {
+                if let Cf::Rat(rat) = cf {
+                    Some(rat.opcode)
+                } else {
+                    None
+                }
+            });
             // An exchange has no form without a result.
             let returns = is_used || atomic.name == "xchg";
-            assert_eq!(first, Some(atomic.global + if returns { 0x20 } else { 0 }), "{}", atomic.name);
+            assert_eq!(
+                first,
+                Some(atomic.global + if returns { 0x20 } else { 0 }),
+                "{}",
+                atomic.name
+            );
         }
     }
 }
@@ -133,7 +202,10 @@ fn wrapping_atomics_loop_unless_their_instructions_are_assumed() {
         for atomic in &WRAPPING {
             options.assume.clear();
             let looped = run_atomic(atomic, Space::Local, is_used, &options);
-            assert!(looped.opcodes().contains(&"LDS_CMP_XCHG_RET") && looped.listing().contains("LOOP_START"));
+            assert!(
+                looped.opcodes().contains(&"LDS_CMP_XCHG_RET")
+                    && looped.listing().contains("LOOP_START")
+            );
             options.assume.push("lds-inc-dec".into());
             let assumed = run_atomic(atomic, Space::Local, is_used, &options);
             assert_local_form(&assumed, atomic.local[usize::from(is_used)], is_used);
@@ -155,21 +227,54 @@ fn arithmetic(body: &str, chip: &str) -> Case {
 #[test]
 fn known_bits_choose_narrow_multiplies_and_fields() {
     let has = |body, chip, opcode| arithmetic(body, chip).opcodes().contains(&opcode);
-    assert!(has("%a = and i32 %x, 16777215\n%b = lshr i32 %y, 8\n%r = mul i32 %a, %b", "redwood", "MUL_UINT24"));
-    assert!(has("%a = and i32 %x, 33554431\n%b = lshr i32 %y, 8\n%r = mul i32 %a, %b", "redwood", "MULLO_INT"));
-    assert!(has("%a = ashr i32 %x, 8\n%b = ashr i32 %y, 9\n%r = mul i32 %a, %b", "cayman", "MUL_INT24"));
-    assert!(has("%a = lshr i32 %x, 5\n%r = and i32 %a, 127", "redwood", "BFE_UINT"));
-    assert!(has("%m = xor i32 %x, %y\n%n = and i32 %m, 61680\n%r = xor i32 %n, %y", "redwood", "BFI_INT"));
+    assert!(has(
+        "%a = and i32 %x, 16777215\n%b = lshr i32 %y, 8\n%r = mul i32 %a, %b",
+        "redwood",
+        "MUL_UINT24"
+    ));
+    assert!(has(
+        "%a = and i32 %x, 33554431\n%b = lshr i32 %y, 8\n%r = mul i32 %a, %b",
+        "redwood",
+        "MULLO_INT"
+    ));
+    assert!(has(
+        "%a = ashr i32 %x, 8\n%b = ashr i32 %y, 9\n%r = mul i32 %a, %b",
+        "cayman",
+        "MUL_INT24"
+    ));
+    assert!(has(
+        "%a = lshr i32 %x, 5\n%r = and i32 %a, 127",
+        "redwood",
+        "BFE_UINT"
+    ));
+    assert!(has(
+        "%m = xor i32 %x, %y\n%n = and i32 %m, 61680\n%r = xor i32 %n, %y",
+        "redwood",
+        "BFI_INT"
+    ));
 }
 
 #[test]
 fn division_by_a_constant_needs_no_axiom() {
-    for (operation, divisor) in [("udiv", 7), ("urem", 1000), ("sdiv", -3), ("srem", 10), ("sdiv", 16)] {
+    for (operation, divisor) in [
+        ("udiv", 7),
+        ("urem", 1000),
+        ("sdiv", -3),
+        ("srem", 10),
+        ("sdiv", 16),
+    ] {
         let case = arithmetic(&format!("%r = {operation} i32 %x, {divisor}"), "redwood");
-        assert!(case.compiled.report.assumptions.is_empty(), "{}", case.listing());
+        assert!(
+            case.compiled.report.assumptions.is_empty(),
+            "{}",
+            case.listing()
+        );
     }
     assert_eq!(
-        arithmetic("%d = or i32 %y, 1\n%r = sdiv i32 %x, %d", "cayman").compiled.report.assumptions,
+        arithmetic("%d = or i32 %y, 1\n%r = sdiv i32 %x, %d", "cayman")
+            .compiled
+            .report
+            .assumptions,
         ["division"]
     );
 }
@@ -179,7 +284,12 @@ fn a_store_is_waited_for_only_before_it_is_read_back() {
     let reread = "store i32 %y, ptr addrspace(1) null\n%p = inttoptr i32 %x to ptr addrspace(1)\n%r = load i32, ptr addrspace(1) %p";
     assert!(arithmetic(reread, "redwood").listing().contains("WAIT_ACK"));
     assert!(
-        !arithmetic("store i32 %y, ptr addrspace(1) null\n%r = add i32 %x, 1", "redwood").listing().contains("ACK")
+        !arithmetic(
+            "store i32 %y, ptr addrspace(1) null\n%r = add i32 %x, 1",
+            "redwood"
+        )
+        .listing()
+        .contains("ACK")
     );
 }
 
@@ -197,22 +307,40 @@ fn a_constant_table_is_found_behind_any_function() {
             kernel("b")
         ),
     );
-    let (binaries, chip) =
-        radsat_isa::elf::read(&radsat::compile(std::slice::from_ref(&source), &options("redwood")).unwrap().bytes)
-            .unwrap();
-    let function = radsat::internal::read(&source, &options("redwood")).unwrap().remove(1).function;
+    let (binaries, chip) = radsat_isa::elf::read(
+        &radsat::compile(std::slice::from_ref(&source), &options("redwood"))
+            .unwrap()
+            .bytes,
+    )
+    .unwrap();
+    let function = radsat::internal::read(&source, &options("redwood"))
+        .unwrap()
+        .remove(1)
+        .function;
     let mut world = World::new(0, 1, Fill::Mixed);
     world.set_bytes(Space::Constant(0), 36, &2u32.to_le_bytes());
     run_binary(&function, &binaries[1], chip.unwrap(), &mut world).unwrap();
-    assert_eq!((binaries[1].origin, world.read(Space::Global, 0, 4)), (256, 33));
+    assert_eq!(
+        (binaries[1].origin, world.read(Space::Global, 0, 4)),
+        (256, 33)
+    );
 }
 
 /// Loads so many vectors in order, and stores them in reverse once all are loaded.
 fn reversal(count: usize) -> Result<radsat::Output, radsat::Error> {
-    let place = |n: usize| format!("ptr addrspace(1) inttoptr (i32 {} to ptr addrspace(1))", 16 * n);
+    let place = |n: usize| {
+        format!(
+            "ptr addrspace(1) inttoptr (i32 {} to ptr addrspace(1))",
+            16 * n
+        )
+    };
     let loads = (0..count).map(|n| format!("%v{n} = load volatile <4 x i32>, {}\n", place(n)));
-    let stores = (0..count).map(|n| format!("store volatile <4 x i32> %v{n}, {}\n", place(count - n)));
-    let text = format!("define amdgpu_kernel void @main() {{\n{}ret void\n}}", loads.chain(stores).collect::<String>());
+    let stores =
+        (0..count).map(|n| format!("store volatile <4 x i32> %v{n}, {}\n", place(count - n)));
+    let text = format!(
+        "define amdgpu_kernel void @main() {{\n{}ret void\n}}",
+        loads.chain(stores).collect::<String>()
+    );
     radsat::compile(&[Source::new("wide.ll", text)], &options("redwood"))
 }
 
@@ -220,5 +348,11 @@ fn reversal(count: usize) -> Result<radsat::Output, radsat::Error> {
 fn registers_are_used_up_to_the_limit_and_refused_past_it() {
     assert!((110..=124).contains(&reversal(110).unwrap().report.functions[0].registers));
     let error = reversal(130).unwrap_err();
-    assert!(error.exit_status() == 2 && error.to_string().contains("registers, and the chip has 124"), "{error}");
+    assert!(
+        error.exit_status() == 2
+            && error
+                .to_string()
+                .contains("registers, and the chip has 124"),
+        "{error}"
+    );
 }

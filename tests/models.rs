@@ -5,15 +5,20 @@ mod support;
 
 use folder::Folder;
 use radsat::internal::Unit;
-use radsat::{Cost, CostFunction, CostModel, Extractor, FunctionReport, Level, Options, Source, Tally};
+use radsat::{
+    Cost, CostFunction, CostModel, Extractor, FunctionReport, Level, Options, Source, Tally,
+};
 use radsat_corpus::random::{Choices, Floats, Recipe, Size};
 use radsat_isa::Device;
 use support::{Case, pixel_shader};
 
 /// Lines of a file, without their headings: `weights.slot = 1`.
 fn model(base: Cost, settings: &[&str]) -> CostModel {
-    let set =
-        |model: CostModel, line: &&str| line.split_once(" = ").map(|(key, value)| model.with(key, value)).unwrap();
+    let set = |model: CostModel, line: &&str| {
+        line.split_once(" = ")
+            .map(|(key, value)| model.with(key, value))
+            .unwrap()
+    };
     settings.iter().try_fold(base.into(), set).unwrap()
 }
 
@@ -47,14 +52,23 @@ fn many_fetches() -> String {
         )
     };
     let parts = (0..4).map(|n| format!("%x{n} = extractelement <4 x float> %s12, i32 {n}\n"));
-    let body = format!("%s0 = fadd <4 x float> %r0, %r1\n{}", String::from_iter((0..12).map(step).chain(parts)));
+    let body = format!(
+        "%s0 = fadd <4 x float> %r0, %r1\n{}",
+        String::from_iter((0..12).map(step).chain(parts))
+    );
     pixel_shader(&body, &["%x0", "%x1", "%x2", "%x3"])
 }
 
 #[test]
 fn a_file_of_schema_1_prices_every_part_of_a_program() {
-    let model = CostModel::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/model-1.toml")).unwrap();
-    let report = compile(&pixel_shader("%r = fmul float %a, 3.0", &["%r"]), model).compiled.report;
+    let model = CostModel::load(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/data/model-1.toml"
+    ))
+    .unwrap();
+    let report = compile(&pixel_shader("%r = fmul float %a, 3.0", &["%r"]), model)
+        .compiled
+        .report;
     assert_eq!((report.size, report.registers), (32, 2));
     // A group, a slot, a literal, a clause, the bytes, the one register that is read, and the instruction.
     assert_eq!(report.cost, 100 + 10 + 3 + 1000 + 32 / 4 + 10000 + 7);
@@ -63,82 +77,184 @@ fn a_file_of_schema_1_prices_every_part_of_a_program() {
 #[test]
 fn a_file_extends_another_beside_it_and_prints_as_itself() {
     let folder = Folder::with(&[
-        ("models/base.toml", "schema = 1\nextends = 'registers'\n[weights]\nslot = 2\nfetch = 3"),
-        ("models/top.toml", "\u{feff}schema = 1\r\nextends = 'base.toml'\r\n[weights]\r\nfetch = 4\r\n"),
+        (
+            "models/base.toml",
+            "schema = 1\nextends = 'registers'\n[weights]\nslot = 2\nfetch = 3",
+        ),
+        (
+            "models/top.toml",
+            "\u{feff}schema = 1\r\nextends = 'base.toml'\r\n[weights]\r\nfetch = 4\r\n",
+        ),
     ]);
-    let text = CostModel::load(folder.path("models/top.toml")).unwrap().to_string();
-    assert_eq!(text, model(Cost::Registers, &["weights.slot = 2", "weights.fetch = 4"]).to_string());
-    assert!(["group = 8.0", "register = 128.0", "fetch = 4.0"].iter().all(|line| text.contains(line)), "{text}");
+    let text = CostModel::load(folder.path("models/top.toml"))
+        .unwrap()
+        .to_string();
+    assert_eq!(
+        text,
+        model(Cost::Registers, &["weights.slot = 2", "weights.fetch = 4"]).to_string()
+    );
+    assert!(
+        ["group = 8.0", "register = 128.0", "fetch = 4.0"]
+            .iter()
+            .all(|line| text.contains(line)),
+        "{text}"
+    );
     folder.write("flat.toml", &text);
-    assert_eq!(CostModel::load(folder.path("flat.toml")).unwrap().to_string(), text);
+    assert_eq!(
+        CostModel::load(folder.path("flat.toml"))
+            .unwrap()
+            .to_string(),
+        text
+    );
 }
 
 #[test]
 fn a_bad_file_is_refused_with_its_place() {
-    let folder = Folder::with(&[("a.ll", &multiply_add()), ("base.toml", "schema = 1\n\nflow.trips = -1")]);
+    let folder = Folder::with(&[
+        ("a.ll", &multiply_add()),
+        ("base.toml", "schema = 1\n\nflow.trips = -1"),
+    ]);
     let cases = [
         ("[weights]\ngrup = 1", "m.toml:3:1: unknown field `grup`"),
         ("[wieghts]", "m.toml:2:2: unknown field `wieghts`"),
-        ("[weights]\nslot = -1", "m.toml:3:8: expected a number from 0"),
-        ("[weights]\nslot = nan", "m.toml:3:8: expected a number from 0"),
-        ("[weights]\nslot = inf", "m.toml:3:8: expected a number from 0"),
+        (
+            "[weights]\nslot = -1",
+            "m.toml:3:8: expected a number from 0",
+        ),
+        (
+            "[weights]\nslot = nan",
+            "m.toml:3:8: expected a number from 0",
+        ),
+        (
+            "[weights]\nslot = inf",
+            "m.toml:3:8: expected a number from 0",
+        ),
         ("[weights]\nslot = 'one'", "m.toml:3:8: invalid type"),
-        ("[flow]\nuniform_arm = 1.5", "m.toml:3:15: expected a number from 0 to 1,"),
+        (
+            "[flow]\nuniform_arm = 1.5",
+            "m.toml:3:15: expected a number from 0 to 1,",
+        ),
         ("[occupancy]\nwavefronts = 0", "m.toml:3:14: "),
-        ("[instructions]\nMULTIPLY = 1", "m.toml:3:1: `MULTIPLY` is not"),
-        ("objective = ['speed']", "m.toml:2:14: unknown variant `speed`"),
-        ("objective = ['bytes', 'bytes']", "m.toml:2:13: the objective names a measure twice"),
+        (
+            "[instructions]\nMULTIPLY = 1",
+            "m.toml:3:1: `MULTIPLY` is not",
+        ),
+        (
+            "objective = ['speed']",
+            "m.toml:2:14: unknown variant `speed`",
+        ),
+        (
+            "objective = ['bytes', 'bytes']",
+            "m.toml:2:13: the objective names a measure twice",
+        ),
         ("extends = 'fast'", "m.toml:2:11: `fast` is not a preset"),
-        ("extends = 'm.toml'", "m.toml:2:11: models extend each other in a circle"),
+        (
+            "extends = 'm.toml'",
+            "m.toml:2:11: models extend each other in a circle",
+        ),
         ("extends = 'base.toml'", "base.toml:3:14: expected a number"),
     ];
-    let headers = [("schema = 2\nnew = 1", "m.toml:1:10: its schema is 2"), ("", "must start with `schema = 1`")];
+    let headers = [
+        ("schema = 2\nnew = 1", "m.toml:1:10: its schema is 2"),
+        ("", "must start with `schema = 1`"),
+    ];
     let cases = cases.map(|(text, cause)| (format!("schema = 1\n{text}"), cause));
-    for (text, cause) in cases.into_iter().chain(headers.map(|(text, cause)| (text.into(), cause))) {
+    for (text, cause) in cases
+        .into_iter()
+        .chain(headers.map(|(text, cause)| (text.into(), cause)))
+    {
         folder.write("m.toml", text);
         folder.refuses("compile a.ll --target redwood --cost m.toml", cause);
     }
-    folder
-        .refuses("compile a.ll --target redwood --cost speed", "neither a file nor a preset (cycles, size, registers)");
+    folder.refuses(
+        "compile a.ll --target redwood --cost speed",
+        "neither a file nor a preset (cycles, size, registers)",
+    );
 }
 
 #[test]
 fn an_instructions_weight_steers_every_extractor_and_the_bound() {
-    for extractor in [Extractor::TreeGreedy, Extractor::DagGreedy, Extractor::Annealing, Extractor::Exact] {
+    for extractor in [
+        Extractor::TreeGreedy,
+        Extractor::DagGreedy,
+        Extractor::Annealing,
+        Extractor::Exact,
+    ] {
         let opcodes = |weight| {
             let mut options = options(model(Cost::Cycles, &[weight]));
             options.extractor = Some(extractor);
             Case::new(&Source::new("test.ll", multiply_add()), &options).opcodes()
         };
-        assert_eq!(opcodes("instructions.MULADD_IEEE = 1"), ["MULADD_IEEE"], "{extractor:?}");
-        assert_eq!(opcodes("instructions.MULADD_IEEE = 100"), ["MUL_IEEE", "ADD"], "{extractor:?}");
+        assert_eq!(
+            opcodes("instructions.MULADD_IEEE = 1"),
+            ["MULADD_IEEE"],
+            "{extractor:?}"
+        );
+        assert_eq!(
+            opcodes("instructions.MULADD_IEEE = 100"),
+            ["MUL_IEEE", "ADD"],
+            "{extractor:?}"
+        );
     }
     let floor = pixel_shader("%r = call float @llvm.floor.f32(float %a)", &["%r"]);
-    let (plain, dear) = (report(&floor, &[]), report(&floor, &["instructions.FLOOR = 100"]));
-    assert_eq!((dear.cost, dear.lower_bound), (plain.cost + 100, plain.lower_bound + 100));
+    let (plain, dear) = (
+        report(&floor, &[]),
+        report(&floor, &["instructions.FLOOR = 100"]),
+    );
+    assert_eq!(
+        (dear.cost, dear.lower_bound),
+        (plain.cost + 100, plain.lower_bound + 100)
+    );
 }
 
 #[test]
 fn the_order_of_measures_decides_between_registers_and_cycles() {
-    let ordered = |order| report(&many_fetches(), &["weights.register = 0", "occupancy.wavefronts = 1", order]);
-    let (fast, lean) = (ordered("objective = ['cost', 'registers']"), ordered("objective = ['registers', 'cost']"));
-    assert!(lean.registers < fast.registers && fast.cost < lean.cost, "{fast}\n{lean}");
+    let ordered = |order| {
+        report(
+            &many_fetches(),
+            &["weights.register = 0", "occupancy.wavefronts = 1", order],
+        )
+    };
+    let (fast, lean) = (
+        ordered("objective = ['cost', 'registers']"),
+        ordered("objective = ['registers', 'cost']"),
+    );
+    assert!(
+        lean.registers < fast.registers && fast.cost < lean.cost,
+        "{fast}\n{lean}"
+    );
     let budget = (lean.registers + fast.registers) / 2;
     let between = ordered(&format!("occupancy.budget = {budget}"));
-    assert!(between.registers <= budget && between.cost < lean.cost, "{between}\n{lean}");
+    assert!(
+        between.registers <= budget && between.cost < lean.cost,
+        "{between}\n{lean}"
+    );
 }
 
 #[test]
 fn the_front_trades_registers_for_cost() {
     let folder = Folder::with(&[
         ("a.ll", &many_fetches()),
-        ("m.toml", "schema = 1\nextends = 'cycles'\noccupancy.wavefronts = 1"),
+        (
+            "m.toml",
+            "schema = 1\nextends = 'cycles'\noccupancy.wavefronts = 1",
+        ),
     ]);
     let answer: serde_json::Value =
-        serde_json::from_str(&folder.ok("pareto a.ll --target redwood --cost m.toml -O1 --json")).unwrap();
-    let point = |point: &serde_json::Value| ["registers", "cost"].map(|name| point[name].as_u64().unwrap());
-    let front: Vec<_> = answer["front"].as_array().unwrap().iter().map(point).collect();
-    assert!(front.len() >= 3 && front.is_sorted_by(|a, b| a[0] < b[0] && a[1] > b[1]), "{front:?}");
+        serde_json::from_str(&folder.ok("pareto a.ll --target redwood --cost m.toml -O1 --json"))
+            .unwrap();
+    let point =
+        |point: &serde_json::Value| ["registers", "cost"].map(|name| point[name].as_u64().unwrap());
+    let front: Vec<_> = answer["front"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(point)
+        .collect();
+    assert!(
+        front.len() >= 3 && front.is_sorted_by(|a, b| a[0] < b[0] && a[1] > b[1]),
+        "{front:?}"
+    );
 }
 
 struct Function(fn(&Tally) -> f64, bool);
@@ -156,21 +272,47 @@ impl CostFunction for Function {
 #[test]
 fn a_function_takes_the_place_of_the_weights() {
     let with = |function| CostModel::from(Cost::Cycles).with_function(function);
-    let wants_two = compile(&multiply_add(), with(Function(|issued| 5.0 + 50.0 * (issued.groups - 2.0).abs(), false)));
-    let FunctionReport { groups, cost, lower_bound, optimal, .. } = wants_two.compiled.report;
+    let wants_two = compile(
+        &multiply_add(),
+        with(Function(
+            |issued| 5.0 + 50.0 * (issued.groups - 2.0).abs(),
+            false,
+        )),
+    );
+    let FunctionReport {
+        groups,
+        cost,
+        lower_bound,
+        optimal,
+        ..
+    } = wants_two.compiled.report;
     assert_eq!((groups, cost, lower_bound, optimal), (2, 5, 0, false));
-    let squared =
-        compile(&multiply_add(), with(Function(|issued| (issued.groups + 2.0).powi(2), true))).compiled.report;
-    assert_eq!((squared.cost, squared.lower_bound, squared.optimal), (9, 9, true));
+    let squared = compile(
+        &multiply_add(),
+        with(Function(|issued| (issued.groups + 2.0).powi(2), true)),
+    )
+    .compiled
+    .report;
+    assert_eq!(
+        (squared.cost, squared.lower_bound, squared.optimal),
+        (9, 9, true)
+    );
     for broken in [Function(|_| f64::NAN, false), Function(|_| -1.0, true)] {
-        let error = radsat::compile(&[Source::new("a.ll", multiply_add())], &options(with(broken))).unwrap_err();
+        let error = radsat::compile(
+            &[Source::new("a.ll", multiply_add())],
+            &options(with(broken)),
+        )
+        .unwrap_err();
         assert!(error.to_string().contains("not finite"), "{error}");
     }
 }
 
 #[test]
 fn a_model_that_prices_nothing_on_the_chip_is_refused() {
-    let folder = Folder::with(&[("a.frag", "#version 450\nin float x; out float o; void main() { o = x * x; }")]);
+    let folder = Folder::with(&[(
+        "a.frag",
+        "#version 450\nin float x; out float o; void main() { o = x * x; }",
+    )]);
     let refused = [
         ("", "redwood"),
         ("instructions.FMA = 3", "rv770"),
@@ -179,9 +321,16 @@ fn a_model_that_prices_nothing_on_the_chip_is_refused() {
     ];
     for (settings, chip) in refused {
         folder.write("m.toml", format!("schema = 1\n{settings}"));
-        folder.refuses(&format!("compile a.frag --target {chip} --cost m.toml"), &format!("prices nothing on {chip}"));
+        folder.refuses(
+            &format!("compile a.frag --target {chip} --cost m.toml"),
+            &format!("prices nothing on {chip}"),
+        );
     }
-    for settings in ["instructions.FMA = 3", "objective = ['groups']", "weights.clause = 16"] {
+    for settings in [
+        "instructions.FMA = 3",
+        "objective = ['groups']",
+        "weights.clause = 16",
+    ] {
         folder.write("m.toml", format!("schema = 1\n{settings}"));
         folder.ok("compile a.frag --target cypress --cost m.toml");
     }
@@ -189,16 +338,51 @@ fn a_model_that_prices_nothing_on_the_chip_is_refused() {
 
 /// Any weights and frequencies, some of them zero.
 fn random_model(random: &mut fastrand::Rng) -> CostModel {
-    let weights = ["group", "slot", "literal", "clause", "control", "fetch", "fetch_latency", "byte", "register"];
-    let instructions = ["MOV", "ADD", "MUL_IEEE", "MULADD_IEEE", "ADD_INT", "AND_INT", "CNDE_INT", "DOT4_IEEE"];
-    let keys = weights.map(|name| format!("weights.{name}")).into_iter().chain(["flow.trips".into()]);
+    let weights = [
+        "group",
+        "slot",
+        "literal",
+        "clause",
+        "control",
+        "fetch",
+        "fetch_latency",
+        "byte",
+        "register",
+    ];
+    let instructions = [
+        "MOV",
+        "ADD",
+        "MUL_IEEE",
+        "MULADD_IEEE",
+        "ADD_INT",
+        "AND_INT",
+        "CNDE_INT",
+        "DOT4_IEEE",
+    ];
+    let keys = weights
+        .map(|name| format!("weights.{name}"))
+        .into_iter()
+        .chain(["flow.trips".into()]);
     let keys = keys.chain(instructions.map(|name| format!("instructions.{name}")));
-    let mut lines: Vec<_> = keys.map(|key| format!("{key} = {}", [0.0, 0.5, 3.0, 40.0][random.usize(..4)])).collect();
-    lines.extend(
-        ["uniform", "divergent"].map(|kind| format!("flow.{kind}_arm = {}", random.choice([0.0, 0.25, 1.0]).unwrap())),
-    );
-    lines.push(format!("objective = ['{}']", random.choice(["cost", "cost", "bytes", "registers", "groups"]).unwrap()));
-    model(Cost::Size, &Vec::from_iter(lines.iter().map(String::as_str)))
+    let mut lines: Vec<_> = keys
+        .map(|key| format!("{key} = {}", [0.0, 0.5, 3.0, 40.0][random.usize(..4)]))
+        .collect();
+    lines.extend(["uniform", "divergent"].map(|kind| {
+        format!(
+            "flow.{kind}_arm = {}",
+            random.choice([0.0, 0.25, 1.0]).unwrap()
+        )
+    }));
+    lines.push(format!(
+        "objective = ['{}']",
+        random
+            .choice(["cost", "cost", "bytes", "registers", "groups"])
+            .unwrap()
+    ));
+    model(
+        Cost::Size,
+        &Vec::from_iter(lines.iter().map(String::as_str)),
+    )
 }
 
 /// The extractors share an e-graph and so a bound, which none of their results may beat.
@@ -208,27 +392,75 @@ fn random_programs_are_proved_and_bounded_under_random_models() {
         let mut options = options(random_model(&mut fastrand::Rng::with_seed(seed)));
         options.target = support::CHIPS[seed as usize % 4].into();
         options.level = Level::Greedy;
-        let recipe = Recipe { size: Size::Medium, floats: Floats::Strict };
-        let function = recipe.program(Device::named(&options.target).unwrap().features(), &mut Choices::seeded(seed));
+        let recipe = Recipe {
+            size: Size::Medium,
+            floats: Floats::Strict,
+        };
+        let function = recipe.program(
+            Device::named(&options.target).unwrap().features(),
+            &mut Choices::seeded(seed),
+        );
         let annealing = (seed % 8 == 2).then_some(Extractor::Annealing);
-        for extractor in [Extractor::TreeGreedy, Extractor::DagGreedy, Extractor::Exact].into_iter().chain(annealing) {
+        for extractor in [
+            Extractor::TreeGreedy,
+            Extractor::DagGreedy,
+            Extractor::Exact,
+        ]
+        .into_iter()
+        .chain(annealing)
+        {
             options.extractor = Some(extractor);
-            let case = Case::of(Unit { file: "random".into(), function: function.clone(), interface: None }, &options);
-            let report = case.unwrap_or_else(|error| panic!("seed {seed}, {extractor:?}: {error}")).compiled.report;
-            assert!(report.lower_bound <= report.cost, "seed {seed}, {extractor:?}: {report}");
-            assert_eq!(report.cover_optimal.is_some(), extractor == Extractor::Exact);
+            let case = Case::of(
+                Unit {
+                    file: "random".into(),
+                    function: function.clone(),
+                    interface: None,
+                },
+                &options,
+            );
+            let report = case
+                .unwrap_or_else(|error| panic!("seed {seed}, {extractor:?}: {error}"))
+                .compiled
+                .report;
+            assert!(
+                report.lower_bound <= report.cost,
+                "seed {seed}, {extractor:?}: {report}"
+            );
+            assert_eq!(
+                report.cover_optimal.is_some(),
+                extractor == Extractor::Exact
+            );
         }
     }
 }
 
 #[test]
 fn southern_islands_takes_weights_and_refuses_what_it_would_pass_over() {
-    let shader = "define amdgpu_ps float @main(float %a) {\n%r = fmul float %a, %a\nret float %r\n}";
-    let folder = Folder::with(&[("a.ll", shader), ("m.toml", "schema = 1\nweights.group = 2000")]);
-    assert!(folder.ok("compile a.ll --target tahiti --cost m.toml").contains("cost 1000,"));
-    folder.refuses("compile a.ll --target tahiti --extractor exact", "only for the R600 family");
-    for line in ["objective = ['bytes']", "occupancy.budget = 4", "weights.byte = 1", "instructions.ADD = 1"] {
+    let shader =
+        "define amdgpu_ps float @main(float %a) {\n%r = fmul float %a, %a\nret float %r\n}";
+    let folder = Folder::with(&[
+        ("a.ll", shader),
+        ("m.toml", "schema = 1\nweights.group = 2000"),
+    ]);
+    assert!(
+        folder
+            .ok("compile a.ll --target tahiti --cost m.toml")
+            .contains("cost 1000,")
+    );
+    folder.refuses(
+        "compile a.ll --target tahiti --extractor exact",
+        "only for the R600 family",
+    );
+    for line in [
+        "objective = ['bytes']",
+        "occupancy.budget = 4",
+        "weights.byte = 1",
+        "instructions.ADD = 1",
+    ] {
         folder.write("m.toml", format!("schema = 1\n{line}"));
-        folder.refuses("compile a.ll --target tahiti --cost m.toml", "only for the R600 family");
+        folder.refuses(
+            "compile a.ll --target tahiti --cost m.toml",
+            "only for the R600 family",
+        );
     }
 }

@@ -24,7 +24,9 @@ fn random_block(seed: u64) -> String {
     let mut values: Vec<String> = ('a'..='e').map(|name| format!("%{name}")).collect();
     let mut body = String::new();
     for n in 0..random.usize(4..10) {
-        let [x, y] = [6, 9].map(|recent| values[values.len() - 1 - random.usize(..values.len().min(recent))].clone());
+        let [x, y] = [6, 9].map(|recent| {
+            values[values.len() - 1 - random.usize(..values.len().min(recent))].clone()
+        });
         let flags = ["", "", "fast"][random.usize(..3)];
         let operation = match random.u8(..7) {
             0 | 1 => format!("fadd {flags} float {x}, {y}"),
@@ -35,7 +37,13 @@ fn random_block(seed: u64) -> String {
         body += &format!("%v{n} = {operation}\n");
         values.push(format!("%v{n}"));
     }
-    pixel_shader(&body, &values[values.len() - 4..].iter().map(String::as_str).collect_vec())
+    pixel_shader(
+        &body,
+        &values[values.len() - 4..]
+            .iter()
+            .map(String::as_str)
+            .collect_vec(),
+    )
 }
 
 type Cover<'s> = BTreeMap<Goal, &'s Choice>;
@@ -62,7 +70,13 @@ fn complete<'s>(
 fn is_ready(cover: &Cover, done: &BTreeSet<Goal>, goal: Goal, depth: usize) -> bool {
     match cover[&goal] {
         Choice::R600(_) => done.contains(&goal),
-        choice => depth < cover.len() && choice.operands().iter().all(|&inner| is_ready(cover, done, inner, depth + 1)),
+        choice => {
+            depth < cover.len()
+                && choice
+                    .operands()
+                    .iter()
+                    .all(|&inner| is_ready(cover, done, inner, depth + 1))
+        }
     }
 }
 
@@ -70,7 +84,9 @@ fn is_ready(cover: &Cover, done: &BTreeSet<Goal>, goal: Goal, depth: usize) -> b
 fn fits(target: Target, choices: impl Iterator<Item = Choice>) -> bool {
     let (mut vector, mut trans, mut either) = (0, 0, 0);
     for choice in choices {
-        let Choice::R600(instruction) = choice else { unreachable!("only instructions are issued") };
+        let Choice::R600(instruction) = choice else {
+            unreachable!("only instructions are issued")
+        };
         match instruction.row.safe_slots(target) {
             Slots::Any => either += 1,
             Slots::Trans => trans += 1,
@@ -87,17 +103,26 @@ fn fits(target: Target, choices: impl Iterator<Item = Choice>) -> bool {
 fn fewest_groups(target: Target, cover: &Cover, roots: &[Goal]) -> Option<usize> {
     let mut states = BTreeSet::from([BTreeSet::new()]);
     for groups in 0..=cover.len() {
-        if states.iter().any(|done| roots.iter().all(|&root| is_ready(cover, done, root, 0))) {
+        if states
+            .iter()
+            .any(|done| roots.iter().all(|&root| is_ready(cover, done, root, 0)))
+        {
             return Some(groups);
         }
         let successors = |done: &BTreeSet<Goal>| {
             let can_issue = |goal: &Goal| {
-                let has_operands = cover[goal].operands().iter().all(|&operand| is_ready(cover, done, operand, 0));
+                let has_operands = cover[goal]
+                    .operands()
+                    .iter()
+                    .all(|&operand| is_ready(cover, done, operand, 0));
                 matches!(cover[goal], Choice::R600(_)) && !done.contains(goal) && has_operands
             };
             let groups = cover.keys().copied().filter(can_issue).powerset().skip(1);
-            let groups = groups.filter(|group| fits(target, group.iter().map(|goal| cover[goal].clone())));
-            groups.map(|group| done.iter().copied().chain(group).collect()).collect_vec()
+            let groups =
+                groups.filter(|group| fits(target, group.iter().map(|goal| cover[goal].clone())));
+            groups
+                .map(|group| done.iter().copied().chain(group).collect())
+                .collect_vec()
         };
         states = states.iter().flat_map(successors).collect();
     }
@@ -109,22 +134,59 @@ fn the_bound_and_optimality_agree_with_an_exhaustive_search() {
     let (objective, mut searched, mut optimal) = (Objective::preset("cycles").unwrap(), 0, 0);
     for seed in 0..120 {
         let chip = ["cypress", "cayman", "rv770"][seed as usize % 3];
-        let (target, source) = (Target::new(Chip::named(chip).unwrap()), Source::new("test.ll", random_block(seed)));
-        let function = radsat::internal::read(&source, &options(chip)).unwrap().remove(0).function;
-        let budget = Budget { explore_rounds: 1, explore_nodes: 20, ..Budget::NO_EXPLORING };
+        let (target, source) = (
+            Target::new(Chip::named(chip).unwrap()),
+            Source::new("test.ll", random_block(seed)),
+        );
+        let function = radsat::internal::read(&source, &options(chip))
+            .unwrap()
+            .remove(0)
+            .function;
+        let budget = Budget {
+            explore_rounds: 1,
+            explore_nodes: 20,
+            ..Budget::NO_EXPLORING
+        };
         let graph = saturate(&function, builtin_rules(), Device::R600(target), budget);
         let selection = Selection::new(&function, &graph, Device::R600(target));
-        let (roots, mut covers) = (selection.operands.values().flatten().flatten().copied().collect_vec(), Vec::new());
+        let (roots, mut covers) = (
+            selection
+                .operands
+                .values()
+                .flatten()
+                .flatten()
+                .copied()
+                .collect_vec(),
+            Vec::new(),
+        );
         let is_computed = |&root: &Goal| {
-            !matches!(selection.goals[root][..], [Choice::Const(_) | Choice::Input(Input::Register { .. })])
+            !matches!(
+                selection.goals[root][..],
+                [Choice::Const(_) | Choice::Input(Input::Register { .. })]
+            )
         };
-        if !roots.iter().all(is_computed) || complete(&selection, &mut Cover::new(), &roots, &mut covers).is_none() {
+        if !roots.iter().all(is_computed)
+            || complete(&selection, &mut Cover::new(), &roots, &mut covers).is_none()
+        {
             continue;
         }
-        let groups = covers.iter().filter_map(|cover| fewest_groups(target, cover, &roots)).min().unwrap();
-        let least = objective.model.group * groups as f64 + objective.model.clause + objective.model.control;
+        let groups = covers
+            .iter()
+            .filter_map(|cover| fewest_groups(target, cover, &roots))
+            .min()
+            .unwrap();
+        let least = objective.model.group * groups as f64
+            + objective.model.clause
+            + objective.model.control;
         let (extractor, deadline) = (Extractor::Annealing, Deadline::NEVER);
-        let effort = Effort { extractor, runs: 1, work: 20_000, rounds: 2, bound_work: 100_000, deadline };
+        let effort = Effort {
+            extractor,
+            runs: 1,
+            work: 20_000,
+            rounds: 2,
+            bound_work: 100_000,
+            deadline,
+        };
         let found = extract(&function, &selection, target, &objective, effort).unwrap();
         assert!(
             found.lower_bound <= least && least <= found.cost,
@@ -135,7 +197,10 @@ fn the_bound_and_optimality_agree_with_an_exhaustive_search() {
         assert!(!found.is_optimal || found.cost == least, "seed {seed}");
         (searched, optimal) = (searched + 1, optimal + usize::from(found.is_optimal));
     }
-    assert!(searched >= 60 && 10 * optimal >= 9 * searched, "{optimal} of {searched}");
+    assert!(
+        searched >= 60 && 10 * optimal >= 9 * searched,
+        "{optimal} of {searched}"
+    );
 }
 
 const MATRIX: &str = "#version 450
@@ -150,10 +215,16 @@ fn the_third_level_costs_no_more_and_bounds_no_less() {
         let [second, third] = [Level::Search, Level::Exact].map(|level| {
             let mut options = options(chip);
             options.level = level;
-            radsat::compile(&[Source::new("a.vert", MATRIX)], &options).unwrap().report.functions.remove(0)
+            radsat::compile(&[Source::new("a.vert", MATRIX)], &options)
+                .unwrap()
+                .report
+                .functions
+                .remove(0)
         });
         assert!(
-            third.cost <= second.cost && second.lower_bound <= third.lower_bound && third.lower_bound <= third.cost
+            third.cost <= second.cost
+                && second.lower_bound <= third.lower_bound
+                && third.lower_bound <= third.cost
         );
     }
 }
@@ -166,7 +237,14 @@ fn the_bytes_do_not_depend_on_the_threads() {
         let arguments = format!("compile a.vert --target {chip} -O3 -o");
         folder.ok(&format!("{arguments} many.o"));
         let mut alone = folder.radsat(&format!("{arguments} one.o"));
-        assert!(alone.env("RAYON_NUM_THREADS", "1").output().unwrap().status.success());
+        assert!(
+            alone
+                .env("RAYON_NUM_THREADS", "1")
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
         assert_eq!(folder.read("one.o"), folder.read("many.o"));
     }
 }
@@ -175,18 +253,29 @@ fn the_bytes_do_not_depend_on_the_threads() {
 #[test]
 fn an_interrupt_keeps_the_best_proved_code() {
     let folder = Folder::with(&[("a.frag", include_str!("../corpus/shaders/fxaa.frag"))]);
-    let mut child =
-        folder.radsat("compile a.frag --target cypress -O3 --time-limit 3000 --report a.json").spawn().unwrap();
+    let mut child = folder
+        .radsat("compile a.frag --target cypress -O3 --time-limit 3000 --report a.json")
+        .spawn()
+        .unwrap();
     let handles_interrupts = || {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        let caught = status
+            .lines()
+            .find_map(|line| line.strip_prefix("SigCgt:"))
+            .unwrap();
         u64::from_str_radix(caught.trim(), 16).unwrap() & 2 != 0
     };
     while !handles_interrupts() {
         std::thread::yield_now();
     }
     std::thread::sleep(std::time::Duration::from_millis(100));
-    assert!(folder.command("kill", &format!("-INT {}", child.id())).status().unwrap().success());
+    assert!(
+        folder
+            .command("kill", &format!("-INT {}", child.id()))
+            .status()
+            .unwrap()
+            .success()
+    );
     assert!(child.wait().unwrap().success());
     assert_eq!(folder.json("a.json")["functions"][0]["verdict"], "proved");
 }
@@ -195,6 +284,12 @@ fn an_interrupt_keeps_the_best_proved_code() {
 #[test]
 fn the_profile_names_stages_and_rules() {
     let text = Folder::with(&[("a.vert", MATRIX)]).ok("compile a.vert --target cypress --profile");
-    let row = text.lines().find(|line| line.starts_with("fadd-associate ")).expect("the rule is listed");
-    assert!(text.contains("saturate") && row.split_whitespace().skip(2).all(|count| count != "0"), "{text}");
+    let row = text
+        .lines()
+        .find(|line| line.starts_with("fadd-associate "))
+        .expect("the rule is listed");
+    assert!(
+        text.contains("saturate") && row.split_whitespace().skip(2).all(|count| count != "0"),
+        "{text}"
+    );
 }

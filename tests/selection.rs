@@ -44,15 +44,29 @@ fn a_clamp_with_its_minimum_inside_is_no_modifier() {
 fn an_output_modifier_needs_permission() {
     let body = |flags| format!("%s = fadd {flags} float %a, %b\n%r = fmul {flags} float %s, 4.0");
     let fast = near(&body("fast"), &["%r"]);
-    assert!(fast.listing().contains("ADD*4") && fast.opcodes().len() == 1, "{}", fast.listing());
+    assert!(
+        fast.listing().contains("ADD*4") && fast.opcodes().len() == 1,
+        "{}",
+        fast.listing()
+    );
     assert_eq!(fast.compiled.report.grade, Grade::Relaxed);
     assert_eq!(exact(&body(""), &["%r"]).opcodes(), ["ADD", "MUL_IEEE"]);
 }
 
 #[test]
 fn a_forwarded_result_is_not_written() {
-    let program = exact("%s = fadd float %a, %b\n%r = call float @llvm.floor.f32(float %s)", &["%r"]).program();
-    assert_eq!(program.instructions().map(|alu| alu.write).collect::<Vec<_>>(), [false, true]);
+    let program = exact(
+        "%s = fadd float %a, %b\n%r = call float @llvm.floor.f32(float %s)",
+        &["%r"],
+    )
+    .program();
+    assert_eq!(
+        program
+            .instructions()
+            .map(|alu| alu.write)
+            .collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
@@ -84,7 +98,10 @@ const PRODUCTS: &str = "%p = fmul FLAGS float %a, %e\n%q = fmul FLAGS float %b, 
 
 #[test]
 fn a_sum_of_products_becomes_dot4_only_where_permitted() {
-    assert_eq!(near(&PRODUCTS.replace("FLAGS", "fast"), &["%sum"]).opcodes(), ["DOT4_IEEE"; 4]);
+    assert_eq!(
+        near(&PRODUCTS.replace("FLAGS", "fast"), &["%sum"]).opcodes(),
+        ["DOT4_IEEE"; 4]
+    );
     assert_eq!(
         exact(&PRODUCTS.replace("FLAGS", ""), &["%sum"]).opcodes(),
         ["MUL_IEEE", "MULADD_IEEE", "MULADD_IEEE", "MULADD_IEEE"]
@@ -98,14 +115,22 @@ fn dot4_is_split_when_that_packs_better() {
                  %d{n} = call {flags} float @llvm.AMDGPU.dp4(<4 x float> %v{n}, <4 x float> %r1)\n")
     };
     let groups = |flags| {
-        near(&(0..4).map(|n| dot(n, flags)).collect::<String>(), &["%d0", "%d1", "%d2", "%d3"]).compiled.report.groups
+        near(
+            &(0..4).map(|n| dot(n, flags)).collect::<String>(),
+            &["%d0", "%d1", "%d2", "%d3"],
+        )
+        .compiled
+        .report
+        .groups
     };
     assert_eq!((groups(""), groups("fast")), (4, 1));
 }
 
 #[test]
 fn cube_reads_its_swizzled_operands() {
-    let lanes: String = (0..4).map(|n| format!("%c{n} = extractelement <4 x float> %cube, i32 {n}\n")).collect();
+    let lanes: String = (0..4)
+        .map(|n| format!("%c{n} = extractelement <4 x float> %cube, i32 {n}\n"))
+        .collect();
     let body = format!("%cube = call <4 x float> @llvm.AMDGPU.cube(<4 x float> %r1)\n{lanes}");
     insta::assert_snapshot!(exact(&body, &["%c0", "%c1", "%c2", "%c3"]).listing(), @"
     00 ALU
@@ -136,7 +161,9 @@ fn a_vertex_shader_gets_bursts_streams_and_a_dummy_position() {
         call void @llvm.R600.store.swizzle(<4 x float> %r2, i32 1, i32 2)
         ret void
     }";
-    CHIPS.iter().for_each(|chip| Case::llvm(text, chip).assert_agrees(Fill::Mixed, Tolerance::Bits));
+    CHIPS
+        .iter()
+        .for_each(|chip| Case::llvm(text, chip).assert_agrees(Fill::Mixed, Tolerance::Bits));
     insta::assert_snapshot!(Case::llvm(text, "redwood").listing(), @"
     00 CALL_FS
     01 MEM_STREAM BUF1[4], R2.xy__
@@ -153,15 +180,29 @@ fn a_strict_expression_keeps_its_bits_beside_a_fast_copy() {
             "%{name}1 = fadd {flags} float %a, 1000000.0\n%{name} = fsub {flags} float %{name}1, 1000000.0\n%{name}2 = fmul {flags} float %b, 1.0\n"
         )
     };
-    let text = pixel_shader(&(copy("fast", "fast") + &copy("strict", "")), &["%strict", "%strict2", "%fast", "%fast2"]);
+    let text = pixel_shader(
+        &(copy("fast", "fast") + &copy("strict", "")),
+        &["%strict", "%strict2", "%fast", "%fast2"],
+    );
     let case = Case::llvm(&text, "redwood");
     let mut world = radsat_ir::world::World::new(0, 1, Fill::Floats);
     let (small, denormal) = (0.01f32.to_bits(), 5);
     for (channel, bits) in [(0, small), (1, denormal)] {
         world.set_input(0, radsat_ir::Input::Register { index: 0, channel }, bits);
     }
-    radsat_corpus::run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
-    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 0, small, denormal], "{}", case.listing());
+    radsat_corpus::run_binary(
+        &case.unit.function,
+        &case.compiled.binary,
+        case.chip,
+        &mut world,
+    )
+    .unwrap();
+    assert_eq!(
+        world.outcome.exports.into_values().collect::<Vec<_>>(),
+        [0, 0, small, denormal],
+        "{}",
+        case.listing()
+    );
 }
 
 #[cfg(feature = "glsl")]
@@ -171,9 +212,25 @@ fn a_precise_expression_keeps_its_bits_beside_a_relaxed_copy() {
         void main() { precise float kept = (v.x + 1e6) - 1e6; colour = vec4(kept, (v.x + 1e6) - 1e6, 0, 0); }";
     let case = Case::new(&Source::new("test.frag", text), &options("rv770"));
     let mut world = radsat_ir::world::World::new(0, 1, Fill::Floats);
-    world.set_input(0, radsat_ir::Input::Register { index: 0, channel: 0 }, 0.01f32.to_bits());
-    radsat_corpus::run_binary(&case.unit.function, &case.compiled.binary, case.chip, &mut world).unwrap();
-    assert_eq!(world.outcome.exports.into_values().collect::<Vec<_>>(), [0, 0.01f32.to_bits(), 0, 0]);
+    world.set_input(
+        0,
+        radsat_ir::Input::Register {
+            index: 0,
+            channel: 0,
+        },
+        0.01f32.to_bits(),
+    );
+    radsat_corpus::run_binary(
+        &case.unit.function,
+        &case.compiled.binary,
+        case.chip,
+        &mut world,
+    )
+    .unwrap();
+    assert_eq!(
+        world.outcome.exports.into_values().collect::<Vec<_>>(),
+        [0, 0.01f32.to_bits(), 0, 0]
+    );
 }
 
 #[test]
@@ -183,8 +240,11 @@ fn integers_carried_in_floats_keep_their_bits_under_every_mode() {
     for float in [Float::Source, Float::Strict, Float::Relaxed] {
         let mut options = options("redwood");
         options.float = float;
-        Case::new(&Source::new("test.ll", pixel_shader(body, &["%r", "%n"])), &options)
-            .assert_agrees(Fill::Small, Tolerance::Bits);
+        Case::new(
+            &Source::new("test.ll", pixel_shader(body, &["%r", "%n"])),
+            &options,
+        )
+        .assert_agrees(Fill::Small, Tolerance::Bits);
     }
 }
 
@@ -212,12 +272,18 @@ fn a_cheap_branch_is_flattened_and_a_costly_one_kept() {
 fn each_generation_reduces_sine_to_its_own_range() {
     for chip in CHIPS {
         let case = Case::llvm(
-            &pixel_shader("%x = fmul float %a, 20.0\n%r = call float @llvm.sin.f32(float %x)", &["%r"]),
+            &pixel_shader(
+                "%x = fmul float %a, 20.0\n%r = call float @llvm.sin.f32(float %x)",
+                &["%r"],
+            ),
             chip,
         );
         case.assert_agrees(Fill::Floats, Tolerance::Within(1e-4));
         assert_eq!(case.compiled.report.assumptions, ["sin-cos"]);
-        assert_eq!(case.opcodes().iter().filter(|&&name| name == "SIN").count(), if chip == "cayman" { 3 } else { 1 });
+        assert_eq!(
+            case.opcodes().iter().filter(|&&name| name == "SIN").count(),
+            if chip == "cayman" { 3 } else { 1 }
+        );
     }
 }
 
@@ -232,5 +298,8 @@ fn a_branch_that_updates_many_values_is_predicated() {
         each(&|name| format!("%{name}2 = phi float [ %{name}1, %work ], [ %{name}, %top ]\n"))
     );
     let listing = exact(&body, &["%p", "%q", "%r", "%h2"]).listing();
-    assert!(listing.contains("PRED_SEL:1") && !listing.contains("JUMP") && !listing.contains("CND"), "{listing}");
+    assert!(
+        listing.contains("PRED_SEL:1") && !listing.contains("JUMP") && !listing.contains("CND"),
+        "{listing}"
+    );
 }

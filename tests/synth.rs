@@ -20,12 +20,27 @@ fn shader() -> String {
 fn a_folder_yields_rules_that_prove_and_shorten_its_code() {
     let folder = Folder::with(&[("in/a.ll", &shader()), ("in/bad.ll", "nonsense")]);
     let told = folder.ok("synth in --target cypress -o a.rules");
-    assert!(told.contains(" 1 rules found") && told.contains("passed over: in/bad.ll"), "{told}");
-    assert!(folder.text("a.rules").contains("(sub (or ?a ?b) (and ?a ?b)) => (xor ?a ?b)"));
+    assert!(
+        told.contains(" 1 rules found") && told.contains("passed over: in/bad.ll"),
+        "{told}"
+    );
+    assert!(
+        folder
+            .text("a.rules")
+            .contains("(sub (or ?a ?b) (and ?a ?b)) => (xor ?a ?b)")
+    );
     assert!(folder.ok("prove a.rules").starts_with("1 proved"));
-    let listing = |flags: &str| folder.ok(&format!("compile in/a.ll --target cypress --emit asm{flags}"));
+    let listing = |flags: &str| {
+        folder.ok(&format!(
+            "compile in/a.ll --target cypress --emit asm{flags}"
+        ))
+    };
     assert!(listing("").contains("SUB_INT") && !listing(" --rules a.rules").contains("SUB_INT"));
-    assert!(folder.ok("synth in --target cypress --rules a.rules").contains(" 0 rules found"));
+    assert!(
+        folder
+            .ok("synth in --target cypress --rules a.rules")
+            .contains(" 0 rules found")
+    );
     folder.refuses("synth in --target cypress -o in/a.ll", "is an input");
 }
 
@@ -33,10 +48,16 @@ fn a_folder_yields_rules_that_prove_and_shorten_its_code() {
 fn nothing_is_kept_that_the_prover_does_not_pass() {
     let options = support::options("cypress");
     let units = radsat::internal::read(&radsat::Source::new("a.ll", shader()), &options).unwrap();
-    let (subjects, device) = (harvest([&units[0].function], 100), radsat_isa::Device::named("cypress").unwrap());
+    let (subjects, device) = (
+        harvest([&units[0].function], 100),
+        radsat_isa::Device::named("cypress").unwrap(),
+    );
     let count = |proves: &dyn Fn(&Rule) -> bool| {
         let mut synthesiser = Synthesiser::new(device, builtin_rules().clone(), proves);
-        subjects.iter().filter_map(|subject| synthesiser.improve(subject)).count()
+        subjects
+            .iter()
+            .filter_map(|subject| synthesiser.improve(subject))
+            .count()
     };
     assert_eq!((count(&|_| true), count(&|_| false)), (1, 0));
 }
@@ -48,7 +69,10 @@ fn a_constant_becomes_a_variable_under_the_condition_that_it_needs() {
                 %up = shl i32 %some, 5\n%r = bitcast i32 %up to float";
     let folder = Folder::with(&[("in/a.ll", &pixel_shader(body, &["%r"]))]);
     let rules = folder.ok("synth in --target cypress --afresh");
-    assert!(rules.contains("(shl (and (lshr ?a #k) ?b) #k) => ") && rules.contains("if (ugt 32 #k)"), "{rules}");
+    assert!(
+        rules.contains("(shl (and (lshr ?a #k) ?b) #k) => ") && rules.contains("if (ugt 32 #k)"),
+        "{rules}"
+    );
 }
 
 #[test]
@@ -56,16 +80,33 @@ fn enumeration_finds_many_rules_that_the_hand_written_ones_do_not_derive() {
     let folder = Folder::with(&[]);
     folder.ok("synth --target tahiti --afresh --terms 200 --timeout 0.5 -o a.rules");
     let found = parse_rules(&folder.text("a.rules")).unwrap();
-    assert!(found.len() >= 25 && found.iter().all(|rule| rule.name.starts_with(FOUND)), "{}", found.len());
+    assert!(
+        found.len() >= 25 && found.iter().all(|rule| rule.name.starts_with(FOUND)),
+        "{}",
+        found.len()
+    );
     folder.ok("prove a.rules");
 }
 
 #[test]
 fn a_printed_rule_reads_back_as_itself() {
     for rule in builtin_rules().iter() {
-        let read = parse_rules(&format!("radsat-rules 1 {rule}")).unwrap().remove(0);
-        let (phase, family, reversible, wins) = (rule.phase, rule.family, rule.reversible, rule.wins);
+        let read = parse_rules(&format!("radsat-rules 1 {rule}"))
+            .unwrap()
+            .remove(0);
+        let (phase, family, reversible, wins) =
+            (rule.phase, rule.family, rule.reversible, rule.wins);
         // A converse numbers its variables as the rule that it comes from does.
-        assert!(rule.name.contains("/back") || Rule { phase, family, reversible, wins, ..read } == *rule, "{rule}");
+        assert!(
+            rule.name.contains("/back")
+                || Rule {
+                    phase,
+                    family,
+                    reversible,
+                    wins,
+                    ..read
+                } == *rule,
+            "{rule}"
+        );
     }
 }

@@ -8,7 +8,9 @@ use folder::Folder;
 fn matches(expected: &[&str], printed: &[&str]) -> bool {
     match expected.split_first() {
         None => printed.is_empty(),
-        Some((&"...", rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
+        Some((&"...", rest)) => {
+            (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..]))
+        }
         Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
     }
 }
@@ -16,7 +18,11 @@ fn matches(expected: &[&str], printed: &[&str]) -> bool {
 #[test]
 fn the_tutorial_prints_what_it_shows() {
     let (folder, mut status, mut commands) = (Folder::with(&[]), 0, 0);
-    for block in include_str!("../docs/tutorial.md").split("```").skip(1).step_by(2) {
+    for block in include_str!("../docs/tutorial.md")
+        .split("```")
+        .skip(1)
+        .step_by(2)
+    {
         let (fence, body) = block.split_once('\n').unwrap();
         if let Some((_, name)) = fence.split_once(' ') {
             folder.write(name, body);
@@ -30,9 +36,14 @@ fn the_tutorial_prints_what_it_shows() {
                     status = code;
                     text
                 }
-                None => Some(status.to_string()).filter(|_| lines[0] == "echo $?").expect("a known command"),
+                None => Some(status.to_string())
+                    .filter(|_| lines[0] == "echo $?")
+                    .expect("a known command"),
             };
-            assert!(matches(&lines[1..], &Vec::from_iter(printed.lines())), "$ {step}\nprinted:\n{printed}");
+            assert!(
+                matches(&lines[1..], &Vec::from_iter(printed.lines())),
+                "$ {step}\nprinted:\n{printed}"
+            );
             commands += 1;
         }
     }

@@ -12,6 +12,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         && let Ok(objective) = Objective::parse(path, &text)
     {
         let printed = objective.to_toml();
-        assert_eq!(Objective::parse(path, &printed).map(|again| again.to_toml()).ok(), Some(printed));
+        assert_eq!(
+            Objective::parse(path, &printed)
+                .map(|again| again.to_toml())
+                .ok(),
+            Some(printed)
+        );
     }
 });

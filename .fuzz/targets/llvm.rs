@@ -6,8 +6,15 @@ use radsat_ir::{file, llvm};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = file::text(bytes);
-    let features = if text.contains("amdgcn") { Features::SI } else { Features::FULL };
-    let options = ReadOptions { features, float: FloatMode::Source };
+    let features = if text.contains("amdgcn") {
+        Features::SI
+    } else {
+        Features::FULL
+    };
+    let options = ReadOptions {
+        features,
+        float: FloatMode::Source,
+    };
     if llvm::read(&text, &options).is_ok() {
         _ = llvm::read_with_promises(&text, &options, None);
     }

@@ -8,6 +8,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = file::text(bytes);
     let (written, mut errors) = rule::read_written(&text);
     errors.extend(written.iter().flat_map(|rule| check(rule).errors));
-    assert!(errors.iter().all(|error| text.get(error.span.clone()).is_some()), "{errors:?}");
+    assert!(
+        errors
+            .iter()
+            .all(|error| text.get(error.span.clone()).is_some()),
+        "{errors:?}"
+    );
     _ = rule::parse_rules(&text);
 });

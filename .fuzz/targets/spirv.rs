@@ -6,7 +6,15 @@ use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_isa::Device;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let chip = ["rv770", "cypress", "tahiti"][bytes.get(8).map_or(0, |&byte| usize::from(byte) % 3)];
+    let chip =
+        ["rv770", "cypress", "tahiti"][bytes.get(8).map_or(0, |&byte| usize::from(byte) % 3)];
     let features = Device::named(chip).expect("it is a chip").features();
-    _ = spirv::read(bytes, &ReadOptions { features, float: FloatMode::Source }, &ShaderOptions::default());
+    _ = spirv::read(
+        bytes,
+        &ReadOptions {
+            features,
+            float: FloatMode::Source,
+        },
+        &ShaderOptions::default(),
+    );
 });

@@ -32,10 +32,17 @@ pub enum Comparison {
 }
 
 /// Runs a function's binary, whoever compiled it.
-pub fn run_binary(function: &Function, binary: &Binary, chip: &'static Chip, world: &mut World) -> Result<(), String> {
+pub fn run_binary(
+    function: &Function,
+    binary: &Binary,
+    chip: &'static Chip,
+    world: &mut World,
+) -> Result<(), String> {
     let program = decode(&binary.code, chip.generation).map_err(|error| error.to_string())?;
     world.set_bytes(Space::Table, binary.origin as u64, &binary.code);
-    simulate(&program, chip, Bindings::of(function), world).map(drop).map_err(|error| error.to_string())
+    simulate(&program, chip, Bindings::of(function), world)
+        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
 /// As [`run_binary`], for Southern Islands.
@@ -45,7 +52,9 @@ pub fn run_si_binary(
     chip: &si::Chip,
     world: &mut World,
 ) -> Result<(), String> {
-    si::simulate::simulate(binary, chip, Setting::of(function), world).map(drop).map_err(|error| error.to_string())
+    si::simulate::simulate(binary, chip, Setting::of(function), world)
+        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
 pub fn compare(
@@ -55,7 +64,9 @@ pub fn compare(
     world: &World,
     tolerance: Tolerance,
 ) -> Comparison {
-    compare_run(function, world, tolerance, |world| run_binary(function, binary, chip, world))
+    compare_run(function, world, tolerance, |world| {
+        run_binary(function, binary, chip, world)
+    })
 }
 
 /// As [`compare`], for Southern Islands. Set [`World::trusts_peers`] for another compiler's binary.
@@ -66,7 +77,9 @@ pub fn compare_si(
     world: &World,
     tolerance: Tolerance,
 ) -> Comparison {
-    compare_run(function, world, tolerance, |world| run_si_binary(function, binary, chip, world))
+    compare_run(function, world, tolerance, |world| {
+        run_si_binary(function, binary, chip, world)
+    })
 }
 
 fn compare_run(
@@ -79,10 +92,15 @@ fn compare_run(
     if interpret(function, &mut expected).is_err() {
         return Comparison::Endless;
     }
-    let mut found = World { address_words: expected.address_words.clone(), ..world.clone() };
+    let mut found = World {
+        address_words: expected.address_words.clone(),
+        ..world.clone()
+    };
     found.prepare(function);
     let fault = run(&mut found).err();
-    fault.or_else(|| difference(&expected, &found, tolerance)).map_or(Comparison::Agrees, Comparison::Differs)
+    fault
+        .or_else(|| difference(&expected, &found, tolerance))
+        .map_or(Comparison::Agrees, Comparison::Differs)
 }
 
 impl Tolerance {
@@ -100,8 +118,11 @@ impl Tolerance {
         found: &BTreeMap<K, u32>,
     ) -> Option<String> {
         let show = |bits: u32| format!("{bits:#x} ({:?})", f32::from_bits(bits));
-        let (key, &word) =
-            expected.iter().find(|&(key, &word)| !found.get(key).is_some_and(|&other| self.admits(word, other)))?;
+        let (key, &word) = expected.iter().find(|&(key, &word)| {
+            !found
+                .get(key)
+                .is_some_and(|&other| self.admits(word, other))
+        })?;
         Some(format!(
             "{what} {key:?} is {}, not {}",
             found.get(key).map_or("missing".into(), |&bits| show(bits)),
@@ -114,11 +135,22 @@ impl Tolerance {
 pub fn difference(expected: &World, found: &World, tolerance: Tolerance) -> Option<String> {
     let (ours, theirs): (&Outcome, &Outcome) = (&expected.outcome, &found.outcome);
     if ours.killed != theirs.killed {
-        return Some(format!("lanes {:?} are killed, not {:?}", theirs.killed, ours.killed));
+        return Some(format!(
+            "lanes {:?} are killed, not {:?}",
+            theirs.killed, ours.killed
+        ));
     }
-    let written = || ours.memory.keys().chain(theirs.memory.keys()).map(|&(space, address)| (space, address & !3));
-    let words =
-        |world: &World| written().map(|(space, address)| ((space, address), world.read(space, address, 4))).collect();
+    let written = || {
+        ours.memory
+            .keys()
+            .chain(theirs.memory.keys())
+            .map(|&(space, address)| (space, address & !3))
+    };
+    let words = |world: &World| {
+        written()
+            .map(|(space, address)| ((space, address), world.read(space, address, 4)))
+            .collect()
+    };
     let exports = tolerance.first_wrong("export", &ours.exports, &theirs.exports);
     exports
         .or_else(|| tolerance.first_wrong("result", &ours.returned, &theirs.returned))

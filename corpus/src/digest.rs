@@ -27,7 +27,11 @@ impl TryFrom<String> for Digest {
 
     fn try_from(text: String) -> Result<Digest, String> {
         let is_digest = text.len() == DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_digest { Ok(Digest(text)) } else { Err(format!("{text:?} is not {DIGITS} hexadecimal digits")) }
+        if is_digest {
+            Ok(Digest(text))
+        } else {
+            Err(format!("{text:?} is not {DIGITS} hexadecimal digits"))
+        }
     }
 }
 

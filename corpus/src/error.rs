@@ -13,6 +13,10 @@ pub struct FileError {
 
 impl FileError {
     pub fn new(file: impl Into<PathBuf>, message: impl ToString) -> FileError {
-        FileError { file: file.into(), line: None, message: message.to_string() }
+        FileError {
+            file: file.into(),
+            line: None,
+            message: message.to_string(),
+        }
     }
 }

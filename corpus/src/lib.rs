@@ -17,7 +17,9 @@ mod compare;
 mod digest;
 mod error;
 
-pub use compare::{Comparison, Tolerance, compare, compare_si, difference, run_binary, run_si_binary};
+pub use compare::{
+    Comparison, Tolerance, compare, compare_si, difference, run_binary, run_si_binary,
+};
 pub use digest::Digest;
 pub use error::FileError;
 
@@ -25,8 +27,12 @@ use std::path::{Path, PathBuf};
 
 /// The files of a folder, in order of their names; none if it does not exist.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }

@@ -99,11 +99,19 @@ pub fn binary_path(binary: &Digest) -> String {
 
 impl<T> Attempt<T> {
     pub fn done(&self) -> Option<&T> {
-        if let Attempt::Done(value) = self { Some(value) } else { None }
+        if let Attempt::Done(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn failure(&self) -> Option<&str> {
-        if let Attempt::Failed(reason) = self { Some(reason) } else { None }
+        if let Attempt::Failed(reason) = self {
+            Some(reason)
+        } else {
+            None
+        }
     }
 }
 
@@ -116,7 +124,10 @@ impl<T> From<Result<T, String>> for Attempt<T> {
 impl Point {
     /// Empty if nothing is swept.
     pub fn label(&self) -> String {
-        self.settings.iter().map(|(key, value)| format!("{key}={value}")).join(" ")
+        self.settings
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .join(" ")
     }
 }
 
@@ -129,8 +140,13 @@ impl Shader {
 impl Run {
     /// Its counts, with its cost and any simulated cycles.
     pub fn measures(&self) -> Counts {
-        let claimed = [("cost", Some(self.report.cost)), ("simulated", self.report.simulated)];
-        let claimed = claimed.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
+        let claimed = [
+            ("cost", Some(self.report.cost)),
+            ("simulated", self.report.simulated),
+        ];
+        let claimed = claimed
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.into(), value?)));
         self.counts.clone().into_iter().chain(claimed).collect()
     }
 }
@@ -144,10 +160,15 @@ pub struct Loaded {
 impl Results {
     /// `path` is the file or its folder.
     pub fn load(path: &Path) -> Result<Loaded, FileError> {
-        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
+        let file = if path.is_dir() {
+            path.join(FILE_NAME)
+        } else {
+            path.into()
+        };
         let json = radsat_ir::file::load_text(&file).map_err(|error| error.to_string());
-        let results =
-            json.and_then(|json| Results::parse(json.as_bytes())).map_err(|message| FileError::new(&file, message))?;
+        let results = json
+            .and_then(|json| Results::parse(json.as_bytes()))
+            .map_err(|message| FileError::new(&file, message))?;
         Ok(Loaded { file, results })
     }
 
@@ -159,15 +180,29 @@ impl Results {
         let malformed = |error| format!("these are not results of `radsat bench`: {error}");
         let Header { schema } = serde_json::from_slice(json).map_err(malformed)?;
         if schema != SCHEMA {
-            return Err(format!("its schema is {schema}, and this release reads {SCHEMA}"));
+            return Err(format!(
+                "its schema is {schema}, and this release reads {SCHEMA}"
+            ));
         }
         let results: Results = serde_json::from_slice(json).map_err(malformed)?;
         let Results { setup, shaders, .. } = &results;
-        Device::named(&setup.target).ok_or_else(|| format!("its target {:?} is not a supported chip", setup.target))?;
-        if let Some(shader) = shaders.iter().find(|shader| shader.runs.len() != setup.points.len().max(1)) {
-            return Err(format!("{:?} does not have one run for each point", shader.name));
+        Device::named(&setup.target)
+            .ok_or_else(|| format!("its target {:?} is not a supported chip", setup.target))?;
+        if let Some(shader) = shaders
+            .iter()
+            .find(|shader| shader.runs.len() != setup.points.len().max(1))
+        {
+            return Err(format!(
+                "{:?} does not have one run for each point",
+                shader.name
+            ));
         }
-        match shaders.iter().map(|shader| &shader.name).duplicates().next() {
+        match shaders
+            .iter()
+            .map(|shader| &shader.name)
+            .duplicates()
+            .next()
+        {
             Some(name) => Err(format!("it lists {name:?} twice")),
             None if setup.points.is_empty() => Err("it has no points".into()),
             None => Ok(results),
@@ -185,8 +220,11 @@ impl Results {
     /// Every run, shader by shader.
     pub fn runs(&self) -> impl Iterator<Item = (&Shader, &Point, &Attempt<Run>)> {
         let points = &self.setup.points;
-        self.shaders
-            .iter()
-            .flat_map(move |shader| points.iter().zip(&shader.runs).map(move |(p, run)| (shader, p, run)))
+        self.shaders.iter().flat_map(move |shader| {
+            points
+                .iter()
+                .zip(&shader.runs)
+                .map(move |(p, run)| (shader, p, run))
+        })
     }
 }

@@ -25,9 +25,16 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Shard, Self::Err> {
-        let parse =
-            |(number, count): (&str, &str)| Some(Shard { number: number.parse().ok()?, count: count.parse().ok()? });
-        let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.number));
+        let parse = |(number, count): (&str, &str)| {
+            Some(Shard {
+                number: number.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        };
+        let shard = text
+            .split_once('/')
+            .and_then(parse)
+            .filter(|shard| (1..=shard.count).contains(&shard.number));
         shard.ok_or("expected I/N with I from 1 to N, such as 2/3")
     }
 }
@@ -58,9 +65,15 @@ pub fn merge(parts: &[Loaded]) -> Result<Results, FileError> {
     let mut numbers = Vec::new();
     for part in parts {
         let refuse = |message: String| FileError::new(&part.file, message);
-        let shard = part.results.shard.ok_or_else(|| refuse("it is a whole run, not a shard".into()))?;
+        let shard = part
+            .results
+            .shard
+            .ok_or_else(|| refuse("it is a whole run, not a shard".into()))?;
         if let Some(what) = difference(&first.results, &part.results) {
-            return Err(refuse(format!("it differs from {} in its {what}", first.file.display())));
+            return Err(refuse(format!(
+                "it differs from {} in its {what}",
+                first.file.display()
+            )));
         }
         if numbers.contains(&shard.number) {
             return Err(refuse(format!("shard {shard} is given twice")));
@@ -69,11 +82,21 @@ pub fn merge(parts: &[Loaded]) -> Result<Results, FileError> {
     }
     let count = first.results.shard.map_or(0, |shard| shard.count);
     if let Some(number) = (1..=count).find(|number| !numbers.contains(number)) {
-        return Err(FileError::new(&first.file, format!("shard {} of this run is missing", Shard { number, count })));
+        return Err(FileError::new(
+            &first.file,
+            format!("shard {} of this run is missing", Shard { number, count }),
+        ));
     }
-    let mut shaders: Vec<_> = parts.iter().flat_map(|part| part.results.shaders.clone()).collect();
+    let mut shaders: Vec<_> = parts
+        .iter()
+        .flat_map(|part| part.results.shaders.clone())
+        .collect();
     shaders.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(Results { shard: None, shaders, ..first.results.clone() })
+    Ok(Results {
+        shard: None,
+        shaders,
+        ..first.results.clone()
+    })
 }
 
 /// The first thing that shows two shards to be of different runs.
@@ -88,5 +111,8 @@ fn difference(a: &Results, b: &Results) -> Option<&'static str> {
         ("baseline", a.setup.baseline == b.setup.baseline),
         ("version of radsat", a.setup == b.setup),
     ];
-    checks.into_iter().find(|check| !check.1).map(|check| check.0)
+    checks
+        .into_iter()
+        .find(|check| !check.1)
+        .map(|check| check.0)
 }

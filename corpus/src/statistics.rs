@@ -19,22 +19,35 @@ pub fn ratio(after: u64, before: u64) -> f64 {
 
 /// The interval is a seeded percentile bootstrap's: most ratios are exactly one, which is far from a normal law.
 pub fn geometric_mean(ratios: impl IntoIterator<Item = f64>) -> Option<Estimate> {
-    let logarithms: Vec<f64> = ratios.into_iter().map(f64::ln).sorted_by(f64::total_cmp).collect();
+    let logarithms: Vec<f64> = ratios
+        .into_iter()
+        .map(f64::ln)
+        .sorted_by(f64::total_cmp)
+        .collect();
     let (count, mut random) = (logarithms.len(), Rng::with_seed(0));
     let mean = |sum: f64| (sum / count as f64).exp();
     let interval = (count > 1).then(|| {
         let resample = |_| mean((0..count).map(|_| logarithms[random.usize(..count)]).sum());
-        let means: Vec<f64> = (0..RESAMPLES).map(resample).sorted_by(f64::total_cmp).collect();
+        let means: Vec<f64> = (0..RESAMPLES)
+            .map(resample)
+            .sorted_by(f64::total_cmp)
+            .collect();
         [means[RESAMPLES / 40], means[RESAMPLES - 1 - RESAMPLES / 40]]
     });
-    (count > 0).then(|| Estimate { mean: mean(logarithms.iter().sum()), interval })
+    (count > 0).then(|| Estimate {
+        mean: mean(logarithms.iter().sum()),
+        interval,
+    })
 }
 
 /// Each value's rank, less the mean rank. Equal values share theirs.
 fn centred_ranks(values: &[f64]) -> Vec<f64> {
     let sorted: Vec<f64> = values.iter().copied().sorted_by(f64::total_cmp).collect();
     let rank = |&value: &f64| {
-        let (below, up_to) = (sorted.partition_point(|&v| v < value), sorted.partition_point(|&v| v <= value));
+        let (below, up_to) = (
+            sorted.partition_point(|&v| v < value),
+            sorted.partition_point(|&v| v <= value),
+        );
         ((below + up_to) as f64 - sorted.len() as f64) / 2.0
     };
     values.iter().map(rank).collect()
@@ -47,7 +60,8 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// Spearman's rank correlation. `None` if either side is constant.
 pub fn rank_correlation(a: &[f64], b: &[f64]) -> Option<f64> {
     let (a, b) = (centred_ranks(a), centred_ranks(b));
-    Some(dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()).filter(|correlation| correlation.is_finite())
+    Some(dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt())
+        .filter(|correlation| correlation.is_finite())
 }
 
 #[cfg(test)]
@@ -56,9 +70,13 @@ mod tests {
 
     #[test]
     fn tied_values_share_their_rank() {
-        let correlation = rank_correlation(&[1.0, 2.0, 3.0, 4.0, 5.0], &[5.0, 6.0, 7.0, 8.0, 7.0]).unwrap();
+        let correlation =
+            rank_correlation(&[1.0, 2.0, 3.0, 4.0, 5.0], &[5.0, 6.0, 7.0, 8.0, 7.0]).unwrap();
         assert!((correlation - 8.0 / 95f64.sqrt()).abs() < 1e-12);
-        assert_eq!(rank_correlation(&[1.0, 20.0, 300.0], &[3.0, 2.0, 1.0]), Some(-1.0));
+        assert_eq!(
+            rank_correlation(&[1.0, 20.0, 300.0], &[3.0, 2.0, 1.0]),
+            Some(-1.0)
+        );
         assert_eq!(rank_correlation(&[1.0, 2.0], &[4.0, 4.0]), None);
     }
 
@@ -66,11 +84,20 @@ mod tests {
     fn the_interval_holds_the_true_mean_about_as_often_as_it_says() {
         let mut random = Rng::with_seed(1);
         let mut holds = || {
-            let estimate = geometric_mean((0..40).map(|_| 0.9 * (random.f64() - 0.5).exp())).unwrap();
-            estimate.interval.is_some_and(|[low, high]| (low..=high).contains(&0.9))
+            let estimate =
+                geometric_mean((0..40).map(|_| 0.9 * (random.f64() - 0.5).exp())).unwrap();
+            estimate
+                .interval
+                .is_some_and(|[low, high]| (low..=high).contains(&0.9))
         };
         let hits = (0..200).filter(|_| holds()).count();
         assert!((178..=197).contains(&hits), "{hits} of 200");
-        assert_eq!(geometric_mean([0.5]), Some(Estimate { mean: 0.5, interval: None }));
+        assert_eq!(
+            geometric_mean([0.5]),
+            Some(Estimate {
+                mean: 0.5,
+                interval: None
+            })
+        );
     }
 }

@@ -18,7 +18,9 @@ pub struct ENode {
 impl ENode {
     fn key(&self) -> (Op, Option<(Id, Id)>, &[Id]) {
         match (self.op, &self.args[..]) {
-            (Op::Prim(prim, _), &[a, b]) if prim.commutes() => (self.op, Some((a.min(b), a.max(b))), &[]),
+            (Op::Prim(prim, _), &[a, b]) if prim.commutes() => {
+                (self.op, Some((a.min(b), a.max(b))), &[])
+            }
             _ => (self.op, None, &self.args),
         }
     }
@@ -76,7 +78,14 @@ impl Analysis<ENode> for FactAnalysis {
     type Data = Facts;
 
     fn make(egraph: &mut EGraph, node: &ENode, _: Id) -> Facts {
-        Facts::of(node.op, &node.args.iter().map(|&arg| egraph[arg].data).collect::<SmallVec<[Facts; 4]>>())
+        Facts::of(
+            node.op,
+            &node
+                .args
+                .iter()
+                .map(|&arg| egraph[arg].data)
+                .collect::<SmallVec<[Facts; 4]>>(),
+        )
     }
 
     fn merge(&mut self, to: &mut Facts, from: Facts) -> DidMerge {

@@ -64,7 +64,10 @@ pub struct Match {
 
 impl Match {
     fn spend(&mut self) -> ControlFlow<()> {
-        self.fuel = self.fuel.checked_sub(1).map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
+        self.fuel = self
+            .fuel
+            .checked_sub(1)
+            .map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
         ControlFlow::Continue(())
     }
 
@@ -78,7 +81,9 @@ impl Match {
     }
 
     pub fn bound(&self) -> impl Iterator<Item = Id> {
-        self.holes.iter().map(|hole| hole.expect("every hole of a pattern appears in it"))
+        self.holes
+            .iter()
+            .map(|hole| hole.expect("every hole of a pattern appears in it"))
     }
 }
 
@@ -95,17 +100,29 @@ impl<'g> std::ops::Index<Id> for View<'g> {
 impl<'g> View<'g> {
     pub fn new(graph: &'g Saturated) -> Self {
         let egraph = &graph.egraph;
-        let empty =
-            Class { nodes: SmallVec::new(), facts: Facts::UNKNOWN, allowed: SmallVec::new(), reach: SmallVec::new() };
-        let (mut classes, ids) =
-            (vec![empty; egraph.nodes().len()], graph.live_classes().into_iter().sorted().collect_vec());
+        let empty = Class {
+            nodes: SmallVec::new(),
+            facts: Facts::UNKNOWN,
+            allowed: SmallVec::new(),
+            reach: SmallVec::new(),
+        };
+        let (mut classes, ids) = (
+            vec![empty; egraph.nodes().len()],
+            graph.live_classes().into_iter().sorted().collect_vec(),
+        );
         for class in ids.iter().map(|&id| &egraph[id]) {
             let entry = &mut classes[usize::from(class.id)];
-            let is_current = |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);
-            (entry.nodes, entry.facts) = (class.nodes.iter().filter(is_current).collect(), class.data);
+            let is_current =
+                |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);
+            (entry.nodes, entry.facts) =
+                (class.nodes.iter().filter(is_current).collect(), class.data);
         }
 
-        for (from, to) in graph.allowances.iter().map(|&(from, to)| (egraph.find(from), graph.successor(to))) {
+        for (from, to) in graph
+            .allowances
+            .iter()
+            .map(|&(from, to)| (egraph.find(from), graph.successor(to)))
+        {
             let allowed = &mut classes[usize::from(from)].allowed;
             if from != to && !allowed.contains(&to) {
                 allowed.push(to);
@@ -123,7 +140,11 @@ impl<'g> View<'g> {
             }
             classes[usize::from(id)].reach = reach;
         }
-        View { classes, ids, ran_dry: Cell::new(false) }
+        View {
+            classes,
+            ids,
+            ran_dry: Cell::new(false),
+        }
     }
 
     /// The class and those allowed in its place.
@@ -134,19 +155,28 @@ impl<'g> View<'g> {
     /// The operations of a class and of those allowed in its place. Under a poisoned condition those may be both arms'
     /// values, so a variable that has gone with its arm is left out.
     pub fn usable_ops(&self, id: Id, defined: &FxHashSet<Var>) -> impl Iterator<Item = Op> {
-        let ops = self.family(id).flat_map(|member| self[member].nodes.iter().map(move |node| (member, node.op)));
-        ops.filter(move |&(member, op)| member == id || !matches!(op, Op::Var(var) if !defined.contains(&var)))
-            .map(|entry| entry.1)
+        let ops = self
+            .family(id)
+            .flat_map(|member| self[member].nodes.iter().map(move |node| (member, node.op)));
+        ops.filter(move |&(member, op)| {
+            member == id || !matches!(op, Op::Var(var) if !defined.contains(&var))
+        })
+        .map(|entry| entry.1)
     }
 
     /// A class of the family that is a constant, and that constant.
     pub fn constant(&self, id: Id) -> Option<(Id, u32)> {
-        self.family(id).find_map(|member| Some((member, self.own_constant(member)?)))
+        self.family(id)
+            .find_map(|member| Some((member, self.own_constant(member)?)))
     }
 
     /// Constants sort before other nodes.
     pub fn own_constant(&self, id: Id) -> Option<u32> {
-        if let Op::Const(bits) = self[id].nodes.first()?.op { Some(bits) } else { None }
+        if let Op::Const(bits) = self[id].nodes.first()?.op {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// Reports each match of an operation's pattern at one node.
@@ -158,14 +188,26 @@ impl<'g> View<'g> {
         node: &ENode,
         found: Found,
     ) -> ControlFlow<()> {
-        let mut state =
-            Match { holes: SmallVec::from_elem(None, holes), permits: None, is_direct: true, scope, fuel: FUEL };
+        let mut state = Match {
+            holes: SmallVec::from_elem(None, holes),
+            permits: None,
+            is_direct: true,
+            scope,
+            fuel: FUEL,
+        };
         let flow = self.match_node(pattern, node, &mut state, found);
-        self.ran_dry.set(self.ran_dry.get() || flow.is_break() && state.fuel == 0);
+        self.ran_dry
+            .set(self.ran_dry.get() || flow.is_break() && state.fuel == 0);
         flow
     }
 
-    fn match_node(&self, pattern: &Pattern, node: &ENode, state: &mut Match, found: Found) -> ControlFlow<()> {
+    fn match_node(
+        &self,
+        pattern: &Pattern,
+        node: &ENode,
+        state: &mut Match,
+        found: Found,
+    ) -> ControlFlow<()> {
         let (Pattern::Apply(wanted, args), Op::Prim(prim, permits)) = (pattern, node.op) else {
             return ControlFlow::Continue(());
         };
@@ -174,7 +216,8 @@ impl<'g> View<'g> {
         }
         let (before, own) = (state.permits, permits - Permits::APPROX);
         if prim.reads_floats() {
-            state.permits = Some(before.map_or((own, own), |(shared, any)| (shared & own, any | own)));
+            state.permits =
+                Some(before.map_or((own, own), |(shared, any)| (shared & own, any | own)));
         }
         self.match_all(args, &node.args, state, found)?;
         if prim.commutes() && node.args[0] != node.args[1] {
@@ -185,22 +228,53 @@ impl<'g> View<'g> {
     }
 
     /// A class's nodes are sorted by operation, so those of the pattern's lie together.
-    fn match_nodes(&self, pattern: &Pattern, id: Id, state: &mut Match, found: Found) -> ControlFlow<()> {
+    fn match_nodes(
+        &self,
+        pattern: &Pattern,
+        id: Id,
+        state: &mut Match,
+        found: Found,
+    ) -> ControlFlow<()> {
         let (nodes, wanted) = (&self[id].nodes, pattern.root());
-        let prim = |node: &ENode| if let Op::Prim(prim, _) = node.op { Some(prim) } else { None };
+        let prim = |node: &ENode| {
+            if let Op::Prim(prim, _) = node.op {
+                Some(prim)
+            } else {
+                None
+            }
+        };
         let first = nodes.partition_point(|node| prim(node) < wanted);
-        nodes[first..].iter().take_while(|node| prim(node) == wanted).try_for_each(|node| {
-            state.spend()?;
-            self.match_node(pattern, node, state, found)
+        nodes[first..]
+            .iter()
+            .take_while(|node| prim(node) == wanted)
+            .try_for_each(|node| {
+                state.spend()?;
+                self.match_node(pattern, node, state, found)
+            })
+    }
+
+    fn match_all(
+        &self,
+        patterns: &[Pattern],
+        classes: &[Id],
+        state: &mut Match,
+        found: Found,
+    ) -> ControlFlow<()> {
+        let Some((first, rest)) = patterns.split_first() else {
+            return found(state);
+        };
+        self.match_class(first, classes[0], state, &mut |state| {
+            self.match_all(rest, &classes[1..], state, found)
         })
     }
 
-    fn match_all(&self, patterns: &[Pattern], classes: &[Id], state: &mut Match, found: Found) -> ControlFlow<()> {
-        let Some((first, rest)) = patterns.split_first() else { return found(state) };
-        self.match_class(first, classes[0], state, &mut |state| self.match_all(rest, &classes[1..], state, found))
-    }
-
-    fn match_class(&self, pattern: &Pattern, id: Id, state: &mut Match, found: Found) -> ControlFlow<()> {
+    fn match_class(
+        &self,
+        pattern: &Pattern,
+        id: Id,
+        state: &mut Match,
+        found: Found,
+    ) -> ControlFlow<()> {
         if let Pattern::Any(hole) = pattern {
             return bind(*hole, id, state, found);
         }
@@ -212,7 +286,9 @@ impl<'g> View<'g> {
                 (Pattern::AnyConst(hole), Some(_)) => bind(*hole, member, state, found)?,
                 (Pattern::Const(wanted), Some(bits)) if *wanted == bits => found(state)?,
                 (Pattern::Apply(..), _) if state.scope.is_narrow && member != id => break,
-                (Pattern::Apply(..), constant) if constant.is_none() || state.scope.opens_constants => {
+                (Pattern::Apply(..), constant)
+                    if constant.is_none() || state.scope.opens_constants =>
+                {
                     self.match_nodes(pattern, member, state, found)?
                 }
                 _ => {}

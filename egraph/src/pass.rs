@@ -39,14 +39,23 @@ pub struct Pending<'r> {
 }
 
 impl<'r> Pass<'r> {
-    pub fn new(rules: &'r IndexVec<RuleId, Rule>, wanted: impl Fn(&Rule) -> bool, is_timed: bool) -> Self {
+    pub fn new(
+        rules: &'r IndexVec<RuleId, Rule>,
+        wanted: impl Fn(&Rule) -> bool,
+        is_timed: bool,
+    ) -> Self {
         let mut by_root = vec![Vec::new(); Prim::ALL.len()];
         for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
-            by_root[rule.lhs.root().expect("a left side is an operation") as usize].push((id, rule));
+            by_root[rule.lhs.root().expect("a left side is an operation") as usize]
+                .push((id, rule));
         }
         Pass {
             supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins),
-            depth: by_root.iter().flatten().map(|(_, rule)| rule.lhs.depth()).fold(1, usize::max),
+            depth: by_root
+                .iter()
+                .flatten()
+                .map(|(_, rule)| rule.lhs.depth())
+                .fold(1, usize::max),
             by_root,
             fingerprints: Vec::new(),
             times: is_timed.then(FxHashMap::default),
@@ -61,21 +70,34 @@ impl<'r> Pass<'r> {
 
     /// The classes at which something may match that did not last time.
     fn changed(&mut self, view: &View) -> Vec<Id> {
-        self.fingerprints.resize(view.ids.last().map_or(0, |&id| usize::from(id) + 1).max(self.fingerprints.len()), 0);
+        self.fingerprints.resize(
+            view.ids
+                .last()
+                .map_or(0, |&id| usize::from(id) + 1)
+                .max(self.fingerprints.len()),
+            0,
+        );
         let mut changed = vec![false; self.fingerprints.len()];
         for &id in &view.ids {
             let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
-            changed[usize::from(id)] = std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
+            changed[usize::from(id)] =
+                std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
         }
         for _ in 0..self.depth {
             // Operands mostly have lower ids, so going down spreads a change by one level at a time.
             for &id in view.ids.iter().rev() {
                 let operands = view[id].nodes.iter().flat_map(|node| &node.args);
                 changed[usize::from(id)] = changed[usize::from(id)]
-                    || operands.flat_map(|&arg| view.family(arg)).any(|arg| changed[usize::from(arg)]);
+                    || operands
+                        .flat_map(|&arg| view.family(arg))
+                        .any(|arg| changed[usize::from(arg)]);
             }
         }
-        view.ids.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
+        view.ids
+            .iter()
+            .copied()
+            .filter(|&id| changed[usize::from(id)])
+            .collect()
     }
 
     pub fn search(&mut self, view: &View) -> Vec<Pending<'r>> {
@@ -97,9 +119,9 @@ impl<'r> Pass<'r> {
                 let Op::Prim(prim, _) = node.op else { continue };
                 for &(rule_id, rule) in &self.by_root[prim as usize] {
                     if rule.once
-                        && found[first..]
-                            .iter()
-                            .any(|pending| pending.result.is_ok_and(|other| std::ptr::eq(other, rule)))
+                        && found[first..].iter().any(|pending| {
+                            pending.result.is_ok_and(|other| std::ptr::eq(other, rule))
+                        })
                     {
                         continue;
                     }
@@ -107,13 +129,21 @@ impl<'r> Pass<'r> {
                     let _ = view.matches(
                         &rule.lhs,
                         rule.holes.len(),
-                        Scope { needed: rule.ground.needs(), is_narrow: rule.wins, opens_constants: false },
+                        Scope {
+                            needed: rule.ground.needs(),
+                            is_narrow: rule.wins,
+                            opens_constants: false,
+                        },
                         node,
                         &mut |matched| {
                             let step = application(view, id, (rule_id, rule), matched);
                             let is_done = rule.once && step.is_some();
                             found.extend(step);
-                            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                            if is_done {
+                                ControlFlow::Break(())
+                            } else {
+                                ControlFlow::Continue(())
+                            }
                         },
                     );
                     if let Some((times, start)) = self.times.as_mut().zip(start) {
@@ -126,16 +156,35 @@ impl<'r> Pass<'r> {
     }
 }
 
-fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matched: &Match) -> Option<Pending<'r>> {
+fn application<'r>(
+    view: &View,
+    from: Id,
+    (id, rule): (RuleId, &'r Rule),
+    matched: &Match,
+) -> Option<Pending<'r>> {
     let permits = matched.permits();
-    let facts = || matched.bound().map(|id| view[id].facts).collect::<SmallVec<[Facts; 4]>>();
+    let facts = || {
+        matched
+            .bound()
+            .map(|id| view[id].facts)
+            .collect::<SmallVec<[Facts; 4]>>()
+    };
     let holds = rule.ground.accepts(permits)
-        && rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
+        && rule
+            .conditions
+            .iter()
+            .all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
     holds.then(|| Pending {
         from,
-        merges: matched.is_exact() && rule.merges(permits) && (rule.phase < Phase::Offer || permits.is_empty()),
+        merges: matched.is_exact()
+            && rule.merges(permits)
+            && (rule.phase < Phase::Offer || permits.is_empty()),
         wins: rule.wins && matched.is_direct,
-        reason: Reason::Rule { rule: id, holes: matched.bound().map(term).collect(), permits },
+        reason: Reason::Rule {
+            rule: id,
+            holes: matched.bound().map(term).collect(),
+            permits,
+        },
         result: Ok(rule),
     })
 }
@@ -143,13 +192,30 @@ fn application<'r>(view: &View, from: Id, (id, rule): (RuleId, &'r Rule), matche
 /// The step that makes a class a constant, if its facts or the operands of one of its nodes fix it.
 fn fold<'r>(view: &View, from: Id) -> Option<Pending<'r>> {
     if let Some(bits) = view[from].facts.as_const() {
-        return Some(Pending { from, merges: true, wins: true, reason: Reason::Known, result: Err(bits) });
+        return Some(Pending {
+            from,
+            merges: true,
+            wins: true,
+            reason: Reason::Known,
+            result: Err(bits),
+        });
     }
     view[from].nodes.iter().find_map(|node| {
-        let Op::Prim(prim, _) = node.op else { return None };
-        let operands: SmallVec<[u32; 4]> =
-            node.args.iter().map(|&arg| Some(view.constant(arg)?.1)).collect::<Option<_>>()?;
+        let Op::Prim(prim, _) = node.op else {
+            return None;
+        };
+        let operands: SmallVec<[u32; 4]> = node
+            .args
+            .iter()
+            .map(|&arg| Some(view.constant(arg)?.1))
+            .collect::<Option<_>>()?;
         let bits = eval::fold(prim, &operands)?;
-        Some(Pending { from, merges: false, wins: true, reason: Reason::Fold { prim, operands }, result: Err(bits) })
+        Some(Pending {
+            from,
+            merges: false,
+            wins: true,
+            reason: Reason::Fold { prim, operands },
+            result: Err(bits),
+        })
     })
 }

@@ -21,9 +21,14 @@ pub const RULE_FILES: [(&str, &str); 8] = [
 
 pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
     static RULES: LazyLock<IndexVec<RuleId, Rule>> = LazyLock::new(|| {
-        let parse =
-            |(name, text): &(&str, &str)| parse_rules(text).unwrap_or_else(|errors| panic!("{name}: {errors:?}"));
-        let written: Vec<Rule> = RULE_FILES.iter().flat_map(parse).chain(operand_rules()).collect();
+        let parse = |(name, text): &(&str, &str)| {
+            parse_rules(text).unwrap_or_else(|errors| panic!("{name}: {errors:?}"))
+        };
+        let written: Vec<Rule> = RULE_FILES
+            .iter()
+            .flat_map(parse)
+            .chain(operand_rules())
+            .collect();
         let twins: Vec<Rule> = written.iter().filter_map(Rule::gradual).collect();
         written.into_iter().chain(twins).collect()
     });
@@ -33,10 +38,12 @@ pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
 /// The operations that a chip has instructions for, in a float mode.
 pub(crate) fn operations(device: Device, mode: Mode) -> FxHashSet<Prim> {
     match device {
-        Device::R600(target) => r600::table::Row::selectable(target).filter_map(|row| row.meanings[0].root()).collect(),
-        Device::Si(_) => {
-            si::table::Row::selectable().filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode))).collect()
-        }
+        Device::R600(target) => r600::table::Row::selectable(target)
+            .filter_map(|row| row.meanings[0].root())
+            .collect(),
+        Device::Si(_) => si::table::Row::selectable()
+            .filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode)))
+            .collect(),
     }
 }
 
@@ -44,7 +51,9 @@ pub(crate) fn operations(device: Device, mode: Mode) -> FxHashSet<Prim> {
 pub fn is_meant_for<T>(device: Device, mode: Mode) -> impl Fn(&Rule<T>) -> bool {
     let (roots, own) = (operations(device, mode), device.features().family);
     move |rule| {
-        rule.chips.iter().all(|&(prim, wanted)| roots.contains(&prim) == wanted)
+        rule.chips
+            .iter()
+            .all(|&(prim, wanted)| roots.contains(&prim) == wanted)
             && rule.family.is_none_or(|family| family == own)
     }
 }
@@ -52,5 +61,12 @@ pub fn is_meant_for<T>(device: Device, mode: Mode) -> impl Fn(&Rule<T>) -> bool 
 /// Tells which rules are worth applying on a chip, in a float mode.
 pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
     let is_meant = is_meant_for(device, mode);
-    move |rule| is_meant(rule) && if mode.keeps_denormals { !rule.flushes() } else { !rule.is_gradual() }
+    move |rule| {
+        is_meant(rule)
+            && if mode.keeps_denormals {
+                !rule.flushes()
+            } else {
+                !rule.is_gradual()
+            }
+    }
 }

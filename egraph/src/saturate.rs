@@ -32,7 +32,11 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub const NO_EXPLORING: Budget = Budget { explore_rounds: 0, explore_nodes: 0, times_rules: false };
+    pub const NO_EXPLORING: Budget = Budget {
+        explore_rounds: 0,
+        explore_nodes: 0,
+        times_rules: false,
+    };
 }
 
 /// Why saturation ended.
@@ -48,7 +52,13 @@ pub enum Stop {
 
 impl Stop {
     pub fn name(self) -> &'static str {
-        ["saturated", "round-limit", "node-limit", "time-limit", "match-limit"][self as usize]
+        [
+            "saturated",
+            "round-limit",
+            "node-limit",
+            "time-limit",
+            "match-limit",
+        ][self as usize]
     }
 }
 
@@ -64,7 +74,11 @@ pub struct Statistics {
 
 impl Statistics {
     pub fn stop(&self) -> Stop {
-        if self.stop == Stop::Saturated && self.dropped_matches { Stop::MatchLimit } else { self.stop }
+        if self.stop == Stop::Saturated && self.dropped_matches {
+            Stop::MatchLimit
+        } else {
+            self.stop
+        }
     }
 }
 
@@ -119,11 +133,17 @@ impl Domain for Adder<'_> {
     type Value = Id;
 
     fn constant(&mut self, bits: u32) -> Id {
-        self.0.add(ENode { op: Op::Const(bits), args: SmallVec::new() })
+        self.0.add(ENode {
+            op: Op::Const(bits),
+            args: SmallVec::new(),
+        })
     }
 
     fn apply(&mut self, prim: Prim, args: &[Id]) -> Id {
-        self.0.add(ENode { op: Op::Prim(prim, prim.carried(self.1)), args: args.into() })
+        self.0.add(ENode {
+            op: Op::Prim(prim, prim.carried(self.1)),
+            args: args.into(),
+        })
     }
 }
 
@@ -135,7 +155,12 @@ pub(crate) fn term(id: Id) -> Term {
     Term::new(id.into())
 }
 
-pub fn saturate(function: &Function, rules: &IndexVec<RuleId, Rule>, device: Device, budget: Budget) -> Saturated {
+pub fn saturate(
+    function: &Function,
+    rules: &IndexVec<RuleId, Rule>,
+    device: Device,
+    budget: Budget,
+) -> Saturated {
     saturate_until(function, rules, device, budget, &|| false)
 }
 
@@ -149,7 +174,13 @@ pub fn saturate_until(
 ) -> Saturated {
     let mut graph = Saturated::new(function, rules.len());
     let suits = suits(device, function.signature.launch.mode);
-    let pass = |wanted: fn(&Rule) -> bool| Pass::new(rules, |rule| wanted(rule) && suits(rule), budget.times_rules);
+    let pass = |wanted: fn(&Rule) -> bool| {
+        Pass::new(
+            rules,
+            |rule| wanted(rule) && suits(rule),
+            budget.times_rules,
+        )
+    };
     let mut simplify = [
         pass(|rule| rule.phase == Phase::Simplify && rule.wins).until(is_late),
         pass(|rule| rule.phase == Phase::Simplify && !rule.wins).until(is_late),
@@ -185,15 +216,25 @@ pub fn saturate_until(
     if is_endless {
         graph.statistics.stop = Stop::RoundLimit;
     }
-    if simplify.iter().chain([&explore]).any(|pass| pass.was_cut_short) {
+    if simplify
+        .iter()
+        .chain([&explore])
+        .any(|pass| pass.was_cut_short)
+    {
         graph.statistics.stop = Stop::TimeLimit;
     }
     graph.certificate.decisions = graph.decisions(function);
     let nodes = graph.egraph.nodes().iter();
-    graph.certificate.terms =
-        nodes.map(|node| Node { op: node.op, args: node.args.iter().copied().map(term).collect() }).collect();
-    (graph.statistics.classes, graph.statistics.nodes) =
-        (graph.egraph.number_of_classes(), graph.egraph.total_number_of_nodes());
+    graph.certificate.terms = nodes
+        .map(|node| Node {
+            op: node.op,
+            args: node.args.iter().copied().map(term).collect(),
+        })
+        .collect();
+    (graph.statistics.classes, graph.statistics.nodes) = (
+        graph.egraph.number_of_classes(),
+        graph.egraph.total_number_of_nodes(),
+    );
     graph
 }
 
@@ -201,15 +242,23 @@ impl Saturated {
     fn new(function: &Function, rules: usize) -> Saturated {
         let (mut egraph, mut classes) = (EGraph::default(), IndexVec::<Term, Id>::default());
         for node in function.terms.nodes().iter() {
-            let id = egraph.add(ENode { op: node.op, args: node.args.iter().map(|&arg| classes[arg]).collect() });
+            let id = egraph.add(ENode {
+                op: node.op,
+                args: node.args.iter().map(|&arg| classes[arg]).collect(),
+            });
             classes.push(id);
         }
         let mut adder = Adder(&mut egraph, Permits::empty());
         let mut tests = FxHashMap::default();
         for stmt in statements(&function.body) {
-            let Some(mask) = Stmt::tested(stmt) else { continue };
+            let Some(mask) = Stmt::tested(stmt) else {
+                continue;
+            };
             let (class, zero) = (classes[mask], adder.constant(0));
-            tests.insert(mask, [Prim::Ne, Prim::Eq].map(|compare| adder.apply(compare, &[class, zero])));
+            tests.insert(
+                mask,
+                [Prim::Ne, Prim::Eq].map(|compare| adder.apply(compare, &[class, zero])),
+            );
         }
         // A kill or an exit whose test turns out constant still needs a compare, by custom of 1.0 and 0.
         let (one, zero) = (adder.constant(eval::ONE), adder.constant(0));
@@ -218,13 +267,23 @@ impl Saturated {
             .into_iter()
             .any(keeps_test)
             .then(|| [[one, zero], [zero, one]].map(|args| adder.apply(Prim::FGt, &args)));
-        let return_slot = function.effects().any(|effect| uses_return_buffer(effect.action)).then(|| {
-            let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane]
-                .map(|input| adder.0.add(ENode { op: Op::Input(input), args: SmallVec::new() }));
-            return_slot(&mut adder, engine, wave, lane)
-        });
+        let return_slot = function
+            .effects()
+            .any(|effect| uses_return_buffer(effect.action))
+            .then(|| {
+                let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane].map(|input| {
+                    adder.0.add(ENode {
+                        op: Op::Input(input),
+                        args: SmallVec::new(),
+                    })
+                });
+                return_slot(&mut adder, engine, wave, lane)
+            });
         egraph.rebuild();
-        let operands = statements(&function.body).into_iter().flat_map(Stmt::operands).map(|term| classes[term]);
+        let operands = statements(&function.body)
+            .into_iter()
+            .flat_map(Stmt::operands)
+            .map(|term| classes[term]);
         let roots = operands
             .chain(tests.values().flatten().copied())
             .chain(return_slot)
@@ -264,17 +323,42 @@ impl Saturated {
 
     /// Adds a step's result, and says whether that wins. A rule that wins may go on to twice the limit. An
     /// axiom has none, since nothing else lowers what it does.
-    fn build(&mut self, Pending { from, merges, wins, reason, result }: Pending, limit: usize) -> Option<(Step, bool)> {
+    fn build(
+        &mut self,
+        Pending {
+            from,
+            merges,
+            wins,
+            reason,
+            result,
+        }: Pending,
+        limit: usize,
+    ) -> Option<(Step, bool)> {
         let to = match (&reason, result) {
-            (Reason::Rule { rule: rule_id, holes, permits }, Ok(rule)) => {
+            (
+                Reason::Rule {
+                    rule: rule_id,
+                    holes,
+                    permits,
+                },
+                Ok(rule),
+            ) => {
                 self.statistics.rules[*rule_id].matches += 1;
-                let limit = if rule.wins { limit.saturating_mul(2).max(LEAST_FOR_WINNERS) } else { limit };
+                let limit = if rule.wins {
+                    limit.saturating_mul(2).max(LEAST_FOR_WINNERS)
+                } else {
+                    limit
+                };
                 if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
                 }
                 let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
-                let built = if rule.phase >= Phase::Offer { Permits::empty() } else { rule.hands_on(*permits) };
+                let built = if rule.phase >= Phase::Offer {
+                    Permits::empty()
+                } else {
+                    rule.hands_on(*permits)
+                };
                 let before = self.egraph.nodes().len();
                 let to = rule.right(&mut Adder(&mut self.egraph, built), &holes);
                 self.built += self.egraph.nodes().len() - before;
@@ -283,7 +367,15 @@ impl Saturated {
             }
             (_, result) => Adder(&mut self.egraph, Permits::empty()).constant(result.err()?),
         };
-        Some((Step { from: term(from), to: term(to), merges, reason }, wins))
+        Some((
+            Step {
+                from: term(from),
+                to: term(to),
+                merges,
+                reason,
+            },
+            wins,
+        ))
     }
 
     /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
@@ -300,21 +392,35 @@ impl Saturated {
             .iter_mut()
             .flat_map(|times| times.drain())
             .for_each(|(rule, time)| self.statistics.rules[rule].time += time);
-        let sizes =
-            self.superseded.keys().map(|&id| (id, self.egraph[id].nodes.len(), self.successor(id))).collect_vec();
+        let sizes = self
+            .superseded
+            .keys()
+            .map(|&id| (id, self.egraph[id].nodes.len(), self.successor(id)))
+            .collect_vec();
         // All results are built before anything merges, so that a step rests only on earlier rounds.
-        let mut steps: Vec<_> = found.into_iter().filter_map(|pending| self.build(pending, limit)).collect();
+        let mut steps: Vec<_> = found
+            .into_iter()
+            .filter_map(|pending| self.build(pending, limit))
+            .collect();
         let winners: Vec<_> = steps
             .iter()
             .filter(|(step, wins)| *wins && !step.merges)
             .map(|(step, _)| [step.from, step.to].map(id))
             .collect();
-        let mut known: FxHashSet<_> =
-            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let mut known: FxHashSet<_> = self
+            .allowances
+            .iter()
+            .map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b)))
+            .collect();
         steps.retain(|(step, _)| {
             let [from, to] = [step.from, step.to].map(|end| self.egraph.find(id(end)));
-            let is_new = if step.merges { self.egraph.union(from, to) } else { from != to && known.insert((from, to)) };
-            self.allowances.extend((is_new && !step.merges).then_some((from, to)));
+            let is_new = if step.merges {
+                self.egraph.union(from, to)
+            } else {
+                from != to && known.insert((from, to))
+            };
+            self.allowances
+                .extend((is_new && !step.merges).then_some((from, to)));
             if let Reason::Rule { rule, .. } = step.reason {
                 self.statistics.rules[rule].applied += usize::from(is_new);
             }
@@ -322,13 +428,16 @@ impl Saturated {
         });
         self.egraph.rebuild();
         let changed = !steps.is_empty();
-        self.certificate.rounds.extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
+        self.certificate
+            .rounds
+            .extend(changed.then(|| steps.into_iter().map(|(step, _)| step).collect()));
         if changed {
             // Congruence can make a class one with its own successor, and add no node to it.
             let merged: FxHashSet<Id> = sizes
                 .into_iter()
                 .filter(|&(id, size, successor)| {
-                    self.egraph[id].nodes.len() > size || self.egraph.find(id) == self.egraph.find(successor)
+                    self.egraph[id].nodes.len() > size
+                        || self.egraph.find(id) == self.egraph.find(successor)
                 })
                 .map(|(id, ..)| self.egraph.find(id))
                 .collect();
@@ -339,10 +448,17 @@ impl Saturated {
                 .filter(|pair| !merged.contains(&self.egraph.find(pair[0])))
                 .sorted()
                 .collect();
-            let established: FxHashSet<Id> = (0..self.established).map(|n| self.egraph.find(n.into())).collect();
+            let established: FxHashSet<Id> = (0..self.established)
+                .map(|n| self.egraph.find(n.into()))
+                .collect();
             let is_fresh = |pair: &[Id; 2]| !established.contains(&self.egraph.find(pair[0]));
-            let pairs = earlier.into_iter().chain(winners.into_iter().filter(is_fresh)).collect_vec();
-            pairs.into_iter().for_each(|[from, to]| self.supersede(from, to));
+            let pairs = earlier
+                .into_iter()
+                .chain(winners.into_iter().filter(is_fresh))
+                .collect_vec();
+            pairs
+                .into_iter()
+                .for_each(|[from, to]| self.supersede(from, to));
             self.renew_users(&established);
         }
         changed
@@ -360,8 +476,13 @@ impl Saturated {
 
     fn decisions(&self, function: &Function) -> BTreeMap<Term, u32> {
         let view = View::new(self);
-        let branches = statements(&function.body).into_iter().filter(|stmt| matches!(stmt, Stmt::If(_)));
+        let branches = statements(&function.body)
+            .into_iter()
+            .filter(|stmt| matches!(stmt, Stmt::If(_)));
         let decide = |mask| Some((mask, view.constant(self.class(mask))?.1));
-        branches.filter_map(Stmt::tested).filter_map(decide).collect()
+        branches
+            .filter_map(Stmt::tested)
+            .filter_map(decide)
+            .collect()
     }
 }

@@ -14,22 +14,32 @@ use smallvec::SmallVec;
 impl Saturated {
     /// The class that stands for one: itself, unless it was superseded.
     pub(crate) fn successor(&self, id: Id) -> Id {
-        std::iter::successors(Some(self.egraph.find(id)), |id| self.superseded.get(id).copied()).last().unwrap_or(id)
+        std::iter::successors(Some(self.egraph.find(id)), |id| {
+            self.superseded.get(id).copied()
+        })
+        .last()
+        .unwrap_or(id)
     }
 
     /// The classes that a statement can reach, superseded ones aside. Operands come before their users.
     pub(crate) fn live_classes(&self) -> Vec<Id> {
         let mut allowed = vec![SmallVec::<[Id; 2]>::new(); self.egraph.nodes().len()];
-        self.allowances.iter().for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
+        self.allowances
+            .iter()
+            .for_each(|&(from, to)| allowed[usize::from(self.egraph.find(from))].push(to));
         let (mut is_seen, mut order) = (vec![false; allowed.len()], Vec::new());
-        let mut work: Vec<(Id, bool)> = self.roots.iter().rev().map(|&root| (root, false)).collect();
+        let mut work: Vec<(Id, bool)> =
+            self.roots.iter().rev().map(|&root| (root, false)).collect();
         while let Some((class, is_finished)) = work.pop() {
             let class = self.successor(class);
             if is_finished {
                 order.push(class);
             } else if !std::mem::replace(&mut is_seen[usize::from(class)], true) {
-                let below =
-                    self.egraph[class].nodes.iter().flat_map(|node| &node.args).chain(&allowed[usize::from(class)]);
+                let below = self.egraph[class]
+                    .nodes
+                    .iter()
+                    .flat_map(|node| &node.args)
+                    .chain(&allowed[usize::from(class)]);
                 work.push((class, true));
                 work.extend(below.map(|&operand| (operand, false)));
             }
@@ -39,7 +49,10 @@ impl Saturated {
 
     pub(crate) fn supersede(&mut self, from: Id, to: Id) {
         let (from, to) = (self.egraph.find(from), self.successor(to));
-        let is_leaf = self.egraph[from].nodes.iter().any(|node| node.args.is_empty());
+        let is_leaf = self.egraph[from]
+            .nodes
+            .iter()
+            .any(|node| node.args.is_empty());
         if from != to && !is_leaf {
             self.superseded.entry(from).or_insert(to);
         }
@@ -47,22 +60,40 @@ impl Saturated {
 
     /// Builds each node that has a superseded operand again on the successors, and so on upwards.
     pub(crate) fn renew_users(&mut self, established: &FxHashSet<Id>) {
-        let mut known: FxHashSet<_> =
-            self.allowances.iter().map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b))).collect();
+        let mut known: FxHashSet<_> = self
+            .allowances
+            .iter()
+            .map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b)))
+            .collect();
         let mut steps = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let before = (self.superseded.len(), steps.len());
             for from in self.live_classes() {
                 let renew = |node: &ENode| {
-                    Some(ENode { op: node.op, args: node.args.iter().map(|&arg| self.successor(arg)).collect() })
-                        .filter(|new| new.args != node.args)
+                    Some(ENode {
+                        op: node.op,
+                        args: node.args.iter().map(|&arg| self.successor(arg)).collect(),
+                    })
+                    .filter(|new| new.args != node.args)
                 };
-                let renewed: Vec<ENode> = self.egraph[from].nodes.iter().filter_map(renew).collect();
+                let renewed: Vec<ENode> =
+                    self.egraph[from].nodes.iter().filter_map(renew).collect();
                 let is_all = renewed.len() == self.egraph[from].nodes.len();
-                let classes: Vec<Id> = renewed.into_iter().map(|node| self.egraph.add(node)).collect();
-                for &to in classes.iter().filter(|&&to| to != from && known.insert((from, to))) {
+                let classes: Vec<Id> = renewed
+                    .into_iter()
+                    .map(|node| self.egraph.add(node))
+                    .collect();
+                for &to in classes
+                    .iter()
+                    .filter(|&&to| to != from && known.insert((from, to)))
+                {
                     self.allowances.push((from, to));
-                    steps.push(Step { from: term(from), to: term(to), merges: false, reason: Reason::Operands });
+                    steps.push(Step {
+                        from: term(from),
+                        to: term(to),
+                        merges: false,
+                        reason: Reason::Operands,
+                    });
                 }
 
                 if is_all && !established.contains(&from) && classes.iter().all_equal() {
@@ -74,6 +105,8 @@ impl Saturated {
             }
         }
         self.egraph.rebuild();
-        self.certificate.rounds.extend((!steps.is_empty()).then_some(steps));
+        self.certificate
+            .rounds
+            .extend((!steps.is_empty()).then_some(steps));
     }
 }

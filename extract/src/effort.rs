@@ -21,10 +21,14 @@ pub struct Deadline<'m> {
 }
 
 impl Deadline<'_> {
-    pub const NEVER: Deadline<'static> = Deadline { time: None, monitor: None };
+    pub const NEVER: Deadline<'static> = Deadline {
+        time: None,
+        monitor: None,
+    };
 
     pub fn has_passed(self) -> bool {
-        self.time.is_some_and(|time| Instant::now() >= time) || self.monitor.is_some_and(Monitor::is_interrupted)
+        self.time.is_some_and(|time| Instant::now() >= time)
+            || self.monitor.is_some_and(Monitor::is_interrupted)
     }
 }
 
@@ -49,18 +53,33 @@ impl<'m> Effort<'m> {
     }
 
     pub(crate) fn report(self, cost: f64, lower_bound: f64) {
-        self.deadline.monitor.inspect(|monitor| monitor.progress(cost, lower_bound));
+        self.deadline
+            .monitor
+            .inspect(|monitor| monitor.progress(cost, lower_bound));
     }
 
     /// The limits of the first of so many runs of MaxSAT, which may together take most of the time that is left.
     pub(crate) fn limits(self, runs: usize) -> Limits<'m> {
         let (now, share) = (Instant::now(), 0.8 / runs as f64);
-        let time = self.deadline.time.map(|time| now + time.saturating_duration_since(now).mul_f64(share));
-        Limits { visits: 200_000, steps: MAXSAT_STEPS, deadline: Deadline { time, ..self.deadline } }
+        let time = self
+            .deadline
+            .time
+            .map(|time| now + time.saturating_duration_since(now).mul_f64(share));
+        Limits {
+            visits: 200_000,
+            steps: MAXSAT_STEPS,
+            deadline: Deadline {
+                time,
+                ..self.deadline
+            },
+        }
     }
 
     /// The effort of one of the further rounds, each of which is longer than the last, up to a point.
     pub(crate) fn in_round(self, round: usize) -> Self {
-        Effort { work: self.work << round.min(4), ..self }
+        Effort {
+            work: self.work << round.min(4),
+            ..self
+        }
     }
 }

@@ -38,7 +38,11 @@ pub enum End {
 
 impl End {
     pub fn test(self) -> Option<Goal> {
-        if let End::Branch(test) | End::Predicate(test) | End::Break(test) = self { Some(test) } else { None }
+        if let End::Branch(test) | End::Predicate(test) | End::Break(test) = self {
+            Some(test)
+        } else {
+            None
+        }
     }
 
     /// The ALU clause goes on into the next block.
@@ -63,7 +67,10 @@ enum RegionKind {
     /// A first arm, with the blocks of the second.
     Arm(RangeInclusive<BlockId>),
     /// A part of the loop with these blocks.
-    Loop { blocks: RangeInclusive<BlockId>, is_tail: bool },
+    Loop {
+        blocks: RangeInclusive<BlockId>,
+        is_tail: bool,
+    },
 }
 
 struct Region {
@@ -96,19 +103,34 @@ pub struct Layout<'a> {
 
 /// The branches and loops of a function.
 pub fn sites<'a, T>(problem: &Problem<'a, T>) -> IndexVec<Site, &'a Stmt> {
-    statements(&problem.function.body).into_iter().filter(|stmt| !matches!(stmt, Stmt::Effect(_))).collect()
+    statements(&problem.function.body)
+        .into_iter()
+        .filter(|stmt| !matches!(stmt, Stmt::Effect(_)))
+        .collect()
 }
 
 fn is_pure(block: &program::Block) -> bool {
-    statements(block).iter().all(|stmt| matches!(stmt, Stmt::If(_)))
+    statements(block)
+        .iter()
+        .all(|stmt| matches!(stmt, Stmt::If(_)))
 }
 
 /// The shapes that a site can take, the plainest first.
 pub fn shapes(site: &Stmt) -> Vec<Shape> {
-    let branch = |inverted, early| Shape { branches: true, inverted, early, predicated: false };
-    let predicated = |inverted| Shape { predicated: true, ..branch(inverted, true) };
+    let branch = |inverted, early| Shape {
+        branches: true,
+        inverted,
+        early,
+        predicated: false,
+    };
+    let predicated = |inverted| Shape {
+        predicated: true,
+        ..branch(inverted, true)
+    };
     let candidates = match site {
-        Stmt::If(If { then, otherwise, .. }) => vec![
+        Stmt::If(If {
+            then, otherwise, ..
+        }) => vec![
             (is_pure(then) && is_pure(otherwise), Shape::default()),
             (is_pure(otherwise), branch(false, true)),
             (is_pure(then), branch(true, true)),
@@ -117,10 +139,17 @@ pub fn shapes(site: &Stmt) -> Vec<Shape> {
             (is_pure(then) && is_pure(otherwise), predicated(false)),
             (is_pure(then) && is_pure(otherwise), predicated(true)),
         ],
-        Stmt::Loop(cycle) => vec![(cycle.tail.is_empty(), branch(false, true)), (true, branch(false, false))],
+        Stmt::Loop(cycle) => vec![
+            (cycle.tail.is_empty(), branch(false, true)),
+            (true, branch(false, false)),
+        ],
         Stmt::Effect(_) => Vec::new(),
     };
-    candidates.into_iter().filter(|candidate| candidate.0).map(|candidate| candidate.1).collect()
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.0)
+        .map(|candidate| candidate.1)
+        .collect()
 }
 
 struct Builder<'p, 'a, T> {
@@ -135,11 +164,20 @@ impl<'a, T> Builder<'_, 'a, T> {
     }
 
     /// Ends the current block, and starts one that runs `scale` times as often as `like`.
-    fn next(&mut self, end: End, dominator: BlockId, like: BlockId, scale: f64, region: Option<RegionId>) -> BlockId {
+    fn next(
+        &mut self,
+        end: End,
+        dominator: BlockId,
+        like: BlockId,
+        scale: f64,
+        region: Option<RegionId>,
+    ) -> BlockId {
         let (current, id) = (self.current(), self.layout.blocks.next_id());
         self.layout.blocks[current].end = end;
-        let (weight, loop_depth) =
-            (self.layout.blocks[like].weight * scale, self.layout.loops_around(region).count() as u32);
+        let (weight, loop_depth) = (
+            self.layout.blocks[like].weight * scale,
+            self.layout.loops_around(region).count() as u32,
+        );
         self.layout.blocks.add(Block {
             dominator,
             weight,
@@ -152,7 +190,10 @@ impl<'a, T> Builder<'_, 'a, T> {
     }
 
     fn region(&mut self, beside: BlockId, kind: RegionKind) -> RegionId {
-        self.layout.regions.add(Region { parent: self.layout.blocks[beside].region, kind })
+        self.layout.regions.add(Region {
+            parent: self.layout.blocks[beside].region,
+            kind,
+        })
     }
 
     fn sequence(&mut self, block: &'a program::Block) {
@@ -170,8 +211,11 @@ impl<'a, T> Builder<'_, 'a, T> {
     }
 
     fn branch(&mut self, branch: &'a If, shape: Shape) {
-        let [first, second] =
-            if shape.inverted { [&branch.otherwise, &branch.then] } else { [&branch.then, &branch.otherwise] };
+        let [first, second] = if shape.inverted {
+            [&branch.otherwise, &branch.then]
+        } else {
+            [&branch.then, &branch.otherwise]
+        };
         if !shape.branches || shape.early {
             self.sequence(second);
         }
@@ -179,16 +223,33 @@ impl<'a, T> Builder<'_, 'a, T> {
             return self.sequence(first);
         }
         let model = self.problem.model;
-        let share =
-            if self.problem.selection.is_uniform[branch.condition] { model.uniform_arm } else { model.divergent_arm };
-        let (before, test) = (self.current(), self.problem.selection.test(branch.condition, !shape.inverted));
+        let share = if self.problem.selection.is_uniform[branch.condition] {
+            model.uniform_arm
+        } else {
+            model.divergent_arm
+        };
+        let (before, test) = (
+            self.current(),
+            self.problem
+                .selection
+                .test(branch.condition, !shape.inverted),
+        );
         let nothing = || RegionKind::Arm(BlockId::new(1)..=BlockId::new(0));
         let region = self.region(before, nothing());
         if shape.predicated {
             // The arm is one block, so the branches inside it become selects.
             let arm = self.next(End::Predicate(test), before, before, 1.0, Some(region));
-            let join = self.next(End::Unpredicate, before, before, 1.0, self.layout.blocks[before].region);
-            return self.layout.branches.entry(test).or_default().push(Branch { arms: [arm, before], join });
+            let join = self.next(
+                End::Unpredicate,
+                before,
+                before,
+                1.0,
+                self.layout.blocks[before].region,
+            );
+            return self.layout.branches.entry(test).or_default().push(Branch {
+                arms: [arm, before],
+                join,
+            });
         }
         self.next(End::Branch(test), before, before, share, Some(region));
         self.sequence(first);
@@ -200,25 +261,67 @@ impl<'a, T> Builder<'_, 'a, T> {
             arms[1] = self.current();
             self.layout.regions[region].kind = RegionKind::Arm(start..=arms[1]);
         }
-        let join = self.next(End::Join, before, before, 1.0, self.layout.blocks[before].region);
-        self.layout.branches.entry(test).or_default().push(Branch { arms, join });
+        let join = self.next(
+            End::Join,
+            before,
+            before,
+            1.0,
+            self.layout.blocks[before].region,
+        );
+        self.layout
+            .branches
+            .entry(test)
+            .or_default()
+            .push(Branch { arms, join });
     }
 
     fn cycle(&mut self, cycle: &'a Loop, shape: Shape) {
         let (before, first) = (self.current(), self.layout.blocks.next_id());
-        let regions =
-            [false, true].map(|is_tail| self.region(before, RegionKind::Loop { blocks: first..=first, is_tail }));
-        self.next(End::Enter(cycle.id), before, before, self.problem.model.trips, Some(regions[0]));
+        let regions = [false, true].map(|is_tail| {
+            self.region(
+                before,
+                RegionKind::Loop {
+                    blocks: first..=first,
+                    is_tail,
+                },
+            )
+        });
+        self.next(
+            End::Enter(cycle.id),
+            before,
+            before,
+            self.problem.model.trips,
+            Some(regions[0]),
+        );
         self.sequence(&cycle.head);
-        let (exit, test) = (self.current(), self.problem.selection.test(cycle.exit, true));
+        let (exit, test) = (
+            self.current(),
+            self.problem.selection.test(cycle.exit, true),
+        );
         self.next(End::Break(test), exit, first, 1.0, Some(regions[1]));
         self.sequence(&cycle.tail);
         let last = self.current();
         for (region, is_tail) in regions.into_iter().zip([false, true]) {
-            self.layout.regions[region].kind = RegionKind::Loop { blocks: first..=last, is_tail };
+            self.layout.regions[region].kind = RegionKind::Loop {
+                blocks: first..=last,
+                is_tail,
+            };
         }
-        self.next(End::Repeat, exit, before, 1.0, self.layout.blocks[before].region);
-        self.layout.cycles.insert(cycle.id, Cycle { before, update: if shape.early { exit } else { last }, last });
+        self.next(
+            End::Repeat,
+            exit,
+            before,
+            1.0,
+            self.layout.blocks[before].region,
+        );
+        self.layout.cycles.insert(
+            cycle.id,
+            Cycle {
+                before,
+                update: if shape.early { exit } else { last },
+                last,
+            },
+        );
     }
 }
 
@@ -243,8 +346,16 @@ impl<'a> Layout<'a> {
             homes: FxHashMap::default(),
             regions: IndexVec::default(),
         };
-        let shapes = sites(problem).iter().map(|&site| std::ptr::from_ref(site)).zip(shapes.iter().copied()).collect();
-        let mut builder = Builder { problem, shapes, layout };
+        let shapes = sites(problem)
+            .iter()
+            .map(|&site| std::ptr::from_ref(site))
+            .zip(shapes.iter().copied())
+            .collect();
+        let mut builder = Builder {
+            problem,
+            shapes,
+            layout,
+        };
         builder.sequence(&problem.function.body);
         let blocks = &mut builder.layout.blocks;
         for block in blocks.ids().rev() {
@@ -281,12 +392,21 @@ impl<'a> Layout<'a> {
     }
 
     fn regions_around(&self, region: Option<RegionId>) -> impl Iterator<Item = &RegionKind> {
-        std::iter::successors(region, |&inner| self.regions[inner].parent).map(|region| &self.regions[region].kind)
+        std::iter::successors(region, |&inner| self.regions[inner].parent)
+            .map(|region| &self.regions[region].kind)
     }
 
-    fn loops_around(&self, region: Option<RegionId>) -> impl Iterator<Item = &RangeInclusive<BlockId>> {
-        self.regions_around(region)
-            .filter_map(|kind| if let RegionKind::Loop { blocks, .. } = kind { Some(blocks) } else { None })
+    fn loops_around(
+        &self,
+        region: Option<RegionId>,
+    ) -> impl Iterator<Item = &RangeInclusive<BlockId>> {
+        self.regions_around(region).filter_map(|kind| {
+            if let RegionKind::Loop { blocks, .. } = kind {
+                Some(blocks)
+            } else {
+                None
+            }
+        })
     }
 
     /// The last block of the outermost loop that repeats a use without repeating its definition.
@@ -302,9 +422,12 @@ impl<'a> Layout<'a> {
         let region = self.blocks[from].region;
         let rules_out = |kind: &RegionKind| match kind {
             RegionKind::Arm(other) => other.contains(&used),
-            RegionKind::Loop { blocks, is_tail } => *is_tail && blocks.contains(&defined) && used > *blocks.end(),
+            RegionKind::Loop { blocks, is_tail } => {
+                *is_tail && blocks.contains(&defined) && used > *blocks.end()
+            }
         };
-        self.loops_around(region).any(|blocks| blocks.contains(&used) && !blocks.contains(&defined))
+        self.loops_around(region)
+            .any(|blocks| blocks.contains(&used) && !blocks.contains(&defined))
             || used > from && !self.regions_around(region).any(rules_out)
     }
 }

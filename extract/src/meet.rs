@@ -58,7 +58,9 @@ impl<O: Copy> Progress<O> {
     /// Forgets the demands that were blocked after the first `older`.
     fn unblock(&mut self, older: usize) -> Vec<(Goal, BlockId)> {
         let demands = self.blocked.split_off(older);
-        demands.iter().for_each(|demand| _ = self.blockers.remove(demand));
+        demands
+            .iter()
+            .for_each(|demand| _ = self.blockers.remove(demand));
         demands
     }
 
@@ -71,7 +73,8 @@ impl<O: Copy> Progress<O> {
         if self.outermost >= depth {
             return self.failures.extend(failed);
         }
-        self.blockers.extend(failed.iter().map(|&demand| (demand, self.outermost)));
+        self.blockers
+            .extend(failed.iter().map(|&demand| (demand, self.outermost)));
         self.blocked.extend(failed);
     }
 }
@@ -113,13 +116,20 @@ pub trait Meet<'p, 'a: 'p>: Sized {
             progress.outermost = progress.outermost.min(depth);
             return None;
         }
-        let (depth, outermost) = (progress.depth, std::mem::replace(&mut progress.outermost, u32::MAX));
+        let (depth, outermost) = (
+            progress.depth,
+            std::mem::replace(&mut progress.outermost, u32::MAX),
+        );
         let older = progress.blocked.len();
         (progress.states[goal], progress.depth) = (State::Open(block, depth), depth + 1);
-        let met = problem.has_exits[goal].then(|| leave_arm(self, goal, block, before)).flatten();
+        let met = problem.has_exits[goal]
+            .then(|| leave_arm(self, goal, block, before))
+            .flatten();
         let met = met.or_else(|| self.first_working(goal, |this, n| this.realise(goal, n, block)));
         let progress = self.progress();
-        progress.states[goal] = met.filter(|_| !matches!(before, State::Open(..))).map_or(before, State::Met);
+        progress.states[goal] = met
+            .filter(|_| !matches!(before, State::Open(..)))
+            .map_or(before, State::Met);
         if met.is_none() && !progress.is_probing {
             progress.fail(goal, block, depth, older);
         } else {
@@ -130,13 +140,30 @@ pub trait Meet<'p, 'a: 'p>: Sized {
     }
 
     /// Tries the plan's choice, then merges, then the rest.
-    fn first_working<T>(&mut self, goal: Goal, mut attempt: impl FnMut(&mut Self, usize) -> Option<T>) -> Option<T> {
-        let (choices, planned) = (self.context().0.choices(goal), usize::from(self.cover()[goal]));
+    fn first_working<T>(
+        &mut self,
+        goal: Goal,
+        mut attempt: impl FnMut(&mut Self, usize) -> Option<T>,
+    ) -> Option<T> {
+        let (choices, planned) = (
+            self.context().0.choices(goal),
+            usize::from(self.cover()[goal]),
+        );
         let others = |merges: bool| {
-            (0..choices.len()).filter(move |&n| n != planned && matches!(choices[n], Choice::Merge { .. }) == merges)
+            (0..choices.len()).filter(move |&n| {
+                n != planned && matches!(choices[n], Choice::Merge { .. }) == merges
+            })
         };
-        let order = (planned < choices.len()).then_some(planned).into_iter().chain(others(true)).chain(others(false));
-        for n in order.take(if self.progress().is_probing { 1 } else { choices.len() }) {
+        let order = (planned < choices.len())
+            .then_some(planned)
+            .into_iter()
+            .chain(others(true))
+            .chain(others(false));
+        for n in order.take(if self.progress().is_probing {
+            1
+        } else {
+            choices.len()
+        }) {
             self.progress().fuel = self.progress().fuel.checked_sub(1)?;
             if let Some(result) = attempt(self, n) {
                 self.cover()[goal] = n as u16;
@@ -146,13 +173,25 @@ pub trait Meet<'p, 'a: 'p>: Sized {
         None
     }
 
-    fn merge(&mut self, goal: Goal, test: Goal, arms: [Goal; 2], block: BlockId) -> Option<Met<Self::Operand>> {
+    fn merge(
+        &mut self,
+        goal: Goal,
+        test: Goal,
+        arms: [Goal; 2],
+        block: BlockId,
+    ) -> Option<Met<Self::Operand>> {
         let (layout, was_probing) = (self.context().1, self.progress().is_probing);
         let branches = layout.branches(test);
         self.progress().is_probing |= branches.len() > 1;
-        let mut before = branches.iter().filter(|branch| layout.dominates(branch.join, block));
-        let met =
-            before.find_map(|branch| Some(Met { operand: self.join(goal, arms, branch)?, earliest: branch.join }));
+        let mut before = branches
+            .iter()
+            .filter(|branch| layout.dominates(branch.join, block));
+        let met = before.find_map(|branch| {
+            Some(Met {
+                operand: self.join(goal, arms, branch)?,
+                earliest: branch.join,
+            })
+        });
         self.progress().is_probing = was_probing;
         met
     }
@@ -170,8 +209,12 @@ fn leave_arm<'p, 'a: 'p, M: Meet<'p, 'a>>(
     this.progress().is_probing = was_probing;
     // An arm's block is earlier than its join, so demanding the goal again there comes to an end.
     let open = std::mem::replace(&mut this.progress().states[goal], before);
-    let met =
-        planned.or_else(|| this.context().0.exits(goal).find_map(|(test, arms)| this.merge(goal, test, arms, block)));
+    let met = planned.or_else(|| {
+        this.context()
+            .0
+            .exits(goal)
+            .find_map(|(test, arms)| this.merge(goal, test, arms, block))
+    });
     this.progress().states[goal] = open;
     met
 }

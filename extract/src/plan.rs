@@ -89,7 +89,8 @@ impl Plan {
     pub fn copy_from(&mut self, other: &Plan) {
         self.cover.copy_from_slice(&other.cover);
         self.nudges.copy_from_slice(&other.nudges);
-        (self.window, self.batch, self.fills_ahead) = (other.window, other.batch, other.fills_ahead);
+        (self.window, self.batch, self.fills_ahead) =
+            (other.window, other.batch, other.fills_ahead);
         self.follows_source = other.follows_source;
     }
 }

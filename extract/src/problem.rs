@@ -54,11 +54,19 @@ pub enum Definition<'a> {
 
 impl<'a> Definition<'a> {
     pub fn next(self) -> Option<Goal> {
-        if let Definition::Carried(_, [_, next]) = self { Some(next) } else { None }
+        if let Definition::Carried(_, [_, next]) = self {
+            Some(next)
+        } else {
+            None
+        }
     }
 
     pub fn effect(self) -> Option<&'a Effect> {
-        if let Definition::Result(effect, _) = self { Some(effect) } else { None }
+        if let Definition::Result(effect, _) = self {
+            Some(effect)
+        } else {
+            None
+        }
     }
 }
 
@@ -83,11 +91,20 @@ pub struct Problem<'a, T = Target> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(function: &'a Function, selection: &'a Selection, target: Target, objective: &Objective) -> Self {
+    pub fn new(
+        function: &'a Function,
+        selection: &'a Selection,
+        target: Target,
+        objective: &Objective,
+    ) -> Self {
         let mut shared = FxHashMap::default();
         let demand = |choice| demand(choice, selection, target, objective, &mut shared);
         let plain = Problem::with_demands(function, selection, target, objective.model, demand);
-        Problem { objective: objective.clone(), guide: objective.guide(), ..plain }
+        Problem {
+            objective: objective.clone(),
+            guide: objective.guide(),
+            ..plain
+        }
     }
 
     /// What a slot costs if groups are full.
@@ -104,11 +121,22 @@ impl<'a, T> Problem<'a, T> {
         model: CostModel,
         mut demand: impl FnMut(&'a Choice) -> Demand,
     ) -> Self {
-        let demands: IndexVec<Goal, Vec<Demand>> =
-            selection.goals.iter().map(|choices| choices.iter().map(&mut demand).collect()).collect();
-        let shared_instructions =
-            demands.iter().flatten().filter_map(|demand| demand.shared).max().map_or(0, |last| last as usize + 1);
-        let count = function.effects().map(|effect| effect.id.index() + 1).max().unwrap_or(0);
+        let demands: IndexVec<Goal, Vec<Demand>> = selection
+            .goals
+            .iter()
+            .map(|choices| choices.iter().map(&mut demand).collect())
+            .collect();
+        let shared_instructions = demands
+            .iter()
+            .flatten()
+            .filter_map(|demand| demand.shared)
+            .max()
+            .map_or(0, |last| last as usize + 1);
+        let count = function
+            .effects()
+            .map(|effect| effect.id.index() + 1)
+            .max()
+            .unwrap_or(0);
         let mut problem = Problem {
             function,
             selection,
@@ -125,7 +153,11 @@ impl<'a, T> Problem<'a, T> {
             obstacle: OnceLock::new(),
         };
         problem.index_statements();
-        problem.has_exits = selection.goals.ids().map(|goal| problem.exits(goal).next().is_some()).collect();
+        problem.has_exits = selection
+            .goals
+            .ids()
+            .map(|goal| problem.exits(goal).next().is_some())
+            .collect();
         problem
     }
 
@@ -134,15 +166,20 @@ impl<'a, T> Problem<'a, T> {
         for stmt in statements(&self.function.body) {
             match stmt {
                 Stmt::Effect(effect) => {
-                    effect
-                        .results
-                        .iter()
-                        .enumerate()
-                        .for_each(|(n, &var)| self.definitions[var] = Some(Definition::Result(effect, n)));
+                    effect.results.iter().enumerate().for_each(|(n, &var)| {
+                        self.definitions[var] = Some(Definition::Result(effect, n))
+                    });
                     self.operands[effect.id] = self.selection.operands[&effect.id].clone();
                     let mut kept: Vec<&Effect> = Vec::new();
-                    for &other in earlier.iter().rev().filter(|other| other.conflicts_with(effect)) {
-                        if !kept.iter().any(|between| !between.is_removable() && other.conflicts_with(between)) {
+                    for &other in earlier
+                        .iter()
+                        .rev()
+                        .filter(|other| other.conflicts_with(effect))
+                    {
+                        if !kept
+                            .iter()
+                            .any(|between| !between.is_removable() && other.conflicts_with(between))
+                        {
                             kept.push(other);
                         }
                     }
@@ -170,7 +207,11 @@ impl<'a, T> Problem<'a, T> {
 
     /// Why no plan has worked.
     pub fn failure(&self) -> ExtractError {
-        self.obstacle.get().map_or(ExtractError::NoSchedule, |&obstacle| ExtractError::NoCover(obstacle))
+        self.obstacle
+            .get()
+            .map_or(ExtractError::NoSchedule, |&obstacle| {
+                ExtractError::NoCover(obstacle)
+            })
     }
 
     pub fn choices(&self, goal: Goal) -> &'a [Choice] {
@@ -180,10 +221,12 @@ impl<'a, T> Problem<'a, T> {
     /// The merges that have the goal itself as an arm. Where its usual choice reads variables of that arm, one of these
     /// takes over after the branch.
     pub fn exits(&self, goal: Goal) -> impl Iterator<Item = (Goal, [Goal; 2])> + use<'a, T> {
-        self.choices(goal).iter().filter_map(move |choice| match *choice {
-            Choice::Merge { test, arms } if arms.contains(&goal) => Some((test, arms)),
-            _ => None,
-        })
+        self.choices(goal)
+            .iter()
+            .filter_map(move |choice| match *choice {
+                Choice::Merge { test, arms } if arms.contains(&goal) => Some((test, arms)),
+                _ => None,
+            })
     }
 
     /// The goals that must be met before a variable is first defined.
@@ -208,8 +251,12 @@ impl<'a, T> Problem<'a, T> {
 /// A hash of the half of a constant that a goal is, under at most so many modifiers.
 fn half(selection: &Selection, goal: Goal, depth: u8) -> Option<u16> {
     match *selection.goals[goal].first()? {
-        Choice::Input(Input::Uniform { buffer, word }) => Some((word / 2) ^ (u16::from(buffer) << 12)),
-        Choice::Neg(inner) | Choice::Abs(inner) | Choice::Same(inner) => half(selection, inner, depth.checked_sub(1)?),
+        Choice::Input(Input::Uniform { buffer, word }) => {
+            Some((word / 2) ^ (u16::from(buffer) << 12))
+        }
+        Choice::Neg(inner) | Choice::Abs(inner) | Choice::Same(inner) => {
+            half(selection, inner, depth.checked_sub(1)?)
+        }
         _ => None,
     }
 }
@@ -223,10 +270,15 @@ fn demand(
     objective: &Objective,
     shared: &mut FxHashMap<SharedKey, u32>,
 ) -> Demand {
-    let Choice::R600(instruction) = choice else { return Demand::default() };
+    let Choice::R600(instruction) = choice else {
+        return Demand::default();
+    };
     let (row, operands) = (instruction.row, &instruction.operands);
     let kind = row.safe_slots(target);
-    let key = match (kind, operands.last().map(|&goal| &selection.goals[goal][..])) {
+    let key = match (
+        kind,
+        operands.last().map(|&goal| &selection.goals[goal][..]),
+    ) {
         (Slots::Cube, _) => Some((row as *const Row, operands.clone(), None)),
         (Slots::Interpolate(_), Some([Choice::Input(Input::Attribute { index, .. })])) => {
             Some((row as *const Row, operands[..2].into(), Some(*index)))
@@ -234,7 +286,10 @@ fn demand(
         _ => None,
     };
     let next = shared.len() as u32;
-    let read: SmallVec<[u16; 8]> = operands.iter().filter_map(|&goal| half(selection, goal, 3)).collect();
+    let read: SmallVec<[u16; 8]> = operands
+        .iter()
+        .filter_map(|&goal| half(selection, goal, 3))
+        .collect();
     let mut distinct = read.iter().copied().unique();
     let halves = [distinct.next(), distinct.next()];
     let slots = match kind {
@@ -247,7 +302,10 @@ fn demand(
         slots,
         weight: instruction_weight(objective, row, kind, slots.into()),
         halves,
-        moves: read.iter().filter(|&&half| !halves.contains(&Some(half))).count() as u8,
+        moves: read
+            .iter()
+            .filter(|&&half| !halves.contains(&Some(half)))
+            .count() as u8,
         is_trans: kind == Slots::Trans,
         is_vector: !matches!(kind, Slots::Any | Slots::Trans),
         results: if key.is_some() { 4 } else { 0 },
@@ -257,6 +315,11 @@ fn demand(
 
 /// An instruction is weighed in each slot that it fills. A chain's last slot holds a plain product.
 pub fn instruction_weight(objective: &Objective, row: &Row, kind: Slots, slots: u32) -> f64 {
-    let last = if kind == Slots::Chain { "MUL_IEEE" } else { &row.name };
-    f64::from(slots - 1) * objective.instruction_weight(&row.name) + objective.instruction_weight(last)
+    let last = if kind == Slots::Chain {
+        "MUL_IEEE"
+    } else {
+        &row.name
+    };
+    f64::from(slots - 1) * objective.instruction_weight(&row.name)
+        + objective.instruction_weight(last)
 }

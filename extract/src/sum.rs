@@ -49,11 +49,25 @@ fn class(goal: Goal) -> Class {
 impl<'p, 'a> Sum<'p, 'a> {
     pub fn new(problem: &'p Problem<'a>, layout: &Layout<'a>, cover: &Cover) -> Self {
         let goals = &problem.selection.goals;
-        let roots = Counter::new(problem, layout).roots_of(cover).into_iter().map(class).collect();
-        let graph = Graph { classes: IndexVec::filled(Vec::new(), goals.len()), roots, ..Graph::default() };
-        let mut sum = Sum { problem, graph, origins: IndexVec::default(), once: FxHashMap::default() };
+        let roots = Counter::new(problem, layout)
+            .roots_of(cover)
+            .into_iter()
+            .map(class)
+            .collect();
+        let graph = Graph {
+            classes: IndexVec::filled(Vec::new(), goals.len()),
+            roots,
+            ..Graph::default()
+        };
+        let mut sum = Sum {
+            problem,
+            graph,
+            origins: IndexVec::default(),
+            once: FxHashMap::default(),
+        };
         for (goal, choices) in goals.entries() {
-            let is_merge = |n: u16| matches!(choices.get(usize::from(n)), Some(Choice::Merge { .. }));
+            let is_merge =
+                |n: u16| matches!(choices.get(usize::from(n)), Some(Choice::Merge { .. }));
             for (n, choice) in (0..).zip(choices) {
                 let is_settled = is_merge(n) || is_merge(cover[goal]);
                 if is_possible(choice, problem, layout) && (!is_settled || n == cover[goal]) {
@@ -69,41 +83,86 @@ impl<'p, 'a> Sum<'p, 'a> {
         self.graph.add(node);
     }
 
-    fn add_once(&mut self, key: Once, origin: Origin<'a>, cost: f64, children: SmallVec<[Class; 4]>) -> Class {
+    fn add_once(
+        &mut self,
+        key: Once,
+        origin: Origin<'a>,
+        cost: f64,
+        children: SmallVec<[Class; 4]>,
+    ) -> Class {
         let fresh = self.graph.classes.next_id();
         let class = *self.once.entry(key).or_insert(fresh);
         if class == fresh {
             self.graph.classes.push(Vec::new());
-            self.add(origin, Node { class, cost, children });
+            self.add(
+                origin,
+                Node {
+                    class,
+                    cost,
+                    children,
+                },
+            );
         }
         class
     }
 
     fn add_choice(&mut self, goal: Goal, n: u16, choice: &'a Choice) {
         let (problem, demand) = (self.problem, self.problem.demands[goal][usize::from(n)]);
-        let mut cost = f64::from(demand.slots + demand.moves) * problem.slot_price() + demand.weight;
-        let mut children: SmallVec<[Class; 4]> = choice.operands().iter().copied().map(class).collect();
+        let mut cost =
+            f64::from(demand.slots + demand.moves) * problem.slot_price() + demand.weight;
+        let mut children: SmallVec<[Class; 4]> =
+            choice.operands().iter().copied().map(class).collect();
         if let Some(shared) = demand.shared {
             let cost = std::mem::take(&mut cost);
-            children.push(self.add_once(Once::Instruction(shared), Origin::Shared(choice), cost, SmallVec::new()));
+            children.push(self.add_once(
+                Once::Instruction(shared),
+                Origin::Shared(choice),
+                cost,
+                SmallVec::new(),
+            ));
         }
         if let Choice::Var(var) = *choice {
             children = problem.sources(var).map(class).collect();
             if let Some(effect) = problem.definitions[var].and_then(Definition::effect) {
-                let cost = if effect.is_removable() { problem.model.fetch } else { 0.0 };
-                children = smallvec![self.add_once(Once::Effect(effect.id), Origin::Effect(effect), cost, children)];
+                let cost = if effect.is_removable() {
+                    problem.model.fetch
+                } else {
+                    0.0
+                };
+                children = smallvec![self.add_once(
+                    Once::Effect(effect.id),
+                    Origin::Effect(effect),
+                    cost,
+                    children
+                )];
             }
         }
-        self.add(Origin::Choice(goal, n), Node { class: class(goal), cost, children });
+        self.add(
+            Origin::Choice(goal, n),
+            Node {
+                class: class(goal),
+                cost,
+                children,
+            },
+        );
     }
 
     /// `None` if the plan's merges leave some root without a finite term.
     pub fn extract(&self, extractor: Extractor, limits: Limits) -> Option<Chosen> {
         let found = gym::extract(&self.graph, extractor, limits).ok()?;
-        let choice =
-            |node: NodeId| if let Origin::Choice(goal, n) = self.origins[node] { Some((goal, n)) } else { None };
+        let choice = |node: NodeId| {
+            if let Origin::Choice(goal, n) = self.origins[node] {
+                Some((goal, n))
+            } else {
+                None
+            }
+        };
         Some(Chosen {
-            choices: found.choices.iter().filter_map(|&node| choice(node?)).collect(),
+            choices: found
+                .choices
+                .iter()
+                .filter_map(|&node| choice(node?))
+                .collect(),
             is_least: found.is_optimal(),
         })
     }
@@ -132,7 +191,11 @@ fn op(choice: &Choice) -> String {
         Choice::Si(_) => unreachable!("the choice is of the other family"),
         Choice::R600(instruction) => {
             let scale = ["", "*2", "*4", "/2"][usize::from(instruction.omod)];
-            format!("{}{scale}{}", instruction.row.name, if instruction.clamp { "_sat" } else { "" })
+            format!(
+                "{}{scale}{}",
+                instruction.row.name,
+                if instruction.clamp { "_sat" } else { "" }
+            )
         }
     }
 }

@@ -18,7 +18,9 @@ pub struct Trial {
 
 impl Trial {
     pub fn apply(&self, shapes: &mut IndexVec<Site, Shape>) {
-        self.sites.iter().for_each(|&site| shapes[site] = self.shape);
+        self.sites
+            .iter()
+            .for_each(|&site| shapes[site] = self.shape);
     }
 }
 
@@ -32,17 +34,40 @@ struct Kind {
 }
 
 /// About `budget` trials at most, in the order of the program.
-pub fn trials<T>(problem: &Problem<T>, is_allowed: impl Fn(&Shape) -> bool, budget: usize) -> Vec<Trial> {
+pub fn trials<T>(
+    problem: &Problem<T>,
+    is_allowed: impl Fn(&Shape) -> bool,
+    budget: usize,
+) -> Vec<Trial> {
     let kind = |stmt: &Stmt| Kind {
-        shapes: layout::shapes(stmt).into_iter().skip(1).filter(&is_allowed).collect(),
+        shapes: layout::shapes(stmt)
+            .into_iter()
+            .skip(1)
+            .filter(&is_allowed)
+            .collect(),
         is_loop: matches!(stmt, Stmt::Loop(_)),
-        is_uniform: stmt.tested().is_some_and(|mask| problem.selection.is_uniform[mask]),
+        is_uniform: stmt
+            .tested()
+            .is_some_and(|mask| problem.selection.is_uniform[mask]),
     };
-    let kinds = layout::sites(problem).entries().map(|(site, stmt)| (kind(stmt), site)).into_group_map();
-    let singly: usize = kinds.iter().map(|(kind, sites)| kind.shapes.len() * sites.len()).sum();
+    let kinds = layout::sites(problem)
+        .entries()
+        .map(|(site, stmt)| (kind(stmt), site))
+        .into_group_map();
+    let singly: usize = kinds
+        .iter()
+        .map(|(kind, sites)| kind.shapes.len() * sites.len())
+        .sum();
     let length = singly.div_ceil(budget.max(1)).max(1);
-    let runs = kinds.iter().flat_map(|(kind, sites)| sites.chunks(length).map(move |run| (run, kind)));
+    let runs = kinds
+        .iter()
+        .flat_map(|(kind, sites)| sites.chunks(length).map(move |run| (run, kind)));
     runs.sorted_by_key(|(run, _)| run[0])
-        .flat_map(|(run, kind)| kind.shapes.iter().map(|&shape| Trial { sites: run.to_vec(), shape }))
+        .flat_map(|(run, kind)| {
+            kind.shapes.iter().map(|&shape| Trial {
+                sites: run.to_vec(),
+                shape,
+            })
+        })
         .collect()
 }

@@ -8,7 +8,8 @@ use crate::eval::{self, TRUE};
 use crate::origin::{Origin, Origins};
 use crate::program::{Block, Carried, Effect, If, Loop, Signature, Stmt, StmtId};
 use crate::{
-    Domain, Function, Index, IndexVec, Input, Liberty, Op, Permits, Prim, Term, Terms, Var, index_type, prune,
+    Domain, Function, Index, IndexVec, Input, Liberty, Op, Permits, Prim, Term, Terms, Var,
+    index_type, prune,
 };
 use smallvec::SmallVec;
 
@@ -72,8 +73,16 @@ impl Builder {
     fn add(&mut self, op: Op, args: &[Term]) -> Term {
         let term = self.terms.add(op, args);
         if term == self.newest_var.next_id() {
-            let own = if let Op::Var(var) = op { var.index() + 1 } else { 0 };
-            self.newest_var.add(args.iter().map(|&arg| self.newest_var[arg]).fold(own, usize::max));
+            let own = if let Op::Var(var) = op {
+                var.index() + 1
+            } else {
+                0
+            };
+            self.newest_var.add(
+                args.iter()
+                    .map(|&arg| self.newest_var[arg])
+                    .fold(own, usize::max),
+            );
             self.origins.terms.push(self.origin.clone());
         }
         term
@@ -105,7 +114,11 @@ impl Builder {
 
     /// The term, or zero in place of an undefined one.
     pub fn defined(&mut self, term: Term) -> Term {
-        if self.is_undef(term) { self.word(0) } else { term }
+        if self.is_undef(term) {
+            self.word(0)
+        } else {
+            term
+        }
     }
 
     /// A strict operation.
@@ -116,19 +129,34 @@ impl Builder {
     /// An operation with permissions. Constants fold, so that readers can see addresses and trip counts.
     pub fn op_with(&mut self, prim: Prim, permits: Permits, args: &[Term]) -> Term {
         assert_eq!(args.len(), prim.arity(), "operands of {}", prim.name());
-        let prim = if self.keeps_denormals { prim.gradual() } else { prim };
+        let prim = if self.keeps_denormals {
+            prim.gradual()
+        } else {
+            prim
+        };
         if prim == Prim::Select && (self.is_undef(args[1]) || self.is_undef(args[2])) {
-            return if self.is_undef(args[1]) { args[2] } else { args[1] };
+            return if self.is_undef(args[1]) {
+                args[2]
+            } else {
+                args[1]
+            };
         }
         let args: SmallVec<[Term; 4]> = args.iter().map(|&arg| self.defined(arg)).collect();
-        let words: Option<SmallVec<[u32; 4]>> = args.iter().map(|&arg| self.as_const(arg)).collect();
+        let words: Option<SmallVec<[u32; 4]>> =
+            args.iter().map(|&arg| self.as_const(arg)).collect();
         // An ideal function of constants has its mathematical value, which is nearer than any lowering comes.
-        let value =
-            |words: &[u32]| if prim.is_ideal() { Some(eval::eval(prim, words)) } else { eval::fold(prim, words) };
+        let value = |words: &[u32]| {
+            if prim.is_ideal() {
+                Some(eval::eval(prim, words))
+            } else {
+                eval::fold(prim, words)
+            }
+        };
         if let Some(bits) = words.and_then(|words| value(&words)) {
             return self.word(bits);
         }
-        self.trivial(prim, &args).unwrap_or_else(|| self.add(Op::Prim(prim, prim.carried(permits)), &args))
+        self.trivial(prim, &args)
+            .unwrap_or_else(|| self.add(Op::Prim(prim, prim.carried(permits)), &args))
     }
 
     /// Records that `term` is the source's value only by a liberty, and returns it.
@@ -151,10 +179,12 @@ impl Builder {
             (Select, Some(0), _) => Some(args[2]),
             (Select, Some(_), _) => Some(args[1]),
             (Select, ..) if args[1] == args[2] => Some(args[1]),
-            (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0)) | (And, _, Some(TRUE)) | (Mul, _, Some(1)) => {
-                Some(args[0])
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0))
+            | (And, _, Some(TRUE))
+            | (Mul, _, Some(1)) => Some(args[0]),
+            (Add | Or | Xor, Some(0), _) | (And, Some(TRUE), _) | (Mul, Some(1), _) => {
+                Some(args[1])
             }
-            (Add | Or | Xor, Some(0), _) | (And, Some(TRUE), _) | (Mul, Some(1), _) => Some(args[1]),
             (And | Mul, Some(0), _) | (Or, Some(TRUE), _) => Some(args[0]),
             (And | Mul, _, Some(0)) | (Or, _, Some(TRUE)) => Some(args[1]),
             (Not | FNeg, ..) if self.terms[args[0]].op == Op::Prim(prim, Permits::empty()) => {
@@ -196,14 +226,25 @@ impl Builder {
     /// Appends an effect and returns its results. A pure one that was already made is reused.
     pub fn effect(&mut self, action: Action, args: &[Term], results: usize) -> Vec<Term> {
         let same = |stmt: &Stmt| match stmt {
-            Stmt::Effect(e) if e.action == action && e.args == args && e.results.len() == results => {
+            Stmt::Effect(e)
+                if e.action == action && e.args == args && e.results.len() == results =>
+            {
                 Some(e.results.clone())
             }
             _ => None,
         };
-        let earlier = || self.enclosing.iter().chain([&self.current]).flatten().find_map(same);
+        let earlier = || {
+            self.enclosing
+                .iter()
+                .chain([&self.current])
+                .flatten()
+                .find_map(same)
+        };
         match action.is_pure().then(earlier).flatten() {
-            Some(vars) => vars.iter().map(|&var| self.add(Op::Var(var), &[])).collect(),
+            Some(vars) => vars
+                .iter()
+                .map(|&var| self.add(Op::Var(var), &[]))
+                .collect(),
             None => self.append(action, args, results, false),
         }
     }
@@ -213,20 +254,49 @@ impl Builder {
         self.append(action, args, results, true)
     }
 
-    fn append(&mut self, action: Action, args: &[Term], results: usize, volatile: bool) -> Vec<Term> {
+    fn append(
+        &mut self,
+        action: Action,
+        args: &[Term],
+        results: usize,
+        volatile: bool,
+    ) -> Vec<Term> {
         // Barriers and fences with nothing between them act as one.
-        let action_of = |stmt: &Stmt| if let Stmt::Effect(effect) = stmt { Some(effect.action) } else { None };
+        let action_of = |stmt: &Stmt| {
+            if let Stmt::Effect(effect) = stmt {
+                Some(effect.action)
+            } else {
+                None
+            }
+        };
         let orders = |action: &Action| *action == Action::Barrier || action.is_fence();
-        let mut run = self.current.iter().rev().map_while(action_of).take_while(orders);
+        let mut run = self
+            .current
+            .iter()
+            .rev()
+            .map_while(action_of)
+            .take_while(orders);
         if orders(&action) && run.any(|earlier| covers(earlier, action)) {
             return Vec::new();
         }
         let masks_undef = action.takes_undefined();
-        let args = args.iter().map(|&arg| if masks_undef { arg } else { self.defined(arg) }).collect();
+        let args = args
+            .iter()
+            .map(|&arg| if masks_undef { arg } else { self.defined(arg) })
+            .collect();
         let results: Vec<Var> = (0..results).map(|_| self.new_var()).collect();
-        let values = results.iter().map(|&var| self.add(Op::Var(var), &[])).collect();
+        let values = results
+            .iter()
+            .map(|&var| self.add(Op::Var(var), &[]))
+            .collect();
         let id = self.new_stmt();
-        self.current.push(Stmt::Effect(Effect { id, action, args, results, volatile }));
+        self.current.push(Stmt::Effect(Effect {
+            id,
+            action,
+            args,
+            results,
+            volatile,
+        }));
         values
     }
 
@@ -240,13 +310,21 @@ impl Builder {
     }
 
     fn close_block(&mut self) -> Block {
-        std::mem::replace(&mut self.current, self.enclosing.pop().expect("a block is open"))
+        std::mem::replace(
+            &mut self.current,
+            self.enclosing.pop().expect("a block is open"),
+        )
     }
 
     /// Starts the arm that runs when `condition`, a mask, is true.
     pub fn begin_if(&mut self, condition: Term) -> OpenIf {
         self.open_block();
-        OpenIf { condition: self.defined(condition), other_slots: self.slots.clone(), then: None, first_var: self.vars }
+        OpenIf {
+            condition: self.defined(condition),
+            other_slots: self.slots.clone(),
+            then: None,
+            first_var: self.vars,
+        }
     }
 
     pub fn begin_else(&mut self, open: &mut OpenIf) {
@@ -261,17 +339,26 @@ impl Builder {
         let (then, otherwise) = (open.then.take().unwrap_or_default(), self.close_block());
         for slot in open.other_slots.ids() {
             if open.other_slots[slot] != self.slots[slot] {
-                let arms = [open.other_slots[slot].unwrap_or_else(|| self.undef()), self.get(slot)];
+                let arms = [
+                    open.other_slots[slot].unwrap_or_else(|| self.undef()),
+                    self.get(slot),
+                ];
                 self.slots[slot] = Some(self.merge(&open, arms));
             }
         }
         match (&then[..], &otherwise[..]) {
-            ([Stmt::Effect(kill)], []) if kill.action == Action::Kill => self.kill_if(open.condition, kill),
+            ([Stmt::Effect(kill)], []) if kill.action == Action::Kill => {
+                self.kill_if(open.condition, kill)
+            }
             ([], [Stmt::Effect(kill)]) if kill.action == Action::Kill => {
                 let condition = self.op(Prim::Not, &[open.condition]);
                 self.kill_if(condition, kill);
             }
-            _ => self.current.push(Stmt::If(If { condition: open.condition, then, otherwise })),
+            _ => self.current.push(Stmt::If(If {
+                condition: open.condition,
+                then,
+                otherwise,
+            })),
         }
     }
 
@@ -283,7 +370,10 @@ impl Builder {
 
     fn merge(&mut self, open: &OpenIf, mut arms: [Term; 2]) -> Term {
         // Dropping the select beside an undefined arm would let a variable out of the arm that defines it.
-        if arms.iter().any(|&arm| self.newest_var[arm] > open.first_var) {
+        if arms
+            .iter()
+            .any(|&arm| self.newest_var[arm] > open.first_var)
+        {
             arms = arms.map(|arm| self.defined(arm));
         }
         match arms.map(|arm| self.as_const(arm)) {
@@ -294,7 +384,10 @@ impl Builder {
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { slots: self.slots.clone(), stmts: self.current.len() }
+        Checkpoint {
+            slots: self.slots.clone(),
+            stmts: self.current.len(),
+        }
     }
 
     pub fn rewind(&mut self, checkpoint: &Checkpoint) {
@@ -310,45 +403,90 @@ impl Builder {
             self.slots[slot] = Some(self.add(Op::Var(var), &[]));
             (slot, var, self.defined(first))
         };
-        OpenLoop { carried: carried.iter().map(&mut carry).collect(), entry: self.slots.clone(), exit: None }
+        OpenLoop {
+            carried: carried.iter().map(&mut carry).collect(),
+            entry: self.slots.clone(),
+            exit: None,
+        }
     }
 
     /// The loop's one exit, which must be outside any branch of its body.
     pub fn exit_if(&mut self, open: &mut OpenLoop, condition: Term) {
-        open.exit = Some((std::mem::take(&mut self.current), self.defined(condition), self.slots.clone()));
+        open.exit = Some((
+            std::mem::take(&mut self.current),
+            self.defined(condition),
+            self.slots.clone(),
+        ));
     }
 
     /// Ends the loop. Returns the slots that its body changed but that it does not carry: if there are any, the caller
     /// must rewind and build it again with those too.
     pub fn end_loop(&mut self, open: OpenLoop) -> Vec<Slot> {
-        let changed = |&(slot, value): &(Slot, &Option<Term>)| value.is_some() && *value != self.slots[slot];
+        let changed =
+            |&(slot, value): &(Slot, &Option<Term>)| value.is_some() && *value != self.slots[slot];
         let is_carried = |slot: &Slot| open.carried.iter().any(|carried| carried.0 == *slot);
-        let missed =
-            open.entry.entries().filter(changed).map(|(slot, _)| slot).filter(|slot| !is_carried(slot)).collect();
+        let missed = open
+            .entry
+            .entries()
+            .filter(changed)
+            .map(|(slot, _)| slot)
+            .filter(|slot| !is_carried(slot))
+            .collect();
         let carry = |&(slot, var, first): &(Slot, Var, Term)| {
             let next = self.get(slot);
-            Carried { var, first, next: self.defined(next) }
+            Carried {
+                var,
+                first,
+                next: self.defined(next),
+            }
         };
         let carried = open.carried.iter().map(carry).collect();
         let (head, exit, slots) = open.exit.expect("the loop has an exit");
         let (tail, id) = (self.close_block(), self.new_stmt());
         self.swap_slots(slots);
-        self.current.push(Stmt::Loop(Loop { id, carried, head, exit, tail }));
+        self.current.push(Stmt::Loop(Loop {
+            id,
+            carried,
+            head,
+            exit,
+            tail,
+        }));
         missed
     }
 
     /// The function, without the reads, carried variables and terms that nothing needs.
     pub fn finish(self, name: String, signature: Signature, table: Vec<u8>) -> Function {
         assert!(self.enclosing.is_empty(), "a branch or loop is still open");
-        let Builder { terms, current: body, vars, liberties, origins, .. } = self;
-        prune::prune(Function { name, signature, table, terms, body, vars, liberties, origins })
+        let Builder {
+            terms,
+            current: body,
+            vars,
+            liberties,
+            origins,
+            ..
+        } = self;
+        prune::prune(Function {
+            name,
+            signature,
+            table,
+            terms,
+            body,
+            vars,
+            liberties,
+            origins,
+        })
     }
 }
 
 /// Whether one barrier or fence does all that another does.
 fn covers(first: Action, second: Action) -> bool {
     match (first, second) {
-        (Action::DeviceFence { invalidates }, Action::DeviceFence { invalidates: needed }) => invalidates || !needed,
+        (
+            Action::DeviceFence { invalidates },
+            Action::DeviceFence {
+                invalidates: needed,
+            },
+        ) => invalidates || !needed,
         _ => first == second || second == Action::Fence,
     }
 }

@@ -30,12 +30,19 @@ pub struct Step {
 #[derive(Clone, Debug)]
 pub enum Reason {
     /// `from` matches the rule's left side through operations that carry `permits`, and `to` is its right side.
-    Rule { rule: RuleId, holes: SmallVec<[Term; 4]>, permits: Permits },
+    Rule {
+        rule: RuleId,
+        holes: SmallVec<[Term; 4]>,
+        permits: Permits,
+    },
     /// `to` is a node of `from` with operands that are allowed in place of its own. It may rest on the steps of this
     /// kind before it in its round.
     Operands,
     /// `to` is the constant that the facts of `from` fix.
     Known,
     /// `from` is an operation whose operands may all be constants, and `to` is its value on them.
-    Fold { prim: Prim, operands: SmallVec<[u32; 4]> },
+    Fold {
+        prim: Prim,
+        operands: SmallVec<[u32; 4]>,
+    },
 }

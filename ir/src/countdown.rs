@@ -16,12 +16,17 @@ struct Counted {
 pub fn count_down(mut function: Function) -> Function {
     let ids: Vec<StmtId> = loops(&function).map(|cycle| cycle.id).collect();
     for id in ids {
-        let Some(counted) = loops(&function).find(|cycle| cycle.id == id).and_then(|it| counted(&function.terms, it))
+        let Some(counted) = loops(&function)
+            .find(|cycle| cycle.id == id)
+            .and_then(|it| counted(&function.terms, it))
         else {
             continue;
         };
         let changed = prune(with_countdown(function.clone(), &counted));
-        if !loops(&changed).flat_map(|cycle| &cycle.carried).any(|carried| carried.var == counted.counter.var) {
+        if !loops(&changed)
+            .flat_map(|cycle| &cycle.carried)
+            .any(|carried| carried.var == counted.counter.var)
+        {
             function = changed;
         }
     }
@@ -29,7 +34,13 @@ pub fn count_down(mut function: Function) -> Function {
 }
 
 fn loops(function: &Function) -> impl Iterator<Item = &Loop> {
-    statements(&function.body).into_iter().filter_map(|stmt| if let Stmt::Loop(it) = stmt { Some(it) } else { None })
+    statements(&function.body).into_iter().filter_map(|stmt| {
+        if let Stmt::Loop(it) = stmt {
+            Some(it)
+        } else {
+            None
+        }
+    })
 }
 
 fn operands(terms: &Terms, term: Term, prim: Prim) -> Option<&[Term]> {
@@ -38,14 +49,30 @@ fn operands(terms: &Terms, term: Term, prim: Prim) -> Option<&[Term]> {
 
 fn counted(terms: &Terms, cycle: &Loop) -> Option<Counted> {
     let unequal = || operands(terms, operands(terms, cycle.exit, Prim::Not)?[0], Prim::Ne);
-    let &[a, b] = operands(terms, cycle.exit, Prim::Eq).or_else(unequal)? else { return None };
-    let is_invariant = |term| newest_var(terms, term) < cycle.carried.iter().map(|carried| carried.var).min();
-    let (tested, bound) = [(a, b), (b, a)].into_iter().find(|pair| is_invariant(pair.1))?;
+    let &[a, b] = operands(terms, cycle.exit, Prim::Eq).or_else(unequal)? else {
+        return None;
+    };
+    let is_invariant =
+        |term| newest_var(terms, term) < cycle.carried.iter().map(|carried| carried.var).min();
+    let (tested, bound) = [(a, b), (b, a)]
+        .into_iter()
+        .find(|pair| is_invariant(pair.1))?;
     cycle.carried.iter().find_map(|&counter| {
-        let &[own, step] = operands(terms, counter.next, Prim::Add)? else { return None };
-        let step = terms.as_const(step).filter(|&step| step == 1 || step == u32::MAX)?;
-        let is_tested = terms[own].op == Op::Var(counter.var) && (tested == own || tested == counter.next);
-        is_tested.then_some(Counted { id: cycle.id, counter, step, bound, tests_next: tested != own })
+        let &[own, step] = operands(terms, counter.next, Prim::Add)? else {
+            return None;
+        };
+        let step = terms
+            .as_const(step)
+            .filter(|&step| step == 1 || step == u32::MAX)?;
+        let is_tested =
+            terms[own].op == Op::Var(counter.var) && (tested == own || tested == counter.next);
+        is_tested.then_some(Counted {
+            id: cycle.id,
+            counter,
+            step,
+            bound,
+            tests_next: tested != own,
+        })
     })
 }
 
@@ -53,8 +80,16 @@ fn counted(terms: &Terms, cycle: &Loop) -> Option<Counted> {
 fn newest_var(terms: &Terms, root: Term) -> Option<Var> {
     let mut newest = IndexVec::<Term, Option<Var>>::default();
     for node in terms.nodes().iter().take(root.index() + 1) {
-        let own = if let Op::Var(var) = node.op { Some(var) } else { None };
-        let var = node.args.iter().map(|&arg| newest[arg]).fold(own, Option::max);
+        let own = if let Op::Var(var) = node.op {
+            Some(var)
+        } else {
+            None
+        };
+        let var = node
+            .args
+            .iter()
+            .map(|&arg| newest[arg])
+            .fold(own, Option::max);
         newest.push(var);
     }
     newest[root]
@@ -68,11 +103,27 @@ fn with_countdown(mut function: Function, counted: &Counted) -> Function {
     let left = terms.leaf(Op::Var(var));
     let mut apply = |prim, args: [Term; 2]| terms.add(Op::Prim(prim, Permits::empty()), &args);
     let ends = [counted.bound, counted.counter.first];
-    let distance = apply(Prim::Sub, if counted.step == 1 { ends } else { [ends[1], ends[0]] });
-    let first = if counted.tests_next { apply(Prim::Add, [distance, minus_one]) } else { distance };
+    let distance = apply(
+        Prim::Sub,
+        if counted.step == 1 {
+            ends
+        } else {
+            [ends[1], ends[0]]
+        },
+    );
+    let first = if counted.tests_next {
+        apply(Prim::Add, [distance, minus_one])
+    } else {
+        distance
+    };
     let next = apply(Prim::Add, [left, minus_one]);
     let exit = apply(Prim::Eq, [left, zero]);
-    replace_exit(&mut function.body, counted.id, exit, Carried { var, first, next });
+    replace_exit(
+        &mut function.body,
+        counted.id,
+        exit,
+        Carried { var, first, next },
+    );
     function
 }
 
@@ -87,6 +138,8 @@ fn replace_exit(block: &mut Block, id: StmtId, exit: Term, counter: Carried) {
             Stmt::If(branch) => [&mut branch.then, &mut branch.otherwise],
             Stmt::Effect(_) => continue,
         };
-        inner.into_iter().for_each(|inner| replace_exit(inner, id, exit, counter));
+        inner
+            .into_iter()
+            .for_each(|inner| replace_exit(inner, id, exit, counter));
     }
 }

@@ -24,7 +24,11 @@ pub enum Space {
 impl Space {
     /// How many operands make an address.
     pub fn address_words(self) -> usize {
-        if matches!(self, Space::Image(_)) { 3 } else { 1 }
+        if matches!(self, Space::Image(_)) {
+            3
+        } else {
+            1
+        }
     }
 
     /// As reports and input files spell it: `global`, `storage0`.
@@ -38,7 +42,9 @@ impl Space {
 
     /// Buffers and images may be bound to the same memory.
     pub fn may_alias(self, other: Space) -> bool {
-        !self.is_read_only() && !other.is_read_only() && (self == Space::Local) == (other == Space::Local)
+        !self.is_read_only()
+            && !other.is_read_only()
+            && (self == Space::Local) == (other == Space::Local)
     }
 }
 
@@ -74,7 +80,11 @@ impl Access {
     /// A store is one word, but up to four to global memory and exactly four to an image.
     pub fn write(space: Space, width: Width) -> Self {
         let access = Access::read(space, width);
-        if space == Space::Global { Access { unit: 4, ..access } } else { access }
+        if space == Space::Global {
+            Access { unit: 4, ..access }
+        } else {
+            access
+        }
     }
 }
 
@@ -109,14 +119,27 @@ pub enum Atomic {
 
 impl Atomic {
     pub fn operands(self) -> usize {
-        if matches!(self, Atomic::CompareExchange | Atomic::FCompareExchange | Atomic::MaskedOr) { 2 } else { 1 }
+        if matches!(
+            self,
+            Atomic::CompareExchange | Atomic::FCompareExchange | Atomic::MaskedOr
+        ) {
+            2
+        } else {
+            1
+        }
     }
 
     /// The value that replaces `old`, for one of 32 or 64 bits. What lies above those is arbitrary.
     pub fn update(self, old: u64, operands: &[u64], bits: u32) -> u64 {
         let a = operands[0];
         let signed = |value: u64| (value << (64 - bits)) as i64;
-        let float = |value: u64| if bits == 32 { f32::from_bits(value as u32).into() } else { f64::from_bits(value) };
+        let float = |value: u64| {
+            if bits == 32 {
+                f32::from_bits(value as u32).into()
+            } else {
+                f64::from_bits(value)
+            }
+        };
         let keep_if = |keeps: bool, new: u64| if keeps { old } else { new };
         match self {
             Atomic::Add => old.wrapping_add(a),
@@ -270,20 +293,30 @@ pub fn swizzled_lane(pattern: u16, lane: usize) -> usize {
 impl Action {
     pub fn access(self) -> Option<Access> {
         match self {
-            Action::Load(access) | Action::Store(access) | Action::Atomic(access, _) => Some(access),
+            Action::Load(access) | Action::Store(access) | Action::Atomic(access, _) => {
+                Some(access)
+            }
             _ => None,
         }
     }
 
     pub fn transfer(self) -> Option<Transfer> {
-        if let Action::Transfer(transfer) = self { Some(transfer) } else { None }
+        if let Action::Transfer(transfer) = self {
+            Some(transfer)
+        } else {
+            None
+        }
     }
 
     /// It changes nothing, so it can go when no result is used.
     pub fn only_reads(self) -> bool {
         matches!(
             self,
-            Action::Load(_) | Action::Texture(_) | Action::BufferSize(_) | Action::FirstLane | Action::Swizzle(_)
+            Action::Load(_)
+                | Action::Texture(_)
+                | Action::BufferSize(_)
+                | Action::FirstLane
+                | Action::Swizzle(_)
         ) || self.transfer().is_some_and(Transfer::only_reads)
     }
 
@@ -292,7 +325,12 @@ impl Action {
         match self {
             Action::Transfer(transfer) => transfer.is_pure(),
             Action::FirstLane | Action::Swizzle(_) => false,
-            _ => self.only_reads() && self.access().is_none_or(|access| access.space.is_read_only()),
+            _ => {
+                self.only_reads()
+                    && self
+                        .access()
+                        .is_none_or(|access| access.space.is_read_only())
+            }
         }
     }
 
@@ -305,7 +343,9 @@ impl Action {
     /// A killed pixel, or one that only fills a quad, must not do it.
     pub fn is_visible(self) -> bool {
         match self {
-            Action::Transfer(transfer) => !transfer.only_reads() && transfer.route != Route::Scratch,
+            Action::Transfer(transfer) => {
+                !transfer.only_reads() && transfer.route != Route::Scratch
+            }
             _ => !self.only_reads() && self != Action::Kill && !self.is_fence(),
         }
     }
@@ -336,15 +376,20 @@ impl Action {
         match (self, other) {
             (Action::Export { .. }, Action::Export { .. }) => self == other,
             (Action::Stream { .. }, Action::Stream { .. }) => true,
-            (Action::Send(a), Action::Send(b)) => a.kind() == b.kind() && (a.target == b.target || a.done || b.done),
+            (Action::Send(a), Action::Send(b)) => {
+                a.kind() == b.kind() && (a.target == b.target || a.done || b.done)
+            }
             (Action::Return { .. } | Action::Message(_), _) => !other.is_pure(),
-            (Action::Kill, _) => (!other.only_reads() || other == Action::FirstLane) && other != Action::Kill,
+            (Action::Kill, _) => {
+                (!other.only_reads() || other == Action::FirstLane) && other != Action::Kill
+            }
             _ if orders(self) => {
-                orders(other) || (other.access().is_some() || other.transfer().is_some()) && !other.is_pure()
+                orders(other)
+                    || (other.access().is_some() || other.transfer().is_some()) && !other.is_pure()
             }
-            (Action::Store(access) | Action::Atomic(access, _), _) => {
-                other.access().is_some_and(|second| access.space.may_alias(second.space))
-            }
+            (Action::Store(access) | Action::Atomic(access, _), _) => other
+                .access()
+                .is_some_and(|second| access.space.may_alias(second.space)),
             (Action::Transfer(a), Action::Transfer(b)) => !a.only_reads() && a.may_alias(b),
             _ => false,
         }

@@ -14,7 +14,10 @@ pub fn load(path: impl AsRef<Path>) -> Result<Vec<u8>> {
 pub fn load_from(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(Error::other(format!("it is larger than the limit of {} MiB for a file", MAX_FILE_BYTES >> 20)));
+        return Err(Error::other(format!(
+            "it is larger than the limit of {} MiB for a file",
+            MAX_FILE_BYTES >> 20
+        )));
     }
     Ok(bytes)
 }
@@ -23,7 +26,11 @@ pub fn load_from(reader: impl Read) -> Result<Vec<u8>> {
 /// ends in a line feed.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    }
 }
 
 pub fn load_text(path: impl AsRef<Path>) -> Result<String> {

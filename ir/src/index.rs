@@ -54,7 +54,9 @@ impl<I: Index, T> IndexVec<I, T> {
         I::new(self.0.len())
     }
 
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone + use<I, T> {
+    pub fn ids(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone + use<I, T> {
         (0..self.0.len()).map(I::new)
     }
 

@@ -48,7 +48,11 @@ impl Loader {
     }
 
     pub fn convention(self) -> Convention {
-        if self == Loader::Gx2 { Convention::Gx2 } else { Convention::Mesa }
+        if self == Loader::Gx2 {
+            Convention::Gx2
+        } else {
+            Convention::Mesa
+        }
     }
 }
 
@@ -265,10 +269,17 @@ impl Interface {
     pub fn initialise(&mut self, initialisers: &BTreeMap<String, Vec<u32>>) {
         for block in &mut self.uniform_blocks {
             for (name, offsets) in &block.loose_uniforms {
-                let Some(value) = initialisers.get(name) else { continue };
-                let words = block.initial.get_or_insert_with(|| vec![0; block.bytes as usize / 4]);
+                let Some(value) = initialisers.get(name) else {
+                    continue;
+                };
+                let words = block
+                    .initial
+                    .get_or_insert_with(|| vec![0; block.bytes as usize / 4]);
                 for (&offset, &word) in offsets.iter().zip(value) {
-                    words.get_mut(offset as usize / 4).into_iter().for_each(|place| *place = word);
+                    words
+                        .get_mut(offset as usize / 4)
+                        .into_iter()
+                        .for_each(|place| *place = word);
                 }
             }
         }
@@ -277,18 +288,28 @@ impl Interface {
     /// Gives each input of this pixel shader the location of the vertex output that feeds it. Variables match by name
     /// where either location is automatic, and otherwise by location.
     pub fn link_to(&mut self, vertex: &Interface) -> Result<(), ReadError> {
-        for input in self.inputs.iter_mut().filter(|input| input.built_in.is_none()) {
+        for input in self
+            .inputs
+            .iter_mut()
+            .filter(|input| input.built_in.is_none())
+        {
             let feeds = |output: &&Varying| match input.automatic || output.automatic {
                 true => (&output.name, output.part) == (&input.name, input.part),
                 false => output.location == input.location && output.channels & input.channels != 0,
             };
             let name = &input.name;
             let Some(output) = vertex.outputs.iter().find(feeds) else {
-                return Err(ReadError::new(format!("the vertex shader does not write the input `{name}`")));
+                return Err(ReadError::new(format!(
+                    "the vertex shader does not write the input `{name}`"
+                )));
             };
-            if output.data_type.scalar != input.data_type.scalar || input.channels & !output.channels != 0 {
+            if output.data_type.scalar != input.data_type.scalar
+                || input.channels & !output.channels != 0
+            {
                 let (read, written) = (input.data_type, output.data_type);
-                return Err(ReadError::new(format!("`{name}` is read as {read} but written as {written}")));
+                return Err(ReadError::new(format!(
+                    "`{name}` is read as {read} but written as {written}"
+                )));
             }
             input.location = output.location;
         }

@@ -22,10 +22,19 @@ pub fn interpret_with(
     adjust: impl Fn(Term, &[u32], u32) -> u32,
 ) -> Result<(), StepLimit> {
     world.prepare(function);
-    let lane =
-        Lane { vars: IndexVec::filled(0, function.vars), values: IndexVec::filled(None, function.terms.nodes().len()) };
+    let lane = Lane {
+        vars: IndexVec::filled(0, function.vars),
+        values: IndexVec::filled(None, function.terms.nodes().len()),
+    };
     let active: Vec<usize> = (0..world.lanes).collect();
-    Interpreter { function, lanes: vec![lane; world.lanes], world, adjust, steps: 0 }.block(&function.body, &active)
+    Interpreter {
+        function,
+        lanes: vec![lane; world.lanes],
+        world,
+        adjust,
+        steps: 0,
+    }
+    .block(&function.body, &active)
 }
 
 #[derive(Clone)]
@@ -46,7 +55,11 @@ struct Interpreter<'a, F> {
 impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
     fn step(&mut self) -> Result<(), StepLimit> {
         self.steps += 1;
-        if self.steps > STEP_LIMIT { Err(StepLimit) } else { Ok(()) }
+        if self.steps > STEP_LIMIT {
+            Err(StepLimit)
+        } else {
+            Ok(())
+        }
     }
 
     fn value(&mut self, lane: usize, root: Term) -> u32 {
@@ -65,7 +78,8 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
                 Op::Var(var) => vars[var],
                 Op::Undef => 0,
                 Op::Prim(prim, _) => {
-                    let args: SmallVec<[u32; 8]> = node.args.iter().filter_map(|&arg| values[arg]).collect();
+                    let args: SmallVec<[u32; 8]> =
+                        node.args.iter().filter_map(|&arg| values[arg]).collect();
                     (self.adjust)(term, &args, eval::eval(prim, &args))
                 }
             });
@@ -80,8 +94,9 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
             match stmt {
                 Stmt::Effect(effect) => self.effect(effect, active),
                 Stmt::If(branch) => {
-                    let (then, otherwise): (Vec<_>, Vec<_>) =
-                        active.iter().partition(|&&lane| self.value(lane, branch.condition) != 0);
+                    let (then, otherwise): (Vec<_>, Vec<_>) = active
+                        .iter()
+                        .partition(|&&lane| self.value(lane, branch.condition) != 0);
                     self.block(&branch.then, &then)?;
                     self.block(&branch.otherwise, &otherwise)?;
                 }
@@ -101,11 +116,21 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
                     _ => lane,
                 };
                 let is_defined = self.function.terms[arg].op != Op::Undef;
-                is_defined.then(|| if active.contains(&from) { self.value(from, arg) } else { 0 })
+                is_defined.then(|| {
+                    if active.contains(&from) {
+                        self.value(from, arg)
+                    } else {
+                        0
+                    }
+                })
             };
             let args: Vec<_> = effect.args.iter().enumerate().map(operand).collect();
             let results = self.world.perform(lane, effect.action, &args);
-            effect.results.iter().zip(results).for_each(|(&var, word)| self.lanes[lane].vars[var] = word);
+            effect
+                .results
+                .iter()
+                .zip(results)
+                .for_each(|(&var, word)| self.lanes[lane].vars[var] = word);
         }
     }
 
@@ -114,10 +139,17 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
         while !active.is_empty() {
             self.step()?;
             for &lane in &active {
-                let words: Vec<u32> =
-                    cycle.carried.iter().map(|c| self.value(lane, if is_first { c.first } else { c.next })).collect();
+                let words: Vec<u32> = cycle
+                    .carried
+                    .iter()
+                    .map(|c| self.value(lane, if is_first { c.first } else { c.next }))
+                    .collect();
                 let Lane { vars, values } = &mut self.lanes[lane];
-                cycle.carried.iter().zip(words).for_each(|(carried, word)| vars[carried.var] = word);
+                cycle
+                    .carried
+                    .iter()
+                    .zip(words)
+                    .for_each(|(carried, word)| vars[carried.var] = word);
                 values.fill(None);
             }
             is_first = false;

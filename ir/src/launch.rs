@@ -20,9 +20,17 @@ pub enum Symbol {
 impl Symbol {
     /// Its value in the made-up world.
     pub fn value(self) -> u32 {
-        let address =
-            if matches!(self, Symbol::TableLow | Symbol::TableHigh) { TABLE_ADDRESS } else { SCRATCH_ADDRESS };
-        (address >> if matches!(self, Symbol::TableLow | Symbol::ScratchLow) { 0 } else { 32 }) as u32
+        let address = if matches!(self, Symbol::TableLow | Symbol::TableHigh) {
+            TABLE_ADDRESS
+        } else {
+            SCRATCH_ADDRESS
+        };
+        (address
+            >> if matches!(self, Symbol::TableLow | Symbol::ScratchLow) {
+                0
+            } else {
+                32
+            }) as u32
     }
 }
 

@@ -32,14 +32,20 @@ pub struct Holes {
 impl Holes {
     /// A closed set of holes.
     pub fn named(names: impl IntoIterator<Item = String>) -> Holes {
-        Holes { names: names.into_iter().collect(), closed: true }
+        Holes {
+            names: names.into_iter().collect(),
+            closed: true,
+        }
     }
 
     fn hole(&mut self, name: &str) -> Option<Hole> {
         if !self.closed && !self.names.iter().any(|known| known == name) {
             self.names.push(name.into());
         }
-        self.names.iter().position(|known| known == name).map(crate::Index::new)
+        self.names
+            .iter()
+            .position(|known| known == name)
+            .map(crate::Index::new)
     }
 }
 
@@ -48,7 +54,10 @@ pub fn parse_word(text: &str) -> Option<u32> {
     match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
         None if text.contains('.') => text.parse::<f32>().ok().map(f32::to_bits),
-        None => text.parse::<u32>().ok().or_else(|| text.parse::<i32>().ok().map(i32::cast_unsigned)),
+        None => text
+            .parse::<u32>()
+            .ok()
+            .or_else(|| text.parse::<i32>().ok().map(i32::cast_unsigned)),
     }
 }
 
@@ -56,31 +65,45 @@ impl Pattern {
     pub fn parse(sexp: &Sexp, holes: &mut Holes) -> Result<Pattern, SyntaxError> {
         let mut errors = Vec::new();
         let expr = Expr::parse(sexp, holes, &mut errors);
-        errors.into_iter().next().map_or_else(|| expr.primitive(), Err)
+        errors
+            .into_iter()
+            .next()
+            .map_or_else(|| expr.primitive(), Err)
     }
 
     /// Reads a hole or a number.
     pub(crate) fn leaf(sexp: &Sexp, holes: &mut Holes) -> Result<Pattern, SyntaxError> {
         let atom = sexp.atom()?;
         if !atom.starts_with(['?', '#']) {
-            let word = parse_word(atom).ok_or_else(|| sexp.error(format!("`{atom}` is not a 32-bit number")));
+            let word = parse_word(atom)
+                .ok_or_else(|| sexp.error(format!("`{atom}` is not a 32-bit number")));
             return word.map(Pattern::Const);
         }
         let unbound = |names: &[String]| {
             // Any one-letter name is near any other, so only its sigil can be offered.
-            let near = names.iter().filter(|name| atom.len() > 2 || name.get(1..) == atom.get(1..));
+            let near = names
+                .iter()
+                .filter(|name| atom.len() > 2 || name.get(1..) == atom.get(1..));
             sexp.error(format!("`{atom}` is not bound{}", suggestion(atom, near)))
         };
         let hole = holes.hole(atom).ok_or_else(|| unbound(&holes.names))?;
-        Ok(if atom.starts_with('?') { Pattern::Any(hole) } else { Pattern::AnyConst(hole) })
+        Ok(if atom.starts_with('?') {
+            Pattern::Any(hole)
+        } else {
+            Pattern::AnyConst(hole)
+        })
     }
 
     /// The same term with others in place of its holes.
     pub fn filled(&self, holes: &[Pattern]) -> Pattern {
         match self {
-            Pattern::Any(hole) | Pattern::AnyConst(hole) => holes[crate::Index::index(*hole)].clone(),
+            Pattern::Any(hole) | Pattern::AnyConst(hole) => {
+                holes[crate::Index::index(*hole)].clone()
+            }
             Pattern::Const(bits) => Pattern::Const(*bits),
-            Pattern::Apply(prim, args) => Pattern::Apply(*prim, args.iter().map(|arg| arg.filled(holes)).collect()),
+            Pattern::Apply(prim, args) => {
+                Pattern::Apply(*prim, args.iter().map(|arg| arg.filled(holes)).collect())
+            }
         }
     }
 
@@ -90,7 +113,8 @@ impl Pattern {
             Pattern::Any(hole) | Pattern::AnyConst(hole) => holes[crate::Index::index(*hole)],
             Pattern::Const(bits) => domain.constant(*bits),
             Pattern::Apply(prim, args) => {
-                let args: SmallVec<[D::Value; 4]> = args.iter().map(|arg| arg.evaluate(domain, holes)).collect();
+                let args: SmallVec<[D::Value; 4]> =
+                    args.iter().map(|arg| arg.evaluate(domain, holes)).collect();
                 domain.apply(*prim, &args)
             }
         }
@@ -102,9 +126,10 @@ impl Pattern {
             Pattern::Any(hole) => Pattern::Any(holes(*hole)),
             Pattern::AnyConst(hole) => Pattern::AnyConst(holes(*hole)),
             Pattern::Const(bits) => Pattern::Const(*bits),
-            Pattern::Apply(prim, args) => {
-                Pattern::Apply(prims(*prim), args.iter().map(|arg| arg.renamed(prims, holes)).collect())
-            }
+            Pattern::Apply(prim, args) => Pattern::Apply(
+                prims(*prim),
+                args.iter().map(|arg| arg.renamed(prims, holes)).collect(),
+            ),
         }
     }
 
@@ -130,7 +155,11 @@ impl Pattern {
 
     /// How many operations it has.
     pub fn size(&self) -> usize {
-        if let Pattern::Apply(_, args) = self { 1 + args.iter().map(Pattern::size).sum::<usize>() } else { 0 }
+        if let Pattern::Apply(_, args) = self {
+            1 + args.iter().map(Pattern::size).sum::<usize>()
+        } else {
+            0
+        }
     }
 
     /// How many operations deep it is.
@@ -149,7 +178,9 @@ impl fmt::Display for Pattern {
             Pattern::Any(hole) => write!(f, "?{}", letter(hole)),
             Pattern::AnyConst(hole) => write!(f, "#{}", letter(hole)),
             Pattern::Const(bits) => write!(f, "{bits:#x}"),
-            Pattern::Apply(prim, args) => write!(f, "({} {})", prim.name(), itertools::join(args, " ")),
+            Pattern::Apply(prim, args) => {
+                write!(f, "({} {})", prim.name(), itertools::join(args, " "))
+            }
         }
     }
 }

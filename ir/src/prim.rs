@@ -31,7 +31,10 @@ impl Permits {
     /// LLVM's `fast`, which is also the freedom that GLSL gives.
     pub const FAST: Self = Self::all().difference(Self::APPROX).difference(Self::DOT);
     /// The permissions that let a result round differently.
-    pub const ROUNDING: Self = Self::ARCP.union(Self::CONTRACT).union(Self::AFN).union(Self::REASSOC);
+    pub const ROUNDING: Self = Self::ARCP
+        .union(Self::CONTRACT)
+        .union(Self::AFN)
+        .union(Self::REASSOC);
 
     /// Reads a flag's name, as a rule spells it.
     pub fn from_word(word: &str) -> Option<Self> {
@@ -45,7 +48,10 @@ impl Permits {
 
 impl fmt::Display for Permits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let names: Vec<_> = self.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        let names: Vec<_> = self
+            .iter_names()
+            .map(|(name, _)| name.to_ascii_lowercase())
+            .collect();
         f.write_str(&names.join(" "))
     }
 }
@@ -345,12 +351,18 @@ const TWINS: [(Prim, Prim); 18] = {
 impl Prim {
     /// Its twin that keeps denormals; itself if it has none.
     pub fn gradual(self) -> Prim {
-        TWINS.iter().find(|twins| twins.0 == self).map_or(self, |twins| twins.1)
+        TWINS
+            .iter()
+            .find(|twins| twins.0 == self)
+            .map_or(self, |twins| twins.1)
     }
 
     /// The operation whose gradual twin it is; itself if it is none's.
     pub fn flushing(self) -> Prim {
-        TWINS.iter().find(|twins| twins.1 == self).map_or(self, |twins| twins.0)
+        TWINS
+            .iter()
+            .find(|twins| twins.1 == self)
+            .map_or(self, |twins| twins.0)
     }
 
     /// It reads denormals as they are.
@@ -412,14 +424,20 @@ impl Prim {
     pub fn compares(self) -> bool {
         use Prim::*;
         self.tests_opaquely()
-            || matches!(self, Eq | Ne | UGt | UGe | SGt | SGe | Carries | IsCanonical | IsNumber | Fits)
+            || matches!(
+                self,
+                Eq | Ne | UGt | UGe | SGt | SGe | Carries | IsCanonical | IsNumber | Fits
+            )
             || matches!(self, FEq | FNe | FGt | FGe | GEq | GNe | GGt | GGe)
     }
 
     /// The result is a mask, and no more is known of it.
     pub fn tests_opaquely(self) -> bool {
         use Prim::*;
-        matches!(self, Class | DivScaleFlag | DDivScaleFlag | DEq | DGt | DGe | DClass)
+        matches!(
+            self,
+            Class | DivScaleFlag | DDivScaleFlag | DEq | DGt | DGe | DClass
+        )
     }
 
     /// The permissions that a node of this operation carries where the source gives `permits`.

@@ -150,7 +150,12 @@ impl Stmt {
         match self {
             Stmt::Effect(effect) => effect.args.clone(),
             Stmt::If(branch) => vec![branch.condition],
-            Stmt::Loop(cycle) => cycle.carried.iter().flat_map(|c| [c.first, c.next]).chain([cycle.exit]).collect(),
+            Stmt::Loop(cycle) => cycle
+                .carried
+                .iter()
+                .flat_map(|c| [c.first, c.next])
+                .chain([cycle.exit])
+                .collect(),
         }
     }
 }
@@ -160,7 +165,10 @@ pub fn statements(block: &Block) -> Vec<&Stmt> {
     fn collect<'a>(block: &'a Block, found: &mut Vec<&'a Stmt>) {
         for stmt in block {
             found.push(stmt);
-            stmt.blocks().into_iter().flatten().for_each(|inner| collect(inner, found));
+            stmt.blocks()
+                .into_iter()
+                .flatten()
+                .for_each(|inner| collect(inner, found));
         }
     }
     let mut found = Vec::new();
@@ -175,10 +183,12 @@ impl Function {
     }
 
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
-        statements(&self.body).into_iter().filter_map(|stmt| match stmt {
-            Stmt::Effect(effect) => Some(effect),
-            _ => None,
-        })
+        statements(&self.body)
+            .into_iter()
+            .filter_map(|stmt| match stmt {
+                Stmt::Effect(effect) => Some(effect),
+                _ => None,
+            })
     }
 }
 
@@ -194,18 +204,24 @@ impl Function {
 
     /// The variables that its statements define.
     pub fn defined_vars(&self) -> impl Iterator<Item = Var> {
-        statements(&self.body).into_iter().flat_map(|stmt| match stmt {
-            Stmt::Effect(effect) => effect.results.clone(),
-            Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
-            Stmt::If(_) => Vec::new(),
-        })
+        statements(&self.body)
+            .into_iter()
+            .flat_map(|stmt| match stmt {
+                Stmt::Effect(effect) => effect.results.clone(),
+                Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
+                Stmt::If(_) => Vec::new(),
+            })
     }
 
     /// A copy in which each branch whose condition `value_of` knows has given way to the arm that runs.
     pub fn decided(&self, value_of: impl Fn(Term) -> Option<u32>) -> Function {
         fn decide(block: Block, value_of: &impl Fn(Term) -> Option<u32>) -> Block {
             let one = |stmt| match stmt {
-                Stmt::If(If { condition, then, otherwise }) => match value_of(condition) {
+                Stmt::If(If {
+                    condition,
+                    then,
+                    otherwise,
+                }) => match value_of(condition) {
                     Some(mask) => decide(if mask == 0 { otherwise } else { then }, value_of),
                     None => vec![Stmt::If(If {
                         condition,
@@ -222,6 +238,9 @@ impl Function {
             };
             block.into_iter().flat_map(one).collect()
         }
-        Function { body: decide(self.body.clone(), &value_of), ..self.clone() }
+        Function {
+            body: decide(self.body.clone(), &value_of),
+            ..self.clone()
+        }
     }
 }

@@ -10,10 +10,18 @@ pub fn prune(function: Function) -> Function {
 /// Also gives each term that stays the operation that `op_of` names.
 pub fn prune_with(mut function: Function, op_of: impl Fn(Term, &Node) -> Op) -> Function {
     let live = live_terms(&function);
-    let mut pruner = Pruner { live_vars: IndexVec::filled(false, function.vars), renamed: IndexVec::default() };
+    let mut pruner = Pruner {
+        live_vars: IndexVec::filled(false, function.vars),
+        renamed: IndexVec::default(),
+    };
     let mut terms = Terms::default();
     for (term, node) in function.terms.nodes().entries() {
-        let args = || node.args.iter().map(|&arg| pruner.rename(arg)).collect::<Vec<_>>();
+        let args = || {
+            node.args
+                .iter()
+                .map(|&arg| pruner.rename(arg))
+                .collect::<Vec<_>>()
+        };
         let copy = live[term].then(|| terms.add(op_of(term, node), &args()));
         pruner.renamed.push(copy);
         if let Op::Var(var) = node.op {
@@ -21,7 +29,9 @@ pub fn prune_with(mut function: Function, op_of: impl Fn(Term, &Node) -> Op) -> 
         }
     }
     let kept = function.terms.nodes().ids().filter(|&term| live[term]);
-    function.origins.terms = kept.map(|term| function.origins.of_term(term).cloned()).collect();
+    function.origins.terms = kept
+        .map(|term| function.origins.of_term(term).cloned())
+        .collect();
     pruner.sweep(&mut function.body);
     function.liberties.retain_mut(|(_, term)| {
         let Some(old) = *term else { return true };
@@ -48,21 +58,35 @@ fn live_terms(function: &Function) -> IndexVec<Term, bool> {
     live
 }
 
-fn gather(block: &Block, guards: &mut Vec<Term>, needs: &mut IndexVec<Var, Vec<Term>>, roots: &mut Vec<Term>) {
+fn gather(
+    block: &Block,
+    guards: &mut Vec<Term>,
+    needs: &mut IndexVec<Var, Vec<Term>>,
+    roots: &mut Vec<Term>,
+) {
     for stmt in block {
         let depth = guards.len();
         match stmt {
             Stmt::Effect(effect) if effect.is_removable() => {
-                effect.results.iter().for_each(|&var| needs[var] = [&effect.args[..], guards].concat());
+                effect
+                    .results
+                    .iter()
+                    .for_each(|&var| needs[var] = [&effect.args[..], guards].concat());
             }
             Stmt::Effect(effect) => roots.extend(effect.args.iter().chain(&*guards)),
             Stmt::If(branch) => guards.push(branch.condition),
             Stmt::Loop(cycle) => {
                 roots.extend(guards.iter().chain([&cycle.exit]));
-                cycle.carried.iter().for_each(|carried| needs[carried.var] = vec![carried.first, carried.next]);
+                cycle
+                    .carried
+                    .iter()
+                    .for_each(|carried| needs[carried.var] = vec![carried.first, carried.next]);
             }
         }
-        stmt.blocks().into_iter().flatten().for_each(|inner| gather(inner, guards, needs, roots));
+        stmt.blocks()
+            .into_iter()
+            .flatten()
+            .for_each(|inner| gather(inner, guards, needs, roots));
         guards.truncate(depth);
     }
 }
@@ -81,16 +105,25 @@ impl Pruner {
         for mut stmt in std::mem::take(block) {
             match &mut stmt {
                 Stmt::Effect(effect) => {
-                    if effect.is_removable() && !effect.results.iter().any(|&var| self.live_vars[var]) {
+                    if effect.is_removable()
+                        && !effect.results.iter().any(|&var| self.live_vars[var])
+                    {
                         continue;
                     }
-                    effect.args.iter_mut().for_each(|arg| *arg = self.rename(*arg));
+                    effect
+                        .args
+                        .iter_mut()
+                        .for_each(|arg| *arg = self.rename(*arg));
                 }
                 Stmt::If(branch) => {
                     self.sweep(&mut branch.then);
                     self.sweep(&mut branch.otherwise);
                     let Some(condition) = self.renamed[branch.condition] else {
-                        debug_assert!(statements(&branch.then).iter().all(|stmt| matches!(stmt, Stmt::If(_))));
+                        debug_assert!(
+                            statements(&branch.then)
+                                .iter()
+                                .all(|stmt| matches!(stmt, Stmt::If(_)))
+                        );
                         continue;
                     };
                     branch.condition = condition;
@@ -101,7 +134,8 @@ impl Pruner {
                     cycle.exit = self.rename(cycle.exit);
                     cycle.carried.retain(|carried| self.live_vars[carried.var]);
                     for carried in &mut cycle.carried {
-                        (carried.first, carried.next) = (self.rename(carried.first), self.rename(carried.next));
+                        (carried.first, carried.next) =
+                            (self.rename(carried.first), self.rename(carried.next));
                     }
                 }
             }

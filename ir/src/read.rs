@@ -107,12 +107,19 @@ pub struct Lines(Vec<usize>);
 
 impl Lines {
     pub fn of(text: &str) -> Lines {
-        Lines([0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect())
+        Lines(
+            [0].into_iter()
+                .chain(text.match_indices('\n').map(|(end, _)| end + 1))
+                .collect(),
+        )
     }
 
     pub fn place(&self, offset: usize) -> Place {
         let line = self.0.partition_point(|&start| start <= offset);
-        Place { line: line as u32, column: (offset - self.0[line - 1] + 1) as u32 }
+        Place {
+            line: line as u32,
+            column: (offset - self.0[line - 1] + 1) as u32,
+        }
     }
 }
 
@@ -128,11 +135,18 @@ pub struct ReadError {
 
 impl ReadError {
     pub fn new(message: impl Into<String>) -> Self {
-        ReadError { message: message.into(), file: None, place: None }
+        ReadError {
+            message: message.into(),
+            file: None,
+            place: None,
+        }
     }
 
     /// Gives the error a place, unless it has one.
     pub fn at(self, place: Place) -> Self {
-        ReadError { place: self.place.or(Some(place)), ..self }
+        ReadError {
+            place: self.place.or(Some(place)),
+            ..self
+        }
     }
 }

@@ -71,7 +71,10 @@ impl Input {
 
     /// It is the same in every lane.
     pub fn is_uniform(self) -> bool {
-        matches!(self.storage().0, Input::Uniform { .. } | Input::Scalar(_) | Input::Symbol(_) | Input::Arbitrary)
+        matches!(
+            self.storage().0,
+            Input::Uniform { .. } | Input::Scalar(_) | Input::Symbol(_) | Input::Arbitrary
+        )
     }
 }
 
@@ -81,7 +84,9 @@ impl fmt::Display for Input {
         match *self {
             Input::Register { index, channel } => write!(f, "R{index}.{}", name(channel.into())),
             Input::Uniform { buffer, word } => write!(f, "CB{buffer}[{}].{}", word / 4, name(word)),
-            Input::Attribute { index, channel } => write!(f, "Param{index}.{}", name(channel.into())),
+            Input::Attribute { index, channel } => {
+                write!(f, "Param{index}.{}", name(channel.into()))
+            }
             Input::Arbitrary => f.write_str("poison"),
             Input::Lane => f.write_str("lane"),
             Input::Wave => f.write_str("wave"),
@@ -119,7 +124,10 @@ pub struct Terms {
 
 impl Terms {
     pub fn add(&mut self, op: Op, args: &[Term]) -> Term {
-        let entry = self.known.entry(Node { op, args: args.into() });
+        let entry = self.known.entry(Node {
+            op,
+            args: args.into(),
+        });
         *entry.or_insert_with_key(|node| self.nodes.add(node.clone()))
     }
 
@@ -147,7 +155,11 @@ impl Terms {
             Op::Undef => "undef".into(),
             Op::Prim(..) if depth == 0 => "..".into(),
             Op::Prim(prim, _) => {
-                let args: Vec<_> = self[term].args.iter().map(|&arg| self.show(arg, depth - 1)).collect();
+                let args: Vec<_> = self[term]
+                    .args
+                    .iter()
+                    .map(|&arg| self.show(arg, depth - 1))
+                    .collect();
                 format!("({} {})", prim.name(), args.join(" "))
             }
         }

@@ -103,12 +103,19 @@ bitflags::bitflags! {
 impl Image {
     /// The words of the descriptor and the sampler.
     pub fn descriptor_words(self) -> usize {
-        if matches!(self.query, Query::Texel | Query::Size) { 8 } else { 12 }
+        if matches!(self.query, Query::Texel | Query::Size) {
+            8
+        } else {
+            12
+        }
     }
 
     /// It takes its level of detail from the other pixels of the quad.
     pub fn needs_quads(self) -> bool {
-        self.descriptor_words() == 12 && !self.extras.intersects(Extras::LEVEL | Extras::LEVEL_ZERO | Extras::GRADIENT)
+        self.descriptor_words() == 12
+            && !self
+                .extras
+                .intersects(Extras::LEVEL | Extras::LEVEL_ZERO | Extras::GRADIENT)
     }
 }
 
@@ -127,7 +134,11 @@ impl Route {
 
 impl Transfer {
     pub fn new(route: Route, operation: Operation) -> Transfer {
-        Transfer { route, operation, hints: Hints::empty() }
+        Transfer {
+            route,
+            operation,
+            hints: Hints::empty(),
+        }
     }
 
     pub fn only_reads(self) -> bool {
@@ -137,7 +148,8 @@ impl Transfer {
     /// It reads what no effect changes. A sampled image cannot be written by the program that samples it.
     pub fn is_pure(self) -> bool {
         let is_texture = matches!(self.route, Route::Image(image) if image.query != Query::Texel);
-        self.only_reads() && (self.hints.contains(Hints::INVARIANT) || self.route == Route::Uniform || is_texture)
+        self.only_reads()
+            && (self.hints.contains(Hints::INVARIANT) || self.route == Route::Uniform || is_texture)
     }
 
     /// The hardware checks the range of the address register before it adds the instruction's offset, so a negative
@@ -166,7 +178,12 @@ pub struct Send {
 
 impl Send {
     /// What a pixel shader exports when it has nothing to write.
-    pub const NULL: Send = Send { target: 9, compressed: false, done: true, valid_mask: true };
+    pub const NULL: Send = Send {
+        target: 9,
+        compressed: false,
+        done: true,
+        valid_mask: true,
+    };
 
     /// 0 for a pixel's targets, 1 for positions and 2 for parameters.
     pub fn kind(self) -> usize {

@@ -10,11 +10,18 @@ use spirv_support::*;
 use std::path::Path;
 
 fn translate(source: &str) -> Result<Translation, ReadError> {
-    to_spirv(Path::new("a.frag"), &format!("#version 450\n{source}"), &GlslOptions::default())
+    to_spirv(
+        Path::new("a.frag"),
+        &format!("#version 450\n{source}"),
+        &GlslOptions::default(),
+    )
 }
 
 fn result(source: &str) -> Vec<f32> {
-    colour(&read("a.frag", &format!("out vec4 o; {source}"), &CYPRESS), &[])
+    colour(
+        &read("a.frag", &format!("out vec4 o; {source}"), &CYPRESS),
+        &[],
+    )
 }
 
 #[test]
@@ -22,7 +29,13 @@ fn precise_reaches_built_in_functions() {
     let has_permissions = |source: &str| {
         let shader = read("a.frag", &format!("uniform vec4 a; {source}"), &PITCAIRN);
         let is_loose = |op| matches!(op, Op::Prim(_, permits) if permits.intersects(Permits::FAST));
-        shader.function.terms.nodes().iter().any(|node| is_loose(node.op)) || !shader.function.liberties.is_empty()
+        shader
+            .function
+            .terms
+            .nodes()
+            .iter()
+            .any(|node| is_loose(node.op))
+            || !shader.function.liberties.is_empty()
     };
     for source in [
         "out float o; void main() { precise float x = fma(a.x, a.y, a.z); o = x; }",
@@ -35,12 +48,22 @@ fn precise_reaches_built_in_functions() {
         "out float o; struct S { precise float x; }; void main() { S s; s.x = length(a); o = s.x; }",
     ] {
         assert!(!has_permissions(source), "{source}");
-        assert!(has_permissions(&source.replace("precise o;", "").replace("precise", "")), "{source}");
+        assert!(
+            has_permissions(&source.replace("precise o;", "").replace("precise", "")),
+            "{source}"
+        );
     }
     let source = "uniform float a; out float o;
         void main() { precise float big = fma(a, 1.0, 8388608.0), whole = fma(big, 1.0, -8388608.0); o = whole; }";
     let shader = read("a.frag", source, &CYPRESS);
-    assert!(shader.function.terms.nodes().iter().any(|node| node.op == Op::Prim(Prim::Fma, Permits::empty())));
+    assert!(
+        shader
+            .function
+            .terms
+            .nodes()
+            .iter()
+            .any(|node| node.op == Op::Prim(Prim::Fma, Permits::empty()))
+    );
     assert_eq!(colour(&shader, &bits(&[4.25])), [4.0]);
 }
 
@@ -55,20 +78,39 @@ fn initialisers_are_laid_out_as_their_block() {
         wanted[word] = f32::to_bits(value);
     }
     (wanted[12], wanted[13]) = (1, -2i32 as u32);
-    assert_eq!(shader.interface.uniform_blocks[0].initial.as_ref(), Some(&wanted));
+    assert_eq!(
+        shader.interface.uniform_blocks[0].initial.as_ref(),
+        Some(&wanted)
+    );
     assert_eq!(colour(&shader, &wanted), [4.625]);
 
-    let plain = read("a.frag", "uniform float a; out float o; void main() { o = a; }", &CYPRESS);
+    let plain = read(
+        "a.frag",
+        "uniform float a; out float o; void main() { o = a; }",
+        &CYPRESS,
+    );
     assert_eq!(plain.interface.uniform_blocks[0].initial, None);
-    let varying = try_read("a.frag", "uniform float a, b = a; out float o; void main() { o = b; }", &CYPRESS);
-    assert!(varying.unwrap_err().message.contains("`b` is not a constant"));
+    let varying = try_read(
+        "a.frag",
+        "uniform float a, b = a; out float o; void main() { o = b; }",
+        &CYPRESS,
+    );
+    assert!(
+        varying
+            .unwrap_err()
+            .message
+            .contains("`b` is not a constant")
+    );
 }
 
 #[test]
 fn warnings_are_kept_with_their_lines() {
     let source = "uniform float a =\n1;\nlayout(location = 2) uniform float b;\nvoid main() {}";
     let warnings = translate(source).unwrap().warnings;
-    assert!(matches!(&warnings[..], [one] if one.message.contains("ignoring layout")), "{warnings:?}");
+    assert!(
+        matches!(&warnings[..], [one] if one.message.contains("ignoring layout")),
+        "{warnings:?}"
+    );
     assert_eq!(warnings[0].place.unwrap().line, 4);
 }
 
@@ -84,17 +126,33 @@ fn the_body_of_a_do_loop_is_a_scope() {
 #[test]
 fn a_converted_out_argument_keeps_its_place() {
     let give = "int at = 2; int give(inout int i, out int value) { value = 7; i = 0; return 1; }";
-    let main = |call: &str| format!("{give}\nvoid main() {{ vec4 v = vec4(0); int i = 0;\n{call}; o = v; }}");
+    let main = |call: &str| {
+        format!("{give}\nvoid main() {{ vec4 v = vec4(0); int i = 0;\n{call}; o = v; }}")
+    };
     assert_eq!(result(&main("give(at, v[at])")), [0.0, 0.0, 7.0, 0.0]);
-    assert_eq!(result(&main("v.x = give(i, v[at++]) + at")), [4.0, 0.0, 7.0, 0.0]);
-    let error = translate(&format!("out vec4 o; {}", main("give(at, v[at++])"))).err().unwrap();
-    assert!(error.message.contains("`at ++`") && error.place.unwrap().line == 4, "{error:?}");
+    assert_eq!(
+        result(&main("v.x = give(i, v[at++]) + at")),
+        [4.0, 0.0, 7.0, 0.0]
+    );
+    let error = translate(&format!("out vec4 o; {}", main("give(at, v[at++])")))
+        .err()
+        .unwrap();
+    assert!(
+        error.message.contains("`at ++`") && error.place.unwrap().line == 4,
+        "{error:?}"
+    );
 }
 
 #[test]
 fn macros_that_expand_too_far_are_refused() {
-    let doubling: String = (0..40).map(|n| format!("#define M{} M{n} + M{n}\n", n + 1)).collect();
-    let nested = format!("#define TWICE(x) x + \\\nx\nint a = {}1{};", "TWICE(".repeat(40), ")".repeat(40));
+    let doubling: String = (0..40)
+        .map(|n| format!("#define M{} M{n} + M{n}\n", n + 1))
+        .collect();
+    let nested = format!(
+        "#define TWICE(x) x + \\\nx\nint a = {}1{};",
+        "TWICE(".repeat(40),
+        ")".repeat(40)
+    );
     let pasted = "#define CAT(a, b) a##b\nint a = CAT(M, 40);";
     for (source, name, line) in [
         (format!("{doubling}int a = M40;"), "`M40`", 42),
@@ -103,11 +161,16 @@ fn macros_that_expand_too_far_are_refused() {
         (nested, "`TWICE`", 4),
     ] {
         let error = translate(&source).err().unwrap();
-        assert!(error.message.contains(name) && error.message.contains("limit"), "{error:?}");
+        assert!(
+            error.message.contains(name) && error.message.contains("limit"),
+            "{error:?}"
+        );
         assert_eq!(error.place.unwrap().line, line);
     }
     assert_eq!(
-        result(&format!("\n{doubling}#define M0 1\n#define o o\nvoid main() {{ o = vec4(M6); /* M40 */ }}"))[0],
+        result(&format!(
+            "\n{doubling}#define M0 1\n#define o o\nvoid main() {{ o = vec4(M6); /* M40 */ }}"
+        ))[0],
         64.0
     );
 }

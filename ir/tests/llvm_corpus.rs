@@ -7,18 +7,38 @@ use radsat_ir::world::{Fill, World};
 use std::path::{Path, PathBuf};
 
 /// The files of `legacy` that are meant for each family.
-const LEGACY_R600: [&str; 7] =
-    ["pv", "big_alu", "swizzle-export", "kcache-fold", "schedule-vs-if-nested-loop", "local-atomics", "llvm.r600.cube"];
-const LEGACY_SI: [&str; 4] = ["atomic_cmp_swap_local", "local-atomics", "sgpr-copy", "si-sgpr-spill"];
+const LEGACY_R600: [&str; 7] = [
+    "pv",
+    "big_alu",
+    "swizzle-export",
+    "kcache-fold",
+    "schedule-vs-if-nested-loop",
+    "local-atomics",
+    "llvm.r600.cube",
+];
+const LEGACY_SI: [&str; 4] = [
+    "atomic_cmp_swap_local",
+    "local-atomics",
+    "sgpr-copy",
+    "si-sgpr-spill",
+];
 
 /// What the reader is known to refuse for Southern Islands.
 const UNSUPPORTED: [&str; 3] = ["`tfe`", "llvm.amdgcn.ps.live", "llvm.amdgcn.icmp"];
 
 fn check(path: &Path, features: Features) -> Result<(), String> {
-    let options = ReadOptions { features, float: FloatMode::Source };
+    let options = ReadOptions {
+        features,
+        float: FloatMode::Source,
+    };
     let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
     let functions = read(&text, &options).map_err(|error| format!("{:?}: {error}", error.place))?;
-    assert_eq!(functions.len(), text.lines().filter(|line| line.starts_with("define")).count());
+    assert_eq!(
+        functions.len(),
+        text.lines()
+            .filter(|line| line.starts_with("define"))
+            .count()
+    );
     for function in functions {
         // Some of the loops end only for some inputs.
         let ends = |seed| interpret(&function, &mut World::new(seed, 2, Fill::Small)).is_ok();
@@ -37,10 +57,26 @@ fn failures(features: Features, folders: &[&str], legacy: &[&str]) -> Vec<String
         eprintln!("skipped: there is no corpus at {}", root.display());
         return Vec::new();
     }
-    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
-    let current = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("ll".as_ref()));
-    let paths = current.chain(legacy.iter().map(|name| root.join(format!("llvm/legacy/{name}.ll"))));
-    paths.filter_map(|path| Some(format!("{}: {}", path.display(), check(&path, features).err()?))).collect()
+    let entries = folders
+        .iter()
+        .flat_map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
+    let current = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some("ll".as_ref()));
+    let paths = current.chain(
+        legacy
+            .iter()
+            .map(|name| root.join(format!("llvm/legacy/{name}.ll"))),
+    );
+    paths
+        .filter_map(|path| {
+            Some(format!(
+                "{}: {}",
+                path.display(),
+                check(&path, features).err()?
+            ))
+        })
+        .collect()
 }
 
 #[test]
@@ -51,7 +87,12 @@ fn the_r600_corpus_reads_and_runs() {
 
 #[test]
 fn the_si_corpus_reads_and_runs() {
-    let folders = ["llvm/si", "llvm/si-func", "shaders/driver-ir", "shaders/driver-ir-parts"];
+    let folders = [
+        "llvm/si",
+        "llvm/si-func",
+        "shaders/driver-ir",
+        "shaders/driver-ir-parts",
+    ];
     let mut failures = failures(Features::SI, &folders, &LEGACY_SI);
     failures.retain(|failure| !UNSUPPORTED.iter().any(|cause| failure.contains(cause)));
     assert!(failures.is_empty(), "{}", failures.join("\n"));

@@ -14,8 +14,16 @@ use spirv_support::*;
 
 /// The operands of each effect.
 fn operands(function: &Function) -> Vec<String> {
-    let show = |args: &[_]| args.iter().map(|&arg| function.terms.show(arg, 3)).collect::<Vec<_>>().join(", ");
-    function.effects().map(|effect| show(&effect.args)).collect()
+    let show = |args: &[_]| {
+        args.iter()
+            .map(|&arg| function.terms.show(arg, 3))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    function
+        .effects()
+        .map(|effect| show(&effect.args))
+        .collect()
 }
 
 #[test]
@@ -27,7 +35,15 @@ fn a_vertex_shader_numbers_what_it_uses_densely() {
     let export = |kind, index| Action::Export { kind, index };
     let (position, parameter) = (ExportKind::Position, ExportKind::Parameter);
     let actions: Vec<_> = function.effects().map(|effect| effect.action).collect();
-    assert_eq!(actions, [export(position, 60), export(position, 61), export(parameter, 0), export(parameter, 1)]);
+    assert_eq!(
+        actions,
+        [
+            export(position, 60),
+            export(position, 61),
+            export(parameter, 0),
+            export(parameter, 1)
+        ]
+    );
     assert_eq!(
         operands(&function),
         [
@@ -43,10 +59,19 @@ fn a_vertex_shader_numbers_what_it_uses_densely() {
 #[test]
 fn the_wii_u_keeps_attribute_locations_and_counts_textures_from_zero() {
     let source = "layout(location = 3) in vec2 p; uniform sampler2D s; void main() { gl_Position = texture(s, p); }";
-    let options = ShaderOptions { loader: Loader::Gx2, ..ShaderOptions::default() };
+    let options = ShaderOptions {
+        loader: Loader::Gx2,
+        ..ShaderOptions::default()
+    };
     let shader = spirv::read(&module("a.vert", source), &RV770, &options).unwrap();
     assert_eq!(operands(&shader.function)[0], "R4.x, R4.y, undef, 0x0");
-    assert_eq!((shader.interface.inputs[0].register, shader.interface.samplers[0].resource), (Some(4), Some(0)));
+    assert_eq!(
+        (
+            shader.interface.inputs[0].register,
+            shader.interface.samplers[0].resource
+        ),
+        (Some(4), Some(0))
+    );
 }
 
 #[test]
@@ -57,40 +82,97 @@ fn pixel_inputs_are_interpolated_or_arrive_in_registers() {
         operands(&read("a.frag", source, &CYPRESS).function),
         ["(interpolate R0.x R0.y Param0.x), (interpolate R0.z R0.w Param1.x), Param2.y, R1.x"]
     );
-    assert_eq!(operands(&read("a.frag", source, &RV770).function), ["R0.x, R1.x, R2.y, R3.x"]);
-    let centroid =
-        "in float a; out float o; void main() { o = interpolateAtCentroid(a) + interpolateAtOffset(a, vec2(0.25)); }";
-    assert_eq!(read("a.frag", centroid, &CYPRESS).interface.barycentrics.len(), 2);
+    assert_eq!(
+        operands(&read("a.frag", source, &RV770).function),
+        ["R0.x, R1.x, R2.y, R3.x"]
+    );
+    let centroid = "in float a; out float o; void main() { o = interpolateAtCentroid(a) + interpolateAtOffset(a, vec2(0.25)); }";
+    assert_eq!(
+        read("a.frag", centroid, &CYPRESS)
+            .interface
+            .barycentrics
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn texture_operands_are_where_the_hardware_reads_them() {
     let sample = |level, compare| TextureOp::Sample { level, compare };
     let cases = [
-        ("1D", "texture(s, v.x, v.y)", sample(Level::Bias, false), "R0.x, 0x0, undef, R0.y"),
-        ("1DArray", "texture(s, v.xy)", sample(Level::Implicit, false), "R0.x, undef, (round_even R0.y), undef"),
-        ("2DShadow", "texture(s, v.xyz)", sample(Level::Implicit, true), "R0.x, R0.y, undef, R0.z"),
-        ("2DShadow", "textureLod(s, v.xyz, v.w)", sample(Level::Explicit, true), "R0.x, R0.y, R0.z, R0.w"),
-        ("2D", "textureProj(s, v)", sample(Level::Implicit, false), "(fdiv R0.x R0.w), (fdiv R0.y R0.w), undef, undef"),
-        ("2D", "texelFetch(s, floatBitsToInt(v.xy), 2)", TextureOp::Load, "R0.x, R0.y, undef, 0x2"),
+        (
+            "1D",
+            "texture(s, v.x, v.y)",
+            sample(Level::Bias, false),
+            "R0.x, 0x0, undef, R0.y",
+        ),
+        (
+            "1DArray",
+            "texture(s, v.xy)",
+            sample(Level::Implicit, false),
+            "R0.x, undef, (round_even R0.y), undef",
+        ),
+        (
+            "2DShadow",
+            "texture(s, v.xyz)",
+            sample(Level::Implicit, true),
+            "R0.x, R0.y, undef, R0.z",
+        ),
+        (
+            "2DShadow",
+            "textureLod(s, v.xyz, v.w)",
+            sample(Level::Explicit, true),
+            "R0.x, R0.y, R0.z, R0.w",
+        ),
+        (
+            "2D",
+            "textureProj(s, v)",
+            sample(Level::Implicit, false),
+            "(fdiv R0.x R0.w), (fdiv R0.y R0.w), undef, undef",
+        ),
+        (
+            "2D",
+            "texelFetch(s, floatBitsToInt(v.xy), 2)",
+            TextureOp::Load,
+            "R0.x, R0.y, undef, 0x2",
+        ),
     ];
     for (kind, call, op, wanted) in cases {
-        let source = format!("uniform sampler{kind} s; in vec4 v; out vec4 o; void main() {{ o = vec4({call}); }}");
+        let source = format!(
+            "uniform sampler{kind} s; in vec4 v; out vec4 o; void main() {{ o = vec4({call}); }}"
+        );
         let function = read("a.frag", &source, &RV770).function;
-        let Action::Texture(texture) = function.effects().next().unwrap().action else { panic!("{call}") };
-        assert_eq!((texture.op, texture.resource, texture.sampler, &*operands(&function)[0]), (op, 18, 0, wanted));
+        let Action::Texture(texture) = function.effects().next().unwrap().action else {
+            panic!("{call}")
+        };
+        assert_eq!(
+            (
+                texture.op,
+                texture.resource,
+                texture.sampler,
+                &*operands(&function)[0]
+            ),
+            (op, 18, 0, wanted)
+        );
     }
-    let gather =
-        "uniform sampler2D s; flat in vec2 v; out vec4 o; void main() { o = textureGatherOffset(s, v, ivec2(-1, 3)); }";
+    let gather = "uniform sampler2D s; flat in vec2 v; out vec4 o; void main() { o = textureGatherOffset(s, v, ivec2(-1, 3)); }";
     let function = read("a.frag", gather, &CYPRESS).function;
-    assert!(matches!(function.effects().next().unwrap().action, Action::Texture(t) if t.offsets == [-2, 6, 0]));
+    assert!(
+        matches!(function.effects().next().unwrap().action, Action::Texture(t) if t.offsets == [-2, 6, 0])
+    );
     assert_eq!(operands(&function)[1], "v1, v2, v0, v3");
 }
 
 #[test]
 fn a_refusal_names_its_cause_and_line() {
     let cases: [(&str, &str, &ReadOptions, &str, Option<u32>); 7] = [
-        ("a.comp", "void main() {}", &RV770, "rv770 has no compute shaders", None),
+        (
+            "a.comp",
+            "void main() {}",
+            &RV770,
+            "rv770 has no compute shaders",
+            None,
+        ),
         (
             "a.geom",
             "layout(points) in; layout(points, max_vertices = 1) out; void main() {}",
@@ -112,9 +194,27 @@ fn a_refusal_names_its_cause_and_line() {
             "gather",
             Some(3),
         ),
-        ("a.frag", "buffer B { float x; }; void main() {\n\nx = 1; }", &RV770, "storage buffers", Some(4)),
-        ("a.comp", "shared int a[9000]; void main() { a[0] = 1; }", &CYPRESS, "32768 bytes of shared", Some(2)),
-        ("a.frag", "out float o; void main() { float a[99999]; o = a[0]; }", &CYPRESS, "words in one value", Some(2)),
+        (
+            "a.frag",
+            "buffer B { float x; }; void main() {\n\nx = 1; }",
+            &RV770,
+            "storage buffers",
+            Some(4),
+        ),
+        (
+            "a.comp",
+            "shared int a[9000]; void main() { a[0] = 1; }",
+            &CYPRESS,
+            "32768 bytes of shared",
+            Some(2),
+        ),
+        (
+            "a.frag",
+            "out float o; void main() { float a[99999]; o = a[0]; }",
+            &CYPRESS,
+            "words in one value",
+            Some(2),
+        ),
     ];
     for (name, source, options, cause, line) in cases {
         let error = try_read(name, source, options).unwrap_err();
@@ -125,31 +225,61 @@ fn a_refusal_names_its_cause_and_line() {
 
 #[test]
 fn inlining_that_explodes_is_stopped() {
-    let calls: String = (1..30).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();
+    let calls: String = (1..30)
+        .map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1))
+        .collect();
     let source = format!("out float o; void f0() {{ o += 1; }} {calls} void main() {{ f29(); }}");
-    assert!(try_read("a.frag", &source, &CYPRESS).unwrap_err().message.contains("limit"));
+    assert!(
+        try_read("a.frag", &source, &CYPRESS)
+            .unwrap_err()
+            .message
+            .contains("limit")
+    );
 }
 
 #[test]
 fn either_byte_order_reads() {
     let little = corpus_module("pbr.frag");
-    let big: Vec<u8> = little.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
-    let [a, b] = [little, big].map(|bytes| spirv::read(&bytes, &CYPRESS, &ShaderOptions::default()).unwrap());
-    assert_eq!((colour(&a, &[]), a.interface), (colour(&b, &[]), b.interface));
+    let big: Vec<u8> = little
+        .chunks(4)
+        .flat_map(|word| word.iter().rev().copied())
+        .collect();
+    let [a, b] = [little, big]
+        .map(|bytes| spirv::read(&bytes, &CYPRESS, &ShaderOptions::default()).unwrap());
+    assert_eq!(
+        (colour(&a, &[]), a.interface),
+        (colour(&b, &[]), b.interface)
+    );
 }
 
 #[test]
 fn damage_never_panics() {
-    let rounds = std::env::var("RADSAT_DAMAGE_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap());
+    let rounds =
+        std::env::var("RADSAT_DAMAGE_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap());
     let mut state = 1u64;
     let mut random = |below: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
         (state >> 33) as usize % below
     };
-    for name in ["skinning.vert", "parallax.frag", "reflection.frag", "histogram.comp", "particles.comp", "sobel.comp"]
-    {
+    for name in [
+        "skinning.vert",
+        "parallax.frag",
+        "reflection.frag",
+        "histogram.comp",
+        "particles.comp",
+        "sobel.comp",
+    ] {
         let bytes = corpus_module(name);
-        assert!(spirv::read(&bytes[..bytes.len() - 4], &CYPRESS, &ShaderOptions::default()).is_err());
+        assert!(
+            spirv::read(
+                &bytes[..bytes.len() - 4],
+                &CYPRESS,
+                &ShaderOptions::default()
+            )
+            .is_err()
+        );
         for _ in 0..rounds {
             let (mut damaged, at) = (bytes.clone(), 4 * random(bytes.len() / 4));
             match random(4) {
@@ -166,12 +296,19 @@ fn damage_never_panics() {
 fn every_corpus_shader_reads_runs_and_links() {
     for entry in std::fs::read_dir(corpus_dir()).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        for options in if name.ends_with(".comp") { &[CYPRESS][..] } else { &[CYPRESS, RV770] } {
+        for options in if name.ends_with(".comp") {
+            &[CYPRESS][..]
+        } else {
+            &[CYPRESS, RV770]
+        } {
             let mut shader = corpus_shader(&name, options);
             interpret(&shader.function, &mut World::new(1, 2, Fill::Small)).unwrap();
             let vertex = name.replace(".frag", ".vert");
             if vertex != name && corpus_dir().join(&vertex).exists() {
-                shader.interface.link_to(&corpus_shader(&vertex, options).interface).unwrap();
+                shader
+                    .interface
+                    .link_to(&corpus_shader(&vertex, options).interface)
+                    .unwrap();
             }
         }
     }
@@ -179,14 +316,20 @@ fn every_corpus_shader_reads_runs_and_links() {
 
 #[test]
 fn real_shaders_read_where_the_reference_corpus_is_present() {
-    let Ok(entries) = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/corpus/shaders/spirv"))
-    else {
+    let Ok(entries) = std::fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../shared/corpus/shaders/spirv"
+    )) else {
         return;
     };
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     for path in paths.iter().step_by(3) {
-        let shader = spirv::read(&std::fs::read(path).unwrap(), &CYPRESS, &ShaderOptions::default());
+        let shader = spirv::read(
+            &std::fs::read(path).unwrap(),
+            &CYPRESS,
+            &ShaderOptions::default(),
+        );
         assert!(shader.is_ok(), "{}: {shader:?}", path.display());
     }
 }

@@ -44,36 +44,66 @@ pub struct Chip {
     pub push_fault: bool,
 }
 
-const fn chip(names: &'static [&'static str], generation: Generation, elf_flags: u32, wavefront: u8) -> Chip {
-    Chip { names, generation, elf_flags, wavefront, fma: false, push_fault: false }
+const fn chip(
+    names: &'static [&'static str],
+    generation: Generation,
+    elf_flags: u32,
+    wavefront: u8,
+) -> Chip {
+    Chip {
+        names,
+        generation,
+        elf_flags,
+        wavefront,
+        fma: false,
+        push_fault: false,
+    }
 }
 
 const fn small_evergreen(names: &'static [&'static str], elf_flags: u32, wavefront: u8) -> Chip {
-    Chip { push_fault: true, ..chip(names, Generation::Evergreen, elf_flags, wavefront) }
+    Chip {
+        push_fault: true,
+        ..chip(names, Generation::Evergreen, elf_flags, wavefront)
+    }
 }
 
 pub const CHIPS: &[Chip] = &[
     chip(&["r600"], Generation::R600, 0x1, 64),
     chip(&["r630", "rv630", "rv635"], Generation::R600, 0x2, 32),
-    chip(&["rs880", "rs780", "rv610", "rv620"], Generation::R600, 0x3, 16),
+    chip(
+        &["rs880", "rs780", "rv610", "rv620"],
+        Generation::R600,
+        0x3,
+        16,
+    ),
     chip(&["rv670"], Generation::R600, 0x4, 64),
     chip(&["rv710"], Generation::R700, 0x5, 32),
     chip(&["rv730"], Generation::R700, 0x6, 32),
     chip(&["rv770", "rv740"], Generation::R700, 0x7, 64),
     small_evergreen(&["cedar", "palm"], 0x8, 32),
-    Chip { fma: true, ..chip(&["cypress", "hemlock"], Generation::Evergreen, 0x9, 64) },
+    Chip {
+        fma: true,
+        ..chip(&["cypress", "hemlock"], Generation::Evergreen, 0x9, 64)
+    },
     chip(&["juniper"], Generation::Evergreen, 0xa, 64),
     small_evergreen(&["redwood"], 0xb, 64),
     small_evergreen(&["sumo", "sumo2"], 0xc, 64),
     small_evergreen(&["barts"], 0xd, 64),
     small_evergreen(&["caicos"], 0xe, 64),
     small_evergreen(&["turks"], 0x10, 64),
-    Chip { fma: true, ..chip(&["cayman", "aruba"], Generation::Cayman, 0xf, 64) },
+    Chip {
+        fma: true,
+        ..chip(&["cayman", "aruba"], Generation::Cayman, 0xf, 64)
+    },
 ];
 
 impl Chip {
     pub fn named(name: &str) -> Option<&'static Chip> {
-        CHIPS.iter().find(|chip| chip.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+        CHIPS.iter().find(|chip| {
+            chip.names
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(name))
+        })
     }
 
     pub fn name(&self) -> &'static str {
@@ -90,7 +120,10 @@ pub struct Target {
 
 impl Target {
     pub fn new(chip: &'static Chip) -> Target {
-        Target { chip, assumed: Assumed::empty() }
+        Target {
+            chip,
+            assumed: Assumed::empty(),
+        }
     }
 
     pub fn generation(self) -> Generation {
@@ -123,12 +156,17 @@ pub enum Device {
 
 impl Device {
     pub fn named(name: &str) -> Option<Device> {
-        Chip::named(name).map(Device::from).or_else(|| si::Chip::named(name).map(Device::Si))
+        Chip::named(name)
+            .map(Device::from)
+            .or_else(|| si::Chip::named(name).map(Device::Si))
     }
 
     /// llc's name for each chip.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        CHIPS.iter().map(Chip::name).chain(si::CHIPS.iter().map(|chip| chip.name))
+        CHIPS
+            .iter()
+            .map(Chip::name)
+            .chain(si::CHIPS.iter().map(|chip| chip.name))
     }
 
     pub fn name(self) -> &'static str {

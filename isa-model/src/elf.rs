@@ -6,7 +6,10 @@ use crate::r600::code::Program;
 use crate::r600::legality::stack_size;
 use object::elf::{self, FileHeader32};
 use object::write::{Object as Writer, Symbol, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
+use object::{
+    Architecture, BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope,
+};
 use object::{Object, ObjectSection, ObjectSymbol};
 use radsat_ir::program::{Signature, Stage};
 
@@ -48,7 +51,9 @@ pub enum ElfError {
     WrongMachine,
     #[error("the ELF object has no code, or a symbol that lies outside it")]
     NoCode,
-    #[error("the ELF object has a relocation at byte {0} that is not to its own constants or to scratch memory")]
+    #[error(
+        "the ELF object has a relocation at byte {0} that is not to its own constants or to scratch memory"
+    )]
     Relocation(u64),
 }
 
@@ -77,15 +82,30 @@ impl Config {
 
     /// The (register, value) pairs of `.AMDGPU.config`.
     pub fn pairs(self, chip: &Chip) -> Vec<(u32, u32)> {
-        let resources = (resources_register(chip, self.stage), u32::from(self.registers) | u32::from(self.stack) << 8);
-        let local = (self.stage == Stage::Compute).then_some((LDS_ALLOC, self.local_bytes.div_ceil(4)));
-        [resources, (SHADER_CONTROL, if self.kills { KILL_ENABLE } else { 0 })].into_iter().chain(local).collect()
+        let resources = (
+            resources_register(chip, self.stage),
+            u32::from(self.registers) | u32::from(self.stack) << 8,
+        );
+        let local =
+            (self.stage == Stage::Compute).then_some((LDS_ALLOC, self.local_bytes.div_ceil(4)));
+        [
+            resources,
+            (SHADER_CONTROL, if self.kills { KILL_ENABLE } else { 0 }),
+        ]
+        .into_iter()
+        .chain(local)
+        .collect()
     }
 
     /// One configuration for each function, in order.
     fn parse(section: &[u8], chip: &Chip) -> Vec<Config> {
         let mut configs: Vec<Config> = Vec::new();
-        for pair in section.as_chunks::<8>().0.iter().map(|pair| u64::from_le_bytes(*pair)) {
+        for pair in section
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .map(|pair| u64::from_le_bytes(*pair))
+        {
             let (register, value) = (pair as u32, (pair >> 32) as u32);
             let stage = [Stage::Pixel, Stage::Vertex, Stage::Compute]
                 .into_iter()
@@ -98,7 +118,9 @@ impl Config {
                     kills: false,
                     local_bytes: 0,
                 }),
-                (None, Some(config)) if register == SHADER_CONTROL => config.kills = value & KILL_ENABLE != 0,
+                (None, Some(config)) if register == SHADER_CONTROL => {
+                    config.kills = value & KILL_ENABLE != 0
+                }
                 (None, Some(config)) if register == LDS_ALLOC => {
                     (config.stage, config.local_bytes) = (Stage::Compute, value.saturating_mul(4))
                 }
@@ -119,11 +141,20 @@ pub fn text(binaries: &[Binary]) -> Vec<u8> {
 }
 
 pub fn write(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
-    let pairs = binaries.iter().flat_map(|binary| binary.config).flat_map(|config| config.pairs(chip));
-    let config: Vec<u8> = pairs.flat_map(|(register, value)| [register, value]).flat_map(u32::to_le_bytes).collect();
+    let pairs = binaries
+        .iter()
+        .flat_map(|binary| binary.config)
+        .flat_map(|config| config.pairs(chip));
+    let config: Vec<u8> = pairs
+        .flat_map(|(register, value)| [register, value])
+        .flat_map(u32::to_le_bytes)
+        .collect();
     let mut object = Writer::new(BinaryFormat::Elf, Architecture::I386, Endianness::Little);
-    object.flags =
-        FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags: elf::FileFlags(chip.elf_flags) };
+    object.flags = FileFlags::Elf {
+        os_abi: elf::ELFOSABI_NONE,
+        abi_version: 0,
+        e_flags: elf::FileFlags(chip.elf_flags),
+    };
     let mut section = |name: &str, kind, data: &[u8], align: usize| {
         let id = object.add_section(Vec::new(), name.into(), kind);
         object.append_section_data(id, data, align as u64);
@@ -157,24 +188,59 @@ pub(crate) fn finish(object: &Writer) -> Vec<u8> {
 /// The functions of an object, and its chip. Any other bytes are the raw code of one function.
 pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, Option<&'static Chip>), ElfError> {
     if !bytes.starts_with(&elf::ELFMAG) {
-        return Ok((vec![Binary { name: "main".into(), code: bytes.to_vec(), config: None, origin: 0 }], None));
+        return Ok((
+            vec![Binary {
+                name: "main".into(),
+                code: bytes.to_vec(),
+                config: None,
+                origin: 0,
+            }],
+            None,
+        ));
     }
-    let file =
-        object::read::elf::ElfFile::<FileHeader32<Endianness>>::parse(bytes).map_err(|_| ElfError::WrongMachine)?;
-    let FileFlags::Elf { e_flags, .. } = file.flags() else { return Err(ElfError::WrongMachine) };
+    let file = object::read::elf::ElfFile::<FileHeader32<Endianness>>::parse(bytes)
+        .map_err(|_| ElfError::WrongMachine)?;
+    let FileFlags::Elf { e_flags, .. } = file.flags() else {
+        return Err(ElfError::WrongMachine);
+    };
     let is_gpu = file.elf_header().e_machine.get(file.endian()) == elf::EM_AMDGPU;
-    let chip = CHIPS.iter().find(|chip| is_gpu && chip.elf_flags == e_flags.0 & 0xff).ok_or(ElfError::WrongMachine)?;
-    let text = file.section_by_name(".text").ok_or(ElfError::NoCode)?.data()?;
-    let configs =
-        Config::parse(file.section_by_name(".AMDGPU.config").map_or(Ok(&[][..]), |section| section.data())?, chip);
-    let mut symbols: Vec<_> = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text).collect();
+    let chip = CHIPS
+        .iter()
+        .find(|chip| is_gpu && chip.elf_flags == e_flags.0 & 0xff)
+        .ok_or(ElfError::WrongMachine)?;
+    let text = file
+        .section_by_name(".text")
+        .ok_or(ElfError::NoCode)?
+        .data()?;
+    let configs = Config::parse(
+        file.section_by_name(".AMDGPU.config")
+            .map_or(Ok(&[][..]), |section| section.data())?,
+        chip,
+    );
+    let mut symbols: Vec<_> = file
+        .symbols()
+        .filter(|symbol| symbol.kind() == SymbolKind::Text)
+        .collect();
     symbols.sort_by_key(ObjectSymbol::address);
     let mut binaries = Vec::new();
     for (n, symbol) in symbols.iter().enumerate() {
-        let (origin, end) =
-            (symbol.address() as usize, symbols.get(n + 1).map_or(text.len(), |next| next.address() as usize));
+        let (origin, end) = (
+            symbol.address() as usize,
+            symbols
+                .get(n + 1)
+                .map_or(text.len(), |next| next.address() as usize),
+        );
         let code = text.get(origin..end).ok_or(ElfError::NoCode)?.to_vec();
-        binaries.push(Binary { name: symbol.name()?.into(), code, config: configs.get(n).copied(), origin });
+        binaries.push(Binary {
+            name: symbol.name()?.into(),
+            code,
+            config: configs.get(n).copied(),
+            origin,
+        });
     }
-    if binaries.is_empty() { Err(ElfError::NoCode) } else { Ok((binaries, Some(chip))) }
+    if binaries.is_empty() {
+        Err(ElfError::NoCode)
+    } else {
+        Ok((binaries, Some(chip)))
+    }
 }

@@ -26,7 +26,9 @@ pub fn register_pool(chip: &str) -> Option<u8> {
         "r600" | "rv710" => Some(248),
         "rv770" => Some(186),
         "rv670" => Some(184),
-        name => Chip::named(name).filter(|chip| !chip.generation.is_evergreen_or_later()).map(|_| 120),
+        name => Chip::named(name)
+            .filter(|chip| !chip.generation.is_evergreen_or_later())
+            .map(|_| 120),
     }
 }
 
@@ -40,7 +42,9 @@ pub struct RegisterLimit {
 impl RegisterLimit {
     pub fn of(chip: &str, convention: Convention, stage: Stage) -> RegisterLimit {
         let (most, reason) = match (convention, stage, register_pool(chip)) {
-            (Convention::Gx2, Stage::Vertex, _) => (GX2_VERTEX_REGISTERS, "GX2's limit for a vertex shader"),
+            (Convention::Gx2, Stage::Vertex, _) => {
+                (GX2_VERTEX_REGISTERS, "GX2's limit for a vertex shader")
+            }
             (Convention::Llc | Convention::Mesa, _, Some(pool @ ..=FIRST_TEMPORARY)) => {
                 (pool - 1, "the most that leaves one for the other stage")
             }
@@ -51,7 +55,13 @@ impl RegisterLimit {
 
     pub fn admit(self, registers: u8) -> Result<(), String> {
         let RegisterLimit { most, reason } = self;
-        if registers <= most { Ok(()) } else { Err(format!("it needs {registers} registers, and {reason} is {most}")) }
+        if registers <= most {
+            Ok(())
+        } else {
+            Err(format!(
+                "it needs {registers} registers, and {reason} is {most}"
+            ))
+        }
     }
 }
 
@@ -84,17 +94,27 @@ pub(crate) struct Registers(pub Vec<Register>);
 
 impl Registers {
     pub fn set(&mut self, name: &str, value: u32) {
-        self.0.push(Register { name: name.into(), value });
+        self.0.push(Register {
+            name: name.into(),
+            value,
+        });
     }
 
     pub fn set_array(&mut self, name: &str, values: impl IntoIterator<Item = u32>) {
-        values.into_iter().enumerate().for_each(|(n, value)| self.set(&format!("{name}_{n}"), value));
+        values
+            .into_iter()
+            .enumerate()
+            .for_each(|(n, value)| self.set(&format!("{name}_{n}"), value));
     }
 }
 
 /// The registers of one shader. A pixel shader's interface should have been [linked](Interface::link_to) first.
 pub fn registers(interface: &Interface, usage: Usage, chip: &Chip) -> Vec<Register> {
-    let family = if chip.generation.is_evergreen_or_later() { Family::Evergreen } else { Family::R600 };
+    let family = if chip.generation.is_evergreen_or_later() {
+        Family::Evergreen
+    } else {
+        Family::R600
+    };
     let mut registers = Registers::default();
     let suffix = match interface.stage {
         Stage::Vertex => "VS",
@@ -114,7 +134,10 @@ pub fn registers(interface: &Interface, usage: Usage, chip: &Chip) -> Vec<Regist
         Stage::Vertex => vertex(interface, &mut registers),
         Stage::Pixel => pixel(interface, usage, family, &mut registers),
         Stage::Compute => {
-            for (axis, size) in "XYZ".chars().zip(interface.workgroup_size.unwrap_or([1; 3])) {
+            for (axis, size) in "XYZ"
+                .chars()
+                .zip(interface.workgroup_size.unwrap_or([1; 3]))
+            {
                 registers.set(&format!("SPI_COMPUTE_NUM_THREAD_{axis}"), size);
             }
         }
@@ -145,19 +168,37 @@ fn semantic(row: &Varying) -> u8 {
 
 /// The rows by their numbers, with the first where several share one.
 fn numbered(rows: &[Varying], number: impl Fn(&Varying) -> Option<usize>) -> Vec<Option<&Varying>> {
-    let count = rows.iter().filter_map(&number).max().map_or(0, |last| last + 1);
-    (0..count).map(|n| rows.iter().find(|row| number(row) == Some(n))).collect()
+    let count = rows
+        .iter()
+        .filter_map(&number)
+        .max()
+        .map_or(0, |last| last + 1);
+    (0..count)
+        .map(|n| rows.iter().find(|row| number(row) == Some(n)))
+        .collect()
 }
 
 fn exported(row: &Varying, kind: ExportKind) -> Option<u16> {
-    row.export.filter(|export| export.kind == kind).map(|export| export.index)
+    row.export
+        .filter(|export| export.kind == kind)
+        .map(|export| export.index)
 }
 
 fn vertex(interface: &Interface, registers: &mut Registers) {
-    let parameters = numbered(&interface.outputs, |row| exported(row, ExportKind::Parameter).map(usize::from));
+    let parameters = numbered(&interface.outputs, |row| {
+        exported(row, ExportKind::Parameter).map(usize::from)
+    });
     let count = parameters.len().max(1);
-    let byte = |n: usize| parameters.get(n).copied().flatten().map_or(UNUSED, semantic);
-    let ids = (0..count).step_by(4).map(|first| u32::from_le_bytes([0, 1, 2, 3].map(|n| byte(first + n))));
+    let byte = |n: usize| {
+        parameters
+            .get(n)
+            .copied()
+            .flatten()
+            .map_or(UNUSED, semantic)
+    };
+    let ids = (0..count)
+        .step_by(4)
+        .map(|first| u32::from_le_bytes([0, 1, 2, 3].map(|n| byte(first + n))));
     let passes_primitive = find(&interface.outputs, BuiltIn::PrimitiveId).is_some();
     registers.set("VGT_PRIMITIVEID_EN", passes_primitive.into());
     if passes_primitive {
@@ -168,10 +209,20 @@ fn vertex(interface: &Interface, registers: &mut Registers) {
     registers.set_array("SPI_VS_OUT_ID", ids);
     registers.set("PA_CL_VS_OUT_CNTL", position_control(&interface.outputs));
 
-    let attributes = numbered(&interface.inputs, |row| usize::from(row.register?).checked_sub(1));
-    let filled: u32 = (0..).zip(&attributes).map(|(n, row)| flag(row.is_some(), n)).sum();
+    let attributes = numbered(&interface.inputs, |row| {
+        usize::from(row.register?).checked_sub(1)
+    });
+    let filled: u32 = (0..)
+        .zip(&attributes)
+        .map(|(n, row)| flag(row.is_some(), n))
+        .sum();
     registers.set("SQ_VTX_SEMANTIC_CLEAR", !filled);
-    registers.set_array("SQ_VTX_SEMANTIC", attributes.iter().map(|row| row.map_or(UNUSED, semantic).into()));
+    registers.set_array(
+        "SQ_VTX_SEMANTIC",
+        attributes
+            .iter()
+            .map(|row| row.map_or(UNUSED, semantic).into()),
+    );
     registers.set("VGT_STRMOUT_BUFFER_EN", 0);
     // Large vertices leave room for fewer of them in the parameter cache.
     let (block, depth) = if count > 21 { (2, 4) } else { (14, 16) };
@@ -183,7 +234,9 @@ fn vertex(interface: &Interface, registers: &mut Registers) {
 fn position_control(outputs: &[Varying]) -> u32 {
     const MISC_VEC_ENA: u32 = 1 << 21;
     let bits = |row: &Varying| {
-        let distances = |first_bit: u32| u32::from(row.channels) << (first_bit + 4 * row.part) | 1 << (22 + row.part);
+        let distances = |first_bit: u32| {
+            u32::from(row.channels) << (first_bit + 4 * row.part) | 1 << (22 + row.part)
+        };
         match row.built_in {
             Some(BuiltIn::ClipDistance) => distances(0),
             Some(BuiltIn::CullDistance) => distances(8),
@@ -201,8 +254,16 @@ fn pixel(interface: &Interface, usage: Usage, family: Family, registers: &mut Re
     let depth = flag(writes(BuiltIn::FragDepth), 0) | flag(writes(BuiltIn::FragStencil), 1);
     let depth = depth | flag(writes(BuiltIn::SampleMask), 8);
     // Targets may have no gaps, and there is always one: the code has a masked export for each that it skips.
-    let colours = interface.outputs.iter().filter_map(|row| exported(row, ExportKind::Pixel));
-    let colours = u32::from(colours.filter(|&index| index < COLOUR_TARGETS).max().unwrap_or(0)) + 1;
+    let colours = interface
+        .outputs
+        .iter()
+        .filter_map(|row| exported(row, ExportKind::Pixel));
+    let colours = u32::from(
+        colours
+            .filter(|&index| index < COLOUR_TARGETS)
+            .max()
+            .unwrap_or(0),
+    ) + 1;
     registers.set("SQ_PGM_EXPORTS_PS", flag(depth != 0, 0) | colours << 1);
     pixel_inputs(interface, family, registers);
     registers.set("CB_SHADER_MASK", u32::MAX >> (32 - 4 * colours));
@@ -211,50 +272,86 @@ fn pixel(interface: &Interface, usage: Usage, family: Family, registers: &mut Re
     }
     // A shader that may write memory must run for hidden pixels too, unless it asks for the tests to come first.
     let has_storage = !interface.storage_buffers.is_empty() || !interface.images.is_empty();
-    let (early_z, exec_on_hier_fail, exec_on_noop, depth_before_shader) = (1 << 4, 1 << 10, 1 << 11, 1 << 15);
-    let order = match (interface.early_fragment_tests && family == Family::Evergreen, has_storage) {
+    let (early_z, exec_on_hier_fail, exec_on_noop, depth_before_shader) =
+        (1 << 4, 1 << 10, 1 << 11, 1 << 15);
+    let order = match (
+        interface.early_fragment_tests && family == Family::Evergreen,
+        has_storage,
+    ) {
         (true, _) => early_z | depth_before_shader | if has_storage { exec_on_noop } else { 0 },
         (false, true) => exec_on_hier_fail,
         (false, false) => early_z,
     };
     registers.set("DB_SHADER_CONTROL", depth | order | flag(usage.kills, 6));
-    registers.set("SPI_INPUT_Z", flag(find(&interface.inputs, BuiltIn::FragCoord).is_some(), 0));
+    registers.set(
+        "SPI_INPUT_Z",
+        flag(find(&interface.inputs, BuiltIn::FragCoord).is_some(), 0),
+    );
 }
 
 fn pixel_inputs(interface: &Interface, family: Family, registers: &mut Registers) {
     // Before Evergreen the position and the face take their turn among the interpolated inputs.
-    let number = |row: &Varying| if family == Family::R600 { row.register } else { row.parameter };
+    let number = |row: &Varying| {
+        if family == Family::R600 {
+            row.register
+        } else {
+            row.parameter
+        }
+    };
     let inputs = numbered(&interface.inputs, |row| number(row).map(usize::from));
     let address = |built_in, enable: u32, shift: u32| {
         let register = find(&interface.inputs, built_in).and_then(|row| row.register);
         register.map_or(0, |register| 1 << enable | u32::from(register) << shift)
     };
-    let is_linear = interface.inputs.iter().any(|row| matches!(row.interpolation, Some(Interpolation::Linear(_))));
+    let is_linear = interface
+        .inputs
+        .iter()
+        .any(|row| matches!(row.interpolation, Some(Interpolation::Linear(_))));
     let gradients = 1 << 28 | flag(is_linear, 29);
     let count = match family {
         Family::R600 => inputs.len() as u32 | 1 << 26,
         Family::Evergreen => inputs.len().max(1) as u32,
     };
-    registers.set("SPI_PS_IN_CONTROL_0", count | address(BuiltIn::FragCoord, 8, 10) | gradients);
+    registers.set(
+        "SPI_PS_IN_CONTROL_0",
+        count | address(BuiltIn::FragCoord, 8, 10) | gradients,
+    );
     let face = address(BuiltIn::FrontFacing, 8, 12) | address(BuiltIn::SampleMask, 8, 12);
-    registers.set("SPI_PS_IN_CONTROL_1", face | address(BuiltIn::SampleId, 24, 25));
-    registers.set_array("SPI_PS_INPUT_CNTL", inputs.iter().map(|row| row.map_or(0, |row| input_control(row, family))));
+    registers.set(
+        "SPI_PS_IN_CONTROL_1",
+        face | address(BuiltIn::SampleId, 24, 25),
+    );
+    registers.set_array(
+        "SPI_PS_INPUT_CNTL",
+        inputs
+            .iter()
+            .map(|row| row.map_or(0, |row| input_control(row, family))),
+    );
     if family == Family::Evergreen {
-        let pairs = interface.barycentrics.iter().copied().map(barycentric_enable).sum::<u32>();
+        let pairs = interface
+            .barycentrics
+            .iter()
+            .copied()
+            .map(barycentric_enable)
+            .sum::<u32>();
         registers.set("SPI_BARYC_CNTL", pairs.max(1));
     }
 }
 
 fn input_control(row: &Varying, family: Family) -> u32 {
     // An input that nothing feeds reads (0, 0, 0, 1).
-    let common = u32::from(semantic(row)) | 1 << 8 | flag(row.built_in == Some(BuiltIn::PointCoord), 17);
+    let common =
+        u32::from(semantic(row)) | 1 << 8 | flag(row.built_in == Some(BuiltIn::PointCoord), 17);
     let (sampling, is_linear) = match row.interpolation {
         None | Some(Interpolation::Flat) => return common | 1 << 10,
         _ if family == Family::Evergreen => return common,
         Some(Interpolation::Perspective(sampling)) => (sampling, false),
         Some(Interpolation::Linear(sampling)) => (sampling, true),
     };
-    common | flag(sampling == Sampling::Centroid, 11) | flag(is_linear, 12) | flag(sampling == Sampling::Sample, 18)
+    common
+        | flag(sampling == Sampling::Centroid, 11)
+        | flag(is_linear, 12)
+        | flag(sampling == Sampling::Sample, 18)
 }
 
 fn barycentric_enable(pair: Interpolation) -> u32 {

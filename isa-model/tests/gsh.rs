@@ -13,25 +13,65 @@ const VERTEX: &str = "uniform mat4 transform; uniform vec2 shifts[3];
     void main() { gl_Position = transform * position; uv = corner + shifts[1]; shade = 1; gl_PointSize = 2; }";
 const PIXEL: &str = "uniform samplerCube sky; flat in float shade; noperspective centroid in vec2 uv; out vec4 colour;
     void main() { colour = texture(sky, vec3(uv, shade)); gl_FragDepth = gl_FragCoord.z; }";
-const USAGE: Usage = Usage { gprs: 5, stack: 1, kills: true };
+const USAGE: Usage = Usage {
+    gprs: 5,
+    stack: 1,
+    kills: true,
+};
 
 fn interface(name: &str, source: &str, loader: Loader) -> Interface {
-    let bytes = to_spirv(name.as_ref(), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap().spirv;
-    let features = Features { interpolates: loader == Loader::Mesa, ..Features::FULL };
-    let shader = ShaderOptions { loader, ..ShaderOptions::default() };
-    spirv::read(&bytes, &ReadOptions { features, float: FloatMode::Source }, &shader).unwrap().interface
+    let bytes = to_spirv(
+        name.as_ref(),
+        &format!("#version 450\n{source}"),
+        &GlslOptions::default(),
+    )
+    .unwrap()
+    .spirv;
+    let features = Features {
+        interpolates: loader == Loader::Mesa,
+        ..Features::FULL
+    };
+    let shader = ShaderOptions {
+        loader,
+        ..ShaderOptions::default()
+    };
+    spirv::read(
+        &bytes,
+        &ReadOptions {
+            features,
+            float: FloatMode::Source,
+        },
+        &shader,
+    )
+    .unwrap()
+    .interface
 }
 
 fn link(pixel: &str) -> Result<Gsh, GshError> {
     Gsh::link(
-        Compiled { code: &[0xaa; 24], interface: &interface("a.vert", VERTEX, Loader::Gx2), usage: USAGE },
-        Compiled { code: &[0xbb; 16], interface: &interface("a.frag", pixel, Loader::Gx2), usage: USAGE },
+        Compiled {
+            code: &[0xaa; 24],
+            interface: &interface("a.vert", VERTEX, Loader::Gx2),
+            usage: USAGE,
+        },
+        Compiled {
+            code: &[0xbb; 16],
+            interface: &interface("a.frag", pixel, Loader::Gx2),
+            usage: USAGE,
+        },
     )
 }
 
 fn assert_registers(registers: &[Register], wanted: &[(&str, u32)]) {
     for &(name, value) in wanted {
-        assert_eq!(registers.iter().find(|register| register.name == name).map(|r| r.value), Some(value), "{name}");
+        assert_eq!(
+            registers
+                .iter()
+                .find(|register| register.name == name)
+                .map(|r| r.value),
+            Some(value),
+            "{name}"
+        );
     }
 }
 
@@ -57,9 +97,17 @@ fn a_pair_links_by_semantics() {
         ("DB_SHADER_CONTROL", 0x51),
     ];
     assert_registers(&gsh.pixel[0].registers, &pixel);
-    let uniforms: Vec<_> = gsh.vertex[0].uniforms.iter().map(|u| (&*u.name, u.kind, u.count, u.offset)).collect();
+    let uniforms: Vec<_> = gsh.vertex[0]
+        .uniforms
+        .iter()
+        .map(|u| (&*u.name, u.kind, u.count, u.offset))
+        .collect();
     assert_eq!(uniforms, [("transform", 29, 1, 0), ("shifts", 9, 3, 16)]);
-    let attributes: Vec<_> = gsh.vertex[0].attributes.iter().map(|a| (&*a.name, a.kind, a.location)).collect();
+    let attributes: Vec<_> = gsh.vertex[0]
+        .attributes
+        .iter()
+        .map(|a| (&*a.name, a.kind, a.location))
+        .collect();
     assert_eq!(attributes, [("position", 11, 0), ("corner", 9, 2)]);
     let unfed = link("in vec4 tint; out vec4 colour; void main() { colour = tint; }");
     assert!(unfed.unwrap_err().to_string().contains("`tint`"));
@@ -67,9 +115,16 @@ fn a_pair_links_by_semantics() {
 
 #[test]
 fn evergreen_enables_the_barycentrics_that_are_read() {
-    let registers =
-        state::registers(&interface("a.frag", PIXEL, Loader::Mesa), USAGE, radsat_isa::Chip::named("cypress").unwrap());
-    let wanted = [("SPI_BARYC_CNTL", 1 << 20), ("SPI_PS_IN_CONTROL_0", 0x3000_0502), ("SPI_PS_INPUT_CNTL_1", 0x101)];
+    let registers = state::registers(
+        &interface("a.frag", PIXEL, Loader::Mesa),
+        USAGE,
+        radsat_isa::Chip::named("cypress").unwrap(),
+    );
+    let wanted = [
+        ("SPI_BARYC_CNTL", 1 << 20),
+        ("SPI_PS_IN_CONTROL_0", 0x3000_0502),
+        ("SPI_PS_INPUT_CNTL_1", 0x101),
+    ];
     assert_registers(&registers, &wanted);
 }
 
@@ -78,16 +133,27 @@ fn a_file_reads_back_the_same() {
     let gsh = link(PIXEL).unwrap();
     let bytes = gsh.to_bytes();
     assert_eq!(Gsh::parse(&bytes), Ok(gsh));
-    assert_eq!(bytes.windows(16).position(|window| window == [0xbb; 16]).map(|start| start % 0x100), Some(0));
+    assert_eq!(
+        bytes
+            .windows(16)
+            .position(|window| window == [0xbb; 16])
+            .map(|start| start % 0x100),
+        Some(0)
+    );
 }
 
 /// Relocates the vertex header as the console's loader does, and follows it to the name of the first attribute.
 #[test]
 fn the_patch_table_relocates_the_header() {
     let bytes = link(PIXEL).unwrap().to_bytes();
-    let word = |bytes: &[u8], at: usize| u32::from_be_bytes(bytes[at..at + 4].try_into().unwrap()) as usize;
+    let word = |bytes: &[u8], at: usize| {
+        u32::from_be_bytes(bytes[at..at + 4].try_into().unwrap()) as usize
+    };
     let mut header = bytes[0x40..][..word(&bytes, 0x34)].to_vec();
-    let (count, table) = (word(&header, header.len() - 8), word(&header, header.len() - 4) & 0xfffff);
+    let (count, table) = (
+        word(&header, header.len() - 8),
+        word(&header, header.len() - 4) & 0xfffff,
+    );
     for n in 0..count {
         let at = word(&header, table + 4 * n) & 0xfffff;
         let relocated = word(&header, at) as u32 & 0xfffff;

@@ -22,7 +22,9 @@ fn example(row: &'static Row, format: Format, is_varied: bool) -> Inst {
         let code = match slot.home {
             Home::Code(Field::Src1) if row.name == "v_writelane_b32" => Code::M0,
             Home::Vector(_) => Code::vector(16 * n),
-            Home::Code(_) if !is_scalar && !is_offset && !matches!(slot.kind, Kind::Mask | Kind::Scalar) => {
+            Home::Code(_)
+                if !is_scalar && !is_offset && !matches!(slot.kind, Kind::Mask | Kind::Scalar) =>
+            {
                 Code::vector(16 * n)
             }
             _ => Code(16 * n),
@@ -32,43 +34,77 @@ fn example(row: &'static Row, format: Format, is_varied: bool) -> Inst {
             inst[field] = if field == Field::Src0 { 2 } else { 5 };
         }
     }
-    inst.clone().with(Field::Literal, if inst.has_literal() { 0x1234_5678 } else { 0 })
+    inst.clone().with(
+        Field::Literal,
+        if inst.has_literal() { 0x1234_5678 } else { 0 },
+    )
 }
 
 fn set_options(inst: &mut Inst, is_varied: bool) {
     let (row, mut options) = (inst.row, Vec::new());
     match (inst.format, inst.access()) {
         (Format::Mimg, Some(access)) => {
-            let words = decode(&encode(&Program::from_iter([inst.clone()]))).unwrap().remove(0)[Field::AddressWords];
+            let words = decode(&encode(&Program::from_iter([inst.clone()])))
+                .unwrap()
+                .remove(0)[Field::AddressWords];
             inst[Field::AddressWords] = words;
             inst[Field::Channels] = if access.data_words() == 2 { 3 } else { 1 };
-            options.extend([(Field::Unorm, 1), (Field::Glc, 1), (Field::Slc, 1), (Field::Da, 1)]);
+            options.extend([
+                (Field::Unorm, 1),
+                (Field::Glc, 1),
+                (Field::Slc, 1),
+                (Field::Da, 1),
+            ]);
         }
-        (Format::Mubuf | Format::Mtbuf, Some(_)) => {
-            options.extend([(Field::Offen, 1), (Field::Idxen, 1), (Field::Glc, 1), (Field::Offset, 4095)])
-        }
+        (Format::Mubuf | Format::Mtbuf, Some(_)) => options.extend([
+            (Field::Offen, 1),
+            (Field::Idxen, 1),
+            (Field::Glc, 1),
+            (Field::Offset, 4095),
+        ]),
         (Format::Ds, _) => options.push((Field::Offset, 0x8123)),
         (Format::Smrd, Some(_)) => options.extend([(Field::Immediate, 1), (Field::Offset, 255)]),
-        (Format::Exp, _) => options.extend([(Field::Channels, 11), (Field::Target, 33), (Field::Done, 1)]),
+        (Format::Exp, _) => {
+            options.extend([(Field::Channels, 11), (Field::Target, 33), (Field::Done, 1)])
+        }
         (Format::Vop3, _) if row.flags.contains(Flags::OUTPUT_MODIFIERS) => {
             options.extend([(Field::Clamp, 1), (Field::Omod, 3)])
         }
         _ => {}
     }
-    if inst.format == Format::Vop3 && row.operands.first().is_some_and(|kind| kind.takes_modifiers()) {
-        options.extend([(Field::Neg, 1), (Field::Abs, u32::from(row.results.get(1) != Some(&Kind::Mask)))]);
+    if inst.format == Format::Vop3
+        && row
+            .operands
+            .first()
+            .is_some_and(|kind| kind.takes_modifiers())
+    {
+        options.extend([
+            (Field::Neg, 1),
+            (
+                Field::Abs,
+                u32::from(row.results.get(1) != Some(&Kind::Mask)),
+            ),
+        ]);
     }
     options.extend((inst.format == Format::Mtbuf).then_some((Field::Conversion, 78)));
-    options.into_iter().filter(|_| is_varied).for_each(|(field, value)| inst[field] = value);
+    options
+        .into_iter()
+        .filter(|_| is_varied)
+        .for_each(|(field, value)| inst[field] = value);
 }
 
 #[test]
 fn llvm_mc_agrees_with_the_encoder_on_every_row() {
     let formats = |row: &'static Row| {
-        [row.format].into_iter().chain(row.long_opcode().filter(|_| !row.operands.is_empty()).map(|_| Format::Vop3))
+        [row.format].into_iter().chain(
+            row.long_opcode()
+                .filter(|_| !row.operands.is_empty())
+                .map(|_| Format::Vop3),
+        )
     };
     let examples = |row: &'static Row| {
-        formats(row).flat_map(move |format| [false, true].map(|is_varied| example(row, format, is_varied)))
+        formats(row)
+            .flat_map(move |format| [false, true].map(|is_varied| example(row, format, is_varied)))
     };
     let insts: Vec<Inst> = Row::all().iter().flat_map(examples).collect();
     let text: String = insts.iter().map(|inst| format!("{inst}\n")).collect();
@@ -78,17 +114,35 @@ fn llvm_mc_agrees_with_the_encoder_on_every_row() {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     let mut child = mc.spawn().expect("llvm-mc-22 is installed");
-    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     let listed = String::from_utf8(output.stdout).unwrap();
-    let encodings: Vec<&str> = listed.lines().filter_map(|line| Some(line.split_once("encoding: ")?.1)).collect();
+    let encodings: Vec<&str> = listed
+        .lines()
+        .filter_map(|line| Some(line.split_once("encoding: ")?.1))
+        .collect();
     assert_eq!(encodings.len(), insts.len());
     let mut wrong = Vec::new();
     for (inst, theirs) in insts.into_iter().zip(encodings) {
         let program = Program::from_iter([inst.clone()]);
-        let ours =
-            format!("[{}]", encode(&program).iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","));
+        let ours = format!(
+            "[{}]",
+            encode(&program)
+                .iter()
+                .map(|byte| format!("{byte:#04x}"))
+                .collect::<Vec<_>>()
+                .join(",")
+        );
         if ours != theirs || decode(&encode(&program)) != Ok(program) {
             wrong.push(format!("{inst}: {ours}, not {theirs}"));
         }
@@ -98,21 +152,39 @@ fn llvm_mc_agrees_with_the_encoder_on_every_row() {
 
 #[test]
 fn bytes_that_do_not_decode_are_reported_with_their_offset() {
-    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    let words = |words: &[u32]| {
+        words
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect::<Vec<_>>()
+    };
     // A flat load of the next family, a literal that is cut off, and a pair that starts at an odd register.
-    for (bad, cause) in [(0xdc30_0000, "starts no"), (0xbe80_03ff, "ends inside"), (0xbe81_0400, "not valid")] {
+    for (bad, cause) in [
+        (0xdc30_0000, "starts no"),
+        (0xbe80_03ff, "ends inside"),
+        (0xbe81_0400, "not valid"),
+    ] {
         let error = decode(&words(&[0xbf80_0000, bad])).unwrap_err();
-        assert!(error.offset == 4 && error.message.contains(cause), "{error}");
+        assert!(
+            error.offset == 4 && error.message.contains(cause),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn the_simulator_and_the_checker_refuse_a_missing_wait_or_a_hazard() {
     let (s, v) = (Code, Code::vector);
-    let load = || Inst::of("s_load_dword", &[s(4), s(0)]).with(Field::Immediate, 1).with(Field::Offset, 0);
+    let load = || {
+        Inst::of("s_load_dword", &[s(4), s(0)])
+            .with(Field::Immediate, 1)
+            .with(Field::Offset, 0)
+    };
     let fetch = |to| Inst::of("buffer_load_dword", &[v(to), s(8), Code::ZERO]);
-    let (store, copy) =
-        (Inst::of("buffer_store_dword", &[v(1), s(8), Code::ZERO]), |to, from| Inst::of("v_mov_b32", &[to, from]));
+    let (store, copy) = (
+        Inst::of("buffer_store_dword", &[v(1), s(8), Code::ZERO]),
+        |to, from| Inst::of("v_mov_b32", &[to, from]),
+    );
     let nop = |count| Inst::of("s_nop", &[]).with(Field::Offset, count);
     // What comes before, a wait that is not enough, one that is, and what follows.
     let cases = [
@@ -122,19 +194,59 @@ fn the_simulator_and_the_checker_refuse_a_missing_wait_or_a_hazard() {
             Wait([15, 7, 0]).inst(),
             copy(v(0), s(4)),
         ),
-        (vec![fetch(1), fetch(2)], Wait([2, 7, 15]).inst(), Wait([1, 7, 15]).inst(), copy(v(0), v(1))),
-        (vec![fetch(1)], Wait([15, 0, 0]).inst(), Wait([0, 7, 15]).inst(), copy(v(1), v(0))),
-        (vec![store], Wait([0, 7, 15]).inst(), Wait([15, 0, 15]).inst(), copy(v(1), v(0))),
-        (vec![Inst::of("v_readfirstlane_b32", &[s(0), v(0)])], nop(2), nop(3), load()),
-        (vec![Inst::of("v_readfirstlane_b32", &[s(8), v(0)])], nop(3), nop(4), fetch(1)),
+        (
+            vec![fetch(1), fetch(2)],
+            Wait([2, 7, 15]).inst(),
+            Wait([1, 7, 15]).inst(),
+            copy(v(0), v(1)),
+        ),
+        (
+            vec![fetch(1)],
+            Wait([15, 0, 0]).inst(),
+            Wait([0, 7, 15]).inst(),
+            copy(v(1), v(0)),
+        ),
+        (
+            vec![store],
+            Wait([0, 7, 15]).inst(),
+            Wait([15, 0, 15]).inst(),
+            copy(v(1), v(0)),
+        ),
+        (
+            vec![Inst::of("v_readfirstlane_b32", &[s(0), v(0)])],
+            nop(2),
+            nop(3),
+            load(),
+        ),
+        (
+            vec![Inst::of("v_readfirstlane_b32", &[s(8), v(0)])],
+            nop(3),
+            nop(4),
+            fetch(1),
+        ),
     ];
     for (before, short, enough, after) in cases {
         for (wait, is_legal) in [(short, false), (enough, true)] {
-            let program: Program =
-                before.iter().cloned().chain([wait, after.clone(), Inst::of("s_endpgm", &[])]).collect();
-            let binary = Binary { code: encode(&program), ..Binary::default() };
-            let run = simulate(&binary, &CHIPS[0], Setting::guess(&binary), &mut World::new(0, 4, Fill::Small));
-            assert_eq!((legality::check(&program).is_ok(), run.is_ok()), (is_legal, is_legal), "{after}");
+            let program: Program = before
+                .iter()
+                .cloned()
+                .chain([wait, after.clone(), Inst::of("s_endpgm", &[])])
+                .collect();
+            let binary = Binary {
+                code: encode(&program),
+                ..Binary::default()
+            };
+            let run = simulate(
+                &binary,
+                &CHIPS[0],
+                Setting::guess(&binary),
+                &mut World::new(0, 4, Fill::Small),
+            );
+            assert_eq!(
+                (legality::check(&program).is_ok(), run.is_ok()),
+                (is_legal, is_legal),
+                "{after}"
+            );
         }
     }
 }

@@ -28,34 +28,62 @@ struct Rewriter<'a> {
 
 impl foreign::Rewriter for Rewriter<'_> {
     fn replays(&self, function: &Function) -> impl Iterator<Item = Replay> {
-        [Level::Search, Level::Greedy].into_iter().filter_map(|level| {
-            let graph = saturate(function, builtin_rules(), self.device, pipeline::budget(function, level));
-            radsat_verify::replay(function, &graph.certificate, builtin_rules()).ok()
-        })
+        [Level::Search, Level::Greedy]
+            .into_iter()
+            .filter_map(|level| {
+                let graph = saturate(
+                    function,
+                    builtin_rules(),
+                    self.device,
+                    pipeline::budget(function, level),
+                );
+                radsat_verify::replay(function, &graph.certificate, builtin_rules()).ok()
+            })
     }
 
     fn discharge(&self, replay: &Replay) -> Result<(), String> {
         let prover = proof::prover(self.options.proof_cache.clone(), self.time_limit);
-        proof::discharge(&prover, replay.obligations.iter().collect(), builtin_rules())
-            .map_err(|error| error.to_string())
+        proof::discharge(
+            &prover,
+            replay.obligations.iter().collect(),
+            builtin_rules(),
+        )
+        .map_err(|error| error.to_string())
     }
 }
 
 /// With `runs_first` off, only the proof stands between a wrong binary and the verdict `proved`.
-pub fn check(source: &Source, binary: &Source, options: &Options, runs_first: bool) -> Result<CheckReport, Error> {
+pub fn check(
+    source: &Source,
+    binary: &Source,
+    options: &Options,
+    runs_first: bool,
+) -> Result<CheckReport, Error> {
     let device = options.resolved_target()?;
     if binary.is_program() {
-        return Err(Error::input(binary.path(), "this is a source; the binary comes second"));
+        return Err(Error::input(
+            binary.path(),
+            "this is a source; the binary comes second",
+        ));
     }
     if binary.bytes().is_empty() {
         return Err(Error::input(binary.path(), "it is empty"));
     }
     let loaded = binaries::load(binary.path(), binary.bytes(), Some(&options.target))?;
     let is_gsh = matches!(loaded, Loaded::R600 { gsh: Some(_), .. });
-    let options = &Options { emit: if is_gsh { Emit::Gsh } else { options.emit }, ..options.clone() };
-    let (units, offered) =
-        (source::read_unguarded(source, options, &mut Default::default())?, functions(&loaded, device));
-    let rewriter = Rewriter { device, options, time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT) };
+    let options = &Options {
+        emit: if is_gsh { Emit::Gsh } else { options.emit },
+        ..options.clone()
+    };
+    let (units, offered) = (
+        source::read_unguarded(source, options, &mut Default::default())?,
+        functions(&loaded, device),
+    );
+    let rewriter = Rewriter {
+        device,
+        options,
+        time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
+    };
     let check_one = |unit: &Unit| {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
             .map_err(|message| Error::input(binary.path(), message))?;
@@ -69,17 +97,27 @@ pub fn check(source: &Source, binary: &Source, options: &Options, runs_first: bo
             time_limit,
             runs_first,
         };
-        Ok(FunctionCheck::new(function, foreign::check(&subject, &rewriter)))
+        Ok(FunctionCheck::new(
+            function,
+            foreign::check(&subject, &rewriter),
+        ))
     };
-    Ok(CheckReport::new(device.name(), units.iter().map(check_one).collect::<Result<_, Error>>()?))
+    Ok(CheckReport::new(
+        device.name(),
+        units.iter().map(check_one).collect::<Result<_, Error>>()?,
+    ))
 }
 
 fn functions(loaded: &Loaded, device: Device) -> Vec<(&str, Binary<'_>)> {
     match (loaded, device) {
-        (Loaded::R600 { binaries, .. }, Device::R600(target)) => {
-            binaries.iter().map(|own| (&*own.name, Binary::R600(own, target))).collect()
-        }
-        (Loaded::Si { binaries, chip }, _) => binaries.iter().map(|own| (&*own.name, Binary::Si(own, chip))).collect(),
+        (Loaded::R600 { binaries, .. }, Device::R600(target)) => binaries
+            .iter()
+            .map(|own| (&*own.name, Binary::R600(own, target)))
+            .collect(),
+        (Loaded::Si { binaries, chip }, _) => binaries
+            .iter()
+            .map(|own| (&*own.name, Binary::Si(own, chip)))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -101,7 +139,9 @@ fn counterpart<'a>(
         (None, [only]) if is_alone && !is_gsh => Ok(only.1),
         _ => {
             let names = offered.iter().map(|own| format!("`{}`", own.0)).join(", ");
-            Err(format!("it has no function `{wanted}`, only {names}; --entry picks one of the source's"))
+            Err(format!(
+                "it has no function `{wanted}`, only {names}; --entry picks one of the source's"
+            ))
         }
     }
 }

@@ -74,22 +74,35 @@ fn hex(bits: u32) -> String {
 
 /// A word in hexadecimal, as an integer and as a float.
 fn spelt(word: &str) -> String {
-    let numbers = |bits: u32| format!("{word} ({}, {:?})", bits.cast_signed(), f32::from_bits(bits));
+    let numbers = |bits: u32| {
+        format!(
+            "{word} ({}, {:?})",
+            bits.cast_signed(),
+            f32::from_bits(bits)
+        )
+    };
     radsat_ir::pattern::parse_word(word).map_or_else(|| word.into(), numbers)
 }
 
 impl CheckReport {
     pub(super) fn new(target: &str, functions: Vec<FunctionCheck>) -> CheckReport {
-        CheckReport { schema: 1, target: target.into(), functions }
+        CheckReport {
+            schema: 1,
+            target: target.into(),
+            functions,
+        }
     }
 
     /// The command line's status for it: 1 if any function is refuted, else 3 if any is undecided, else 0.
     pub fn exit_status(&self) -> u8 {
-        let statuses = self.functions.iter().filter_map(|function| match function.judgement {
-            Judgement::Proved { .. } => None,
-            Judgement::Refuted { .. } => Some(1),
-            Judgement::Undecided { .. } => Some(3),
-        });
+        let statuses = self
+            .functions
+            .iter()
+            .filter_map(|function| match function.judgement {
+                Judgement::Proved { .. } => None,
+                Judgement::Refuted { .. } => Some(1),
+                Judgement::Undecided { .. } => Some(3),
+            });
         statuses.min().unwrap_or(0)
     }
 }
@@ -102,9 +115,11 @@ impl FunctionCheck {
                 assumptions.extend(found.assumptions.into_iter().map(String::from));
                 Judgement::Proved { grade, assumptions }
             }
-            Finding::Illegal { offset, message } => {
-                Judgement::Refuted { reason: message, offset: Some(offset), counterexample: None }
-            }
+            Finding::Illegal { offset, message } => Judgement::Refuted {
+                reason: message,
+                offset: Some(offset),
+                counterexample: None,
+            },
             Finding::Differs(difference) => Judgement::Refuted {
                 reason: format!("{} differs", difference.observation),
                 offset: None,
@@ -124,7 +139,10 @@ impl Counterexample {
     fn new(difference: &Difference) -> Counterexample {
         let mut memory: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
         for (&(space, address), &word) in &difference.memory {
-            memory.entry(space.name()).or_default().insert(format!("{address:#010x}"), vec![hex(word)]);
+            memory
+                .entry(space.name())
+                .or_default()
+                .insert(format!("{address:#010x}"), vec![hex(word)]);
         }
         let inputs = difference
             .inputs
@@ -146,21 +164,40 @@ impl Counterexample {
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let row = |f: &mut fmt::Formatter, name: &str, words: &[String]| {
-            writeln!(f, "  {name} = {}", words.iter().map(|word| spelt(word)).join(", "))
+            writeln!(
+                f,
+                "  {name} = {}",
+                words.iter().map(|word| spelt(word)).join(", ")
+            )
         };
-        self.inputs.iter().try_for_each(|(name, words)| row(f, name, words))?;
+        self.inputs
+            .iter()
+            .try_for_each(|(name, words)| row(f, name, words))?;
         for (space, words) in &self.memory {
-            words.iter().try_for_each(|(address, words)| row(f, &format!("{space}[{address}]"), words))?;
+            words
+                .iter()
+                .try_for_each(|(address, words)| row(f, &format!("{space}[{address}]"), words))?;
         }
         writeln!(f, "  source gives {}", spelt(&self.expected))?;
-        writeln!(f, "  binary gives {}", self.found.as_deref().map_or("nothing".into(), spelt))?;
-        self.tolerance.map_or(Ok(()), |tolerance| writeln!(f, "  the tolerance is {tolerance:e}"))
+        writeln!(
+            f,
+            "  binary gives {}",
+            self.found.as_deref().map_or("nothing".into(), spelt)
+        )?;
+        self.tolerance.map_or(Ok(()), |tolerance| {
+            writeln!(f, "  the tolerance is {tolerance:e}")
+        })
     }
 }
 
 impl fmt::Display for CheckReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for FunctionCheck { name, judgement, warnings } in &self.functions {
+        for FunctionCheck {
+            name,
+            judgement,
+            warnings,
+        } in &self.functions
+        {
             match judgement {
                 Judgement::Proved { grade, assumptions } => {
                     let given = if assumptions.is_empty() {
@@ -168,9 +205,17 @@ impl fmt::Display for CheckReport {
                     } else {
                         format!(", given {}", assumptions.join(", "))
                     };
-                    writeln!(f, "{name}: proved, {}{given}", format!("{grade:?}").to_lowercase())?;
+                    writeln!(
+                        f,
+                        "{name}: proved, {}{given}",
+                        format!("{grade:?}").to_lowercase()
+                    )?;
                 }
-                Judgement::Refuted { reason, offset, counterexample } => {
+                Judgement::Refuted {
+                    reason,
+                    offset,
+                    counterexample,
+                } => {
                     writeln!(
                         f,
                         "{name}: refuted: {}{reason}",
@@ -180,7 +225,9 @@ impl fmt::Display for CheckReport {
                 }
                 Judgement::Undecided { reason } => writeln!(f, "{name}: undecided: {reason}")?,
             }
-            warnings.iter().try_for_each(|warning| writeln!(f, "  warning: {warning}"))?;
+            warnings
+                .iter()
+                .try_for_each(|warning| writeln!(f, "  warning: {warning}"))?;
         }
         Ok(())
     }

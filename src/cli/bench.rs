@@ -65,12 +65,17 @@ struct Sweep {
 }
 
 fn sweep(text: &str) -> Result<Sweep, &'static str> {
-    let (key, values) = text.split_once('=').ok_or("expected a key and values, such as weights.register=0,8,64")?;
+    let (key, values) = text
+        .split_once('=')
+        .ok_or("expected a key and values, such as weights.register=0,8,64")?;
     let values: Vec<String> = values.split(',').map(|value| value.trim().into()).collect();
     values
         .iter()
         .all_unique()
-        .then(|| Sweep { key: key.trim().into(), values: values.clone() })
+        .then(|| Sweep {
+            key: key.trim().into(),
+            values: values.clone(),
+        })
         .ok_or("a value is repeated")
 }
 
@@ -79,14 +84,30 @@ fn points(model: &CostModel, sweeps: &[Sweep]) -> Result<Vec<Point>, Error> {
     if let Some(key) = sweeps.iter().map(|sweep| &sweep.key).duplicates().next() {
         return Err(Error::Usage(format!("`{key}` is swept twice")));
     }
-    if sweeps.iter().fold(1, |count, sweep| sweep.values.len().saturating_mul(count)) > MAX_POINTS {
-        return Err(Error::Usage(format!("the sweeps have more than {MAX_POINTS} combinations")));
+    if sweeps
+        .iter()
+        .fold(1, |count, sweep| sweep.values.len().saturating_mul(count))
+        > MAX_POINTS
+    {
+        return Err(Error::Usage(format!(
+            "the sweeps have more than {MAX_POINTS} combinations"
+        )));
     }
     let point = |settings: Vec<(String, String)>| {
-        let model = settings.iter().try_fold(model.clone(), |model, (key, value)| model.with(key, value))?;
-        Ok(Point { settings: settings.into_iter().collect(), model: model.to_string() })
+        let model = settings
+            .iter()
+            .try_fold(model.clone(), |model, (key, value)| model.with(key, value))?;
+        Ok(Point {
+            settings: settings.into_iter().collect(),
+            model: model.to_string(),
+        })
     };
-    let settings = sweeps.iter().map(|sweep| sweep.values.iter().map(|value| (sweep.key.clone(), value.clone())));
+    let settings = sweeps.iter().map(|sweep| {
+        sweep
+            .values
+            .iter()
+            .map(|value| (sweep.key.clone(), value.clone()))
+    });
     settings.multi_cartesian_product().map(point).collect()
 }
 
@@ -94,43 +115,101 @@ fn points(model: &CostModel, sweeps: &[Sweep]) -> Result<Vec<Point>, Error> {
 fn described(options: &Options, extras: Extras) -> BTreeMap<String, String> {
     let entries = [
         ("level", spelling(options.level)),
-        ("extractor", options.extractor.map(spelling).unwrap_or_default()),
+        (
+            "extractor",
+            options.extractor.map(spelling).unwrap_or_default(),
+        ),
         ("float", spelling(options.float)),
         ("assume", options.assume.join(" ")),
-        ("time_limit", options.time_limit.iter().map(Duration::as_secs_f64).join("")),
+        (
+            "time_limit",
+            options
+                .time_limit
+                .iter()
+                .map(Duration::as_secs_f64)
+                .join(""),
+        ),
         ("entry", options.entry.clone().unwrap_or_default()),
         ("defines", options.defines.join(" ")),
-        ("include", options.include_dirs.iter().map(|folder| folder.display()).join(" ")),
-        ("spec", options.specialisations.iter().map(|(id, bits)| format!("{id}={bits:#x}")).join(" ")),
-        ("rules", options.rule_files.iter().map(|file| file.display()).join(" ")),
+        (
+            "include",
+            options
+                .include_dirs
+                .iter()
+                .map(|folder| folder.display())
+                .join(" "),
+        ),
+        (
+            "spec",
+            options
+                .specialisations
+                .iter()
+                .map(|(id, bits)| format!("{id}={bits:#x}"))
+                .join(" "),
+        ),
+        (
+            "rules",
+            options
+                .rule_files
+                .iter()
+                .map(|file| file.display())
+                .join(" "),
+        ),
         ("extras", extras.names().join(" ")),
     ];
-    entries.into_iter().filter(|entry| !entry.1.is_empty()).map(|(name, value)| (name.into(), value)).collect()
+    entries
+        .into_iter()
+        .filter(|entry| !entry.1.is_empty())
+        .map(|(name, value)| (name.into(), value))
+        .collect()
 }
 
 impl Arguments {
     fn baseline(&self, sources: &[SourceFile]) -> Result<Option<Baseline>, Error> {
         let covers_any = |baseline: &Baseline| sources.iter().any(|source| baseline.covers(source));
         let (baseline, path, lack) = match (&self.against, &self.llc) {
-            (Some(path), _) => (Baseline::folder(path)?, path, "it holds no .o or .bin file named after a source"),
-            (_, Some(path)) => (Baseline::llc(path)?, path, "it reads only LLVM IR, and the folder has none"),
+            (Some(path), _) => (
+                Baseline::folder(path)?,
+                path,
+                "it holds no .o or .bin file named after a source",
+            ),
+            (_, Some(path)) => (
+                Baseline::llc(path)?,
+                path,
+                "it reads only LLVM IR, and the folder has none",
+            ),
             _ if self.no_baseline => return Ok(None),
             _ => return Ok(Baseline::installed_llc().filter(covers_any)),
         };
-        if covers_any(&baseline) { Ok(Some(baseline)) } else { Err(Error::input(path, lack)) }
+        if covers_any(&baseline) {
+            Ok(Some(baseline))
+        } else {
+            Err(Error::input(path, lack))
+        }
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let Arguments { compiling, extras, timeout, .. } = arguments;
+    let Arguments {
+        compiling,
+        extras,
+        timeout,
+        ..
+    } = arguments;
     if let Some(job) = &arguments.job {
         return job.run(compiling, *extras);
     }
     let options = compiling.options()?;
     // A faulty rule is told once, here, and the workers find the proofs in the cache.
     crate::workbench::rules_for(&options)?;
-    let (chip, sources) = (options.resolved_target()?, batch::sources(&arguments.folder)?);
-    let (points, baseline) = (points(&options.resolved_model(), &arguments.sweep)?, arguments.baseline(&sources)?);
+    let (chip, sources) = (
+        options.resolved_target()?,
+        batch::sources(&arguments.folder)?,
+    );
+    let (points, baseline) = (
+        points(&options.resolved_model(), &arguments.sweep)?,
+        arguments.baseline(&sources)?,
+    );
     let setup = Setup {
         radsat: env!("CARGO_PKG_VERSION").into(),
         target: chip.name().into(),
@@ -138,20 +217,39 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         baseline: baseline.as_ref().map(Baseline::name),
         points,
     };
-    let (store, workers) = (publish::store(&arguments.out)?, Workers::new(options, *timeout)?);
-    let batch =
-        Batch { setup, chip, sources: &sources, shard: arguments.shard, compiler: &workers, baseline, store: &store };
+    let (store, workers) = (
+        publish::store(&arguments.out)?,
+        Workers::new(options, *timeout)?,
+    );
+    let batch = Batch {
+        setup,
+        chip,
+        sources: &sources,
+        shard: arguments.shard,
+        compiler: &workers,
+        baseline,
+        store: &store,
+    };
     finish(&with_progress(&batch, arguments.jobs)?, &store, arguments)
 }
 
 fn with_progress(batch: &Batch, jobs: Option<NonZeroUsize>) -> Result<Results, Error> {
     let total = batch.compilations();
-    let threads = jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(total.max(1));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(crate::pipeline::STACK_BYTES).build();
+    let threads = jobs
+        .or(std::thread::available_parallelism().ok())
+        .map_or(1, NonZeroUsize::get)
+        .min(total.max(1));
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(crate::pipeline::STACK_BYTES)
+        .build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?;
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {wide_msg}").expect("it is well formed");
-    let (bar, cached) = (ProgressBar::new(total as u64).with_style(style), AtomicUsize::new(0));
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {wide_msg}")
+        .expect("it is well formed");
+    let (bar, cached) = (
+        ProgressBar::new(total as u64).with_style(style),
+        AtomicUsize::new(0),
+    );
     let results = pool.install(|| {
         batch.run(&|name, origin| {
             cached.fetch_add(usize::from(origin == Origin::Cached), Ordering::Relaxed);
@@ -161,13 +259,27 @@ fn with_progress(batch: &Batch, jobs: Option<NonZeroUsize>) -> Result<Results, E
     });
     bar.finish_and_clear();
     let results = results?;
-    files::print(format!("{total} compilations, {} from the cache\n", cached.into_inner()).as_bytes())?;
+    files::print(
+        format!(
+            "{total} compilations, {} from the cache\n",
+            cached.into_inner()
+        )
+        .as_bytes(),
+    )?;
     Ok(results)
 }
 
 fn finish(results: &Results, store: &Store, arguments: &Arguments) -> Result<(), Error> {
     publish::publish(results, store)?;
     // One shard's few files may all be bad ones.
-    let is_empty = results.shard.is_none() && results.runs().all(|(_, _, run)| run.done().is_none());
-    if is_empty { Err(Error::input(&arguments.folder, "none of its files compiled")) } else { Ok(()) }
+    let is_empty =
+        results.shard.is_none() && results.runs().all(|(_, _, run)| run.done().is_none());
+    if is_empty {
+        Err(Error::input(
+            &arguments.folder,
+            "none of its files compiled",
+        ))
+    } else {
+        Ok(())
+    }
 }

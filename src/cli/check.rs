@@ -31,14 +31,37 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { source, binary, target, time_limit, assume, json, reading } = arguments;
+    let Arguments {
+        source,
+        binary,
+        target,
+        time_limit,
+        assume,
+        json,
+        reading,
+    } = arguments;
     let (program, code) = (reading.load(&source)?, files::load(&binary)?);
-    let options = Options { time_limit, assume, ..reading.options(&target) };
+    let options = Options {
+        time_limit,
+        assume,
+        ..reading.options(&target)
+    };
     let report = crate::check::check(&program, &code, &options, true)?;
-    files::show(&if json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() })?;
+    files::show(&if json {
+        format!("{:#}\n", serde_json::json!(report))
+    } else {
+        report.to_string()
+    })?;
     match report.exit_status() {
         0 => Ok(()),
-        1 => Err(Error::Refuted(format!("{} is wrong for {}", binary.display(), source.display()))),
-        _ => Err(Error::Undecided(format!("{} is neither proved nor refuted", binary.display()))),
+        1 => Err(Error::Refuted(format!(
+            "{} is wrong for {}",
+            binary.display(),
+            source.display()
+        ))),
+        _ => Err(Error::Undecided(format!(
+            "{} is neither proved nor refuted",
+            binary.display()
+        ))),
     }
 }

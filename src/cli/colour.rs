@@ -18,14 +18,19 @@ pub fn styled(text: &str, stream: &impl RawStream) -> String {
     if AutoStream::choice(stream) == ColorChoice::Never || text.starts_with('{') {
         return text.into();
     }
-    text.split_inclusive([':', ';', ',', '\n']).map(phrase).collect()
+    text.split_inclusive([':', ';', ',', '\n'])
+        .map(phrase)
+        .collect()
 }
 
 /// A word is marked where it makes a whole phrase, and so not in "0 refuted".
 fn phrase(text: &str) -> String {
     let bare = text.trim_matches([':', ';', ',', '\n', ' ']);
-    WORDS.iter().find(|(word, _)| *word == bare).map_or(text.into(), |(word, colour)| {
-        let style = Style::new().bold().fg_color(Some((*colour).into()));
-        text.replacen(word, &format!("{style}{word}{style:#}"), 1)
-    })
+    WORDS
+        .iter()
+        .find(|(word, _)| *word == bare)
+        .map_or(text.into(), |(word, colour)| {
+            let style = Style::new().bold().fg_color(Some((*colour).into()));
+            text.replacen(word, &format!("{style}{word}{style:#}"), 1)
+        })
 }

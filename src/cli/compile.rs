@@ -41,24 +41,62 @@ fn default_output(input: &Path, emit: Emit) -> PathBuf {
         Emit::Bin => "bin",
         Emit::Gsh => "gsh",
     };
-    Path::new(input.file_name().filter(|&name| name != "-").unwrap_or("out".as_ref())).with_extension(extension)
+    Path::new(
+        input
+            .file_name()
+            .filter(|&name| name != "-")
+            .unwrap_or("out".as_ref()),
+    )
+    .with_extension(extension)
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { inputs, output, emit, report, depfile, profile, compiling } = arguments;
+    let Arguments {
+        inputs,
+        output,
+        emit,
+        report,
+        depfile,
+        profile,
+        compiling,
+    } = arguments;
     let watch = Arc::new(Watch::default());
-    let mut options = Options { emit, monitor: Some(watch.clone()), ..compiling.options()? };
+    let mut options = Options {
+        emit,
+        monitor: Some(watch.clone()),
+        ..compiling.options()?
+    };
     let profile = profile.then(|| crate::profile::profiled(&mut options));
     let output = output.unwrap_or_else(|| default_output(&inputs[0], emit));
-    let places: Vec<&Path> = [&*output].into_iter().chain(report.as_deref()).chain(depfile.as_deref()).collect();
-    files::keep_apart(inputs.iter().map(PathBuf::as_path).chain(compiling.files()), &places)?;
-    let sources = inputs.iter().map(|path| compiling.reading.load(path)).collect::<Result<Vec<_>, _>>()?;
+    let places: Vec<&Path> = [&*output]
+        .into_iter()
+        .chain(report.as_deref())
+        .chain(depfile.as_deref())
+        .collect();
+    files::keep_apart(
+        inputs.iter().map(PathBuf::as_path).chain(compiling.files()),
+        &places,
+    )?;
+    let sources = inputs
+        .iter()
+        .map(|path| compiling.reading.load(path))
+        .collect::<Result<Vec<_>, _>>()?;
     let compiled = watch.during(|| crate::pipeline::compile(&sources, &options))?;
-    compiled.warnings.iter().for_each(|warning| files::tell(&format!("warning: {warning}\n")));
+    compiled
+        .warnings
+        .iter()
+        .for_each(|warning| files::tell(&format!("warning: {warning}\n")));
     files::keep_apart(compiled.dependencies.iter().map(PathBuf::as_path), &places)?;
-    let read = inputs.iter().filter(|path| !files::is_standard(path)).chain(&compiled.dependencies);
-    let rule = depfile.as_ref().map(|_| depfile::rule(&output, &read.cloned().collect::<Vec<_>>())).transpose()?;
-    let json = serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";
+    let read = inputs
+        .iter()
+        .filter(|path| !files::is_standard(path))
+        .chain(&compiled.dependencies);
+    let rule = depfile
+        .as_ref()
+        .map(|_| depfile::rule(&output, &read.cloned().collect::<Vec<_>>()))
+        .transpose()?;
+    let json =
+        serde_json::to_string_pretty(&compiled.report).expect("a report is plain data") + "\n";
     let outputs: Vec<_> = [(&*output, &compiled.bytes[..])]
         .into_iter()
         .chain(report.as_deref().map(|path| (path, json.as_bytes())))
@@ -66,6 +104,11 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         .collect();
     files::write_all(&outputs)?;
     profile.inspect(|profile| files::tell(&profile.to_string()));
-    let summary: String = compiled.report.functions.iter().map(|function| format!("{function}\n")).collect();
+    let summary: String = compiled
+        .report
+        .functions
+        .iter()
+        .map(|function| format!("{function}\n"))
+        .collect();
     files::summarise(&summary, &places)
 }

@@ -54,7 +54,10 @@ impl Costing {
         match self.preset() {
             Some(preset) => Ok(preset.into()),
             None if self.cost.exists() => CostModel::load(&self.cost),
-            None => Err(Error::input(&self.cost, format!("it is neither a file nor a preset ({})", presets()))),
+            None => Err(Error::input(
+                &self.cost,
+                format!("it is neither a file nor a preset ({})", presets()),
+            )),
         }
     }
 }
@@ -62,7 +65,10 @@ impl Costing {
 impl Compiling {
     /// The files that these flags read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.rules.iter().map(PathBuf::as_path).chain(self.costing.file())
+        self.rules
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(self.costing.file())
     }
 
     pub fn options(&self) -> Result<Options, Error> {
@@ -84,5 +90,9 @@ impl Compiling {
 
 /// A value as the command line spells it.
 pub fn spelling(value: impl ValueEnum) -> String {
-    value.to_possible_value().expect("no value is hidden").get_name().into()
+    value
+        .to_possible_value()
+        .expect("no value is hidden")
+        .get_name()
+        .into()
 }

@@ -19,8 +19,17 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let path = &arguments.binary;
-    let (text, gsh) = match binaries::load(path, files::load(path)?.bytes(), arguments.target.as_deref())? {
-        Loaded::R600 { binaries, chip, gsh, .. } => (r600::list(&binaries, chip.generation), gsh),
+    let (text, gsh) = match binaries::load(
+        path,
+        files::load(path)?.bytes(),
+        arguments.target.as_deref(),
+    )? {
+        Loaded::R600 {
+            binaries,
+            chip,
+            gsh,
+            ..
+        } => (r600::list(&binaries, chip.generation), gsh),
         Loaded::Si { binaries, chip } => (si::list(&binaries, chip), None),
     };
     let mut text = text.map_err(|error| Error::input(path, error))?;

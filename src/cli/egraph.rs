@@ -20,10 +20,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let Arguments { input, output, compiling } = arguments;
+    let Arguments {
+        input,
+        output,
+        compiling,
+    } = arguments;
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &[output])?;
     let options = compiling.options()?;
-    let unit = source::read(&compiling.reading.load(input)?, &options)?.into_iter().exactly_one();
+    let unit = source::read(&compiling.reading.load(input)?, &options)?
+        .into_iter()
+        .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
     files::write_all(&[(output, pipeline::egraph_json(&unit, &options)?.as_bytes())])
 }

@@ -32,17 +32,42 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let Arguments { input, json, schedule, egraph, depth, compiling } = arguments;
-    let places: Vec<&Path> = schedule.iter().chain(egraph).map(PathBuf::as_path).collect();
+    let Arguments {
+        input,
+        json,
+        schedule,
+        egraph,
+        depth,
+        compiling,
+    } = arguments;
+    let places: Vec<&Path> = schedule
+        .iter()
+        .chain(egraph)
+        .map(PathBuf::as_path)
+        .collect();
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &places)?;
     let options = compiling.options()?;
-    let unit = source::read(&compiling.reading.load(input)?, &options)?.into_iter().exactly_one();
+    let unit = source::read(&compiling.reading.load(input)?, &options)?
+        .into_iter()
+        .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
     let explained = explain::explain(&unit, &*workbench::rules_for(&options)?, &options, *depth)?;
-    let drawings = [(schedule, &explained.schedule()), (egraph, &explained.egraph)];
-    let drawings = drawings.iter().filter_map(|(path, text)| Some((path.as_deref()?, text.as_bytes())));
+    let drawings = [
+        (schedule, &explained.schedule()),
+        (egraph, &explained.egraph),
+    ];
+    let drawings = drawings
+        .iter()
+        .filter_map(|(path, text)| Some((path.as_deref()?, text.as_bytes())));
     files::write_all(&drawings.collect_vec())?;
     let mut data = serde_json::to_value(&explained).expect("it is plain data");
     data["schema"] = SCHEMA.into();
-    files::summarise(&if *json { format!("{data:#}\n") } else { explained.to_string() }, &places)
+    files::summarise(
+        &if *json {
+            format!("{data:#}\n")
+        } else {
+            explained.to_string()
+        },
+        &places,
+    )
 }

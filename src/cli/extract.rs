@@ -33,18 +33,29 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let (path, deadline) = (&arguments.input, Instant::now().checked_add(arguments.time_limit.mul_f64(SEARCH_SHARE)));
-    let named = Named::parse(files::load(path)?.text().as_bytes()).map_err(|error| Error::input(path, error))?;
+    let (path, deadline) = (
+        &arguments.input,
+        Instant::now().checked_add(arguments.time_limit.mul_f64(SEARCH_SHARE)),
+    );
+    let named = Named::parse(files::load(path)?.text().as_bytes())
+        .map_err(|error| Error::input(path, error))?;
     let (start, limits) = (
         Instant::now(),
         Limits {
             visits: VISITS,
             steps: usize::MAX,
-            deadline: radsat_extract::Deadline { time: deadline, monitor: None },
+            deadline: radsat_extract::Deadline {
+                time: deadline,
+                monitor: None,
+            },
         },
     );
-    let found = gym::extract(&named.graph, arguments.extractor.into(), limits)
-        .map_err(|root| Error::input(path, format!("the root `{}` holds no finite term", named.class_name(root))))?;
+    let found = gym::extract(&named.graph, arguments.extractor.into(), limits).map_err(|root| {
+        Error::input(
+            path,
+            format!("the root `{}` holds no finite term", named.class_name(root)),
+        )
+    })?;
     let text = if arguments.json {
         let result = json!({
             "schema": SCHEMA,
@@ -59,7 +70,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         });
         format!("{result:#}\n")
     } else {
-        let standing = if found.is_optimal() { "optimal" } else { "best found" };
+        let standing = if found.is_optimal() {
+            "optimal"
+        } else {
+            "best found"
+        };
         format!(
             "DAG cost {}, lower bound {}, {standing}; tree cost {}\n",
             rounded(found.dag_cost),

@@ -10,15 +10,33 @@ use tempfile::NamedTempFile;
 
 #[doc(hidden)]
 impl From<FileError> for Error {
-    fn from(FileError { file, line, message }: FileError) -> Error {
-        Error::Input { location: Location { file, line, column: None }, message }
+    fn from(
+        FileError {
+            file,
+            line,
+            message,
+        }: FileError,
+    ) -> Error {
+        Error::Input {
+            location: Location {
+                file,
+                line,
+                column: None,
+            },
+            message,
+        }
     }
 }
 
 /// Writes to standard output. A reader that has stopped listening is no error.
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
-    match std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::input("standard output", error)),
+    match std::io::stdout()
+        .write_all(bytes)
+        .and_then(|()| std::io::stdout().flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::input("standard output", error))
+        }
         _ => Ok(()),
     }
 }
@@ -52,33 +70,61 @@ fn resolve(path: &Path) -> std::io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     // A circle of links is an error of another kind, so following them by hand comes to an end.
     match (path.canonicalize(), path.parent().zip(path.file_name())) {
-        (Err(error), Some((folder, name))) if error.kind() == ErrorKind::NotFound => match path.read_link() {
-            Ok(target) => resolve(&folder.join(target)),
-            Err(_) => Ok(folder.canonicalize()?.join(name)),
-        },
+        (Err(error), Some((folder, name))) if error.kind() == ErrorKind::NotFound => {
+            match path.read_link() {
+                Ok(target) => resolve(&folder.join(target)),
+                Err(_) => Ok(folder.canonicalize()?.join(name)),
+            }
+        }
         (resolved, _) => resolved,
     }
 }
 
 /// It is a pipe, a terminal or the like, which is written in place.
 fn is_special(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    path.metadata()
+        .is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// Refuses an output that would replace an input or another output, however their paths are spelled.
-pub fn keep_apart<'a>(inputs: impl IntoIterator<Item = &'a Path>, outputs: &[&Path]) -> Result<(), Error> {
+pub fn keep_apart<'a>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    outputs: &[&Path],
+) -> Result<(), Error> {
     // The shell may have pointed a standard stream at a file.
     let place = |path: &Path, standard: &str| {
-        let path = if is_standard(path) { standard.as_ref() } else { path };
+        let path = if is_standard(path) {
+            standard.as_ref()
+        } else {
+            path
+        };
         resolve(path).ok().filter(|_| !is_special(path))
     };
-    let written: Vec<_> = outputs.iter().filter_map(|path| place(path, "/dev/stdout")).collect();
-    if let Some(path) = inputs.into_iter().filter_map(|path| place(path, "/dev/stdin")).find(|p| written.contains(p)) {
-        return Err(Error::Usage(format!("{} is an input, so it is not overwritten", path.display())));
+    let written: Vec<_> = outputs
+        .iter()
+        .filter_map(|path| place(path, "/dev/stdout"))
+        .collect();
+    if let Some(path) = inputs
+        .into_iter()
+        .filter_map(|path| place(path, "/dev/stdin"))
+        .find(|p| written.contains(p))
+    {
+        return Err(Error::Usage(format!(
+            "{} is an input, so it is not overwritten",
+            path.display()
+        )));
     }
-    let repeated = written.iter().map(PathBuf::as_path).duplicates().chain(outputs.iter().copied().duplicates()).next();
+    let repeated = written
+        .iter()
+        .map(PathBuf::as_path)
+        .duplicates()
+        .chain(outputs.iter().copied().duplicates())
+        .next();
     repeated.map_or(Ok(()), |path| {
-        Err(Error::Usage(format!("two outputs would go to {}, and they need different places", path.display())))
+        Err(Error::Usage(format!(
+            "two outputs would go to {}, and they need different places",
+            path.display()
+        )))
     })
 }
 
@@ -87,7 +133,8 @@ pub fn load(path: &Path) -> Result<Source, Error> {
     if !is_standard(path) {
         return Source::load(path);
     }
-    let bytes = radsat_ir::file::load_from(std::io::stdin()).map_err(|error| Error::input("standard input", error))?;
+    let bytes = radsat_ir::file::load_from(std::io::stdin())
+        .map_err(|error| Error::input("standard input", error))?;
     Ok(Source::new("standard input", bytes))
 }
 
@@ -106,15 +153,20 @@ pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), Error> {
             std::fs::write(path, bytes).map_err(|error| Error::input(path, error))?;
         }
     }
-    staged
-        .into_iter()
-        .try_for_each(|(file, path)| file.persist(&path).map(drop).map_err(|error| Error::input(path, error.error)))
+    staged.into_iter().try_for_each(|(file, path)| {
+        file.persist(&path)
+            .map(drop)
+            .map_err(|error| Error::input(path, error.error))
+    })
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<(NamedTempFile, PathBuf)> {
     // Writing through a link keeps the link.
     let path = resolve(path)?;
-    let folder = path.parent().filter(|_| !path.is_dir()).ok_or(ErrorKind::IsADirectory)?;
+    let folder = path
+        .parent()
+        .filter(|_| !path.is_dir())
+        .ok_or(ErrorKind::IsADirectory)?;
     let create = |temporary: &Path| std::fs::File::create_new(temporary);
     let mut file = tempfile::Builder::new()
         .prefix(".radsat")

@@ -14,7 +14,16 @@ use radsat_isa::Device;
 use std::path::PathBuf;
 
 /// Bytes and single instructions go too closely with these to be told apart, so their weights stay as they are.
-const FITTED: [&str; 8] = ["group", "slot", "literal", "clause", "control", "fetch", "fetch_latency", "register"];
+const FITTED: [&str; 8] = [
+    "group",
+    "slot",
+    "literal",
+    "clause",
+    "control",
+    "fetch",
+    "fetch_latency",
+    "register",
+];
 /// Fewer measurements than this for each weight would fit anything.
 const SAMPLES_PER_WEIGHT: usize = 2;
 
@@ -45,84 +54,157 @@ struct Measured {
 }
 
 impl Measured {
-    fn load(measurement: &Measurement, target: Option<&str>, objective: &Objective) -> Result<Measured, Error> {
+    fn load(
+        measurement: &Measurement,
+        target: Option<&str>,
+        objective: &Objective,
+    ) -> Result<Measured, Error> {
         let path = &measurement.binary;
         let file = files::load(path)?;
         let chip = match binaries::load(path, file.bytes(), target)? {
-            Loaded::R600 { gsh: Some(_), .. } => return Err(Error::input(path, "a .gsh holds several programs")),
+            Loaded::R600 { gsh: Some(_), .. } => {
+                return Err(Error::input(path, "a .gsh holds several programs"));
+            }
             Loaded::R600 { chip, .. } => chip.into(),
             Loaded::Si { chip, .. } => Device::Si(chip),
         };
         // The bytes do not say which branches are uniform.
-        let flow = Flow { arm: objective.model.divergent_arm, trips: objective.model.trips };
-        let issued = count::family(chip).issued(file.bytes(), flow).map_err(|reason| Error::input(path, reason))?;
-        let functions = issued.iter().map(|issued| (tally(issued, objective), issued.registers)).collect();
-        Ok(Measured { functions, cycles: measurement.cycles })
+        let flow = Flow {
+            arm: objective.model.divergent_arm,
+            trips: objective.model.trips,
+        };
+        let issued = count::family(chip)
+            .issued(file.bytes(), flow)
+            .map_err(|reason| Error::input(path, reason))?;
+        let functions = issued
+            .iter()
+            .map(|issued| (tally(issued, objective), issued.registers))
+            .collect();
+        Ok(Measured {
+            functions,
+            cycles: measurement.cycles,
+        })
     }
 
     fn cost(&self, model: &CostModel) -> f64 {
-        self.functions.iter().map(|(tally, registers)| model.0.cost(tally, *registers)).sum()
+        self.functions
+            .iter()
+            .map(|(tally, registers)| model.0.cost(tally, *registers))
+            .sum()
     }
 }
 
 fn tally(issued: &Issued, objective: &Objective) -> Tally {
     let mut tally = Tally::default();
     (tally.groups, tally.slots, tally.literals) = (issued.groups, issued.slots, issued.literals);
-    (tally.clauses, tally.controls, tally.bytes) = (issued.clauses, issued.controls, issued.bytes as f64);
+    (tally.clauses, tally.controls, tally.bytes) =
+        (issued.clauses, issued.controls, issued.bytes as f64);
     (tally.fetches, tally.fetch_clauses) = (issued.fetches, issued.fetch_clauses);
-    let weights = issued.instructions.iter().map(|(name, count)| count * objective.instruction_weight(name));
+    let weights = issued
+        .instructions
+        .iter()
+        .map(|(name, count)| count * objective.instruction_weight(name));
     tally.instruction_weights = weights.sum();
     tally
 }
 
-fn with_weights(model: &CostModel, weights: impl IntoIterator<Item = (&'static str, f64)>) -> Result<CostModel, Error> {
-    weights.into_iter().try_fold(model.clone(), |model, (name, weight)| {
-        model.with(&format!("weights.{name}"), &format!("{weight:.4e}"))
-    })
+fn with_weights(
+    model: &CostModel,
+    weights: impl IntoIterator<Item = (&'static str, f64)>,
+) -> Result<CostModel, Error> {
+    weights
+        .into_iter()
+        .try_fold(model.clone(), |model, (name, weight)| {
+            model.with(&format!("weights.{name}"), &format!("{weight:.4e}"))
+        })
 }
 
 /// The weights that the binaries can say something about, and the samples. Costs are linear in the weights, so a
 /// feature is what one unit of its weight adds. The last is a constant, for what every launch costs.
-fn samples(measured: &[Measured], model: &CostModel) -> Result<(Vec<&'static str>, Vec<Sample>), Error> {
+fn samples(
+    measured: &[Measured],
+    model: &CostModel,
+) -> Result<(Vec<&'static str>, Vec<Sample>), Error> {
     let zero = with_weights(model, FITTED.map(|name| (name, 0.0)))?;
-    let mut units: Vec<_> =
-        FITTED.iter().map(|&name| Ok((name, with_weights(&zero, [(name, 1.0)])?))).try_collect::<_, _, Error>()?;
-    units.retain(|(_, unit)| measured.iter().any(|binary| binary.cost(unit) > binary.cost(&zero)));
+    let mut units: Vec<_> = FITTED
+        .iter()
+        .map(|&name| Ok((name, with_weights(&zero, [(name, 1.0)])?)))
+        .try_collect::<_, _, Error>()?;
+    units.retain(|(_, unit)| {
+        measured
+            .iter()
+            .any(|binary| binary.cost(unit) > binary.cost(&zero))
+    });
     let sample = |binary: &Measured| {
         let fixed = binary.cost(&zero);
-        let features = units.iter().map(|(_, unit)| binary.cost(unit) - fixed).chain([1.0]).collect();
-        Sample { features, fixed, measured: binary.cycles }
+        let features = units
+            .iter()
+            .map(|(_, unit)| binary.cost(unit) - fixed)
+            .chain([1.0])
+            .collect();
+        Sample {
+            features,
+            fixed,
+            measured: binary.cycles,
+        }
     };
-    Ok((units.iter().map(|unit| unit.0).collect(), measured.iter().map(sample).collect()))
+    Ok((
+        units.iter().map(|unit| unit.0).collect(),
+        measured.iter().map(sample).collect(),
+    ))
 }
 
 fn correlation(value: Option<f64>) -> String {
-    value.map_or("undefined, as one side is constant".into(), |value| format!("{value:.3}"))
+    value.map_or("undefined, as one side is constant".into(), |value| {
+        format!("{value:.3}")
+    })
 }
 
 fn describe(names: &[&str], fit: &Fit) -> String {
     let weights = names.iter().chain(&["(each launch)"]).zip(&fit.weights);
     format!(
         "fitted weights:\n{}fitted, on held-out binaries: rank correlation {}, mean error {:.1}%\n",
-        weights.map(|(name, weight)| format!("  {name:<14} {weight:10.3}\n")).join(""),
+        weights
+            .map(|(name, weight)| format!("  {name:<14} {weight:10.3}\n"))
+            .join(""),
         correlation(fit.held_out_correlation),
         100.0 * fit.held_out_error
     )
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let Arguments { input, column, target, costing, output } = arguments;
-    let (model, rows) =
-        (costing.model()?, spreadsheet::measurements(input, files::load(input)?.text().as_bytes(), column)?);
-    let read = rows.iter().map(|row| &*row.binary).chain([&**input]).chain(costing.file());
+    let Arguments {
+        input,
+        column,
+        target,
+        costing,
+        output,
+    } = arguments;
+    let (model, rows) = (
+        costing.model()?,
+        spreadsheet::measurements(input, files::load(input)?.text().as_bytes(), column)?,
+    );
+    let read = rows
+        .iter()
+        .map(|row| &*row.binary)
+        .chain([&**input])
+        .chain(costing.file());
     files::keep_apart(read, &Vec::from_iter(output.as_deref()))?;
     let load = |row: &Measurement| {
-        let location = Location { line: Some(row.line), ..Location::file(input) };
-        Measured::load(row, target.as_deref(), &model.0)
-            .map_err(|error| Error::Input { location, message: error.to_string() })
+        let location = Location {
+            line: Some(row.line),
+            ..Location::file(input)
+        };
+        Measured::load(row, target.as_deref(), &model.0).map_err(|error| Error::Input {
+            location,
+            message: error.to_string(),
+        })
     };
     let measured: Vec<Measured> = rows.iter().map(load).try_collect()?;
-    let (costs, cycles): (Vec<_>, Vec<_>) = measured.iter().map(|binary| (binary.cost(&model), binary.cycles)).unzip();
+    let (costs, cycles): (Vec<_>, Vec<_>) = measured
+        .iter()
+        .map(|binary| (binary.cost(&model), binary.cycles))
+        .unzip();
     let (names, samples) = samples(&measured, &model)?;
     let (count, needed) = (samples.len(), SAMPLES_PER_WEIGHT * (names.len() + 1));
     let mut text = format!(
@@ -139,7 +221,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     }
     let fit = fit(&samples);
     text += &describe(&names, &fit);
-    let Some(path) = output else { return files::print(text.as_bytes()) };
-    files::write_all(&[(path, with_weights(&model, names.into_iter().zip(fit.weights))?.to_string().as_bytes())])?;
+    let Some(path) = output else {
+        return files::print(text.as_bytes());
+    };
+    files::write_all(&[(
+        path,
+        with_weights(&model, names.into_iter().zip(fit.weights))?
+            .to_string()
+            .as_bytes(),
+    )])?;
     files::summarise(&text, &[path])
 }

@@ -20,11 +20,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let parts = arguments.shards.iter().map(|path| Results::load(path)).collect::<Result<Vec<_>, _>>()?;
-    super::files::keep_apart(parts.iter().map(|part| &*part.file), &[&arguments.out.join(FILE_NAME)])?;
+    let parts = arguments
+        .shards
+        .iter()
+        .map(|path| Results::load(path))
+        .collect::<Result<Vec<_>, _>>()?;
+    super::files::keep_apart(
+        parts.iter().map(|part| &*part.file),
+        &[&arguments.out.join(FILE_NAME)],
+    )?;
     let (whole, store) = (shard::merge(&parts)?, publish::store(&arguments.out)?);
     for part in &parts {
-        let origin = Store { folder: part.file.with_file_name("") };
+        let origin = Store {
+            folder: part.file.with_file_name(""),
+        };
         for run in part.results.runs().filter_map(|(_, _, run)| run.done()) {
             store.keep_binary(&origin.binary(&run.binary)?)?;
         }

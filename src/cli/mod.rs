@@ -106,8 +106,11 @@ struct Reading {
 }
 
 fn specialisation(text: &str) -> Result<(u32, u32), &'static str> {
-    let parse = |(id, value): (&str, &str)| id.parse().ok().zip(radsat_ir::pattern::parse_word(value));
-    text.split_once('=').and_then(parse).ok_or("expected an id and a 32-bit number, such as 3=0.5")
+    let parse =
+        |(id, value): (&str, &str)| id.parse().ok().zip(radsat_ir::pattern::parse_word(value));
+    text.split_once('=')
+        .and_then(parse)
+        .ok_or("expected an id and a 32-bit number, such as 3=0.5")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -121,12 +124,24 @@ impl Reading {
     /// Loads a source; `-` is standard input.
     fn load(&self, path: &Path) -> Result<Source, Error> {
         let source = files::load(path)?;
-        let name = self.stdin_name.as_ref().filter(|_| files::is_standard(path));
-        Ok(name.map(|name| Source::new(name, source.bytes())).unwrap_or(source))
+        let name = self
+            .stdin_name
+            .as_ref()
+            .filter(|_| files::is_standard(path));
+        Ok(name
+            .map(|name| Source::new(name, source.bytes()))
+            .unwrap_or(source))
     }
 
     fn options(self, target: &str) -> Options {
-        let Reading { float, entry, define, include, spec, stdin_name: _ } = self;
+        let Reading {
+            float,
+            entry,
+            define,
+            include,
+            spec,
+            stdin_name: _,
+        } = self;
         Options {
             float,
             entry,

@@ -22,11 +22,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let front = pareto::front(&[arguments.compiling.reading.load(&arguments.input)?], &arguments.compiling.options()?)?;
+    let front = pareto::front(
+        &[arguments.compiling.reading.load(&arguments.input)?],
+        &arguments.compiling.options()?,
+    )?;
     let text = if arguments.json {
         format!("{:#}\n", json!({"schema": SCHEMA, "front": front}))
     } else {
-        let lines: String = front.iter().map(|point| format!("{:9} {:9}\n", point.registers, point.cost)).collect();
+        let lines: String = front
+            .iter()
+            .map(|point| format!("{:9} {:9}\n", point.registers, point.cost))
+            .collect();
         format!("registers      cost  (the best found)\n{lines}")
     };
     files::print(text.as_bytes())

@@ -72,39 +72,81 @@ impl Task<'_> {
     /// What z3 would be asked about, by name. It is never asked about an axiom.
     fn statements(self, judge: &Judge) -> Vec<(String, Statement)> {
         match self {
-            Task::Builtin(Builtin::Rule(rule)) if matches!(rule.ground, Ground::Axiom(..)) => Vec::new(),
-            Task::Written(_, entry) if matches!(entry.written.rule.ground, Ground::Axiom(..)) => Vec::new(),
-            Task::Builtin(builtin) => {
-                builtin.statements().into_iter().map(|one| (builtin.name().into(), one)).collect()
+            Task::Builtin(Builtin::Rule(rule)) if matches!(rule.ground, Ground::Axiom(..)) => {
+                Vec::new()
             }
+            Task::Written(_, entry) if matches!(entry.written.rule.ground, Ground::Axiom(..)) => {
+                Vec::new()
+            }
+            Task::Builtin(builtin) => builtin
+                .statements()
+                .into_iter()
+                .map(|one| (builtin.name().into(), one))
+                .collect(),
             Task::Written(_, entry) => {
                 let rules = entry.written.rule.clone().directions();
-                let cases =
-                    rules.iter().flat_map(|rule| judge.cases(entry, rule).into_iter().map(move |case| (rule, case)));
-                cases.map(|(rule, case)| (format!("{} {}", rule.name, case.machines[0]), case.statement)).collect()
+                let cases = rules.iter().flat_map(|rule| {
+                    judge
+                        .cases(entry, rule)
+                        .into_iter()
+                        .map(move |case| (rule, case))
+                });
+                cases
+                    .map(|(rule, case)| {
+                        (
+                            format!("{} {}", rule.name, case.machines[0]),
+                            case.statement,
+                        )
+                    })
+                    .collect()
             }
         }
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let sources = arguments.files.iter().map(|path| files::load(path)).collect::<Result<Vec<_>, _>>()?;
+    let sources = arguments
+        .files
+        .iter()
+        .map(|path| files::load(path))
+        .collect::<Result<Vec<_>, _>>()?;
     let (rule_files, judge) = (RuleFile::read_all(&sources)?, arguments.judge()?);
-    rule_files.iter().for_each(|file| files::tell(&file.warnings()));
-    let written = rule_files.iter().flat_map(|file| file.entries.iter().map(move |entry| Task::Written(file, entry)));
-    let builtin = if sources.is_empty() { Builtin::all(arguments.lemmas) } else { Vec::new() };
-    let tasks = written.chain(builtin.into_iter().map(Task::Builtin)).collect_vec();
+    rule_files
+        .iter()
+        .for_each(|file| files::tell(&file.warnings()));
+    let written = rule_files.iter().flat_map(|file| {
+        file.entries
+            .iter()
+            .map(move |entry| Task::Written(file, entry))
+    });
+    let builtin = if sources.is_empty() {
+        Builtin::all(arguments.lemmas)
+    } else {
+        Vec::new()
+    };
+    let tasks = written
+        .chain(builtin.into_iter().map(Task::Builtin))
+        .collect_vec();
     if let Some(folder) = &arguments.smt {
-        return arguments.dump(folder, tasks.iter().flat_map(|task| task.statements(&judge)));
+        return arguments.dump(
+            folder,
+            tasks.iter().flat_map(|task| task.statements(&judge)),
+        );
     }
     let bar = ProgressBar::new(tasks.len() as u64);
-    let judged = tasks.par_iter().with_max_len(1).map(|task| task.findings(&judge)).inspect(|_| bar.inc(1));
+    let judged = tasks
+        .par_iter()
+        .with_max_len(1)
+        .map(|task| task.findings(&judge))
+        .inspect(|_| bar.inc(1));
     let findings: Vec<Finding> = judged.flatten_iter().collect();
     bar.finish_and_clear();
     files::show(&arguments.report(&findings))?;
     if let Some(folder) = &arguments.save {
         let saved = |finding: &Finding| {
-            let json = serde_json::to_string_pretty(finding.counterexample.as_ref()?.saved.as_ref()?).ok()?;
+            let json =
+                serde_json::to_string_pretty(finding.counterexample.as_ref()?.saved.as_ref()?)
+                    .ok()?;
             Some((finding.name.clone(), "json".into(), json + "\n"))
         };
         arguments.write_into(folder, findings.iter().filter_map(saved))?;
@@ -122,7 +164,14 @@ impl Arguments {
         let cache = options::default_cache().filter(|_| !self.no_cache);
         let prover = proof::prover(cache, self.timeout.unwrap_or(proof::DEFAULT_TIMEOUT));
         let target = self.target.as_deref().map(options::device).transpose()?;
-        Ok(Judge { prover: Prover { megabytes: self.memory, ..prover }, target, always_weakens: self.weakest })
+        Ok(Judge {
+            prover: Prover {
+                megabytes: self.memory,
+                ..prover
+            },
+            target,
+            always_weakens: self.weakest,
+        })
     }
 
     fn report(&self, findings: &[Finding]) -> String {
@@ -130,12 +179,23 @@ impl Arguments {
             let json = serde_json::json!({"schema": SCHEMA, "solver": Prover::solver_version(), "findings": findings});
             return format!("{json:#}\n");
         }
-        let folds =
-            findings.iter().filter(|finding| finding.kind == "fold" && finding.verdict == Outcome::Tested).count();
-        let count = |verdict| findings.iter().filter(|finding| finding.verdict == verdict).count();
+        let folds = findings
+            .iter()
+            .filter(|finding| finding.kind == "fold" && finding.verdict == Outcome::Tested)
+            .count();
+        let count = |verdict| {
+            findings
+                .iter()
+                .filter(|finding| finding.verdict == verdict)
+                .count()
+        };
         let counts = [
             (count(Outcome::Proved), "proved", true),
-            (count(Outcome::ProvedForSamples), "proved for sample constants", true),
+            (
+                count(Outcome::ProvedForSamples),
+                "proved for sample constants",
+                true,
+            ),
             (count(Outcome::Tested) - folds, "axiom rules tested", true),
             (folds, "constant folds tested against z3", false),
             (count(Outcome::Refuted), "refuted", true),
@@ -143,16 +203,28 @@ impl Arguments {
             (count(Outcome::Vacuous), "vacuous", false),
             (count(Outcome::Skipped), "skipped", false),
         ];
-        let mut shown =
-            counts.iter().filter(|entry| entry.0 > 0 || entry.2).map(|entry| format!("{} {}", entry.0, entry.1));
-        let told = findings.iter().filter(|finding| self.verbose || finding.is_news()).join("");
+        let mut shown = counts
+            .iter()
+            .filter(|entry| entry.0 > 0 || entry.2)
+            .map(|entry| format!("{} {}", entry.0, entry.1));
+        let told = findings
+            .iter()
+            .filter(|finding| self.verbose || finding.is_news())
+            .join("");
         format!("{told}{}\n", shown.join(", "))
     }
 
-    fn dump(&self, folder: &Path, statements: impl Iterator<Item = (String, Statement)>) -> Result<(), Error> {
+    fn dump(
+        &self,
+        folder: &Path,
+        statements: impl Iterator<Item = (String, Statement)>,
+    ) -> Result<(), Error> {
         let queries = statements.flat_map(|(name, statement)| {
             statement.queries().into_iter().map(move |query| {
-                let text = format!("; {name}: it holds if this is unsat.\n{}(check-sat)\n", query.text);
+                let text = format!(
+                    "; {name}: it holds if this is unsat.\n{}(check-sat)\n",
+                    query.text
+                );
                 (name.clone(), format!("{}.smt2", query.theory), text)
             })
         });
@@ -161,23 +233,46 @@ impl Arguments {
     }
 
     /// Writes texts under their names and extensions, made safe and distinct. Returns how many there were.
-    fn write_into(&self, folder: &Path, texts: impl Iterator<Item = (String, String, String)>) -> Result<usize, Error> {
+    fn write_into(
+        &self,
+        folder: &Path,
+        texts: impl Iterator<Item = (String, String, String)>,
+    ) -> Result<usize, Error> {
         let mut taken = BTreeSet::new();
         let place = |(name, extension, text): (String, String, String)| {
-            let safe = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '-' };
+            let safe = |letter: char| {
+                if letter.is_ascii_alphanumeric() {
+                    letter
+                } else {
+                    '-'
+                }
+            };
             let stem: String = name.chars().take(100).map(safe).collect();
             let numbered = (2..).map(|n| format!("{stem}-{n}.{extension}"));
             let mut names = [format!("{stem}.{extension}")].into_iter().chain(numbered);
-            (folder.join(names.find(|name| taken.insert(name.to_lowercase())).expect("the numbers never end")), text)
+            (
+                folder.join(
+                    names
+                        .find(|name| taken.insert(name.to_lowercase()))
+                        .expect("the numbers never end"),
+                ),
+                text,
+            )
         };
         let placed = texts.map(place).collect_vec();
-        let outputs = placed.iter().map(|(path, text)| (&**path, text.as_bytes())).collect_vec();
+        let outputs = placed
+            .iter()
+            .map(|(path, text)| (&**path, text.as_bytes()))
+            .collect_vec();
         std::fs::create_dir_all(folder).map_err(|error| Error::input(folder, error))?;
         files::keep_apart(
             self.files.iter().map(PathBuf::as_path),
             &outputs.iter().map(|output| output.0).collect_vec(),
         )?;
         // Each file that is staged holds a descriptor open.
-        outputs.chunks(200).try_for_each(files::write_all).map(|()| outputs.len())
+        outputs
+            .chunks(200)
+            .try_for_each(files::write_all)
+            .map(|()| outputs.len())
     }
 }

@@ -10,12 +10,15 @@ use std::path::Path;
 
 pub fn store(folder: &Path) -> Result<Store, Error> {
     std::fs::create_dir_all(folder).map_err(|error| Error::input(folder, error))?;
-    Ok(Store { folder: folder.into() })
+    Ok(Store {
+        folder: folder.into(),
+    })
 }
 
 /// The store must hold the results' binaries.
 pub fn publish(results: &Results, store: &Store) -> Result<(), Error> {
-    let [json, csv, html] = [FILE_NAME, "results.csv", "index.html"].map(|name| store.folder.join(name));
+    let [json, csv, html] =
+        [FILE_NAME, "results.csv", "index.html"].map(|name| store.folder.join(name));
     files::write_all(&[
         (&json, results.to_json().as_bytes()),
         (&csv, &spreadsheet::to_csv(results)),
@@ -35,17 +38,34 @@ fn summary(results: &Results) -> String {
             text.extend(failure.map(|reason| failed(&shader.name, reason)));
         }
         if let Some(baseline) = &results.setup.baseline {
-            text += &format!("from {} to radsat:\n{}", printable(baseline), Versus::with_baseline(results, n));
+            text += &format!(
+                "from {} to radsat:\n{}",
+                printable(baseline),
+                Versus::with_baseline(results, n)
+            );
         }
     }
     if let Some(baseline) = &results.setup.baseline {
-        let lacking = results.shaders.iter().filter(|shader| shader.baseline_counts().is_none()).count();
-        text.extend((lacking > 0).then(|| format!("{} has no usable binary for {lacking}\n", printable(baseline))));
+        let lacking = results
+            .shaders
+            .iter()
+            .filter(|shader| shader.baseline_counts().is_none())
+            .count();
+        text.extend((lacking > 0).then(|| {
+            format!(
+                "{} has no usable binary for {lacking}\n",
+                printable(baseline)
+            )
+        }));
     }
     text
 }
 
 fn failed(name: &str, reason: &str) -> String {
-    let line = if reason.starts_with(name) { reason.into() } else { format!("{name}: {reason}") };
+    let line = if reason.starts_with(name) {
+        reason.into()
+    } else {
+        format!("{name}: {reason}")
+    };
     format!("FAILED {}\n", printable(&line))
 }

@@ -46,31 +46,65 @@ fn harvest(folder: &Path, options: &Options, arguments: &Arguments) -> Result<Ve
     files::keep_apart(listed.iter().map(|file| &*file.path), &[&arguments.output])?;
     let read = |file: &batch::SourceFile| {
         let units = Source::load(&file.path).and_then(|source| source::read(&source, options));
-        units.inspect_err(|error| files::tell(&format!("passed over: {error}\n"))).ok()
+        units
+            .inspect_err(|error| files::tell(&format!("passed over: {error}\n")))
+            .ok()
     };
     let units: Vec<_> = listed.iter().filter_map(read).flatten().collect();
     if units.is_empty() {
-        return Err(Error::input(folder, format!("none of its files can be read for {}", options.target)));
+        return Err(Error::input(
+            folder,
+            format!("none of its files can be read for {}", options.target),
+        ));
     }
-    Ok(synth::harvest(units.iter().map(|unit| &unit.function), arguments.terms))
+    Ok(synth::harvest(
+        units.iter().map(|unit| &unit.function),
+        arguments.terms,
+    ))
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let Arguments { output, rules, afresh, .. } = arguments;
+    let Arguments {
+        output,
+        rules,
+        afresh,
+        ..
+    } = arguments;
     files::keep_apart(rules.iter().map(PathBuf::as_path), &[output])?;
-    let options = Options { rule_files: rules.clone(), ..arguments.reading.clone().options(&arguments.target) };
+    let options = Options {
+        rule_files: rules.clone(),
+        ..arguments.reading.clone().options(&arguments.target)
+    };
     let (device, known) = (options.resolved_target()?, workbench::rules_for(&options)?);
     let subjects = match &arguments.folder {
         Some(folder) => harvest(folder, &options, arguments)?,
         None => synth::enumerate(device, arguments.terms),
     };
     let built_in = radsat_egraph::builtin_rules().len();
-    let is_known = |(n, rule): &(usize, &Rule)| !(*afresh && *n < built_in && rule.name.starts_with(synth::FOUND));
-    let known = known.iter().enumerate().filter(is_known).map(|entry| entry.1.clone()).collect();
+    let is_known = |(n, rule): &(usize, &Rule)| {
+        !(*afresh && *n < built_in && rule.name.starts_with(synth::FOUND))
+    };
+    let known = known
+        .iter()
+        .enumerate()
+        .filter(is_known)
+        .map(|entry| entry.1.clone())
+        .collect();
     let prover = proof::prover(options.proof_cache.clone(), arguments.timeout);
     let proves = |rule: &Rule| prover.rule(rule, &[]) == Verdict::Proved;
     let mut synthesiser = Synthesiser::new(device, known, &proves);
-    let found: Vec<_> = subjects.iter().progress().filter_map(|subject| synthesiser.improve(subject)).collect();
+    let found: Vec<_> = subjects
+        .iter()
+        .progress()
+        .filter_map(|subject| synthesiser.improve(subject))
+        .collect();
     files::write_all(&[(output, synth::rule_file(&found, device.name()).as_bytes())])?;
-    files::summarise(&format!("{} terms tried, {} rules found and proved\n", subjects.len(), found.len()), &[output])
+    files::summarise(
+        &format!(
+            "{} terms tried, {} rules found and proved\n",
+            subjects.len(),
+            found.len()
+        ),
+        &[output],
+    )
 }

@@ -20,9 +20,14 @@ pub struct Watch {
 
 impl Default for Watch {
     fn default() -> Self {
-        let style = ProgressStyle::with_template("{spinner} {msg}, {elapsed}; Ctrl-C keeps the best so far");
+        let style = ProgressStyle::with_template(
+            "{spinner} {msg}, {elapsed}; Ctrl-C keeps the best so far",
+        );
         let bar = ProgressBar::hidden().with_style(style.expect("the template is well formed"));
-        Watch { is_interrupted: Arc::default(), bar: AssertUnwindSafe(bar) }
+        Watch {
+            is_interrupted: Arc::default(),
+            bar: AssertUnwindSafe(bar),
+        }
     }
 }
 
@@ -43,7 +48,11 @@ impl Monitor for Watch {
     }
 
     fn progress(&self, cost: f64, lower_bound: f64) {
-        self.bar.set_message(format!("best cost {}, lower bound {}", cost.ceil(), lower_bound.ceil()));
+        self.bar.set_message(format!(
+            "best cost {}, lower bound {}",
+            cost.ceil(),
+            lower_bound.ceil()
+        ));
         if self.bar.is_hidden() && self.bar.elapsed() > QUIET {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
             self.bar.enable_steady_tick(TICK);

@@ -26,13 +26,22 @@ pub struct Extras {
 
 impl Extras {
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        self.pareto.then_some("pareto").into_iter().chain(self.simulate.then_some("simulate"))
+        self.pareto
+            .then_some("pareto")
+            .into_iter()
+            .chain(self.simulate.then_some("simulate"))
     }
 }
 
 #[derive(clap::Args)]
 pub struct Job {
-    #[arg(long, hide = true, required = false, allow_hyphen_values = true, requires = "job_model")]
+    #[arg(
+        long,
+        hide = true,
+        required = false,
+        allow_hyphen_values = true,
+        requires = "job_model"
+    )]
     job_source: PathBuf,
     #[arg(long, hide = true, required = false, requires = "job_source")]
     job_model: String,
@@ -40,21 +49,47 @@ pub struct Job {
 
 impl Job {
     pub fn run(&self, compiling: &Compiling, extras: Extras) -> Result<(), Error> {
-        let options = compiling.options_with(CostModel::parse("the batch's model".as_ref(), &self.job_model)?);
+        let options = compiling.options_with(CostModel::parse(
+            "the batch's model".as_ref(),
+            &self.job_model,
+        )?);
         let sources = [Source::load(&self.job_source)?];
-        let (output, chip) = (pipeline::compile(&sources, &options)?, options.resolved_target()?);
-        let units = extras.simulate.then(|| source::read(&sources[0], &options)).transpose()?;
+        let (output, chip) = (
+            pipeline::compile(&sources, &options)?,
+            options.resolved_target()?,
+        );
+        let units = extras
+            .simulate
+            .then(|| source::read(&sources[0], &options))
+            .transpose()?;
         let functions = &output.report.functions;
         let report = Claims {
-            cost: functions.iter().fold(0, |sum, function| function.cost.saturating_add(sum)),
-            lower_bound: functions.iter().fold(0, |sum, function| function.lower_bound.saturating_add(sum)),
+            cost: functions
+                .iter()
+                .fold(0, |sum, function| function.cost.saturating_add(sum)),
+            lower_bound: functions
+                .iter()
+                .fold(0, |sum, function| function.lower_bound.saturating_add(sum)),
             optimal: functions.iter().all(|function| function.optimal),
             simulated: units.and_then(|units| {
-                count::family(chip).simulate(&output.bytes, &Vec::from_iter(units.iter().map(|unit| &unit.function)))
+                count::family(chip).simulate(
+                    &output.bytes,
+                    &Vec::from_iter(units.iter().map(|unit| &unit.function)),
+                )
             }),
-            front: if extras.pareto { pareto::front(&sources, &options)? } else { Vec::new() },
+            front: if extras.pareto {
+                pareto::front(&sources, &options)?
+            } else {
+                Vec::new()
+            },
         };
-        files::print(&serde_json::to_vec(&Compiled { object: output.bytes, report }).expect("it is plain data"))
+        files::print(
+            &serde_json::to_vec(&Compiled {
+                object: output.bytes,
+                report,
+            })
+            .expect("it is plain data"),
+        )
     }
 }
 
@@ -71,9 +106,16 @@ impl Workers {
         let find = || -> std::io::Result<Workers> {
             let program = std::env::current_exe()?;
             let about = program.metadata()?;
-            Ok(Workers { build: format!("{} {:?}", about.len(), about.modified()?), program, options, timeout })
+            Ok(Workers {
+                build: format!("{} {:?}", about.len(), about.modified()?),
+                program,
+                options,
+                timeout,
+            })
         };
-        find().map_err(|error| Error::Usage(format!("radsat cannot find its own executable: {error}")))
+        find().map_err(|error| {
+            Error::Usage(format!("radsat cannot find its own executable: {error}"))
+        })
     }
 }
 
@@ -82,16 +124,30 @@ impl Compiler for Workers {
         // Only glslang knows which files a source includes, and its output has all that they contribute.
         let file = Source::new(path, bytes);
         let includes = file.is_glsl() && file.text().contains("include");
-        let included =
-            includes.then(|| source::glsl(&file, &self.options, &mut source::Notes::default()).ok()).flatten();
-        let rules: Vec<_> = self.options.rule_files.iter().flat_map(radsat_ir::file::load).collect();
-        [self.build.as_bytes(), &included.unwrap_or_default(), &rules.concat()].concat()
+        let included = includes
+            .then(|| source::glsl(&file, &self.options, &mut source::Notes::default()).ok())
+            .flatten();
+        let rules: Vec<_> = self
+            .options
+            .rule_files
+            .iter()
+            .flat_map(radsat_ir::file::load)
+            .collect();
+        [
+            self.build.as_bytes(),
+            &included.unwrap_or_default(),
+            &rules.concat(),
+        ]
+        .concat()
     }
 
     fn compile(&self, source: &Path, point: &Point) -> Result<Compiled, String> {
         let mut command = Command::new(&self.program);
-        command.args(["bench", "--job-model", &point.model, "--job-source"]).arg(source);
+        command
+            .args(["bench", "--job-model", &point.model, "--job-source"])
+            .arg(source);
         let answer = output_within(command.args(std::env::args_os().skip(2)), self.timeout)?;
-        serde_json::from_slice(&answer).map_err(|error| format!("the compiler's answer is malformed: {error}"))
+        serde_json::from_slice(&answer)
+            .map_err(|error| format!("the compiler's answer is malformed: {error}"))
     }
 }

@@ -48,26 +48,48 @@ pub struct Explained {
 }
 
 fn line(text: String, unit: Option<&'static str>, step: usize, slot: usize) -> Line {
-    Line { text, unit, sources: Vec::new(), rules: Vec::new(), reads: Vec::new(), place: Place { step, slot } }
+    Line {
+        text,
+        unit,
+        sources: Vec::new(),
+        rules: Vec::new(),
+        reads: Vec::new(),
+        place: Place { step, slot },
+    }
 }
 
 fn r600_lines(program: &Program, generation: Generation) -> Vec<Line> {
     let steps = program.cf.iter().flat_map(|cf| {
         let parts: Vec<Vec<Option<usize>>> = match cf {
             Cf::Alu(clause) => {
-                let slots = clause.groups.iter().map(|group| group.by_slot(generation).expect(DECODED));
-                slots.map(|slots| slots.iter().positions(Option::is_some).map(Some).collect()).collect()
+                let slots = clause
+                    .groups
+                    .iter()
+                    .map(|group| group.by_slot(generation).expect(DECODED));
+                slots
+                    .map(|slots| slots.iter().positions(Option::is_some).map(Some).collect())
+                    .collect()
             }
             Cf::Fetch { fetches, .. } => vec![vec![None]; fetches.len()],
             _ => Vec::new(),
         };
         [vec![None]].into_iter().chain(parts)
     });
-    let places = steps.enumerate().flat_map(|(step, slots)| slots.into_iter().map(move |slot| (step, slot)));
+    let places = steps
+        .enumerate()
+        .flat_map(|(step, slots)| slots.into_iter().map(move |slot| (step, slot)));
     let placed = |((step, slot), text): ((_, Option<usize>), &str)| {
-        line(text.into(), slot.map(|slot| SLOTS[slot]), step, slot.unwrap_or(0))
+        line(
+            text.into(),
+            slot.map(|slot| SLOTS[slot]),
+            step,
+            slot.unwrap_or(0),
+        )
     };
-    places.zip_eq(listing(program, generation).lines()).map(placed).collect()
+    places
+        .zip_eq(listing(program, generation).lines())
+        .map(placed)
+        .collect()
 }
 
 fn si_line((step, inst): (usize, &Inst)) -> Line {
@@ -77,7 +99,12 @@ fn si_line((step, inst): (usize, &Inst)) -> Line {
         inst.format.is_vector_alu(),
         true,
     ];
-    line(format!("{step:>4}  {inst}"), is_unit.iter().position(|&is| is).map(|unit| UNITS[unit]), step, 0)
+    line(
+        format!("{step:>4}  {inst}"),
+        is_unit.iter().position(|&is| is).map(|unit| UNITS[unit]),
+        step,
+        0,
+    )
 }
 
 /// Compiles a function as `compile` does. `depth` is how far the drawn e-graph reaches beyond the source and the cover.
@@ -88,42 +115,88 @@ pub fn explain(
     depth: usize,
 ) -> Result<Explained, Error> {
     let (function, faulty) = (&unit.function, |error| pipeline::faulty(unit, error));
-    let (report, certificate, replay, trace, mut lines, columns) = match options.resolved_target()? {
+    let (report, certificate, replay, trace, mut lines, columns) = match options
+        .resolved_target()?
+    {
         Device::R600(target) => {
-            let r600::Compiled { binary, report, replay, witness, certificate } =
-                r600::compile_function(unit, rules, options, 0)?;
-            let (_, trace) = radsat_verify::traced(function, &replay, &binary, &witness, target).map_err(faulty)?;
-            let program = radsat_isa::r600::decode(&binary.code, target.generation()).expect(DECODED);
+            let r600::Compiled {
+                binary,
+                report,
+                replay,
+                witness,
+                certificate,
+            } = r600::compile_function(unit, rules, options, 0)?;
+            let (_, trace) = radsat_verify::traced(function, &replay, &binary, &witness, target)
+                .map_err(faulty)?;
+            let program =
+                radsat_isa::r600::decode(&binary.code, target.generation()).expect(DECODED);
             let columns = &SLOTS[..target.generation().slots()];
-            (report, certificate, replay, trace, r600_lines(&program, target.generation()), columns)
+            (
+                report,
+                certificate,
+                replay,
+                trace,
+                r600_lines(&program, target.generation()),
+                columns,
+            )
         }
         Device::Si(chip) => {
             options.check_for_si()?;
-            let si::Compiled { binary, report, replay, witness, certificate } =
-                si::compile_function(unit, rules, options, chip, 0)?;
-            let (_, trace) = radsat_verify::traced_si(function, &replay, &binary, &witness).map_err(faulty)?;
+            let si::Compiled {
+                binary,
+                report,
+                replay,
+                witness,
+                certificate,
+            } = si::compile_function(unit, rules, options, chip, 0)?;
+            let (_, trace) =
+                radsat_verify::traced_si(function, &replay, &binary, &witness).map_err(faulty)?;
             let program = radsat_isa::si::decode(&binary.code).expect(DECODED);
-            (report, certificate, replay, trace, program.iter().enumerate().map(si_line).collect(), &UNITS[..])
+            (
+                report,
+                certificate,
+                replay,
+                trace,
+                program.iter().enumerate().map(si_line).collect(),
+                &UNITS[..],
+            )
         }
     };
     let explanation = Explanation::new(function, rules, &certificate, &replay, &trace);
     let places = lines.iter().map(|line| line.place).collect_vec();
-    let number = |place: Place| places.partition_point(|&own| own <= place).saturating_sub(1);
+    let number = |place: Place| {
+        places
+            .partition_point(|&own| own <= place)
+            .saturating_sub(1)
+    };
     for (place, account) in explanation.accounts() {
         let line = &mut lines[number(place)];
         line.sources.extend(account.sources);
         line.rules.extend(account.rules);
         line.reads.extend(account.reads.into_iter().map(number));
     }
-    let named = rules.iter().filter(|rule| lines.iter().any(|line| line.rules.contains(&rule.name)));
-    let rules = named.map(|rule| (rule.name.clone(), rule.to_string())).collect();
-    Ok(Explained { report, lines, rules, egraph: explanation.dot(depth), columns })
+    let named = rules
+        .iter()
+        .filter(|rule| lines.iter().any(|line| line.rules.contains(&rule.name)));
+    let rules = named
+        .map(|rule| (rule.name.clone(), rule.to_string()))
+        .collect();
+    Ok(Explained {
+        report,
+        lines,
+        rules,
+        egraph: explanation.dot(depth),
+        columns,
+    })
 }
 
 impl Line {
     fn notes(&self) -> impl Iterator<Item = String> {
         let rules = (!self.rules.is_empty()).then(|| format!("by {}", self.rules.join(", ")));
-        self.sources.iter().map(|source| format!("is {source}")).chain(rules)
+        self.sources
+            .iter()
+            .map(|source| format!("is {source}"))
+            .chain(rules)
     }
 }
 
@@ -132,11 +205,14 @@ impl fmt::Display for Explained {
         writeln!(f, "{}", self.report)?;
         for line in &self.lines {
             writeln!(f, "{}", line.text)?;
-            line.notes().try_for_each(|note| writeln!(f, "{:13}; {note}", ""))?;
+            line.notes()
+                .try_for_each(|note| writeln!(f, "{:13}; {note}", ""))?;
         }
         if !self.rules.is_empty() {
             writeln!(f, "\nRules:")?;
         }
-        self.rules.values().try_for_each(|rule| writeln!(f, "  {rule}"))
+        self.rules
+            .values()
+            .try_for_each(|rule| writeln!(f, "  {rule}"))
     }
 }

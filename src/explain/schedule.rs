@@ -15,16 +15,29 @@ const LETTERS: usize = 39;
 impl Explained {
     /// A line's top left corner and its width. One with no column takes them all.
     fn cell(&self, line: &Line) -> [usize; 3] {
-        let column = self.columns.iter().position(|&name| line.unit == Some(name));
-        let width = if column.is_some() { COLUMN } else { COLUMN * self.columns.len() };
-        [GAP + COLUMN * column.unwrap_or(0), ROW * (line.place.step + 1), width - 2 * GAP]
+        let column = self
+            .columns
+            .iter()
+            .position(|&name| line.unit == Some(name));
+        let width = if column.is_some() {
+            COLUMN
+        } else {
+            COLUMN * self.columns.len()
+        };
+        [
+            GAP + COLUMN * column.unwrap_or(0),
+            ROW * (line.place.step + 1),
+            width - 2 * GAP,
+        ]
     }
 
     fn instruction(&self, line: &Line) -> Markup {
         let [x, y, width] = self.cell(line);
         // The picture already shows what an R600 line starts with: its group and its slot.
-        let text =
-            line.unit.and_then(|unit| line.text.split_once(&format!(" {unit}: "))).map_or(&*line.text, |parts| parts.1);
+        let text = line
+            .unit
+            .and_then(|unit| line.text.split_once(&format!(" {unit}: ")))
+            .map_or(&*line.text, |parts| parts.1);
         let text = text.split_whitespace().join(" ");
         let fill = match line.unit {
             _ if !line.rules.is_empty() => "#ffe2a8",
@@ -41,8 +54,10 @@ impl Explained {
     }
 
     fn dependence(&self, maker: &Line, user: &Line) -> Markup {
-        let ([x1, y1], [x2, y2]) =
-            [maker, user].map(|line| self.cell(line)).map(|[x, y, _]| [x + COLUMN / 2, y]).into();
+        let ([x1, y1], [x2, y2]) = [maker, user]
+            .map(|line| self.cell(line))
+            .map(|[x, y, _]| [x + COLUMN / 2, y])
+            .into();
         // A long curve bows out, so that it does not lie under the short ones.
         let (y1, bend) = (y1 + HEIGHT, y2.saturating_sub(y1 + ROW).min(2 * COLUMN));
         html! { path d=(format!("M{x1} {y1} Q{} {} {x2} {y2}", (x1 + x2) / 2 + bend, (y1 + y2) / 2)) {} }

@@ -19,12 +19,20 @@ impl Builtin {
     /// That float sums and products commute is a lemma, which only a recent z3 proves in good time.
     pub fn all(with_lemmas: bool) -> Vec<Builtin> {
         let prims = || Prim::ALL.iter().copied();
-        let is_lemma = |prim: &Prim| matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::FMulLegacy);
-        let analysed = prims().map(Some).chain([None]).filter(|&prim| !facts::claims(prim).is_empty());
+        let is_lemma =
+            |prim: &Prim| matches!(prim.flushing(), Prim::FAdd | Prim::FMul | Prim::FMulLegacy);
+        let analysed = prims()
+            .map(Some)
+            .chain([None])
+            .filter(|&prim| !facts::claims(prim).is_empty());
         let commuting = prims().filter(|prim| prim.commutes() && (with_lemmas || !is_lemma(prim)));
         let rules = builtin_rules().iter().map(Builtin::Rule);
         let folded = prims().filter(|prim| !prim.is_opaque()).map(Builtin::Fold);
-        rules.chain(analysed.map(Builtin::Facts)).chain(commuting.map(Builtin::Commutes)).chain(folded).collect()
+        rules
+            .chain(analysed.map(Builtin::Facts))
+            .chain(commuting.map(Builtin::Commutes))
+            .chain(folded)
+            .collect()
     }
 
     pub fn name(self) -> &'static str {
@@ -38,12 +46,14 @@ impl Builtin {
     /// Those of a rule or an analysis.
     pub fn statements(self) -> Vec<Statement> {
         match self {
-            Builtin::Rule(rule) => {
-                instances(rule, &rule.conditions).iter().map(|constants| Statement::of_rule(rule, constants)).collect()
-            }
-            Builtin::Facts(prim) => {
-                facts::claims(prim).iter().map(|(field, fact)| Statement::of_transfer(prim, *field, fact)).collect()
-            }
+            Builtin::Rule(rule) => instances(rule, &rule.conditions)
+                .iter()
+                .map(|constants| Statement::of_rule(rule, constants))
+                .collect(),
+            Builtin::Facts(prim) => facts::claims(prim)
+                .iter()
+                .map(|(field, fact)| Statement::of_transfer(prim, *field, fact))
+                .collect(),
             Builtin::Commutes(_) | Builtin::Fold(_) => Vec::new(),
         }
     }
@@ -59,8 +69,12 @@ impl Builtin {
     }
 
     fn judge_rule(self, rule: &Rule, prover: &Prover) -> Finding {
-        let findings = self.statements().into_iter().map(|part| Finding::new("rule", &rule.name, prover.prove(&part)));
-        let none = || Verdict::Undecided("none of the sample constants meets its conditions".into());
+        let findings = self
+            .statements()
+            .into_iter()
+            .map(|part| Finding::new("rule", &rule.name, prover.prove(&part)));
+        let none =
+            || Verdict::Undecided("none of the sample constants meets its conditions".into());
         let worst = findings.max_by_key(|finding| finding.verdict);
         let finding = worst.unwrap_or_else(|| Finding::new("rule", &rule.name, none()));
         let verdict = match finding.verdict {

@@ -29,7 +29,10 @@ pub struct Entry {
 
 impl Entry {
     pub fn error(&self, message: &str) -> SyntaxError {
-        SyntaxError { message: message.into(), span: self.written.label.clone() }
+        SyntaxError {
+            message: message.into(),
+            span: self.written.label.clone(),
+        }
     }
 }
 
@@ -37,8 +40,15 @@ impl RuleFile {
     pub fn read(source: &Source) -> Result<RuleFile, Error> {
         let text = source.text().into_owned();
         let (written, mut errors) = read_written(&text);
-        let mut file = RuleFile { path: source.path().into(), text, entries: Vec::new(), warnings: Vec::new() };
-        let filters = Machine::all().map(|machine| (machine, is_meant_for(machine.device, machine.mode))).collect_vec();
+        let mut file = RuleFile {
+            path: source.path().into(),
+            text,
+            entries: Vec::new(),
+            warnings: Vec::new(),
+        };
+        let filters = Machine::all()
+            .map(|machine| (machine, is_meant_for(machine.device, machine.mode)))
+            .collect_vec();
         for written in written {
             let (checked, rule) = (check(&written), &written.rule);
             let meant = filters.iter().filter(|(machine, is_meant)| {
@@ -47,23 +57,37 @@ impl RuleFile {
                     && !(rule.needs_flushing && machine.mode.keeps_denormals)
             });
             let (has_instructions, has_effects) = (checked.has_instructions, checked.has_effects);
-            let entry =
-                Entry { machines: meant.map(|filter| filter.0).collect(), written, has_instructions, has_effects };
+            let entry = Entry {
+                machines: meant.map(|filter| filter.0).collect(),
+                written,
+                has_instructions,
+                has_effects,
+            };
             if entry.machines.is_empty() && checked.errors.is_empty() {
-                errors.push(entry.error("no chip meets its `family`, `with` and `without`, and has its instructions"));
+                errors.push(entry.error(
+                    "no chip meets its `family`, `with` and `without`, and has its instructions",
+                ));
             }
             errors.extend(checked.errors);
             file.warnings.extend(checked.warnings);
             file.entries.push(entry);
         }
-        if errors.is_empty() { Ok(file) } else { Err(file.refusal(&errors)) }
+        if errors.is_empty() {
+            Ok(file)
+        } else {
+            Err(file.refusal(&errors))
+        }
     }
 
     /// The error has the mistakes of every file.
     pub fn read_all(sources: &[Source]) -> Result<Vec<RuleFile>, Error> {
-        let (files, errors): (Vec<_>, Vec<_>) = sources.iter().map(RuleFile::read).partition_result();
+        let (files, errors): (Vec<_>, Vec<_>) =
+            sources.iter().map(RuleFile::read).partition_result();
         let joined = errors.into_iter().reduce(|first, next| match first {
-            Error::Input { location, message } => Error::Input { location, message: format!("{message}\n\n{next}") },
+            Error::Input { location, message } => Error::Input {
+                location,
+                message: format!("{message}\n\n{next}"),
+            },
             other => other,
         });
         joined.map_or(Ok(files), Err)
@@ -78,12 +102,27 @@ impl RuleFile {
     }
 
     pub fn refusal(&self, errors: &[SyntaxError]) -> Error {
-        let place = errors.iter().map(|error| error.span.start).min().map(|start| Place::of(&self.text, start));
+        let place = errors
+            .iter()
+            .map(|error| error.span.start)
+            .min()
+            .map(|start| Place::of(&self.text, start));
         let (line, column) = place.map(|place| (place.line, place.column)).unzip();
         let parts = self.rendered(Severity::Error, errors);
-        let count = if parts.len() == 1 { "a mistake".into() } else { format!("{} mistakes", parts.len()) };
+        let count = if parts.len() == 1 {
+            "a mistake".into()
+        } else {
+            format!("{} mistakes", parts.len())
+        };
         let message = format!("the file has {count}\n\n{}", parts.concat().trim_end());
-        Error::Input { location: Location { file: self.path.clone(), line, column }, message }
+        Error::Input {
+            location: Location {
+                file: self.path.clone(),
+                line,
+                column,
+            },
+            message,
+        }
     }
 
     /// In the file's order. A mistake in a definition is told once, however often that is used.
@@ -91,11 +130,18 @@ impl RuleFile {
         let file = SimpleFile::new(self.path.display().to_string(), &self.text);
         let render = |error: &SyntaxError| {
             let label = Label::primary((), error.span.clone());
-            let diagnostic = Diagnostic::new(severity).with_message(&error.message).with_label(label);
+            let diagnostic = Diagnostic::new(severity)
+                .with_message(&error.message)
+                .with_label(label);
             term::emit_into_string(&term::Config::default(), &file, &diagnostic)
                 .unwrap_or_else(|_| format!("{}\n", error.message))
         };
-        let distinct = errors.iter().unique_by(|error| (&error.message, &error.span));
-        distinct.sorted_by_key(|error| error.span.start).map(render).collect()
+        let distinct = errors
+            .iter()
+            .unique_by(|error| (&error.message, &error.span));
+        distinct
+            .sorted_by_key(|error| error.span.start)
+            .map(render)
+            .collect()
     }
 }

@@ -39,7 +39,11 @@ pub struct Finding {
     pub place: Option<String>,
     pub verdict: Outcome,
     /// Where the verdict holds.
-    #[serde(rename = "chips", serialize_with = "each_by_name", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        rename = "chips",
+        serialize_with = "each_by_name",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub machines: Vec<Machine>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -74,23 +78,57 @@ pub struct Refutation {
 }
 
 impl From<Counterexample> for Refutation {
-    fn from(Counterexample { inputs, observed, left, right }: Counterexample) -> Refutation {
-        let inputs = inputs.into_iter().map(|(name, bits)| (name, Word(bits))).collect();
+    fn from(
+        Counterexample {
+            inputs,
+            observed,
+            left,
+            right,
+        }: Counterexample,
+    ) -> Refutation {
+        let inputs = inputs
+            .into_iter()
+            .map(|(name, bits)| (name, Word(bits)))
+            .collect();
         let (left, right) = (Word(left), Word(right));
-        Refutation { inputs, observed, left, right, confirmed_by: Vec::new(), runs: None, saved: None }
+        Refutation {
+            inputs,
+            observed,
+            left,
+            right,
+            confirmed_by: Vec::new(),
+            runs: None,
+            saved: None,
+        }
     }
 }
 
 impl Finding {
     pub fn new(kind: &'static str, name: &str, verdict: Verdict) -> Finding {
-        let finding = Finding { kind, name: name.into(), ..Finding::default() };
+        let finding = Finding {
+            kind,
+            name: name.into(),
+            ..Finding::default()
+        };
         match verdict {
-            Verdict::Proved => Finding { verdict: Outcome::Proved, ..finding },
-            Verdict::Tested => Finding { verdict: Outcome::Tested, ..finding },
-            Verdict::Undecided(reason) => Finding { verdict: Outcome::Undecided, reason: Some(reason), ..finding },
-            Verdict::Refuted(example) => {
-                Finding { verdict: Outcome::Refuted, counterexample: Some(example.into()), ..finding }
-            }
+            Verdict::Proved => Finding {
+                verdict: Outcome::Proved,
+                ..finding
+            },
+            Verdict::Tested => Finding {
+                verdict: Outcome::Tested,
+                ..finding
+            },
+            Verdict::Undecided(reason) => Finding {
+                verdict: Outcome::Undecided,
+                reason: Some(reason),
+                ..finding
+            },
+            Verdict::Refuted(example) => Finding {
+                verdict: Outcome::Refuted,
+                counterexample: Some(example.into()),
+                ..finding
+            },
         }
     }
 
@@ -106,48 +144,104 @@ fn chips(machines: &[Machine]) -> String {
         return "every chip".into();
     }
     let groups = |device: Device| match device {
-        Device::R600(target) => ["the R600 family".into(), format!("{:?} chips", target.generation())],
+        Device::R600(target) => [
+            "the R600 family".into(),
+            format!("{:?} chips", target.generation()),
+        ],
         Device::Si(_) => ["Southern Islands", "Southern Islands"].map(String::from),
     };
     let has = |device: Device| machines.iter().any(|machine| machine.device == device);
-    let is_whole =
-        |name: &String| Machine::all().all(|other| has(other.device) || !groups(other.device).contains(name));
-    let name = |device: Device| groups(device).into_iter().find(is_whole).unwrap_or_else(|| device.name().into());
-    let modes = machines.iter().filter(|machine| matches!(machine.device, Device::Si(_))).map(|machine| machine.mode);
+    let is_whole = |name: &String| {
+        Machine::all().all(|other| has(other.device) || !groups(other.device).contains(name))
+    };
+    let name = |device: Device| {
+        groups(device)
+            .into_iter()
+            .find(is_whole)
+            .unwrap_or_else(|| device.name().into())
+    };
+    let modes = machines
+        .iter()
+        .filter(|machine| matches!(machine.device, Device::Si(_)))
+        .map(|machine| machine.mode);
     let describe = |mode: Mode| {
-        let denormals = if mode.keeps_denormals { "denormals" } else { "flushing" };
+        let denormals = if mode.keeps_denormals {
+            "denormals"
+        } else {
+            "flushing"
+        };
         format!("{denormals}{}", if mode.ieee { " and IEEE" } else { "" })
     };
     let modes = modes.map(describe).unique().collect_vec();
-    let names = machines.iter().map(|machine| name(machine.device)).unique().join(", ");
-    if matches!(modes.len(), 0 | 4) { names } else { format!("{names} ({})", modes.join("; ")) }
+    let names = machines
+        .iter()
+        .map(|machine| name(machine.device))
+        .unique()
+        .join(", ");
+    if matches!(modes.len(), 0 | 4) {
+        names
+    } else {
+        format!("{names} ({})", modes.join("; "))
+    }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let verdicts =
-            ["skipped", "proved", "proved for sample constants", "tested", "undecided", "vacuous", "refuted"];
+        let verdicts = [
+            "skipped",
+            "proved",
+            "proved for sample constants",
+            "tested",
+            "undecided",
+            "vacuous",
+            "refuted",
+        ];
         let subject = match self.kind {
             "facts" => "the facts of",
             "commutes" => "the commuting of",
             "fold" => "the folding of",
             other => other,
         };
-        write!(f, "{}: {subject} `{}`", verdicts[self.verdict as usize], self.name)?;
-        self.place.iter().try_for_each(|place| write!(f, " ({place})"))?;
-        self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))?;
+        write!(
+            f,
+            "{}: {subject} `{}`",
+            verdicts[self.verdict as usize], self.name
+        )?;
+        self.place
+            .iter()
+            .try_for_each(|place| write!(f, " ({place})"))?;
+        self.reason
+            .iter()
+            .try_for_each(|reason| write!(f, ": {reason}"))?;
         writeln!(f)?;
         if !self.machines.is_empty() {
             writeln!(f, "  on {}", chips(&self.machines))?;
         }
-        self.counterexample.iter().try_for_each(|example| write!(f, "{example}"))?;
-        for (heading, clauses) in [("it holds with", &self.holds_with), ("undecided with", &self.undecided_with)] {
-            let quoted = |clause: &String| if clause.is_empty() { "no clause".into() } else { format!("`{clause}`") };
+        self.counterexample
+            .iter()
+            .try_for_each(|example| write!(f, "{example}"))?;
+        for (heading, clauses) in [
+            ("it holds with", &self.holds_with),
+            ("undecided with", &self.undecided_with),
+        ] {
+            let quoted = |clause: &String| {
+                if clause.is_empty() {
+                    "no clause".into()
+                } else {
+                    format!("`{clause}`")
+                }
+            };
             if !clauses.is_empty() {
-                writeln!(f, "  {heading} {}", clauses.iter().map(quoted).join(", or with "))?;
+                writeln!(
+                    f,
+                    "  {heading} {}",
+                    clauses.iter().map(quoted).join(", or with ")
+                )?;
             }
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "  note: {note}"))
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "  note: {note}"))
     }
 }
 
@@ -158,15 +252,23 @@ fn write_steps(f: &mut fmt::Formatter, side: &str, run: &Run) -> fmt::Result {
         writeln!(
             f,
             "  on the {side}{}:",
-            if skipped > 0 { format!(", after {skipped} steps") } else { String::new() }
+            if skipped > 0 {
+                format!(", after {skipped} steps")
+            } else {
+                String::new()
+            }
         )?;
     }
-    run.steps[skipped..].iter().try_for_each(|step| writeln!(f, "    {} = {}", step.term, step.value))
+    run.steps[skipped..]
+        .iter()
+        .try_for_each(|step| writeln!(f, "    {} = {}", step.term, step.value))
 }
 
 impl fmt::Display for Refutation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.inputs.iter().try_for_each(|(name, word)| writeln!(f, "  {name} = {word}"))?;
+        self.inputs
+            .iter()
+            .try_for_each(|(name, word)| writeln!(f, "  {name} = {word}"))?;
         if let Some(runs) = &self.runs {
             write_steps(f, "left", &runs.interpreter.left)?;
             write_steps(f, "right", &runs.interpreter.right)?;
@@ -175,9 +277,16 @@ impl fmt::Display for Refutation {
             writeln!(f, "  they differ in `{}`:", self.observed)?;
         }
         writeln!(f, "  left  = {}\n  right = {}", self.left, self.right)?;
-        let Some(runs) = &self.runs else { return Ok(()) };
+        let Some(runs) = &self.runs else {
+            return Ok(());
+        };
         if !self.confirmed_by.is_empty() {
-            writeln!(f, "  confirmed by the {} on {}", self.confirmed_by.join(" and the "), runs.machine)?;
+            writeln!(
+                f,
+                "  confirmed by the {} on {}",
+                self.confirmed_by.join(" and the "),
+                runs.machine
+            )?;
         }
         match (&runs.simulator, &runs.simulator_error) {
             (Some(sides), _) if !self.confirmed_by.contains(&"simulator") => {

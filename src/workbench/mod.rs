@@ -29,17 +29,32 @@ pub fn rules_for(options: &Options) -> Result<Cow<'static, IndexVec<RuleId, Rule
     if options.rule_files.is_empty() {
         return Ok(Cow::Borrowed(builtin_rules()));
     }
-    let sources = options.rule_files.iter().map(Source::load).collect::<Result<Vec<_>, _>>()?;
+    let sources = options
+        .rule_files
+        .iter()
+        .map(Source::load)
+        .collect::<Result<Vec<_>, _>>()?;
     let files = RuleFile::read_all(&sources)?;
     let judge = Judge {
         prover: proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT),
         target: Some(options.resolved_target()?),
         always_weakens: false,
     };
-    let entries: Vec<_> = files.iter().flat_map(|file| file.entries.iter().map(move |entry| (file, entry))).collect();
-    let admitted: Vec<_> = entries.par_iter().map(|(file, entry)| admit(&judge, file, entry)).collect();
+    let entries: Vec<_> = files
+        .iter()
+        .flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
+        .collect();
+    let admitted: Vec<_> = entries
+        .par_iter()
+        .map(|(file, entry)| admit(&judge, file, entry))
+        .collect();
     let mut rules = builtin_rules().clone();
-    rules.extend(admitted.into_iter().collect::<Result<Vec<_>, _>>()?.concat());
+    rules.extend(
+        admitted
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?
+            .concat(),
+    );
     Ok(Cow::Owned(rules))
 }
 
@@ -47,22 +62,32 @@ pub fn rules_for(options: &Options) -> Result<Cow<'static, IndexVec<RuleId, Rule
 fn admit(judge: &Judge, file: &RuleFile, entry: &Entry) -> Result<Vec<Rule>, Error> {
     let refuse = |message: &str| file.refusal(&[entry.error(message)]);
     if matches!(entry.written.rule.ground, Ground::Axiom(..)) {
-        return Err(refuse("an axiom is tested, not proved, so a compilation takes none but its own"));
+        return Err(refuse(
+            "an axiom is tested, not proved, so a compilation takes none but its own",
+        ));
     }
     if entry.has_effects {
-        return Err(refuse("effects stay outside the e-graph, so a compilation cannot apply this rule"));
+        return Err(refuse(
+            "effects stay outside the e-graph, so a compilation cannot apply this rule",
+        ));
     }
     let findings = judge.entry(file, entry);
     for finding in &findings {
         match finding.verdict {
             Outcome::Refuted => return Err(Error::Refuted(finding.to_string().trim_end().into())),
-            Outcome::Undecided => return Err(Error::Undecided(finding.to_string().trim_end().into())),
+            Outcome::Undecided => {
+                return Err(Error::Undecided(finding.to_string().trim_end().into()));
+            }
             Outcome::Vacuous => return Err(refuse("its conditions can never hold")),
             _ => {}
         }
     }
     let mut rules = Vec::new();
-    let is_proved = |machine: &&Machine| findings.iter().all(|finding| finding.machines.contains(machine));
+    let is_proved = |machine: &&Machine| {
+        findings
+            .iter()
+            .all(|finding| finding.machines.contains(machine))
+    };
     for machine in entry.machines.iter().filter(is_proved) {
         let lowered = entry.written.lowered(|expr| machine.pattern(expr));
         for rule in lowered.map_err(|error: SyntaxError| file.refusal(&[error]))? {
@@ -79,28 +104,49 @@ fn admit(judge: &Judge, file: &RuleFile, entry: &Entry) -> Result<Vec<Rule>, Err
 fn tamed(rule: Rule) -> Result<Rule, &'static str> {
     let right = || rule.locals.iter().chain([&rule.rhs]);
     if !(0..rule.holes.len()).all(|hole| rule.lhs.mentions(Index::new(hole))) {
-        return Err("the left side's meaning ignores one of its variables, so it cannot be matched");
+        return Err(
+            "the left side's meaning ignores one of its variables, so it cannot be matched",
+        );
     }
     if right().any(|term| term.uses(&Prim::is_ideal)) && !rule.lhs.uses(&Prim::is_ideal) {
         return Err("it would bring in an operation that the hardware only approximates");
     }
     if rule.ground == Ground::WhereDefined && !is_free_where_unspecified(&rule.lhs) {
-        return Err("where its left side is unspecified, some of that side's bits may still be known and relied on");
+        return Err(
+            "where its left side is unspecified, some of that side's bits may still be known and relied on",
+        );
     }
     let wins = rule.wins && right().map(Pattern::size).sum::<usize>() < rule.lhs.size();
-    Ok(Rule { wins, phase: rule.phase.min(Phase::Offer), ..rule })
+    Ok(Rule {
+        wins,
+        phase: rule.phase.min(Phase::Offer),
+        ..rule
+    })
 }
 
 /// Whether the pattern may be any word at all once an operation in it is unspecified. Under `and` it may not, and a
 /// program's `select` can turn into that.
 fn is_free_where_unspecified(pattern: &Pattern) -> bool {
     use Prim::*;
-    let Pattern::Apply(prim, args) = pattern else { return true };
-    let is_partial = |prim| matches!(prim, Shl | LShr | AShr | Clz | Ctz | UDiv | SDiv | URem | SRem);
-    let partial = args.iter().filter(|arg| arg.uses(&is_partial)).collect::<Vec<_>>();
+    let Pattern::Apply(prim, args) = pattern else {
+        return true;
+    };
+    let is_partial = |prim| {
+        matches!(
+            prim,
+            Shl | LShr | AShr | Clz | Ctz | UDiv | SDiv | URem | SRem
+        )
+    };
+    let partial = args
+        .iter()
+        .filter(|arg| arg.uses(&is_partial))
+        .collect::<Vec<_>>();
     match partial[..] {
         [] => true,
-        [only] => matches!(prim, Not | Xor | Add | Sub | FNeg | Reverse) && is_free_where_unspecified(only),
+        [only] => {
+            matches!(prim, Not | Xor | Add | Sub | FNeg | Reverse)
+                && is_free_where_unspecified(only)
+        }
         _ => false,
     }
 }

@@ -37,8 +37,12 @@ impl fmt::Display for Word {
 
 impl Serialize for Word {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (bits, float) = (format!("{:#010x}", self.0), format!("{:?}", f32::from_bits(self.0)));
-        serde_json::json!({"bits": bits, "int": self.0.cast_signed(), "float": float}).serialize(serializer)
+        let (bits, float) = (
+            format!("{:#010x}", self.0),
+            format!("{:?}", f32::from_bits(self.0)),
+        );
+        serde_json::json!({"bits": bits, "int": self.0.cast_signed(), "float": float})
+            .serialize(serializer)
     }
 }
 
@@ -94,7 +98,11 @@ pub struct Trial<'a> {
 
 impl Trial<'_> {
     pub fn run(&self) -> Runs {
-        let holds = |condition| self.machine.evaluate(condition, &mut self.runner(false), self.holes) != 0;
+        let holds = |condition| {
+            self.machine
+                .evaluate(condition, &mut self.runner(false), self.holes)
+                != 0
+        };
         let (simulator, simulator_error) = self.sides(true);
         Runs {
             machine: self.machine.to_string(),
@@ -106,20 +114,39 @@ impl Trial<'_> {
     }
 
     fn runner(&self, simulates: bool) -> Runner<'_> {
-        let mut world = World { lanes: 1, ..World::default() };
+        let mut world = World {
+            lanes: 1,
+            ..World::default()
+        };
         for (&address, word) in self.memory {
             world.set_bytes(Space::Local, address.into(), &word.to_le_bytes());
         }
-        Runner { trial: self, simulates, world, steps: Vec::new(), is_misaligned: false, failure: None }
+        Runner {
+            trial: self,
+            simulates,
+            world,
+            steps: Vec::new(),
+            is_misaligned: false,
+            failure: None,
+        }
     }
 
     fn sides(&self, simulates: bool) -> (Sides, Option<String>) {
         let [mut first, mut second] = [(); 2].map(|()| self.runner(simulates));
-        let left = self.machine.evaluate(&self.rule.lhs, &mut first, self.holes);
+        let left = self
+            .machine
+            .evaluate(&self.rule.lhs, &mut first, self.holes);
         let right = self.machine.right(self.rule, &mut second, self.holes);
         let failure = first.failure.take().or(second.failure.take());
         let (left, right) = (first.finish(left), second.finish(right));
-        (Sides { differ: left.outcome != right.outcome, left, right }, failure)
+        (
+            Sides {
+                differ: left.outcome != right.outcome,
+                left,
+                right,
+            },
+            failure,
+        )
     }
 }
 
@@ -136,49 +163,103 @@ struct Runner<'a> {
 impl Runner<'_> {
     fn finish(self, result: u32) -> Run {
         let (done, mut outcome) = (&self.world.outcome, BTreeMap::new());
-        let flags = [(MISALIGNED, self.is_misaligned), ("killed", !done.killed.is_empty())];
-        outcome.extend(flags.into_iter().filter(|flag| flag.1).map(|flag| (flag.0.into(), Word(eval::TRUE))));
-        outcome.extend(done.killed.is_empty().then(|| (RESULT.into(), Word(result))));
+        let flags = [
+            (MISALIGNED, self.is_misaligned),
+            ("killed", !done.killed.is_empty()),
+        ];
+        outcome.extend(
+            flags
+                .into_iter()
+                .filter(|flag| flag.1)
+                .map(|flag| (flag.0.into(), Word(eval::TRUE))),
+        );
+        outcome.extend(
+            done.killed
+                .is_empty()
+                .then(|| (RESULT.into(), Word(result))),
+        );
         for (&(.., channel), &bits) in &done.exports {
             let name = format!("export.{}", &"xyzw"[channel..=channel]);
-            outcome.extend([(format!("{name} written"), Word(eval::TRUE)), (name, Word(bits))]);
+            outcome.extend([
+                (format!("{name} written"), Word(eval::TRUE)),
+                (name, Word(bits)),
+            ]);
         }
         let written = done.memory.keys().map(|&(_, address)| address as u32 & !3);
         for address in written.chain(self.trial.memory.keys().copied()) {
-            outcome.insert(memory_name(address), Word(self.world.read(Space::Local, address.into(), 4)));
+            outcome.insert(
+                memory_name(address),
+                Word(self.world.read(Space::Local, address.into(), 4)),
+            );
         }
-        Run { steps: self.steps, outcome }
+        Run {
+            steps: self.steps,
+            outcome,
+        }
     }
 
     fn compute(&self, meaning: &Pattern, args: &[u32]) -> Result<u32, String> {
         let Machine { device, mode } = self.trial.machine;
-        let probe = Probe { family: device.features().family, mode, holes: args.len() as u8 };
+        let probe = Probe {
+            family: device.features().family,
+            mode,
+            holes: args.len() as u8,
+        };
         let function = probe.function(meaning, Permits::empty());
         if !self.simulates {
-            return probe.value(args, |world| interpret(&function, world).map_err(|error| error.to_string()));
+            return probe.value(args, |world| {
+                interpret(&function, world).map_err(|error| error.to_string())
+            });
         }
-        let (unit, proof_cache) =
-            (Unit { file: "rule".into(), function, interface: None }, self.trial.proof_cache.clone());
-        let options =
-            Options { level: Level::Greedy, float: Float::Strict, proof_cache, ..Options::new(device.name()) };
-        let lacks = |_| {
-            format!("radsat has no code for `{}` on {}", meaning.root().map_or("it", |prim| prim.name()), device.name())
+        let (unit, proof_cache) = (
+            Unit {
+                file: "rule".into(),
+                function,
+                interface: None,
+            },
+            self.trial.proof_cache.clone(),
+        );
+        let options = Options {
+            level: Level::Greedy,
+            float: Float::Strict,
+            proof_cache,
+            ..Options::new(device.name())
         };
-        probe.value(args, |world| compile_and_simulate(&unit, &options, device, world).map_err(lacks))
+        let lacks = |_| {
+            format!(
+                "radsat has no code for `{}` on {}",
+                meaning.root().map_or("it", |prim| prim.name()),
+                device.name()
+            )
+        };
+        probe.value(args, |world| {
+            compile_and_simulate(&unit, &options, device, world).map_err(lacks)
+        })
     }
 
     fn act(&mut self, operation: &Operation, args: &[u32]) -> Result<u32, String> {
-        let (access, is_pure) =
-            (Access::read(Space::Local, Width::Word), matches!(operation.meaning, Meaning::Pure(_)));
+        let (access, is_pure) = (
+            Access::read(Space::Local, Width::Word),
+            matches!(operation.meaning, Meaning::Pure(_)),
+        );
         let mut words: Vec<Option<u32>> = args.iter().copied().map(Some).collect();
-        let offset = words.pop_if(|_| operation.has_offset).flatten().map_or(0, |offset| offset & 0xffff);
-        if matches!(operation.meaning, Meaning::Load | Meaning::Store | Meaning::Atomic(_)) {
+        let offset = words
+            .pop_if(|_| operation.has_offset)
+            .flatten()
+            .map_or(0, |offset| offset & 0xffff);
+        if matches!(
+            operation.meaning,
+            Meaning::Load | Meaning::Store | Meaning::Atomic(_)
+        ) {
             words[0] = Some(args[0].wrapping_add(offset));
             self.is_misaligned |= !args[0].wrapping_add(offset).is_multiple_of(4);
         }
         if let Some(instruction) = operation.instruction.filter(|_| self.simulates) {
             // A killed pixel hands nothing back, so what is pure runs in a world of its own.
-            let mut own = World { lanes: 1, ..World::default() };
+            let mut own = World {
+                lanes: 1,
+                ..World::default()
+            };
             return instruction.simulate(
                 self.trial.machine,
                 operation,
@@ -201,7 +282,10 @@ impl Runner<'_> {
             Meaning::Export(selects) => {
                 let choices = [&words[..], &[Some(0), Some(eval::ONE), None, None]].concat();
                 words = selects.map(|select| choices[usize::from(select)]).into();
-                Action::Export { kind: ExportKind::Pixel, index: 0 }
+                Action::Export {
+                    kind: ExportKind::Pixel,
+                    index: 0,
+                }
             }
         };
         Ok(self.world.perform(0, action, &words)[0])
@@ -236,7 +320,10 @@ impl Engine for Runner<'_> {
     }
 
     fn perform(&mut self, expr: &Expr, operation: &Operation, args: &[u32]) -> u32 {
-        let value = self.act(operation, args).map_err(|error| _ = self.failure.get_or_insert(error)).unwrap_or(0);
+        let value = self
+            .act(operation, args)
+            .map_err(|error| _ = self.failure.get_or_insert(error))
+            .unwrap_or(0);
         if operation.result == Type::Nothing {
             return 0;
         }
@@ -244,7 +331,10 @@ impl Engine for Runner<'_> {
         if let Some((end, _)) = term.char_indices().nth(TERM_WIDTH) {
             term.replace_range(end.., "...");
         }
-        let step = Step { term, value: Word(value) };
+        let step = Step {
+            term,
+            value: Word(value),
+        };
         if operation.meaning != Meaning::Sequence && !self.steps.contains(&step) {
             self.steps.push(step);
         }

@@ -3,7 +3,8 @@
 use crate::folder::Folder;
 use serde_json::{Value, json};
 
-const SUM: &str = "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %a) {
+const SUM: &str =
+    "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %a) {
     %b = load i32, ptr addrspace(1) %in
     %r = add i32 %a, %b
     store i32 %r, ptr addrspace(1) %out
@@ -11,7 +12,10 @@ const SUM: &str = "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr ad
 }";
 
 fn folder(chip: &str) -> Folder {
-    let folder = Folder::with(&[("sum.ll", SUM), ("xor.ll", &SUM.replace("add i32", "xor i32"))]);
+    let folder = Folder::with(&[
+        ("sum.ll", SUM),
+        ("xor.ll", &SUM.replace("add i32", "xor i32")),
+    ]);
     folder.ok(&format!("compile sum.ll --target {chip} -o sum.o"));
     folder
 }
@@ -20,22 +24,34 @@ fn folder(chip: &str) -> Folder {
 fn a_counterexample_replays_with_run() {
     for chip in ["redwood", "tahiti"] {
         let folder = folder(chip);
-        assert_eq!(folder.ok(&format!("check sum.ll sum.o --target {chip}")), "main: proved, exact\n");
-        let output = folder.radsat(&format!("check xor.ll sum.o --target {chip} --json")).output().unwrap();
+        assert_eq!(
+            folder.ok(&format!("check sum.ll sum.o --target {chip}")),
+            "main: proved, exact\n"
+        );
+        let output = folder
+            .radsat(&format!("check xor.ll sum.o --target {chip} --json"))
+            .output()
+            .unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(
-            (output.status.code(), &report["schema"], &report["functions"][0]["verdict"]),
+            (
+                output.status.code(),
+                &report["schema"],
+                &report["functions"][0]["verdict"]
+            ),
             (Some(1), &json!(1), &json!("refuted"))
         );
         let example = &report["functions"][0]["counterexample"];
         folder.write(
             "inputs.json",
-            json!({"schema": 1, "inputs": example["inputs"], "memory": example["memory"]}).to_string(),
+            json!({"schema": 1, "inputs": example["inputs"], "memory": example["memory"]})
+                .to_string(),
         );
         for (program, result) in [("xor.ll", "expected"), ("sum.o --source xor.ll", "found")] {
-            let run: Value =
-                serde_json::from_str(&folder.ok(&format!("run {program} --target {chip} --inputs inputs.json")))
-                    .unwrap();
+            let run: Value = serde_json::from_str(&folder.ok(&format!(
+                "run {program} --target {chip} --inputs inputs.json"
+            )))
+            .unwrap();
             assert_eq!(run["memory"][0]["value"]["bits"], example[result], "{chip}");
         }
     }
@@ -43,8 +59,12 @@ fn a_counterexample_replays_with_run() {
 
 #[test]
 fn running_out_of_time_is_undecided() {
-    let (status, text) = folder("redwood").run("check sum.ll sum.o --target redwood --time-limit 0");
-    assert!(status == 3 && text.contains("undecided: the time limit was reached"), "{text}");
+    let (status, text) =
+        folder("redwood").run("check sum.ll sum.o --target redwood --time-limit 0");
+    assert!(
+        status == 3 && text.contains("undecided: the time limit was reached"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -56,9 +76,15 @@ fn an_assumption_is_accepted_only_when_it_is_named() {
     let folder = Folder::with(&[("wrap.ll", source)]);
     folder.ok("compile wrap.ll --target redwood --assume lds-inc-dec -o wrap.o");
     let (status, text) = folder.run("check wrap.ll wrap.o --target redwood");
-    assert!(status == 3 && text.contains("--assume lds-inc-dec"), "{text}");
+    assert!(
+        status == 3 && text.contains("--assume lds-inc-dec"),
+        "{text}"
+    );
     let text = folder.ok("check wrap.ll wrap.o --target redwood --assume lds-inc-dec");
-    assert!(text.contains("given lds-inc-dec") && text.contains("warning"), "{text}");
+    assert!(
+        text.contains("given lds-inc-dec") && text.contains("warning"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -70,11 +96,20 @@ fn bad_input_is_refused() {
     folder.write("two.ll", SUM.to_string() + &SUM.replace("main", "other"));
     folder.refuses("check sum.ll sum.o --target tahiti", "not tahiti");
     folder.refuses("check sum.ll absent.o --target redwood", "absent.o");
-    folder.refuses("check sum.ll empty.o --target redwood", "empty.o: it is empty");
+    folder.refuses(
+        "check sum.ll empty.o --target redwood",
+        "empty.o: it is empty",
+    );
     folder.refuses("check sum.ll cut.o --target redwood", "cut.o");
-    folder.refuses("check sum.o sum.ll --target redwood", "the binary comes second");
+    folder.refuses(
+        "check sum.o sum.ll --target redwood",
+        "the binary comes second",
+    );
     folder.refuses("check bad.ll sum.o --target redwood", "bad.ll:3");
     folder.refuses("check two.ll sum.o --target redwood", "no function `other`");
-    folder.refuses("check sum.ll sum.o --target redwood --assume luck", "no assumption `luck`");
+    folder.refuses(
+        "check sum.ll sum.o --target redwood --assume luck",
+        "no assumption `luck`",
+    );
     folder.ok("check two.ll sum.o --target redwood --entry main");
 }

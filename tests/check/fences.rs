@@ -8,25 +8,42 @@ const STORE_DATA: &str = "store i32 %x, ptr addrspace(1) %data";
 const SET_FLAG: &str = "store atomic i32 1, ptr addrspace(1) %flag monotonic, align 4";
 
 fn kernel(lines: &str) -> Source {
-    let head = "define amdgpu_kernel void @main(ptr addrspace(1) %data, ptr addrspace(1) %flag, i32 %x)";
-    Source::new("test.ll", format!("{head} {{\nentry:\n{lines}\nret void\n}}"))
+    let head =
+        "define amdgpu_kernel void @main(ptr addrspace(1) %data, ptr addrspace(1) %flag, i32 %x)";
+    Source::new(
+        "test.ll",
+        format!("{head} {{\nentry:\n{lines}\nret void\n}}"),
+    )
 }
 
 /// `edits` weaken the source.
 fn separates(chips: &[&str], source: impl Fn(&str) -> Source, text: &str, edits: &[(&str, &str)]) {
-    let weakened = edits.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to));
+    let weakened = edits
+        .iter()
+        .fold(text.to_owned(), |text, (from, to)| text.replace(from, to));
     let [strong, weak] = [text, &weakened].map(source);
     for chip in chips {
         let own = judged(&strong, &compiled(&strong, chip), &options(chip));
-        assert!(matches!(own, Judgement::Proved { .. }), "{chip}: {own:?}\n{text}");
+        assert!(
+            matches!(own, Judgement::Proved { .. }),
+            "{chip}: {own:?}\n{text}"
+        );
         let other = judged(&strong, &compiled(&weak, chip), &options(chip));
-        assert!(matches!(other, Judgement::Undecided { .. }), "{chip}: {other:?}\n{text}");
+        assert!(
+            matches!(other, Judgement::Undecided { .. }),
+            "{chip}: {other:?}\n{text}"
+        );
     }
 }
 
 #[test]
 fn a_store_finishes_before_a_fence() {
-    separates(BOTH, kernel, &format!("{STORE_DATA}\nfence seq_cst\n{SET_FLAG}"), &[("fence seq_cst", "")]);
+    separates(
+        BOTH,
+        kernel,
+        &format!("{STORE_DATA}\nfence seq_cst\n{SET_FLAG}"),
+        &[("fence seq_cst", "")],
+    );
 }
 
 #[test]
@@ -37,7 +54,12 @@ fn a_store_finishes_before_an_atomic_that_releases() {
         "%old = cmpxchg ptr addrspace(1) %flag, i32 0, i32 %x release monotonic",
     ];
     for atomic in atomics {
-        separates(BOTH, kernel, &format!("{STORE_DATA}\n{atomic}"), &[("release", "monotonic")]);
+        separates(
+            BOTH,
+            kernel,
+            &format!("{STORE_DATA}\n{atomic}"),
+            &[("release", "monotonic")],
+        );
     }
 }
 
@@ -54,7 +76,12 @@ fn the_cache_is_emptied_after_an_atomic_that_acquires() {
         %sum = add i32 %v, %w
         store i32 %sum, ptr addrspace(1) %data";
     separates(&["tahiti"], kernel, text, &[("acquire", "monotonic")]);
-    let function = |lines: &str| Source::new("f.ll", format!("define i32 @f(ptr addrspace(1) %flag) {{\n{lines}\n}}"));
+    let function = |lines: &str| {
+        Source::new(
+            "f.ll",
+            format!("define i32 @f(ptr addrspace(1) %flag) {{\n{lines}\n}}"),
+        )
+    };
     let text = "%v = load atomic i32, ptr addrspace(1) %flag acquire, align 4\nret i32 %v";
     separates(&["tahiti"], function, text, &[("acquire", "monotonic")]);
 }
@@ -62,7 +89,10 @@ fn the_cache_is_emptied_after_an_atomic_that_acquires() {
 #[test]
 fn a_fence_in_a_loop_orders_one_trip_before_the_next() {
     let store = "store volatile i32 %n, ptr addrspace(1) %data";
-    for body in [format!("fence release\n{store}"), format!("{store}\nfence release")] {
+    for body in [
+        format!("fence release\n{store}"),
+        format!("{store}\nfence release"),
+    ] {
         let text = format!(
             "br label %loop
              loop: %n = phi i32 [ %x, %entry ], [ %next, %loop ]
@@ -95,8 +125,18 @@ fn each_volatile_load_has_a_value_of_its_own() {
     let text = "%first = load volatile i32, ptr addrspace(1) %flag
         %second = load volatile i32, ptr addrspace(1) %flag
         store i32 %second, ptr addrspace(1) %data";
-    separates(BOTH, kernel, text, &[("store i32 %second", "store i32 %first")]);
-    separates(BOTH, kernel, text, &[("%first = load volatile i32, ptr addrspace(1) %flag", "")]);
+    separates(
+        BOTH,
+        kernel,
+        text,
+        &[("store i32 %second", "store i32 %first")],
+    );
+    separates(
+        BOTH,
+        kernel,
+        text,
+        &[("%first = load volatile i32, ptr addrspace(1) %flag", "")],
+    );
 }
 
 #[test]
@@ -106,7 +146,12 @@ fn a_load_after_a_fence_has_a_value_of_its_own() {
         %second = load i32, ptr addrspace(1) %flag
         %v = sub i32 %first, %second
         store i32 %v, ptr addrspace(1) %data";
-    separates(BOTH, kernel, text, &[("%first, %second", "%second, %first")]);
+    separates(
+        BOTH,
+        kernel,
+        text,
+        &[("%first, %second", "%second, %first")],
+    );
 }
 
 #[test]
@@ -118,7 +163,12 @@ fn a_wide_atomic_load_is_one_access() {
         %half = insertelement <2 x i32> poison, i32 %low, i32 0
         %both = insertelement <2 x i32> %half, i32 %high, i32 1
         %v = bitcast <2 x i32> %both to i64";
-    separates(&["tahiti"], kernel, &format!("{whole}\nstore i64 %v, ptr addrspace(1) %data"), &[(whole, halves)]);
+    separates(
+        &["tahiti"],
+        kernel,
+        &format!("{whole}\nstore i64 %v, ptr addrspace(1) %data"),
+        &[(whole, halves)],
+    );
 }
 
 #[test]
@@ -126,7 +176,10 @@ fn a_geometry_shader_whose_lanes_are_killed_still_says_that_it_is_done() {
     let text = "%keep = fcmp ogt float %x, 0.0
         call void @llvm.amdgcn.kill(i1 %keep)
         call void @llvm.amdgcn.s.sendmsg(i32 3, i32 0)";
-    let source = Source::new("test.ll", format!("define amdgpu_gs void @main(float %x) {{\n{text}\nret void\n}}"));
+    let source = Source::new(
+        "test.ll",
+        format!("define amdgpu_gs void @main(float %x) {{\n{text}\nret void\n}}"),
+    );
     let found = judged(&source, &compiled(&source, "tahiti"), &options("tahiti"));
     assert!(matches!(found, Judgement::Proved { .. }), "{found:?}");
 }

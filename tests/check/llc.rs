@@ -9,11 +9,28 @@ const LLC: &str = "llc-22";
 
 /// `None` if llc is not installed.
 fn judge(path: &Path, chip: &str) -> Option<Judgement> {
-    let triple = if chip == "tahiti" { "-mtriple=amdgcn--" } else { "-mtriple=r600--" };
-    let output = Command::new(LLC).args([triple, "-mcpu", chip, "-filetype=obj", "-o", "-"]).arg(path).output();
-    let output = output.inspect_err(|_| eprintln!("skipped: {LLC} is not installed")).ok()?;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(judged(&Source::load(path).unwrap(), &output.stdout, &options(chip)))
+    let triple = if chip == "tahiti" {
+        "-mtriple=amdgcn--"
+    } else {
+        "-mtriple=r600--"
+    };
+    let output = Command::new(LLC)
+        .args([triple, "-mcpu", chip, "-filetype=obj", "-o", "-"])
+        .arg(path)
+        .output();
+    let output = output
+        .inspect_err(|_| eprintln!("skipped: {LLC} is not installed"))
+        .ok()?;
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Some(judged(
+        &Source::load(path).unwrap(),
+        &output.stdout,
+        &options(chip),
+    ))
 }
 
 #[test]
@@ -31,8 +48,13 @@ fn its_faults_are_refuted() {
         ("shift-slot", "r600", "slot"),
     ];
     for (name, chip, words) in faults {
-        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else { return };
-        assert!(matches!(&found, Judgement::Refuted { reason, .. } if reason.contains(words)), "{name}: {found:?}");
+        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else {
+            return;
+        };
+        assert!(
+            matches!(&found, Judgement::Refuted { reason, .. } if reason.contains(words)),
+            "{name}: {found:?}"
+        );
     }
 }
 
@@ -46,16 +68,30 @@ fn the_same_sources_are_proved_where_it_is_right() {
         ("early-end", "tahiti"),
     ];
     for (name, chip) in right {
-        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else { return };
-        assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
+        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else {
+            return;
+        };
+        assert!(
+            matches!(found, Judgement::Proved { .. }),
+            "{name} on {chip}: {found:?}"
+        );
     }
 }
 
 #[test]
 fn its_branches_barriers_and_floats_are_proved() {
-    for (name, chip) in [("pack.ll", "tahiti"), ("blend.ll", "tahiti"), ("blend.ll", "redwood"), ("share.ll", "tahiti")]
-    {
-        let Some(found) = judge(&here("programs").join(name), chip) else { return };
-        assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
+    for (name, chip) in [
+        ("pack.ll", "tahiti"),
+        ("blend.ll", "tahiti"),
+        ("blend.ll", "redwood"),
+        ("share.ll", "tahiti"),
+    ] {
+        let Some(found) = judge(&here("programs").join(name), chip) else {
+            return;
+        };
+        assert!(
+            matches!(found, Judgement::Proved { .. }),
+            "{name} on {chip}: {found:?}"
+        );
     }
 }

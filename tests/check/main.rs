@@ -12,7 +12,9 @@ use radsat::{Judgement, Options, Source};
 use std::path::{Path, PathBuf};
 
 fn here(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/check").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/check")
+        .join(name)
 }
 
 fn program(name: &str) -> Source {
@@ -21,8 +23,17 @@ fn program(name: &str) -> Source {
 
 /// Those that this build can read.
 fn programs() -> Vec<&'static str> {
-    let all = ["pack.ll", "sum.ll", "share.ll", "blend.ll", "cutout.frag", "spin.vert"];
-    all.into_iter().filter(|name| cfg!(feature = "glsl") || name.ends_with(".ll")).collect()
+    let all = [
+        "pack.ll",
+        "sum.ll",
+        "share.ll",
+        "blend.ll",
+        "cutout.frag",
+        "spin.vert",
+    ];
+    all.into_iter()
+        .filter(|name| cfg!(feature = "glsl") || name.ends_with(".ll"))
+        .collect()
 }
 
 fn options(chip: &str) -> Options {
@@ -32,9 +43,15 @@ fn options(chip: &str) -> Options {
 }
 
 fn compiled(source: &Source, chip: &str) -> Vec<u8> {
-    radsat::compile(std::slice::from_ref(source), &options(chip)).unwrap().bytes
+    radsat::compile(std::slice::from_ref(source), &options(chip))
+        .unwrap()
+        .bytes
 }
 
 fn judged(source: &Source, binary: &[u8], options: &Options) -> Judgement {
-    radsat::check(source, &Source::new("test.o", binary), options).unwrap().functions.remove(0).judgement
+    radsat::check(source, &Source::new("test.o", binary), options)
+        .unwrap()
+        .functions
+        .remove(0)
+        .judgement
 }

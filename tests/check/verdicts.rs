@@ -8,12 +8,21 @@ const FAMILIES: [&str; 2] = ["redwood", "tahiti"];
 
 fn kernel(body: &str) -> Source {
     let head = "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %a, i32 %b)";
-    Source::new("test.ll", format!("{head} {{\n{body}\nstore i32 %r, ptr addrspace(1) %out\nret void\n}}"))
+    Source::new(
+        "test.ll",
+        format!("{head} {{\n{body}\nstore i32 %r, ptr addrspace(1) %out\nret void\n}}"),
+    )
 }
 
 /// The verdicts on the code for one kernel, as that of another.
 fn crossed(source: &str, built: &str) -> [Judgement; 2] {
-    FAMILIES.map(|chip| judged(&kernel(source), &compiled(&kernel(built), chip), &options(chip)))
+    FAMILIES.map(|chip| {
+        judged(
+            &kernel(source),
+            &compiled(&kernel(built), chip),
+            &options(chip),
+        )
+    })
 }
 
 fn edited(name: &str, from: &str, to: &str) -> Source {
@@ -25,8 +34,15 @@ fn edited(name: &str, from: &str, to: &str) -> Source {
 #[test]
 fn radsats_own_code_is_proved() {
     for (name, chip) in itertools::iproduct!(programs(), ["redwood", "cayman", "tahiti"]) {
-        let found = judged(&program(name), &compiled(&program(name), chip), &options(chip));
-        assert!(matches!(found, Judgement::Proved { .. }), "{name} on {chip}: {found:?}");
+        let found = judged(
+            &program(name),
+            &compiled(&program(name), chip),
+            &options(chip),
+        );
+        assert!(
+            matches!(found, Judgement::Proved { .. }),
+            "{name} on {chip}: {found:?}"
+        );
     }
 }
 
@@ -34,22 +50,40 @@ fn radsats_own_code_is_proved() {
 fn a_fault_on_one_input_is_found() {
     let built = "%is = icmp eq i32 %a, 305419896\n%r = select i1 %is, i32 0, i32 %a";
     for found in crossed("%r = add i32 %a, 0", built) {
-        let Judgement::Refuted { counterexample: Some(example), .. } = &found else { panic!("{found:?}") };
-        assert_eq!((&*example.expected, example.found.as_deref()), ("0x12345678", Some("0x00000000")));
+        let Judgement::Refuted {
+            counterexample: Some(example),
+            ..
+        } = &found
+        else {
+            panic!("{found:?}")
+        };
+        assert_eq!(
+            (&*example.expected, example.found.as_deref()),
+            ("0x12345678", Some("0x00000000"))
+        );
     }
 }
 
 #[test]
 fn inputs_on_which_the_source_is_undefined_refute_nothing() {
     let pairs = [
-        ("%r = shl i32 %a, %b", "%s = shl i32 %a, %b\n%is = icmp ult i32 %b, 32\n%r = select i1 %is, i32 %s, i32 7"),
-        ("%s = add nsw i32 %a, 1\n%is = icmp sgt i32 %s, %a\n%r = zext i1 %is to i32", "%r = add i32 0, 1"),
+        (
+            "%r = shl i32 %a, %b",
+            "%s = shl i32 %a, %b\n%is = icmp ult i32 %b, 32\n%r = select i1 %is, i32 %s, i32 7",
+        ),
+        (
+            "%s = add nsw i32 %a, 1\n%is = icmp sgt i32 %s, %a\n%r = zext i1 %is to i32",
+            "%r = add i32 0, 1",
+        ),
         (
             "%is = icmp eq i32 %a, 0\n%r = select i1 %is, i32 poison, i32 %b",
             "%is = icmp eq i32 %a, 0\n%r = select i1 %is, i32 9, i32 %b",
         ),
     ];
-    for found in pairs.iter().flat_map(|(source, built)| crossed(source, built)) {
+    for found in pairs
+        .iter()
+        .flat_map(|(source, built)| crossed(source, built))
+    {
         assert!(!matches!(found, Judgement::Refuted { .. }), "{found:?}");
     }
     for found in crossed(&pairs[1].0.replace("nsw ", ""), pairs[1].1) {
@@ -59,9 +93,15 @@ fn inputs_on_which_the_source_is_undefined_refute_nothing() {
 
 #[test]
 fn a_load_may_not_pass_a_store_that_may_alias_it() {
-    let (store, load) = ("store i32 %a, ptr addrspace(1) %out", "%x = load i32, ptr addrspace(1) %in");
+    let (store, load) = (
+        "store i32 %a, ptr addrspace(1) %out",
+        "%x = load i32, ptr addrspace(1) %in",
+    );
     let rest = "%next = getelementptr i32, ptr addrspace(1) %out, i32 1\nstore i32 %x, ptr addrspace(1) %next\n%r = add i32 %b, 0";
-    for found in crossed(&[store, load, rest].join("\n"), &[load, store, rest].join("\n")) {
+    for found in crossed(
+        &[store, load, rest].join("\n"),
+        &[load, store, rest].join("\n"),
+    ) {
         assert!(matches!(found, Judgement::Refuted { .. }), "{found:?}");
     }
 }
@@ -75,11 +115,21 @@ fn regrouping_needs_a_permission() {
         )
     };
     let built = sum("", ["%y", "%z", "%x"]);
-    for (strict, fast) in
-        crossed(&sum("", ["%x", "%y", "%z"]), &built).iter().zip(crossed(&sum("fast", ["%x", "%y", "%z"]), &built))
+    for (strict, fast) in crossed(&sum("", ["%x", "%y", "%z"]), &built)
+        .iter()
+        .zip(crossed(&sum("fast", ["%x", "%y", "%z"]), &built))
     {
         assert!(matches!(strict, Judgement::Refuted { .. }), "{strict:?}");
-        assert!(matches!(fast, Judgement::Proved { grade: Grade::Relaxed, .. }), "{fast:?}");
+        assert!(
+            matches!(
+                fast,
+                Judgement::Proved {
+                    grade: Grade::Relaxed,
+                    ..
+                }
+            ),
+            "{fast:?}"
+        );
     }
 }
 
@@ -91,14 +141,24 @@ fn a_loop_that_goes_wrong_late_is_not_proved() {
         edited("sum.ll", "127", "-1"),
         Source::new("wrong.ll", {
             let text = std::fs::read_to_string(here("programs/sum.ll")).unwrap();
-            text.replace("127", "-1").replace("%total = add i32 %sum, %x", late)
+            text.replace("127", "-1")
+                .replace("%total = add i32 %sum, %x", late)
         }),
     ];
     for chip in FAMILIES {
         let check = |built| {
-            radsat::internal::check(&source, &Source::new("test.o", compiled(built, chip)), &options(chip), false)
+            radsat::internal::check(
+                &source,
+                &Source::new("test.o", compiled(built, chip)),
+                &options(chip),
+                false,
+            )
         };
-        assert_eq!([&source, &wrong].map(|built| check(built).unwrap().exit_status() == 0), [true, false], "{chip}");
+        assert_eq!(
+            [&source, &wrong].map(|built| check(built).unwrap().exit_status() == 0),
+            [true, false],
+            "{chip}"
+        );
     }
 }
 
@@ -106,8 +166,15 @@ fn a_loop_that_goes_wrong_late_is_not_proved() {
 fn a_missing_barrier_is_not_proved() {
     let built = edited("share.ll", "call void @llvm.amdgcn.s.barrier()", "");
     for chip in FAMILIES {
-        let found = judged(&program("share.ll"), &compiled(&built, chip), &options(chip));
-        assert!(matches!(&found, Judgement::Undecided { reason } if reason.contains("barrier")), "{found:?}");
+        let found = judged(
+            &program("share.ll"),
+            &compiled(&built, chip),
+            &options(chip),
+        );
+        assert!(
+            matches!(&found, Judgement::Undecided { reason } if reason.contains("barrier")),
+            "{found:?}"
+        );
     }
 }
 
@@ -121,21 +188,45 @@ fn an_export_after_every_pixel_is_killed_is_not_proved() {
     }";
     let (source, mut options) = (radsat::Source::new("kill.ll", text), options("tahiti"));
     options.emit = Emit::Bin;
-    let mut code = si::decode(&radsat::compile(std::slice::from_ref(&source), &options).unwrap().bytes).unwrap();
-    *code.iter_mut().find(|inst| inst.is("s_cbranch_scc0")).unwrap() = si::code::Inst::of("s_nop", &[]);
+    let mut code = si::decode(
+        &radsat::compile(std::slice::from_ref(&source), &options)
+            .unwrap()
+            .bytes,
+    )
+    .unwrap();
+    *code
+        .iter_mut()
+        .find(|inst| inst.is("s_cbranch_scc0"))
+        .unwrap() = si::code::Inst::of("s_nop", &[]);
     let found = judged(&source, &si::encode(&code), &options);
-    assert!(matches!(&found, Judgement::Undecided { reason } if reason.contains("no active lane")), "{found:?}");
+    assert!(
+        matches!(&found, Judgement::Undecided { reason } if reason.contains("no active lane")),
+        "{found:?}"
+    );
 }
 
 #[test]
 fn each_missing_wait_is_refuted_at_the_instruction_that_needs_it() {
     let (source, mut options) = (program("blend.ll"), options("tahiti"));
     options.emit = Emit::Bin;
-    let code = si::decode(&radsat::compile(std::slice::from_ref(&source), &options).unwrap().bytes).unwrap();
-    let waits: Vec<_> = code.entries().filter(|entry| entry.1.is("s_waitcnt")).map(|entry| entry.0).collect();
+    let code = si::decode(
+        &radsat::compile(std::slice::from_ref(&source), &options)
+            .unwrap()
+            .bytes,
+    )
+    .unwrap();
+    let waits: Vec<_> = code
+        .entries()
+        .filter(|entry| entry.1.is("s_waitcnt"))
+        .map(|entry| entry.0)
+        .collect();
     assert!(!waits.is_empty());
     for wait in waits {
-        let without: Program = code.entries().filter(|entry| entry.0 != wait).map(|entry| entry.1.clone()).collect();
+        let without: Program = code
+            .entries()
+            .filter(|entry| entry.0 != wait)
+            .map(|entry| entry.1.clone())
+            .collect();
         let place = 4 * si::code::addresses(&code)[radsat_ir::Index::index(wait)];
         let found = judged(&source, &si::encode(&without), &options);
         assert!(

@@ -12,7 +12,9 @@ pub struct Folder(pub TempDir);
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Folder {
         let folder = Folder(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
@@ -40,7 +42,10 @@ impl Folder {
     /// Spaces part the arguments.
     pub fn command(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments.split(' ')).current_dir(self.0.path()).env("RADSAT_CACHE", env!("CARGO_TARGET_TMPDIR"));
+        command
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .env("RADSAT_CACHE", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 
@@ -51,7 +56,10 @@ impl Folder {
     /// The exit status, and standard output followed by standard error.
     pub fn run(&self, arguments: &str) -> (i32, String) {
         let output = self.radsat(arguments).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        (
+            output.status.code().unwrap(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
     }
 
     #[track_caller]
@@ -65,6 +73,9 @@ impl Folder {
     #[track_caller]
     pub fn refuses(&self, arguments: &str, cause: &str) {
         let (status, text) = self.run(arguments);
-        assert!(status == 2 && text.contains(cause), "{arguments}: {status}: {text}");
+        assert!(
+            status == 2 && text.contains(cause),
+            "{arguments}: {status}: {text}"
+        );
     }
 }

@@ -32,19 +32,40 @@ fn llvm_rules_and_cost_models_may_be_saved_any_way() {
     let (folder, command) = (Folder::with(&[]), "compile a.ll --target tahiti --emit asm");
     assert_saving_is_harmless(&folder, "a.ll", LLVM, command);
     let rules = "radsat-rules 1\n; Squares.\ntwice:  (not (not ?a)) => ?a\n";
-    assert_saving_is_harmless(&folder, "a.rules", rules, &format!("{command} --rules a.rules"));
+    assert_saving_is_harmless(
+        &folder,
+        "a.rules",
+        rules,
+        &format!("{command} --rules a.rules"),
+    );
     let model = "schema = 1\n# Squares.\n[weights]\ngroup  = 80\n";
-    assert_saving_is_harmless(&folder, "a.toml", model, &format!("{command} --cost a.toml"));
+    assert_saving_is_harmless(
+        &folder,
+        "a.toml",
+        model,
+        &format!("{command} --cost a.toml"),
+    );
     folder.write("b.toml", "schema = 1\nextends = 'a.toml'");
-    assert_saving_is_harmless(&folder, "a.toml", model, &format!("{command} --cost b.toml"));
+    assert_saving_is_harmless(
+        &folder,
+        "a.toml",
+        model,
+        &format!("{command} --cost b.toml"),
+    );
 }
 
 #[cfg(feature = "glsl")]
 #[test]
 fn glsl_and_its_includes_may_be_saved_any_way() {
-    let (folder, command) = (Folder::with(&[]), "compile a.frag --target cypress --emit asm");
+    let (folder, command) = (
+        Folder::with(&[]),
+        "compile a.frag --target cypress --emit asm",
+    );
     assert_saving_is_harmless(&folder, "a.frag", GLSL, command);
-    folder.write("a.frag", "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"a.h\"\n");
+    folder.write(
+        "a.frag",
+        "#version 450\n#extension GL_GOOGLE_include_directive : require\n#include \"a.h\"\n",
+    );
     assert_saving_is_harmless(&folder, "a.h", GLSL.split_once('\n').unwrap().1, command);
 }
 
@@ -52,19 +73,36 @@ fn glsl_and_its_includes_may_be_saved_any_way() {
 #[test]
 fn names_may_have_capitals_and_spaces_or_be_standard_input() {
     for (extension, text) in [("ll", LLVM), ("frag", GLSL), ("frag.glsl", GLSL)] {
-        let (plain, odd) = (format!("a.{extension}"), format!("my shaders/Ä b.{}", extension.to_uppercase()));
+        let (plain, odd) = (
+            format!("a.{extension}"),
+            format!("my shaders/Ä b.{}", extension.to_uppercase()),
+        );
         let folder = Folder::with(&[(&plain, text), (&odd, text)]);
         let listing = |flags: &str, input: &str| {
             let mut command = folder.radsat(&format!("compile --emit asm {flags}"));
-            let output = command.arg(input).stdin(std::fs::File::open(folder.path(&plain)).unwrap()).output().unwrap();
-            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            let output = command
+                .arg(input)
+                .stdin(std::fs::File::open(folder.path(&plain)).unwrap())
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             output.stdout
         };
         let clean = listing("--target tahiti", &plain);
         assert_eq!(listing("--target TAHITI", &odd), clean);
-        assert_eq!(listing(&format!("--target Tahiti --stdin-name x.{extension}"), "-"), clean);
+        assert_eq!(
+            listing(&format!("--target Tahiti --stdin-name x.{extension}"), "-"),
+            clean
+        );
     }
-    Folder::with(&[("a.txt", GLSL)]).refuses("compile a.txt --target tahiti", "must end in .vert, .frag or .comp");
+    Folder::with(&[("a.txt", GLSL)]).refuses(
+        "compile a.txt --target tahiti",
+        "must end in .vert, .frag or .comp",
+    );
 }
 
 #[test]
@@ -73,8 +111,15 @@ fn bitcode_goes_through_llvm_dis() {
     folder.tool("llvm-as-22", "a.ll");
     let listing = |name| folder.ok(&format!("compile {name} --target tahiti --emit asm"));
     assert_eq!(listing("a.bc"), listing("a.ll"));
-    let alone = folder.radsat("compile a.bc --target tahiti").env("PATH", "").output().unwrap();
-    assert!(alone.status.code() == Some(2) && String::from_utf8_lossy(&alone.stderr).contains("llvm-dis; install"));
+    let alone = folder
+        .radsat("compile a.bc --target tahiti")
+        .env("PATH", "")
+        .output()
+        .unwrap();
+    assert!(
+        alone.status.code() == Some(2)
+            && String::from_utf8_lossy(&alone.stderr).contains("llvm-dis; install")
+    );
     folder.write("a.bc", &folder.read("a.bc")[..40]);
     folder.refuses("compile a.bc --target tahiti", "cannot read this bitcode");
 }
@@ -84,14 +129,21 @@ fn clangs_opencl_compiles_the_same_with_debug_information() {
     let folder = Folder::with(&[("a.cl", include_str!("../data/kernels.cl"))]);
     for (chip, triple) in [("cypress", "r600--"), ("tahiti", "amdgcn--")] {
         let clang = |flags: &str| {
-            folder.tool("clang-22", &format!("a.cl -nogpulib -S -emit-llvm --target={triple} -mcpu={chip} {flags}"));
+            folder.tool(
+                "clang-22",
+                &format!("a.cl -nogpulib -S -emit-llvm --target={triple} -mcpu={chip} {flags}"),
+            );
             format!("compile a.ll --target {chip} -O1 --emit asm --report a.json")
         };
-        let library = format!("-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/{chip}-{triple}.bc");
+        let library =
+            format!("-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/{chip}-{triple}.bc");
         let [optimised, debugged, _] = ["-O2", "-O2 -g", "-O0 -g"].map(|flags| {
             let listing = folder.ok(&clang(&format!("{flags} {library}")));
             let report: radsat::Report = serde_json::from_slice(&folder.read("a.json")).unwrap();
-            assert_eq!(Vec::from_iter(report.functions.iter().map(|function| &function.name)), ["saxpy", "total"]);
+            assert_eq!(
+                Vec::from_iter(report.functions.iter().map(|function| &function.name)),
+                ["saxpy", "total"]
+            );
             listing
         });
         assert_eq!(optimised, debugged);

@@ -8,5 +8,9 @@ use radsat_verify::{Cache, Prover};
 use std::time::Duration;
 
 fn prover(timeout: Duration) -> Prover {
-    Prover { cache: Cache { folder: None }, timeout, megabytes: None }
+    Prover {
+        cache: Cache { folder: None },
+        timeout,
+        megabytes: None,
+    }
 }

@@ -39,19 +39,46 @@ fn changed_roots(pattern: &Pattern, holes: usize) -> Vec<Pattern> {
     match pattern {
         Pattern::Const(bits) => {
             let doubled = (f32::from_bits(*bits) * 2.0).to_bits();
-            let others = [bits.wrapping_add(1), bits.wrapping_sub(1), bits ^ 1 << 31, doubled, 1f32.to_bits()];
-            others.into_iter().filter(|other| other != bits).unique().map(Pattern::Const).collect()
+            let others = [
+                bits.wrapping_add(1),
+                bits.wrapping_sub(1),
+                bits ^ 1 << 31,
+                doubled,
+                1f32.to_bits(),
+            ];
+            others
+                .into_iter()
+                .filter(|other| other != bits)
+                .unique()
+                .map(Pattern::Const)
+                .collect()
         }
         Pattern::Any(hole) | Pattern::AnyConst(hole) => {
             let next = (hole.index() + 1) % holes;
             Vec::from_iter((next != hole.index()).then(|| Pattern::Any(Index::new(next))))
         }
         Pattern::Apply(prim, args) => {
-            let kin = KIN.into_iter().filter(|kin| kin.contains(&prim.flushing())).flatten().copied().unique();
-            let twins = kin.map(|other| if prim.flushing() == *prim { other } else { other.gradual() });
-            let others = twins.filter(|other| other != prim).map(|other| Pattern::Apply(other, args.clone()));
+            let kin = KIN
+                .into_iter()
+                .filter(|kin| kin.contains(&prim.flushing()))
+                .flatten()
+                .copied()
+                .unique();
+            let twins = kin.map(|other| {
+                if prim.flushing() == *prim {
+                    other
+                } else {
+                    other.gradual()
+                }
+            });
+            let others = twins
+                .filter(|other| other != prim)
+                .map(|other| Pattern::Apply(other, args.clone()));
             let reversed = Pattern::Apply(*prim, args.iter().rev().cloned().collect());
-            others.chain((args.len() > 1 && !prim.commutes()).then_some(reversed)).chain([args[0].clone()]).collect()
+            others
+                .chain((args.len() > 1 && !prim.commutes()).then_some(reversed))
+                .chain([args[0].clone()])
+                .collect()
         }
     }
 }
@@ -72,8 +99,14 @@ fn weaker_grounds(ground: &Ground) -> Vec<Ground> {
     match *ground {
         Ground::Permitted(flags) => {
             let dropped = flags.iter().map(|flag| flags - flag);
-            let swapped = (flags & Permits::ROUNDING).iter().map(|flag| (flags | Permits::ROUNDING) - flag);
-            dropped.chain(swapped).map(Ground::Permitted).chain([Ground::Exact]).collect()
+            let swapped = (flags & Permits::ROUNDING)
+                .iter()
+                .map(|flag| (flags | Permits::ROUNDING) - flag);
+            dropped
+                .chain(swapped)
+                .map(Ground::Permitted)
+                .chain([Ground::Exact])
+                .collect()
         }
         Ground::WhereDefined => vec![Ground::Exact],
         _ => Vec::new(),
@@ -82,28 +115,57 @@ fn weaker_grounds(ground: &Ground) -> Vec<Ground> {
 
 fn mutants(rule: &Rule) -> Vec<Rule> {
     let holes = rule.holes.len();
-    let lefts = changed(&rule.lhs, holes).into_iter().filter(|lhs| lhs.root().is_some());
-    let mut all = lefts.map(|lhs| Rule { lhs, ..rule.clone() }).collect_vec();
-    all.extend(changed(&rule.rhs, holes).into_iter().map(|rhs| Rule { rhs, ..rule.clone() }));
-    all.extend(weaker_grounds(&rule.ground).into_iter().map(|ground| Rule { ground, ..rule.clone() }));
+    let lefts = changed(&rule.lhs, holes)
+        .into_iter()
+        .filter(|lhs| lhs.root().is_some());
+    let mut all = lefts
+        .map(|lhs| Rule {
+            lhs,
+            ..rule.clone()
+        })
+        .collect_vec();
+    all.extend(changed(&rule.rhs, holes).into_iter().map(|rhs| Rule {
+        rhs,
+        ..rule.clone()
+    }));
+    all.extend(weaker_grounds(&rule.ground).into_iter().map(|ground| Rule {
+        ground,
+        ..rule.clone()
+    }));
     for (n, condition) in rule.conditions.iter().enumerate() {
-        for new in changed(condition, holes).into_iter().map(|new| vec![new]).chain([Vec::new()]) {
+        for new in changed(condition, holes)
+            .into_iter()
+            .map(|new| vec![new])
+            .chain([Vec::new()])
+        {
             let conditions = [&rule.conditions[..n], &new, &rule.conditions[n + 1..]].concat();
-            all.push(Rule { conditions, ..rule.clone() });
+            all.push(Rule {
+                conditions,
+                ..rule.clone()
+            });
         }
     }
     all
 }
 
 fn show(rule: &Rule) -> String {
-    let conditions = rule.conditions.iter().map(|condition| format!(" if {condition}")).join("");
-    format!("{}: {} => {}{conditions} {:?}", rule.name, rule.lhs, rule.rhs, rule.ground)
+    let conditions = rule
+        .conditions
+        .iter()
+        .map(|condition| format!(" if {condition}"))
+        .join("");
+    format!(
+        "{}: {} => {}{conditions} {:?}",
+        rule.name, rule.lhs, rule.rhs, rule.ground
+    )
 }
 
 /// The verdict's name, or what is wrong with it.
 fn judge(rule: &Rule) -> Result<&'static str, String> {
     let is_instance = rule.ground == Ground::EachInstance;
-    let constants = is_instance.then(|| sample_instances(&rule.holes, &rule.conditions).pop()).flatten();
+    let constants = is_instance
+        .then(|| sample_instances(&rule.holes, &rule.conditions).pop())
+        .flatten();
     let constants = constants.unwrap_or_default();
     match crate::prover(TIMEOUT).rule(rule, &constants) {
         Verdict::Proved => match oracle::counterexample(rule, &constants) {
@@ -119,14 +181,27 @@ fn judge(rule: &Rule) -> Result<&'static str, String> {
 fn no_false_mutant_of_a_built_in_rule_is_proved() {
     let every = std::env::var("RADSAT_EVERY").map_or(41, |every| every.parse().unwrap());
     // An axiom is never called proved.
-    let rules = builtin_rules().iter().filter(|rule| !matches!(rule.ground, Ground::Axiom(..)));
+    let rules = builtin_rules()
+        .iter()
+        .filter(|rule| !matches!(rule.ground, Ground::Axiom(..)));
     let chosen = rules.flat_map(mutants).step_by(every).collect_vec();
-    let (verdicts, faults): (Vec<_>, Vec<_>) =
-        chosen.par_iter().map(judge).collect::<Vec<_>>().into_iter().partition_result();
+    let (verdicts, faults): (Vec<_>, Vec<_>) = chosen
+        .par_iter()
+        .map(judge)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .partition_result();
     let counts = verdicts.into_iter().counts();
-    println!("{} mutants: {:?}", chosen.len(), counts.iter().sorted().collect_vec());
+    println!(
+        "{} mutants: {:?}",
+        chosen.len(),
+        counts.iter().sorted().collect_vec()
+    );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(counts["proved"] >= 5 && counts["refuted"] > chosen.len() / 2, "{counts:?}");
+    assert!(
+        counts["proved"] >= 5 && counts["refuted"] > chosen.len() / 2,
+        "{counts:?}"
+    );
 }
 
 #[test]
@@ -142,6 +217,10 @@ fn the_oracle_finds_the_faults_that_a_prover_could_have() {
          one-word: (eq ?a 0x12345) => 0",
     );
     for rule in wrong.unwrap() {
-        assert!(oracle::counterexample(&rule, &[]).is_some(), "{}", rule.name);
+        assert!(
+            oracle::counterexample(&rule, &[]).is_some(),
+            "{}",
+            rule.name
+        );
     }
 }

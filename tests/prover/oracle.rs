@@ -31,34 +31,56 @@ impl Left<'_> {
         }
         let words: Vec<u32> = args.iter().copied().collect::<Option<_>>()?;
         let result = eval::eval(prim, &words);
-        let is_undefined = self.rule.ground == Ground::WhereDefined && eval::fold(prim, &words).is_none();
-        let floats = words.iter().chain(prim.gives_float().then_some(&result)).filter(|_| prim.reads_floats());
+        let is_undefined =
+            self.rule.ground == Ground::WhereDefined && eval::fold(prim, &words).is_none();
+        let floats = words
+            .iter()
+            .chain(prim.gives_float().then_some(&result))
+            .filter(|_| prim.reads_floats());
         for float in floats.map(|&bits| f32::from_bits(bits)) {
-            if self.has(Permits::NNAN) && float.is_nan() || self.has(Permits::NINF) && float.is_infinite() {
+            if self.has(Permits::NNAN) && float.is_nan()
+                || self.has(Permits::NINF) && float.is_infinite()
+            {
                 return None;
             }
-            self.largest = if float.is_finite() { self.largest.max(float.abs()) } else { self.largest };
+            self.largest = if float.is_finite() {
+                self.largest.max(float.abs())
+            } else {
+                self.largest
+            };
         }
         (!is_undefined).then_some(result)
     }
 
     /// Each result that fusing products and taking reciprocals can give, as far as the flags permit those.
     fn results(&mut self, pattern: &Pattern) -> Vec<Option<u32>> {
-        let Pattern::Apply(prim, args) = pattern else { return vec![Some(pattern.evaluate(&mut Words, self.holes))] };
+        let Pattern::Apply(prim, args) = pattern else {
+            return vec![Some(pattern.evaluate(&mut Words, self.holes))];
+        };
         let mut forms = vec![(*prim, args.clone())];
         let twin = |own: Prim| {
-            if self.rule.lhs.uses(&Prim::is_gradual) || self.rule.is_gradual() { own.gradual() } else { own }
+            if self.rule.lhs.uses(&Prim::is_gradual) || self.rule.is_gradual() {
+                own.gradual()
+            } else {
+                own
+            }
         };
         match prim.flushing() {
             Prim::FAdd if self.has(Permits::CONTRACT) => {
                 for (n, arg) in args.iter().enumerate() {
                     if let Pattern::Apply(Prim::FMul | Prim::GMul, factors) = arg {
-                        forms.push((twin(Prim::Fma), [&factors[..], &[args[1 - n].clone()]].concat()));
+                        forms.push((
+                            twin(Prim::Fma),
+                            [&factors[..], &[args[1 - n].clone()]].concat(),
+                        ));
                     }
                 }
             }
-            Prim::FDiv | Prim::FDivRounded if self.has(Permits::ARCP) && args[0] != Pattern::Const(eval::ONE) => {
-                let reciprocal = Pattern::Apply(*prim, vec![Pattern::Const(eval::ONE), args[1].clone()]);
+            Prim::FDiv | Prim::FDivRounded
+                if self.has(Permits::ARCP) && args[0] != Pattern::Const(eval::ONE) =>
+            {
+                let reciprocal =
+                    Pattern::Apply(*prim, vec![Pattern::Const(eval::ONE), args[1].clone()]);
                 forms.push((twin(Prim::FMul), vec![args[0].clone(), reciprocal]));
             }
             _ => {}
@@ -66,7 +88,12 @@ impl Left<'_> {
         let mut results = Vec::new();
         for (prim, args) in forms {
             let operands = args.iter().map(|arg| self.results(arg)).collect_vec();
-            results.extend(operands.into_iter().multi_cartesian_product().map(|words| self.apply(prim, &words)));
+            results.extend(
+                operands
+                    .into_iter()
+                    .multi_cartesian_product()
+                    .map(|words| self.apply(prim, &words)),
+            );
         }
         results.into_iter().unique().collect()
     }
@@ -75,11 +102,18 @@ impl Left<'_> {
         if !matches!(self.rule.ground, Ground::Permitted(_)) || !is_arithmetic(&self.rule.lhs) {
             return left == right;
         }
-        let tidy = if self.rule.is_gradual() && !is_approximated(self.rule) { eval::quiet } else { eval::canon };
+        let tidy = if self.rule.is_gradual() && !is_approximated(self.rule) {
+            eval::quiet
+        } else {
+            eval::canon
+        };
         let (x, y) = (f32::from_bits(tidy(left)), f32::from_bits(tidy(right)));
         match () {
             _ if x == 0.0 && y == 0.0 => self.has(Permits::NSZ) || (left ^ right) & SIGN == 0,
-            _ => tidy(left) == tidy(right) || is_inexact(self.rule) && (x - y).abs() <= TOLERANCE * self.largest,
+            _ => {
+                tidy(left) == tidy(right)
+                    || is_inexact(self.rule) && (x - y).abs() <= TOLERANCE * self.largest
+            }
         }
     }
 }
@@ -93,7 +127,8 @@ fn is_arithmetic(pattern: &Pattern) -> bool {
 
 fn is_approximated(rule: &Rule) -> bool {
     let is_function = |prim: Prim| prim.is_ideal() || prim.is_opaque();
-    rule.ground.needs().contains(Permits::AFN) && (rule.lhs.uses(&is_function) || rule.rhs.uses(&is_function))
+    rule.ground.needs().contains(Permits::AFN)
+        && (rule.lhs.uses(&is_function) || rule.rhs.uses(&is_function))
 }
 
 /// Its allowed results cannot be listed.
@@ -114,7 +149,9 @@ fn plain_float(random: &mut fastrand::Rng, own: &[u32]) -> f32 {
     let near = f32::from_bits(own[random.usize(..own.len())]);
     match random.u8(..8) {
         0 | 1 => [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, 1.0][random.usize(..6)],
-        2 if (1e-3..1e4).contains(&near.abs()) => (near * 4.0).round() / 4.0 + f32::from(random.i8(-2..=2)),
+        2 if (1e-3..1e4).contains(&near.abs()) => {
+            (near * 4.0).round() / 4.0 + f32::from(random.i8(-2..=2))
+        }
         _ => f32::from(random.i8(-24..=24)) / 4.0,
     }
 }
@@ -152,9 +189,23 @@ pub fn counterexample(rule: &Rule, fixed: &[Option<u32>]) -> Option<Vec<u32>> {
         holes
     };
     let is_wrong = |holes: &Vec<u32>| {
-        let (mut left, right) = (Left { rule, holes, largest: 0.0 }, rule.right(&mut Words, holes));
-        rule.conditions.iter().all(|condition| condition.evaluate(&mut Words, holes) != 0)
-            && !left.results(&rule.lhs).into_iter().any(|result| result.is_none_or(|own| left.allows(own, right)))
+        let (mut left, right) = (
+            Left {
+                rule,
+                holes,
+                largest: 0.0,
+            },
+            rule.right(&mut Words, holes),
+        );
+        rule.conditions
+            .iter()
+            .all(|condition| condition.evaluate(&mut Words, holes) != 0)
+            && !left
+                .results(&rule.lhs)
+                .into_iter()
+                .any(|result| result.is_none_or(|own| left.allows(own, right)))
     };
-    std::iter::repeat_with(&mut draw).take(TRIALS).find(is_wrong)
+    std::iter::repeat_with(&mut draw)
+        .take(TRIALS)
+        .find(is_wrong)
 }

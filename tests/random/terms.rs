@@ -41,11 +41,24 @@ impl Trial {
             n if n % 10 == 3 => Size::Medium,
             _ => Size::Small,
         };
-        let recipe = Recipe { size, floats: [Floats::Strict, Floats::Mixed, Floats::Relaxed][n % 3] };
-        let (chip, cost) = (CHIPS[n % CHIPS.len()], ["cycles", "cycles", "cycles", "size", "registers"][n % 5]);
+        let recipe = Recipe {
+            size,
+            floats: [Floats::Strict, Floats::Mixed, Floats::Relaxed][n % 3],
+        };
+        let (chip, cost) = (
+            CHIPS[n % CHIPS.len()],
+            ["cycles", "cycles", "cycles", "size", "registers"][n % 5],
+        );
         let mut choices = Choices::seeded(seed);
         recipe.program(Device::named(chip).unwrap().features(), &mut choices);
-        Trial { chip: chip.into(), level: level.into(), cost: cost.into(), recipe, seed, tape: choices.into_tape() }
+        Trial {
+            chip: chip.into(),
+            level: level.into(),
+            cost: cost.into(),
+            recipe,
+            seed,
+            tape: choices.into_tape(),
+        }
     }
 
     fn device(&self) -> Device {
@@ -53,11 +66,16 @@ impl Trial {
     }
 
     fn program(&self) -> Function {
-        self.recipe.program(self.device().features(), &mut Choices::replayed(self.tape.clone()))
+        self.recipe.program(
+            self.device().features(),
+            &mut Choices::replayed(self.tape.clone()),
+        )
     }
 
     fn fault(&self) -> Option<String> {
-        std::panic::catch_unwind(|| self.run()).unwrap_or(Err("a panic".into())).err()
+        std::panic::catch_unwind(|| self.run())
+            .unwrap_or(Err("a panic".into()))
+            .err()
     }
 
     fn run(&self) -> Result<(), String> {
@@ -66,21 +84,35 @@ impl Trial {
         options.cost = Cost::from_str(&self.cost, false)?;
         // Whatever the exact search has reached by then must be right.
         options.time_limit = (options.level == Level::Exact).then_some(Duration::from_millis(300));
-        let unit = Unit { file: "random".into(), function: self.program(), interface: None };
+        let unit = Unit {
+            file: "random".into(),
+            function: self.program(),
+            interface: None,
+        };
         let (rules, function) = (radsat_egraph::builtin_rules(), &unit.function);
         match self.device() {
             Device::R600(target) => {
-                let code = compile_function(&unit, rules, &options, 0).map_err(|error| error.to_string())?;
-                self.judge(&code.report, |world| compare(function, &code.binary, target.chip, world, Tolerance::Bits))
+                let code = compile_function(&unit, rules, &options, 0)
+                    .map_err(|error| error.to_string())?;
+                self.judge(&code.report, |world| {
+                    compare(function, &code.binary, target.chip, world, Tolerance::Bits)
+                })
             }
             Device::Si(chip) => {
-                let code = compile_si_function(&unit, rules, &options, chip, 0).map_err(|error| error.to_string())?;
-                self.judge(&code.report, |world| compare_si(function, &code.binary, chip, world, Tolerance::Bits))
+                let code = compile_si_function(&unit, rules, &options, chip, 0)
+                    .map_err(|error| error.to_string())?;
+                self.judge(&code.report, |world| {
+                    compare_si(function, &code.binary, chip, world, Tolerance::Bits)
+                })
             }
         }
     }
 
-    fn judge(&self, report: &FunctionReport, compare: impl Fn(&World) -> Comparison) -> Result<(), String> {
+    fn judge(
+        &self,
+        report: &FunctionReport,
+        compare: impl Fn(&World) -> Comparison,
+    ) -> Result<(), String> {
         if report.lower_bound > report.cost {
             return Err(format!("the bound is above the cost: {report}"));
         }
@@ -88,8 +120,12 @@ impl Trial {
         if self.recipe.floats == Floats::Relaxed && report.grade != Grade::Exact {
             return Ok(());
         }
-        let results = [Fill::Mixed, Fill::Floats, Fill::Small].map(|fill| compare(&World::new(self.seed, 8, fill)));
-        results.iter().find(|result| **result != Comparison::Agrees).map_or(Ok(()), |result| Err(format!("{result:?}")))
+        let results = [Fill::Mixed, Fill::Floats, Fill::Small]
+            .map(|fill| compare(&World::new(self.seed, 8, fill)));
+        results
+            .iter()
+            .find(|result| **result != Comparison::Agrees)
+            .map_or(Ok(()), |result| Err(format!("{result:?}")))
     }
 
     /// What is wrong, on as small a program as could be found.
@@ -100,25 +136,44 @@ impl Trial {
         }
         let first = first?;
         eprintln!("seed {}: {first}", self.seed);
-        let with = |tape: &Tape| Trial { tape: tape.clone(), ..self.clone() };
+        let with = |tape: &Tape| Trial {
+            tape: tape.clone(),
+            ..self.clone()
+        };
         let size = |tape: &Tape| with(tape).program().to_string().lines().count();
         let small = with(&shrunk(&self.tape, &first, size, |tape| with(tape).fault()));
-        let (fault, line) = (small.fault().unwrap_or_default(), serde_json::to_string(&small).unwrap());
-        Some(format!("seed {}: {fault}\n{}{line}\n", self.seed, small.program()))
+        let (fault, line) = (
+            small.fault().unwrap_or_default(),
+            serde_json::to_string(&small).unwrap(),
+        );
+        Some(format!(
+            "seed {}: {fault}\n{}{line}\n",
+            self.seed,
+            small.program()
+        ))
     }
 }
 
 fn assert_all_pass(trials: impl ParallelIterator<Item = Trial>) {
-    let complaints: Vec<String> = with_large_stack(|| Ok(trials.filter_map(|t| t.complaint()).collect())).unwrap();
+    let complaints: Vec<String> =
+        with_large_stack(|| Ok(trials.filter_map(|t| t.complaint()).collect())).unwrap();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    assert_all_pass(seeds("RADSAT_PROGRAMS", 0..700).into_par_iter().map(Trial::numbered));
+    assert_all_pass(
+        seeds("RADSAT_PROGRAMS", 0..700)
+            .into_par_iter()
+            .map(Trial::numbered),
+    );
 }
 
 #[test]
 fn programs_that_once_found_faults_agree_too() {
-    assert_all_pass(include_str!("../data/random.txt").par_lines().map(|line| serde_json::from_str(line).unwrap()));
+    assert_all_pass(
+        include_str!("../data/random.txt")
+            .par_lines()
+            .map(|line| serde_json::from_str(line).unwrap()),
+    );
 }

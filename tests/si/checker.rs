@@ -30,7 +30,12 @@ fn subject() -> Case {
 }
 
 pub fn check(case: &Case, binary: &Binary) -> Result<(), String> {
-    let checked = radsat_verify::check_si(&case.unit.function, &case.compiled.replay, binary, &case.compiled.witness);
+    let checked = radsat_verify::check_si(
+        &case.unit.function,
+        &case.compiled.replay,
+        binary,
+        &case.compiled.witness,
+    );
     checked.map(drop).map_err(|error| error.to_string())
 }
 
@@ -38,8 +43,20 @@ pub fn check(case: &Case, binary: &Binary) -> Result<(), String> {
 fn corrupted(name: &str, change: impl Fn(&mut Inst)) -> String {
     let case = subject();
     let mut program = case.program();
-    change(program.iter_mut().find(|inst| inst.is(name)).unwrap_or_else(|| panic!("{}", case.listing())));
-    check(&case, &Binary { code: encode(&program), ..case.compiled.binary.clone() }).unwrap_err()
+    change(
+        program
+            .iter_mut()
+            .find(|inst| inst.is(name))
+            .unwrap_or_else(|| panic!("{}", case.listing())),
+    );
+    check(
+        &case,
+        &Binary {
+            code: encode(&program),
+            ..case.compiled.binary.clone()
+        },
+    )
+    .unwrap_err()
 }
 
 #[test]
@@ -69,8 +86,19 @@ fn no_flipped_bit_that_changes_a_result_is_accepted() {
         if check(&case, &binary).is_ok() {
             accepted += 1;
             for world in (0..4).map(|seed| World::new(seed, 8, Fill::Colours)) {
-                let result = compare_si(&case.unit.function, &binary, case.chip, &world, Tolerance::Bits);
-                assert_eq!(result, Comparison::Agrees, "bit {bit} of\n{}", case.listing());
+                let result = compare_si(
+                    &case.unit.function,
+                    &binary,
+                    case.chip,
+                    &world,
+                    Tolerance::Bits,
+                );
+                assert_eq!(
+                    result,
+                    Comparison::Agrees,
+                    "bit {bit} of\n{}",
+                    case.listing()
+                );
             }
         }
     }

@@ -37,9 +37,16 @@ struct Case {
 
 impl Case {
     fn of(unit: Unit, options: &Options) -> Result<Case, radsat::Error> {
-        let (chip, rules) = (Chip::named(&options.target).unwrap(), radsat_egraph::builtin_rules());
+        let (chip, rules) = (
+            Chip::named(&options.target).unwrap(),
+            radsat_egraph::builtin_rules(),
+        );
         let compiled = with_large_stack(|| compile_si_function(&unit, rules, options, chip, 0))?;
-        Ok(Case { unit, compiled, chip })
+        Ok(Case {
+            unit,
+            compiled,
+            chip,
+        })
     }
 
     fn new(source: &Source, options: &Options) -> Result<Case, radsat::Error> {
@@ -47,7 +54,8 @@ impl Case {
     }
 
     fn llvm(text: &str) -> Case {
-        Case::new(&Source::new("test.ll", text), &options("tahiti")).unwrap_or_else(|error| panic!("{error}"))
+        Case::new(&Source::new("test.ll", text), &options("tahiti"))
+            .unwrap_or_else(|error| panic!("{error}"))
     }
 
     fn program(&self) -> Program {
@@ -59,6 +67,12 @@ impl Case {
     }
 
     fn compare(&self, world: &World, tolerance: Tolerance) -> Comparison {
-        compare_si(&self.unit.function, &self.compiled.binary, self.chip, world, tolerance)
+        compare_si(
+            &self.unit.function,
+            &self.compiled.binary,
+            self.chip,
+            world,
+            tolerance,
+        )
     }
 }

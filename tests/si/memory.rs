@@ -32,13 +32,20 @@ fn loading(runs: &[(usize, usize)]) -> String {
 
 #[test]
 fn a_word_that_is_loaded_twice_takes_one_load() {
-    expect(&loading(&[(0, 1), (0, 1)]), &["s_load_dword ", "!buffer_load"]);
+    expect(
+        &loading(&[(0, 1), (0, 1)]),
+        &["s_load_dword ", "!buffer_load"],
+    );
 }
 
 #[test]
 fn loads_may_overlap() {
-    let overlaps: [&[_]; 4] =
-        [&[(0, 2), (1, 2)], &[(0, 4), (2, 4)], &[(0, 2), (1, 2), (2, 2)], &[(1, 3), (0, 2), (3, 1)]];
+    let overlaps: [&[_]; 4] = [
+        &[(0, 2), (1, 2)],
+        &[(0, 4), (2, 4)],
+        &[(0, 2), (1, 2), (2, 2)],
+        &[(1, 3), (0, 2), (3, 1)],
+    ];
     for runs in overlaps {
         expect(&loading(runs), &["!buffer_load"]);
     }
@@ -92,16 +99,42 @@ fn an_offset_is_folded_only_over_a_base_that_the_range_check_passes() {
 fn an_offset_over_a_negative_scratch_base_is_caught() {
     let case = Case::llvm(&scratch("add i32 %given, 0"));
     let mut program = case.program();
-    let sum = program.iter_mut().find(|inst| inst.is("v_add_i32") && inst[Field::Literal] == 816).unwrap();
+    let sum = program
+        .iter_mut()
+        .find(|inst| inst.is("v_add_i32") && inst[Field::Literal] == 816)
+        .unwrap();
     sum[Field::Literal] = 0;
-    program.iter_mut().find(|inst| inst.is("buffer_store_dword")).unwrap()[Field::Offset] = 816;
-    let folded = Binary { code: encode(&program), ..case.compiled.binary.clone() };
-    assert!(check(&case, &folded).unwrap_err().contains("may be negative"));
+    program
+        .iter_mut()
+        .find(|inst| inst.is("buffer_store_dword"))
+        .unwrap()[Field::Offset] = 816;
+    let folded = Binary {
+        code: encode(&program),
+        ..case.compiled.binary.clone()
+    };
+    assert!(
+        check(&case, &folded)
+            .unwrap_err()
+            .contains("may be negative")
+    );
     let agrees = |binary: &Binary, i: i32| {
         let mut world = World::new(0, 1, Fill::Floats);
         world.set_input(0, Input::Vector(0), i.cast_unsigned());
         world.set_input(0, Input::Vector(1), (i + 200).cast_unsigned());
-        compare_si(&case.unit.function, binary, case.chip, &world, Tolerance::Bits) == Comparison::Agrees
+        compare_si(
+            &case.unit.function,
+            binary,
+            case.chip,
+            &world,
+            Tolerance::Bits,
+        ) == Comparison::Agrees
     };
-    assert_eq!([agrees(&case.compiled.binary, -100), agrees(&folded, 10), agrees(&folded, -100)], [true, true, false]);
+    assert_eq!(
+        [
+            agrees(&case.compiled.binary, -100),
+            agrees(&folded, 10),
+            agrees(&folded, -100)
+        ],
+        [true, true, false]
+    );
 }

@@ -12,13 +12,31 @@ pub fn expect(text: &str, wanted: &[&str]) {
     let case = Case::llvm(text);
     let listing = case.listing();
     for part in wanted {
-        let (part, is_wanted) = part.strip_prefix('!').map_or((*part, true), |part| (part, false));
+        let (part, is_wanted) = part
+            .strip_prefix('!')
+            .map_or((*part, true), |part| (part, false));
         assert_eq!(listing.contains(part), is_wanted, "`{part}` in\n{listing}");
     }
-    let tolerance = if case.compiled.report.assumptions.is_empty() { Tolerance::Bits } else { Tolerance::Within(1e-5) };
-    for world in inputs::worlds(text, &case.unit.function, inputs::Domain::Any).into_iter().step_by(4) {
-        let result = case.compare(&World { trusts_peers: false, ..world }, tolerance);
-        assert!(!matches!(result, Comparison::Differs(_)), "{result:?}\n{listing}");
+    let tolerance = if case.compiled.report.assumptions.is_empty() {
+        Tolerance::Bits
+    } else {
+        Tolerance::Within(1e-5)
+    };
+    for world in inputs::worlds(text, &case.unit.function, inputs::Domain::Any)
+        .into_iter()
+        .step_by(4)
+    {
+        let result = case.compare(
+            &World {
+                trusts_peers: false,
+                ..world
+            },
+            tolerance,
+        );
+        assert!(
+            !matches!(result, Comparison::Differs(_)),
+            "{result:?}\n{listing}"
+        );
     }
 }
 
@@ -49,8 +67,17 @@ fn only_one_scalar_takes_the_constant_bus() {
 
 #[test]
 fn an_output_modifier_needs_a_permission() {
-    expect(&floats(FLUSHING, "%p = fadd nsz float %a, %b\n%r = fmul nsz float %p, 4.0"), &["mul:4"]);
-    expect(&floats(FLUSHING, "%p = fadd float %a, %b\n%r = fmul float %p, 4.0"), &["!mul:4"]);
+    expect(
+        &floats(
+            FLUSHING,
+            "%p = fadd nsz float %a, %b\n%r = fmul nsz float %p, 4.0",
+        ),
+        &["mul:4"],
+    );
+    expect(
+        &floats(FLUSHING, "%p = fadd float %a, %b\n%r = fmul float %p, 4.0"),
+        &["!mul:4"],
+    );
 }
 
 #[test]
@@ -66,14 +93,21 @@ fn uniform_work_stays_on_the_scalar_unit() {
 
 #[test]
 fn an_atomic_returns_only_what_is_used() {
-    for (operation, name) in
-        [("add ptr addrspace(3) %lds, i32 %x", "ds_add"), ("umax ptr addrspace(3) %lds, i32 %x", "ds_max")]
-    {
+    for (operation, name) in [
+        ("add ptr addrspace(3) %lds, i32 %x", "ds_add"),
+        ("umax ptr addrspace(3) %lds, i32 %x", "ds_max"),
+    ] {
         let atomic = format!("%old = atomicrmw {operation} monotonic");
         expect(&kernel(&atomic), &[&format!("{name}_u32")]);
-        expect(&kernel(&format!("{atomic}\nstore i32 %old, ptr addrspace(1) %out")), &[&format!("{name}_rtn_u32")]);
+        expect(
+            &kernel(&format!("{atomic}\nstore i32 %old, ptr addrspace(1) %out")),
+            &[&format!("{name}_rtn_u32")],
+        );
     }
-    expect(&kernel("%old = cmpxchg ptr addrspace(3) %lds, i32 %x, i32 %y monotonic monotonic"), &["ds_cmpst_b32"]);
+    expect(
+        &kernel("%old = cmpxchg ptr addrspace(3) %lds, i32 %x, i32 %y monotonic monotonic"),
+        &["ds_cmpst_b32"],
+    );
 }
 
 #[test]
@@ -122,10 +156,15 @@ fn a_mask_that_an_arm_makes_outlives_the_arm() {
 #[test]
 fn later_gpus_and_inline_assembly_are_refused_by_name() {
     let refusal = |body: &str| {
-        let error = Case::new(&Source::new("test.ll", kernel(body)), &options("tahiti")).err().expect("it is refused");
+        let error = Case::new(&Source::new("test.ll", kernel(body)), &options("tahiti"))
+            .err()
+            .expect("it is refused");
         assert_eq!(error.exit_status(), 2);
         error.to_string()
     };
-    assert!(refusal("%r = call i32 @llvm.amdgcn.ds.bpermute(i32 %x, i32 %y)").contains("llvm.amdgcn.ds.bpermute"));
+    assert!(
+        refusal("%r = call i32 @llvm.amdgcn.ds.bpermute(i32 %x, i32 %y)")
+            .contains("llvm.amdgcn.ds.bpermute")
+    );
     assert!(refusal("call void asm sideeffect \"s_nop 0\", \"\"()").contains("inline assembly"));
 }

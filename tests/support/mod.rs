@@ -28,9 +28,14 @@ pub struct Case {
 
 impl Case {
     pub fn of(unit: Unit, options: &Options) -> Result<Case, radsat::Error> {
-        let compiled =
-            radsat::internal::with_large_stack(|| compile_function(&unit, radsat_egraph::builtin_rules(), options, 0))?;
-        Ok(Case { unit, compiled, chip: Chip::named(&options.target).unwrap() })
+        let compiled = radsat::internal::with_large_stack(|| {
+            compile_function(&unit, radsat_egraph::builtin_rules(), options, 0)
+        })?;
+        Ok(Case {
+            unit,
+            compiled,
+            chip: Chip::named(&options.target).unwrap(),
+        })
     }
 
     pub fn new(source: &Source, options: &Options) -> Case {
@@ -51,11 +56,20 @@ impl Case {
 
     /// The names of its ALU instructions, in order.
     pub fn opcodes(&self) -> Vec<&'static str> {
-        self.program().instructions().map(|alu| alu.op.name()).collect()
+        self.program()
+            .instructions()
+            .map(|alu| alu.op.name())
+            .collect()
     }
 
     pub fn compare(&self, world: &World, tolerance: Tolerance) -> Comparison {
-        compare(&self.unit.function, &self.compiled.binary, self.chip, world, tolerance)
+        compare(
+            &self.unit.function,
+            &self.compiled.binary,
+            self.chip,
+            world,
+            tolerance,
+        )
     }
 
     /// The simulator gives the interpreter's results on a few worlds.
@@ -73,8 +87,19 @@ impl Case {
 
 /// A pixel shader with inputs `%a` to `%h` (R0 and R1), whose body computes the floats that `exported` lists.
 pub fn pixel_shader(body: &str, exported: &[&str]) -> String {
-    let input = |(n, name)| format!("%{name} = extractelement <4 x float> %r{}, i32 {}\n", n / 4, n % 4);
-    let insert = |(n, value)| format!("%out{} = insertelement <4 x float> %out{n}, float {value}, i32 {n}\n", n + 1);
+    let input = |(n, name)| {
+        format!(
+            "%{name} = extractelement <4 x float> %r{}, i32 {}\n",
+            n / 4,
+            n % 4
+        )
+    };
+    let insert = |(n, value)| {
+        format!(
+            "%out{} = insertelement <4 x float> %out{n}, float {value}, i32 {n}\n",
+            n + 1
+        )
+    };
     format!(
         "define amdgpu_ps void @main(<4 x float> inreg %r0, <4 x float> inreg %r1) {{\n{}{body}
          %out0 = bitcast <4 x float> poison to <4 x float>\n{}

@@ -15,7 +15,9 @@ pub struct Key(String);
 
 impl Key {
     pub fn new<'a>(parts: impl IntoIterator<Item = &'a str>) -> Key {
-        let hasher = parts.into_iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0]));
+        let hasher = parts.into_iter().fold(Sha256::new(), |hasher, part| {
+            hasher.chain_update(part).chain_update([0])
+        });
         Key(format!("{:x}", hasher.finalize()))
     }
 
@@ -26,9 +28,9 @@ impl Key {
 
 impl Cache {
     pub(crate) fn holds(&self, key: &Key) -> bool {
-        self.folder
-            .as_ref()
-            .is_some_and(|folder| std::fs::read_to_string(folder.join(&key.0)).is_ok_and(|text| text == key.record()))
+        self.folder.as_ref().is_some_and(|folder| {
+            std::fs::read_to_string(folder.join(&key.0)).is_ok_and(|text| text == key.record())
+        })
     }
 
     pub(crate) fn record(&self, key: &Key) {

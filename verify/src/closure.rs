@@ -19,7 +19,10 @@ impl std::ops::BitOr for Basis {
     type Output = Basis;
 
     fn bitor(self, other: Basis) -> Basis {
-        Basis { relaxed: self.relaxed || other.relaxed, axioms: self.axioms | other.axioms }
+        Basis {
+            relaxed: self.relaxed || other.relaxed,
+            axioms: self.axioms | other.axioms,
+        }
     }
 }
 
@@ -67,8 +70,14 @@ impl Closure {
     pub fn new(nodes: IndexVec<Term, Node>) -> Closure {
         let mut classes = IndexVec::<Term, Class>::default();
         for node in nodes.iter() {
-            let facts =
-                Facts::of(node.op, &node.args.iter().map(|&arg| classes[arg].facts).collect::<SmallVec<[_; 4]>>());
+            let facts = Facts::of(
+                node.op,
+                &node
+                    .args
+                    .iter()
+                    .map(|&arg| classes[arg].facts)
+                    .collect::<SmallVec<[_; 4]>>(),
+            );
             classes.push(Class {
                 nodes: SmallVec::new(),
                 facts,
@@ -78,7 +87,14 @@ impl Closure {
             });
         }
         let (parents, sharpened) = (nodes.ids().collect(), IndexVec::filled(false, nodes.len()));
-        let mut closure = Closure { nodes, parents, classes, is_closed: false, known: FxHashMap::default(), sharpened };
+        let mut closure = Closure {
+            nodes,
+            parents,
+            classes,
+            is_closed: false,
+            known: FxHashMap::default(),
+            sharpened,
+        };
         closure.rebuild();
         closure
     }
@@ -92,14 +108,20 @@ impl Closure {
 
     /// The class of a node whose operands are representatives.
     pub fn lookup(&self, op: Op, args: &[Term]) -> Option<Term> {
-        self.known.get(&sorted(Node { op, args: args.into() })).map(|&term| self.find(term))
+        self.known
+            .get(&sorted(Node {
+                op,
+                args: args.into(),
+            }))
+            .map(|&term| self.find(term))
     }
 
     pub fn merge(&mut self, a: Term, b: Term, basis: Basis) -> bool {
         let (a, b) = (self.find(a), self.find(b));
         let (kept, gone) = (a.min(b), a.max(b));
         self.parents[gone] = kept;
-        self.sharpened[kept] |= self.sharpened[gone] || self.classes[kept].facts != self.classes[gone].facts;
+        self.sharpened[kept] |=
+            self.sharpened[gone] || self.classes[kept].facts != self.classes[gone].facts;
         self.classes[kept].facts = self.classes[kept].facts.and(self.classes[gone].facts);
         self.classes[kept].basis = self.classes[kept].basis | self.classes[gone].basis | basis;
         let allowed = std::mem::take(&mut self.classes[gone].allowed);
@@ -114,15 +136,21 @@ impl Closure {
     }
 
     pub fn rebuild(&mut self) {
-        self.classes.iter_mut().for_each(|class| _ = class.family.take());
+        self.classes
+            .iter_mut()
+            .for_each(|class| _ = class.family.take());
         if self.is_closed {
             return;
         }
         while self.close_once() {}
-        self.classes.iter_mut().for_each(|class| class.nodes.clear());
+        self.classes
+            .iter_mut()
+            .for_each(|class| class.nodes.clear());
         let mut distinct: Vec<Term> = self.known.values().copied().collect();
         distinct.sort_unstable();
-        distinct.iter().for_each(|&term| self.classes[self.parents[term]].nodes.push(term));
+        distinct
+            .iter()
+            .for_each(|&term| self.classes[self.parents[term]].nodes.push(term));
         while self.sharpen_once(&distinct) {}
         self.is_closed = true;
     }
@@ -133,8 +161,15 @@ impl Closure {
         self.known.clear();
         for term in self.nodes.ids() {
             self.parents[term] = self.find(term);
-            let args = self.nodes[term].args.iter().map(|&arg| self.find(arg)).collect();
-            self.nodes[term] = sorted(Node { op: self.nodes[term].op, args });
+            let args = self.nodes[term]
+                .args
+                .iter()
+                .map(|&arg| self.find(arg))
+                .collect();
+            self.nodes[term] = sorted(Node {
+                op: self.nodes[term].op,
+                args,
+            });
             let twin = *self.known.entry(self.nodes[term].clone()).or_insert(term);
             merged |= twin != term && self.merge(twin, term, Basis::default());
         }
@@ -142,13 +177,20 @@ impl Closure {
     }
 
     fn sharpen_once(&mut self, terms: &[Term]) -> bool {
-        let stale = std::mem::replace(&mut self.sharpened, IndexVec::filled(false, self.nodes.len()));
+        let stale = std::mem::replace(
+            &mut self.sharpened,
+            IndexVec::filled(false, self.nodes.len()),
+        );
         for &term in terms {
             let (node, class) = (&self.nodes[term], self.parents[term]);
             if node.args.iter().any(|&arg| stale[arg]) {
                 let own = Facts::of(
                     node.op,
-                    &node.args.iter().map(|&arg| self.classes[arg].facts).collect::<SmallVec<[_; 4]>>(),
+                    &node
+                        .args
+                        .iter()
+                        .map(|&arg| self.classes[arg].facts)
+                        .collect::<SmallVec<[_; 4]>>(),
                 );
                 let facts = &mut self.classes[class].facts;
                 self.sharpened[class] |= std::mem::replace(facts, facts.and(own)) != *facts;
@@ -160,9 +202,14 @@ impl Closure {
     /// A class, then each class that is allowed in its place, with what that rests on.
     pub fn family(&self, class: Term) -> &[(Term, Basis)] {
         self[class].family.get_or_init(|| {
-            let (mut family, mut next) = (SmallVec::from([(self.find(class), self[class].basis)]), 0);
+            let (mut family, mut next) =
+                (SmallVec::from([(self.find(class), self[class].basis)]), 0);
             while let Some(&(via, so_far)) = family.get(next) {
-                for (to, basis) in self.classes[via].allowed.iter().map(|&(to, basis)| (self.find(to), basis)) {
+                for (to, basis) in self.classes[via]
+                    .allowed
+                    .iter()
+                    .map(|&(to, basis)| (self.find(to), basis))
+                {
                     if family.iter().all(|member: &(Term, Basis)| member.0 != to) {
                         family.push((to, so_far | basis | self.classes[to].basis));
                     }
@@ -176,20 +223,27 @@ impl Closure {
     /// The nodes that may stand for a class, with what each rests on.
     pub fn members(&self, class: Term) -> impl Iterator<Item = (&Node, Basis)> {
         self.family(class).iter().flat_map(move |&(member, basis)| {
-            self.classes[member].nodes.iter().map(move |&term| (&self.nodes[term], basis))
+            self.classes[member]
+                .nodes
+                .iter()
+                .map(move |&term| (&self.nodes[term], basis))
         })
     }
 
     /// The class's own nodes.
     pub fn own_members(&self, class: Term) -> impl Iterator<Item = (&Node, Basis)> {
-        self[class].nodes.iter().map(move |&term| (&self.nodes[term], self[class].basis))
+        self[class]
+            .nodes
+            .iter()
+            .map(move |&term| (&self.nodes[term], self[class].basis))
     }
 }
 
 /// The orders in which a node's operands may be read.
 pub fn orders(node: &Node) -> impl Iterator<Item = SmallVec<[Term; 4]>> {
     let commutes = matches!(node.op, Op::Prim(prim, _) if prim.commutes());
-    std::iter::once(node.args.clone()).chain(commutes.then(|| node.args.iter().rev().copied().collect()))
+    std::iter::once(node.args.clone())
+        .chain(commutes.then(|| node.args.iter().rev().copied().collect()))
 }
 
 /// Finds the classes of terms whose operations carry some permissions.
@@ -203,6 +257,9 @@ impl Domain for Lookup<'_> {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Option<Term>]) -> Option<Term> {
-        self.0.lookup(Op::Prim(prim, prim.carried(self.1)), &args.iter().copied().collect::<Option<Vec<_>>>()?)
+        self.0.lookup(
+            Op::Prim(prim, prim.carried(self.1)),
+            &args.iter().copied().collect::<Option<Vec<_>>>()?,
+        )
     }
 }

@@ -41,13 +41,14 @@ pub struct Ledger<'a> {
 impl Entry<'_> {
     /// The two are in different arms of a branch.
     fn excludes(&self, other: &Entry) -> bool {
-        let is_opposite =
-            |guard: &Guard| matches!(*guard, Guard::Arm(mask, side) if other.guards.contains(&Guard::Arm(mask, !side)));
+        let is_opposite = |guard: &Guard| matches!(*guard, Guard::Arm(mask, side) if other.guards.contains(&Guard::Arm(mask, !side)));
         self.guards.iter().any(is_opposite)
     }
 
     fn is_inside(&self, cycle: StmtId) -> bool {
-        self.guards.iter().any(|&guard| guard == Guard::Head(cycle) || guard == Guard::Tail(cycle))
+        self.guards
+            .iter()
+            .any(|&guard| guard == Guard::Head(cycle) || guard == Guard::Tail(cycle))
     }
 }
 
@@ -66,7 +67,10 @@ impl<'a> Ledger<'a> {
 
     /// A fence cannot be passed over: the program must say where it stands.
     pub fn with_explicit_fences(self) -> Self {
-        Ledger { has_explicit_fences: true, ..self }
+        Ledger {
+            has_explicit_fences: true,
+            ..self
+        }
     }
 
     fn entry(&self, id: StmtId) -> Option<&Entry<'a>> {
@@ -83,12 +87,19 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn is_in_loop(&self, id: StmtId) -> bool {
-        self.entry(id).is_some_and(|entry| entry.guards.iter().any(|guard| !matches!(guard, Guard::Arm(..))))
+        self.entry(id).is_some_and(|entry| {
+            entry
+                .guards
+                .iter()
+                .any(|guard| !matches!(guard, Guard::Arm(..)))
+        })
     }
 
     /// One statement runs whenever another does.
     pub fn runs_with(&self, id: StmtId, other: StmtId) -> bool {
-        self.entry(id).zip(self.entry(other)).is_some_and(|(own, other)| other.guards.starts_with(&own.guards))
+        self.entry(id)
+            .zip(self.entry(other))
+            .is_some_and(|(own, other)| other.guards.starts_with(&own.guards))
     }
 
     pub fn is_inside(&self, id: StmtId, cycle: StmtId) -> bool {
@@ -96,31 +107,54 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn has_fence_inside(&self, cycle: StmtId) -> bool {
-        self.fences.iter().any(|&fence| self.entries[fence].is_inside(cycle))
+        self.fences
+            .iter()
+            .any(|&fence| self.entries[fence].is_inside(cycle))
     }
 
     /// A lane can pass a fence on its way from one statement to another, without going round a loop.
     pub fn has_fence_between(&self, from: StmtId, to: StmtId) -> bool {
         let [from, to] = [from, to].map(|id| self.places[&id]);
-        let is_on_way = |fence: usize| [from, to].iter().all(|&end| !self.entries[end].excludes(&self.entries[fence]));
-        self.fences.iter().any(|&fence| from < fence && fence < to && is_on_way(fence))
+        let is_on_way = |fence: usize| {
+            [from, to]
+                .iter()
+                .all(|&end| !self.entries[end].excludes(&self.entries[fence]))
+        };
+        self.fences
+            .iter()
+            .any(|&fence| from < fence && fence < to && is_on_way(fence))
     }
 
     fn collect(&mut self, block: &'a Block, guards: &[Guard]) {
         for stmt in block {
             let (id, inner) = match stmt {
                 Stmt::Effect(effect) => (Some(effect.id), None),
-                Stmt::If(branch) => (None, Some([true, false].map(|side| Guard::Arm(branch.condition, side)))),
-                Stmt::Loop(cycle) => (Some(cycle.id), Some([Guard::Head(cycle.id), Guard::Tail(cycle.id)])),
+                Stmt::If(branch) => (
+                    None,
+                    Some([true, false].map(|side| Guard::Arm(branch.condition, side))),
+                ),
+                Stmt::Loop(cycle) => (
+                    Some(cycle.id),
+                    Some([Guard::Head(cycle.id), Guard::Tail(cycle.id)]),
+                ),
             };
             if matches!(stmt, Stmt::Effect(effect) if effect.action.is_fence()) {
                 self.fences.push(self.entries.len());
             }
             if let Some(id) = id {
                 self.places.insert(id, self.entries.len());
-                self.entries.push(Entry { stmt, guards: guards.to_vec(), state: State::Waiting });
+                self.entries.push(Entry {
+                    stmt,
+                    guards: guards.to_vec(),
+                    state: State::Waiting,
+                });
             }
-            for (block, guard) in stmt.blocks().into_iter().flatten().zip(inner.into_iter().flatten()) {
+            for (block, guard) in stmt
+                .blocks()
+                .into_iter()
+                .flatten()
+                .zip(inner.into_iter().flatten())
+            {
                 self.collect(block, &[guards, &[guard]].concat());
             }
         }
@@ -128,16 +162,25 @@ impl<'a> Ledger<'a> {
 
     /// A program need not have an instruction for it.
     fn is_optional(&self, effect: &Effect) -> bool {
-        let writes_nothing = effect.args.iter().all(|&arg| self.function.terms[arg].op == Op::Undef);
+        let writes_nothing = effect
+            .args
+            .iter()
+            .all(|&arg| self.function.terms[arg].op == Op::Undef);
         effect.is_removable()
             || writes_nothing
                 && !self.has_explicit_fences
-                && matches!(effect.action, Action::Fence | Action::Export { .. } | Action::Stream { .. })
+                && matches!(
+                    effect.action,
+                    Action::Fence | Action::Export { .. } | Action::Stream { .. }
+                )
     }
 
     /// Marks a statement as done, and returns it with its guards.
     pub fn take(&mut self, id: StmtId) -> Result<(&'a Stmt, Vec<Guard>), String> {
-        let place = *self.places.get(&id).ok_or("the source has no such statement")?;
+        let place = *self
+            .places
+            .get(&id)
+            .ok_or("the source has no such statement")?;
         if self.entries[place].state != State::Waiting {
             return Err("a statement is repeated, or comes after one that it must precede".into());
         }
@@ -147,16 +190,27 @@ impl<'a> Ledger<'a> {
     }
 
     fn pass_earlier(&mut self, place: usize) -> Result<(), String> {
-        let Stmt::Effect(effect) = self.entries[place].stmt else { return Ok(()) };
+        let Stmt::Effect(effect) = self.entries[place].stmt else {
+            return Ok(());
+        };
         for earlier in 0..place {
-            let Entry { stmt: Stmt::Effect(other), state: State::Waiting, .. } = &self.entries[earlier] else {
+            let Entry {
+                stmt: Stmt::Effect(other),
+                state: State::Waiting,
+                ..
+            } = &self.entries[earlier]
+            else {
                 continue;
             };
-            if !other.conflicts_with(effect) || self.entries[place].excludes(&self.entries[earlier]) {
+            if !other.conflicts_with(effect) || self.entries[place].excludes(&self.entries[earlier])
+            {
                 continue;
             }
             if !self.is_optional(other) {
-                return Err(format!("{:?} comes before {:?}, which it must follow", effect.action, other.action));
+                return Err(format!(
+                    "{:?} comes before {:?}, which it must follow",
+                    effect.action, other.action
+                ));
             }
             self.entries[earlier].state = State::Passed;
             if other.action == Action::Fence {
@@ -168,10 +222,13 @@ impl<'a> Ledger<'a> {
 
     /// Nothing that had to be done is left.
     pub fn finish(&self) -> Result<(), String> {
-        self.entries.iter().filter(|entry| entry.state == State::Waiting).try_for_each(|entry| match entry.stmt {
-            Stmt::Effect(effect) if self.is_optional(effect) => Ok(()),
-            Stmt::Effect(effect) => Err(format!("{:?} is missing", effect.action)),
-            _ => Err("a loop is missing".into()),
-        })
+        self.entries
+            .iter()
+            .filter(|entry| entry.state == State::Waiting)
+            .try_for_each(|entry| match entry.stmt {
+                Stmt::Effect(effect) if self.is_optional(effect) => Ok(()),
+                Stmt::Effect(effect) => Err(format!("{:?} is missing", effect.action)),
+                _ => Err("a loop is missing".into()),
+            })
     }
 }

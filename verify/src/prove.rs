@@ -60,9 +60,14 @@ impl Prover {
     }
 
     pub fn prove(&self, statement: &Statement) -> Verdict {
-        let Ground::Axiom(name, _) = &statement.ground else { return self.decide(statement, &statement.queries()) };
+        let Ground::Axiom(name, _) = &statement.ground else {
+            return self.decide(statement, &statement.queries());
+        };
         match axiom::position(name) {
-            Some(position) => AXIOMS[position].claim.test(statement).map_or(Verdict::Tested, Verdict::Refuted),
+            Some(position) => AXIOMS[position]
+                .claim
+                .test(statement)
+                .map_or(Verdict::Tested, Verdict::Refuted),
             None => Verdict::Undecided(format!("there is no axiom `{name}`")),
         }
     }
@@ -70,8 +75,12 @@ impl Prover {
     /// Proves all that [`Facts::of`](facts::Facts::of) says of a primitive's result, or the sharpening of facts.
     pub fn transfer(&self, prim: Option<Prim>) -> Verdict {
         let claims = facts::claims(prim);
-        let mut verdicts = claims.iter().map(|(field, fact)| self.prove(&Statement::of_transfer(prim, *field, fact)));
-        verdicts.find(|verdict| *verdict != Verdict::Proved).unwrap_or(Verdict::Proved)
+        let mut verdicts = claims
+            .iter()
+            .map(|(field, fact)| self.prove(&Statement::of_transfer(prim, *field, fact)));
+        verdicts
+            .find(|verdict| *verdict != Verdict::Proved)
+            .unwrap_or(Verdict::Proved)
     }
 
     /// Proves that an operation commutes, which the e-graph, the checker and the quick encoding all rely on.
@@ -88,7 +97,10 @@ impl Prover {
             1 => random.u32(..64),
             _ => EDGE_WORDS[random.usize(..EDGE_WORDS.len())],
         };
-        let statement = Statement::of_folds(prim, (0..FOLDS).map(|_| (0..prim.arity()).map(&mut word).collect()));
+        let statement = Statement::of_folds(
+            prim,
+            (0..FOLDS).map(|_| (0..prim.arity()).map(&mut word).collect()),
+        );
         match self.decide(&statement, statement.exact_query().as_slice()) {
             Verdict::Proved => Verdict::Tested,
             other => other,
@@ -97,7 +109,9 @@ impl Prover {
 
     /// Whether z3 shows that no values meet the conditions.
     pub fn never_applies(&self, statement: &Statement) -> bool {
-        !statement.samples().any(|holes| statement.applies(&statement.values(&holes)))
+        !statement
+            .samples()
+            .any(|holes| statement.applies(&statement.values(&holes)))
             && statement
                 .condition_queries()
                 .iter()
@@ -105,13 +119,22 @@ impl Prover {
     }
 
     fn decide(&self, statement: &Statement, queries: &[Query]) -> Verdict {
-        let (fingerprint, texts) = (statement.fingerprint(), queries.iter().map(|query| &*query.text));
-        let key = Key::new([ENCODING_VERSION, z3::full_version(), &fingerprint].into_iter().chain(texts));
+        let (fingerprint, texts) = (
+            statement.fingerprint(),
+            queries.iter().map(|query| &*query.text),
+        );
+        let key = Key::new(
+            [ENCODING_VERSION, z3::full_version(), &fingerprint]
+                .into_iter()
+                .chain(texts),
+        );
         if self.cache.holds(&key) {
             return Verdict::Proved;
         }
-        let mut verdict =
-            statement.search().map_or(Verdict::Undecided("no theory can state it".into()), Verdict::Refuted);
+        let mut verdict = statement.search().map_or(
+            Verdict::Undecided("no theory can state it".into()),
+            Verdict::Refuted,
+        );
         for query in queries {
             if matches!(verdict, Verdict::Undecided(_)) {
                 verdict = afresh(|| self.ask(statement, query));
@@ -128,9 +151,20 @@ impl Prover {
     fn ask(&self, statement: &Statement, query: &Query) -> Verdict {
         let solver = self.solver(query);
         let confirmed = |model: z3::Model| {
-            let word = |&(_, hole): &(String, _)| statement.terms.as_const(hole).or_else(|| (query.word)(&model, hole));
-            let holes = statement.holes.iter().map(word).collect::<Option<Vec<_>>>()?;
-            statement.refute(&holes).filter(|_| query.is_unrounded() || statement.is_telling(&holes))
+            let word = |&(_, hole): &(String, _)| {
+                statement
+                    .terms
+                    .as_const(hole)
+                    .or_else(|| (query.word)(&model, hole))
+            };
+            let holes = statement
+                .holes
+                .iter()
+                .map(word)
+                .collect::<Option<Vec<_>>>()?;
+            statement
+                .refute(&holes)
+                .filter(|_| query.is_unrounded() || statement.is_telling(&holes))
         };
         let reason = match solver.check() {
             SatResult::Unsat => return Verdict::Proved,
@@ -139,7 +173,9 @@ impl Prover {
                 None => unconfirmed(statement),
             },
             SatResult::Unknown => match (solver.get_reason_unknown(), self.megabytes) {
-                (Some(reason), Some(limit)) if reason.contains("memory") => format!("z3 needs more than {limit} MB"),
+                (Some(reason), Some(limit)) if reason.contains("memory") => {
+                    format!("z3 needs more than {limit} MB")
+                }
                 _ => format!("z3 gave no answer within {} s", self.timeout.as_secs_f64()),
             },
         };
@@ -149,8 +185,16 @@ impl Prover {
     fn solver(&self, query: &Query) -> z3::Solver {
         let (solver, mut parameters) = (z3::Solver::new(), z3::Params::new());
         // To z3 a timeout of zero is none at all.
-        parameters.set_u32("timeout", self.timeout.as_millis().try_into().unwrap_or(u32::MAX).max(1));
-        self.megabytes.inspect(|&limit| parameters.set_u32("max_memory", limit));
+        parameters.set_u32(
+            "timeout",
+            self.timeout
+                .as_millis()
+                .try_into()
+                .unwrap_or(u32::MAX)
+                .max(1),
+        );
+        self.megabytes
+            .inspect(|&limit| parameters.set_u32("max_memory", limit));
         // Ctrl-C ends a search, whose result must still be proved.
         parameters.set_bool("ctrl_c", false);
         solver.set_params(&parameters);

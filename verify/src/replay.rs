@@ -43,31 +43,67 @@ pub fn replay(
     let offset = nodes.len();
     let shift = |term: Term| Term::new(term.index() + offset);
     for (term, node) in certificate.terms.entries() {
-        let arity = if let Op::Prim(prim, _) = node.op { prim.arity() } else { 0 };
+        let arity = if let Op::Prim(prim, _) = node.op {
+            prim.arity()
+        } else {
+            0
+        };
         if node.args.len() != arity || node.args.iter().any(|&arg| arg >= term) {
             return Err(BadStep("a term is malformed".into()));
         }
-        nodes.push(Node { op: node.op, args: node.args.iter().copied().map(shift).collect() });
+        nodes.push(Node {
+            op: node.op,
+            args: node.args.iter().copied().map(shift).collect(),
+        });
     }
-    let prims = nodes.iter().filter_map(|node| if let Op::Prim(prim, _) = node.op { Some(prim) } else { None });
-    let obligations = prims.map(Some).chain([None]).map(Obligation::Transfer).collect();
+    let prims = nodes.iter().filter_map(|node| {
+        if let Op::Prim(prim, _) = node.op {
+            Some(prim)
+        } else {
+            None
+        }
+    });
+    let obligations = prims
+        .map(Some)
+        .chain([None])
+        .map(Obligation::Transfer)
+        .collect();
     let decisions = certificate.decisions.clone();
-    let mut replay = Replay { closure: Closure::new(nodes), obligations, decisions, basis: Basis::default() };
+    let mut replay = Replay {
+        closure: Closure::new(nodes),
+        obligations,
+        decisions,
+        basis: Basis::default(),
+    };
     for round in &certificate.rounds {
         let (mut bases, mut recent) = (Vec::new(), Recent::default());
         for step in round {
-            bases.push(replay.justify(step, rules, &shift, &mut recent).ok_or_else(|| BadStep(describe(step, rules)))?);
+            bases.push(
+                replay
+                    .justify(step, rules, &shift, &mut recent)
+                    .ok_or_else(|| BadStep(describe(step, rules)))?,
+            );
         }
         for (step, basis) in round.iter().zip(bases) {
             let (from, to) = (shift(step.from), shift(step.to));
-            if step.merges { _ = replay.closure.merge(from, to, basis) } else { replay.closure.allow(from, to, basis) }
+            if step.merges {
+                _ = replay.closure.merge(from, to, basis)
+            } else {
+                replay.closure.allow(from, to, basis)
+            }
         }
         replay.closure.rebuild();
     }
     for (&mask, &bits) in &certificate.decisions {
-        let mut members = (mask.index() < offset).then(|| replay.closure.members(mask)).into_iter().flatten();
+        let mut members = (mask.index() < offset)
+            .then(|| replay.closure.members(mask))
+            .into_iter()
+            .flatten();
         let member = members.find(|(node, _)| node.op == Op::Const(bits));
-        replay.basis = replay.basis | member.ok_or_else(|| BadStep("a condition is not that constant".into()))?.1;
+        replay.basis = replay.basis
+            | member
+                .ok_or_else(|| BadStep("a condition is not that constant".into()))?
+                .1;
     }
     Ok(replay)
 }
@@ -94,10 +130,13 @@ struct Matcher<'a> {
 impl Matcher<'_> {
     /// The class of the pattern's very term, and what the merges on the way to it rest on.
     fn lookup(self, pattern: &Pattern) -> Option<(Term, Basis)> {
-        let (closure, mut basis, mut classes) = (self.closure, Basis::default(), SmallVec::<[Term; 4]>::new());
+        let (closure, mut basis, mut classes) =
+            (self.closure, Basis::default(), SmallVec::<[Term; 4]>::new());
         let op = match pattern {
             Pattern::Any(hole) => return Some((closure.find(self.holes[hole.index()]), basis)),
-            Pattern::AnyConst(hole) => Op::Const(closure[self.holes[hole.index()]].facts.as_const()?),
+            Pattern::AnyConst(hole) => {
+                Op::Const(closure[self.holes[hole.index()]].facts.as_const()?)
+            }
             Pattern::Const(bits) => Op::Const(*bits),
             Pattern::Apply(prim, args) => {
                 for arg in args {
@@ -108,30 +147,42 @@ impl Matcher<'_> {
                 Op::Prim(*prim, prim.carried(self.permits))
             }
         };
-        closure.lookup(op, &classes).map(|class| (class, basis | closure[class].basis))
+        closure
+            .lookup(op, &classes)
+            .map(|class| (class, basis | closure[class].basis))
     }
 
     fn matches(self, pattern: &Pattern, class: Term) -> Option<Basis> {
         // Looking the very term up takes no search, which in classes of thousands of nodes would be slow.
         let (closure, own) = (self.closure, self.closure.find(class));
-        let direct = self.lookup(pattern).filter(|found| found.0 == own).map(|found| found.1);
+        let direct = self
+            .lookup(pattern)
+            .filter(|found| found.0 == own)
+            .map(|found| found.1);
         if direct.is_some() || self.is_exact {
             return direct;
         }
         let mut members = closure.members(class);
         match pattern {
             Pattern::Any(_) => None,
-            Pattern::AnyConst(hole) => {
-                self.matches(&Pattern::Const(closure[self.holes[hole.index()]].facts.as_const()?), class)
-            }
-            Pattern::Const(bits) => members.find(|(node, _)| node.op == Op::Const(*bits)).map(|(_, basis)| basis),
+            Pattern::AnyConst(hole) => self.matches(
+                &Pattern::Const(closure[self.holes[hole.index()]].facts.as_const()?),
+                class,
+            ),
+            Pattern::Const(bits) => members
+                .find(|(node, _)| node.op == Op::Const(*bits))
+                .map(|(_, basis)| basis),
             Pattern::Apply(prim, args) => members.find_map(|(node, basis)| {
-                let Op::Prim(found, permits) = node.op else { return None };
+                let Op::Prim(found, permits) = node.op else {
+                    return None;
+                };
                 (found == *prim && permits.contains(prim.carried(self.permits))).then_some(())?;
                 orders(node).find_map(|order| {
                     args.iter()
                         .zip(order)
-                        .try_fold(basis, |basis, (arg, class)| Some(basis | self.matches(arg, class)?))
+                        .try_fold(basis, |basis, (arg, class)| {
+                            Some(basis | self.matches(arg, class)?)
+                        })
                 })
             }),
         }
@@ -149,7 +200,11 @@ impl Recent {
             if class == to {
                 return Some(so_far);
             }
-            for &(onward, basis) in closure.family(class).iter().chain(self.0.get(&class).into_iter().flatten()) {
+            for &(onward, basis) in closure
+                .family(class)
+                .iter()
+                .chain(self.0.get(&class).into_iter().flatten())
+            {
                 if reached.iter().all(|known| known.0 != onward) {
                     reached.push((onward, so_far | basis));
                 }
@@ -160,16 +215,26 @@ impl Recent {
     }
 
     fn derive(&mut self, closure: &Closure, from: Term, to: Term) -> Option<Basis> {
-        let pairs = closure.own_members(from).flat_map(|old| closure.own_members(to).map(move |(new, _)| (old, new)));
-        let basis = pairs.filter(|((old, _), new)| old.op == new.op).find_map(|((old, basis), new)| {
-            orders(old).find_map(|order| {
-                order
-                    .iter()
-                    .zip(&new.args)
-                    .try_fold(basis, |basis, (&old, &new)| Some(basis | self.allows(closure, old, new)?))
-            })
-        })?;
-        self.0.entry(closure.find(from)).or_default().push((closure.find(to), basis));
+        let pairs = closure
+            .own_members(from)
+            .flat_map(|old| closure.own_members(to).map(move |(new, _)| (old, new)));
+        let basis =
+            pairs
+                .filter(|((old, _), new)| old.op == new.op)
+                .find_map(|((old, basis), new)| {
+                    orders(old).find_map(|order| {
+                        order
+                            .iter()
+                            .zip(&new.args)
+                            .try_fold(basis, |basis, (&old, &new)| {
+                                Some(basis | self.allows(closure, old, new)?)
+                            })
+                    })
+                })?;
+        self.0
+            .entry(closure.find(from))
+            .or_default()
+            .push((closure.find(to), basis));
         Some(basis)
     }
 }
@@ -183,36 +248,78 @@ impl Replay {
         recent: &mut Recent,
     ) -> Option<Basis> {
         let (from, to, closure) = (shift(step.from), shift(step.to), &self.closure);
-        let is_result = |bits| closure.own_members(to).any(|(node, _)| node.op == Op::Const(bits));
+        let is_result = |bits| {
+            closure
+                .own_members(to)
+                .any(|(node, _)| node.op == Op::Const(bits))
+        };
         match &step.reason {
             Reason::Operands => recent.derive(closure, from, to).filter(|_| !step.merges),
             Reason::Known => is_result(closure[from].facts.as_const()?).then(Basis::default),
             Reason::Fold { prim, operands } => {
-                let pattern = Pattern::Apply(*prim, operands.iter().copied().map(Pattern::Const).collect());
-                let basis = Matcher { closure, holes: &[], permits: Permits::empty(), is_exact: false }
-                    .matches(&pattern, from)?;
-                (!step.merges && operands.len() == prim.arity() && is_result(eval::fold(*prim, operands)?))
-                    .then_some(basis)
+                let pattern = Pattern::Apply(
+                    *prim,
+                    operands.iter().copied().map(Pattern::Const).collect(),
+                );
+                let basis = Matcher {
+                    closure,
+                    holes: &[],
+                    permits: Permits::empty(),
+                    is_exact: false,
+                }
+                .matches(&pattern, from)?;
+                (!step.merges
+                    && operands.len() == prim.arity()
+                    && is_result(eval::fold(*prim, operands)?))
+                .then_some(basis)
             }
-            Reason::Rule { rule: id, holes, permits } => {
-                let (rule, holes) = (&rules[*id], holes.iter().copied().map(shift).collect::<Vec<_>>());
+            Reason::Rule {
+                rule: id,
+                holes,
+                permits,
+            } => {
+                let (rule, holes) = (
+                    &rules[*id],
+                    holes.iter().copied().map(shift).collect::<Vec<_>>(),
+                );
                 let facts: Vec<Facts> = holes.iter().map(|&hole| closure[hole].facts).collect();
-                let is_licensed =
-                    rule.ground.accepts(*permits) && (permits.is_empty() || rule.lhs.uses(&Prim::reads_floats));
-                let holds =
-                    || rule.conditions.iter().all(|condition| condition.evaluate(&mut Abstract, &facts).is_nonzero());
-                (holes.len() == rule.holes.len() && is_licensed && (!step.merges || rule.merges(*permits)) && holds())
-                    .then_some(())?;
-                let matcher = Matcher { closure, holes: &holes, permits: *permits, is_exact: step.merges };
+                let is_licensed = rule.ground.accepts(*permits)
+                    && (permits.is_empty() || rule.lhs.uses(&Prim::reads_floats));
+                let holds = || {
+                    rule.conditions
+                        .iter()
+                        .all(|condition| condition.evaluate(&mut Abstract, &facts).is_nonzero())
+                };
+                (holes.len() == rule.holes.len()
+                    && is_licensed
+                    && (!step.merges || rule.merges(*permits))
+                    && holds())
+                .then_some(())?;
+                let matcher = Matcher {
+                    closure,
+                    holes: &holes,
+                    permits: *permits,
+                    is_exact: step.merges,
+                };
                 let basis = matcher.matches(&rule.lhs, from)?;
                 // The strict right side is one of the results that the permitted one allows.
                 let built = |permits| {
-                    let holes: Vec<_> = holes.iter().map(|&hole| Some(closure.find(hole))).collect();
-                    let holes: Vec<Term> =
-                        rule.with_locals(&mut Lookup(closure, permits), &holes).into_iter().collect::<Option<_>>()?;
-                    Matcher { permits, holes: &holes, is_exact: true, closure }.matches(&rule.rhs, to)
+                    let holes: Vec<_> =
+                        holes.iter().map(|&hole| Some(closure.find(hole))).collect();
+                    let holes: Vec<Term> = rule
+                        .with_locals(&mut Lookup(closure, permits), &holes)
+                        .into_iter()
+                        .collect::<Option<_>>()?;
+                    Matcher {
+                        permits,
+                        holes: &holes,
+                        is_exact: true,
+                        closure,
+                    }
+                    .matches(&rule.rhs, to)
                 };
-                built(rule.hands_on(*permits)).or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
+                built(rule.hands_on(*permits))
+                    .or_else(|| built(Permits::empty()).filter(|_| !step.merges))?;
                 self.oblige(*id, rule, &facts, rules);
                 Some(basis | ground_basis(rule)?)
             }
@@ -220,23 +327,32 @@ impl Replay {
     }
 
     fn oblige(&mut self, id: RuleId, rule: &Rule, facts: &[Facts], rules: &IndexVec<RuleId, Rule>) {
-        let constant = |(name, facts): (&String, &Facts)| facts.as_const().filter(|_| name.starts_with('#'));
+        let constant =
+            |(name, facts): (&String, &Facts)| facts.as_const().filter(|_| name.starts_with('#'));
         let constants = if rule.ground == Ground::EachInstance {
             rule.holes.iter().zip(facts).map(constant).collect()
         } else {
             Vec::new()
         };
-        if !self.obligations.insert(Obligation::Rule(id, constants.clone())) {
+        if !self
+            .obligations
+            .insert(Obligation::Rule(id, constants.clone()))
+        {
             return;
         }
-        let tested = Prim::ALL
-            .iter()
-            .filter(|&&prim| rule.conditions.iter().any(|condition| condition.uses(&|used| used == prim)));
-        self.obligations.extend(tested.map(|&prim| Obligation::Transfer(Some(prim))));
+        let tested = Prim::ALL.iter().filter(|&&prim| {
+            rule.conditions
+                .iter()
+                .any(|condition| condition.uses(&|used| used == prim))
+        });
+        self.obligations
+            .extend(tested.map(|&prim| Obligation::Transfer(Some(prim))));
         // A merge is as good as a step in each direction.
-        let converses =
-            rules.entries().filter(|(_, other)| rule.reversible && other.lhs == rule.rhs && other.rhs == rule.lhs);
-        self.obligations.extend(converses.map(|(converse, _)| Obligation::Rule(converse, constants.clone())));
+        let converses = rules
+            .entries()
+            .filter(|(_, other)| rule.reversible && other.lhs == rule.rhs && other.rhs == rule.lhs);
+        self.obligations
+            .extend(converses.map(|(converse, _)| Obligation::Rule(converse, constants.clone())));
     }
 }
 
@@ -244,7 +360,13 @@ impl Replay {
 fn ground_basis(rule: &Rule) -> Option<Basis> {
     Some(match &rule.ground {
         Ground::Exact | Ground::EachInstance | Ground::WhereDefined => Basis::default(),
-        Ground::Permitted(_) => Basis { relaxed: true, axioms: 0 },
-        Ground::Axiom(name, permits) => Basis { relaxed: !permits.is_empty(), axioms: 1 << axiom::position(name)? },
+        Ground::Permitted(_) => Basis {
+            relaxed: true,
+            axioms: 0,
+        },
+        Ground::Axiom(name, permits) => Basis {
+            relaxed: !permits.is_empty(),
+            axioms: 1 << axiom::position(name)?,
+        },
     })
 }

@@ -15,7 +15,18 @@ const TRIALS: usize = 3000;
 pub const TOLERANCE: f32 = 1e-5;
 
 /// Values on which float arithmetic hardly rounds, so that a rule may differ only by what its permissions excuse.
-const SPECIAL_FLOATS: [f32; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 4.0, -3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+const SPECIAL_FLOATS: [f32; 10] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.5,
+    4.0,
+    -3.0,
+    f32::INFINITY,
+    f32::NEG_INFINITY,
+    f32::NAN,
+];
 
 /// Values on which the two sides of a rule differ, confirmed by evaluating both.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,13 +40,24 @@ pub struct Counterexample {
 
 /// A word in hexadecimal, as an integer and as a float.
 pub fn show_word(bits: u32) -> String {
-    format!("{bits:#010x} ({}, {:?})", bits.cast_signed(), f32::from_bits(bits))
+    format!(
+        "{bits:#010x} ({}, {:?})",
+        bits.cast_signed(),
+        f32::from_bits(bits)
+    )
 }
 
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.inputs.iter().try_for_each(|(name, bits)| writeln!(f, "  {name} = {}", show_word(*bits)))?;
-        write!(f, "  left  = {}\n  right = {}", show_word(self.left), show_word(self.right))
+        self.inputs
+            .iter()
+            .try_for_each(|(name, bits)| writeln!(f, "  {name} = {}", show_word(*bits)))?;
+        write!(
+            f,
+            "  left  = {}\n  right = {}",
+            show_word(self.left),
+            show_word(self.right)
+        )
     }
 }
 
@@ -46,9 +68,17 @@ impl Statement {
         values: &IndexVec<Term, u32>,
         agrees: impl Fn(&Observation) -> bool,
     ) -> Option<Counterexample> {
-        let found = self.observations.iter().filter(|_| self.applies(values)).find(|&seen| !agrees(seen))?;
+        let found = self
+            .observations
+            .iter()
+            .filter(|_| self.applies(values))
+            .find(|&seen| !agrees(seen))?;
         Some(Counterexample {
-            inputs: self.holes.iter().map(|(name, hole)| (name.clone(), values[*hole])).collect(),
+            inputs: self
+                .holes
+                .iter()
+                .map(|(name, hole)| (name.clone(), values[*hole]))
+                .collect(),
             observed: found.name.clone(),
             left: values[found.left],
             right: values[found.right],
@@ -59,31 +89,45 @@ impl Statement {
     pub fn refute(&self, holes: &[u32]) -> Option<Counterexample> {
         let values = self.values(holes);
         let agrees = |&Observation { left, right, .. }: &Observation| {
-            values[left] == values[right] || self.is_float(left) && self.excuses(values[left], values[right])
+            values[left] == values[right]
+                || self.is_float(left) && self.excuses(values[left], values[right])
         };
         self.difference(&values, agrees)?;
         let spoiled = self.spoiled(&values);
         let is_decided = self.conditions.iter().all(|&condition| !spoiled[condition]);
-        self.difference(&values, |seen| agrees(seen) || spoiled[seen.left]).filter(|_| is_decided)
+        self.difference(&values, |seen| agrees(seen) || spoiled[seen.left])
+            .filter(|_| is_decided)
     }
 
     /// The terms that rest on an unspecified result, or on a value that the permissions rule out.
     fn spoiled(&self, values: &IndexVec<Term, u32>) -> IndexVec<Term, bool> {
-        let is_ruled_out =
-            |x: f32| self.allows(Permits::NNAN) && x.is_nan() || self.allows(Permits::NINF) && x.is_infinite();
+        let is_ruled_out = |x: f32| {
+            self.allows(Permits::NNAN) && x.is_nan()
+                || self.allows(Permits::NINF) && x.is_infinite()
+        };
         let mut spoiled = IndexVec::filled(false, values.len());
         for (prim, args, own) in self.operations() {
             let words = args.iter().map(|&arg| values[arg]).collect_vec();
             let is_used = |n: usize| prim != Prim::Select || n != if words[0] == 0 { 1 } else { 2 };
             spoiled[own] = !prim.is_opaque() && eval::fold(prim, &words).is_none()
-                || self.left_floats(own).iter().any(|&term| is_ruled_out(f32::from_bits(values[term])))
-                || args.iter().enumerate().any(|(n, &arg)| is_used(n) && spoiled[arg]);
+                || self
+                    .left_floats(own)
+                    .iter()
+                    .any(|&term| is_ruled_out(f32::from_bits(values[term])))
+                || args
+                    .iter()
+                    .enumerate()
+                    .any(|(n, &arg)| is_used(n) && spoiled[arg]);
         }
         spoiled
     }
 
     fn excuses(&self, left: u32, right: u32) -> bool {
-        let tidy = if self.is_gradual() { eval::quiet } else { eval::canon };
+        let tidy = if self.is_gradual() {
+            eval::quiet
+        } else {
+            eval::canon
+        };
         let (x, y) = (f32::from_bits(left), f32::from_bits(right));
         self.permits().is_some() && tidy(left) == tidy(right)
             || self.allows(Permits::NSZ) && (tidy(left) | tidy(right)) & !SIGN == 0
@@ -96,7 +140,11 @@ impl Statement {
         let is_exact = |values: IndexVec<Term, u32>| {
             let float = |term: Term| f32::from_bits(values[term]);
             self.operations().all(|(prim, args, own)| {
-                is_unrounded(prim, &args.iter().map(|&arg| float(arg)).collect_vec(), float(own))
+                is_unrounded(
+                    prim,
+                    &args.iter().map(|&arg| float(arg)).collect_vec(),
+                    float(own),
+                )
             })
         };
         !self.rounds() || is_exact(self.values(holes))
@@ -106,19 +154,42 @@ impl Statement {
     fn near_constants(&self) -> Vec<u32> {
         let near = |bits: u32| {
             let x = f32::from_bits(bits);
-            let floats = [-x, x * 2.0, x * 0.5, x + 1.0, x - 1.0, (x * 4.0).round(), (x * 0.25).round()];
-            [bits, bits, bits.wrapping_add(1), bits.wrapping_sub(1)].into_iter().chain(floats.map(f32::to_bits))
+            let floats = [
+                -x,
+                x * 2.0,
+                x * 0.5,
+                x + 1.0,
+                x - 1.0,
+                (x * 4.0).round(),
+                (x * 0.25).round(),
+            ];
+            [bits, bits, bits.wrapping_add(1), bits.wrapping_sub(1)]
+                .into_iter()
+                .chain(floats.map(f32::to_bits))
         };
-        self.terms.nodes().ids().filter_map(|term| self.terms.as_const(term)).chain([0]).flat_map(near).collect()
+        self.terms
+            .nodes()
+            .ids()
+            .filter_map(|term| self.terms.as_const(term))
+            .chain([0])
+            .flat_map(near)
+            .collect()
     }
 
     /// Words for the holes: edge values, in every combination if there are few, and then a seeded mixture of those
     /// with the values near the statement's own constants and with words of every length.
     pub(crate) fn samples(&self) -> impl Iterator<Item = Vec<u32>> {
-        let edges = if self.rounds() { SPECIAL_FLOATS.map(f32::to_bits).to_vec() } else { EDGE_WORDS.to_vec() };
+        let edges = if self.rounds() {
+            SPECIAL_FLOATS.map(f32::to_bits).to_vec()
+        } else {
+            EDGE_WORDS.to_vec()
+        };
         let is_free = |hole: &(String, Term)| self.terms.as_const(hole.1).is_none();
         let free = self.holes.iter().filter(|hole| is_free(hole)).count();
-        let exhaustive = edges.len().checked_pow(free as u32).filter(|&count| count <= 10 * TRIALS);
+        let exhaustive = edges
+            .len()
+            .checked_pow(free as u32)
+            .filter(|&count| count <= 10 * TRIALS);
         let (own, rounds) = (self.near_constants(), self.rounds());
         let (mut random, first) = (fastrand::Rng::with_seed(1), exhaustive.unwrap_or(TRIALS));
         (0..first + TRIALS).filter_map(move |trial| {
@@ -134,7 +205,11 @@ impl Statement {
                     edges[place]
                 }
             };
-            let holes = self.holes.iter().map(|hole| if is_free(hole) { pick() } else { 0 }).collect_vec();
+            let holes = self
+                .holes
+                .iter()
+                .map(|hole| if is_free(hole) { pick() } else { 0 })
+                .collect_vec();
             (trial < first || !rounds || self.is_telling(&holes)).then_some(holes)
         })
     }
@@ -148,9 +223,14 @@ impl Statement {
     pub(crate) fn shrink(&self, mut example: Counterexample) -> Counterexample {
         let floats = [1.0, -1.0, 2.0, 0.5, -0.0, 3.0, f32::INFINITY, f32::NAN].map(f32::to_bits);
         let integers = [1, 2, 3, 4, 8, u32::MAX, 32];
-        for n in (0..example.inputs.len()).cycle().take(2 * example.inputs.len()) {
+        for n in (0..example.inputs.len())
+            .cycle()
+            .take(2 * example.inputs.len())
+        {
             let is_float = self.rounds() || self.is_read_as_float(self.holes[n].1);
-            let plain = [0].iter().chain(if is_float { &floats[..] } else { &integers[..] });
+            let plain = [0]
+                .iter()
+                .chain(if is_float { &floats[..] } else { &integers[..] });
             let with = |example: &Counterexample, word: u32| {
                 let mut holes = example.inputs.iter().map(|input| input.1).collect_vec();
                 holes[n] = word;
@@ -175,13 +255,18 @@ impl Statement {
             Prim::FNeg | Prim::FAbs => self.is_read_as_float(own),
             _ => prim.reads_floats(),
         };
-        self.operations().any(|(prim, args, own)| args.contains(&term) && reads(prim, own))
+        self.operations()
+            .any(|(prim, args, own)| args.contains(&term) && reads(prim, own))
     }
 }
 
 /// Whether an operation gave its mathematical result, with nothing rounded or flushed.
 fn is_unrounded(prim: Prim, operands: &[f32], result: f32) -> bool {
-    let (a, b, own) = (f64::from(operands[0]), f64::from(operands[operands.len() - 1]), f64::from(result));
+    let (a, b, own) = (
+        f64::from(operands[0]),
+        f64::from(operands[operands.len() - 1]),
+        f64::from(result),
+    );
     match prim.flushing() {
         _ if !prim.reads_floats() => true,
         _ if operands.iter().any(|operand| operand.is_subnormal()) => false,
@@ -197,16 +282,50 @@ fn is_unrounded(prim: Prim, operands: &[f32], result: f32) -> bool {
 
 /// Some values for the constant holes of a rule, under which its conditions can hold.
 pub fn sample_instances(holes: &[String], conditions: &[Pattern]) -> Vec<Vec<Option<u32>>> {
-    const CONSTANTS: [u32; 14] =
-        [1, 2, 3, 7, 8, 10, 255, 1000, 0x0001_0000, 0x3f00_0000, 0x7fff_ffff, 0x8000_0000, 0xc080_0000, 0xffff_fff9];
-    let values = |name: &String| if name.starts_with('#') { CONSTANTS.map(Some).to_vec() } else { vec![None] };
-    let can_hold = |constants: &Vec<Option<u32>>| {
-        let holes = |other| constants.iter().map(|constant| constant.unwrap_or(other)).collect::<Vec<_>>();
-        EDGE_WORDS
-            .iter()
-            .any(|&other| conditions.iter().all(|condition| condition.evaluate(&mut Words, &holes(other)) != 0))
+    const CONSTANTS: [u32; 14] = [
+        1,
+        2,
+        3,
+        7,
+        8,
+        10,
+        255,
+        1000,
+        0x0001_0000,
+        0x3f00_0000,
+        0x7fff_ffff,
+        0x8000_0000,
+        0xc080_0000,
+        0xffff_fff9,
+    ];
+    let values = |name: &String| {
+        if name.starts_with('#') {
+            CONSTANTS.map(Some).to_vec()
+        } else {
+            vec![None]
+        }
     };
-    let tried = holes.iter().map(values).multi_cartesian_product().take(100 * TRIALS);
+    let can_hold = |constants: &Vec<Option<u32>>| {
+        let holes = |other| {
+            constants
+                .iter()
+                .map(|constant| constant.unwrap_or(other))
+                .collect::<Vec<_>>()
+        };
+        EDGE_WORDS.iter().any(|&other| {
+            conditions
+                .iter()
+                .all(|condition| condition.evaluate(&mut Words, &holes(other)) != 0)
+        })
+    };
+    let tried = holes
+        .iter()
+        .map(values)
+        .multi_cartesian_product()
+        .take(100 * TRIALS);
     let all: Vec<_> = tried.filter(can_hold).take(1000).collect();
-    all.iter().step_by(all.len().div_ceil(6).max(1)).cloned().collect()
+    all.iter()
+        .step_by(all.len().div_ceil(6).max(1))
+        .cloned()
+        .collect()
 }

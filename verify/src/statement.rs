@@ -52,18 +52,31 @@ impl Domain for Statement {
 impl Statement {
     pub(crate) fn new(ground: Ground) -> Statement {
         let (terms, holes, conditions, observations) = Default::default();
-        Statement { terms, holes, conditions, observations, ground, left_terms: 0 }
+        Statement {
+            terms,
+            holes,
+            conditions,
+            observations,
+            ground,
+            left_terms: 0,
+        }
     }
 
     pub(crate) fn hole(&mut self, name: &str, constant: Option<u32>) -> Term {
-        let term = self.terms.leaf(constant.map_or(Op::Var(Var::new(self.holes.len())), Op::Const));
+        let term = self
+            .terms
+            .leaf(constant.map_or(Op::Var(Var::new(self.holes.len())), Op::Const));
         self.holes.push((name.into(), term));
         term
     }
 
     /// One hole for each name, of which `constants` may fix some.
     pub(crate) fn named_holes(&mut self, names: &[String], constants: &[Option<u32>]) -> Vec<Term> {
-        names.iter().enumerate().map(|(n, name)| self.hole(name, constants.get(n).copied().flatten())).collect()
+        names
+            .iter()
+            .enumerate()
+            .map(|(n, name)| self.hole(name, constants.get(n).copied().flatten()))
+            .collect()
     }
 
     pub(crate) fn end_left(&mut self) {
@@ -75,7 +88,12 @@ impl Statement {
     }
 
     pub(crate) fn observe(&mut self, name: &str, left: Term, right: Term) {
-        self.observations.extend((left != right).then(|| Observation { name: name.into(), left, right }));
+        self.observations
+            .extend((left != right).then(|| Observation {
+                name: name.into(),
+                left,
+                right,
+            }));
     }
 
     /// A rule, or the instance of it that `constants` gives by fixing some holes.
@@ -84,7 +102,11 @@ impl Statement {
         let holes = statement.named_holes(&rule.holes, constants);
         let left = rule.lhs.evaluate(&mut statement, &holes);
         statement.end_left();
-        let conditions = rule.conditions.iter().map(|condition| condition.evaluate(&mut statement, &holes)).collect();
+        let conditions = rule
+            .conditions
+            .iter()
+            .map(|condition| condition.evaluate(&mut statement, &holes))
+            .collect();
         statement.conditions = conditions;
         let right = rule.right(&mut statement, &holes);
         statement.observe(RESULT, left, right);
@@ -135,21 +157,31 @@ impl Statement {
 
     /// The same claim on another ground.
     pub(crate) fn on(&self, ground: Ground) -> Statement {
-        Statement { ground, ..self.clone() }
+        Statement {
+            ground,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn permits(&self) -> Option<Permits> {
-        if let Ground::Permitted(permits) = self.ground { Some(permits) } else { None }
+        if let Ground::Permitted(permits) = self.ground {
+            Some(permits)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn allows(&self, any_of: Permits) -> bool {
-        self.permits().is_some_and(|permits| permits.intersects(any_of))
+        self.permits()
+            .is_some_and(|permits| permits.intersects(any_of))
     }
 
     /// Each operation, with its operands and its own term.
     pub(crate) fn operations(&self) -> impl Iterator<Item = (Prim, &[Term], Term)> {
         self.terms.nodes().entries().filter_map(|(term, node)| {
-            let Op::Prim(prim, _) = node.op else { return None };
+            let Op::Prim(prim, _) = node.op else {
+                return None;
+            };
             Some((prim, &node.args[..], term))
         })
     }
@@ -161,9 +193,12 @@ impl Statement {
     /// The operands and the result of one of the left side's float operations, of which `nnan` and `ninf` speak.
     pub(crate) fn left_floats(&self, term: Term) -> Vec<Term> {
         match self.terms[term].op {
-            Op::Prim(prim, _) if prim.reads_floats() && self.is_left(term) => {
-                self.terms[term].args.iter().copied().chain(prim.gives_float().then_some(term)).collect()
-            }
+            Op::Prim(prim, _) if prim.reads_floats() && self.is_left(term) => self.terms[term]
+                .args
+                .iter()
+                .copied()
+                .chain(prim.gives_float().then_some(term))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -184,7 +219,10 @@ impl Statement {
 
     /// The operations in it of which a proof knows nothing, and an evaluation only a reference value.
     pub fn approximations(&self) -> Vec<Prim> {
-        let opaque = self.operations().map(|entry| entry.0).filter(|&prim| prim.is_opaque() && prim != Prim::Magic);
+        let opaque = self
+            .operations()
+            .map(|entry| entry.0)
+            .filter(|&prim| prim.is_opaque() && prim != Prim::Magic);
         itertools::Itertools::unique(opaque).collect()
     }
 
@@ -195,10 +233,17 @@ impl Statement {
             let value = match node.op {
                 Op::Const(bits) => bits,
                 Op::Var(hole) => holes[hole.index()],
-                Op::Prim(prim, _) => {
-                    eval::eval(prim, &node.args.iter().map(|&arg| values[arg]).collect::<SmallVec<[u32; 8]>>())
+                Op::Prim(prim, _) => eval::eval(
+                    prim,
+                    &node
+                        .args
+                        .iter()
+                        .map(|&arg| values[arg])
+                        .collect::<SmallVec<[u32; 8]>>(),
+                ),
+                Op::Input(_) | Op::Undef => {
+                    unreachable!("a statement has only holes, constants and operations")
                 }
-                Op::Input(_) | Op::Undef => unreachable!("a statement has only holes, constants and operations"),
             };
             values.push(value);
         }
@@ -206,12 +251,24 @@ impl Statement {
     }
 
     pub(crate) fn applies(&self, values: &IndexVec<Term, u32>) -> bool {
-        self.conditions.iter().all(|&condition| values[condition] != 0)
+        self.conditions
+            .iter()
+            .all(|&condition| values[condition] != 0)
     }
 
     /// A text that two statements share only if they are the same.
     pub fn fingerprint(&self) -> String {
-        let Statement { terms, conditions, observations, ground, left_terms, .. } = self;
-        format!("{:?} {conditions:?} {observations:?} {ground:?} {left_terms}", terms.nodes())
+        let Statement {
+            terms,
+            conditions,
+            observations,
+            ground,
+            left_terms,
+            ..
+        } = self;
+        format!(
+            "{:?} {conditions:?} {observations:?} {ground:?} {left_terms}",
+            terms.nodes()
+        )
     }
 }

@@ -54,7 +54,10 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     fn selected(&self) -> Vec<&SourceFile> {
-        self.shard.map_or_else(|| self.sources.iter().collect(), |shard| shard.select(self.sources).collect())
+        self.shard.map_or_else(
+            || self.sources.iter().collect(),
+            |shard| shard.select(self.sources).collect(),
+        )
     }
 
     pub fn compilations(&self) -> usize {
@@ -63,18 +66,33 @@ impl Batch<'_> {
 
     /// Runs in the caller's thread pool. Only a store that cannot be written stops it; a source that fails is recorded.
     pub fn run(&self, progress: &(dyn Fn(&str, Origin) + Sync)) -> Result<Results, FileError> {
-        let shaders = self.selected().into_par_iter().with_max_len(1).map(|source| self.shader(source, progress));
+        let shaders = self
+            .selected()
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|source| self.shader(source, progress));
         Ok(Results {
             schema: SCHEMA,
             setup: self.setup.clone(),
-            corpus: Digest::of(self.sources.iter().flat_map(|source| [source.name.as_bytes(), source.digest.as_ref()])),
+            corpus: Digest::of(
+                self.sources
+                    .iter()
+                    .flat_map(|source| [source.name.as_bytes(), source.digest.as_ref()]),
+            ),
             shard: self.shard,
             shaders: shaders.collect::<Result<_, _>>()?,
         })
     }
 
-    fn shader(&self, source: &SourceFile, progress: &(dyn Fn(&str, Origin) + Sync)) -> Result<Shader, FileError> {
-        let dependencies = source.bytes.as_ref().map(|bytes| self.compiler.dependencies(&source.path, bytes));
+    fn shader(
+        &self,
+        source: &SourceFile,
+        progress: &(dyn Fn(&str, Origin) + Sync),
+    ) -> Result<Shader, FileError> {
+        let dependencies = source
+            .bytes
+            .as_ref()
+            .map(|bytes| self.compiler.dependencies(&source.path, bytes));
         let run = |point| {
             let (run, origin) = match &dependencies {
                 Ok(dependencies) => self.cached_run(source, dependencies, point)?,
@@ -83,8 +101,17 @@ impl Batch<'_> {
             progress(&source.name, origin);
             Ok(run)
         };
-        let runs = self.setup.points.par_iter().with_max_len(1).map(run).collect::<Result<_, _>>()?;
-        let baseline = self.baseline.as_ref().map(|baseline| baseline.counts(source, self.chip, self.store));
+        let runs = self
+            .setup
+            .points
+            .par_iter()
+            .with_max_len(1)
+            .map(run)
+            .collect::<Result<_, _>>()?;
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|baseline| baseline.counts(source, self.chip, self.store));
         Ok(Shader {
             name: source.name.clone(),
             source: source.digest.clone(),
@@ -100,19 +127,35 @@ impl Batch<'_> {
         dependencies: &[u8],
         point: &Point,
     ) -> Result<(Attempt<Run>, Origin), FileError> {
-        let Setup { radsat, target, options, .. } = &self.setup;
-        let setup =
-            serde_json::to_vec(&(radsat, target, options, &point.model, source.kind())).expect("it is plain data");
+        let Setup {
+            radsat,
+            target,
+            options,
+            ..
+        } = &self.setup;
+        let setup = serde_json::to_vec(&(radsat, target, options, &point.model, source.kind()))
+            .expect("it is plain data");
         let key = Digest::of([&setup, source.digest.as_ref(), dependencies]);
-        if let Some(run) = self.store.recall::<Run>(&key).filter(|run| self.store.binary(&run.binary).is_ok()) {
+        if let Some(run) = self
+            .store
+            .recall::<Run>(&key)
+            .filter(|run| self.store.binary(&run.binary).is_ok())
+        {
             return Ok((Attempt::Done(run), Origin::Cached));
         }
         let start = Instant::now();
         let compiled = self.compiler.compile(&source.path, point);
         let seconds = start.elapsed().as_millis() as f64 / 1000.0;
-        let attempt = match compiled.and_then(|compiled| Ok((family(self.chip).count(&compiled.object)?, compiled))) {
+        let attempt = match compiled
+            .and_then(|compiled| Ok((family(self.chip).count(&compiled.object)?, compiled)))
+        {
             Ok((counts, Compiled { object, report })) => {
-                let run = Run { binary: self.store.keep_binary(&object)?, counts, report, seconds };
+                let run = Run {
+                    binary: self.store.keep_binary(&object)?,
+                    counts,
+                    report,
+                    seconds,
+                };
                 self.store.remember(&key, &run)?;
                 Attempt::Done(run)
             }

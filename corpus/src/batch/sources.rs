@@ -6,7 +6,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
-const KINDS: [&str; 9] = ["ll", "bc", "spv", "vert", "frag", "comp", "geom", "tesc", "tese"];
+const KINDS: [&str; 9] = [
+    "ll", "bc", "spv", "vert", "frag", "comp", "geom", "tesc", "tese",
+];
 
 pub struct SourceFile {
     pub path: PathBuf,
@@ -22,10 +24,20 @@ impl SourceFile {
         // Reading a pipe might never end.
         let is_special = path.metadata().is_ok_and(|found| !found.is_file());
         let read = || radsat_ir::file::load(path).map_err(|error| error.to_string());
-        let bytes = if is_special { Err("it is not a regular file".into()) } else { read() };
+        let bytes = if is_special {
+            Err("it is not a regular file".into())
+        } else {
+            read()
+        };
         let relative = path.strip_prefix(folder).unwrap_or(path);
         let name = relative.iter().map(text).join("/");
-        SourceFile { path: path.into(), relative: relative.into(), name, digest: Digest::of(&bytes), bytes }
+        SourceFile {
+            path: path.into(),
+            relative: relative.into(),
+            name,
+            digest: Digest::of(&bytes),
+            bytes,
+        }
     }
 
     /// Its extension, which chooses the reader and a GLSL file's stage.
@@ -41,11 +53,17 @@ impl SourceFile {
 
 /// Names that are not UTF-8 must stay distinct.
 fn text(name: &OsStr) -> String {
-    name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+    name.to_str().map_or_else(
+        || name.as_encoded_bytes().escape_ascii().to_string(),
+        str::to_owned,
+    )
 }
 
 fn kind(path: &Path) -> Option<&'static str> {
-    KINDS.into_iter().find(|kind| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kind)))
+    KINDS.into_iter().find(|kind| {
+        path.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case(kind))
+    })
 }
 
 /// Those of the folders within it too, in order of their names.
@@ -60,7 +78,10 @@ pub fn sources(folder: &Path) -> Result<Vec<SourceFile>, FileError> {
     }
     found.sort_by(|a, b| a.name.cmp(&b.name));
     if found.is_empty() {
-        return Err(FileError::new(folder, format!("it holds no file that ends in .{}", KINDS.join(", ."))));
+        return Err(FileError::new(
+            folder,
+            format!("it holds no file that ends in .{}", KINDS.join(", .")),
+        ));
     }
     Ok(found)
 }

@@ -24,13 +24,20 @@ impl Store {
     }
 
     pub(super) fn remember(&self, key: &Digest, value: &impl Serialize) -> Result<(), FileError> {
-        write(&self.entry(key), &serde_json::to_vec(value).expect("an entry is plain data"))
+        write(
+            &self.entry(key),
+            &serde_json::to_vec(value).expect("an entry is plain data"),
+        )
     }
 
     pub fn binary(&self, digest: &Digest) -> Result<Vec<u8>, FileError> {
         let path = self.folder.join(binary_path(digest));
         let bytes = std::fs::read(&path).map_err(|error| FileError::new(&path, error))?;
-        if Digest::of([&bytes]) == *digest { Ok(bytes) } else { Err(FileError::new(path, "it has been changed")) }
+        if Digest::of([&bytes]) == *digest {
+            Ok(bytes)
+        } else {
+            Err(FileError::new(path, "it has been changed"))
+        }
     }
 
     pub fn keep_binary(&self, bytes: &[u8]) -> Result<Digest, FileError> {

@@ -40,7 +40,11 @@ pub trait Family {
         let mut total = Counts::new();
         for (name, count) in self.counts(bytes)?.into_iter().flatten() {
             let (is_registers, sum) = (name.ends_with(REGISTERS), total.entry(name).or_default());
-            *sum = if is_registers { count.max(*sum) } else { count + *sum };
+            *sum = if is_registers {
+                count.max(*sum)
+            } else {
+                count + *sum
+            };
         }
         Ok(total)
     }
@@ -91,7 +95,10 @@ pub enum Row {
 }
 
 fn named(counts: impl IntoIterator<Item = (&'static str, usize)>) -> Counts {
-    counts.into_iter().map(|(name, count)| (name.into(), count as u64)).collect()
+    counts
+        .into_iter()
+        .map(|(name, count)| (name.into(), count as u64))
+        .collect()
 }
 
 /// Small numbers keep the loops short that inputs bound.
@@ -100,10 +107,17 @@ fn made_up_world(lanes: usize) -> World {
 }
 
 /// How often each of so many instructions runs, given the stretches that branches and loops scale.
-fn frequencies(instructions: usize, stretches: impl Iterator<Item = (Range<usize>, f64)>) -> Vec<f64> {
+fn frequencies(
+    instructions: usize,
+    stretches: impl Iterator<Item = (Range<usize>, f64)>,
+) -> Vec<f64> {
     let mut frequencies = vec![1.0; instructions];
     for (stretch, scale) in stretches {
-        frequencies.iter_mut().take(stretch.end).skip(stretch.start).for_each(|frequency| *frequency *= scale);
+        frequencies
+            .iter_mut()
+            .take(stretch.end)
+            .skip(stretch.start)
+            .for_each(|frequency| *frequency *= scale);
     }
     frequencies
 }

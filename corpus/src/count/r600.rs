@@ -1,6 +1,9 @@
 //! The R600 family's programs, counted.
 
-use super::{BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world, named};
+use super::{
+    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world,
+    named,
+};
 use radsat_ir::effect::Space;
 use radsat_ir::{Function, Index};
 use radsat_isa::Chip;
@@ -16,13 +19,27 @@ const CONTROL_CYCLES: u64 = 4;
 pub struct R600(pub &'static Chip);
 
 impl R600 {
-    fn each<T>(&self, bytes: &[u8], make: impl Fn(&Binary, &Program) -> T) -> Result<Vec<T>, String> {
+    fn each<T>(
+        &self,
+        bytes: &[u8],
+        make: impl Fn(&Binary, &Program) -> T,
+    ) -> Result<Vec<T>, String> {
         let (binaries, own) = elf::read(bytes).map_err(|error| error.to_string())?;
         if let Some(own) = own.filter(|own| own.generation != self.0.generation) {
-            return Err(format!("the object is for {}, not {}", own.name(), self.0.name()));
+            return Err(format!(
+                "the object is for {}, not {}",
+                own.name(),
+                self.0.name()
+            ));
         }
-        let one = |binary: &Binary| decode(&binary.code, self.0.generation).map(|program| make(binary, &program));
-        binaries.iter().map(one).collect::<Result<_, _>>().map_err(|error| error.to_string())
+        let one = |binary: &Binary| {
+            decode(&binary.code, self.0.generation).map(|program| make(binary, &program))
+        };
+        binaries
+            .iter()
+            .map(one)
+            .collect::<Result<_, _>>()
+            .map_err(|error| error.to_string())
     }
 
     fn sheet(&self, binary: &Binary, program: &Program) -> Sheet {
@@ -36,24 +53,50 @@ impl R600 {
             }
         }
         let slots = &["x", "y", "z", "w", "t"][..self.0.generation.slots()];
-        Sheet { name: binary.name.clone(), slots, rows, listing }
+        Sheet {
+            name: binary.name.clone(),
+            slots,
+            rows,
+            listing,
+        }
     }
 
     fn row(&self, group: &Group) -> Row {
-        let slots = group.by_slot(self.0.generation).map_or_else(|| group.0.iter().map(Some).collect(), Vec::from);
-        let names = slots.into_iter().map(|alu| alu.map(|alu| alu.op.name().to_owned()));
+        let slots = group
+            .by_slot(self.0.generation)
+            .map_or_else(|| group.0.iter().map(Some).collect(), Vec::from);
+        let names = slots
+            .into_iter()
+            .map(|alu| alu.map(|alu| alu.op.name().to_owned()));
         Row::Group(names.take(self.0.generation.slots()).collect())
     }
 }
 
 impl Family for R600 {
     fn measures(&self) -> &'static [&'static str] {
-        &["groups", "slots", "literals", "clauses", "fetches", "control_flow", REGISTERS, BYTES, LOOPS]
+        &[
+            "groups",
+            "slots",
+            "literals",
+            "clauses",
+            "fetches",
+            "control_flow",
+            REGISTERS,
+            BYTES,
+            LOOPS,
+        ]
     }
 
     fn counts(&self, bytes: &[u8]) -> Result<Vec<Counts>, String> {
         self.each(bytes, |binary, program| {
-            let once = issued(binary, program, Flow { arm: 1.0, trips: 1.0 });
+            let once = issued(
+                binary,
+                program,
+                Flow {
+                    arm: 1.0,
+                    trips: 1.0,
+                },
+            );
             let counts = [
                 ("groups", once.groups as usize),
                 ("slots", once.slots as usize),
@@ -62,9 +105,22 @@ impl Family for R600 {
                 ("fetches", once.fetches as usize),
                 ("control_flow", program.cf.len()),
                 (BYTES, once.bytes),
-                (LOOPS, program.cf.iter().filter(|cf| cf.is(Control::LoopStart)).count()),
+                (
+                    LOOPS,
+                    program
+                        .cf
+                        .iter()
+                        .filter(|cf| cf.is(Control::LoopStart))
+                        .count(),
+                ),
             ];
-            named(counts.into_iter().chain(binary.config.map(|config| (REGISTERS, config.registers.into()))))
+            named(
+                counts.into_iter().chain(
+                    binary
+                        .config
+                        .map(|config| (REGISTERS, config.registers.into())),
+                ),
+            )
         })
     }
 
@@ -84,7 +140,12 @@ impl Family for R600 {
             let run = simulate(program, self.0, Bindings::of(function), &mut world).ok()?;
             Some(ISSUE_CYCLES * (run.groups + run.fetches) + CONTROL_CYCLES * run.control_flow)
         };
-        self.each(bytes, |binary, program| (binary.clone(), program.clone())).ok()?.iter().zip(sources).map(run).sum()
+        self.each(bytes, |binary, program| (binary.clone(), program.clone()))
+            .ok()?
+            .iter()
+            .zip(sources)
+            .map(run)
+            .sum()
     }
 
     fn triple(&self) -> &'static str {
@@ -95,7 +156,9 @@ impl Family for R600 {
 fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
     // A branch or a loop covers what lies before its target.
     let stretches = program.cf.entries().filter_map(|(at, cf)| {
-        let Cf::Control { op, target, .. } = cf else { return None };
+        let Cf::Control { op, target, .. } = cf else {
+            return None;
+        };
         let scale = match op {
             Control::Jump | Control::Else => flow.arm,
             Control::LoopStart => flow.trips,
@@ -103,9 +166,20 @@ fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
         };
         Some((at.index() + 1..target.index(), scale))
     });
-    let registers = binary.config.map_or_else(|| program.registers(), |config| config.registers).into();
-    let mut issued = Issued { bytes: binary.code.len(), registers, ..Issued::default() };
-    for (cf, weight) in program.cf.iter().zip(frequencies(program.cf.len(), stretches)) {
+    let registers = binary
+        .config
+        .map_or_else(|| program.registers(), |config| config.registers)
+        .into();
+    let mut issued = Issued {
+        bytes: binary.code.len(),
+        registers,
+        ..Issued::default()
+    };
+    for (cf, weight) in program
+        .cf
+        .iter()
+        .zip(frequencies(program.cf.len(), stretches))
+    {
         match cf {
             Cf::Alu(clause) => {
                 issued.clauses += weight;
@@ -113,10 +187,9 @@ fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
                     issued.groups += weight;
                     issued.slots += weight * group.0.len() as f64;
                     issued.literals += weight * (group.size() - group.0.len()) as f64;
-                    group
-                        .0
-                        .iter()
-                        .for_each(|alu| *issued.instructions.entry(alu.op.name().into()).or_default() += weight);
+                    group.0.iter().for_each(|alu| {
+                        *issued.instructions.entry(alu.op.name().into()).or_default() += weight
+                    });
                 }
             }
             Cf::Fetch { fetches, .. } => {

@@ -1,6 +1,9 @@
 //! Southern Islands' programs, counted.
 
-use super::{BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world, named};
+use super::{
+    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world,
+    named,
+};
 use radsat_ir::{Function, Index};
 use radsat_isa::si::code::{Inst, Program, targets};
 use radsat_isa::si::format::Format;
@@ -29,29 +32,57 @@ fn unit(inst: &Inst) -> usize {
 impl Si {
     fn binaries(&self, bytes: &[u8]) -> Result<Vec<Binary>, String> {
         if !bytes.starts_with(b"\x7fELF") {
-            return Ok(vec![Binary { name: "main".into(), code: bytes.into(), ..Binary::default() }]);
+            return Ok(vec![Binary {
+                name: "main".into(),
+                code: bytes.into(),
+                ..Binary::default()
+            }]);
         }
-        object::read(bytes).map(|(binaries, _)| binaries).map_err(|error| error.to_string())
+        object::read(bytes)
+            .map(|(binaries, _)| binaries)
+            .map_err(|error| error.to_string())
     }
 
-    fn each<T>(&self, bytes: &[u8], make: impl Fn(&Binary, &Program) -> T) -> Result<Vec<T>, String> {
+    fn each<T>(
+        &self,
+        bytes: &[u8],
+        make: impl Fn(&Binary, &Program) -> T,
+    ) -> Result<Vec<T>, String> {
         let one = |binary: &Binary| decode(&binary.code).map(|program| make(binary, &program));
-        self.binaries(bytes)?.iter().map(one).collect::<Result<_, _>>().map_err(|error| error.to_string())
+        self.binaries(bytes)?
+            .iter()
+            .map(one)
+            .collect::<Result<_, _>>()
+            .map_err(|error| error.to_string())
     }
 
     fn issued_by(&self, binary: &Binary, program: &Program, flow: Flow) -> Issued {
         let targets = targets(program).unwrap_or_default();
         let stretches = targets.entries().filter_map(|(at, target)| {
             let (at, target) = (at.index(), target.as_ref()?.index());
-            Some(if target > at { (at + 1..target, flow.arm) } else { (target..at + 1, flow.trips) })
+            Some(if target > at {
+                (at + 1..target, flow.arm)
+            } else {
+                (target..at + 1, flow.trips)
+            })
         });
-        let registers = binary.config.map_or_else(|| legality::registers(program).0, |config| config.vectors).into();
-        let mut issued = Issued { bytes: binary.code.len(), registers, ..Issued::default() };
+        let registers = binary
+            .config
+            .map_or_else(|| legality::registers(program).0, |config| config.vectors)
+            .into();
+        let mut issued = Issued {
+            bytes: binary.code.len(),
+            registers,
+            ..Issued::default()
+        };
         for (inst, weight) in program.iter().zip(frequencies(program.len(), stretches)) {
             // A cost model's group is two units long, and its slot two words.
             issued.groups += weight * f64::from(inst.row.units(self.0)) / 2.0;
             issued.slots += weight * inst.words() as f64 / 2.0;
-            *issued.instructions.entry(inst.row.name.clone()).or_default() += weight;
+            *issued
+                .instructions
+                .entry(inst.row.name.clone())
+                .or_default() += weight;
         }
         issued
     }
@@ -59,32 +90,73 @@ impl Si {
 
 impl Family for Si {
     fn measures(&self) -> &'static [&'static str] {
-        &["cycles", "vector", "scalar", "memory", "exports", "waits", REGISTERS, "scalar_registers", BYTES, LOOPS]
+        &[
+            "cycles",
+            "vector",
+            "scalar",
+            "memory",
+            "exports",
+            "waits",
+            REGISTERS,
+            "scalar_registers",
+            BYTES,
+            LOOPS,
+        ]
     }
 
     fn counts(&self, bytes: &[u8]) -> Result<Vec<Counts>, String> {
         self.each(bytes, |binary, program| {
-            let by_unit =
-                (0..).zip(UNITS).map(|(n, name)| (name, program.iter().filter(|inst| unit(inst) == n).count()));
+            let by_unit = (0..)
+                .zip(UNITS)
+                .map(|(n, name)| (name, program.iter().filter(|inst| unit(inst) == n).count()));
             let whole = [
-                ("cycles", program.iter().map(|inst| UNIT_CYCLES * usize::from(inst.row.units(self.0))).sum()),
+                (
+                    "cycles",
+                    program
+                        .iter()
+                        .map(|inst| UNIT_CYCLES * usize::from(inst.row.units(self.0)))
+                        .sum(),
+                ),
                 (BYTES, binary.code.len()),
-                (LOOPS, program.iter().filter(|inst| inst.jump().is_some_and(|words| words < 0)).count()),
+                (
+                    LOOPS,
+                    program
+                        .iter()
+                        .filter(|inst| inst.jump().is_some_and(|words| words < 0))
+                        .count(),
+                ),
             ];
-            let registers =
-                binary.config.map(|config| [(REGISTERS, config.vectors), ("scalar_registers", config.scalars)]);
-            named(by_unit.chain(whole).chain(registers.into_iter().flatten().map(|(name, count)| (name, count.into()))))
+            let registers = binary.config.map(|config| {
+                [
+                    (REGISTERS, config.vectors),
+                    ("scalar_registers", config.scalars),
+                ]
+            });
+            named(
+                by_unit.chain(whole).chain(
+                    registers
+                        .into_iter()
+                        .flatten()
+                        .map(|(name, count)| (name, count.into())),
+                ),
+            )
         })
     }
 
     fn issued(&self, bytes: &[u8], flow: Flow) -> Result<Vec<Issued>, String> {
-        self.each(bytes, |binary, program| self.issued_by(binary, program, flow))
+        self.each(bytes, |binary, program| {
+            self.issued_by(binary, program, flow)
+        })
     }
 
     /// One instruction issues at a time, so the grid shows which unit each goes to.
     fn sheets(&self, bytes: &[u8]) -> Result<Vec<Sheet>, String> {
         let row = |inst: &Inst| {
-            Row::Group((0..UNITS.len()).map(|n| (n == unit(inst)).then(|| inst.row.name.clone())).collect())
+            Row::Group(
+                (0..UNITS.len())
+                    .map(|n| (n == unit(inst)).then(|| inst.row.name.clone()))
+                    .collect(),
+            )
         };
         self.each(bytes, |binary, program| Sheet {
             name: binary.name.clone(),
@@ -100,7 +172,12 @@ impl Family for Si {
             world.prepare(function);
             simulate(binary, self.0, Setting::of(function), &mut world).ok()
         };
-        self.binaries(bytes).ok()?.iter().zip(sources).map(run).sum()
+        self.binaries(bytes)
+            .ok()?
+            .iter()
+            .zip(sources)
+            .map(run)
+            .sum()
     }
 
     fn triple(&self) -> &'static str {

@@ -31,22 +31,41 @@ impl Entry<'_> {
     }
 
     fn title(&self) -> String {
-        format!("{} {}", self.shader.name, self.point.label()).trim_end().into()
+        format!("{} {}", self.shader.name, self.point.label())
+            .trim_end()
+            .into()
     }
 
     /// The baseline's count and radsat's, if they compare.
     fn beside_baseline(&self, measure: &str) -> Option<(u64, u64)> {
         let (theirs, ours) = (self.shader.baseline_counts()?, &self.run.done()?.counts);
-        theirs.get(measure).copied().zip(ours.get(measure).copied()).filter(|_| theirs.get(LOOPS) == ours.get(LOOPS))
+        theirs
+            .get(measure)
+            .copied()
+            .zip(ours.get(measure).copied())
+            .filter(|_| theirs.get(LOOPS) == ours.get(LOOPS))
     }
 }
 
 /// The store holds the results' binaries.
 pub fn page(results: &Results, store: &Store) -> Result<String, FileError> {
-    let entry = |(number, (shader, point, run))| Entry { number, shader, point, run };
+    let entry = |(number, (shader, point, run))| Entry {
+        number,
+        shader,
+        point,
+        run,
+    };
     let entries = results.runs().enumerate().map(entry).collect();
-    let page = Page { results, measures: count::family(results.chip()).measures(), entries };
-    let code = page.entries.iter().map(|entry| page.code(entry, store)).collect::<Result<Vec<_>, _>>()?;
+    let page = Page {
+        results,
+        measures: count::family(results.chip()).measures(),
+        entries,
+    };
+    let code = page
+        .entries
+        .iter()
+        .map(|entry| page.code(entry, store))
+        .collect::<Result<Vec<_>, _>>()?;
     let title = format!("radsat on {}", results.setup.target);
     let document = html! {
         (DOCTYPE)
@@ -75,7 +94,12 @@ pub fn page(results: &Results, store: &Store) -> Result<String, FileError> {
 
 impl Page<'_> {
     fn setup(&self) -> Markup {
-        let Results { setup, shaders, shard, .. } = self.results;
+        let Results {
+            setup,
+            shaders,
+            shard,
+            ..
+        } = self.results;
         let done = self.entries.iter().filter_map(|entry| entry.run.done());
         html! {
             p {
@@ -109,7 +133,11 @@ impl Page<'_> {
         let setup = &self.results.setup;
         let keys = setup.points[0].settings.keys().map(String::as_str);
         let beside = setup.baseline.iter().flat_map(|_| ["baseline", "ratio"]);
-        let counted = self.measures[..1].iter().copied().chain(beside).chain(self.measures[1..].iter().copied());
+        let counted = self.measures[..1]
+            .iter()
+            .copied()
+            .chain(beside)
+            .chain(self.measures[1..].iter().copied());
         let figures: Vec<&str> = counted.chain(["cost", "bound", "gap", "seconds"]).collect();
         html! {
             div.scrolls { table #shaders {
@@ -132,7 +160,10 @@ impl Page<'_> {
         let count = |counts: Option<&count::Counts>, measure: &str| {
             html! { @if let Some(count) = counts.and_then(|counts| counts.get(measure)) { (count) } }
         };
-        let (first, failure) = (self.measures[0], entry.shader.baseline.as_ref().and_then(Attempt::failure));
+        let (first, failure) = (
+            self.measures[0],
+            entry.shader.baseline.as_ref().and_then(Attempt::failure),
+        );
         html! {
             td { (count(Some(&run.counts), first)) }
             @if self.results.setup.baseline.is_some() {
@@ -156,7 +187,8 @@ impl Page<'_> {
             Attempt::Done(run) => {
                 let path = binary_path(&run.binary);
                 let sheets = count::family(self.results.chip()).sheets(&store.binary(&run.binary)?);
-                let sheets = sheets.map_err(|reason| FileError::new(store.folder.join(&path), reason))?;
+                let sheets =
+                    sheets.map_err(|reason| FileError::new(store.folder.join(&path), reason))?;
                 html! {
                     p { code { (path) } " · " a href="#shaders" { "back to the table" } }
                     (charts::own_front(entry, &run.report).unwrap_or_default())

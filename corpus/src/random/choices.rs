@@ -37,11 +37,17 @@ macro_rules! ranges {
 
 impl Choices {
     pub fn seeded(seed: u64) -> Choices {
-        Choices { source: Source::Random(Rng::with_seed(seed)), taken: Tape::new() }
+        Choices {
+            source: Source::Random(Rng::with_seed(seed)),
+            taken: Tape::new(),
+        }
     }
 
     pub fn replayed(tape: Tape) -> Choices {
-        Choices { source: Source::Replayed(tape), taken: Tape::new() }
+        Choices {
+            source: Source::Replayed(tape),
+            taken: Tape::new(),
+        }
     }
 
     /// Those made so far.
@@ -52,7 +58,9 @@ impl Choices {
     fn decide(&mut self, most: u32, draw: impl FnOnce(&mut Rng) -> u32) -> u32 {
         let decision = match &mut self.source {
             Source::Random(random) => draw(random),
-            Source::Replayed(tape) => tape.get(self.taken.len()).map_or(0, |&decision| decision.min(most)),
+            Source::Replayed(tape) => tape
+                .get(self.taken.len())
+                .map_or(0, |&decision| decision.min(most)),
         };
         self.taken.push(decision);
         decision
@@ -77,14 +85,27 @@ impl Choices {
 
 /// A tape of a smaller program that still fails, found in at most `attempts` calls of `fails`. `size` measures a tape's
 /// program.
-pub fn shrink(mut tape: Tape, attempts: usize, size: impl Fn(&Tape) -> usize, fails: impl Fn(&Tape) -> bool) -> Tape {
+pub fn shrink(
+    mut tape: Tape,
+    attempts: usize,
+    size: impl Fn(&Tape) -> usize,
+    fails: impl Fn(&Tape) -> bool,
+) -> Tape {
     let (mut least, mut left, mut has_shrunk) = (size(&tape), attempts, true);
     while std::mem::take(&mut has_shrunk) {
-        for length in (1..=LONGEST_EDIT).rev().filter(|length| length.is_power_of_two() || *length < 8) {
+        for length in (1..=LONGEST_EDIT)
+            .rev()
+            .filter(|length| length.is_power_of_two() || *length < 8)
+        {
             let mut start = 0;
             while start < tape.len() && left > 0 {
-                let smaller = edits(&tape, start, length).into_iter().filter(|edited| size(edited) < least);
-                match smaller.inspect(|_| left = left.saturating_sub(1)).find(&fails) {
+                let smaller = edits(&tape, start, length)
+                    .into_iter()
+                    .filter(|edited| size(edited) < least);
+                match smaller
+                    .inspect(|_| left = left.saturating_sub(1))
+                    .find(&fails)
+                {
                     Some(edited) => (least, tape, has_shrunk) = (size(&edited), edited, true),
                     None => start += length.div_ceil(2),
                 }
@@ -98,6 +119,20 @@ pub fn shrink(mut tape: Tape, attempts: usize, size: impl Fn(&Tape) -> usize, fa
 fn edits(tape: &Tape, start: usize, length: usize) -> Vec<Tape> {
     let (before, rest) = tape.split_at(start);
     let (run, after) = rest.split_at(length.min(rest.len()));
-    let changes: [fn(&u32) -> Option<u32>; 4] = [|_| None, |_| Some(0), |n| Some(n / 2), |n| Some(n.saturating_sub(1))];
-    changes.map(|change| [before, &run.iter().filter_map(change).collect::<Tape>(), after].concat()).into()
+    let changes: [fn(&u32) -> Option<u32>; 4] = [
+        |_| None,
+        |_| Some(0),
+        |n| Some(n / 2),
+        |n| Some(n.saturating_sub(1)),
+    ];
+    changes
+        .map(|change| {
+            [
+                before,
+                &run.iter().filter_map(change).collect::<Tape>(),
+                after,
+            ]
+            .concat()
+        })
+        .into()
 }

@@ -68,8 +68,18 @@ const FLOAT: &[Prim] = &[
     Prim::UToF,
     Prim::Canon,
 ];
-const COMPARE: &[Prim] =
-    &[Prim::Eq, Prim::Ne, Prim::UGt, Prim::SGe, Prim::FGt, Prim::FGe, Prim::FEq, Prim::UGe, Prim::SGt, Prim::FNe];
+const COMPARE: &[Prim] = &[
+    Prim::Eq,
+    Prim::Ne,
+    Prim::UGt,
+    Prim::SGe,
+    Prim::FGt,
+    Prim::FGe,
+    Prim::FEq,
+    Prim::UGe,
+    Prim::SGt,
+    Prim::FNe,
+];
 const ATOMICS: &[Atomic] = &[
     Atomic::Add,
     Atomic::Xor,
@@ -84,7 +94,16 @@ const ATOMICS: &[Atomic] = &[
 ];
 
 /// Sums, products and the like of these are exact at the depths that are built.
-const EXACT: &[Prim] = &[Prim::FAdd, Prim::FAdd, Prim::FMul, Prim::FMul, Prim::FNeg, Prim::FMin, Prim::FMax, Prim::Sat];
+const EXACT: &[Prim] = &[
+    Prim::FAdd,
+    Prim::FAdd,
+    Prim::FMul,
+    Prim::FMul,
+    Prim::FNeg,
+    Prim::FMin,
+    Prim::FMax,
+    Prim::Sat,
+];
 const EXACT_CONSTANTS: &[f32] = &[0.0, 0.5, 1.0, -1.0, 2.0, 4.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,8 +155,15 @@ impl Recipe {
         let launch = (features.family == Family::Si).then(|| si::launch(random, stage));
         let (mut builder, floats) = (Builder::default(), self.floats);
         builder.keeps_denormals = launch.is_some_and(|launch| launch.mode.keeps_denormals);
-        let mut generator =
-            Generator { random, builder, variables: Vec::new(), stage, floats, launch, is_uniform: false };
+        let mut generator = Generator {
+            random,
+            builder,
+            variables: Vec::new(),
+            stage,
+            floats,
+            launch,
+            is_uniform: false,
+        };
         generator.declare(variables);
         if self.size == Size::Crowded {
             generator.mingle();
@@ -155,11 +181,17 @@ impl Recipe {
             stage,
             convention: Convention::Llc,
             input_registers: launch.map_or(r600::INPUT_REGISTERS, |launch| launch.vectors),
-            local_bytes: if launch.is_some() && stage == Stage::Compute { si::LOCAL_BYTES } else { 0 },
+            local_bytes: if launch.is_some() && stage == Stage::Compute {
+                si::LOCAL_BYTES
+            } else {
+                0
+            },
             first_storage: 0,
             launch: launch.unwrap_or_default(),
         };
-        generator.builder.finish("random".into(), signature, Vec::new())
+        generator
+            .builder
+            .finish("random".into(), signature, Vec::new())
     }
 }
 
@@ -175,9 +207,15 @@ impl Generator<'_> {
 
     /// Makes each variable depend on all before it, and then, keeping the uniform ones so, on all after it.
     fn mingle(&mut self) {
-        let first = if self.launch.is_some() { self.variables.len() / 2 } else { 0 };
+        let first = if self.launch.is_some() {
+            self.variables.len() / 2
+        } else {
+            0
+        };
         let forwards = (1..self.variables.len()).map(|n| (n, n - 1));
-        for (to, from) in forwards.chain((first + 1..self.variables.len()).rev().map(|n| (n - 1, n))) {
+        for (to, from) in
+            forwards.chain((first + 1..self.variables.len()).rev().map(|n| (n - 1, n)))
+        {
             let args = [to, from].map(|n| self.builder.get(self.variables[n]));
             let prim = self.pick(&[Prim::Sub, Prim::UMulHi, Prim::Xor]);
             let value = self.builder.op(prim, &args);
@@ -196,7 +234,11 @@ impl Generator<'_> {
 
     fn input(&mut self) -> Term {
         let input = match self.random.u8(..4) {
-            0 => return self.builder.word(EDGE_WORDS[self.random.usize(..EDGE_WORDS.len())]),
+            0 => {
+                return self
+                    .builder
+                    .word(EDGE_WORDS[self.random.usize(..EDGE_WORDS.len())]);
+            }
             kind if self.launch.is_some() => self.si_input(kind == 1 || self.is_uniform),
             kind => self.r600_input(kind == 1),
         };
@@ -204,7 +246,9 @@ impl Generator<'_> {
     }
 
     fn variable(&mut self) -> Slot {
-        self.variables[self.random.usize(..self.variables.len() / if self.is_uniform { 2 } else { 1 })]
+        self.variables[self
+            .random
+            .usize(..self.variables.len() / if self.is_uniform { 2 } else { 1 })]
     }
 
     /// Builds a value that is often the same in every lane, on a chip where that matters.
@@ -217,15 +261,32 @@ impl Generator<'_> {
 
     fn operation(&mut self, prims: &[Prim], depth: u32) -> Term {
         let prim = self.pick(prims);
-        let prim = if self.launch.is_some() && prim == Prim::Dot4Legacy { self.pick(si::FLOAT) } else { prim };
-        let args: Vec<Term> = (0..prim.arity()).map(|_| self.value(if prim.arity() > 3 { 0 } else { depth })).collect();
-        self.builder.op_with(prim, if self.floats == Floats::Relaxed { Permits::FAST } else { Permits::empty() }, &args)
+        let prim = if self.launch.is_some() && prim == Prim::Dot4Legacy {
+            self.pick(si::FLOAT)
+        } else {
+            prim
+        };
+        let args: Vec<Term> = (0..prim.arity())
+            .map(|_| self.value(if prim.arity() > 3 { 0 } else { depth }))
+            .collect();
+        self.builder.op_with(
+            prim,
+            if self.floats == Floats::Relaxed {
+                Permits::FAST
+            } else {
+                Permits::empty()
+            },
+            &args,
+        )
     }
 
     /// Float arithmetic under permissions, on numbers so small that it never rounds.
     fn exact(&mut self, depth: u32) -> Term {
         if depth > 0 {
-            let (prim, flags) = (self.pick(EXACT), Permits::from_bits_truncate(self.random.u8(..128).into()));
+            let (prim, flags) = (
+                self.pick(EXACT),
+                Permits::from_bits_truncate(self.random.u8(..128).into()),
+            );
             let args: Vec<Term> = (0..prim.arity()).map(|_| self.exact(depth - 1)).collect();
             let permits = self.pick(&[flags, Permits::FAST]);
             return self.builder.op_with(prim, permits, &args);
@@ -254,7 +315,11 @@ impl Generator<'_> {
             4..7 => self.operation(INTEGER, depth - 1),
             7..11 => self.operation(FLOAT, depth - 1),
             11 => {
-                let args = [self.operation(COMPARE, depth - 1), self.value(depth - 1), self.value(0)];
+                let args = [
+                    self.operation(COMPARE, depth - 1),
+                    self.value(depth - 1),
+                    self.value(0),
+                ];
                 self.builder.op(Prim::Select, &args)
             }
             12 => self.operation(COMPARE, depth - 1),
@@ -277,7 +342,11 @@ impl Generator<'_> {
     }
 
     fn assign(&mut self, value: Term) {
-        let first = if self.launch.is_some() { self.variables.len() / 2 } else { 0 };
+        let first = if self.launch.is_some() {
+            self.variables.len() / 2
+        } else {
+            0
+        };
         let slot = self.variables[self.random.usize(first..self.variables.len())];
         self.builder.set(slot, value);
     }
@@ -325,10 +394,15 @@ impl Generator<'_> {
     }
 
     fn cycle(&mut self, nesting: usize) {
-        let (counter, start) = (self.builder.new_slot(), self.often_uniform(|generator| generator.value(0)));
+        let (counter, start) = (
+            self.builder.new_slot(),
+            self.often_uniform(|generator| generator.value(0)),
+        );
         let trips = self.with(Prim::And, start, 3);
         self.builder.set(counter, trips);
-        let mut open = self.builder.begin_loop(&[&self.variables[..], &[counter]].concat());
+        let mut open = self
+            .builder
+            .begin_loop(&[&self.variables[..], &[counter]].concat());
         self.short_block(nesting);
         let left = self.builder.get(counter);
         let (is_done, next) = (self.with(Prim::Eq, left, 0), self.with(Prim::Sub, left, 1));
@@ -339,6 +413,14 @@ impl Generator<'_> {
     }
 
     fn vector(&mut self) -> Vec<Term> {
-        (0..4).map(|_| if self.random.u8(..6) == 0 { self.builder.undef() } else { self.value(0) }).collect()
+        (0..4)
+            .map(|_| {
+                if self.random.u8(..6) == 0 {
+                    self.builder.undef()
+                } else {
+                    self.value(0)
+                }
+            })
+            .collect()
     }
 }

@@ -65,10 +65,25 @@ impl Place {
         let outcome = &world.outcome;
         match self {
             Place::Killed { lane } => Some(outcome.killed.contains(&lane).into()),
-            Place::Export { lane, kind, channel } => outcome.exports.get(&(lane, kind, 0, channel)).copied(),
-            Place::Output { lane, name, channel } => {
-                let export = interface?.outputs.iter().find(|row| row.name == name)?.export?;
-                outcome.exports.get(&(lane, export.kind, export.index, channel)).copied()
+            Place::Export {
+                lane,
+                kind,
+                channel,
+            } => outcome.exports.get(&(lane, kind, 0, channel)).copied(),
+            Place::Output {
+                lane,
+                name,
+                channel,
+            } => {
+                let export = interface?
+                    .outputs
+                    .iter()
+                    .find(|row| row.name == name)?
+                    .export?;
+                outcome
+                    .exports
+                    .get(&(lane, export.kind, export.index, channel))
+                    .copied()
             }
             Place::Returned { lane, word } => outcome.returned.get(&(lane, word)).copied(),
             Place::Memory { space, address } => Some(world.read(space, address, 4)),
@@ -79,11 +94,17 @@ impl Place {
 impl Expected {
     fn complaint(&self, found: Option<u32>) -> Option<String> {
         let show = |bits: u32| format!("{bits:#x} ({:?})", f32::from_bits(bits));
-        let Some(found) = found else { return Some("missing word".into()) };
+        let Some(found) = found else {
+            return Some("missing word".into());
+        };
         let float = f32::from_bits(found);
         match self {
-            Expected::Bits(bits) if found != *bits => Some(format!("wrong bits: {}, not {}", show(found), show(*bits))),
-            Expected::Within(_) | Expected::Finite if !float.is_finite() => Some(format!("not finite: {float}")),
+            Expected::Bits(bits) if found != *bits => {
+                Some(format!("wrong bits: {}, not {}", show(found), show(*bits)))
+            }
+            Expected::Within(_) | Expected::Finite if !float.is_finite() => {
+                Some(format!("not finite: {float}"))
+            }
             Expected::Within(range) if !range.contains(&float.into()) => {
                 Some(format!("wrong float: {float:?}, outside {range:?}"))
             }
@@ -108,12 +129,20 @@ pub(super) struct Draw(pub Rng);
 impl Draw {
     /// A half between -2 and 2. Sums and products of a few of these are exact in any order.
     pub fn half(&mut self) -> f32 {
-        if self.0.u8(..5) == 0 { 0.0 } else { f32::from(self.0.i8(-4..=4)) / 2.0 }
+        if self.0.u8(..5) == 0 {
+            0.0
+        } else {
+            f32::from(self.0.i8(-4..=4)) / 2.0
+        }
     }
 
     /// A float between -2 and 2 that uses all its bits, or a half.
     pub fn float(&mut self) -> f32 {
-        if self.0.bool() { self.half() } else { 4.0 * self.0.f32() - 2.0 }
+        if self.0.bool() {
+            self.half()
+        } else {
+            4.0 * self.0.f32() - 2.0
+        }
     }
 
     pub fn integer(&mut self) -> u32 {
@@ -129,7 +158,11 @@ impl Draw {
     pub fn words(&mut self, count: usize, draw: fn(&mut Draw) -> u32) -> Vec<u32> {
         let mut words = Vec::new();
         for n in 0..count {
-            let word = if n > 0 && self.0.u8(..3) == 0 { words[self.0.usize(..n)] } else { draw(self) };
+            let word = if n > 0 && self.0.u8(..3) == 0 {
+                words[self.0.usize(..n)]
+            } else {
+                draw(self)
+            };
             words.push(word);
         }
         words

@@ -9,8 +9,22 @@ use radsat_ir::{Input, Prim, Term};
 
 /// Each lane has 64 bytes of every memory to itself.
 pub const LOCAL_BYTES: u32 = 64 * 64;
-pub const FLOAT: &[Prim] = &[Prim::FMulLegacy, Prim::Fma, Prim::Ceil, Prim::UToF, Prim::HwRcp, Prim::PackHalves];
-const WIDE: &[Prim] = &[Prim::Shl64, Prim::LShr64, Prim::AShr64, Prim::DAdd, Prim::DMul, Prim::FToD];
+pub const FLOAT: &[Prim] = &[
+    Prim::FMulLegacy,
+    Prim::Fma,
+    Prim::Ceil,
+    Prim::UToF,
+    Prim::HwRcp,
+    Prim::PackHalves,
+];
+const WIDE: &[Prim] = &[
+    Prim::Shl64,
+    Prim::LShr64,
+    Prim::AShr64,
+    Prim::DAdd,
+    Prim::DMul,
+    Prim::FToD,
+];
 /// The scalars from here up are plain inputs in every kind of entry point.
 const FIRST_SCALAR: u8 = 2;
 const USER_SCALARS: u8 = 12;
@@ -20,13 +34,27 @@ const SCRATCH_FLAGS: u32 = 0x00e8_f000;
 
 pub fn launch(random: &mut Choices, stage: Stage) -> Launch {
     let entry = match stage {
-        Stage::Compute => [Entry::Kernel, Entry::Kernel, Entry::Shader, Entry::Function][random.usize(..4)],
+        Stage::Compute => {
+            [Entry::Kernel, Entry::Kernel, Entry::Shader, Entry::Function][random.usize(..4)]
+        }
         _ => Entry::Shader,
     };
-    let mode = Mode { keeps_denormals: random.u8(..3) == 0, ieee: entry != Entry::Shader };
-    let plain = Launch { entry, mode, scalars: USER_SCALARS, vectors: VECTORS, ..Launch::default() };
+    let mode = Mode {
+        keeps_denormals: random.u8(..3) == 0,
+        ieee: entry != Entry::Shader,
+    };
+    let plain = Launch {
+        entry,
+        mode,
+        scalars: USER_SCALARS,
+        vectors: VECTORS,
+        ..Launch::default()
+    };
     match (entry, stage) {
-        (Entry::Function, _) => Launch { scalars: 32, ..plain },
+        (Entry::Function, _) => Launch {
+            scalars: 32,
+            ..plain
+        },
         (Entry::Kernel, _) => Launch {
             // The group's id and the wavefront's offset in scratch memory follow the loader's scalars.
             scalars: USER_SCALARS + 2,
@@ -40,7 +68,11 @@ pub fn launch(random: &mut Choices, stage: Stage) -> Launch {
             scratch_bytes: 64,
             ..plain
         },
-        (_, Stage::Pixel) => Launch { input_enable: 3, input_address: 3, ..plain },
+        (_, Stage::Pixel) => Launch {
+            input_enable: 3,
+            input_address: 3,
+            ..plain
+        },
         _ => plain,
     }
 }
@@ -53,9 +85,15 @@ impl Generator<'_> {
     pub(super) fn si_input(&mut self, is_uniform: bool) -> Input {
         let (is_kernel, random) = (self.entry() == Entry::Kernel, &mut self.random);
         match (is_uniform, is_kernel) {
-            (true, true) if random.bool() => Input::Uniform { buffer: 0, word: random.u16(..ARGUMENT_WORDS) },
+            (true, true) if random.bool() => Input::Uniform {
+                buffer: 0,
+                word: random.u16(..ARGUMENT_WORDS),
+            },
             (true, _) => Input::Scalar(random.u8(FIRST_SCALAR..USER_SCALARS)),
-            (false, true) => Input::WorkItem { register: random.u8(..3), bits: 10 },
+            (false, true) => Input::WorkItem {
+                register: random.u8(..3),
+                bits: 10,
+            },
             (false, false) => Input::Vector(random.u8(..VECTORS)),
         }
     }
@@ -74,7 +112,10 @@ impl Generator<'_> {
 
     fn perform(&mut self, action: Action, args: &[Term], results: usize) {
         let words = self.builder.effect(action, args, results);
-        words.into_iter().skip(self.random.usize(..=results / 2)).for_each(|word| self.assign(word));
+        words
+            .into_iter()
+            .skip(self.random.usize(..=results / 2))
+            .for_each(|word| self.assign(word));
     }
 
     pub(super) fn effect(&mut self, nesting: usize) {
@@ -91,7 +132,13 @@ impl Generator<'_> {
                 self.perform(Action::FirstLane, &args, 1);
             }
             (1, Stage::Compute) => {
-                let fences = [Action::Fence, Action::DeviceFence { invalidates: self.random.bool() }, Action::Barrier];
+                let fences = [
+                    Action::Fence,
+                    Action::DeviceFence {
+                        invalidates: self.random.bool(),
+                    },
+                    Action::Barrier,
+                ];
                 let action = self.pick(&fences[..if nesting == 0 { 3 } else { 2 }]);
                 self.perform(action, &[], 0);
             }
@@ -103,13 +150,26 @@ impl Generator<'_> {
     }
 
     fn interpolate(&mut self) {
-        let attribute = Input::Attribute { index: self.random.u8(..4), channel: self.random.u8(..4) };
-        let inputs = [Input::Vector(0), Input::Vector(1), attribute, Input::Scalar(USER_SCALARS - 1)];
+        let attribute = Input::Attribute {
+            index: self.random.u8(..4),
+            channel: self.random.u8(..4),
+        };
+        let inputs = [
+            Input::Vector(0),
+            Input::Vector(1),
+            attribute,
+            Input::Scalar(USER_SCALARS - 1),
+        ];
         let [i, j, attribute, m0] = inputs.map(|input| self.builder.input(input));
-        let (first, flat) = (self.builder.op(Prim::InterpolateFirst, &[i, attribute, m0]), self.builder.word(2));
+        let (first, flat) = (
+            self.builder.op(Prim::InterpolateFirst, &[i, attribute, m0]),
+            self.builder.word(2),
+        );
         let value = match self.random.u8(..4) {
             0 => self.builder.op(Prim::Vertex, &[flat, attribute, m0]),
-            _ => self.builder.op(Prim::InterpolateSecond, &[first, j, attribute, m0]),
+            _ => self
+                .builder
+                .op(Prim::InterpolateSecond, &[first, j, attribute, m0]),
         };
         self.assign(value);
     }
@@ -131,7 +191,10 @@ impl Generator<'_> {
     /// so two descriptors may overlap without two lanes meeting.
     fn descriptor(&mut self, words: usize, is_constant: bool) -> Vec<Term> {
         let inputs: Vec<Input> = (0..words).map(|_| self.si_input(true)).collect();
-        let mut words: Vec<Term> = inputs.into_iter().map(|input| self.builder.input(input)).collect();
+        let mut words: Vec<Term> = inputs
+            .into_iter()
+            .map(|input| self.builder.input(input))
+            .collect();
         words[0] = self.with(Prim::And, words[0], !(LOCAL_BYTES - 1));
         words[1] = self.with(Prim::And, words[1], 1);
         words[1] = self.with(Prim::Or, words[1], if is_constant { 0x100 } else { 0 });
@@ -140,50 +203,93 @@ impl Generator<'_> {
 
     fn pointer(&mut self, is_constant: bool, offset: Term, constant: u32) -> Vec<Term> {
         let base = self.descriptor(2, is_constant);
-        let [low, carry] = [Prim::Add, Prim::Carry].map(|prim| self.builder.op(prim, &[base[0], offset]));
-        vec![low, self.builder.op(Prim::Add, &[base[1], carry]), self.builder.word(constant)]
+        let [low, carry] =
+            [Prim::Add, Prim::Carry].map(|prim| self.builder.op(prim, &[base[0], offset]));
+        vec![
+            low,
+            self.builder.op(Prim::Add, &[base[1], carry]),
+            self.builder.word(constant),
+        ]
     }
 
     fn constant_load(&mut self) {
         let index = self.often_uniform(|generator| generator.value(0));
-        let (mask, constant) = (self.pick(&[0, 0, 0xfc]), 4 * self.random.u32(..8) + self.pick(&[0, 0, 1024, 8192]));
+        let (mask, constant) = (
+            self.pick(&[0, 0, 0xfc]),
+            4 * self.random.u32(..8) + self.pick(&[0, 0, 1024, 8192]),
+        );
         let offset = self.with(Prim::And, index, mask);
         let (route, args) = match self.random.bool() {
             true => (Route::Global, self.pointer(true, offset, constant)),
-            false => {
-                (Route::Uniform, [self.descriptor(4, true), vec![self.with(Prim::Add, offset, constant)]].concat())
-            }
+            false => (
+                Route::Uniform,
+                [
+                    self.descriptor(4, true),
+                    vec![self.with(Prim::Add, offset, constant)],
+                ]
+                .concat(),
+            ),
         };
-        let hints = if route == Route::Global { Hints::INVARIANT } else { Hints::empty() };
+        let hints = if route == Route::Global {
+            Hints::INVARIANT
+        } else {
+            Hints::empty()
+        };
         let words = self.pick(&[1, 2, 4]);
         self.perform(
-            Action::Transfer(Transfer { route, operation: Operation::Load(Width::Word), hints }),
+            Action::Transfer(Transfer {
+                route,
+                operation: Operation::Load(Width::Word),
+                hints,
+            }),
             &args,
             words,
         );
     }
 
     fn texture(&mut self, has_quads: bool) {
-        let levels = [(Extras::LEVEL_ZERO, 2), (Extras::LEVEL, 3), (Extras::GRADIENT, 6), (Extras::empty(), 2)];
+        let levels = [
+            (Extras::LEVEL_ZERO, 2),
+            (Extras::LEVEL, 3),
+            (Extras::GRADIENT, 6),
+            (Extras::empty(), 2),
+        ];
         let (extras, address_words) = self.pick(&levels[..3 + usize::from(has_quads)]);
         let channels = self.random.u8(1..16);
-        let image =
-            Image { query: Query::Sample, extras, channels, address_words, unnormalized: false, layered: false };
+        let image = Image {
+            query: Query::Sample,
+            extras,
+            channels,
+            address_words,
+            unnormalized: false,
+            layered: false,
+        };
         let args = [self.descriptor(12, true), self.values(address_words.into())].concat();
         let sample = Transfer::new(Route::Image(image), Operation::Load(Width::Word));
-        self.perform(Action::Transfer(sample), &args, channels.count_ones() as usize);
+        self.perform(
+            Action::Transfer(sample),
+            &args,
+            channels.count_ones() as usize,
+        );
     }
 
     fn lane(&mut self) -> Term {
-        let (all, lane, zero) = (self.builder.word(u32::MAX), self.builder.input(Input::Lane), self.builder.word(0));
+        let (all, lane, zero) = (
+            self.builder.word(u32::MAX),
+            self.builder.input(Input::Lane),
+            self.builder.word(0),
+        );
         [Prim::CountBelowLow, Prim::CountBelowHigh]
             .into_iter()
             .fold(zero, |sum, prim| self.builder.op(prim, &[all, sum, lane]))
     }
 
     fn scratch_descriptor(&mut self) -> Vec<Term> {
-        let inputs =
-            [Input::Symbol(Symbol::ScratchLow), Input::Symbol(Symbol::ScratchHigh), Input::Scalar(USER_SCALARS + 1)];
+        let inputs = [
+            Input::Symbol(Symbol::ScratchLow),
+            Input::Symbol(Symbol::ScratchHigh),
+            Input::Scalar(USER_SCALARS + 1),
+        ];
         let [low, high, wave] = inputs.map(|input| self.builder.input(input));
         let [low, carry] = [Prim::Add, Prim::Carry].map(|prim| self.builder.op(prim, &[low, wave]));
         vec![
@@ -197,17 +303,25 @@ impl Generator<'_> {
     /// The operands of one of a few 16-byte places that only this lane uses.
     fn place(&mut self, route: Route) -> Vec<Term> {
         let (lane, choice, zero) = (self.lane(), self.value(0), self.builder.word(0));
-        let (start, choice, constant) =
-            (self.with(Prim::Shl, lane, 6), self.with(Prim::And, choice, 16), self.pick(&[0, 32]));
-        let (own, within) = (self.builder.op(Prim::Add, &[start, choice]), self.with(Prim::Add, choice, constant));
+        let (start, choice, constant) = (
+            self.with(Prim::Shl, lane, 6),
+            self.with(Prim::And, choice, 16),
+            self.pick(&[0, 32]),
+        );
+        let (own, within) = (
+            self.builder.op(Prim::Add, &[start, choice]),
+            self.with(Prim::Add, choice, constant),
+        );
         let offset = self.with(Prim::Add, own, constant);
         match route {
             Route::Local => vec![offset],
             Route::Global => self.pointer(false, own, constant),
             Route::Scratch => [self.scratch_descriptor(), vec![zero, within, zero]].concat(),
-            Route::Buffer { indexed: true, .. } => {
-                [self.descriptor(4, false), vec![self.with(Prim::Shl, lane, 2), within, zero]].concat()
-            }
+            Route::Buffer { indexed: true, .. } => [
+                self.descriptor(4, false),
+                vec![self.with(Prim::Shl, lane, 2), within, zero],
+            ]
+            .concat(),
             Route::Image(_) => [self.descriptor(8, false), vec![lane, choice]].concat(),
             _ => [self.descriptor(4, false), vec![zero, offset, zero]].concat(),
         }
@@ -228,8 +342,16 @@ impl Generator<'_> {
             3 | 4 => Route::Global,
             5 => Route::Image(texel),
             _ => {
-                let format = self.pick(&[Format::Raw, Format::Raw, Format::Described, Format::Typed(0x7e)]);
-                Route::Buffer { indexed: self.random.bool(), format }
+                let format = self.pick(&[
+                    Format::Raw,
+                    Format::Raw,
+                    Format::Described,
+                    Format::Typed(0x7e),
+                ]);
+                Route::Buffer {
+                    indexed: self.random.bool(),
+                    format,
+                }
             }
         }
     }
@@ -238,38 +360,69 @@ impl Generator<'_> {
     fn access(&mut self) {
         let mut route = self.route();
         let (width, words) = match route {
-            Route::Buffer { format: Format::Described | Format::Typed(_), .. } | Route::Image(_) => {
-                (Width::Word, self.random.usize(1..=4))
+            Route::Buffer {
+                format: Format::Described | Format::Typed(_),
+                ..
             }
+            | Route::Image(_) => (Width::Word, self.random.usize(1..=4)),
             _ if self.random.u8(..5) == 0 => (self.pick(&[Width::Byte, Width::Short]), 1),
             Route::Scratch => (Width::Word, 1),
             Route::Local => (Width::Word, self.pick(&[1, 2])),
             _ => (Width::Word, self.pick(&[1, 2, 4])),
         };
-        let has_atomics =
-            !matches!(route, Route::Scratch | Route::Buffer { format: Format::Described | Format::Typed(_), .. });
-        let (operation, operands, results) = match self.random.u8(..if has_atomics { 3 } else { 2 }) {
+        let has_atomics = !matches!(
+            route,
+            Route::Scratch
+                | Route::Buffer {
+                    format: Format::Described | Format::Typed(_),
+                    ..
+                }
+        );
+        let (operation, operands, results) = match self.random.u8(..if has_atomics { 3 } else { 2 })
+        {
             0 => (Operation::Load(width), 0, words),
             1 => (Operation::Store(width), words, 0),
             _ => {
-                let (atomic, words) = (self.pick(&[ATOMICS, &[Atomic::Increment, Atomic::Sub]].concat()), words.min(2));
-                (Operation::Atomic { atomic, words: words as u8 }, words * atomic.operands(), words)
+                let (atomic, words) = (
+                    self.pick(&[ATOMICS, &[Atomic::Increment, Atomic::Sub]].concat()),
+                    words.min(2),
+                );
+                (
+                    Operation::Atomic {
+                        atomic,
+                        words: words as u8,
+                    },
+                    words * atomic.operands(),
+                    words,
+                )
             }
         };
         if let Route::Image(image) = &mut route {
             image.channels = (1 << operands.max(results)) - 1;
         }
         let args = [self.place(route), self.values(operands)].concat();
-        self.perform(Action::Transfer(Transfer::new(route, operation)), &args, results);
+        self.perform(
+            Action::Transfer(Transfer::new(route, operation)),
+            &args,
+            results,
+        );
     }
 
     pub(super) fn results(&mut self) {
-        let returns = self.entry() == Entry::Function || self.entry() == Entry::Shader && self.random.u8(..4) == 0;
+        let returns = self.entry() == Entry::Function
+            || self.entry() == Entry::Shader && self.random.u8(..4) == 0;
         if returns {
             // After a kill the first lane may be another, so a pixel shader returns only its inputs in scalars.
-            let scalars = if self.entry() == Entry::Function { 0 } else { self.random.u8(..4) };
+            let scalars = if self.entry() == Entry::Function {
+                0
+            } else {
+                self.random.u8(..4)
+            };
             let inputs: Vec<Input> = (0..scalars).map(|_| self.si_input(true)).collect();
-            let first: Vec<Term> = inputs.into_iter().map(|input| self.builder.input(input)).collect();
+            let first: Vec<Term> = inputs
+                .into_iter()
+                .map(|input| self.builder.input(input))
+                .collect();
             let args = [first, self.vector(), self.vector()].concat();
             return self.perform(Action::Return { scalars }, &args, 0);
         }
@@ -277,10 +430,20 @@ impl Generator<'_> {
         for n in 0..count {
             let (mut values, is_last) = (self.vector(), n + 1 == count);
             values[0] = self.builder.defined(values[0]);
-            let send = |target, done, valid_mask| Action::Send(Send { target, compressed: false, done, valid_mask });
+            let send = |target, done, valid_mask| {
+                Action::Send(Send {
+                    target,
+                    compressed: false,
+                    done,
+                    valid_mask,
+                })
+            };
             let (action, place) = match self.stage {
                 Stage::Pixel => (send(n, is_last, is_last), Vec::new()),
-                Stage::Vertex => (send(if n == 0 { 12 } else { 31 + n }, n == 0, false), Vec::new()),
+                Stage::Vertex => (
+                    send(if n == 0 { 12 } else { 31 + n }, n == 0, false),
+                    Vec::new(),
+                ),
                 Stage::Compute => (
                     Action::Transfer(Transfer::new(Route::Global, Operation::Store(Width::Word))),
                     self.place(Route::Global),

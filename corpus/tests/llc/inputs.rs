@@ -36,7 +36,11 @@ fn pointers(text: &str) -> Vec<(u64, u32)> {
         let (size, alignment) = layout(argument, Family::R600);
         offset = offset.next_multiple_of(alignment);
         if argument.starts_with("ptr") {
-            let step = if argument.starts_with("ptr addrspace(3)") { 0x800 } else { 0x10_0000 };
+            let step = if argument.starts_with("ptr addrspace(3)") {
+                0x800
+            } else {
+                0x10_0000
+            };
             pointers.push((FIRST_ARGUMENT + offset, n * step));
         }
         offset += size;
@@ -48,7 +52,9 @@ fn pointers(text: &str) -> Vec<(u64, u32)> {
 fn set_absent_axes(world: &mut World, function: &Function) {
     for effect in function.effects() {
         if let Action::Texture(texture) = effect.action {
-            let undefined = (0..4).filter(|&n| function.terms[effect.args[n]].op == Op::Undef).map(|n| 1 << n);
+            let undefined = (0..4)
+                .filter(|&n| function.terms[effect.args[n]].op == Op::Undef)
+                .map(|n| 1 << n);
             *world.absent_axes.entry(texture.resource).or_insert(0xf) &= undefined.sum::<u8>();
         }
     }
@@ -59,9 +65,19 @@ fn set_dispatch(world: &mut World) {
     for word in 0..ARGUMENT_WORDS.start {
         world.set_input(0, Input::Uniform { buffer: 0, word }, 64 + u32::from(word));
     }
-    for (lane, channel) in (0..world.lanes).flat_map(|lane| (0..3).map(move |channel| (lane, channel))) {
-        world.set_input(lane, Input::Register { index: 0, channel }, lane as u32 + u32::from(channel));
-        world.set_input(lane, Input::Register { index: 1, channel }, (world.seed as u32 + u32::from(channel)) % 4);
+    for (lane, channel) in
+        (0..world.lanes).flat_map(|lane| (0..3).map(move |channel| (lane, channel)))
+    {
+        world.set_input(
+            lane,
+            Input::Register { index: 0, channel },
+            lane as u32 + u32::from(channel),
+        );
+        world.set_input(
+            lane,
+            Input::Register { index: 1, channel },
+            (world.seed as u32 + u32::from(channel)) % 4,
+        );
     }
 }
 
@@ -71,7 +87,9 @@ fn set_arguments(world: &mut World, text: &str, domain: Domain) {
         let bits = world.input(0, input);
         let chosen = match domain {
             Domain::Between(low, high) => low + bits % (high - low + 1),
-            Domain::Scaled(_) => (f32::from_bits(bits) * (1u64 << (5 * world.seed)) as f32).to_bits(),
+            Domain::Scaled(_) => {
+                (f32::from_bits(bits) * (1u64 << (5 * world.seed)) as f32).to_bits()
+            }
             Domain::Zero(n) if word == ARGUMENT_WORDS.start + n => 0,
             _ => bits,
         };
@@ -81,7 +99,9 @@ fn set_arguments(world: &mut World, text: &str, domain: Domain) {
         world.set_bytes(Space::Constant(0), place, &address.to_le_bytes());
         if let Domain::Booleans(bits) = domain {
             let byte = [world.seed as u8 % (1 << bits)];
-            [Space::Global, Space::Local].into_iter().for_each(|space| world.set_bytes(space, address.into(), &byte));
+            [Space::Global, Space::Local]
+                .into_iter()
+                .for_each(|space| world.set_bytes(space, address.into(), &byte));
         }
     }
 }
@@ -91,7 +111,14 @@ pub fn worlds(text: &str, function: &Function, domain: Domain) -> Vec<World> {
     let fills = match domain {
         Domain::Ordinary => vec![Fill::Colours, Fill::Floats],
         Domain::Scaled(fill) => vec![fill],
-        _ => vec![Fill::Small, Fill::Colours, Fill::Floats, Fill::Mixed, Fill::Mixed, Fill::Mixed],
+        _ => vec![
+            Fill::Small,
+            Fill::Colours,
+            Fill::Floats,
+            Fill::Mixed,
+            Fill::Mixed,
+            Fill::Mixed,
+        ],
     };
     let trials = (0..).zip(fills.into_iter().flat_map(|fill| [fill; SEEDS as usize]));
     let worlds = trials.map(|(seed, fill)| {

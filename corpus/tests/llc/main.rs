@@ -17,14 +17,34 @@ use support::{Note, Score, Verdict};
 const LLC: &str = "llc-22";
 
 fn compile(path: &Path, chip: &str) -> Binary {
-    let output = Command::new(LLC).arg(format!("-mcpu={chip}")).args(["-filetype=obj", "-o", "-"]).arg(path).output();
+    let output = Command::new(LLC)
+        .arg(format!("-mcpu={chip}"))
+        .args(["-filetype=obj", "-o", "-"])
+        .arg(path)
+        .output();
     let output = output.expect("llc starts");
-    assert!(output.status.success(), "{}: {}", path.display(), String::from_utf8_lossy(&output.stderr));
-    elf::read(&output.stdout).expect("llc writes an object").0.remove(0)
+    assert!(
+        output.status.success(),
+        "{}: {}",
+        path.display(),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    elf::read(&output.stdout)
+        .expect("llc writes an object")
+        .0
+        .remove(0)
 }
 
-fn check(path: &Path, chip: &str, tags: &[&str], Known { domain, mut note }: Known) -> (Verdict, Note) {
-    let (text, mut binary) = (fs::read_to_string(path).expect("the manifest lists files"), compile(path, chip));
+fn check(
+    path: &Path,
+    chip: &str,
+    tags: &[&str],
+    Known { domain, mut note }: Known,
+) -> (Verdict, Note) {
+    let (text, mut binary) = (
+        fs::read_to_string(path).expect("the manifest lists files"),
+        compile(path, chip),
+    );
     let chip = support::chip(chip);
     let mut function = match radsat_ir::llvm::read(&text, &support::options(chip)) {
         Ok(mut functions) => functions.remove(0),
@@ -33,31 +53,70 @@ fn check(path: &Path, chip: &str, tags: &[&str], Known { domain, mut note }: Kno
     if tags.contains(&"llc-malformed") {
         let is_repaired = repairs::end_lone_clause(&mut binary, chip.generation);
         if matches!(note, Note::None) {
-            note = if is_repaired { Note::Allowing(causes::NO_END) } else { Note::Differs(causes::NO_END) };
+            note = if is_repaired {
+                Note::Allowing(causes::NO_END)
+            } else {
+                Note::Differs(causes::NO_END)
+            };
         }
     }
     if matches!(note, Note::Allowing(causes::BYTE_ADDRESS)) {
         repairs::scale_global_writes(&mut function);
     }
-    let is_approximate = tags.iter().any(|tag| ["fdiv", "transcendental"].contains(tag));
-    let tolerance = if is_approximate { Tolerance::Within(1e-5) } else { Tolerance::Bits };
-    (support::verdict(&function, &binary, chip, tolerance, &inputs::worlds(&text, &function, domain)), note)
+    let is_approximate = tags
+        .iter()
+        .any(|tag| ["fdiv", "transcendental"].contains(tag));
+    let tolerance = if is_approximate {
+        Tolerance::Within(1e-5)
+    } else {
+        Tolerance::Bits
+    };
+    (
+        support::verdict(
+            &function,
+            &binary,
+            chip,
+            tolerance,
+            &inputs::worlds(&text, &function, domain),
+        ),
+        note,
+    )
 }
 
 #[test]
 fn objects_agree_with_their_sources() {
-    let Some(folder) = support::folder("llvm/r600") else { return };
+    let Some(folder) = support::folder("llvm/r600") else {
+        return;
+    };
     if Command::new(LLC).arg("--version").output().is_err() {
         return eprintln!("skipped: {LLC} is not installed");
     }
-    let manifest = fs::read_to_string(folder.join("manifest.tsv")).expect("the corpus has a manifest");
+    let manifest =
+        fs::read_to_string(folder.join("manifest.tsv")).expect("the corpus has a manifest");
     let mut score = Score::default();
     for (place, line) in manifest.lines().skip(1).enumerate() {
-        let [file, .., tags, chips] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("short row: {line}") };
-        let (name, tags) = (file.trim_end_matches(".ll"), tags.split(',').collect::<Vec<_>>());
+        let [file, .., tags, chips] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("short row: {line}")
+        };
+        let (name, tags) = (
+            file.trim_end_matches(".ll"),
+            tags.split(',').collect::<Vec<_>>(),
+        );
         for chip in chips.split(',').filter(|_| support::is_chosen(place, name)) {
-            let group = format!("{chip} {}", if tags.contains(&"export") { "exporting" } else { "other" });
-            let (verdict, note) = check(&folder.join(file), chip, &tags, causes::known(name, chip, &tags));
+            let group = format!(
+                "{chip} {}",
+                if tags.contains(&"export") {
+                    "exporting"
+                } else {
+                    "other"
+                }
+            );
+            let (verdict, note) = check(
+                &folder.join(file),
+                chip,
+                &tags,
+                causes::known(name, chip, &tags),
+            );
             score.add(&group, name, &verdict, note);
         }
     }

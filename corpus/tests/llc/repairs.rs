@@ -10,12 +10,20 @@ use radsat_isa::elf::Binary;
 pub fn end_lone_clause(binary: &mut Binary, generation: Generation) -> bool {
     const NOP_THAT_ENDS: u64 = 0x8020_0000 << 32;
     const CF_END: u64 = 0x8800_0000 << 32;
-    let (first, clause) = binary.code.split_first_chunk().expect("there is an instruction");
+    let (first, clause) = binary
+        .code
+        .split_first_chunk()
+        .expect("there is an instruction");
     let first = u64::from_le_bytes(*first);
-    let is_lone =
-        first >> 61 & 1 == 1 && first & 0x3f_ffff == 0 && 8 * ((first >> 50 & 0x7f) + 1) == clause.len() as u64;
+    let is_lone = first >> 61 & 1 == 1
+        && first & 0x3f_ffff == 0
+        && 8 * ((first >> 50 & 0x7f) + 1) == clause.len() as u64;
     if is_lone {
-        let end = if generation == Generation::Cayman { CF_END } else { NOP_THAT_ENDS };
+        let end = if generation == Generation::Cayman {
+            CF_END
+        } else {
+            NOP_THAT_ENDS
+        };
         binary.code = [&(first | 2).to_le_bytes(), &end.to_le_bytes(), clause].concat();
     }
     is_lone

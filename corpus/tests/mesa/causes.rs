@@ -31,12 +31,17 @@ pub fn known(name: &str, chip: &str) -> (Change, Note) {
         // It only writes the inputs above 12.
         "spirvcross_culling.comp" => (Change::Scale(24.0), Note::None),
         // It always reads outside its image, and Mesa checks the bounds on this chip alone.
-        "spirvcross_image.comp" if chip == "cayman" => (Change::Nothing, Differs("a texel outside its image")),
-        "spirvcross_shared.comp" => (Change::Nothing, Differs("a barrier shares its group")),
-        "spirvcross_barriers.comp" | "spirvcross_loop_dominator_and_switch_default.frag" => {
-            (Change::Nothing, Silent("the source writes nothing that is defined"))
+        "spirvcross_image.comp" if chip == "cayman" => {
+            (Change::Nothing, Differs("a texel outside its image"))
         }
-        "spirvcross_cfg.comp" | "spirvcross_torture_loop.comp" => (Change::Nothing, Silent("the source does not end")),
+        "spirvcross_shared.comp" => (Change::Nothing, Differs("a barrier shares its group")),
+        "spirvcross_barriers.comp" | "spirvcross_loop_dominator_and_switch_default.frag" => (
+            Change::Nothing,
+            Silent("the source writes nothing that is defined"),
+        ),
+        "spirvcross_cfg.comp" | "spirvcross_torture_loop.comp" => {
+            (Change::Nothing, Silent("the source does not end"))
+        }
         _ => (Change::Nothing, Note::None),
     }
 }

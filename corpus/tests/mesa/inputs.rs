@@ -13,8 +13,16 @@ const LANES: usize = 4;
 /// Makes a block's integers small, which keeps loops short and indices in range, and scales its float vectors.
 fn set_members(world: &mut World, block: &Block, space: Space, scale: f32) {
     let small = World::new(world.seed, 1, Fill::Small);
-    for member in block.members.iter().filter(|member| member.data_type.columns == 1) {
-        for element in 0..if member.count == 0 { OPEN_ELEMENTS } else { member.count } {
+    for member in block
+        .members
+        .iter()
+        .filter(|member| member.data_type.columns == 1)
+    {
+        for element in 0..if member.count == 0 {
+            OPEN_ELEMENTS
+        } else {
+            member.count
+        } {
             for row in 0..u32::from(member.data_type.rows) {
                 let at = u64::from(member.offset + element * member.array_stride + 4 * row);
                 let word = match member.data_type.scalar {
@@ -30,11 +38,20 @@ fn set_members(world: &mut World, block: &Block, space: Space, scale: f32) {
 
 fn set_integer_inputs(world: &mut World, interface: &Interface) {
     let small = World::new(world.seed, LANES, Fill::Small);
-    for row in interface.inputs.iter().filter(|row| matches!(row.data_type.scalar, Scalar::Int | Scalar::Uint)) {
-        for (lane, channel) in (0..LANES).flat_map(|lane| (0..4).map(move |channel| (lane, channel))) {
+    for row in interface
+        .inputs
+        .iter()
+        .filter(|row| matches!(row.data_type.scalar, Scalar::Int | Scalar::Uint))
+    {
+        for (lane, channel) in
+            (0..LANES).flat_map(|lane| (0..4).map(move |channel| (lane, channel)))
+        {
             let register = row.register.map(|index| Input::Register { index, channel });
-            let input =
-                register.or(row.parameter.map(|index| Input::Attribute { index, channel })).expect("it is placed");
+            let input = register
+                .or(row
+                    .parameter
+                    .map(|index| Input::Attribute { index, channel }))
+                .expect("it is placed");
             let bound = match (row.built_in, interface.workgroup_size) {
                 (Some(BuiltIn::LocalInvocationId), Some(size)) => size[usize::from(channel) % 3],
                 // The smallest made-up image is 16 texels wide.
@@ -52,7 +69,15 @@ fn set_integer_inputs(world: &mut World, interface: &Interface) {
 pub fn worlds(interface: &Interface, scale: f32) -> Vec<World> {
     (0..2 * SEEDS)
         .map(|seed| {
-            let mut world = World::new(seed, LANES, if seed < SEEDS { Fill::Colours } else { Fill::Floats });
+            let mut world = World::new(
+                seed,
+                LANES,
+                if seed < SEEDS {
+                    Fill::Colours
+                } else {
+                    Fill::Floats
+                },
+            );
             for block in &interface.uniform_blocks {
                 set_members(&mut world, block, Space::Constant(block.buffer), scale);
             }

@@ -13,7 +13,10 @@ type Order = BTreeMap<u8, u8>;
 
 fn orders(blocks: &[Block]) -> Vec<Order> {
     let numbers = || blocks.iter().map(|block| block.buffer);
-    numbers().permutations(blocks.len()).map(|order| numbers().zip(order).collect()).collect()
+    numbers()
+        .permutations(blocks.len())
+        .map(|order| numbers().zip(order).collect())
+        .collect()
 }
 
 fn renumber(number: &mut u8, order: &Order) {
@@ -21,9 +24,18 @@ fn renumber(number: &mut u8, order: &Order) {
 }
 
 fn reordered(shader: &Shader, uniform: &Order, storage: &Order) -> Shader {
-    let Shader { mut function, mut interface } = shader.clone();
-    interface.uniform_blocks.iter_mut().for_each(|block| renumber(&mut block.buffer, uniform));
-    interface.storage_buffers.iter_mut().for_each(|block| renumber(&mut block.buffer, storage));
+    let Shader {
+        mut function,
+        mut interface,
+    } = shader.clone();
+    interface
+        .uniform_blocks
+        .iter_mut()
+        .for_each(|block| renumber(&mut block.buffer, uniform));
+    interface
+        .storage_buffers
+        .iter_mut()
+        .for_each(|block| renumber(&mut block.buffer, storage));
     // No two inputs get the same place, so every term keeps its number.
     function.terms = Terms::default();
     for node in shader.function.terms.nodes().iter() {
@@ -35,17 +47,28 @@ fn reordered(shader: &Shader, uniform: &Order, storage: &Order) -> Shader {
     }
     change_effects(&mut function.body, &|effect| match &mut effect.action {
         Action::BufferSize(number) => renumber(number, storage),
-        Action::Load(access) | Action::Store(access) | Action::Atomic(access, _) => match &mut access.space {
-            Space::Constant(number) => renumber(number, uniform),
-            Space::Storage(number) => renumber(number, storage),
-            _ => {}
-        },
+        Action::Load(access) | Action::Store(access) | Action::Atomic(access, _) => {
+            match &mut access.space {
+                Space::Constant(number) => renumber(number, uniform),
+                Space::Storage(number) => renumber(number, storage),
+                _ => {}
+            }
+        }
         _ => {}
     });
-    Shader { function, interface }
+    Shader {
+        function,
+        interface,
+    }
 }
 
 pub fn every_order(shader: &Shader) -> impl Iterator<Item = Shader> {
-    let (uniform, storage) = (orders(&shader.interface.uniform_blocks), orders(&shader.interface.storage_buffers));
-    uniform.into_iter().cartesian_product(storage).map(|(uniform, storage)| reordered(shader, &uniform, &storage))
+    let (uniform, storage) = (
+        orders(&shader.interface.uniform_blocks),
+        orders(&shader.interface.storage_buffers),
+    );
+    uniform
+        .into_iter()
+        .cartesian_product(storage)
+        .map(|(uniform, storage)| reordered(shader, &uniform, &storage))
 }

@@ -26,7 +26,14 @@ const STORAGE_DATA: u32 = 0x2000_0000;
 const OPEN_ELEMENTS: u32 = 64;
 
 fn set_words(world: &mut World, address: u32, words: &[u32]) {
-    world.set_bytes(Space::Global, address.into(), &words.iter().flat_map(|word| word.to_le_bytes()).collect_vec());
+    world.set_bytes(
+        Space::Global,
+        address.into(),
+        &words
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect_vec(),
+    );
 }
 
 fn descriptor(data: u32, block: &Block) -> [u32; 4] {
@@ -36,8 +43,16 @@ fn descriptor(data: u32, block: &Block) -> [u32; 4] {
 /// Makes a block's integers small, which keeps loops short and indices in range.
 fn set_integers(world: &mut World, block: &Block, start: u32) {
     let small = World::new(world.seed, 1, Fill::Small);
-    for member in block.members.iter().filter(|member| member.data_type.scalar != Scalar::Float) {
-        let elements = 0..if member.count == 0 { OPEN_ELEMENTS } else { member.count };
+    for member in block
+        .members
+        .iter()
+        .filter(|member| member.data_type.scalar != Scalar::Float)
+    {
+        let elements = 0..if member.count == 0 {
+            OPEN_ELEMENTS
+        } else {
+            member.count
+        };
         for (element, row) in elements.cartesian_product(0..u32::from(member.data_type.rows)) {
             let at = start + member.offset + element * member.array_stride + 4 * row;
             set_words(world, at, &[small.read(Space::Global, at.into(), 4) % 4]);
@@ -51,42 +66,91 @@ fn reads_only_pixel(shader: &Shader) -> bool {
 
 fn world(shader: &Shader, seed: u64) -> World {
     let (interface, launch) = (&shader.interface, shader.function.signature.launch);
-    let mut world = World::new(seed, LANES, if seed < SEEDS { Fill::Colours } else { Fill::Floats });
+    let mut world = World::new(
+        seed,
+        LANES,
+        if seed < SEEDS {
+            Fill::Colours
+        } else {
+            Fill::Floats
+        },
+    );
     let small = World::new(seed, LANES, Fill::Small);
-    let lists = &LISTS[..if interface.stage == Stage::Vertex { 3 } else { 2 }];
-    (4..launch.scalars).for_each(|n| world.set_input(0, Input::Scalar(n), 4 * small.input(0, Input::Scalar(n)) % 16));
+    let lists = &LISTS[..if interface.stage == Stage::Vertex {
+        3
+    } else {
+        2
+    }];
+    (4..launch.scalars).for_each(|n| {
+        world.set_input(
+            0,
+            Input::Scalar(n),
+            4 * small.input(0, Input::Scalar(n)) % 16,
+        )
+    });
     // OpenGL's instance number leaves out the base.
     world.set_input(0, Input::Scalar(7), 0);
-    lists.iter().for_each(|&(register, address)| world.set_input(0, Input::Scalar(register), address));
-    for (lane, axis) in (0..LANES).cartesian_product(0..3).filter(|_| interface.stage != Stage::Pixel) {
-        let size = interface.workgroup_size.map_or(16, |size| size[usize::from(axis)]);
-        world.set_input(lane, Input::Vector(axis), if axis == 0 { lane as u32 % size } else { 0 });
+    lists
+        .iter()
+        .for_each(|&(register, address)| world.set_input(0, Input::Scalar(register), address));
+    for (lane, axis) in (0..LANES)
+        .cartesian_product(0..3)
+        .filter(|_| interface.stage != Stage::Pixel)
+    {
+        let size = interface
+            .workgroup_size
+            .map_or(16, |size| size[usize::from(axis)]);
+        world.set_input(
+            lane,
+            Input::Vector(axis),
+            if axis == 0 { lane as u32 % size } else { 0 },
+        );
     }
-    for row in
-        interface.inputs.iter().filter(|row| interface.stage == Stage::Pixel && row.data_type.scalar != Scalar::Float)
+    for row in interface
+        .inputs
+        .iter()
+        .filter(|row| interface.stage == Stage::Pixel && row.data_type.scalar != Scalar::Float)
     {
         for (lane, channel, index) in itertools::iproduct!(0..LANES, 0..4, row.parameter) {
             let input = Input::Attribute { index, channel };
             world.set_input(lane, input, small.input(lane, input) % 4);
         }
     }
-    for (lane, register) in (0..LANES).cartesian_product([2, 3]).filter(|_| reads_only_pixel(shader)) {
+    for (lane, register) in (0..LANES)
+        .cartesian_product([2, 3])
+        .filter(|_| reads_only_pixel(shader))
+    {
         world.set_input(
             lane,
             Input::Vector(register),
             (small.input(lane, Input::Vector(register)) as f32 + 0.5).to_bits(),
         );
     }
-    for (blocks, data) in [(&interface.uniform_blocks, UNIFORM_DATA), (&interface.storage_buffers, STORAGE_DATA)] {
-        blocks.iter().for_each(|block| set_integers(&mut world, block, descriptor(data, block)[0]));
+    for (blocks, data) in [
+        (&interface.uniform_blocks, UNIFORM_DATA),
+        (&interface.storage_buffers, STORAGE_DATA),
+    ] {
+        blocks
+            .iter()
+            .for_each(|block| set_integers(&mut world, block, descriptor(data, block)[0]));
     }
     // Mesa flips the window's y by a factor and an offset in buffer 0, or behind the pointer itself if it is the only one.
     for start in [LISTS[0].1, UNIFORM_DATA] {
-        set_words(&mut world, start, &[1.0f32, 0.0, 1.0, 0.0].map(f32::to_bits));
+        set_words(
+            &mut world,
+            start,
+            &[1.0f32, 0.0, 1.0, 0.0].map(f32::to_bits),
+        );
     }
-    set_words(&mut world, LISTS[0].1 + 0x200, &[UNIFORM_DATA, 0, 16, 0x27fac]);
+    set_words(
+        &mut world,
+        LISTS[0].1 + 0x200,
+        &[UNIFORM_DATA, 0, 16, 0x27fac],
+    );
     World {
-        lanes: interface.workgroup_size.map_or(LANES, |size| LANES.min(size[0] as usize)),
+        lanes: interface
+            .workgroup_size
+            .map_or(LANES, |size| LANES.min(size[0] as usize)),
         trusts_peers: true,
         ..world
     }
@@ -94,7 +158,10 @@ fn world(shader: &Shader, seed: u64) -> World {
 
 /// The scalar register in which a buffer access finds its descriptor.
 fn first_register(shader: &Shader, effect: &Effect) -> Option<u8> {
-    match (effect.action.transfer()?.route, shader.function.terms[effect.args[0]].op) {
+    match (
+        effect.action.transfer()?.route,
+        shader.function.terms[effect.args[0]].op,
+    ) {
         (Route::Buffer { .. }, Op::Input(Input::Scalar(register))) => Some(register),
         _ => None,
     }
@@ -103,28 +170,55 @@ fn first_register(shader: &Shader, effect: &Effect) -> Option<u8> {
 /// Binds the blocks to the slots in these orders.
 fn bound(mut world: World, shader: &Shader, uniform: &[&Block], storage: &[&Block]) -> World {
     for (slot, block) in (1..).zip(uniform) {
-        set_words(&mut world, LISTS[0].1 + 0x200 + 16 * slot, &descriptor(UNIFORM_DATA, block));
+        set_words(
+            &mut world,
+            LISTS[0].1 + 0x200 + 16 * slot,
+            &descriptor(UNIFORM_DATA, block),
+        );
     }
-    let first = shader.function.effects().filter_map(|effect| first_register(shader, effect)).min().unwrap_or(4);
+    let first = shader
+        .function
+        .effects()
+        .filter_map(|effect| first_register(shader, effect))
+        .min()
+        .unwrap_or(4);
     for (slot, block) in (0..).zip(storage) {
-        set_words(&mut world, LISTS[0].1 + 0x1f0 - 16 * u32::from(slot), &descriptor(STORAGE_DATA, block));
+        set_words(
+            &mut world,
+            LISTS[0].1 + 0x1f0 - 16 * u32::from(slot),
+            &descriptor(STORAGE_DATA, block),
+        );
         let registers = (first + 4 * slot..16).filter(|_| shader.interface.stage == Stage::Compute);
-        registers.zip(descriptor(STORAGE_DATA, block)).for_each(|(n, word)| world.set_input(0, Input::Scalar(n), word));
+        registers
+            .zip(descriptor(STORAGE_DATA, block))
+            .for_each(|(n, word)| world.set_input(0, Input::Scalar(n), word));
     }
     world
 }
 
-fn compare(shader: &Shader, binary: &Binary, chip: &Chip, mut expected: World, found: World) -> Comparison {
+fn compare(
+    shader: &Shader,
+    binary: &Binary,
+    chip: &Chip,
+    mut expected: World,
+    found: World,
+) -> Comparison {
     if interpret(&shader.function, &mut expected).is_err() {
         return Comparison::Endless;
     }
-    let mut found = World { address_words: expected.address_words.clone(), ..found };
+    let mut found = World {
+        address_words: expected.address_words.clone(),
+        ..found
+    };
     // Where only x and y of the position are read, ACO enables their whole parts in place of the floats.
     for lane in (0..LANES).filter(|_| reads_only_pixel(shader)) {
-        let [x, y] = [2, 3].map(|register| f32::from_bits(found.input(lane, Input::Vector(register))) as u32);
+        let [x, y] = [2, 3]
+            .map(|register| f32::from_bits(found.input(lane, Input::Vector(register))) as u32);
         found.set_input(lane, Input::Vector(2), x | y << 16);
     }
-    let fault = simulate(binary, chip, Setting::of(&shader.function), &mut found).err().map(|error| error.to_string());
+    let fault = simulate(binary, chip, Setting::of(&shader.function), &mut found)
+        .err()
+        .map(|error| error.to_string());
     fault
         .or_else(|| difference(&expected, &found, Tolerance::Within(1e-4)))
         .map_or(Comparison::Agrees, Comparison::Differs)
@@ -132,10 +226,14 @@ fn compare(shader: &Shader, binary: &Binary, chip: &Chip, mut expected: World, f
 
 /// OpenGL's linker chose the order of the blocks, which is not recorded, so one order must agree on every run.
 fn check(shader: &Shader, binary: &Binary, chip: &Chip) -> Verdict {
-    let [uniform, storage] = [&shader.interface.uniform_blocks, &shader.interface.storage_buffers]
-        .map(|blocks| blocks.iter().permutations(blocks.len()).collect_vec());
+    let [uniform, storage] = [
+        &shader.interface.uniform_blocks,
+        &shader.interface.storage_buffers,
+    ]
+    .map(|blocks| blocks.iter().permutations(blocks.len()).collect_vec());
     let verdict = |(their_uniform, their_storage): (&Vec<_>, &Vec<_>)| {
-        let worlds = (0..2 * SEEDS).map(|seed| bound(world(shader, seed), shader, &uniform[0], &storage[0]));
+        let worlds =
+            (0..2 * SEEDS).map(|seed| bound(world(shader, seed), shader, &uniform[0], &storage[0]));
         let theirs = |world: &World| bound(world.clone(), shader, their_uniform, their_storage);
         support::run_trials(&shader.function, worlds, |world| {
             compare(shader, binary, chip, world.clone(), theirs(world))
@@ -143,23 +241,48 @@ fn check(shader: &Shader, binary: &Binary, chip: &Chip) -> Verdict {
     };
     let mut verdicts = uniform.iter().cartesian_product(&storage).map(verdict);
     match verdicts.next().expect("there is an order") {
-        first @ Verdict::Differs(_) => verdicts.find(|verdict| *verdict == Verdict::Agrees).unwrap_or(first),
+        first @ Verdict::Differs(_) => verdicts
+            .find(|verdict| *verdict == Verdict::Agrees)
+            .unwrap_or(first),
         first => first,
     }
 }
 
 #[test]
 fn aco_agrees_on_the_shaders() {
-    let Some(folder) = support::folder("shaders") else { return };
-    let (mut score, chip) = (Score::default(), Chip::named("pitcairn").expect("the chip is known"));
+    let Some(folder) = support::folder("shaders") else {
+        return;
+    };
+    let (mut score, chip) = (
+        Score::default(),
+        Chip::named("pitcairn").expect("the chip is known"),
+    );
     let paths = files(&folder.join("peers").join(chip.name));
-    let names = paths.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".bin"));
-    for (_, name) in names.enumerate().filter(|&(place, name)| support::is_chosen(place, name)) {
-        let read = |path: String| std::fs::read(folder.join(path)).expect("the corpus has the file");
-        let shader = spirv::read(&read(format!("spirv/{name}.spv")), &options(chip), &ShaderOptions::default());
+    let names = paths
+        .iter()
+        .filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".bin"));
+    for (_, name) in names
+        .enumerate()
+        .filter(|&(place, name)| support::is_chosen(place, name))
+    {
+        let read =
+            |path: String| std::fs::read(folder.join(path)).expect("the corpus has the file");
+        let shader = spirv::read(
+            &read(format!("spirv/{name}.spv")),
+            &options(chip),
+            &ShaderOptions::default(),
+        );
         let shader = shader.unwrap_or_else(|error| panic!("{name} is refused: {}", error.message));
-        let binary = Binary { code: read(format!("peers/{}/{name}.bin", chip.name)), ..Binary::default() };
-        score.add("ACO", name, &check(&shader, &binary, chip), causes::of_aco(name));
+        let binary = Binary {
+            code: read(format!("peers/{}/{name}.bin", chip.name)),
+            ..Binary::default()
+        };
+        score.add(
+            "ACO",
+            name,
+            &check(&shader, &binary, chip),
+            causes::of_aco(name),
+        );
     }
     score.finish();
     score.require("ACO", 100);

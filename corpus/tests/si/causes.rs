@@ -24,39 +24,91 @@ const FILES: &[(&str, Domain, Note)] = &[
     ("ret_jump__uniform_br_nontrivial", Any, UNDEFINED),
     ("sgpr-copy__mimg_s", Any, UNDEFINED),
     ("split-smrd__split_smrd_add_worklist", Any, UNDEFINED),
-    ("constant-fold-mi-operands__fold_mi_v_xor_0", Any, Differs("llc leaves the size of local memory to a linker")),
+    (
+        "constant-fold-mi-operands__fold_mi_v_xor_0",
+        Any,
+        Differs("llc leaves the size of local memory to a linker"),
+    ),
     ("llvm.amdgcn.kill__gs_const", Any, NO_EXPORT),
-    ("si-lower-control-flow-kill__if_with_loop_kill_after", Any, NO_EXPORT),
-    ("extract_vector_elt-i64__dyn_extract_vector_elt_v2i64", Between(0, 1), INDEX),
-    ("private-memory-atomics__alloca_promote_cmpxchg", Between(0, 1), INDEX),
+    (
+        "si-lower-control-flow-kill__if_with_loop_kill_after",
+        Any,
+        NO_EXPORT,
+    ),
+    (
+        "extract_vector_elt-i64__dyn_extract_vector_elt_v2i64",
+        Between(0, 1),
+        INDEX,
+    ),
+    (
+        "private-memory-atomics__alloca_promote_cmpxchg",
+        Between(0, 1),
+        INDEX,
+    ),
     ("vector-alloca__vector_write", Between(0, 3), INDEX),
-    ("vector-extract-insert__extract_insert_same_dynelt", Between(0, 3), INDEX),
+    (
+        "vector-extract-insert__extract_insert_same_dynelt",
+        Between(0, 3),
+        INDEX,
+    ),
     ("smrd__smrd_imm_merge_m0", Filled(&[Fill::Small]), INDEX),
-    ("local-memory.amdgcn__local_memory_two_objects", Lanes(3), INDEX),
-    ("valu-i1__test_if", Lanes(1), Allowing("a race between lanes")),
+    (
+        "local-memory.amdgcn__local_memory_two_objects",
+        Lanes(3),
+        INDEX,
+    ),
+    (
+        "valu-i1__test_if",
+        Lanes(1),
+        Allowing("a race between lanes"),
+    ),
     ("fma__vec_mul_scalar_add_fma", ORDINARY, SPECIAL_FLOATS),
-    ("fmed3__v_test_global_nnans_med3_f32_pat0_negabs012", ORDINARY, SPECIAL_FLOATS),
-    ("fneg-combines.si__v_fneg_rcp_legacy_f32", ORDINARY, SPECIAL_FLOATS),
-    ("fpow__v_pow_f32_sgpr_vgpr", Filled(&[Fill::Colours]), SPECIAL_FLOATS),
+    (
+        "fmed3__v_test_global_nnans_med3_f32_pat0_negabs012",
+        ORDINARY,
+        SPECIAL_FLOATS,
+    ),
+    (
+        "fneg-combines.si__v_fneg_rcp_legacy_f32",
+        ORDINARY,
+        SPECIAL_FLOATS,
+    ),
+    (
+        "fpow__v_pow_f32_sgpr_vgpr",
+        Filled(&[Fill::Colours]),
+        SPECIAL_FLOATS,
+    ),
     ("frem__frem_f32", ORDINARY, SPECIAL_FLOATS),
     ("rsq.f32__rsqrt_fmul", ORDINARY, SPECIAL_FLOATS),
     ("llvm.cos__test", ORDINARY, LARGE_ANGLE),
     ("llvm.sin__safe_sin_3x_f32", ORDINARY, LARGE_ANGLE),
-    ("load-constant-i1__constant_zextload_v1i1", Booleans(1), PADDING),
+    (
+        "load-constant-i1__constant_zextload_v1i1",
+        Booleans(1),
+        PADDING,
+    ),
     ("load-local-i1__local_zextload_v3i1", Booleans(3), PADDING),
     // It stores only if its argument is 3.
     ("combine-reg-or-const__", Between(3, 3), Note::None),
     ("mad_uint24__dont_remove_shift", Between(4, 4), SELDOM_ENDS),
     ("mad_uint24__extra_and", Between(4, 4), SELDOM_ENDS),
     ("madmk__kill_madmk_verifier_error", Any, ENDLESS),
-    ("si-annotate-cf__break_inserted_outside_of_loop", Any, ENDLESS),
+    (
+        "si-annotate-cf__break_inserted_outside_of_loop",
+        Any,
+        ENDLESS,
+    ),
     ("dagcomb-shuffle-vecextend-non2__main", Any, NOTHING),
     ("i1-copy-from-loop__", Any, NOTHING),
     ("llvm.amdgcn.kill__test_scc_liveness", Any, NOTHING),
     ("multilevel-break__multi_else_break", Any, NOTHING),
     ("ret__ret_return_to_epilog_pseudo_size", Any, NOTHING),
     ("ret_jump__uniform_br_trivial", Any, NOTHING),
-    ("si-annotate-cf-noloop__uniform_annotate_ret_noloop", Any, NOTHING),
+    (
+        "si-annotate-cf-noloop__uniform_annotate_ret_noloop",
+        Any,
+        NOTHING,
+    ),
     ("si-scheduler___amdgpu_ps_main", Any, NOTHING),
     ("store-vector-ptrs__", Any, NOTHING),
     ("uniform-cfg__uniform_loop", Any, NOTHING),
@@ -64,13 +116,22 @@ const FILES: &[(&str, Domain, Note)] = &[
 ];
 
 pub fn known(name: &str) -> (Domain, Note) {
-    FILES.iter().find(|entry| name.starts_with(entry.0)).map_or((Any, Note::None), |entry| (entry.1, entry.2))
+    FILES
+        .iter()
+        .find(|entry| name.starts_with(entry.0))
+        .map_or((Any, Note::None), |entry| (entry.1, entry.2))
 }
 
 /// Why the reader may refuse a text.
 pub fn refusal(text: &str) -> Note {
-    let is_known = ["i32s", "llvm.amdgcn.ps.live", "llvm.amdgcn.icmp"].iter().any(|part| text.contains(part));
-    if is_known { Silent("the reader refuses it") } else { Note::None }
+    let is_known = ["i32s", "llvm.amdgcn.ps.live", "llvm.amdgcn.icmp"]
+        .iter()
+        .any(|part| text.contains(part));
+    if is_known {
+        Silent("the reader refuses it")
+    } else {
+        Note::None
+    }
 }
 
 pub fn of_aco(name: &str) -> Note {
@@ -79,13 +140,19 @@ pub fn of_aco(name: &str) -> Note {
         | "yofrankie_102.frag" | "yofrankie_108.frag" => {
             Differs("other lanes of a register are written while a load to it is pending")
         }
-        "nexuiz_22.frag" => Differs("a wait counts local operations while a scalar load is pending"),
+        "nexuiz_22.frag" => {
+            Differs("a wait counts local operations while a scalar load is pending")
+        }
         "dolphin_efb2tex.vert" | "dolphin_realxfb.frag" | "spirvcross_image.comp" => {
             Differs("a size is read from the descriptor")
         }
         "spirvcross_generate_height.comp" => Differs("a packed zero has the other sign"),
-        "spirvcross_bake_gradient.comp" => Differs("an image store leaves out channels that are zero"),
-        "spirvcross_constant_array.frag" | "spirvcross_lut_promotion.frag" => Differs("a table follows the code"),
+        "spirvcross_bake_gradient.comp" => {
+            Differs("an image store leaves out channels that are zero")
+        }
+        "spirvcross_constant_array.frag" | "spirvcross_lut_promotion.frag" => {
+            Differs("a table follows the code")
+        }
         "spirvcross_barriers.comp" | "spirvcross_loop_dominator_and_switch_default.frag" => NOTHING,
         "spirvcross_culling.comp" => Silent("it writes only inputs above 12"),
         "spirvcross_cfg.comp" | "spirvcross_torture_loop.comp" => ENDLESS,

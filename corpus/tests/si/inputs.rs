@@ -39,7 +39,9 @@ fn set_kernel_inputs(world: &mut World, text: &str, launch: Launch, domain: Doma
         let input = Input::Uniform { buffer: 0, word };
         match domain {
             _ if u64::from(word) < first / 4 => world.set_input(0, input, 64 + u32::from(word)),
-            Domain::Between(low, high) => world.set_input(0, input, low + world.input(0, input) % (high - low + 1)),
+            Domain::Between(low, high) => {
+                world.set_input(0, input, low + world.input(0, input) % (high - low + 1))
+            }
             _ => {}
         }
     }
@@ -54,7 +56,11 @@ fn set_kernel_inputs(world: &mut World, text: &str, launch: Launch, domain: Doma
             );
         }
         if let (Some(space), Domain::Booleans(bits)) = (address_space(argument), domain) {
-            let memory = if space == 3 { Space::Local } else { Space::Global };
+            let memory = if space == 3 {
+                Space::Local
+            } else {
+                Space::Global
+            };
             world.set_bytes(memory, address(space, n), &[world.seed as u8 % (1 << bits)]);
         }
         offset += size;
@@ -62,9 +68,18 @@ fn set_kernel_inputs(world: &mut World, text: &str, launch: Launch, domain: Doma
     // Some loops step by the work-item's id, and end only if that is not zero.
     let first_id = u32::from(world.seed % 4 == 1);
     for axis in 0..3 {
-        world.set_input(0, Input::Scalar(launch.user_scalars + axis), (world.seed as u32 + u32::from(axis)) % 4);
-        (0..world.lanes)
-            .for_each(|lane| world.set_input(lane, Input::Vector(axis), first_id + lane as u32 + u32::from(axis)));
+        world.set_input(
+            0,
+            Input::Scalar(launch.user_scalars + axis),
+            (world.seed as u32 + u32::from(axis)) % 4,
+        );
+        (0..world.lanes).for_each(|lane| {
+            world.set_input(
+                lane,
+                Input::Vector(axis),
+                first_id + lane as u32 + u32::from(axis),
+            )
+        });
     }
     // The wavefront's offset in scratch memory.
     if launch.scratch_bytes > 0 {
@@ -76,14 +91,23 @@ fn set_kernel_inputs(world: &mut World, text: &str, launch: Launch, domain: Doma
 fn set_register_inputs(world: &mut World, text: &str, launch: Launch) {
     let is_shader = launch.entry == Entry::Shader;
     let mut next = launch.user_scalars;
-    for (argument, n) in parameters(text).into_iter().filter(|text| text.contains(" inreg") == is_shader).zip(1..) {
+    for (argument, n) in parameters(text)
+        .into_iter()
+        .filter(|text| text.contains(" inreg") == is_shader)
+        .zip(1..)
+    {
         let words = match argument.strip_prefix("<3 x ") {
             Some(element) => 3 * layout(element, Family::Si).0.div_ceil(4),
             None => layout(argument, Family::Si).0.div_ceil(4),
         } as u8;
         let pointer = address_space(argument).map(|space| address(space, n));
-        for (word, lane, pointer) in itertools::iproduct!(0..words.min(2), 0..world.lanes, pointer) {
-            let input = if is_shader { Input::Scalar(next + word) } else { Input::Vector(next + word) };
+        for (word, lane, pointer) in itertools::iproduct!(0..words.min(2), 0..world.lanes, pointer)
+        {
+            let input = if is_shader {
+                Input::Scalar(next + word)
+            } else {
+                Input::Vector(next + word)
+            };
             world.set_input(
                 lane,
                 input,
@@ -98,18 +122,37 @@ fn set_register_inputs(world: &mut World, text: &str, launch: Launch) {
 pub fn worlds(text: &str, function: &Function, domain: Domain) -> Vec<World> {
     let fills = match domain {
         Domain::Filled(fills) => fills,
-        _ => &[Fill::Small, Fill::Colours, Fill::Floats, Fill::Mixed, Fill::Mixed],
+        _ => &[
+            Fill::Small,
+            Fill::Colours,
+            Fill::Floats,
+            Fill::Mixed,
+            Fill::Mixed,
+        ],
     };
     let launch = function.signature.launch;
-    let worlds = (0..).zip(fills.iter().flat_map(|&fill| [fill; SEEDS as usize])).map(|(seed, fill)| {
-        let lanes = if launch.entry == Entry::Shader { [4, 4, 8, 12] } else { [1, 2, 5, 40] }[seed as usize % 4];
-        let lanes = if let Domain::Lanes(most) = domain { lanes.min(most) } else { lanes };
-        let mut world = World { trusts_peers: true, ..World::new(seed, lanes, fill) };
-        match launch.entry {
-            Entry::Kernel => set_kernel_inputs(&mut world, text, launch, domain),
-            _ => set_register_inputs(&mut world, text, launch),
-        }
-        world
-    });
+    let worlds = (0..)
+        .zip(fills.iter().flat_map(|&fill| [fill; SEEDS as usize]))
+        .map(|(seed, fill)| {
+            let lanes = if launch.entry == Entry::Shader {
+                [4, 4, 8, 12]
+            } else {
+                [1, 2, 5, 40]
+            }[seed as usize % 4];
+            let lanes = if let Domain::Lanes(most) = domain {
+                lanes.min(most)
+            } else {
+                lanes
+            };
+            let mut world = World {
+                trusts_peers: true,
+                ..World::new(seed, lanes, fill)
+            };
+            match launch.entry {
+                Entry::Kernel => set_kernel_inputs(&mut world, text, launch, domain),
+                _ => set_register_inputs(&mut world, text, launch),
+            }
+            world
+        });
     without_zero_divisors(function, worlds)
 }

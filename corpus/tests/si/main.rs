@@ -21,28 +21,57 @@ const LLC: &str = "llc-22";
 const MESA_TRIPLE: &str = "target triple = \"amdgcn-mesa-mesa3d\"";
 
 fn options(chip: &Chip) -> ReadOptions {
-    ReadOptions { features: chip.features(), float: FloatMode::Source }
+    ReadOptions {
+        features: chip.features(),
+        float: FloatMode::Source,
+    }
 }
 
 /// llc's atomic optimiser is off, since it changes which lane sees which old value.
 fn compile(text: &str, chip: &Chip) -> Result<Binary, String> {
-    let flags = ["-amdgpu-atomic-optimizer-strategy=None", "-filetype=obj", "-mcpu", chip.name];
-    let mut llc =
-        Command::new(LLC).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("llc starts");
-    llc.stdin.take().expect("it is piped").write_all(text.as_bytes()).expect("llc reads its input");
+    let flags = [
+        "-amdgpu-atomic-optimizer-strategy=None",
+        "-filetype=obj",
+        "-mcpu",
+        chip.name,
+    ];
+    let mut llc = Command::new(LLC)
+        .args(flags)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("llc starts");
+    llc.stdin
+        .take()
+        .expect("it is piped")
+        .write_all(text.as_bytes())
+        .expect("llc reads its input");
     let read = object::read(&llc.wait_with_output().expect("llc ends").stdout);
-    read.map(|(mut binaries, _)| binaries.remove(0)).map_err(|error| error.to_string())
+    read.map(|(mut binaries, _)| binaries.remove(0))
+        .map_err(|error| error.to_string())
 }
 
 /// Results may differ a little only where an operation has permissions, or is one that llc approximates.
 fn tolerance(function: &Function) -> Tolerance {
     let is_loose = |op| matches!(op, Op::Prim(_, permits) if permits != Permits::empty());
-    if function.terms.nodes().iter().any(|node| is_loose(node.op)) { Tolerance::Within(1e-4) } else { Tolerance::Bits }
+    if function.terms.nodes().iter().any(|node| is_loose(node.op)) {
+        Tolerance::Within(1e-4)
+    } else {
+        Tolerance::Bits
+    }
 }
 
 /// What a driver learns about the registers from an object.
 fn registers(launch: Launch) -> (u8, u16, u16) {
-    (if launch.entry == Entry::Kernel { launch.user_scalars } else { 0 }, launch.input_enable, launch.input_address)
+    (
+        if launch.entry == Entry::Kernel {
+            launch.user_scalars
+        } else {
+            0
+        },
+        launch.input_enable,
+        launch.input_address,
+    )
 }
 
 fn check(name: &str, text: &str, chip: &Chip) -> Option<(Verdict, Note)> {
@@ -52,29 +81,61 @@ fn check(name: &str, text: &str, chip: &Chip) -> Option<(Verdict, Note)> {
         Ok(binary) => binary,
         Err(error) => return Some((Verdict::Differs(error), note)),
     };
-    let theirs = binary.config.map(|config| registers(Launch { entry: launch.entry, ..config.launch }));
+    let theirs = binary.config.map(|config| {
+        registers(Launch {
+            entry: launch.entry,
+            ..config.launch
+        })
+    });
     if theirs.is_some_and(|theirs| theirs != registers(launch)) {
-        return Some((Verdict::Differs(format!("the registers are {theirs:x?}, not {:x?}", registers(launch))), note));
+        return Some((
+            Verdict::Differs(format!(
+                "the registers are {theirs:x?}, not {:x?}",
+                registers(launch)
+            )),
+            note,
+        ));
     }
-    let (worlds, tolerance) = (inputs::worlds(text, &function, domain), tolerance(&function));
+    let (worlds, tolerance) = (
+        inputs::worlds(text, &function, domain),
+        tolerance(&function),
+    );
     let compare = |world: &_| compare_si(&function, &binary, chip, world, tolerance);
-    Some((support::run_trials(&function, worlds.into_iter(), compare), note))
+    Some((
+        support::run_trials(&function, worlds.into_iter(), compare),
+        note,
+    ))
 }
 
 /// Checks a folder, of which `least` files must agree with no allowance.
 fn check_folder(folder: &str, chip: &str, triple: Option<&str>, least: usize) {
-    let Some(path) = support::folder(folder) else { return };
+    let Some(path) = support::folder(folder) else {
+        return;
+    };
     if Command::new(LLC).arg("--version").output().is_err() {
         return eprintln!("skipped: {LLC} is not installed");
     }
-    let (mut score, chip) = (Score::default(), Chip::named(chip).expect("the chip is known"));
+    let (mut score, chip) = (
+        Score::default(),
+        Chip::named(chip).expect("the chip is known"),
+    );
     let group = format!("{folder}{}", if triple.is_some() { " mesa3d" } else { "" });
     for (place, file) in files(&path).iter().enumerate() {
-        let name = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".ll"));
-        let Some(name) = name.filter(|name| support::is_chosen(place, name)) else { continue };
+        let name = file
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_suffix(".ll"));
+        let Some(name) = name.filter(|name| support::is_chosen(place, name)) else {
+            continue;
+        };
         let text = std::fs::read_to_string(file).expect("it is text");
-        let lines: Vec<_> =
-            text.lines().map(|line| triple.filter(|_| line.starts_with("target triple")).unwrap_or(line)).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .map(|line| {
+                triple
+                    .filter(|_| line.starts_with("target triple"))
+                    .unwrap_or(line)
+            })
+            .collect();
         match check(name, &lines.join("\n"), chip) {
             Some((verdict, note)) => score.add(&group, name, &verdict, note),
             None => score.add(&group, name, &Verdict::Silent, causes::refusal(&text)),

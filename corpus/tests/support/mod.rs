@@ -23,23 +23,35 @@ const MOST_ENDLESS: usize = 2;
 /// A folder of the corpus, which is not part of the repository.
 pub fn folder(name: &str) -> Option<PathBuf> {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let root = if package.join("Cargo.lock").exists() { package.into() } else { package.join("..") };
+    let root = if package.join("Cargo.lock").exists() {
+        package.into()
+    } else {
+        package.join("..")
+    };
     let beside = || root.join("../shared/corpus");
-    let folder = env::var_os("RADSAT_CORPUS").map_or_else(beside, PathBuf::from).join(name);
+    let folder = env::var_os("RADSAT_CORPUS")
+        .map_or_else(beside, PathBuf::from)
+        .join(name);
     if !folder.is_dir() {
-        eprintln!("skipped: there is no {}; set RADSAT_CORPUS", folder.display());
+        eprintln!(
+            "skipped: there is no {}; set RADSAT_CORPUS",
+            folder.display()
+        );
     }
     folder.is_dir().then_some(folder)
 }
 
 pub fn runs_everything() -> bool {
-    env::var_os("RADSAT_EVERY").is_some_and(|value| value == "1") && env::var_os("RADSAT_ONLY").is_none()
+    env::var_os("RADSAT_EVERY").is_some_and(|value| value == "1")
+        && env::var_os("RADSAT_ONLY").is_none()
 }
 
 /// Whether the file at this place of its list is run.
 pub fn is_chosen(place: usize, name: &str) -> bool {
-    env::var("RADSAT_ONLY")
-        .map_or(runs_everything() || (place + 1).is_multiple_of(SAMPLE_STEP), |part| name.contains(&part))
+    env::var("RADSAT_ONLY").map_or(
+        runs_everything() || (place + 1).is_multiple_of(SAMPLE_STEP),
+        |part| name.contains(&part),
+    )
 }
 
 pub fn chip(name: &str) -> &'static Chip {
@@ -47,7 +59,10 @@ pub fn chip(name: &str) -> &'static Chip {
 }
 
 pub fn options(chip: &'static Chip) -> ReadOptions {
-    ReadOptions { features: Target::new(chip).features(), float: FloatMode::Source }
+    ReadOptions {
+        features: Target::new(chip).features(),
+        float: FloatMode::Source,
+    }
 }
 
 pub fn change_effects(block: &mut Block, change: &impl Fn(&mut Effect)) {
@@ -60,7 +75,9 @@ pub fn change_effects(block: &mut Block, change: &impl Fn(&mut Effect)) {
             Stmt::If(branch) => [&mut branch.then, &mut branch.otherwise],
             Stmt::Loop(cycle) => [&mut cycle.head, &mut cycle.tail],
         };
-        inner.into_iter().for_each(|block| change_effects(block, change));
+        inner
+            .into_iter()
+            .for_each(|block| change_effects(block, change));
     }
 }
 
@@ -83,8 +100,13 @@ pub fn verdict(
     worlds: &[World],
 ) -> Verdict {
     let run = |conversions_truncate| {
-        let worlds = worlds.iter().map(|world| World { conversions_truncate, ..world.clone() });
-        run_trials(function, worlds, |world| compare(function, binary, chip, world, tolerance))
+        let worlds = worlds.iter().map(|world| World {
+            conversions_truncate,
+            ..world.clone()
+        });
+        run_trials(function, worlds, |world| {
+            compare(function, binary, chip, world, tolerance)
+        })
     };
     match run(false) {
         Verdict::Differs(_) if chip.generation == Generation::Cayman => match run(true) {
@@ -97,8 +119,11 @@ pub fn verdict(
 
 /// Any two NaNs may agree, so exports of nothing else do not count.
 fn has_results(outcome: &Outcome) -> bool {
-    let exports_number =
-        outcome.exports.values().chain(outcome.returned.values()).any(|&word| !f32::from_bits(word).is_nan());
+    let exports_number = outcome
+        .exports
+        .values()
+        .chain(outcome.returned.values())
+        .any(|&word| !f32::from_bits(word).is_nan());
     exports_number || !outcome.streams.is_empty() || !outcome.memory.is_empty()
 }
 
@@ -154,7 +179,9 @@ impl Score {
         let outcome = match (verdict, note) {
             (Verdict::Agrees, Note::Allowing(cause)) => format!("agrees, allowing for {cause}"),
             (Verdict::Agrees, _) => "agrees".into(),
-            (Verdict::NeedsTruncation, Note::Allowing(cause)) => format!("agrees, allowing for truncation and {cause}"),
+            (Verdict::NeedsTruncation, Note::Allowing(cause)) => {
+                format!("agrees, allowing for truncation and {cause}")
+            }
             (Verdict::NeedsTruncation, _) => "agrees, allowing for truncation".into(),
             (Verdict::Differs(_), Note::Differs(cause)) => format!("differs: {cause}"),
             (Verdict::Silent, Note::Silent(cause)) => format!("not compared: {cause}"),
@@ -172,13 +199,20 @@ impl Score {
     /// In a run of every file, so many of a group must agree with no allowance.
     pub fn require(&self, group: &str, least: usize) {
         let agreeing = self.counts.get(&(group.into(), "agrees".into()));
-        assert!(!runs_everything() || agreeing >= Some(&least), "{group}: only {agreeing:?} agree");
+        assert!(
+            !runs_everything() || agreeing >= Some(&least),
+            "{group}: only {agreeing:?} agree"
+        );
     }
 
     pub fn finish(&self) {
         for ((group, outcome), count) in &self.counts {
             println!("{group:18} {count:4}  {outcome}");
         }
-        assert!(self.failures.is_empty(), "these are not explained:\n{}", self.failures.join("\n"));
+        assert!(
+            self.failures.is_empty(),
+            "these are not explained:\n{}",
+            self.failures.join("\n")
+        );
     }
 }

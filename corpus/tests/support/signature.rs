@@ -27,11 +27,15 @@ pub fn layout(text: &str, family: Family) -> (u64, u64) {
             .into_iter()
             .map(|field| layout(field, family))
             .map(|(size, own)| (size, if is_packed { 1 } else { own }));
-        let (end, alignment) =
-            fields.fold((0u64, 1), |(end, most), (size, own)| (end.next_multiple_of(own) + size, own.max(most)));
+        let (end, alignment) = fields.fold((0u64, 1), |(end, most), (size, own)| {
+            (end.next_multiple_of(own) + size, own.max(most))
+        });
         return (end.next_multiple_of(alignment), alignment);
     }
-    if let Some((count, element)) = text.strip_prefix(['<', '[']).and_then(|rest| rest.split_once(" x ")) {
+    if let Some((count, element)) = text
+        .strip_prefix(['<', '['])
+        .and_then(|rest| rest.split_once(" x "))
+    {
         let (size, alignment) = layout(element, family);
         let size = size * count.parse::<u64>().expect("it is a length");
         return if text.starts_with('<') {
@@ -42,22 +46,33 @@ pub fn layout(text: &str, family: Family) -> (u64, u64) {
     }
     let size = match text.split([' ', '>', ']']).next().unwrap_or(text) {
         "half" => 2,
-        "ptr" if family == Family::Si => [8, 8, 4, 4, 8, 4, 4, 32, 16][address_space(text).unwrap_or(0)],
+        "ptr" if family == Family::Si => {
+            [8, 8, 4, 4, 8, 4, 4, 32, 16][address_space(text).unwrap_or(0)]
+        }
         "ptr" | "float" => 4,
         "double" => 8,
-        integer => integer[1..].parse::<u64>().expect("it is an integer type").div_ceil(8).next_power_of_two(),
+        integer => integer[1..]
+            .parse::<u64>()
+            .expect("it is an integer type")
+            .div_ceil(8)
+            .next_power_of_two(),
     };
     (size, size)
 }
 
 /// The address space of the pointer type that the text starts with.
 pub fn address_space(text: &str) -> Option<usize> {
-    let number = text.strip_prefix("ptr")?.strip_prefix(" addrspace(").and_then(|rest| rest.split_once(')'));
+    let number = text
+        .strip_prefix("ptr")?
+        .strip_prefix(" addrspace(")
+        .and_then(|rest| rest.split_once(')'));
     number.map_or(Some(0), |(digits, _)| digits.parse().ok())
 }
 
 /// The text of each parameter of the first definition.
 pub fn parameters(text: &str) -> Vec<&str> {
-    let after_name = text.split_once("define ").and_then(|(_, rest)| rest.split_once('@')?.1.split_once('('));
+    let after_name = text
+        .split_once("define ")
+        .and_then(|(_, rest)| rest.split_once('@')?.1.split_once('('));
     after_name.map_or(Vec::new(), |(_, list)| items(list))
 }

@@ -31,7 +31,8 @@ impl Selection {
         while std::mem::take(&mut has_changed) {
             // Operands are mostly wanted after their users.
             for (goal, choices) in self.goals.entries().rev() {
-                let works = |choice: &Choice| choice.operands().iter().all(|&operand| is_met[operand]);
+                let works =
+                    |choice: &Choice| choice.operands().iter().all(|&operand| is_met[operand]);
                 if !is_met[goal] && choices.iter().any(works) {
                     (is_met[goal], has_changed) = (true, true);
                 }
@@ -47,9 +48,14 @@ impl Selection {
             class.inspect(|&class| *is_computed.entry(class).or_default() |= is_met);
         }
         let (own, operands) = self.parts(function, obstacle);
-        let stuck =
-            |terms: &[Term]| terms.iter().copied().find(|&term| is_computed.get(&graph.class(term)) == Some(&false));
-        let chain = std::iter::successors(stuck(&operands), |&term| stuck(&function.terms[term].args));
+        let stuck = |terms: &[Term]| {
+            terms
+                .iter()
+                .copied()
+                .find(|&term| is_computed.get(&graph.class(term)) == Some(&false))
+        };
+        let chain =
+            std::iter::successors(stuck(&operands), |&term| stuck(&function.terms[term].args));
         match chain.last() {
             None => own,
             Some(term) => maker(function, term).map_or(Culprit::Term(term), Culprit::Statement),
@@ -60,23 +66,39 @@ impl Selection {
     fn parts(&self, function: &Function, obstacle: Obstacle) -> (Culprit, Vec<Term>) {
         match obstacle {
             Obstacle::Test(goal) => {
-                let masks = self.tests.iter().filter(|entry| *entry.1 == goal).map(|entry| entry.0.0);
+                let masks = self
+                    .tests
+                    .iter()
+                    .filter(|entry| *entry.1 == goal)
+                    .map(|entry| entry.0.0);
                 let mask = masks.min().expect("a test has a mask");
                 (Culprit::Term(mask), vec![mask])
             }
-            Obstacle::Statement(id) => {
-                (Culprit::Statement(id), function.statement(id).map(Stmt::operands).unwrap_or_default())
-            }
+            Obstacle::Statement(id) => (
+                Culprit::Statement(id),
+                function
+                    .statement(id)
+                    .map(Stmt::operands)
+                    .unwrap_or_default(),
+            ),
         }
     }
 }
 
 /// The statement that defines a variable.
 fn maker(function: &Function, term: Term) -> Option<StmtId> {
-    let Op::Var(var) = function.terms[term].op else { return None };
-    statements(&function.body).into_iter().find_map(|stmt| match stmt {
-        Stmt::Effect(effect) => effect.results.contains(&var).then_some(effect.id),
-        Stmt::Loop(cycle) => cycle.carried.iter().any(|carried| carried.var == var).then_some(cycle.id),
-        Stmt::If(_) => None,
-    })
+    let Op::Var(var) = function.terms[term].op else {
+        return None;
+    };
+    statements(&function.body)
+        .into_iter()
+        .find_map(|stmt| match stmt {
+            Stmt::Effect(effect) => effect.results.contains(&var).then_some(effect.id),
+            Stmt::Loop(cycle) => cycle
+                .carried
+                .iter()
+                .any(|carried| carried.var == var)
+                .then_some(cycle.id),
+            Stmt::If(_) => None,
+        })
 }

@@ -48,9 +48,10 @@ impl Choice {
     pub fn operands(&self) -> &[Goal] {
         match self {
             Choice::Const(_) | Choice::Input(_) | Choice::Var(_) => &[],
-            Choice::Same(goal) | Choice::Neg(goal) | Choice::Abs(goal) | Choice::Offset(goal, _) => {
-                std::slice::from_ref(goal)
-            }
+            Choice::Same(goal)
+            | Choice::Neg(goal)
+            | Choice::Abs(goal)
+            | Choice::Offset(goal, _) => std::slice::from_ref(goal),
             Choice::R600(instruction) => &instruction.operands,
             Choice::Si(instruction) => &instruction.operands,
             Choice::Merge { arms, .. } => arms,
@@ -88,10 +89,21 @@ impl Selection {
             Device::R600(target) => r600::select(function, graph, target),
             Device::Si(_) => si::select(function, graph),
         };
-        let ranks: FxHashMap<Id, u32> =
-            graph.classes.entries().rev().map(|(term, &id)| (graph.successor(id), term.index() as u32)).collect();
-        let rank = |class: &Option<Id>| class.and_then(|id| ranks.get(&id).copied()).unwrap_or(u32::MAX);
-        Selection { ranks: selection.classes.iter().map(rank).collect(), ..selection }
+        let ranks: FxHashMap<Id, u32> = graph
+            .classes
+            .entries()
+            .rev()
+            .map(|(term, &id)| (graph.successor(id), term.index() as u32))
+            .collect();
+        let rank = |class: &Option<Id>| {
+            class
+                .and_then(|id| ranks.get(&id).copied())
+                .unwrap_or(u32::MAX)
+        };
+        Selection {
+            ranks: selection.classes.iter().map(rank).collect(),
+            ..selection
+        }
     }
 
     /// The goal of a condition that is true when the mask of a branch or a loop has this value.
@@ -103,9 +115,18 @@ impl Selection {
 impl Saturated {
     /// The classes of the tests that branches make.
     fn branched_on(&self, function: &Function) -> FxHashSet<Id> {
-        let mask = |stmt: &Stmt| if let Stmt::If(branch) = stmt { Some(branch.condition) } else { None };
+        let mask = |stmt: &Stmt| {
+            if let Stmt::If(branch) = stmt {
+                Some(branch.condition)
+            } else {
+                None
+            }
+        };
         let masks = statements(&function.body).into_iter().filter_map(mask);
-        masks.flat_map(|mask| self.tests[&mask]).map(|id| self.successor(id)).collect()
+        masks
+            .flat_map(|mask| self.tests[&mask])
+            .map(|id| self.successor(id))
+            .collect()
     }
 
     /// The classes that have a node which exploring did not add.

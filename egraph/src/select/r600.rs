@@ -41,18 +41,29 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
         wanted: IndexVec::default(),
     };
     let mut selection = Selection::default();
-    statements(&function.body).into_iter().for_each(|stmt| selector.statement(function, graph, stmt, &mut selection));
-    selection.return_slot = graph.return_slot.map(|id| selector.goal(graph.successor(id), Form::PLAIN));
+    statements(&function.body)
+        .into_iter()
+        .for_each(|stmt| selector.statement(function, graph, stmt, &mut selection));
+    selection.return_slot = graph
+        .return_slot
+        .map(|id| selector.goal(graph.successor(id), Form::PLAIN));
     while selection.goals.len() < selector.wanted.len() {
         let choices = selector.choices(selection.goals.next_id());
         selection.goals.push(choices);
     }
     selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
-    selection.is_explored = selector.wanted.iter().map(|(id, _)| !unexplored.contains(id)).collect();
+    selection.is_explored = selector
+        .wanted
+        .iter()
+        .map(|(id, _)| !unexplored.contains(id))
+        .collect();
     selection.classes = selector.wanted.iter().map(|want| Some(want.0)).collect();
     for node in function.terms.nodes().iter() {
-        let is_leaf_uniform = matches!(node.op, Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..));
+        let is_leaf_uniform = matches!(
+            node.op,
+            Op::Const(_) | Op::Input(Input::Uniform { .. }) | Op::Prim(..)
+        );
         let all = is_leaf_uniform && node.args.iter().all(|&arg| selection.is_uniform[arg]);
         selection.is_uniform.push(all);
     }
@@ -82,23 +93,40 @@ struct Tile {
 fn tiles(target: Target) -> Vec<Vec<Tile>> {
     let mut by_root: Vec<Vec<Tile>> = Prim::ALL.iter().map(|_| Vec::new()).collect();
     for row in Row::selectable(target) {
-        let omods = 0..if row.flags.contains(Flags::OMOD) { 4 } else { 1 };
+        let omods = 0..if row.flags.contains(Flags::OMOD) {
+            4
+        } else {
+            1
+        };
         let clamps = &[false, true][..1 + usize::from(row.flags.contains(Flags::CLAMP))];
-        for ((result, meaning), omod, &clamp) in itertools::iproduct!((0..).zip(&row.meanings), omods, clamps) {
+        for ((result, meaning), omod, &clamp) in
+            itertools::iproduct!((0..).zip(&row.meanings), omods, clamps)
+        {
             let mut pattern = meaning.clone();
             if omod > 0 {
                 pattern = Pattern::Apply(
                     Prim::HwScale,
-                    vec![pattern, Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits())],
+                    vec![
+                        pattern,
+                        Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits()),
+                    ],
                 );
             }
             if clamp {
                 pattern = Pattern::Apply(Prim::Sat, vec![pattern]);
             }
-            let root = pattern.root().expect("a selectable meaning is an operation");
+            let root = pattern
+                .root()
+                .expect("a selectable meaning is an operation");
             by_root[root as usize].push(Tile {
                 pattern,
-                instruction: Instruction { row, operands: SmallVec::new(), result, clamp, omod },
+                instruction: Instruction {
+                    row,
+                    operands: SmallVec::new(),
+                    result,
+                    clamp,
+                    omod,
+                },
             });
         }
     }
@@ -116,18 +144,46 @@ struct Selector<'a, 'g> {
 }
 
 impl Selector<'_, '_> {
-    fn statement(&mut self, function: &Function, graph: &Saturated, stmt: &Stmt, selection: &mut Selection) {
-        let mut goals: Vec<Goal> =
-            stmt.operands().into_iter().map(|term| self.goal(graph.class(term), Form::PLAIN)).collect();
-        match (stmt, stmt.tested().map(|mask| (mask, graph.tests[&mask].map(|id| graph.successor(id))))) {
-            (Stmt::Effect(_), Some((_, [is_set, _]))) => goals[0] = self.goal(is_set, Form::Condition(Flags::KILL)),
+    fn statement(
+        &mut self,
+        function: &Function,
+        graph: &Saturated,
+        stmt: &Stmt,
+        selection: &mut Selection,
+    ) {
+        let mut goals: Vec<Goal> = stmt
+            .operands()
+            .into_iter()
+            .map(|term| self.goal(graph.class(term), Form::PLAIN))
+            .collect();
+        match (
+            stmt,
+            stmt.tested()
+                .map(|mask| (mask, graph.tests[&mask].map(|id| graph.successor(id)))),
+        ) {
+            (Stmt::Effect(_), Some((_, [is_set, _]))) => {
+                goals[0] = self.goal(is_set, Form::Condition(Flags::KILL))
+            }
             (_, Some((mask, classes))) => {
                 let tests = classes.map(|id| self.goal(id, Form::Condition(Flags::PREDICATE)));
-                selection.tests.extend([(mask, true), (mask, false)].into_iter().zip(tests));
+                selection
+                    .tests
+                    .extend([(mask, true), (mask, false)].into_iter().zip(tests));
             }
-            (Stmt::Effect(Effect { action: Action::Load(access), args, .. }), None) => {
+            (
+                Stmt::Effect(Effect {
+                    action: Action::Load(access),
+                    args,
+                    ..
+                }),
+                None,
+            ) => {
                 let address = self.goal(graph.class(args[0]), Form::Address);
-                goals[0] = if matches!(access.space, Space::Global | Space::Table) { address } else { goals[0] };
+                goals[0] = if matches!(access.space, Space::Global | Space::Table) {
+                    address
+                } else {
+                    goals[0]
+                };
             }
             _ => {}
         }
@@ -140,9 +196,13 @@ impl Selector<'_, '_> {
                     .map(|(&arg, goal)| (function.terms[arg].op != Op::Undef).then_some(goal));
                 selection.operands.insert(effect.id, defined.collect());
             }
-            Stmt::Loop(cycle) => selection
-                .carried
-                .extend(cycle.carried.iter().map(|carried| carried.var).zip(goals.as_chunks().0.iter().copied())),
+            Stmt::Loop(cycle) => selection.carried.extend(
+                cycle
+                    .carried
+                    .iter()
+                    .map(|carried| carried.var)
+                    .zip(goals.as_chunks().0.iter().copied()),
+            ),
             Stmt::If(_) => {}
         }
     }
@@ -160,7 +220,10 @@ impl Selector<'_, '_> {
                 *modifiers = Flags::empty();
             }
         }
-        *self.known.entry((id, form)).or_insert_with(|| self.wanted.add((id, form)))
+        *self
+            .known
+            .entry((id, form))
+            .or_insert_with(|| self.wanted.add((id, form)))
     }
 
     fn choices(&mut self, goal: Goal) -> Vec<Choice> {
@@ -169,12 +232,16 @@ impl Selector<'_, '_> {
             Form::PLAIN => self.values(id),
             Form::Operand(modifiers) => self.modified(id, modifiers),
             Form::Address => self.addresses(id),
-            Form::Condition(kind) => {
-                self.view.family(id).flat_map(|member| self.instructions(member, kind).into_iter().rev()).collect()
-            }
+            Form::Condition(kind) => self
+                .view
+                .family(id)
+                .flat_map(|member| self.instructions(member, kind).into_iter().rev())
+                .collect(),
         };
         // A merge of a value with itself is what carries that value out of an arm.
-        choices.retain(|choice| !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. }));
+        choices.retain(|choice| {
+            !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. })
+        });
         choices
     }
 
@@ -191,11 +258,21 @@ impl Selector<'_, '_> {
             return vec![leaf];
         }
         let mut choices = self.instructions(id, Flags::empty());
-        choices.extend(view[id].allowed.iter().map(|&other| Choice::Same(self.goal(other, Form::PLAIN))));
+        choices.extend(
+            view[id]
+                .allowed
+                .iter()
+                .map(|&other| Choice::Same(self.goal(other, Form::PLAIN))),
+        );
         for node in &view[id].nodes {
-            if matches!(node.op, Op::Prim(Prim::Select, _)) && self.branched_on.contains(&node.args[0]) {
+            if matches!(node.op, Op::Prim(Prim::Select, _))
+                && self.branched_on.contains(&node.args[0])
+            {
                 let test = self.goal(node.args[0], Form::Condition(Flags::PREDICATE));
-                choices.push(Choice::Merge { test, arms: [1, 2].map(|n| self.goal(node.args[n], Form::PLAIN)) });
+                choices.push(Choice::Merge {
+                    test,
+                    arms: [1, 2].map(|n| self.goal(node.args[n], Form::PLAIN)),
+                });
             }
         }
         choices
@@ -208,7 +285,9 @@ impl Selector<'_, '_> {
         for node in view.family(id).flat_map(|member| &view[member].nodes) {
             match node.op {
                 Op::Prim(Prim::FNeg, _) if modifiers.contains(Flags::NEG) => {
-                    choices.push(Choice::Neg(self.goal(node.args[0], Form::Operand(modifiers - Flags::NEG))));
+                    choices.push(Choice::Neg(
+                        self.goal(node.args[0], Form::Operand(modifiers - Flags::NEG)),
+                    ));
                 }
                 Op::Prim(Prim::FAbs, _) if modifiers.contains(Flags::ABS) => {
                     choices.push(Choice::Abs(self.goal(node.args[0], Form::PLAIN)))
@@ -223,10 +302,18 @@ impl Selector<'_, '_> {
     fn addresses(&mut self, id: Id) -> Vec<Choice> {
         let view = self.view;
         let mut choices = vec![Choice::Same(self.goal(id, Form::PLAIN))];
-        for node in view[id].nodes.iter().filter(|node| matches!(node.op, Op::Prim(Prim::Add, _))) {
+        for node in view[id]
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.op, Op::Prim(Prim::Add, _)))
+        {
             for (base, offset) in [(node.args[0], node.args[1]), (node.args[1], node.args[0])] {
-                let offset = view.own_constant(offset).filter(|offset| (1..=MAX_FETCH_OFFSET).contains(offset));
-                choices.extend(offset.map(|offset| Choice::Offset(self.goal(base, Form::PLAIN), offset)));
+                let offset = view
+                    .own_constant(offset)
+                    .filter(|offset| (1..=MAX_FETCH_OFFSET).contains(offset));
+                choices.extend(
+                    offset.map(|offset| Choice::Offset(self.goal(base, Form::PLAIN), offset)),
+                );
             }
         }
         choices
@@ -237,15 +324,17 @@ impl Selector<'_, '_> {
         let mut found: Vec<(Instruction, SmallVec<[Id; 8]>)> = Vec::new();
         for node in &self.view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
-            for tile in self.tiles[prim as usize]
-                .iter()
-                .filter(|tile| tile.instruction.row.flags & (Flags::KILL | Flags::PREDICATE) == kind)
-            {
+            for tile in self.tiles[prim as usize].iter().filter(|tile| {
+                tile.instruction.row.flags & (Flags::KILL | Flags::PREDICATE) == kind
+            }) {
                 let first = found.len();
                 let _ = self.view.matches(
                     &tile.pattern,
                     tile.instruction.row.operands,
-                    Scope { opens_constants: true, ..Scope::default() },
+                    Scope {
+                        opens_constants: true,
+                        ..Scope::default()
+                    },
                     node,
                     &mut |matched| {
                         let operands: SmallVec<[Id; 8]> = matched.bound().collect();
@@ -255,7 +344,10 @@ impl Selector<'_, '_> {
                                 && other[..2] == [operands[1], operands[0]]
                                 && other[2..] == operands[2..]
                         };
-                        if !found[first..].iter().any(|(_, other)| *other == operands || is_swap(other)) {
+                        if !found[first..]
+                            .iter()
+                            .any(|(_, other)| *other == operands || is_swap(other))
+                        {
                             found.push((tile.instruction.clone(), operands));
                         }
                         ControlFlow::Continue(())
@@ -273,7 +365,13 @@ impl Selector<'_, '_> {
     fn complete(&mut self, mut instruction: Instruction, operands: &[Id]) -> Option<Instruction> {
         let row = instruction.row;
         if let Slots::Interpolate(width) = row.slots(self.target.generation()) {
-            let channel = |op| if let Op::Input(Input::Attribute { channel, .. }) = op { Some(channel) } else { None };
+            let channel = |op| {
+                if let Op::Input(Input::Attribute { channel, .. }) = op {
+                    Some(channel)
+                } else {
+                    None
+                }
+            };
             let own = row.first_channel()..row.first_channel() + width / 2;
             instruction.result = self.view[operands[2]]
                 .nodes
@@ -282,7 +380,10 @@ impl Selector<'_, '_> {
                 .filter(|channel| own.contains(channel))?;
         }
         let modifiers = row.flags & (Flags::NEG | Flags::ABS);
-        instruction.operands = operands.iter().map(|&id| self.goal(id, Form::Operand(modifiers))).collect();
+        instruction.operands = operands
+            .iter()
+            .map(|&id| self.goal(id, Form::Operand(modifiers)))
+            .collect();
         Some(instruction)
     }
 }

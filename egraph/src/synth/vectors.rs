@@ -32,8 +32,15 @@ impl Domain for Columns {
 
     fn apply(&mut self, prim: Prim, args: &[Column]) -> Column {
         std::array::from_fn(|n| {
-            let words = || args.iter().map(|column| column[n]).collect::<SmallVec<[u32; 4]>>();
-            let value = self.is_specified.then(|| eval::fold(prim, &words())).flatten();
+            let words = || {
+                args.iter()
+                    .map(|column| column[n])
+                    .collect::<SmallVec<[u32; 4]>>()
+            };
+            let value = self
+                .is_specified
+                .then(|| eval::fold(prim, &words()))
+                .flatten();
             self.is_specified = value.is_some();
             value.unwrap_or(0)
         })
@@ -44,7 +51,15 @@ impl Vectors {
     /// Some of the values lie at and beside the given constants, and some variables are equal.
     pub fn new(is_float: bool, constants: &[u32]) -> Vectors {
         let plain = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0].map(f32::to_bits);
-        let edges = [if is_float { &plain[..] } else { &EDGE_WORDS[..] }, &[0, 0]].concat();
+        let edges = [
+            if is_float {
+                &plain[..]
+            } else {
+                &EDGE_WORDS[..]
+            },
+            &[0, 0],
+        ]
+        .concat();
         let (mut random, mut variables) = (fastrand::Rng::with_seed(1), [[0; COUNT]; VARIABLES]);
         for (n, variable) in itertools::iproduct!(0..COUNT, 0..VARIABLES) {
             // The first vectors are ordinary ones, which tell most terms apart at once.
@@ -60,7 +75,10 @@ impl Vectors {
                 _ => random.u32(..),
             };
         }
-        Vectors { variables, is_float }
+        Vectors {
+            variables,
+            is_float,
+        }
     }
 
     /// The values of a term over the variables, unless one of them is unspecified.
@@ -69,7 +87,11 @@ impl Vectors {
     }
 
     pub fn tidy(&self, word: u32) -> u32 {
-        if self.is_float && word == SIGN { 0 } else { word }
+        if self.is_float && word == SIGN {
+            0
+        } else {
+            word
+        }
     }
 
     /// What terms that behave alike share.

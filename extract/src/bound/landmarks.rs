@@ -39,8 +39,15 @@ impl<'t> Heights<'t> {
             queue: BinaryHeap::new(),
             visits: 0,
         };
-        let mut missing: IndexVec<ActionId, usize> = task.actions.iter().map(|action| action.needs.len()).collect();
-        task.actions.ids().filter(|&id| missing[id] == 0).for_each(|id| this.take(id, &step));
+        let mut missing: IndexVec<ActionId, usize> = task
+            .actions
+            .iter()
+            .map(|action| action.needs.len())
+            .collect();
+        task.actions
+            .ids()
+            .filter(|&id| missing[id] == 0)
+            .for_each(|id| this.take(id, &step));
         while let Some(fact) = this.lowest() {
             for &id in &task.users[fact] {
                 missing[id] -= 1;
@@ -59,12 +66,21 @@ impl<'t> Heights<'t> {
 
     /// The height of the highest fact that an action needs.
     pub fn below(&self, id: ActionId) -> f64 {
-        self.task.actions[id].needs.iter().map(|&need| self.of[need]).fold(0.0, f64::max)
+        self.task.actions[id]
+            .needs
+            .iter()
+            .map(|&need| self.of[need])
+            .fold(0.0, f64::max)
     }
 
     /// A root that nothing reaches is left out: the search has found a cover, so it can do without.
     fn highest_root(&self) -> Option<Fact> {
-        let reached = self.task.roots.iter().copied().filter(|&root| self.of[root].is_finite());
+        let reached = self
+            .task
+            .roots
+            .iter()
+            .copied()
+            .filter(|&root| self.of[root].is_finite());
         reached.max_by(|&a, &b| self.of[a].total_cmp(&self.of[b]))
     }
 
@@ -80,8 +96,15 @@ impl<'t> Heights<'t> {
 
     fn take(&mut self, id: ActionId, step: impl Fn(ActionId, f64) -> f64) {
         let action = &self.task.actions[id];
-        self.supports[id] = action.needs.iter().copied().max_by(|&a, &b| self.of[a].total_cmp(&self.of[b]));
-        let height = step(id, self.supports[id].map_or(0.0, |support| self.of[support]));
+        self.supports[id] = action
+            .needs
+            .iter()
+            .copied()
+            .max_by(|&a, &b| self.of[a].total_cmp(&self.of[b]));
+        let height = step(
+            id,
+            self.supports[id].map_or(0.0, |support| self.of[support]),
+        );
         self.visits += 1;
         if height < self.of[action.gives] {
             self.of[action.gives] = height;
@@ -117,9 +140,9 @@ impl<'t> Heights<'t> {
                 self.visits += 1;
                 match self.supports[id] {
                     None if !self.task.actions[id].needs.is_empty() => {}
-                    Some(support) if costs[id] == 0.0 => {
-                        work.extend((std::mem::replace(&mut zones[support], round) != round).then_some(support))
-                    }
+                    Some(support) if costs[id] == 0.0 => work.extend(
+                        (std::mem::replace(&mut zones[support], round) != round).then_some(support),
+                    ),
                     _ => cut.push(id),
                 }
             }
@@ -135,12 +158,18 @@ pub fn landmarks(task: &Task, cost: impl Fn(&Action) -> f64, effort: Effort) -> 
     let mut heights = Heights::new(task, |id, height| height + costs[id]);
     let (mut zones, mut found) = (IndexVec::filled(0, task.subjects.len()), Vec::new());
     heights.visits = 0;
-    while let Some(root) = heights
-        .highest_root()
-        .filter(|&root| heights.of[root] > 0.0 && heights.visits < effort.bound_work && !effort.is_late())
-    {
+    while let Some(root) = heights.highest_root().filter(|&root| {
+        heights.of[root] > 0.0 && heights.visits < effort.bound_work && !effort.is_late()
+    }) {
         let actions = heights.cut(root, &costs, &mut zones, found.len() as u32 + 1);
-        let Some(cost) = actions.iter().map(|&id| costs[id]).reduce(f64::min).filter(|&cost| cost > 0.0) else { break };
+        let Some(cost) = actions
+            .iter()
+            .map(|&id| costs[id])
+            .reduce(f64::min)
+            .filter(|&cost| cost > 0.0)
+        else {
+            break;
+        };
         actions.iter().for_each(|&id| costs[id] -= cost);
         heights.lower(&actions, &costs);
         heights.visits += task.roots.len();
@@ -173,10 +202,23 @@ pub fn tails(task: &Task, length: impl Fn(&Action) -> u32) -> IndexVec<Fact, u32
 ///
 /// It is the greatest fixed point of: a fact needs whatever all of its makers are or need. Short of that point nothing is
 /// known, so none is given if the deadline comes first.
-pub fn indispensable(task: &Task, is_wanted: impl Fn(&Action) -> bool, effort: Effort) -> Vec<ActionId> {
-    let wanted: Vec<ActionId> = task.actions.ids().filter(|&id| is_wanted(&task.actions[id])).collect();
-    let mut needs: IndexVec<Fact, Option<FixedBitSet>> = IndexVec::filled(None, task.subjects.len());
-    let mut work: VecDeque<ActionId> = task.actions.ids().filter(|&id| task.actions[id].needs.is_empty()).collect();
+pub fn indispensable(
+    task: &Task,
+    is_wanted: impl Fn(&Action) -> bool,
+    effort: Effort,
+) -> Vec<ActionId> {
+    let wanted: Vec<ActionId> = task
+        .actions
+        .ids()
+        .filter(|&id| is_wanted(&task.actions[id]))
+        .collect();
+    let mut needs: IndexVec<Fact, Option<FixedBitSet>> =
+        IndexVec::filled(None, task.subjects.len());
+    let mut work: VecDeque<ActionId> = task
+        .actions
+        .ids()
+        .filter(|&id| task.actions[id].needs.is_empty())
+        .collect();
     let mut is_queued = IndexVec::<ActionId, _>::filled(false, task.actions.len());
     while let Some(id) = work.pop_front() {
         if effort.is_late() {
@@ -184,18 +226,31 @@ pub fn indispensable(task: &Task, is_wanted: impl Fn(&Action) -> bool, effort: E
         }
         let (action, mut own) = (&task.actions[id], FixedBitSet::with_capacity(wanted.len()));
         is_queued[id] = false;
-        if action.needs.iter().try_for_each(|&need| needs[need].as_ref().map(|set| own.union_with(set))).is_none() {
+        if action
+            .needs
+            .iter()
+            .try_for_each(|&need| needs[need].as_ref().map(|set| own.union_with(set)))
+            .is_none()
+        {
             continue;
         }
         own.extend(wanted.binary_search(&id));
-        needs[action.gives].as_ref().inspect(|known| own.intersect_with(known));
+        needs[action.gives]
+            .as_ref()
+            .inspect(|known| own.intersect_with(known));
         if needs[action.gives].as_ref() != Some(&own) {
             needs[action.gives] = Some(own);
             work.extend(
-                task.users[action.gives].iter().filter(|&&user| !std::mem::replace(&mut is_queued[user], true)),
+                task.users[action.gives]
+                    .iter()
+                    .filter(|&&user| !std::mem::replace(&mut is_queued[user], true)),
             );
         }
     }
-    let all = task.roots.iter().filter_map(|&root| needs[root].as_ref()).flat_map(FixedBitSet::ones);
+    let all = task
+        .roots
+        .iter()
+        .filter_map(|&root| needs[root].as_ref())
+        .flat_map(FixedBitSet::ones);
     all.sorted().dedup().map(|place| wanted[place]).collect()
 }

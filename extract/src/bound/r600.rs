@@ -25,10 +25,20 @@ pub struct Least {
 impl Least {
     /// With an effort, it also asks MaxSAT.
     pub fn of(survey: &Survey<Target>, effort: Option<Effort>) -> Least {
-        let (mut placed, mut layered, layers) = (Tally::default(), Tally::default(), survey.layers());
+        let (mut placed, mut layered, layers) =
+            (Tally::default(), Tally::default(), survey.layers());
         count_statements(survey, &survey.problem.function.body, 1.0, &mut placed);
-        for (n, layer) in layers.iter().enumerate().take_while(|_| !survey.effort.is_late()) {
-            count_layer(survey, layer, effort.map(|effort| effort.limits(layers.len() - n)), &mut layered);
+        for (n, layer) in layers
+            .iter()
+            .enumerate()
+            .take_while(|_| !survey.effort.is_late())
+        {
+            count_layer(
+                survey,
+                layer,
+                effort.map(|effort| effort.limits(layers.len() - n)),
+                &mut layered,
+            );
         }
         let tally = Tally {
             clauses: placed.clauses.max(layered.clauses),
@@ -38,7 +48,12 @@ impl Least {
             bytes: placed.bytes + layered.bytes,
             ..layered
         };
-        Least { tally, registers: layers.first().map_or(1, |whole| input_registers(survey, whole)) }
+        Least {
+            tally,
+            registers: layers
+                .first()
+                .map_or(1, |whole| input_registers(survey, whole)),
+        }
     }
 
     pub fn score(&self, problem: &Problem) -> Score {
@@ -48,12 +63,17 @@ impl Least {
 
 /// One more than the highest input register that every cover reads.
 fn input_registers(survey: &Survey<Target>, layer: &Layer) -> u32 {
-    let register = |action: &Action| match action.choice.map(|(goal, n)| &survey.problem.choices(goal)[usize::from(n)])
+    let register = |action: &Action| match action
+        .choice
+        .map(|(goal, n)| &survey.problem.choices(goal)[usize::from(n)])
     {
         Some(&Choice::Input(Input::Register { index, .. })) => f64::from(index),
         _ => 0.0,
     };
-    1 + Heights::new(&layer.task, |id, height| height.max(register(&layer.task.actions[id]))).highest() as u32
+    1 + Heights::new(&layer.task, |id, height| {
+        height.max(register(&layer.task.actions[id]))
+    })
+    .highest() as u32
 }
 
 pub fn latency(action: &Action) -> u32 {
@@ -64,14 +84,24 @@ fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, t
     let (task, width) = (&layer.task, survey.problem.target.generation().slots());
     let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), survey.effort);
     let slots = least(|action| action.demand().slots.into());
-    let vector = least(|action| f64::from(action.demand().slots) * f64::from(action.demand().is_vector));
+    let vector =
+        least(|action| f64::from(action.demand().slots) * f64::from(action.demand().is_vector));
     let trans = least(|action| action.demand().is_trans.into());
-    let halves = indispensable(task, layer.own(|action| matches!(action.work, Work::Half)), survey.effort)
-        .len()
-        .div_ceil(2) as f64;
+    let halves = indispensable(
+        task,
+        layer.own(|action| matches!(action.work, Work::Half)),
+        survey.effort,
+    )
+    .len()
+    .div_ceil(2) as f64;
     let groups = crowded_groups(layer, &[(&slots, width), (&vector, 4), (&trans, 1)]).max(halves);
-    let summed = limits.map_or(0.0, |limits| layer.least_sum(|action| action.demand().slots.into(), limits));
-    let (groups, slots) = (groups.max((summed / width as f64).ceil()), total(&slots).max(summed));
+    let summed = limits.map_or(0.0, |limits| {
+        layer.least_sum(|action| action.demand().slots.into(), limits)
+    });
+    let (groups, slots) = (
+        groups.max((summed / width as f64).ceil()),
+        total(&slots).max(summed),
+    );
     // An odd height means that a fetch came last. Each clause adds two.
     let phase = |id, height: f64| match task.actions[id].work {
         _ if layer.is_given[task.actions[id].gives] => height,
@@ -79,8 +109,14 @@ fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, t
         Work::Fetch(_) => (height / 2.0).floor() * 2.0 + 1.0,
         _ => height,
     };
-    let clauses = (Heights::new(task, phase).highest() / 2.0).floor().max((slots / CLAUSE_SLOTS as f64).ceil());
-    let waits = Heights::of_chains(task, layer.own(|action| matches!(action.work, Work::Fetch(_)).into())).highest();
+    let clauses = (Heights::new(task, phase).highest() / 2.0)
+        .floor()
+        .max((slots / CLAUSE_SLOTS as f64).ceil());
+    let waits = Heights::of_chains(
+        task,
+        layer.own(|action| matches!(action.work, Work::Fetch(_)).into()),
+    )
+    .highest();
     tally.groups += layer.weight * groups;
     tally.slots += layer.weight * slots;
     tally.clauses += layer.weight * clauses;
@@ -95,15 +131,32 @@ fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, t
 /// Each kind of work comes with how much of it one group holds.
 fn crowded_groups(layer: &Layer, kinds: &[(&[Landmark], usize)]) -> f64 {
     let (task, length) = (&layer.task, layer.own(latency));
-    let (heights, tails) = (Heights::of_chains(task, |action| length(action).into()), tails(task, &length));
+    let (heights, tails) = (
+        Heights::of_chains(task, |action| length(action).into()),
+        tails(task, &length),
+    );
     let window = |landmark: &Landmark| {
-        let head = landmark.actions.iter().map(|&id| heights.below(id) as u32).min().unwrap_or(0);
-        let tail = landmark.actions.iter().map(|&id| tails[task.actions[id].gives]).min().unwrap_or(0);
+        let head = landmark
+            .actions
+            .iter()
+            .map(|&id| heights.below(id) as u32)
+            .min()
+            .unwrap_or(0);
+        let tail = landmark
+            .actions
+            .iter()
+            .map(|&id| tails[task.actions[id].gives])
+            .min()
+            .unwrap_or(0);
         (head, tail, landmark.cost)
     };
     let mut groups = heights.highest();
     for &(landmarks, width) in kinds {
-        let windows = landmarks.iter().map(window).sorted_by_key(|window| std::cmp::Reverse(window.1)).collect_vec();
+        let windows = landmarks
+            .iter()
+            .map(window)
+            .sorted_by_key(|window| std::cmp::Reverse(window.1))
+            .collect_vec();
         for head in windows.iter().map(|window| window.0).unique() {
             let mut work = 0.0;
             for &(_, tail, cost) in windows.iter().filter(|window| window.0 >= head) {
@@ -132,16 +185,24 @@ fn count_statements(survey: &Survey<Target>, block: &Block, weight: f64, tally: 
         };
         (tally.controls, tally.clauses) = (tally.controls + controls, tally.clauses + clauses);
         tally.bytes += SLOT_BYTES * f64::from(controls > 0.0);
-        stmt.blocks().into_iter().flatten().for_each(|block| count_statements(survey, block, inner, tally));
+        stmt.blocks()
+            .into_iter()
+            .flatten()
+            .for_each(|block| count_statements(survey, block, inner, tally));
     }
     tally.fetches += weight * fetches as f64;
     tally.bytes += 2.0 * SLOT_BYTES * fetches as f64;
-    tally.fetch_clauses += weight * fetches.div_ceil(survey.problem.target.generation().fetches_per_clause()) as f64;
+    tally.fetch_clauses +=
+        weight * fetches.div_ceil(survey.problem.target.generation().fetches_per_clause()) as f64;
 }
 
 /// Gradients take fetches of their own.
 fn fetch_size(survey: &Survey<Target>, effect: &Effect) -> usize {
-    let size = if uses_return_buffer(effect.action) { 1 } else { effect.args.len().div_ceil(4).max(1) };
+    let size = if uses_return_buffer(effect.action) {
+        1
+    } else {
+        effect.args.len().div_ceil(4).max(1)
+    };
     if survey.is_fetched(effect) { size } else { 0 }
 }
 

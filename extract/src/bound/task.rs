@@ -72,11 +72,18 @@ pub struct Task {
 
 impl Action {
     pub fn demand(&self) -> Demand {
-        if let Work::Alu(demand) = self.work { demand } else { Demand::default() }
+        if let Work::Alu(demand) = self.work {
+            demand
+        } else {
+            Demand::default()
+        }
     }
 }
 
-const MOVE: Work = Work::Alu(Demand { slots: 1, ..Demand::NOTHING });
+const MOVE: Work = Work::Alu(Demand {
+    slots: 1,
+    ..Demand::NOTHING
+});
 
 type Needs = SmallVec<[Subject; 4]>;
 
@@ -96,10 +103,20 @@ impl Task {
         let mut builder = Builder {
             problem,
             view,
-            effects: problem.function.effects().map(|effect| (effect.id, effect)).collect(),
+            effects: problem
+                .function
+                .effects()
+                .map(|effect| (effect.id, effect))
+                .collect(),
             sharers: FxHashMap::default(),
             facts: FxHashMap::default(),
-            task: Task { subjects, actions, makers, users, roots: Vec::new() },
+            task: Task {
+                subjects,
+                actions,
+                makers,
+                users,
+                roots: Vec::new(),
+            },
         };
         builder.task.roots = roots.iter().map(|&root| builder.fact(root)).collect();
         let mut done = 0;
@@ -112,7 +129,11 @@ impl Task {
 }
 
 fn is_local(effect: &Effect) -> bool {
-    effect.action == Act::Barrier || effect.action.access().is_some_and(|access| access.space == Space::Local)
+    effect.action == Act::Barrier
+        || effect
+            .action
+            .access()
+            .is_some_and(|access| access.space == Space::Local)
 }
 
 impl<T> Builder<'_, '_, T> {
@@ -125,37 +146,59 @@ impl<T> Builder<'_, '_, T> {
     }
 
     fn add(&mut self, subject: Subject, needs: Needs, work: Work, choice: Option<(Goal, u16)>) {
-        let mut needs: SmallVec<[Fact; 4]> = needs.into_iter().map(|need| self.fact(need)).collect();
+        let mut needs: SmallVec<[Fact; 4]> =
+            needs.into_iter().map(|need| self.fact(need)).collect();
         needs.sort_unstable();
         needs.dedup();
         let (id, gives) = (self.task.actions.next_id(), self.fact(subject));
-        needs.iter().for_each(|&need| self.task.users[need].push(id));
+        needs
+            .iter()
+            .for_each(|&need| self.task.users[need].push(id));
         self.task.makers[gives].push(id);
-        self.task.actions.push(Action { needs, gives, work, choice });
+        self.task.actions.push(Action {
+            needs,
+            gives,
+            work,
+            choice,
+        });
     }
 
     fn add_makers(&mut self, subject: Subject) {
         match subject {
-            Subject::Goal(goal) => (0..self.problem.choices(goal).len() as u16).for_each(|n| self.add_choice(goal, n)),
-            Subject::Either(a, b) => {
-                [a, b].into_iter().for_each(|goal| self.add(subject, smallvec![Subject::Goal(goal)], Work::Free, None))
+            Subject::Goal(goal) => {
+                (0..self.problem.choices(goal).len() as u16).for_each(|n| self.add_choice(goal, n))
             }
+            Subject::Either(a, b) => [a, b].into_iter().for_each(|goal| {
+                self.add(subject, smallvec![Subject::Goal(goal)], Work::Free, None)
+            }),
             Subject::Register(goal, selectors) => self.add_register(goal, selectors),
             Subject::Shared(shared) => {
                 let (goal, n) = self.sharers[&shared];
                 let needs = goals(self.problem.choices(goal)[usize::from(n)].operands());
-                self.add(subject, needs, Work::Alu(self.problem.demands[goal][usize::from(n)]), Some((goal, n)));
+                self.add(
+                    subject,
+                    needs,
+                    Work::Alu(self.problem.demands[goal][usize::from(n)]),
+                    Some((goal, n)),
+                );
             }
             Subject::Effect(id) => self.add_effect(self.effects[&id]),
-            Subject::Returned(id) => self.add(subject, smallvec![Subject::Effect(id)], Work::Fetch(id), None),
+            Subject::Returned(id) => self.add(
+                subject,
+                smallvec![Subject::Effect(id)],
+                Work::Fetch(id),
+                None,
+            ),
             Subject::Half(..) => self.add(subject, Needs::new(), Work::Half, None),
             Subject::Literal(_) => self.add(subject, Needs::new(), Work::Free, None),
         }
     }
 
     fn add_choice(&mut self, goal: Goal, n: u16) {
-        let (choice, demand) =
-            (&self.problem.choices(goal)[usize::from(n)], self.problem.demands[goal][usize::from(n)]);
+        let (choice, demand) = (
+            &self.problem.choices(goal)[usize::from(n)],
+            self.problem.demands[goal][usize::from(n)],
+        );
         let (needs, work) = match (choice, demand.shared) {
             (_, Some(shared)) => {
                 self.sharers.entry(shared).or_insert((goal, n));
@@ -166,21 +209,34 @@ impl<T> Builder<'_, '_, T> {
                 Some(Definition::Result(effect, _)) if uses_return_buffer(effect.action) => {
                     (smallvec![Subject::Returned(effect.id)], Work::Free)
                 }
-                Some(Definition::Result(effect, _)) => (smallvec![Subject::Effect(effect.id)], Work::Free),
+                Some(Definition::Result(effect, _)) => {
+                    (smallvec![Subject::Effect(effect.id)], Work::Free)
+                }
                 None => return,
             },
-            (&Choice::Merge { test, arms }, _) => {
-                (goals(&[test, arms[0], arms[1]][..if self.view.enters_arms { 3 } else { 1 }]), Work::Free)
-            }
+            (&Choice::Merge { test, arms }, _) => (
+                goals(&[test, arms[0], arms[1]][..if self.view.enters_arms { 3 } else { 1 }]),
+                Work::Free,
+            ),
             (&Choice::Input(Input::Uniform { buffer, word }), _) if self.view.is_vliw => {
                 (smallvec![Subject::Half(buffer, word / 2)], Work::Free)
             }
             (&Choice::Const(bits), _)
-                if self.view.is_vliw && ![bits, bits & !SIGN].iter().any(|bits| INLINE_CONSTANTS.contains(bits)) =>
+                if self.view.is_vliw
+                    && ![bits, bits & !SIGN]
+                        .iter()
+                        .any(|bits| INLINE_CONSTANTS.contains(bits)) =>
             {
                 (smallvec![Subject::Literal(bits & !SIGN)], Work::Free)
             }
-            _ => (goals(choice.operands()), if demand.slots > 0 { Work::Alu(demand) } else { Work::Free }),
+            _ => (
+                goals(choice.operands()),
+                if demand.slots > 0 {
+                    Work::Alu(demand)
+                } else {
+                    Work::Free
+                },
+            ),
         };
         self.add(Subject::Goal(goal), needs, work, Some((goal, n)));
     }
@@ -188,11 +244,18 @@ impl<T> Builder<'_, '_, T> {
     fn add_register(&mut self, goal: Goal, selectors: usize) {
         let (subject, own) = (Subject::Register(goal, selectors), goals(&[goal]));
         match self.problem.choices(goal) {
-            [Choice::Const(bits)] if [0, ONE][..selectors].contains(bits) => self.add(subject, own, Work::Free, None),
-            [Choice::Const(_) | Choice::Input(Input::Uniform { .. })] => self.add(subject, own, MOVE, None),
-            &[Choice::Same(other)] => {
-                self.add(subject, smallvec![Subject::Register(other, selectors)], Work::Free, Some((goal, 0)))
+            [Choice::Const(bits)] if [0, ONE][..selectors].contains(bits) => {
+                self.add(subject, own, Work::Free, None)
             }
+            [Choice::Const(_) | Choice::Input(Input::Uniform { .. })] => {
+                self.add(subject, own, MOVE, None)
+            }
+            &[Choice::Same(other)] => self.add(
+                subject,
+                smallvec![Subject::Register(other, selectors)],
+                Work::Free,
+                Some((goal, 0)),
+            ),
             _ => self.add(subject, own, Work::Free, None),
         }
     }
@@ -205,14 +268,25 @@ impl<T> Builder<'_, '_, T> {
         };
         let is_alu = self.view.is_vliw && is_local(effect);
         let reads_registers = self.view.is_vliw && !is_alu && effect.action != Act::Kill;
-        let operand =
-            |&goal: &Goal| if reads_registers { Subject::Register(goal, selectors) } else { Subject::Goal(goal) };
+        let operand = |&goal: &Goal| {
+            if reads_registers {
+                Subject::Register(goal, selectors)
+            } else {
+                Subject::Goal(goal)
+            }
+        };
         let work = match () {
             _ if is_alu => MOVE,
-            _ if effect.action.only_reads() && !uses_return_buffer(effect.action) => Work::Fetch(effect.id),
+            _ if effect.action.only_reads() && !uses_return_buffer(effect.action) => {
+                Work::Fetch(effect.id)
+            }
             _ => Work::Free,
         };
-        let needs = self.problem.operands[effect.id].iter().flatten().map(operand).collect();
+        let needs = self.problem.operands[effect.id]
+            .iter()
+            .flatten()
+            .map(operand)
+            .collect();
         self.add(Subject::Effect(effect.id), needs, work, None);
     }
 }

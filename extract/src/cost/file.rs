@@ -80,14 +80,24 @@ pub(super) struct Occupancy {
 impl Occupancy {
     /// It has no budget, and the R600 family's own numbers.
     pub fn is_usual(&self) -> bool {
-        *self == Occupancy { free: self.free, ..Occupancy::default() }
+        *self
+            == Occupancy {
+                free: self.free,
+                ..Occupancy::default()
+            }
     }
 }
 
 impl Default for Occupancy {
     fn default() -> Self {
-        let [registers, wavefronts] = [248, 32].map(|count| NonZeroU32::new(count).expect("it is not zero"));
-        Occupancy { registers, wavefronts, free: 0, budget: None }
+        let [registers, wavefronts] =
+            [248, 32].map(|count| NonZeroU32::new(count).expect("it is not zero"));
+        Occupancy {
+            registers,
+            wavefronts,
+            free: 0,
+            budget: None,
+        }
     }
 }
 
@@ -102,7 +112,12 @@ pub(super) struct Flow {
 
 impl Default for Flow {
     fn default() -> Self {
-        Flow { uniform_arm: Probability(1.0), divergent_arm: Probability(1.0), trips: Weight(1.0), unroll: true }
+        Flow {
+            uniform_arm: Probability(1.0),
+            divergent_arm: Probability(1.0),
+            trips: Weight(1.0),
+            unroll: true,
+        }
     }
 }
 
@@ -132,7 +147,10 @@ impl TryFrom<f64> for Probability {
 
 fn within(value: f64, most: f64) -> Result<f64, String> {
     let refusal = || format!("expected a number from 0 to {most}, not {value:?}");
-    (0.0..=most).contains(&value).then_some(value.abs()).ok_or_else(refusal)
+    (0.0..=most)
+        .contains(&value)
+        .then_some(value.abs())
+        .ok_or_else(refusal)
 }
 
 /// The name of an instruction of some chip.
@@ -144,10 +162,15 @@ impl TryFrom<String> for Mnemonic {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if Generation::ALL.iter().any(|&generation| Row::named(generation, &name).is_some()) {
+        if Generation::ALL
+            .iter()
+            .any(|&generation| Row::named(generation, &name).is_some())
+        {
             return Ok(Mnemonic(name));
         }
-        Err(format!("`{name}` is not an arithmetic instruction as listings name them, such as MULADD or RECIP_IEEE"))
+        Err(format!(
+            "`{name}` is not an arithmetic instruction as listings name them, such as MULADD or RECIP_IEEE"
+        ))
     }
 }
 
@@ -172,8 +195,21 @@ impl TryFrom<Vec<Measure>> for Order {
     type Error = &'static str;
 
     fn try_from(measures: Vec<Measure>) -> Result<Self, Self::Error> {
-        let order = || Order(measures.iter().copied().chain([Measure::Cost]).unique().collect());
-        measures.iter().all_unique().then(order).ok_or("the objective names a measure twice")
+        let order = || {
+            Order(
+                measures
+                    .iter()
+                    .copied()
+                    .chain([Measure::Cost])
+                    .unique()
+                    .collect(),
+            )
+        };
+        measures
+            .iter()
+            .all_unique()
+            .then(order)
+            .ok_or("the objective names a measure twice")
     }
 }
 
@@ -186,24 +222,40 @@ fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table
     };
     let malformed = |error: toml::de::Error| at(error.span(), error.message());
     let Header { schema, extends } = toml::from_str(text).map_err(malformed)?;
-    let schema = schema.ok_or_else(|| at(None, &format!("a cost model must start with `schema = {SCHEMA}`")))?;
+    let schema = schema.ok_or_else(|| {
+        at(
+            None,
+            &format!("a cost model must start with `schema = {SCHEMA}`"),
+        )
+    })?;
     if *schema.get_ref() != SCHEMA {
-        return Err(at(Some(schema.span()), &format!("its schema is {schema}, and this release reads {SCHEMA}")));
+        return Err(at(
+            Some(schema.span()),
+            &format!("its schema is {schema}, and this release reads {SCHEMA}"),
+        ));
     }
     toml::from_str::<Settings>(text).map_err(malformed)?;
     let own = toml::from_str(text).map_err(malformed)?;
     let Some(name) = extends else { return Ok(own) };
     let refuse = |message: String| at(Some(name.span()), &message);
     if extended.len() == MAX_EXTENSIONS {
-        return Err(refuse(format!("models extend each other in a circle, or more than {MAX_EXTENSIONS} deep")));
+        return Err(refuse(format!(
+            "models extend each other in a circle, or more than {MAX_EXTENSIONS} deep"
+        )));
     }
     let path = file.parent().unwrap_or(file).join(name.get_ref());
     let unreadable = |error| {
-        refuse(format!("`{name}` is not a preset ({}), and {} cannot be read: {error}", presets(), path.display()))
+        refuse(format!(
+            "`{name}` is not a preset ({}), and {} cannot be read: {error}",
+            presets(),
+            path.display()
+        ))
     };
     let base = match preset(name.get_ref()) {
         Some(text) => text.into(),
-        None => load_text(&path).map_err(unreadable).inspect(|_| extended.push(path.clone()))?,
+        None => load_text(&path)
+            .map_err(unreadable)
+            .inspect(|_| extended.push(path.clone()))?,
     };
     Ok(overlaid(resolve(&path, &base, extended)?, own))
 }
@@ -211,7 +263,9 @@ fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table
 fn overlaid(mut base: Table, top: Table) -> Table {
     for (key, value) in top {
         let merged = match (base.remove(&key), value) {
-            (Some(Value::Table(below)), Value::Table(above)) => Value::Table(overlaid(below, above)),
+            (Some(Value::Table(below)), Value::Table(above)) => {
+                Value::Table(overlaid(below, above))
+            }
             (_, value) => value,
         };
         base.insert(key, merged);
@@ -220,7 +274,10 @@ fn overlaid(mut base: Table, top: Table) -> Table {
 }
 
 fn preset(name: &str) -> Option<&'static str> {
-    PRESETS.iter().find(|preset| preset.0 == name).map(|preset| preset.1)
+    PRESETS
+        .iter()
+        .find(|preset| preset.0 == name)
+        .map(|preset| preset.1)
 }
 
 fn presets() -> String {
@@ -236,7 +293,10 @@ impl Objective {
     pub fn parse(file: &Path, text: &str) -> Result<Objective, ModelError> {
         let mut files = Vec::new();
         let table = resolve(file, text, &mut files)?;
-        Ok(Objective { files, ..Objective::new(table.try_into().expect("each layer was checked")) })
+        Ok(Objective {
+            files,
+            ..Objective::new(table.try_into().expect("each layer was checked"))
+        })
     }
 
     /// Changes one setting. `key` is dotted, as in `weights.group`, and `value` is written as in a file.
@@ -250,7 +310,11 @@ impl Objective {
         toml::from_str::<Settings>(&line).map_err(message)?;
         let own = Table::try_from(&self.settings).expect("settings are plain data");
         let settings = overlaid(own, change).try_into().map_err(message)?;
-        Ok(Objective { function: self.function.clone(), files: self.files.clone(), ..Objective::new(settings) })
+        Ok(Objective {
+            function: self.function.clone(),
+            files: self.files.clone(),
+            ..Objective::new(settings)
+        })
     }
 
     /// A file that gives every setting and extends nothing.
@@ -259,7 +323,12 @@ impl Objective {
     }
 
     fn new(settings: Settings) -> Objective {
-        let Settings { weights, occupancy, flow, .. } = &settings;
+        let Settings {
+            weights,
+            occupancy,
+            flow,
+            ..
+        } = &settings;
         let model = CostModel {
             group: weights.group.0,
             slot: weights.slot.0,
@@ -277,6 +346,11 @@ impl Objective {
             divergent_arm: flow.divergent_arm.0,
             trips: flow.trips.0,
         };
-        Objective { model, function: None, files: Vec::new(), settings }
+        Objective {
+            model,
+            function: None,
+            files: Vec::new(),
+            settings,
+        }
     }
 }

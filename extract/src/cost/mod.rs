@@ -101,7 +101,9 @@ impl CostModel {
 
     /// The cost of one group with one instruction, which sets the scale of the search's temperature.
     pub(crate) fn unit(&self) -> f64 {
-        Some(self.group + self.per_slot()).filter(|&unit| unit > 0.0).unwrap_or(1.0)
+        Some(self.group + self.per_slot())
+            .filter(|&unit| unit > 0.0)
+            .unwrap_or(1.0)
     }
 }
 
@@ -114,6 +116,9 @@ mod tests {
 
     #[test]
     fn the_constant_is_the_preset() {
-        assert_eq!(Objective::preset("cycles").unwrap().model, CostModel::CYCLES);
+        assert_eq!(
+            Objective::preset("cycles").unwrap().model,
+            CostModel::CYCLES
+        );
     }
 }

@@ -73,7 +73,12 @@ pub struct Score {
 impl Objective {
     /// A weighted sum alone, for a search that takes no more. It has no file.
     pub(crate) fn sum(model: CostModel) -> Objective {
-        Objective { model, function: None, files: Vec::new(), settings: Settings::default() }
+        Objective {
+            model,
+            function: None,
+            files: Vec::new(),
+            settings: Settings::default(),
+        }
     }
 
     /// The first thing that it asks for besides frequencies and weights of what is issued.
@@ -81,17 +86,39 @@ impl Objective {
         let extras = [
             (self.function.is_some(), "a cost function"),
             (self.weighs_instructions(), "a cost model's `instructions`"),
-            (self.settings.objective.0.len() > 1, "a cost model's `objective`"),
-            (!self.settings.occupancy.is_usual(), "a cost model's `occupancy`"),
+            (
+                self.settings.objective.0.len() > 1,
+                "a cost model's `objective`",
+            ),
+            (
+                !self.settings.occupancy.is_usual(),
+                "a cost model's `occupancy`",
+            ),
             (self.model.byte > 0.0, "a cost model's `weights.byte`"),
         ];
-        extras.into_iter().find(|extra| extra.0).map(|extra| extra.1)
+        extras
+            .into_iter()
+            .find(|extra| extra.0)
+            .map(|extra| extra.1)
     }
 
     /// Whether it can tell any two programs for a chip apart.
     pub fn prices_anything(&self, device: Device) -> bool {
-        let CostModel { group, slot, literal, clause, control, fetch, fetch_latency, byte, register, .. } = self.model;
-        let Device::R600(target) = device else { return group + slot + fetch_latency + register > 0.0 };
+        let CostModel {
+            group,
+            slot,
+            literal,
+            clause,
+            control,
+            fetch,
+            fetch_latency,
+            byte,
+            register,
+            ..
+        } = self.model;
+        let Device::R600(target) = device else {
+            return group + slot + fetch_latency + register > 0.0;
+        };
         self.function.is_some()
             || self.settings.objective.0.len() > 1
             || group + slot + literal + clause + control + fetch + fetch_latency + byte > 0.0
@@ -109,18 +136,25 @@ impl Objective {
 
     /// What an instruction costs on top of its slots.
     pub fn instruction_weight(&self, name: &str) -> f64 {
-        self.settings.instructions.get(name).map_or(0.0, |weight| weight.0)
+        self.settings
+            .instructions
+            .get(name)
+            .map_or(0.0, |weight| weight.0)
     }
 
     /// More of anything never scores better, so the score of a bound on the tally is a bound on the score.
     pub fn is_monotone(&self) -> bool {
-        self.function.as_ref().is_none_or(|function| function.is_monotone())
+        self.function
+            .as_ref()
+            .is_none_or(|function| function.is_monotone())
     }
 
     /// Infinite where a user's function breaks its contract.
     pub fn cost(&self, tally: &Tally, registers: u32) -> f64 {
         let weighted = self.model.cost(tally, registers);
-        let cost = self.function.as_ref().map_or(weighted, |function| function.cost(tally, registers, weighted));
+        let cost = self.function.as_ref().map_or(weighted, |function| {
+            function.cost(tally, registers, weighted)
+        });
         if cost >= 0.0 { cost } else { f64::INFINITY }
     }
 
@@ -130,10 +164,21 @@ impl Objective {
 
     fn ranked(&self, tally: &Tally, registers: u32, cost: f64) -> Score {
         let (order, unit) = (&self.settings.objective.0, self.model.unit());
-        let excess = self.settings.occupancy.budget.map_or(0, |budget| registers.saturating_sub(budget.get()));
-        let tiers_above_cost = order.iter().take_while(|&&measure| measure != Measure::Cost).count();
+        let excess = self
+            .settings
+            .occupancy
+            .budget
+            .map_or(0, |budget| registers.saturating_sub(budget.get()));
+        let tiers_above_cost = order
+            .iter()
+            .take_while(|&&measure| measure != Measure::Cost)
+            .count();
         let mut scale = TIER.powi(tiers_above_cost as i32);
-        let mut score = Score { ranks: SmallVec::new(), cost, energy: TIER * scale * unit * f64::from(excess) };
+        let mut score = Score {
+            ranks: SmallVec::new(),
+            cost,
+            energy: TIER * scale * unit * f64::from(excess),
+        };
         score.ranks.push(excess.into());
         for measure in order {
             let (value, price) = match measure {
@@ -157,10 +202,17 @@ impl Objective {
     /// The weights by which covers are chosen before there is a schedule: what a group and a slot add to the energy.
     pub(crate) fn guide(&self) -> CostModel {
         let energy = |tally| self.ranked(&tally, 0, self.model.cost(&tally, 0)).energy;
-        let group = energy(Tally { groups: 1.0, ..Tally::default() });
+        let group = energy(Tally {
+            groups: 1.0,
+            ..Tally::default()
+        });
         CostModel {
             group,
-            slot: energy(Tally { slots: 1.0, bytes: SLOT_BYTES, ..Tally::default() }),
+            slot: energy(Tally {
+                slots: 1.0,
+                bytes: SLOT_BYTES,
+                ..Tally::default()
+            }),
             byte: 0.0,
             ..self.model
         }
@@ -168,6 +220,14 @@ impl Objective {
 
     /// A score that no program beats, given the least that any issues.
     pub fn bound(&self, least: &Tally, registers: u32) -> Score {
-        self.ranked(least, registers, if self.is_monotone() { self.cost(least, registers) } else { 0.0 })
+        self.ranked(
+            least,
+            registers,
+            if self.is_monotone() {
+                self.cost(least, registers)
+            } else {
+                0.0
+            },
+        )
     }
 }

@@ -35,13 +35,24 @@ pub fn anneal(graph: &Graph, start: Choices, limits: Limits) -> Choices {
     let nodes: usize = graph.classes.iter().map(Vec::len).sum();
     for heat in HEATS {
         let mut state = State::new(graph, best.clone());
-        let mean = state.cost / state.users.iter().filter(|&&users| users > 0).count().max(1) as f64;
+        let mean = state.cost
+            / state
+                .users
+                .iter()
+                .filter(|&&users| users > 0)
+                .count()
+                .max(1) as f64;
         for stage in (0..STAGES).rev().take_while(|_| !limits.is_late()) {
             let end = state.visits + limits.visits / (HEATS.len() * STAGES);
             let open = state.open_classes();
             for _ in 0..MOVES_PER_NODE * nodes {
-                let Some(&class) = random.choice(&open).filter(|_| state.visits < end) else { break };
-                let slack = -heat * mean * (stage as f64 / STAGES as f64).powi(2) * (1.0 - random.f64()).ln();
+                let Some(&class) = random.choice(&open).filter(|_| state.visits < end) else {
+                    break;
+                };
+                let slack = -heat
+                    * mean
+                    * (stage as f64 / STAGES as f64).powi(2)
+                    * (1.0 - random.f64()).ln();
                 state.try_move(class, slack, &mut random);
             }
             // The running sum has drifted by its rounding errors.
@@ -72,7 +83,11 @@ impl<'a> State<'a> {
     }
 
     fn open_classes(&self) -> Vec<Class> {
-        self.graph.classes.ids().filter(|&class| self.users[class] > 0 && self.graph.classes[class].len() > 1).collect()
+        self.graph
+            .classes
+            .ids()
+            .filter(|&class| self.users[class] > 0 && self.graph.classes[class].len() > 1)
+            .collect()
     }
 
     fn chosen(&self, class: Class) -> NodeId {
@@ -88,7 +103,8 @@ impl<'a> State<'a> {
                 let node = &self.graph.nodes[self.chosen(class)];
                 self.cost += node.cost;
                 self.stack.extend_from_slice(&node.children);
-                self.woken.extend((self.graph.classes[class].len() > 1).then_some(class));
+                self.woken
+                    .extend((self.graph.classes[class].len() > 1).then_some(class));
             }
         }
     }
@@ -133,7 +149,9 @@ impl<'a> State<'a> {
         let replaced = self.choose_any(class, random);
         self.undo.push(replaced);
         for _ in 0..random.usize(..=REPAIRS) {
-            let Some(&class) = random.choice(&self.woken) else { break };
+            let Some(&class) = random.choice(&self.woken) else {
+                break;
+            };
             let (before, woken) = (self.cost, self.woken.len());
             let replaced = self.choose_any(class, random);
             if self.cost <= before {
@@ -154,7 +172,12 @@ impl<'a> State<'a> {
     fn closes_cycle(&mut self, replaced: NodeId) -> bool {
         let class = self.graph.nodes[replaced].class;
         let chosen = self.chosen(class);
-        let below = self.walker.below(self.graph, &self.choices, &self.graph.nodes[chosen]);
-        chosen != replaced && below.inspect(|_| self.visits += 1).any(|node| node.class == class)
+        let below = self
+            .walker
+            .below(self.graph, &self.choices, &self.graph.nodes[chosen]);
+        chosen != replaced
+            && below
+                .inspect(|_| self.visits += 1)
+                .any(|node| node.class == class)
     }
 }

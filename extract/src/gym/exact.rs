@@ -31,11 +31,24 @@ pub fn minimise(graph: &Graph, mut best: Choices, limits: Limits) -> (Choices, f
     // A node that costs more than a whole extraction is out of the question at any such price.
     let weight = |node: NodeId| (graph.nodes[node].cost.min(2.0 * start) * scale).round() as Weight;
     let total = |choices: &Choices| {
-        graph.needed(choices).map(|needed| needed.iter().filter_map(|&class| choices[class]).map(weight).sum())
+        graph.needed(choices).map(|needed| {
+            needed
+                .iter()
+                .filter_map(|&class| choices[class])
+                .map(weight)
+                .sum()
+        })
     };
-    let (mut encoding, mut least) = (Encoding::new(graph, weight, limits), total(&best).unwrap_or(Weight::MAX));
+    let (mut encoding, mut least) = (
+        Encoding::new(graph, weight, limits),
+        total(&best).unwrap_or(Weight::MAX),
+    );
     while encoding.solver.lower_bound < least && encoding.solver.find_model() {
-        let is_used: IndexVec<NodeId, bool> = encoding.nodes.iter().map(|&n| encoding.solver.is_true(n)).collect();
+        let is_used: IndexVec<NodeId, bool> = encoding
+            .nodes
+            .iter()
+            .map(|&n| encoding.solver.is_true(n))
+            .collect();
         let founded = settle(graph, |node| is_used[node], tree_price).choices;
         let Some(found) = total(&founded) else {
             encoding.forbid_rings(&is_used, &founded);
@@ -49,13 +62,21 @@ pub fn minimise(graph: &Graph, mut best: Choices, limits: Limits) -> (Choices, f
         }
     }
     let (bound, cost) = (encoding.solver.lower_bound, graph.dag_cost(&best));
-    (best, if bound >= least { cost } else { (bound as f64 / scale).min(cost.next_down()) })
+    (
+        best,
+        if bound >= least {
+            cost
+        } else {
+            (bound as f64 / scale).min(cost.next_down())
+        },
+    )
 }
 
 impl<'a> Encoding<'a> {
     fn new(graph: &'a Graph, weight: impl Fn(NodeId) -> Weight, limits: Limits<'a>) -> Self {
         let mut solver = MaxSat::new(limits);
-        let classes: IndexVec<Class, Literal> = graph.classes.iter().map(|_| solver.variable()).collect();
+        let classes: IndexVec<Class, Literal> =
+            graph.classes.iter().map(|_| solver.variable()).collect();
         // The nodes that pruning dropped share a variable that is always false.
         let never = solver.variable();
         solver.require([-never]);
@@ -71,16 +92,31 @@ impl<'a> Encoding<'a> {
                     solver.require([-nodes[node], classes[used]]);
                 }
             }
-            solver.require(members.iter().map(|&node| nodes[node]).chain([-classes[class]]));
+            solver.require(
+                members
+                    .iter()
+                    .map(|&node| nodes[node])
+                    .chain([-classes[class]]),
+            );
         }
-        graph.roots.iter().for_each(|&root| solver.require([classes[root]]));
-        Encoding { graph, solver, classes, nodes }
+        graph
+            .roots
+            .iter()
+            .for_each(|&root| solver.require([classes[root]]));
+        Encoding {
+            graph,
+            solver,
+            classes,
+            nodes,
+        }
     }
 
     /// `founded` has a choice for each class that the model gives a finite term.
     fn forbid_rings(&mut self, is_used: &IndexVec<NodeId, bool>, founded: &Choices) {
         let graph = self.graph;
-        let is_stuck = |class: Class| founded[class].is_none() && graph.classes[class].iter().any(|&n| is_used[n]);
+        let is_stuck = |class: Class| {
+            founded[class].is_none() && graph.classes[class].iter().any(|&n| is_used[n])
+        };
         let mut seen = FxHashSet::default();
         for class in graph.classes.ids().filter(|&class| is_stuck(class)) {
             let mut ring = self.unfounded(class, is_used, founded, &seen);
@@ -106,12 +142,16 @@ impl<'a> Encoding<'a> {
         founded: &Choices,
         seen: &FxHashSet<Class>,
     ) -> Vec<Class> {
-        let (mut members, mut is_member, mut next) = (vec![start], FxHashSet::from_iter([start]), 0);
+        let (mut members, mut is_member, mut next) =
+            (vec![start], FxHashSet::from_iter([start]), 0);
         while let Some(&class) = members.get(next) {
             if seen.contains(&class) {
                 return Vec::new();
             }
-            for &node in self.graph.classes[class].iter().filter(|&&node| is_used[node]) {
+            for &node in self.graph.classes[class]
+                .iter()
+                .filter(|&&node| is_used[node])
+            {
                 let children = &self.graph.nodes[node].children;
                 if !children.iter().any(|child| is_member.contains(child)) {
                     let stuck = children.iter().find(|&&child| founded[child].is_none());
@@ -126,9 +166,19 @@ impl<'a> Encoding<'a> {
 
     fn require_way_out(&mut self, ring: &[Class]) {
         let (is_entered, members) = (self.solver.variable(), FxHashSet::from_iter(ring));
-        ring.iter().for_each(|&class| self.solver.require([-self.classes[class], is_entered]));
-        let leaves = |&&node: &&NodeId| !self.graph.nodes[node].children.iter().any(|child| members.contains(child));
-        let ways_out = ring.iter().flat_map(|&class| &self.graph.classes[class]).filter(leaves);
-        self.solver.require(ways_out.map(|&node| self.nodes[node]).chain([-is_entered]));
+        ring.iter()
+            .for_each(|&class| self.solver.require([-self.classes[class], is_entered]));
+        let leaves = |&&node: &&NodeId| {
+            !self.graph.nodes[node]
+                .children
+                .iter()
+                .any(|child| members.contains(child))
+        };
+        let ways_out = ring
+            .iter()
+            .flat_map(|&class| &self.graph.classes[class])
+            .filter(leaves);
+        self.solver
+            .require(ways_out.map(|&node| self.nodes[node]).chain([-is_entered]));
     }
 }

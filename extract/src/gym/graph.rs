@@ -49,13 +49,21 @@ impl Graph {
     /// The classes that the roots need, children first. `None` if one has no choice, or needs itself.
     pub fn needed(&self, choices: &Choices) -> Option<Vec<Class>> {
         let mut marks = IndexVec::filled(Mark::Unseen, self.classes.len());
-        let (mut order, mut stack) = (Vec::new(), Vec::from_iter(self.roots.iter().map(|&root| (root, false))));
+        let (mut order, mut stack) = (
+            Vec::new(),
+            Vec::from_iter(self.roots.iter().map(|&root| (root, false))),
+        );
         while let Some((class, is_leaving)) = stack.pop() {
             match (marks[class], is_leaving) {
                 (Mark::Unseen, _) => {
                     marks[class] = Mark::Open;
                     stack.push((class, true));
-                    stack.extend(self.nodes[choices[class]?].children.iter().map(|&child| (child, false)));
+                    stack.extend(
+                        self.nodes[choices[class]?]
+                            .children
+                            .iter()
+                            .map(|&child| (child, false)),
+                    );
                 }
                 (Mark::Open, true) => {
                     marks[class] = Mark::Done;
@@ -70,19 +78,29 @@ impl Graph {
 
     /// The nodes that the roots need, children first.
     fn chosen<'a>(&'a self, choices: &'a Choices) -> Option<impl Iterator<Item = &'a Node>> {
-        Some(self.needed(choices)?.into_iter().filter_map(|class| choices[class]).map(|node| &self.nodes[node]))
+        Some(
+            self.needed(choices)?
+                .into_iter()
+                .filter_map(|class| choices[class])
+                .map(|node| &self.nodes[node]),
+        )
     }
 
     /// Each node counts once. Infinite if the choices are not an extraction.
     pub fn dag_cost(&self, choices: &Choices) -> f64 {
-        self.chosen(choices).map_or(f64::INFINITY, |nodes| nodes.fold(0.0, |sum, node| sum + node.cost))
+        self.chosen(choices).map_or(f64::INFINITY, |nodes| {
+            nodes.fold(0.0, |sum, node| sum + node.cost)
+        })
     }
 
     /// Each node counts once for every path to it.
     pub fn tree_cost(&self, choices: &Choices) -> f64 {
         let mut costs = IndexVec::filled(f64::INFINITY, self.classes.len());
         for node in self.chosen(choices).into_iter().flatten() {
-            costs[node.class] = node.children.iter().fold(node.cost, |sum, &child| sum + costs[child]);
+            costs[node.class] = node
+                .children
+                .iter()
+                .fold(node.cost, |sum, &child| sum + costs[child]);
         }
         self.roots.iter().fold(0.0, |sum, &root| sum + costs[root])
     }
@@ -97,11 +115,20 @@ pub(super) struct Walker {
 
 impl Walker {
     pub fn new(graph: &Graph) -> Walker {
-        Walker { marks: IndexVec::filled(0, graph.classes.len()), walk: 0, stack: Vec::new() }
+        Walker {
+            marks: IndexVec::filled(0, graph.classes.len()),
+            walk: 0,
+            stack: Vec::new(),
+        }
     }
 
     /// The chosen nodes below `top`, each once.
-    pub fn below<'a>(&mut self, graph: &'a Graph, choices: &Choices, top: &Node) -> impl Iterator<Item = &'a Node> {
+    pub fn below<'a>(
+        &mut self,
+        graph: &'a Graph,
+        choices: &Choices,
+        top: &Node,
+    ) -> impl Iterator<Item = &'a Node> {
         self.walk += 1;
         self.stack.clear();
         self.stack.extend_from_slice(&top.children);

@@ -19,19 +19,40 @@ pub fn settle(
     mut price: impl FnMut(&Node, &Settled) -> f64,
 ) -> Settled {
     let classes = graph.classes.len();
-    let mut settled = Settled { choices: graph.no_choices(), prices: IndexVec::filled(f64::INFINITY, classes) };
-    let mut missing: IndexVec<NodeId, usize> = graph.nodes.iter().map(|node| node.children.len()).collect();
-    let (mut parents, mut ready) = (IndexVec::<Class, _>::filled(Vec::new(), classes), Vec::new());
-    for &node in graph.classes.iter().flatten().filter(|&&node| is_offered(node)) {
-        graph.nodes[node].children.iter().for_each(|&child| parents[child].push(node));
+    let mut settled = Settled {
+        choices: graph.no_choices(),
+        prices: IndexVec::filled(f64::INFINITY, classes),
+    };
+    let mut missing: IndexVec<NodeId, usize> =
+        graph.nodes.iter().map(|node| node.children.len()).collect();
+    let (mut parents, mut ready) = (
+        IndexVec::<Class, _>::filled(Vec::new(), classes),
+        Vec::new(),
+    );
+    for &node in graph
+        .classes
+        .iter()
+        .flatten()
+        .filter(|&&node| is_offered(node))
+    {
+        graph.nodes[node]
+            .children
+            .iter()
+            .for_each(|&child| parents[child].push(node));
         ready.extend((missing[node] == 0).then_some(node));
     }
     let mut queue = BinaryHeap::new();
     loop {
         // The bits of floats that are not negative sort as the floats do.
-        let offers = ready.drain(..).filter(|&node| settled.choices[graph.nodes[node].class].is_none());
-        queue.extend(offers.map(|node| Reverse((price(&graph.nodes[node], &settled).abs().to_bits(), node))));
-        let Some(Reverse((bits, node))) = queue.pop() else { return settled };
+        let offers = ready
+            .drain(..)
+            .filter(|&node| settled.choices[graph.nodes[node].class].is_none());
+        queue.extend(
+            offers.map(|node| Reverse((price(&graph.nodes[node], &settled).abs().to_bits(), node))),
+        );
+        let Some(Reverse((bits, node))) = queue.pop() else {
+            return settled;
+        };
         let class = graph.nodes[node].class;
         if settled.choices[class].is_none() {
             (settled.choices[class], settled.prices[class]) = (Some(node), f64::from_bits(bits));
@@ -44,7 +65,9 @@ pub fn settle(
 }
 
 pub fn tree_price(node: &Node, settled: &Settled) -> f64 {
-    node.children.iter().fold(node.cost, |sum, &child| sum + settled.prices[child])
+    node.children
+        .iter()
+        .fold(node.cost, |sum, &child| sum + settled.prices[child])
 }
 
 pub fn cheapest_trees(graph: &Graph) -> Settled {
@@ -58,7 +81,9 @@ pub fn cheap_dags(graph: &Graph, limits: Limits) -> Settled {
         if node.children.len() < 2 || limits.is_late() {
             return tree_price(node, settled);
         }
-        walker.below(graph, &settled.choices, node).fold(node.cost, |sum, below| sum + below.cost)
+        walker
+            .below(graph, &settled.choices, node)
+            .fold(node.cost, |sum, below| sum + below.cost)
     };
     settle(graph, |_| true, price)
 }

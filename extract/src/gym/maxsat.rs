@@ -100,18 +100,27 @@ impl<'m> MaxSat<'m> {
         if cadical::Callbacks::terminate(limits) {
             return None;
         }
-        self.solver.solve_with(avoided.iter().map(|literal| -literal))
+        self.solver
+            .solve_with(avoided.iter().map(|literal| -literal))
     }
 
     /// Raises the bound until a model avoids the stratum's penalties. False if a limit came first.
     pub fn find_model(&mut self) -> bool {
         loop {
-            let avoided = Vec::from_iter(self.penalties.iter().filter(|entry| *entry.1 >= self.stratum).map(|e| *e.0));
+            let avoided = Vec::from_iter(
+                self.penalties
+                    .iter()
+                    .filter(|entry| *entry.1 >= self.stratum)
+                    .map(|e| *e.0),
+            );
             match self.solve(&avoided) {
                 Some(true) => return true,
                 Some(false) => {
                     let core = self.shrunk(self.blamed(avoided));
-                    let Some(weight) = core.iter().map(|literal| self.penalties[literal]).min() else { return false };
+                    let Some(weight) = core.iter().map(|literal| self.penalties[literal]).min()
+                    else {
+                        return false;
+                    };
                     self.pay(core, weight);
                 }
                 None => return false,
@@ -122,16 +131,28 @@ impl<'m> MaxSat<'m> {
     /// Asks more of the next model. False if nothing is left to ask, so that the last one met the bound.
     pub fn tighten(&mut self) -> bool {
         if self.unrelaxed.is_empty() {
-            let lighter = self.penalties.values().filter(|&&weight| weight < self.stratum).max();
-            return lighter.map(|weight| self.stratum = weight.div_ceil(2)).is_some();
+            let lighter = self
+                .penalties
+                .values()
+                .filter(|&&weight| weight < self.stratum)
+                .max();
+            return lighter
+                .map(|weight| self.stratum = weight.div_ceil(2))
+                .is_some();
         }
         for (core, weight) in std::mem::take(&mut self.unrelaxed) {
             for literal in &core {
-                self.next_excess.remove(literal).inspect(|&excess| self.penalise_excess(excess));
+                self.next_excess
+                    .remove(literal)
+                    .inspect(|&excess| self.penalise_excess(excess));
             }
             self.require(core.iter().copied());
             let counter = self.counter(&core);
-            self.penalise_excess(Excess { counter, allowed: 1, weight });
+            self.penalise_excess(Excess {
+                counter,
+                allowed: 1,
+                weight,
+            });
         }
         true
     }
@@ -147,7 +168,9 @@ impl<'m> MaxSat<'m> {
         let mut kept = 0;
         while kept < core.len() && (2..=SHRINKABLE).contains(&core.len()) {
             let rest = [&core[..kept], &core[kept + 1..]].concat();
-            self.solver.set_limit("conflicts", SHRINKING_CONFLICTS).expect("CaDiCaL has that limit");
+            self.solver
+                .set_limit("conflicts", SHRINKING_CONFLICTS)
+                .expect("CaDiCaL has that limit");
             if self.solve(&rest) == Some(false) {
                 core = self.blamed(rest);
             } else {
@@ -160,7 +183,10 @@ impl<'m> MaxSat<'m> {
     fn pay(&mut self, core: Vec<Literal>, weight: Weight) {
         self.lower_bound += weight;
         for &literal in &core {
-            let before = self.penalties.remove(&literal).expect("a core's literals are penalised");
+            let before = self
+                .penalties
+                .remove(&literal)
+                .expect("a core's literals are penalised");
             self.penalise(literal, before - weight);
         }
         self.unrelaxed.push((core, weight));
@@ -170,7 +196,13 @@ impl<'m> MaxSat<'m> {
         if excess.allowed < self.counters[excess.counter].inputs {
             let literal = self.more_than(excess.counter, excess.allowed);
             self.penalise(literal, excess.weight);
-            self.next_excess.insert(literal, Excess { allowed: excess.allowed + 1, ..excess });
+            self.next_excess.insert(
+                literal,
+                Excess {
+                    allowed: excess.allowed + 1,
+                    ..excess
+                },
+            );
         }
     }
 
@@ -180,17 +212,30 @@ impl<'m> MaxSat<'m> {
             [_] => (None, inputs.to_vec()),
             _ => (Some([self.counter(left), self.counter(right)]), Vec::new()),
         };
-        self.counters.add(Counter { inputs: inputs.len(), halves, outputs })
+        self.counters.add(Counter {
+            inputs: inputs.len(),
+            halves,
+            outputs,
+        })
     }
 
     fn more_than(&mut self, counter: CounterId, count: usize) -> Literal {
-        while let Counter { halves: Some([left, right]), ref outputs, .. } = self.counters[counter]
+        while let Counter {
+            halves: Some([left, right]),
+            ref outputs,
+            ..
+        } = self.counters[counter]
             && outputs.len() <= count
         {
             let (total, output) = (outputs.len() + 1, self.variable());
-            for on_left in total.saturating_sub(self.counters[right].inputs)..=total.min(self.counters[left].inputs) {
-                let causes = [(left, on_left), (right, total - on_left)]
-                    .map(|(half, share)| share.checked_sub(1).map(|fewer| -self.more_than(half, fewer)));
+            for on_left in total.saturating_sub(self.counters[right].inputs)
+                ..=total.min(self.counters[left].inputs)
+            {
+                let causes = [(left, on_left), (right, total - on_left)].map(|(half, share)| {
+                    share
+                        .checked_sub(1)
+                        .map(|fewer| -self.more_than(half, fewer))
+                });
                 self.require(causes.into_iter().flatten().chain([output]));
             }
             self.counters[counter].outputs.push(output);

@@ -69,14 +69,24 @@ pub fn finite_choices(graph: &Graph) -> Choices {
 /// Fails with a root that holds no finite term.
 pub fn extract(graph: &Graph, extractor: Extractor, limits: Limits) -> Result<Extraction, Class> {
     let trees = greedy::cheapest_trees(graph);
-    if let Some(&root) = graph.roots.iter().find(|&&root| trees.choices[root].is_none()) {
+    if let Some(&root) = graph
+        .roots
+        .iter()
+        .find(|&&root| trees.choices[root].is_none())
+    {
         return Err(root);
     }
     let (mut best, mut lower_bound) = (trees.choices.clone(), 0.0);
     if extractor >= Extractor::DagGreedy {
         let pruned = prune::pruned(graph, &trees);
-        let starts = [greedy::cheapest_trees(&pruned).choices, greedy::cheap_dags(&pruned, limits).choices];
-        best = starts.into_iter().min_by(|a, b| graph.dag_cost(a).total_cmp(&graph.dag_cost(b))).unwrap_or(best);
+        let starts = [
+            greedy::cheapest_trees(&pruned).choices,
+            greedy::cheap_dags(&pruned, limits).choices,
+        ];
+        best = starts
+            .into_iter()
+            .min_by(|a, b| graph.dag_cost(a).total_cmp(&graph.dag_cost(b)))
+            .unwrap_or(best);
         if extractor >= Extractor::Annealing {
             best = anneal::anneal(&pruned, best, limits);
         }
@@ -85,8 +95,17 @@ pub fn extract(graph: &Graph, extractor: Extractor, limits: Limits) -> Result<Ex
         }
     }
     let mut choices = graph.no_choices();
-    graph.needed(&best).expect("every extractor keeps its choices acyclic").into_iter().for_each(|class| {
-        choices[class] = best[class];
-    });
-    Ok(Extraction { tree_cost: graph.tree_cost(&choices), dag_cost: graph.dag_cost(&choices), choices, lower_bound })
+    graph
+        .needed(&best)
+        .expect("every extractor keeps its choices acyclic")
+        .into_iter()
+        .for_each(|class| {
+            choices[class] = best[class];
+        });
+    Ok(Extraction {
+        tree_cost: graph.tree_cost(&choices),
+        dag_cost: graph.dag_cost(&choices),
+        choices,
+        lower_bound,
+    })
 }

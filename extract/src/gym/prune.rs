@@ -14,10 +14,18 @@ pub fn pruned(graph: &Graph, trees: &Settled) -> Graph {
     while let Some(class) = work.pop() {
         if classes[class].is_empty() {
             classes[class] = useful_nodes(graph, trees, class);
-            work.extend(classes[class].iter().flat_map(|&node| &graph.nodes[node].children));
+            work.extend(
+                classes[class]
+                    .iter()
+                    .flat_map(|&node| &graph.nodes[node].children),
+            );
         }
     }
-    Graph { classes, nodes: graph.nodes.clone(), roots: graph.roots.clone() }
+    Graph {
+        classes,
+        nodes: graph.nodes.clone(),
+        roots: graph.roots.clone(),
+    }
 }
 
 fn useful_nodes(graph: &Graph, trees: &Settled, class: Class) -> Vec<NodeId> {
@@ -25,14 +33,33 @@ fn useful_nodes(graph: &Graph, trees: &Settled, class: Class) -> Vec<NodeId> {
     if is_free(class) {
         return Vec::from_iter(trees.choices[class]);
     }
-    let is_finite = |node: &Node| node.children.iter().all(|&child| child != class && trees.choices[child].is_some());
-    let needs_no_more =
-        |node: &Node, than: &Node| node.children.iter().all(|&child| is_free(child) || than.children.contains(&child));
-    let mut nodes = Vec::from_iter(graph.classes[class].iter().map(|&id| (id, &graph.nodes[id])));
-    nodes.sort_by(|(_, a), (_, b)| a.cost.total_cmp(&b.cost).then(a.children.len().cmp(&b.children.len())));
+    let is_finite = |node: &Node| {
+        node.children
+            .iter()
+            .all(|&child| child != class && trees.choices[child].is_some())
+    };
+    let needs_no_more = |node: &Node, than: &Node| {
+        node.children
+            .iter()
+            .all(|&child| is_free(child) || than.children.contains(&child))
+    };
+    let mut nodes = Vec::from_iter(
+        graph.classes[class]
+            .iter()
+            .map(|&id| (id, &graph.nodes[id])),
+    );
+    nodes.sort_by(|(_, a), (_, b)| {
+        a.cost
+            .total_cmp(&b.cost)
+            .then(a.children.len().cmp(&b.children.len()))
+    });
     let mut kept: Vec<NodeId> = Vec::new();
     for (id, node) in nodes.into_iter().filter(|entry| is_finite(entry.1)) {
-        if !kept.iter().take(RIVALS).any(|&cheaper| needs_no_more(&graph.nodes[cheaper], node)) {
+        if !kept
+            .iter()
+            .take(RIVALS)
+            .any(|&cheaper| needs_no_more(&graph.nodes[cheaper], node))
+        {
             kept.push(id);
         }
     }

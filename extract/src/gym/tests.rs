@@ -5,29 +5,54 @@ use fastrand::Rng;
 use itertools::Itertools;
 use radsat_ir::{Index, IndexVec};
 
-const EXTRACTORS: [Extractor; 4] =
-    [Extractor::TreeGreedy, Extractor::DagGreedy, Extractor::Annealing, Extractor::Exact];
-const LIMITS: Limits = Limits { visits: 20_000, steps: usize::MAX, deadline: crate::Deadline::NEVER };
+const EXTRACTORS: [Extractor; 4] = [
+    Extractor::TreeGreedy,
+    Extractor::DagGreedy,
+    Extractor::Annealing,
+    Extractor::Exact,
+];
+const LIMITS: Limits = Limits {
+    visits: 20_000,
+    steps: usize::MAX,
+    deadline: crate::Deadline::NEVER,
+};
 
 fn random_graph(seed: u64) -> Graph {
     let mut random = Rng::with_seed(seed);
     let classes = random.usize(2..9);
-    let mut graph = Graph { classes: IndexVec::filled(Vec::new(), classes), ..Graph::default() };
+    let mut graph = Graph {
+        classes: IndexVec::filled(Vec::new(), classes),
+        ..Graph::default()
+    };
     for class in (0..classes).map(Class::new) {
         for _ in 0..random.usize(1..4) {
-            let children: Vec<_> = (0..random.usize(..3)).map(|_| Class::new(random.usize(..classes))).collect();
+            let children: Vec<_> = (0..random.usize(..3))
+                .map(|_| Class::new(random.usize(..classes)))
+                .collect();
             // Dear leaves make rings tempting.
-            let cost = [0.0, 0.1, 1.0, 2.0, 3.5][random.usize(..5)] * if children.is_empty() { 7.0 } else { 1.0 };
-            graph.add(Node { class, cost, children: children.into() });
+            let cost = [0.0, 0.1, 1.0, 2.0, 3.5][random.usize(..5)]
+                * if children.is_empty() { 7.0 } else { 1.0 };
+            graph.add(Node {
+                class,
+                cost,
+                children: children.into(),
+            });
         }
     }
-    graph.roots = (0..random.usize(1..4)).map(|_| Class::new(random.usize(..classes))).collect();
+    graph.roots = (0..random.usize(1..4))
+        .map(|_| Class::new(random.usize(..classes)))
+        .collect();
     graph
 }
 
 fn least(graph: &Graph, cost: fn(&Graph, &Choices) -> f64) -> f64 {
-    let all = graph.classes.iter().map(|nodes| nodes.iter().copied().map(Some)).multi_cartesian_product();
-    all.map(|choices| cost(graph, &Choices::from_iter(choices))).fold(f64::INFINITY, f64::min)
+    let all = graph
+        .classes
+        .iter()
+        .map(|nodes| nodes.iter().copied().map(Some))
+        .multi_cartesian_product();
+    all.map(|choices| cost(graph, &Choices::from_iter(choices)))
+        .fold(f64::INFINITY, f64::min)
 }
 
 #[test]
@@ -35,13 +60,26 @@ fn the_extractors_improve_in_turn_and_end_at_the_optimum() {
     let mut gains = 0;
     for (seed, graph) in (0..400).map(|seed| (seed, random_graph(seed))) {
         let optimum = least(&graph, Graph::dag_cost);
-        let Ok(found): Result<Vec<_>, _> = EXTRACTORS.iter().map(|&e| extract(&graph, e, LIMITS)).collect() else {
+        let Ok(found): Result<Vec<_>, _> = EXTRACTORS
+            .iter()
+            .map(|&e| extract(&graph, e, LIMITS))
+            .collect()
+        else {
             assert_eq!(optimum, f64::INFINITY, "seed {seed}");
             continue;
         };
-        assert!((found[0].tree_cost - least(&graph, Graph::tree_cost)).abs() < 1e-9, "seed {seed}");
-        assert!(found.is_sorted_by(|a, b| a.dag_cost + 1e-9 >= b.dag_cost), "seed {seed}: {found:?}");
-        assert!((found[3].dag_cost - optimum).abs() < 1e-9 && found[3].is_optimal(), "seed {seed}");
+        assert!(
+            (found[0].tree_cost - least(&graph, Graph::tree_cost)).abs() < 1e-9,
+            "seed {seed}"
+        );
+        assert!(
+            found.is_sorted_by(|a, b| a.dag_cost + 1e-9 >= b.dag_cost),
+            "seed {seed}: {found:?}"
+        );
+        assert!(
+            (found[3].dag_cost - optimum).abs() < 1e-9 && found[3].is_optimal(),
+            "seed {seed}"
+        );
         gains += usize::from(found[0].dag_cost > optimum + 1e-9);
     }
     assert!(gains >= 10, "only {gains} graphs tell the extractors apart");
@@ -50,8 +88,20 @@ fn the_extractors_improve_in_turn_and_end_at_the_optimum() {
 #[test]
 fn the_solver_finds_the_optimum_without_the_annealer() {
     for (seed, graph) in (400..1000).map(|seed| (seed, random_graph(seed))) {
-        let Ok(found) = extract(&graph, Extractor::Exact, Limits { visits: 0, ..LIMITS }) else { continue };
-        assert!((found.dag_cost - least(&graph, Graph::dag_cost)).abs() < 1e-9 && found.is_optimal(), "seed {seed}");
+        let Ok(found) = extract(
+            &graph,
+            Extractor::Exact,
+            Limits {
+                visits: 0,
+                ..LIMITS
+            },
+        ) else {
+            continue;
+        };
+        assert!(
+            (found.dag_cost - least(&graph, Graph::dag_cost)).abs() < 1e-9 && found.is_optimal(),
+            "seed {seed}"
+        );
     }
 }
 
@@ -59,9 +109,18 @@ fn the_solver_finds_the_optimum_without_the_annealer() {
 fn a_search_that_is_cut_short_claims_only_a_true_bound() {
     let mut open = 0;
     for (seed, graph) in (0..300).map(|seed| (seed, random_graph(seed))) {
-        let limits = Limits { visits: 0, steps: seed as usize % 8, deadline: crate::Deadline::NEVER };
-        let Ok(found) = extract(&graph, Extractor::Exact, limits) else { continue };
-        assert!(found.lower_bound <= least(&graph, Graph::dag_cost) + 1e-9, "seed {seed}");
+        let limits = Limits {
+            visits: 0,
+            steps: seed as usize % 8,
+            deadline: crate::Deadline::NEVER,
+        };
+        let Ok(found) = extract(&graph, Extractor::Exact, limits) else {
+            continue;
+        };
+        assert!(
+            found.lower_bound <= least(&graph, Graph::dag_cost) + 1e-9,
+            "seed {seed}"
+        );
         open += usize::from(!found.is_optimal());
     }
     assert!(open >= 50, "only {open} searches were cut short");

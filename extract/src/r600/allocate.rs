@@ -31,7 +31,11 @@ fn lives(layout: &Layout, graph: &Graph, schedule: &Schedule) -> IndexVec<ValueI
     let mut extend = |value: ValueId, end: Time, is_local: bool| {
         // An entry's value is there before its block's first step.
         let start = schedule.births[value].index() + usize::from(!graph.producer(value).is_entry());
-        let life = lives[graph.values[value].cell].get_or_insert(Life { start, end: 0, is_local });
+        let life = lives[graph.values[value].cell].get_or_insert(Life {
+            start,
+            end: 0,
+            is_local,
+        });
         *life = Life {
             start: life.start.min(start),
             end: life.end.max(end.index() + 1).max(start + 1),
@@ -46,22 +50,41 @@ fn lives(layout: &Layout, graph: &Graph, schedule: &Schedule) -> IndexVec<ValueI
             }
         }
         let time = schedule.times[id];
-        let Some(step) = schedule.steps.get(time.index()).filter(|_| !op.is_entry()) else { continue };
-        for value in op.reads().filter(|&value| !op.is_alu() || !schedule.is_forwarded(graph, value, time, step.clause))
-        {
-            let until =
-                layout.repeats_until(graph.producer(value).block, op.block).map_or(time, |last| schedule.ends[last]);
+        let Some(step) = schedule.steps.get(time.index()).filter(|_| !op.is_entry()) else {
+            continue;
+        };
+        for value in op.reads().filter(|&value| {
+            !op.is_alu() || !schedule.is_forwarded(graph, value, time, step.clause)
+        }) {
+            let until = layout
+                .repeats_until(graph.producer(value).block, op.block)
+                .map_or(time, |last| schedule.ends[last]);
             extend(
                 value,
                 until,
-                op.is_alu() && graph.producer(value).is_alu() && schedule.births[value] >= step.clause,
+                op.is_alu()
+                    && graph.producer(value).is_alu()
+                    && schedule.births[value] >= step.clause,
             );
         }
     }
-    graph.carried.iter().for_each(|carried| extend(carried.value, schedule.ends[carried.last], false));
-    for (value, entry) in graph.values.entries().filter(|(_, entry)| graph.ops[entry.op].is_live) {
+    graph
+        .carried
+        .iter()
+        .for_each(|carried| extend(carried.value, schedule.ends[carried.last], false));
+    for (value, entry) in graph
+        .values
+        .entries()
+        .filter(|(_, entry)| graph.ops[entry.op].is_live)
+    {
         for &exit in &entry.exits {
-            extend(value, schedule.ends[layout.repeats_until(graph.ops[entry.op].block, exit).unwrap_or(exit)], false);
+            extend(
+                value,
+                schedule.ends[layout
+                    .repeats_until(graph.ops[entry.op].block, exit)
+                    .unwrap_or(exit)],
+                false,
+            );
         }
     }
     lives
@@ -74,21 +97,40 @@ struct Occupancy {
 }
 
 impl Occupancy {
-    fn words_of(&self, row: usize, channel: u8, life: Life) -> impl Iterator<Item = (usize, u64)> + use<> {
+    fn words_of(
+        &self,
+        row: usize,
+        channel: u8,
+        life: Life,
+    ) -> impl Iterator<Item = (usize, u64)> + use<> {
         let (base, last) = ((4 * row + usize::from(channel)) * self.words, life.end - 1);
         (life.start / 64..=last / 64).map(move |word| {
-            let low = if word == life.start / 64 { u64::MAX << (life.start % 64) } else { u64::MAX };
-            (base + word, if word == last / 64 { low & u64::MAX >> (63 - last % 64) } else { low })
+            let low = if word == life.start / 64 {
+                u64::MAX << (life.start % 64)
+            } else {
+                u64::MAX
+            };
+            (
+                base + word,
+                if word == last / 64 {
+                    low & u64::MAX >> (63 - last % 64)
+                } else {
+                    low
+                },
+            )
         })
     }
 
     fn is_free(&self, row: usize, channel: u8, life: Life) -> bool {
-        self.words_of(row, channel, life).all(|(word, mask)| self.bits.get(word).is_none_or(|bits| bits & mask == 0))
+        self.words_of(row, channel, life)
+            .all(|(word, mask)| self.bits.get(word).is_none_or(|bits| bits & mask == 0))
     }
 
     fn take(&mut self, row: usize, channel: u8, life: Life) {
-        self.bits.resize(self.bits.len().max(4 * (row + 1) * self.words), 0);
-        self.words_of(row, channel, life).for_each(|(word, mask)| self.bits[word] |= mask);
+        self.bits
+            .resize(self.bits.len().max(4 * (row + 1) * self.words), 0);
+        self.words_of(row, channel, life)
+            .for_each(|(word, mask)| self.bits[word] |= mask);
     }
 }
 
@@ -96,12 +138,19 @@ impl Occupancy {
 fn fetch_conflicts(graph: &Graph, schedule: &Schedule) -> Vec<[ValueId; 2]> {
     let mut pairs = Vec::new();
     for (time, step) in schedule.steps.entries() {
-        let Issue::Alone(op) = step.issue else { continue };
+        let Issue::Alone(op) = step.issue else {
+            continue;
+        };
         for earlier in &schedule.steps.as_slice()[step.clause.index()..time.index()] {
-            let Issue::Alone(earlier) = earlier.issue else { continue };
+            let Issue::Alone(earlier) = earlier.issue else {
+                continue;
+            };
             let written = graph.ops[earlier].results.iter().flatten().next();
             pairs.extend(written.into_iter().flat_map(|&written| {
-                graph.ops[op].reads().take(1).map(move |read| [graph.pack(written), graph.pack(read)])
+                graph.ops[op]
+                    .reads()
+                    .take(1)
+                    .map(move |read| [graph.pack(written), graph.pack(read)])
             }));
         }
     }
@@ -111,36 +160,71 @@ fn fetch_conflicts(graph: &Graph, schedule: &Schedule) -> Vec<[ValueId; 2]> {
 pub fn allocate(layout: &Layout, graph: &Graph, schedule: &Schedule) -> Allocation {
     let lives = lives(layout, graph, schedule);
     let cells = |pack: ValueId| {
-        graph.values[pack].cells.iter().filter_map(|&cell| Some((graph.values[cell].channel?, lives[cell]?)))
+        graph.values[pack]
+            .cells
+            .iter()
+            .filter_map(|&cell| Some((graph.values[cell].channel?, lives[cell]?)))
     };
     let order = |pack: ValueId| {
         let start = cells(pack).map(|cell| cell.1.start).min()?;
-        Some((graph.values[pack].register.is_none(), graph.values[pack].cells.len() == 1, start, pack))
+        Some((
+            graph.values[pack].register.is_none(),
+            graph.values[pack].cells.len() == 1,
+            start,
+            pack,
+        ))
     };
     let mut packs: Vec<_> = graph.values.ids().filter_map(order).collect();
     packs.sort_unstable();
     let conflicts = fetch_conflicts(graph, schedule);
-    let mut occupancy = Occupancy { words: schedule.steps.len() / 64 + 2, bits: Vec::new() };
+    let mut occupancy = Occupancy {
+        words: schedule.steps.len() / 64 + 2,
+        bits: Vec::new(),
+    };
     let mut rows: IndexVec<ValueId, Option<usize>> = IndexVec::filled(None, graph.values.len());
     for (.., pack) in packs {
-        let avoided: SmallVec<[usize; 8]> =
-            conflicts.iter().filter(|pair| pair.contains(&pack)).flatten().filter_map(|&other| rows[other]).collect();
-        let first = if cells(pack).all(|cell| cell.1.is_local) { 0 } else { TEMPORARIES };
-        let is_free = |row: &usize| {
-            !avoided.contains(row) && cells(pack).all(|(channel, life)| occupancy.is_free(*row, channel, life))
+        let avoided: SmallVec<[usize; 8]> = conflicts
+            .iter()
+            .filter(|pair| pair.contains(&pack))
+            .flatten()
+            .filter_map(|&other| rows[other])
+            .collect();
+        let first = if cells(pack).all(|cell| cell.1.is_local) {
+            0
+        } else {
+            TEMPORARIES
         };
-        let fixed = graph.values[pack].register.map(|register| TEMPORARIES + usize::from(register));
-        let row = fixed.or_else(|| (first..).find(is_free)).expect("there is always a fresh register");
+        let is_free = |row: &usize| {
+            !avoided.contains(row)
+                && cells(pack).all(|(channel, life)| occupancy.is_free(*row, channel, life))
+        };
+        let fixed = graph.values[pack]
+            .register
+            .map(|register| TEMPORARIES + usize::from(register));
+        let row = fixed
+            .or_else(|| (first..).find(is_free))
+            .expect("there is always a fresh register");
         cells(pack).for_each(|(channel, life)| occupancy.take(row, channel, life));
         rows[pack] = Some(row);
     }
-    let number = |row: usize| row.checked_sub(TEMPORARIES).unwrap_or(usize::from(FIRST_TEMPORARY) + row) as u32;
-    let registers = rows.iter().flatten().map(|row| (row + 1).saturating_sub(TEMPORARIES)).fold(1, usize::max) as u32;
+    let number = |row: usize| {
+        row.checked_sub(TEMPORARIES)
+            .unwrap_or(usize::from(FIRST_TEMPORARY) + row) as u32
+    };
+    let registers = rows
+        .iter()
+        .flatten()
+        .map(|row| (row + 1).saturating_sub(TEMPORARIES))
+        .fold(1, usize::max) as u32;
     // A cell that never needs a register must not write its pack's.
     let numbers = graph
         .values
         .ids()
-        .map(|value| lives[graph.values[value].cell].and(rows[graph.pack(value)]).map(number))
+        .map(|value| {
+            lives[graph.values[value].cell]
+                .and(rows[graph.pack(value)])
+                .map(number)
+        })
         .collect();
     Allocation { numbers, registers }
 }

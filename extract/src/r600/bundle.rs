@@ -2,7 +2,9 @@
 
 use super::graph::{Arg, Graph, Kind, Op, OpId, ValueId};
 use radsat_ir::Index;
-use radsat_isa::r600::code::{GROUP_LITERALS, INLINE_CONSTANTS, LINE_CONSTANTS, Lock, Source, TRANS};
+use radsat_isa::r600::code::{
+    GROUP_LITERALS, INLINE_CONSTANTS, LINE_CONSTANTS, Lock, Source, TRANS,
+};
 use radsat_isa::r600::ports::{INTERPOLATION_SWIZZLE, Ports, Read, Reader};
 use radsat_isa::r600::table::{CUBE_SOURCES, Row, Slots};
 use smallvec::{Array, SmallVec};
@@ -11,7 +13,11 @@ const TRANS_BIT: u8 = 1 << TRANS;
 const ALL_VECTOR: u8 = 15;
 
 /// Adds an item to a set that may hold so many.
-pub fn admit<A: Array<Item: PartialEq>>(set: &mut SmallVec<A>, item: A::Item, limit: usize) -> bool {
+pub fn admit<A: Array<Item: PartialEq>>(
+    set: &mut SmallVec<A>,
+    item: A::Item,
+    limit: usize,
+) -> bool {
     let is_known = set.contains(&item);
     let has_room = set.len() < limit;
     set.extend((!is_known && has_room).then_some(item));
@@ -26,7 +32,9 @@ impl Lines {
     /// Adds a line, and returns whether two locks can still hold them all.
     pub fn add(&mut self, buffer: u8, word: u16) -> bool {
         let line = (buffer, (word / 4 / LINE_CONSTANTS) as u8);
-        let Err(place) = self.0.binary_search(&line) else { return true };
+        let Err(place) = self.0.binary_search(&line) else {
+            return true;
+        };
         self.0.insert(place, line);
         self.locks().len() <= 2
     }
@@ -36,7 +44,11 @@ impl Lines {
         for &(buffer, line) in &self.0 {
             match locks.last_mut() {
                 Some(lock) if lock.buffer == buffer && line - lock.line == 1 => lock.lines = 2,
-                _ => locks.push(Lock { buffer, line, lines: 1 }),
+                _ => locks.push(Lock {
+                    buffer,
+                    line,
+                    lines: 1,
+                }),
             }
         }
         locks
@@ -79,7 +91,13 @@ pub fn slot_operands(row: &Row, slots: Slots, part: usize) -> SmallVec<[usize; 3
 
 impl Request {
     /// `channels` lists the channels from the best to the worst, and `read` says how a value would be read.
-    pub fn new(id: OpId, graph: &Graph, channels: [u8; 4], has_trans: bool, read: impl Fn(ValueId) -> Read) -> Request {
+    pub fn new(
+        id: OpId,
+        graph: &Graph,
+        channels: [u8; 4],
+        has_trans: bool,
+        read: impl Fn(ValueId) -> Read,
+    ) -> Request {
         let op = &graph.ops[id];
         let result = op.results[0].filter(
             |_| matches!(op.kind, Kind::Alu { slots, .. } if !matches!(slots, Slots::Cube | Slots::Interpolate(_))),
@@ -95,24 +113,41 @@ impl Request {
             prefers_vector: false,
             pack,
         };
-        request.find_seats(op, channels.into_iter().filter(|channel| allowed >> channel & 1 == 1), has_trans);
+        request.find_seats(
+            op,
+            channels
+                .into_iter()
+                .filter(|channel| allowed >> channel & 1 == 1),
+            has_trans,
+        );
         let read = |n: usize| match op.operands[n].arg {
             Arg::Value(value) => read(value),
             Arg::Const(_) | Arg::Uniform { .. } => Read::Constant,
             Arg::Special(_) | Arg::Undef => Read::Nothing,
         };
         let (parts, forced) = match op.kind {
-            Kind::Alu { slots: Slots::Dot | Slots::Cube, .. } => (4, None),
-            Kind::Alu { slots: Slots::Chain, .. } => (op.operands.len() / 2, None),
-            Kind::Alu { slots: Slots::Interpolate(_), .. } => (2, Some(INTERPOLATION_SWIZZLE)),
+            Kind::Alu {
+                slots: Slots::Dot | Slots::Cube,
+                ..
+            } => (4, None),
+            Kind::Alu {
+                slots: Slots::Chain,
+                ..
+            } => (op.operands.len() / 2, None),
+            Kind::Alu {
+                slots: Slots::Interpolate(_),
+                ..
+            } => (2, Some(INTERPOLATION_SWIZZLE)),
             kind => (1, matches!(kind, Kind::Lds(_)).then_some(0)),
         };
         for (part, reader) in request.readers[..parts].iter_mut().enumerate() {
             reader.forced = forced;
             match op.kind {
-                Kind::Alu { row, slots, .. } if parts > 1 => {
-                    reader.reads.iter_mut().zip(slot_operands(row, slots, part)).for_each(|(slot, n)| *slot = read(n))
-                }
+                Kind::Alu { row, slots, .. } if parts > 1 => reader
+                    .reads
+                    .iter_mut()
+                    .zip(slot_operands(row, slots, part))
+                    .for_each(|(slot, n)| *slot = read(n)),
                 _ => (0..op.operands.len()).for_each(|n| reader.reads[n] = read(n)),
             }
         }
@@ -138,8 +173,12 @@ impl Request {
         };
         match slots {
             Slots::Any | Slots::Vector | Slots::Disputed => {
-                channels.clone().for_each(|channel| offer(1 << channel, channel));
-                channels.filter(|_| slots == Slots::Any && has_trans).for_each(|channel| offer(TRANS_BIT, channel));
+                channels
+                    .clone()
+                    .for_each(|channel| offer(1 << channel, channel));
+                channels
+                    .filter(|_| slots == Slots::Any && has_trans)
+                    .for_each(|channel| offer(TRANS_BIT, channel));
                 self.prefers_vector = true;
             }
             Slots::Trans => channels.for_each(|channel| offer(TRANS_BIT, channel)),
@@ -148,7 +187,9 @@ impl Request {
                     channels.clone().filter(|&channel| channel < copies),
                     channels.filter(|&channel| channel >= copies),
                 );
-                narrow.chain(wide).for_each(|channel| offer(((1 << copies) - 1) | 1 << channel, channel));
+                narrow
+                    .chain(wide)
+                    .for_each(|channel| offer(((1 << copies) - 1) | 1 << channel, channel));
             }
             Slots::Dot => channels.for_each(|channel| offer(ALL_VECTOR, channel)),
             Slots::Chain => {
@@ -173,7 +214,10 @@ impl Request {
     fn readers(&self, seat: Seat) -> impl Iterator<Item = Reader> {
         self.readers[..self.reader_count.into()]
             .iter()
-            .map(move |&reader| Reader { is_trans: seat.slots == TRANS_BIT, ..reader })
+            .map(move |&reader| Reader {
+                is_trans: seat.slots == TRANS_BIT,
+                ..reader
+            })
     }
 }
 
@@ -192,16 +236,24 @@ impl Constants {
     /// With an instruction's too, if they fit. `may_lock` lets it add a line to the clause.
     fn with(&self, op: &Op, may_lock: bool) -> Option<Constants> {
         let mut all = self.clone();
-        let fits = op.operands.iter().all(|operand| match (operand.arg, op.kind) {
-            (Arg::Const(bits), _) => INLINE_CONSTANTS.contains(&bits) || admit(&mut all.literals, bits, GROUP_LITERALS),
-            (Arg::Uniform { buffer, word }, _) => {
-                admit(&mut all.halves, (buffer, word / 2), 2) && all.lines.add(buffer, word)
-            }
-            (Arg::Special(Source::Parameter(index)), Kind::Alu { row, .. }) => {
-                admit(&mut all.parameter, (std::ptr::from_ref(row).addr(), index), 1)
-            }
-            _ => true,
-        });
+        let fits = op
+            .operands
+            .iter()
+            .all(|operand| match (operand.arg, op.kind) {
+                (Arg::Const(bits), _) => {
+                    INLINE_CONSTANTS.contains(&bits)
+                        || admit(&mut all.literals, bits, GROUP_LITERALS)
+                }
+                (Arg::Uniform { buffer, word }, _) => {
+                    admit(&mut all.halves, (buffer, word / 2), 2) && all.lines.add(buffer, word)
+                }
+                (Arg::Special(Source::Parameter(index)), Kind::Alu { row, .. }) => admit(
+                    &mut all.parameter,
+                    (std::ptr::from_ref(row).addr(), index),
+                    1,
+                ),
+                _ => true,
+            });
         (fits && (may_lock || all.lines.0.len() == self.lines.0.len())).then_some(all)
     }
 }
@@ -220,7 +272,10 @@ impl Bundle {
     pub fn clear(&mut self) {
         self.requests.clear();
         (self.taken, self.ports) = (0, Ports::default());
-        self.constants = Constants { lines: std::mem::take(&mut self.constants.lines), ..Constants::default() };
+        self.constants = Constants {
+            lines: std::mem::take(&mut self.constants.lines),
+            ..Constants::default()
+        };
     }
 
     pub fn is_empty(&self) -> bool {
@@ -232,7 +287,10 @@ impl Bundle {
     }
 
     pub fn members(&self) -> impl Iterator<Item = (OpId, Seat)> {
-        self.requests.iter().map(|request| request.op).zip(self.seats)
+        self.requests
+            .iter()
+            .map(|request| request.op)
+            .zip(self.seats)
     }
 
     /// A quick test that spares building a request for what cannot fit.
@@ -244,10 +302,22 @@ impl Bundle {
                 .any(|(request, seat)| seat.slots & TRANS_BIT != 0 && !request.prefers_vector)
         };
         let needed = match op.kind {
-            Kind::Alu { slots: Slots::Trans, .. } if is_trans_fixed() => return false,
-            Kind::Alu { slots: Slots::Dot | Slots::Cube, .. } => 4,
-            Kind::Alu { slots: Slots::Repeated(slots) | Slots::Interpolate(slots), .. } => slots.into(),
-            Kind::Alu { slots: Slots::Chain, .. } => op.operands.len() / 2,
+            Kind::Alu {
+                slots: Slots::Trans,
+                ..
+            } if is_trans_fixed() => return false,
+            Kind::Alu {
+                slots: Slots::Dot | Slots::Cube,
+                ..
+            } => 4,
+            Kind::Alu {
+                slots: Slots::Repeated(slots) | Slots::Interpolate(slots),
+                ..
+            } => slots.into(),
+            Kind::Alu {
+                slots: Slots::Chain,
+                ..
+            } => op.operands.len() / 2,
             _ => 1,
         };
         self.filled() + needed <= width
@@ -256,8 +326,11 @@ impl Bundle {
     /// Adds an instruction if there is a legal way, which may move the others to other slots.
     pub fn add(&mut self, op: &Op, may_lock: bool, request: impl FnOnce() -> Request) -> bool {
         let reads_constants = op.operands.iter().any(|operand| operand.value().is_none());
-        let Some(constants) = (if reads_constants { self.constants.with(op, may_lock).map(Some) } else { Some(None) })
-        else {
+        let Some(constants) = (if reads_constants {
+            self.constants.with(op, may_lock).map(Some)
+        } else {
+            Some(None)
+        }) else {
             return false;
         };
         self.requests.push(request());
@@ -265,7 +338,9 @@ impl Bundle {
             self.requests.pop();
             return false;
         }
-        self.taken = self.seats[..self.requests.len()].iter().fold(0, |taken, seat| taken | seat.slots);
+        self.taken = self.seats[..self.requests.len()]
+            .iter()
+            .fold(0, |taken, seat| taken | seat.slots);
         constants.inspect(|constants| self.constants.clone_from(constants));
         true
     }
@@ -274,7 +349,9 @@ impl Bundle {
     fn is_free(&self, seats: &[Seat], request: &Request, seat: Seat) -> bool {
         self.requests.iter().zip(seats).all(|(other, taken)| {
             taken.slots & seat.slots == 0
-                && (request.pack.is_none() || other.pack != request.pack || taken.channel != seat.channel)
+                && (request.pack.is_none()
+                    || other.pack != request.pack
+                    || taken.channel != seat.channel)
         })
     }
 
@@ -282,8 +359,11 @@ impl Bundle {
     fn seat_last(&mut self) -> bool {
         let count = self.requests.len() - 1;
         let request = &self.requests[count];
-        let is_reached =
-            |seat: &Seat| seat.slots != TRANS_BIT || !request.prefers_vector || self.taken >> seat.channel & 1 == 1;
+        let is_reached = |seat: &Seat| {
+            seat.slots != TRANS_BIT
+                || !request.prefers_vector
+                || self.taken >> seat.channel & 1 == 1
+        };
         let Some(&seat) = request
             .seats()
             .iter()
@@ -291,7 +371,9 @@ impl Bundle {
         else {
             return false;
         };
-        let Some(ports) = request.readers(seat).try_fold(self.ports, |ports, reader| Some(ports.extended(&reader)?.0))
+        let Some(ports) = request
+            .readers(seat)
+            .try_fold(self.ports, |ports, reader| Some(ports.extended(&reader)?.0))
         else {
             return false;
         };
@@ -301,7 +383,9 @@ impl Bundle {
 
     fn reseat_all(&mut self) -> bool {
         let mut seats = self.seats;
-        let Some(ports) = self.search(&mut seats, 0, &mut 0) else { return false };
+        let Some(ports) = self.search(&mut seats, 0, &mut 0) else {
+            return false;
+        };
         (self.seats, self.ports) = (seats, ports);
         true
     }
@@ -309,30 +393,41 @@ impl Bundle {
     /// Ports depend only on which instruction has the trans slot; `hopeless` has a bit for each that has failed there,
     /// and one more for none.
     fn search(&self, seats: &mut [Seat; 5], count: usize, hopeless: &mut u8) -> Option<Ports> {
-        let in_trans = seats[..count].iter().position(|seat| seat.slots == TRANS_BIT);
+        let in_trans = seats[..count]
+            .iter()
+            .position(|seat| seat.slots == TRANS_BIT);
         let Some(request) = self.requests.get(count) else {
             let is_stranded = |n: usize| {
                 self.requests[n].prefers_vector
-                    && seats[..count].iter().all(|seat| seat.slots >> seats[n].channel & 1 == 0)
+                    && seats[..count]
+                        .iter()
+                        .all(|seat| seat.slots >> seats[n].channel & 1 == 0)
             };
             let bit = 1 << in_trans.unwrap_or(5);
             if *hopeless & bit != 0 || in_trans.is_some_and(is_stranded) {
                 return None;
             }
             *hopeless |= bit;
-            let readers: SmallVec<[Reader; 5]> =
-                self.requests.iter().zip(*seats).flat_map(|(request, seat)| request.readers(seat)).collect();
+            let readers: SmallVec<[Reader; 5]> = self
+                .requests
+                .iter()
+                .zip(*seats)
+                .flat_map(|(request, seat)| request.readers(seat))
+                .collect();
             return Ports::solve(&readers, &mut [0; 5]);
         };
         let mut has_tried_vector = false;
         for &seat in request.seats() {
-            let is_lost =
-                in_trans.or((seat.slots == TRANS_BIT).then_some(count)).is_some_and(|n| *hopeless >> n & 1 == 1);
+            let is_lost = in_trans
+                .or((seat.slots == TRANS_BIT).then_some(count))
+                .is_some_and(|n| *hopeless >> n & 1 == 1);
             // Instructions that could go anywhere are interchangeable, unless a later one is choosy.
             let is_redundant = has_tried_vector
                 && seat.slots != TRANS_BIT
                 && request.prefers_vector
-                && self.requests[count + 1..].iter().all(Request::is_indifferent)
+                && self.requests[count + 1..]
+                    .iter()
+                    .all(Request::is_indifferent)
                 && in_trans.is_none();
             if !is_lost && !is_redundant && self.is_free(&seats[..count], request, seat) {
                 has_tried_vector |= seat.slots != TRANS_BIT;
@@ -348,7 +443,13 @@ impl Bundle {
 
 impl Request {
     fn is_indifferent(&self) -> bool {
-        self.prefers_vector && self.seats().iter().filter(|seat| seat.slots != TRANS_BIT).count() == 4
+        self.prefers_vector
+            && self
+                .seats()
+                .iter()
+                .filter(|seat| seat.slots != TRANS_BIT)
+                .count()
+                == 4
     }
 }
 
@@ -356,6 +457,9 @@ impl Request {
 pub fn register_read(graph: &Graph, value: ValueId) -> Read {
     Read::Register {
         id: graph.values[value].cell.index() as u32,
-        channel: graph.cell(value).channel.expect("a value has its channel before it is read"),
+        channel: graph
+            .cell(value)
+            .channel
+            .expect("a value has its channel before it is read"),
     }
 }

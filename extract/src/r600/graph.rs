@@ -43,14 +43,22 @@ pub struct Operand {
 
 impl From<Arg> for Operand {
     fn from(arg: Arg) -> Operand {
-        Operand { arg, neg: false, abs: false }
+        Operand {
+            arg,
+            neg: false,
+            abs: false,
+        }
     }
 }
 
 impl Operand {
     #[inline]
     pub fn value(self) -> Option<ValueId> {
-        if let Arg::Value(value) = self.arg { Some(value) } else { None }
+        if let Arg::Value(value) = self.arg {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -112,7 +120,10 @@ impl Op<'_> {
 
     #[inline]
     pub fn is_alu(&self) -> bool {
-        matches!(self.kind, Kind::Alu { .. } | Kind::LaneNumber | Kind::Lds(_) | Kind::Barrier)
+        matches!(
+            self.kind,
+            Kind::Alu { .. } | Kind::LaneNumber | Kind::Lds(_) | Kind::Barrier
+        )
     }
 
     pub fn is_fetch(&self) -> bool {
@@ -171,7 +182,13 @@ pub struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn add_op(&mut self, kind: Kind, operands: SmallVec<[Operand; 4]>, key: Key, block: BlockId) -> OpId {
+    pub fn add_op(
+        &mut self,
+        kind: Kind,
+        operands: SmallVec<[Operand; 4]>,
+        key: Key,
+        block: BlockId,
+    ) -> OpId {
         self.ops.add(Op {
             kind,
             operands,
@@ -241,7 +258,8 @@ impl<'a> Graph<'a> {
                 .filter_map(|&other| self.values[other].channel)
                 .fold(0, |mask, channel| mask | 1 << channel)
         };
-        cell.channel.map_or_else(|| 15 & !taken(), |channel| 1 << channel)
+        cell.channel
+            .map_or_else(|| 15 & !taken(), |channel| 1 << channel)
     }
 
     pub fn set_channel(&mut self, value: ValueId, channel: u8) {
@@ -250,7 +268,10 @@ impl<'a> Graph<'a> {
     }
 
     pub fn order(&mut self, from: OpId, to: OpId) {
-        self.ops[from].successors.push(Edge { to, may_share_group: false });
+        self.ops[from].successors.push(Edge {
+            to,
+            may_share_group: false,
+        });
     }
 
     /// Orders two effects, unless their blocks do that already.
@@ -263,7 +284,11 @@ impl<'a> Graph<'a> {
     /// Makes an instruction live, after those whose results it reads.
     pub fn link(&mut self, op: OpId) {
         self.ops[op].is_live = true;
-        for n in 0..if self.ops[op].is_entry() { 0 } else { self.ops[op].operands.len() } {
+        for n in 0..if self.ops[op].is_entry() {
+            0
+        } else {
+            self.ops[op].operands.len()
+        } {
             if let Some(value) = self.ops[op].operands[n].value() {
                 self.note_read(op, value);
             }
@@ -311,7 +336,13 @@ impl<'a> Graph<'a> {
 
 /// A plain move.
 pub fn mov(problem: &crate::problem::Problem) -> Kind {
-    static MOV: LazyLock<&Row> =
-        LazyLock::new(|| Row::named(Generation::R600, "MOV").expect("every generation has this one row"));
-    Kind::Alu { row: *MOV, slots: MOV.safe_slots(problem.target), clamp: false, omod: 0 }
+    static MOV: LazyLock<&Row> = LazyLock::new(|| {
+        Row::named(Generation::R600, "MOV").expect("every generation has this one row")
+    });
+    Kind::Alu {
+        row: *MOV,
+        slots: MOV.safe_slots(problem.target),
+        clamp: false,
+        omod: 0,
+    }
 }

@@ -47,7 +47,11 @@ impl Outcome {
     }
 }
 
-fn pack<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan) -> Option<(Graph<'a>, Schedule)> {
+fn pack<'a>(
+    problem: &Problem<'a>,
+    layout: &Layout<'a>,
+    plan: &mut Plan,
+) -> Option<(Graph<'a>, Schedule)> {
     let mut graph = elaborate::elaborate(problem, layout, plan)?;
     coalesce::coalesce(problem, layout, plan, &mut graph)?;
     let schedule = schedule::schedule(problem, layout, plan, &mut graph)?;
@@ -56,7 +60,12 @@ fn pack<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan) -> Opti
 
 /// `None` if the plan cannot be carried out, or if its energy is sure to be above `limit`. Choices that do not work
 /// where they are needed are replaced in the plan.
-pub fn evaluate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan, limit: f64) -> Option<Outcome> {
+pub fn evaluate<'a>(
+    problem: &Problem<'a>,
+    layout: &Layout<'a>,
+    plan: &mut Plan,
+    limit: f64,
+) -> Option<Outcome> {
     let (graph, schedule) = pack(problem, layout, plan)?;
     let (objective, model, tally) = (&problem.objective, &problem.model, &schedule.tally);
     // Fewer slots leave room, and uneven groups are nearer to losing one.
@@ -65,15 +74,33 @@ pub fn evaluate<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &mut Plan,
         return None;
     }
     let registers = allocate::allocate(layout, &graph, &schedule).registers;
-    let keys = graph.ops.iter().filter(|op| op.is_live && !op.is_entry()).map(|op| op.key).collect();
+    let keys = graph
+        .ops
+        .iter()
+        .filter(|op| op.is_live && !op.is_entry())
+        .map(|op| op.key)
+        .collect();
     let signature = problem.function.signature;
-    let limit = RegisterLimit::of(problem.target.chip.name(), signature.convention, signature.stage);
+    let limit = RegisterLimit::of(
+        problem.target.chip.name(),
+        signature.convention,
+        signature.stage,
+    );
     let excess_registers = registers.saturating_sub(limit.most.into());
-    let outcome = Outcome { score: objective.score(tally, registers), energy: 0.0, registers, excess_registers, keys };
+    let outcome = Outcome {
+        score: objective.score(tally, registers),
+        energy: 0.0,
+        registers,
+        excess_registers,
+        keys,
+    };
     // Among programs of one cost, the one with fewer registers wins.
     let thrift = model.register * f64::from(registers.min(model.free_registers));
     Some(Outcome {
-        energy: outcome.score.energy + guide + thrift + 100.0 * model.unit() * f64::from(outcome.excess_registers),
+        energy: outcome.score.energy
+            + guide
+            + thrift
+            + 100.0 * model.unit() * f64::from(outcome.excess_registers),
         ..outcome
     })
 }
@@ -86,5 +113,12 @@ pub fn emit<'a>(
 ) -> Option<(Program, Witness)> {
     let (graph, schedule) = pack(problem, layout, plan)?;
     let allocation = allocate::allocate(layout, &graph, &schedule);
-    Some(emit::emit(problem, layout, &graph, &schedule, &allocation, bindings))
+    Some(emit::emit(
+        problem,
+        layout,
+        &graph,
+        &schedule,
+        &allocation,
+        bindings,
+    ))
 }

@@ -36,13 +36,28 @@ pub fn standings(
     plan: &Plan,
     graph: &Graph,
 ) -> Option<IndexVec<OpId, Standing>> {
-    let mut standings: IndexVec<OpId, Standing> = IndexVec::filled(Standing::default(), graph.ops.len());
-    let successors = |op: OpId| graph.ops[op].successors.iter().filter(|edge| graph.ops[edge.to].is_live);
-    let local = |op: OpId| successors(op).filter(move |edge| graph.ops[edge.to].block == graph.ops[op].block);
+    let mut standings: IndexVec<OpId, Standing> =
+        IndexVec::filled(Standing::default(), graph.ops.len());
+    let successors = |op: OpId| {
+        graph.ops[op]
+            .successors
+            .iter()
+            .filter(|edge| graph.ops[edge.to].is_live)
+    };
+    let local = |op: OpId| {
+        successors(op).filter(move |edge| graph.ops[edge.to].block == graph.ops[op].block)
+    };
     let live = || graph.ops.ids().filter(|&op| graph.ops[op].is_live);
-    live().flat_map(successors).for_each(|edge| standings[edge.to].waits += 1);
-    let places = if plan.follows_source { source_places(selection, graph) } else { IndexVec::default() };
-    let order = Some(topological(graph, &standings, &places)).filter(|order| order.len() == live().count())?;
+    live()
+        .flat_map(successors)
+        .for_each(|edge| standings[edge.to].waits += 1);
+    let places = if plan.follows_source {
+        source_places(selection, graph)
+    } else {
+        IndexVec::default()
+    };
+    let order = Some(topological(graph, &standings, &places))
+        .filter(|order| order.len() == live().count())?;
 
     let mut uses_fetched: IndexVec<OpId, bool> = IndexVec::filled(false, graph.ops.len());
     let mut last_gaps: IndexVec<BlockId, u32> = IndexVec::filled(0, layout.blocks.len());
@@ -50,10 +65,15 @@ pub fn standings(
         let op = &graph.ops[id];
         let last_gap = &mut last_gaps[op.block];
         if op.is_fetch() || matches!(op.kind, Kind::Write { .. }) {
-            let delay = if op.is_fetch() { plan.nudges[op.key].shift } else { 0 };
+            let delay = if op.is_fetch() {
+                plan.nudges[op.key].shift
+            } else {
+                0
+            };
             // Batches follow the source, which tends to use its fetches in the order in which it makes them.
-            let place =
-                layout.blocks[op.block].effects.partition_point(|other| op.effect.is_some_and(|own| other.id < own.id));
+            let place = layout.blocks[op.block]
+                .effects
+                .partition_point(|other| op.effect.is_some_and(|own| other.id < own.id));
             standings[id].gap = standings[id].gap.max(place as u32 / plan.batch) + u32::from(delay);
         }
         standings[id].rank = rank;
@@ -64,7 +84,9 @@ pub fn standings(
         for edge in local(id) {
             uses_fetched[edge.to] |= op.is_fetch() || uses_fetched[id];
             let crosses = !op.is_alu() && !op.is_entry() && graph.ops[edge.to].is_alu();
-            standings[edge.to].gap = standings[edge.to].gap.max(standings[id].gap + u32::from(crosses));
+            standings[edge.to].gap = standings[edge.to]
+                .gap
+                .max(standings[id].gap + u32::from(crosses));
         }
     }
     for &id in order.iter().rev() {
@@ -83,8 +105,8 @@ pub fn standings(
         let standing = &mut standings[id];
         let earliest = standing.gap;
         // In batches, fetched values are used up before the next batch.
-        let is_eager =
-            plan.batch != Plan::UNLIMITED && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
+        let is_eager = plan.batch != Plan::UNLIMITED
+            && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
         if !(op.is_fetch() || is_eager || op.is_alu() && plan.nudges[op.key].is_early) {
             standing.gap = due;
         }
@@ -104,7 +126,10 @@ pub fn standings(
 fn latency(kind: Kind) -> i32 {
     match kind {
         Kind::Lds(row) if row.returns() => 2 * GROUP,
-        Kind::Alu { slots: Slots::Any | Slots::Vector, .. } => GROUP,
+        Kind::Alu {
+            slots: Slots::Any | Slots::Vector,
+            ..
+        } => GROUP,
         Kind::Alu { .. } | Kind::LaneNumber | Kind::Lds(_) | Kind::Barrier => GROUP + 4,
         _ => 0,
     }
@@ -112,11 +137,22 @@ fn latency(kind: Kind) -> i32 {
 
 /// Where the source has each instruction. One that it lacks goes with its first user, and an effect as early as it can.
 fn source_places(selection: &Selection, graph: &Graph) -> IndexVec<OpId, u32> {
-    let own =
-        |op: &Op| selection.ranks.get(op.key.index()).copied().filter(|_| op.effect.is_none()).unwrap_or(u32::MAX);
+    let own = |op: &Op| {
+        selection
+            .ranks
+            .get(op.key.index())
+            .copied()
+            .filter(|_| op.effect.is_none())
+            .unwrap_or(u32::MAX)
+    };
     let mut places: IndexVec<OpId, u32> = graph.ops.iter().map(own).collect();
     for (id, op) in graph.ops.entries().rev() {
-        let first_user = op.successors.iter().map(|edge| places[edge.to]).filter(|&place| place > 0).min();
+        let first_user = op
+            .successors
+            .iter()
+            .map(|edge| places[edge.to])
+            .filter(|&place| place > 0)
+            .min();
         if places[id] == u32::MAX {
             places[id] = first_user.unwrap_or(0);
         }
@@ -125,16 +161,33 @@ fn source_places(selection: &Selection, graph: &Graph) -> IndexVec<OpId, u32> {
 }
 
 /// The order of `places`, if there are any, and then of making, as far as the edges allow. A copy that was added later comes just before its user.
-fn topological(graph: &Graph, standings: &IndexVec<OpId, Standing>, places: &IndexVec<OpId, u32>) -> Vec<OpId> {
+fn topological(
+    graph: &Graph,
+    standings: &IndexVec<OpId, Standing>,
+    places: &IndexVec<OpId, u32>,
+) -> Vec<OpId> {
     let mut waits: IndexVec<OpId, u32> = standings.iter().map(|standing| standing.waits).collect();
-    let made = |op: OpId| graph.ops[op].successors.first().map_or(op, |edge| edge.to.min(op));
+    let made = |op: OpId| {
+        graph.ops[op]
+            .successors
+            .first()
+            .map_or(op, |edge| edge.to.min(op))
+    };
     let place = |op: OpId| Reverse((places.get(op.index()).copied().unwrap_or(0), made(op), op));
-    let mut ready: BinaryHeap<_> =
-        graph.ops.ids().filter(|&op| graph.ops[op].is_live && waits[op] == 0).map(place).collect();
+    let mut ready: BinaryHeap<_> = graph
+        .ops
+        .ids()
+        .filter(|&op| graph.ops[op].is_live && waits[op] == 0)
+        .map(place)
+        .collect();
     let mut order = Vec::with_capacity(graph.ops.len());
     while let Some(Reverse((.., op))) = ready.pop() {
         order.push(op);
-        for edge in graph.ops[op].successors.iter().filter(|edge| graph.ops[edge.to].is_live) {
+        for edge in graph.ops[op]
+            .successors
+            .iter()
+            .filter(|edge| graph.ops[edge.to].is_live)
+        {
             waits[edge.to] -= 1;
             ready.extend((waits[edge.to] == 0).then(|| place(edge.to)));
         }

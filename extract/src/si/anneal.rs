@@ -35,8 +35,11 @@ pub struct Market {
 impl Market {
     pub fn new(problem: &Problem) -> Market {
         let offer = |(choice, demand): (&Choice, &crate::problem::Demand)| {
-            let operands =
-                if let Choice::Var(var) = *choice { problem.sources(var).collect() } else { choice.operands().into() };
+            let operands = if let Choice::Var(var) = *choice {
+                problem.sources(var).collect()
+            } else {
+                choice.operands().into()
+            };
             Offer {
                 cost: super::price(problem, choice) as f32,
                 shared: demand.shared,
@@ -45,21 +48,36 @@ impl Market {
             }
         };
         let goals = problem.selection.goals.entries();
-        let offers: IndexVec<Goal, Vec<Offer>> =
-            goals.map(|(goal, choices)| choices.iter().zip(&problem.demands[goal]).map(offer).collect()).collect();
+        let offers: IndexVec<Goal, Vec<Offer>> = goals
+            .map(|(goal, choices)| {
+                choices
+                    .iter()
+                    .zip(&problem.demands[goal])
+                    .map(offer)
+                    .collect()
+            })
+            .collect();
         let mut graph = DiGraph::<(), ()>::new();
         offers.iter().for_each(|_| _ = graph.add_node(()));
         for (goal, own) in offers.entries() {
-            let mut operands: Vec<Goal> = own.iter().flat_map(|offer| offer.operands.iter().copied()).collect();
+            let mut operands: Vec<Goal> = own
+                .iter()
+                .flat_map(|offer| offer.operands.iter().copied())
+                .collect();
             operands.sort_unstable();
             operands.dedup();
-            graph.extend_with_edges(
-                operands.into_iter().map(|operand| (NodeIndex::new(goal.index()), NodeIndex::new(operand.index()))),
-            );
+            graph.extend_with_edges(operands.into_iter().map(|operand| {
+                (
+                    NodeIndex::new(goal.index()),
+                    NodeIndex::new(operand.index()),
+                )
+            }));
         }
         let mut components = IndexVec::filled(0, offers.len());
         for (nodes, n) in petgraph::algo::kosaraju_scc(&graph).into_iter().zip(0..) {
-            nodes.into_iter().for_each(|node| components[Goal::new(node.index())] = n);
+            nodes
+                .into_iter()
+                .for_each(|node| components[Goal::new(node.index())] = n);
         }
         let mut floors: IndexVec<Goal, f32> = IndexVec::filled(1e3, offers.len());
         for _ in 0..4 {
@@ -68,13 +86,25 @@ impl Market {
                     if offer.shared.is_some() {
                         offer.cost
                     } else {
-                        offer.operands.iter().map(|&operand| floors[operand]).fold(offer.cost, f32::max)
+                        offer
+                            .operands
+                            .iter()
+                            .map(|&operand| floors[operand])
+                            .fold(offer.cost, f32::max)
                     }
                 };
-                floors[goal] = own.iter().filter(|offer| !offer.is_merge).map(floor).fold(1e3, f32::min);
+                floors[goal] = own
+                    .iter()
+                    .filter(|offer| !offer.is_merge)
+                    .map(floor)
+                    .fold(1e3, f32::min);
             }
         }
-        Market { offers, components, floors }
+        Market {
+            offers,
+            components,
+            floors,
+        }
     }
 }
 
@@ -112,7 +142,10 @@ impl<'m> Annealer<'m> {
         tests: impl Iterator<Item = Goal>,
         seed: u64,
     ) -> Self {
-        let (users, flags) = (IndexVec::filled(0, cover.len()), IndexVec::filled(false, cover.len()));
+        let (users, flags) = (
+            IndexVec::filled(0, cover.len()),
+            IndexVec::filled(false, cover.len()),
+        );
         let (issued, random) = (vec![0; problem.shared_instructions], Rng::with_seed(seed));
         let mut this = Annealer {
             market,
@@ -129,11 +162,19 @@ impl<'m> Annealer<'m> {
         };
         let next = |&goal: &Goal| match problem.choices(goal)[usize::from(this.cover[goal])] {
             Choice::Var(var) => problem.definitions[var].and_then(|definition| {
-                if let Definition::Carried(_, [_, next]) = definition { Some(next) } else { None }
+                if let Definition::Carried(_, [_, next]) = definition {
+                    Some(next)
+                } else {
+                    None
+                }
             }),
             _ => None,
         };
-        let roots: Vec<Goal> = problem.effect_roots().chain(tests).chain(live.iter().filter_map(next)).collect();
+        let roots: Vec<Goal> = problem
+            .effect_roots()
+            .chain(tests)
+            .chain(live.iter().filter_map(next))
+            .collect();
         roots.into_iter().for_each(|root| this.keep(root));
         this
     }
@@ -145,7 +186,10 @@ impl<'m> Annealer<'m> {
     fn keep(&mut self, goal: Goal) {
         if self.hold(goal) {
             self.issue(self.chosen(goal));
-            self.chosen(goal).operands.iter().for_each(|&operand| self.keep(operand));
+            self.chosen(goal)
+                .operands
+                .iter()
+                .for_each(|&operand| self.keep(operand));
         }
     }
 
@@ -153,7 +197,8 @@ impl<'m> Annealer<'m> {
     fn hold(&mut self, goal: Goal) -> bool {
         self.users[goal] += 1;
         self.log.push(Undo::Hold(goal));
-        if self.market.offers[goal].len() > 1 && !std::mem::replace(&mut self.is_listed[goal], true) {
+        if self.market.offers[goal].len() > 1 && !std::mem::replace(&mut self.is_listed[goal], true)
+        {
             self.candidates.push(goal);
         }
         self.users[goal] == 1
@@ -162,17 +207,30 @@ impl<'m> Annealer<'m> {
     fn issue(&mut self, offer: &Offer) {
         self.energy += self.own_cost(offer);
         offer.shared.inspect(|&shared| {
-            (self.issued[shared as usize], _) = (self.issued[shared as usize] + 1, self.log.push(Undo::Issue(shared)))
+            (self.issued[shared as usize], _) = (
+                self.issued[shared as usize] + 1,
+                self.log.push(Undo::Issue(shared)),
+            )
         });
     }
 
     fn own_cost(&self, offer: &Offer) -> f32 {
-        if offer.shared.is_some_and(|shared| self.issued[shared as usize] > 0) { 0.0 } else { offer.cost }
+        if offer
+            .shared
+            .is_some_and(|shared| self.issued[shared as usize] > 0)
+        {
+            0.0
+        } else {
+            offer.cost
+        }
     }
 
     fn retract(&mut self, offer: &Offer) {
         offer.shared.inspect(|&shared| {
-            (self.issued[shared as usize], _) = (self.issued[shared as usize] - 1, self.log.push(Undo::Retract(shared)))
+            (self.issued[shared as usize], _) = (
+                self.issued[shared as usize] - 1,
+                self.log.push(Undo::Retract(shared)),
+            )
         });
         self.energy -= self.own_cost(offer);
         for &operand in &offer.operands {
@@ -206,25 +264,37 @@ impl<'m> Annealer<'m> {
         is_near
             && (self.is_open[goal]
                 || *budget == 0
-                || self.chosen(goal).operands.iter().any(|&operand| self.reaches_open(operand, component, budget)))
+                || self
+                    .chosen(goal)
+                    .operands
+                    .iter()
+                    .any(|&operand| self.reaches_open(operand, component, budget)))
     }
 
     /// Takes an offer for a goal, and brings in its operands by their cheapest. Fails on a cycle.
     fn take(&mut self, goal: Goal, n: usize) -> bool {
-        self.log.push(Undo::Choose(goal, std::mem::replace(&mut self.cover[goal], n as u16)));
+        self.log.push(Undo::Choose(
+            goal,
+            std::mem::replace(&mut self.cover[goal], n as u16),
+        ));
         let offer = self.chosen(goal);
         self.issue(offer);
         self.is_open[goal] = true;
-        let holds = offer.operands.iter().all(|&operand| match self.hold(operand) {
-            true => self.bring_in(operand),
-            false => !self.reaches_open(operand, self.market.components[goal], &mut 200),
-        });
+        let holds = offer
+            .operands
+            .iter()
+            .all(|&operand| match self.hold(operand) {
+                true => self.bring_in(operand),
+                false => !self.reaches_open(operand, self.market.components[goal], &mut 200),
+            });
         self.is_open[goal] = false;
         holds
     }
 
     fn bring_in(&mut self, goal: Goal) -> bool {
-        let Some(fuel) = self.fuel.checked_sub(1) else { return false };
+        let Some(fuel) = self.fuel.checked_sub(1) else {
+            return false;
+        };
         self.fuel = fuel;
         let offers = &self.market.offers[goal];
         if let [only] = &offers[..] {
@@ -233,7 +303,11 @@ impl<'m> Annealer<'m> {
         let mut best = (500.0, None);
         for (n, offer) in offers.iter().enumerate().filter(|entry| !entry.1.is_merge) {
             let price = self.marginal(offer, 1) + 0.3 * self.random.f32();
-            best = if price < best.0 { (price, Some(n)) } else { best };
+            best = if price < best.0 {
+                (price, Some(n))
+            } else {
+                best
+            };
         }
         best.1.is_some_and(|n| self.take(goal, n))
     }
@@ -265,8 +339,15 @@ impl<'m> Annealer<'m> {
             self.is_listed[self.candidates.swap_remove(place)] = false;
             return false;
         }
-        let (old, n, energy) = (self.chosen(goal), self.random.usize(..self.market.offers[goal].len()), self.energy);
-        if old.is_merge || self.market.offers[goal][n].is_merge || n == usize::from(self.cover[goal]) {
+        let (old, n, energy) = (
+            self.chosen(goal),
+            self.random.usize(..self.market.offers[goal].len()),
+            self.energy,
+        );
+        if old.is_merge
+            || self.market.offers[goal][n].is_merge
+            || n == usize::from(self.cover[goal])
+        {
             return false;
         }
         self.log.clear();

@@ -43,12 +43,22 @@ impl Flow {
         let diverges = |test: Goal| problem.selection.banks[test] == Bank::Mask;
         let exits: Vec<_> = statements(&problem.function.body)
             .into_iter()
-            .filter_map(|stmt| if let Stmt::Loop(cycle) = stmt { Some(cycle) } else { None })
+            .filter_map(|stmt| {
+                if let Stmt::Loop(cycle) = stmt {
+                    Some(cycle)
+                } else {
+                    None
+                }
+            })
             .collect();
         let mut places = IndexVec::<BlockId, Place>::filled(Place::default(), layout.blocks.len());
         // The block that opened each construct, and the one that is waiting to learn where it jumps.
         let mut open: Vec<(BlockId, BlockId)> = Vec::new();
-        for (id, block) in layout.blocks.entries().filter(|(_, block)| block.end != End::Finish) {
+        for (id, block) in layout
+            .blocks
+            .entries()
+            .filter(|(_, block)| block.end != End::Finish)
+        {
             let next = after(id);
             if let End::Branch(_) | End::Enter(_) = block.end {
                 open.push((id, id));
@@ -56,26 +66,49 @@ impl Flow {
             let (opener, waiting) = *open.last().expect("a construct is open");
             places[id].diverges = match block.end {
                 End::Branch(test) => diverges(test),
-                End::Enter(stmt) => {
-                    exits.iter().any(|cycle| cycle.id == stmt && diverges(problem.selection.test(cycle.exit, true)))
-                }
+                End::Enter(stmt) => exits.iter().any(|cycle| {
+                    cycle.id == stmt && diverges(problem.selection.test(cycle.exit, true))
+                }),
                 _ => places[opener].diverges,
             };
-            let Place { depth, divergence, reunion, floor, diverges, .. } = places[opener];
+            let Place {
+                depth,
+                divergence,
+                reunion,
+                floor,
+                diverges,
+                ..
+            } = places[opener];
             let outside = Place {
                 depth,
                 divergence,
                 reunion,
-                floor: if matches!(block.end, End::Enter(_)) { floor } else { next },
+                floor: if matches!(block.end, End::Enter(_)) {
+                    floor
+                } else {
+                    next
+                },
                 ..Place::default()
             };
             places[next] = match block.end {
-                End::Join | End::Repeat => {
-                    Place { floor: if floor < opener && places[opener].depth > 0 { floor } else { next }, ..outside }
-                }
-                _ => Place { depth: depth + 1, divergence: divergence + u32::from(diverges), ..outside },
+                End::Join | End::Repeat => Place {
+                    floor: if floor < opener && places[opener].depth > 0 {
+                        floor
+                    } else {
+                        next
+                    },
+                    ..outside
+                },
+                _ => Place {
+                    depth: depth + 1,
+                    divergence: divergence + u32::from(diverges),
+                    ..outside
+                },
             };
-            if let (End::Enter(stmt), true) = (layout.blocks[opener].end, diverges && block.end != End::Repeat) {
+            if let (End::Enter(stmt), true) = (
+                layout.blocks[opener].end,
+                diverges && block.end != End::Repeat,
+            ) {
                 places[next].reunion = Some(after(layout.cycles[&stmt].last));
             }
             match block.end {
@@ -87,7 +120,8 @@ impl Flow {
                 End::Else => {}
                 _ => places[id].successors.push(next),
             }
-            places[id].detour = (diverges && matches!(block.end, End::Else | End::Repeat)).then_some(next);
+            places[id].detour =
+                (diverges && matches!(block.end, End::Else | End::Repeat)).then_some(next);
             match block.end {
                 End::Else | End::Break(_) => open.last_mut().expect("it is open").1 = id,
                 End::Join | End::Repeat => _ = open.pop(),

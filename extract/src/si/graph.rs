@@ -29,7 +29,11 @@ pub type Operands = SmallVec<[Operand; 4]>;
 
 impl From<Arg> for Operand {
     fn from(arg: Arg) -> Operand {
-        Operand { arg, neg: false, abs: false }
+        Operand {
+            arg,
+            neg: false,
+            abs: false,
+        }
     }
 }
 
@@ -41,11 +45,19 @@ impl From<ValueId> for Operand {
 
 impl Operand {
     pub fn value(self) -> Option<ValueId> {
-        if let Arg::Value(value) = self.arg { Some(value) } else { None }
+        if let Arg::Value(value) = self.arg {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn constant(self) -> Option<u32> {
-        if let Arg::Const(bits) = self.arg { Some(bits) } else { None }
+        if let Arg::Const(bits) = self.arg {
+            Some(bits)
+        } else {
+            None
+        }
     }
 }
 
@@ -94,7 +106,11 @@ impl Op<'_> {
     }
 
     pub fn format(&self) -> Option<Format> {
-        if let Kind::Inst(inst) = &self.kind { Some(inst.format) } else { None }
+        if let Kind::Inst(inst) = &self.kind {
+            Some(inst.format)
+        } else {
+            None
+        }
     }
 }
 
@@ -122,7 +138,10 @@ impl<'a> Graph<'a> {
         earliest: BlockId,
     ) -> OpId {
         let op = self.ops.next_id();
-        let results = banks.into_iter().map(|bank| self.values.add(Value { op, bank })).collect();
+        let results = banks
+            .into_iter()
+            .map(|bank| self.values.add(Value { op, bank }))
+            .collect();
         let (serves, after) = Default::default();
         self.ops.add(Op {
             kind,
@@ -171,7 +190,10 @@ impl<'a> Graph<'a> {
 
     /// The operations that the roots need, each after its operands but for what a loop's end feeds.
     pub fn live(&self) -> Vec<OpId> {
-        let (mut is_seen, mut order) = (IndexVec::<OpId, _>::filled(false, self.ops.len()), Vec::new());
+        let (mut is_seen, mut order) = (
+            IndexVec::<OpId, _>::filled(false, self.ops.len()),
+            Vec::new(),
+        );
         let mut later = self.roots.clone();
         later.reverse();
         while let Some(root) = later.pop() {
@@ -196,7 +218,9 @@ impl<'a> Graph<'a> {
     /// Which values some operations read.
     pub fn used(&self, ops: &[OpId]) -> IndexVec<ValueId, bool> {
         let mut used = IndexVec::filled(false, self.values.len());
-        ops.iter().flat_map(|&op| self.ops[op].reads()).for_each(|value| used[value] = true);
+        ops.iter()
+            .flat_map(|&op| self.ops[op].reads())
+            .for_each(|value| used[value] = true);
         used
     }
 }

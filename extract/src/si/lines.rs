@@ -23,8 +23,11 @@ pub enum Span {
 
 impl Span {
     pub fn words(self) -> impl Iterator<Item = Virtual> {
-        let (first, count) =
-            if let Span::Virtual(first, count) = self { (first.index(), count.into()) } else { (0, 0) };
+        let (first, count) = if let Span::Virtual(first, count) = self {
+            (first.index(), count.into())
+        } else {
+            (0, 0)
+        };
         (first..first + count).map(Virtual::new)
     }
 }
@@ -60,7 +63,11 @@ pub struct Line {
 
 impl Line {
     pub fn inst(&self) -> Option<&Inst> {
-        if let What::Inst(inst) = &self.what { Some(inst) } else { None }
+        if let What::Inst(inst) = &self.what {
+            Some(inst)
+        } else {
+            None
+        }
     }
 
     pub fn writes(&self) -> impl Iterator<Item = Virtual> {
@@ -92,7 +99,10 @@ pub struct Lines {
 impl Lines {
     pub fn fresh(&mut self, register: Register, words: usize) -> Span {
         let first = self.registers.next_id();
-        self.registers.extend((0..words).map(|n| Register { pin: register.pin.map(|pin| pin.plus(n)), ..register }));
+        self.registers.extend((0..words).map(|n| Register {
+            pin: register.pin.map(|pin| pin.plus(n)),
+            ..register
+        }));
         Span::Virtual(first, words as u8)
     }
 

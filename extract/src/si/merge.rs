@@ -36,7 +36,11 @@ struct Piece {
 }
 
 fn offset(work: Work) -> u32 {
-    if let Work::Scalar { offset, .. } | Work::Buffer { offset, .. } = work { offset } else { 0 }
+    if let Work::Scalar { offset, .. } | Work::Buffer { offset, .. } = work {
+        offset
+    } else {
+        0
+    }
 }
 
 fn with_offset(mut work: Work, new: u32) -> Work {
@@ -58,9 +62,17 @@ struct Merger<'g, 'a> {
 /// `widest` is the most words in a scalar load. Loads of different `phases` are not merged.
 pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phases) {
     let live = graph.live();
-    let is_access =
-        |op: &&OpId| matches!(graph.ops[**op].kind, Kind::Chosen(Work::Scalar { .. } | Work::Buffer { .. }));
-    let pointers = live.iter().filter(is_access).filter_map(|&op| graph.ops[op].operands[0].value()).collect();
+    let is_access = |op: &&OpId| {
+        matches!(
+            graph.ops[**op].kind,
+            Kind::Chosen(Work::Scalar { .. } | Work::Buffer { .. })
+        )
+    };
+    let pointers = live
+        .iter()
+        .filter(is_access)
+        .filter_map(|&op| graph.ops[op].operands[0].value())
+        .collect();
     let mut streams: Vec<(Stream, Vec<OpId>)> = live
         .iter()
         .filter_map(|&op| Some((stream(graph, op, phases.get(&op).copied())?, op)))
@@ -76,17 +88,35 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phase
         absorbed: FxHashMap::default(),
     };
     for (stream, ops) in streams {
-        let declared = ops
-            .iter()
-            .map(|&op| merger.first_word(op)..merger.first_word(op) + merger.graph.ops[op].results.len() as u32);
-        let readable = declared.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).expect("a stream has a load");
-        let readable = if stream.home.is_none() { 0..readable.end.max(argument_bytes / 4) } else { readable };
+        let declared = ops.iter().map(|&op| {
+            merger.first_word(op)..merger.first_word(op) + merger.graph.ops[op].results.len() as u32
+        });
+        let readable = declared
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+            .expect("a stream has a load");
+        let readable = if stream.home.is_none() {
+            0..readable.end.max(argument_bytes / 4)
+        } else {
+            readable
+        };
         let pieces = merger.pieces(&ops, readable.end);
         for (window, pieces) in windows(&pieces, readable, stream.work, widest) {
-            merger.join(&stream, window, &pieces.iter().flat_map(|piece| piece.ops.clone()).collect_vec());
+            merger.join(
+                &stream,
+                window,
+                &pieces
+                    .iter()
+                    .flat_map(|piece| piece.ops.clone())
+                    .collect_vec(),
+            );
         }
     }
-    let Merger { graph, replaced, absorbed, .. } = merger;
+    let Merger {
+        graph,
+        replaced,
+        absorbed,
+        ..
+    } = merger;
     for op in graph.ops.iter_mut() {
         for operand in &mut op.operands {
             operand.arg = operand
@@ -94,28 +124,43 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phase
                 .and_then(|value| replaced.get(&value))
                 .map_or(operand.arg, |&new| super::graph::Arg::Value(new));
         }
-        op.after.iter_mut().for_each(|earlier| *earlier = absorbed.get(earlier).copied().unwrap_or(*earlier));
+        op.after
+            .iter_mut()
+            .for_each(|earlier| *earlier = absorbed.get(earlier).copied().unwrap_or(*earlier));
     }
 }
 
 fn stream(graph: &Graph, id: OpId, phase: Option<Phase>) -> Option<Stream> {
     let op = &graph.ops[id];
-    let is_uniform_route =
-        op.effect.and_then(|effect| effect.action.transfer()).is_some_and(|transfer| transfer.route == Route::Uniform);
+    let is_uniform_route = op
+        .effect
+        .and_then(|effect| effect.action.transfer())
+        .is_some_and(|transfer| transfer.route == Route::Uniform);
     let (work, base) = match op.kind {
-        Kind::Chosen(work @ Work::Scalar { origin, .. }) => {
-            (work, &op.operands[..op.operands.len() - usize::from(origin.is_some())])
-        }
+        Kind::Chosen(work @ Work::Scalar { origin, .. }) => (
+            work,
+            &op.operands[..op.operands.len() - usize::from(origin.is_some())],
+        ),
         Kind::Chosen(work @ Work::Buffer { .. }) if is_uniform_route => (work, &op.operands[..]),
         _ => return None,
     };
     let is_pure = op.effect.is_none_or(|effect| effect.action.is_pure());
-    Some(Stream { work: with_offset(work, offset(work) % 4), base: base.into(), home: op.latest, is_pure, phase })
+    Some(Stream {
+        work: with_offset(work, offset(work) % 4),
+        base: base.into(),
+        home: op.latest,
+        is_pure,
+        phase,
+    })
 }
 
 impl Merger<'_, '_> {
     fn first_word(&self, op: OpId) -> u32 {
-        if let Kind::Chosen(work) = self.graph.ops[op].kind { offset(work) / 4 } else { 0 }
+        if let Kind::Chosen(work) = self.graph.ops[op].kind {
+            offset(work) / 4
+        } else {
+            0
+        }
     }
 
     /// Loads that overlap, and the halves of a pointer, make one piece if a single load can serve that. None has three
@@ -125,18 +170,34 @@ impl Merger<'_, '_> {
         let mut is_open_pointer = false;
         for &op in ops.iter().sorted_by_key(|&&op| self.first_word(op)) {
             let (first, results) = (self.first_word(op), &self.graph.ops[op].results);
-            let count = results.iter().rposition(|&value| self.used[value]).map_or(1, |last| last as u32 + 1);
+            let count = results
+                .iter()
+                .rposition(|&value| self.used[value])
+                .map_or(1, |last| last as u32 + 1);
             let is_pointer = self.pointers.contains(&results[0]);
             // Four words that a pointer leads to are most often a descriptor, or half of one.
             let is_whole = self.graph.ops[op].operands.len() == 2 && count == 4;
             match pieces.last_mut().filter(|last| {
-                let size = (last.words.end.max(first + count) - last.words.start).next_power_of_two();
-                first < last.words.end + u32::from(is_open_pointer) && size <= 4 && last.words.start + size <= end
+                let size =
+                    (last.words.end.max(first + count) - last.words.start).next_power_of_two();
+                first < last.words.end + u32::from(is_open_pointer)
+                    && size <= 4
+                    && last.words.start + size <= end
             }) {
-                Some(last) => (last.words.end, _) = (last.words.end.max(first + count), last.ops.push(op)),
+                Some(last) => {
+                    (last.words.end, _) = (last.words.end.max(first + count), last.ops.push(op))
+                }
                 None => {
-                    let alignment = if is_whole { 4 } else { 1 + u32::from(is_pointer) };
-                    pieces.push(Piece { words: first..first + count, alignment, ops: vec![op] });
+                    let alignment = if is_whole {
+                        4
+                    } else {
+                        1 + u32::from(is_pointer)
+                    };
+                    pieces.push(Piece {
+                        words: first..first + count,
+                        alignment,
+                        ops: vec![op],
+                    });
                 }
             }
             is_open_pointer = is_pointer && count == 1;
@@ -146,17 +207,36 @@ impl Merger<'_, '_> {
 
     /// Makes one load of a window, in place of those that it covers.
     fn join(&mut self, stream: &Stream, window: Range<u32>, ops: &[OpId]) {
-        let bank = if matches!(stream.work, Work::Scalar { .. }) { Bank::Scalar } else { Bank::Vector };
-        let (first, work) =
-            (self.graph.ops[ops[0]].clone(), with_offset(stream.work, 4 * window.start + offset(stream.work)));
-        let wide = self.graph.add(Kind::Chosen(work), first.operands, window.clone().map(|_| bank), first.earliest);
+        let bank = if matches!(stream.work, Work::Scalar { .. }) {
+            Bank::Scalar
+        } else {
+            Bank::Vector
+        };
+        let (first, work) = (
+            self.graph.ops[ops[0]].clone(),
+            with_offset(stream.work, 4 * window.start + offset(stream.work)),
+        );
+        let wide = self.graph.add(
+            Kind::Chosen(work),
+            first.operands,
+            window.clone().map(|_| bank),
+            first.earliest,
+        );
         (self.graph.ops[wide].latest, self.graph.ops[wide].effect) = (first.latest, first.effect);
         for &op in ops {
-            let (old, place) = (self.graph.ops[op].clone(), (self.first_word(op) - window.start) as usize);
+            let (old, place) = (
+                self.graph.ops[op].clone(),
+                (self.first_word(op) - window.start) as usize,
+            );
             let new = &mut self.graph.ops[wide];
-            self.replaced.extend(old.results.into_iter().zip(new.results[place..].iter().copied()));
+            self.replaced.extend(
+                old.results
+                    .into_iter()
+                    .zip(new.results[place..].iter().copied()),
+            );
             self.absorbed.insert(op, wide);
-            new.serves.extend(old.effect.filter(|_| op != ops[0]).map(|effect| effect.id));
+            new.serves
+                .extend(old.effect.filter(|_| op != ops[0]).map(|effect| effect.id));
             new.after.extend(old.after);
             new.rank = new.rank.min(old.rank);
         }
@@ -164,30 +244,58 @@ impl Merger<'_, '_> {
 }
 
 /// The cheapest loads that cover the pieces, each with those that it serves.
-fn windows(pieces: &[Piece], readable: Range<u32>, work: Work, widest: u32) -> Vec<(Range<u32>, &[Piece])> {
-    let widest = if matches!(work, Work::Scalar { .. }) { widest } else { 4 };
+fn windows(
+    pieces: &[Piece],
+    readable: Range<u32>,
+    work: Work,
+    widest: u32,
+) -> Vec<(Range<u32>, &[Piece])> {
+    let widest = if matches!(work, Work::Scalar { .. }) {
+        widest
+    } else {
+        4
+    };
     // For the pieces from each on: their price, the first window, and how many it serves.
     let mut best: Vec<(u32, Range<u32>, usize)> = vec![(0, 0..0, 0); pieces.len() + 1];
     for (n, piece) in pieces.iter().enumerate().rev() {
         let option = |(size, back): (u32, u32)| {
-            let window = piece.words.start.checked_sub(back).map(|start| start..start + size)?;
+            let window = piece
+                .words
+                .start
+                .checked_sub(back)
+                .map(|start| start..start + size)?;
             // A variable offset is that of the first piece.
-            let can_start = back == 0 || !matches!(work, Work::Scalar { origin: Some(_), .. });
+            let can_start = back == 0
+                || !matches!(
+                    work,
+                    Work::Scalar {
+                        origin: Some(_),
+                        ..
+                    }
+                );
             let fits = |piece: &&Piece| {
-                piece.words.end <= window.end && (piece.words.start - window.start).is_multiple_of(piece.alignment)
+                piece.words.end <= window.end
+                    && (piece.words.start - window.start).is_multiple_of(piece.alignment)
             };
             let served = pieces[n..].iter().take_while(fits).count();
-            let is_far = matches!(work, Work::Scalar { origin: None, .. }) && 4 * window.start > MAX_SCALAR_OFFSET;
+            let is_far = matches!(work, Work::Scalar { origin: None, .. })
+                && 4 * window.start > MAX_SCALAR_OFFSET;
             let is_inside = window.start >= readable.start && window.end <= readable.end;
             // An instruction is worth many registers that only wait for the load.
-            let price = 32 * (1 + u32::from(is_far)) + size + u32::from(back > 0) + best[n + served].0;
+            let price =
+                32 * (1 + u32::from(is_far)) + size + u32::from(back > 0) + best[n + served].0;
             (served > 0 && can_start && is_inside).then_some((price, window, served))
         };
         let sizes = [1, 2, 4, 8, 16].into_iter().filter(|&size| size <= widest);
-        let options = sizes.flat_map(|size| (0..size).map(move |back| (size, back))).filter_map(option);
+        let options = sizes
+            .flat_map(|size| (0..size).map(move |back| (size, back)))
+            .filter_map(option);
         let alone = || (64 + best[n + 1].0, piece.words.clone(), 1);
         best[n] = options.min_by_key(|option| option.0).unwrap_or_else(alone);
     }
-    let starts = std::iter::successors(Some(0), |&n| Some(n + best[n].2)).take_while(|&n| n < pieces.len());
-    starts.map(|n| (best[n].1.clone(), &pieces[n..n + best[n].2])).collect()
+    let starts =
+        std::iter::successors(Some(0), |&n| Some(n + best[n].2)).take_while(|&n| n < pieces.len());
+    starts
+        .map(|n| (best[n].1.clone(), &pieces[n..n + best[n].2]))
+        .collect()
 }

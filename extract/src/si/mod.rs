@@ -80,13 +80,28 @@ impl CostModel {
     }
 }
 
-fn problem<'a>(function: &'a Function, selection: &'a Selection, chip: &'static Chip, model: CostModel) -> Problem<'a> {
-    #[expect(clippy::mutable_key_type, reason = "what a row remembers is no part of its hash")]
+fn problem<'a>(
+    function: &'a Function,
+    selection: &'a Selection,
+    chip: &'static Chip,
+    model: CostModel,
+) -> Problem<'a> {
+    #[expect(
+        clippy::mutable_key_type,
+        reason = "what a row remembers is no part of its hash"
+    )]
     let mut numbers = FxHashMap::default();
     Problem::with_demands(function, selection, chip, model, |choice| match choice {
-        Choice::Si(instruction @ radsat_egraph::si::Instruction { work: Work::Alu { row, .. }, .. }) => {
+        Choice::Si(
+            instruction @ radsat_egraph::si::Instruction {
+                work: Work::Alu { row, .. },
+                ..
+            },
+        ) => {
             let next = numbers.len() as u32;
-            let shared = *numbers.entry((instruction.work, &instruction.operands[..])).or_insert(next);
+            let shared = *numbers
+                .entry((instruction.work, &instruction.operands[..]))
+                .or_insert(next);
             Demand {
                 slots: row.units(chip),
                 results: if row.results.first().is_some_and(|kind| kind.terms() > 1)
@@ -108,17 +123,29 @@ fn problem<'a>(function: &'a Function, selection: &'a Selection, chip: &'static 
 /// counts a little.
 fn price(problem: &Problem, choice: &Choice) -> f64 {
     let (model, selection) = (problem.model, problem.selection);
-    let relative = |units, words| (model.issue(units, words) + 0.02 * words as f64) / model.issue(1, 1).max(1e-9);
+    let relative = |units, words| {
+        (model.issue(units, words) + 0.02 * words as f64) / model.issue(1, 1).max(1e-9)
+    };
     let is_literal = |&goal: &radsat_egraph::Goal| matches!(selection.goals[goal][..], [Choice::Const(bits)] if Code::inline(&[bits]).is_none());
     match choice {
         Choice::Neg(_) | Choice::Abs(_) => relative(0, 1),
         Choice::Si(instruction) => match instruction.work {
             Work::Alu { row, clamp, omod } => {
-                let is_long =
-                    row.format == Format::Vop3 || clamp || omod > 0 || instruction.operands.iter().any(is_literal);
-                let pairs =
-                    row.operands.iter().map(|kind| kind.terms()).sum::<usize>().saturating_sub(row.operands.len());
-                let pairs = if row.flags.contains(radsat_isa::si::table::Flags::BITWISE) { 0 } else { pairs };
+                let is_long = row.format == Format::Vop3
+                    || clamp
+                    || omod > 0
+                    || instruction.operands.iter().any(is_literal);
+                let pairs = row
+                    .operands
+                    .iter()
+                    .map(|kind| kind.terms())
+                    .sum::<usize>()
+                    .saturating_sub(row.operands.len());
+                let pairs = if row.flags.contains(radsat_isa::si::table::Flags::BITWISE) {
+                    0
+                } else {
+                    pairs
+                };
                 relative(row.units(problem.target), 1 + usize::from(is_long)) + 0.4 * pairs as f64
             }
             Work::Buffer { addr64, .. } => 0.1 * f64::from(addr64),
@@ -144,24 +171,38 @@ fn evaluate(
 ) -> Result<Outcome, ExtractError> {
     let (function, mut graph) = (problem.function, elaborated.clone());
     let launch = function.signature.launch;
-    let phases = tuning.reach.map_or(Ok(Phases::default()), |reach| sink(problem, layout, flow, &mut graph, reach));
+    let phases = tuning.reach.map_or(Ok(Phases::default()), |reach| {
+        sink(problem, layout, flow, &mut graph, reach)
+    });
     merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases?);
     shape::shape(function, &mut graph)?;
     let live = place::place(&mut graph, layout, flow);
     let blocks = schedule::schedule(problem, layout, &graph, &live, tuning);
     let mut code = lower::lower(problem, layout, flow, &graph, &live, &blocks);
-    let derives_apart =
-        |op: &graph::Op| flow[op.block].divergence > 0 && op.effect.is_some_and(|effect| effect.action.needs_quads());
-    let rules =
-        Rules { reads_neighbours: live.iter().any(|&op| derives_apart(&graph.ops[op])), holds_data: tuning.holds_data };
+    let derives_apart = |op: &graph::Op| {
+        flow[op.block].divergence > 0 && op.effect.is_some_and(|effect| effect.action.needs_quads())
+    };
+    let rules = Rules {
+        reads_neighbours: live.iter().any(|&op| derives_apart(&graph.ops[op])),
+        holds_data: tuning.holds_data,
+    };
     let mut allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
     for limit in [88, 72, 48, 16, 0] {
-        if allocation.as_ref().is_err_and(|&shortage| shortage == Shortage::Scalars) {
+        if allocation
+            .as_ref()
+            .is_err_and(|&shortage| shortage == Shortage::Scalars)
+        {
             allocate::relieve(&mut code, flow, rules, limit);
             allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
         }
     }
-    let kind = |shortage| if shortage == Shortage::Scalars { "scalar" } else { "vector" };
+    let kind = |shortage| {
+        if shortage == Shortage::Scalars {
+            "scalar"
+        } else {
+            "vector"
+        }
+    };
     let allocation = allocation.map_err(|shortage| ExtractError::Shortage(kind(shortage)))?;
     let emitted = emit::emit(&code, &allocation, problem.target).ok_or(ExtractError::FarBranch)?;
     let config = Config::of(&emitted.program, function.signature);
@@ -181,18 +222,30 @@ fn sink(
     graph: &mut Graph,
     reach: usize,
 ) -> Result<Phases, ExtractError> {
-    let can_sink =
-        |op: &graph::Op| op.effect.is_some_and(Effect::is_movable) && layout.blocks[op.block].loop_depth == 0;
+    let can_sink = |op: &graph::Op| {
+        op.effect.is_some_and(Effect::is_movable) && layout.blocks[op.block].loop_depth == 0
+    };
     let mut trial = graph.clone();
-    trial.ops.iter_mut().filter(|op| can_sink(op)).for_each(|op| op.latest = None);
+    trial
+        .ops
+        .iter_mut()
+        .filter(|op| can_sink(op))
+        .for_each(|op| op.latest = None);
     shape::shape(problem.function, &mut trial)?;
     let live = place::place(&mut trial, layout, flow);
     let mut phases = Phases::default();
-    for (place, id) in schedule::in_source_order(problem, layout, &trial, &live).into_iter().enumerate() {
+    for (place, id) in schedule::in_source_order(problem, layout, &trial, &live)
+        .into_iter()
+        .enumerate()
+    {
         if id < graph.ops.next_id() {
             let op = &mut graph.ops[id];
             phases.insert(id, (op.latest, place / reach));
-            op.latest = if can_sink(op) { Some(trial.ops[id].block) } else { op.latest };
+            op.latest = if can_sink(op) {
+                Some(trial.ops[id].block)
+            } else {
+                op.latest
+            };
         }
     }
     Ok(phases)
@@ -200,11 +253,21 @@ fn sink(
 
 /// The issue time of every instruction, the stalls that the other wavefronts do not hide, and the registers.
 fn cost(model: CostModel, chip: &Chip, layout: &Layout, emitted: &Emitted, config: Config) -> f64 {
-    let stall =
-        4.0 * model.fetch_latency / USUAL_LATENCY / f64::from(occupancy(config.vectors.into(), config.scalars.into()));
-    let one = |(inst, &(block, stalled)): (&radsat_isa::si::code::Inst, &(crate::layout::BlockId, u32))| {
-        layout.blocks[block].weight * (model.issue(inst.row.units(chip), inst.words()) + stall * f64::from(stalled))
+    let stall = 4.0 * model.fetch_latency
+        / USUAL_LATENCY
+        / f64::from(occupancy(config.vectors.into(), config.scalars.into()));
+    let one = |(inst, &(block, stalled)): (
+        &radsat_isa::si::code::Inst,
+        &(crate::layout::BlockId, u32),
+    )| {
+        layout.blocks[block].weight
+            * (model.issue(inst.row.units(chip), inst.words()) + stall * f64::from(stalled))
     };
-    emitted.program.iter().zip(emitted.stalls.iter()).map(one).sum::<f64>()
+    emitted
+        .program
+        .iter()
+        .zip(emitted.stalls.iter())
+        .map(one)
+        .sum::<f64>()
         + model.per_vector() * f64::from(config.vectors.next_multiple_of(4))
 }

@@ -17,8 +17,14 @@ use radsat_ir::{Function, IndexVec};
 use radsat_isa::si::Chip;
 use rayon::prelude::*;
 
-const FIRST_TUNING: Tuning =
-    Tuning { widest: 16, reach: None, is_thrifty: false, spare_vectors: 0, scalars: 64, holds_data: false };
+const FIRST_TUNING: Tuning = Tuning {
+    widest: 16,
+    reach: None,
+    is_thrifty: false,
+    spare_vectors: 0,
+    scalars: 64,
+    holds_data: false,
+};
 /// How many goals the trials of shapes may look at in all.
 const SHAPE_WORK: usize = 600_000;
 /// Pricing an instruction in real code takes about as long as this many steps of annealing.
@@ -34,7 +40,14 @@ const CHANGES: [fn(&mut Tuning); 15] = [
     |tuning| tuning.holds_data = !tuning.holds_data,
     |tuning| tuning.reach = Some(128),
     |tuning| tuning.reach = Some(32),
-    |tuning| *tuning = Tuning { widest: 4, reach: Some(4), scalars: 0, ..*tuning },
+    |tuning| {
+        *tuning = Tuning {
+            widest: 4,
+            reach: Some(4),
+            scalars: 0,
+            ..*tuning
+        }
+    },
     |tuning| tuning.scalars = 54,
     |tuning| tuning.scalars = 88,
     |tuning| tuning.spare_vectors += 4,
@@ -66,12 +79,16 @@ struct Setting<'p, 'a> {
 
 impl Candidate<'_> {
     fn cost(&self) -> f64 {
-        self.outcome.as_ref().map_or(f64::INFINITY, |outcome| outcome.cost)
+        self.outcome
+            .as_ref()
+            .map_or(f64::INFINITY, |outcome| outcome.cost)
     }
 
     /// It has run out of scalar registers, or nearly.
     fn is_cramped(&self) -> bool {
-        self.outcome.as_ref().map_or(true, |outcome| outcome.scalars > 80)
+        self.outcome
+            .as_ref()
+            .map_or(true, |outcome| outcome.scalars > 80)
     }
 
     fn improve(&mut self, other: Option<Self>) {
@@ -84,17 +101,36 @@ impl Candidate<'_> {
 impl<'p, 'a> Setting<'p, 'a> {
     fn new(problem: &'p Problem<'a>, shapes: Shapes) -> Self {
         let layout = Layout::new(problem, &shapes);
-        Setting { problem, flow: Flow::new(problem, &layout), layout, shapes }
+        Setting {
+            problem,
+            flow: Flow::new(problem, &layout),
+            layout,
+            shapes,
+        }
     }
 
     fn candidate(&self, mut cover: Cover, tuning: Tuning) -> Option<Candidate<'a>> {
         let graph = elaborate(self.problem, &self.layout, &self.flow, &mut cover)?;
         let outcome = evaluate(self.problem, &self.layout, &self.flow, &graph, tuning);
-        Some(Candidate { shapes: self.shapes.clone(), cover, graph, tuning, outcome })
+        Some(Candidate {
+            shapes: self.shapes.clone(),
+            cover,
+            graph,
+            tuning,
+            outcome,
+        })
     }
 
     fn greedy(&self, mut cover: Cover, is_faithful: bool) -> Option<Candidate<'a>> {
-        cover::greedy(self.problem, &self.layout, Taste { depth_weight: 0.0, is_faithful }, &mut cover);
+        cover::greedy(
+            self.problem,
+            &self.layout,
+            Taste {
+                depth_weight: 0.0,
+                is_faithful,
+            },
+            &mut cover,
+        );
         self.candidate(cover, FIRST_TUNING)
     }
 
@@ -104,8 +140,19 @@ impl<'p, 'a> Setting<'p, 'a> {
     }
 
     fn annealer<'m>(&self, market: &'m Market, cover: &Cover, seed: u64) -> Option<Annealer<'m>> {
-        let tests = self.layout.blocks.iter().filter_map(|block| block.end.test());
-        Some(Annealer::new(self.problem, market, cover.clone(), &self.live(cover)?, tests, seed))
+        let tests = self
+            .layout
+            .blocks
+            .iter()
+            .filter_map(|block| block.end.test());
+        Some(Annealer::new(
+            self.problem,
+            market,
+            cover.clone(),
+            &self.live(cover)?,
+            tests,
+            seed,
+        ))
     }
 
     fn annealed(
@@ -118,19 +165,25 @@ impl<'p, 'a> Setting<'p, 'a> {
     ) -> Option<Candidate<'a>> {
         let mut annealer = self.annealer(market, &start.cover, seed)?;
         annealer.run(sweeps, most, heat, || effort.is_late());
-        (!effort.is_late() || annealer.cover != start.cover).then(|| self.candidate(annealer.cover, start.tuning))?
+        (!effort.is_late() || annealer.cover != start.cover)
+            .then(|| self.candidate(annealer.cover, start.tuning))?
     }
 
     /// Tries each setting of the schedule in turn, keeping those that pay.
     fn tune(&self, best: &mut Candidate<'a>, is_thorough: bool, effort: Effort) {
-        let tried = if is_thorough || best.is_cramped() { CHANGES.len() } else { QUICK_CHANGES };
+        let tried = if is_thorough || best.is_cramped() {
+            CHANGES.len()
+        } else {
+            QUICK_CHANGES
+        };
         for change in &CHANGES[..tried] {
             if effort.is_late() && best.outcome.is_ok() {
                 return;
             }
             let mut tuning = best.tuning;
             change(&mut tuning);
-            if let Ok(outcome) = evaluate(self.problem, &self.layout, &self.flow, &best.graph, tuning)
+            if let Ok(outcome) =
+                evaluate(self.problem, &self.layout, &self.flow, &best.graph, tuning)
                 && outcome.cost < best.cost()
             {
                 (best.tuning, best.outcome) = (tuning, Ok(outcome));
@@ -140,14 +193,26 @@ impl<'p, 'a> Setting<'p, 'a> {
 
     /// Changes single choices, and keeps those whose real code is no worse. This sees what the sum cannot: copies,
     /// waits, and a loop's branches.
-    fn polish(&self, market: &Market, best: &mut Candidate<'a>, seed: u64, trials: usize, effort: Effort) {
-        let Some(mut annealer) = self.annealer(market, &best.cover, seed) else { return };
+    fn polish(
+        &self,
+        market: &Market,
+        best: &mut Candidate<'a>,
+        seed: u64,
+        trials: usize,
+        effort: Effort,
+    ) {
+        let Some(mut annealer) = self.annealer(market, &best.cover, seed) else {
+            return;
+        };
         for _ in (0..trials).take_while(|_| !effort.is_late()) {
             let energy = annealer.energy;
             if !annealer.propose(POLISH_SLACK) {
                 return;
             }
-            match self.candidate(annealer.cover.clone(), best.tuning).filter(|other| other.cost() <= best.cost()) {
+            match self
+                .candidate(annealer.cover.clone(), best.tuning)
+                .filter(|other| other.cost() <= best.cost())
+            {
                 Some(other) => *best = other,
                 None => annealer.rewind(energy),
             }
@@ -163,10 +228,17 @@ fn run<'a>(
     seed: usize,
     effort: Effort,
 ) -> Option<Candidate<'a>> {
-    let mut best = setting.annealed(market, start, seed as u64, (400, effort.work, [0.25, 0.12][seed % 2]), effort)?;
+    let mut best = setting.annealed(
+        market,
+        start,
+        seed as u64,
+        (400, effort.work, [0.25, 0.12][seed % 2]),
+        effort,
+    )?;
     setting.tune(&mut best, true, effort);
     let size = best.outcome.as_ref().ok()?.emitted.program.len().max(1);
-    let trials = (effort.work / POLISH_SHARE / size).min(effort.work.saturating_mul(size) / 100_000);
+    let trials =
+        (effort.work / POLISH_SHARE / size).min(effort.work.saturating_mul(size) / 100_000);
     if seed % 2 == 1 && !effort.is_late() {
         let rotated = layout::sites(setting.problem)
             .entries()
@@ -188,12 +260,32 @@ fn run<'a>(
 
 /// A greedy cover, under the shapes that cost least when tried one site at a time.
 fn shaped<'a>(problem: &Problem<'a>, effort: Effort) -> Option<Candidate<'a>> {
-    let plain = Setting::new(problem, layout::sites(problem).iter().map(|site| layout::shapes(site)[0]).collect());
+    let plain = Setting::new(
+        problem,
+        layout::sites(problem)
+            .iter()
+            .map(|site| layout::shapes(site)[0])
+            .collect(),
+    );
     // Goals that a faithful cover leaves out keep these choices.
     let mut blank = Cover::filled(0, problem.selection.goals.len());
-    cover::greedy(problem, &plain.layout, Taste { depth_weight: 0.0, is_faithful: false }, &mut blank);
-    let mut best = plain.greedy(blank.clone(), true).or_else(|| plain.greedy(blank.clone(), false))?;
-    let trials = trials(problem, |shape| !shape.predicated, SHAPE_WORK / blank.len().max(1));
+    cover::greedy(
+        problem,
+        &plain.layout,
+        Taste {
+            depth_weight: 0.0,
+            is_faithful: false,
+        },
+        &mut blank,
+    );
+    let mut best = plain
+        .greedy(blank.clone(), true)
+        .or_else(|| plain.greedy(blank.clone(), false))?;
+    let trials = trials(
+        problem,
+        |shape| !shape.predicated,
+        SHAPE_WORK / blank.len().max(1),
+    );
     for trial in trials.iter().take_while(|_| !effort.is_late()) {
         let mut shapes = best.shapes.clone();
         trial.apply(&mut shapes);
@@ -212,9 +304,18 @@ pub fn extract(
 ) -> Result<Extracted, ExtractError> {
     let problem = super::problem(function, selection, chip, model);
     let mut best = shaped(&problem, effort).ok_or_else(|| obstacle(&problem))?;
-    let (setting, market) = (Setting::new(&problem, best.shapes.clone()), Market::new(&problem));
+    let (setting, market) = (
+        Setting::new(&problem, best.shapes.clone()),
+        Market::new(&problem),
+    );
     // A greedy cover cannot see which copies are shared, and a short descent can.
-    best.improve(setting.annealed(&market, &best, 0, (12, effort.work.max(50_000), 0.0), effort));
+    best.improve(setting.annealed(
+        &market,
+        &best,
+        0,
+        (12, effort.work.max(50_000), 0.0),
+        effort,
+    ));
     setting.tune(&mut best, false, effort);
     let survey = Survey::new(&problem, false, effort);
     let mut lower_bound = self::lower_bound(&survey, None);
@@ -223,10 +324,20 @@ pub fn extract(
         if best.cost() <= lower_bound || effort.is_late() {
             break;
         }
-        let (setting, seeds) =
-            (Setting::new(&problem, best.shapes.clone()), round * effort.runs..(round + 1) * effort.runs);
-        let results = seeds.into_par_iter().map(|seed| run(&setting, &market, &best, seed, effort.in_round(round)));
-        let tighter = || if round == 1 { self::lower_bound(&survey, Some(effort)) } else { lower_bound };
+        let (setting, seeds) = (
+            Setting::new(&problem, best.shapes.clone()),
+            round * effort.runs..(round + 1) * effort.runs,
+        );
+        let results = seeds
+            .into_par_iter()
+            .map(|seed| run(&setting, &market, &best, seed, effort.in_round(round)));
+        let tighter = || {
+            if round == 1 {
+                self::lower_bound(&survey, Some(effort))
+            } else {
+                lower_bound
+            }
+        };
         let (results, tighter) = rayon::join(|| results.collect::<Vec<_>>(), tighter);
         results.into_iter().for_each(|result| best.improve(result));
         lower_bound = tighter;
@@ -245,11 +356,18 @@ pub fn extract(
 fn obstacle(problem: &Problem) -> ExtractError {
     let is_empty = |goal: &Goal| problem.choices(*goal).is_empty();
     let lacks_scalar = |choice: &Choice| choice.operands().iter().any(is_empty);
-    let accesses = problem.function.effects().filter(|effect| effect.action.transfer().is_some());
+    let accesses = problem
+        .function
+        .effects()
+        .filter(|effect| effect.action.transfer().is_some());
     let is_divergent = accesses
         .filter_map(|effect| problem.operands[effect.id][0])
         .any(|goal| problem.choices(goal).iter().all(lacks_scalar));
-    if is_divergent { ExtractError::DivergentDescriptor } else { problem.failure() }
+    if is_divergent {
+        ExtractError::DivergentDescriptor
+    } else {
+        problem.failure()
+    }
 }
 
 /// With an effort, it also asks MaxSAT.

@@ -5,7 +5,11 @@ use crate::Prim::{self, *};
 
 /// Turns every NaN into the quiet one.
 pub fn quiet(bits: u32) -> u32 {
-    if f32::from_bits(bits).is_nan() { QUIET_NAN } else { bits }
+    if f32::from_bits(bits).is_nan() {
+        QUIET_NAN
+    } else {
+        bits
+    }
 }
 
 fn is_signalling(bits: u32) -> bool {
@@ -17,8 +21,12 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
     let (a, b, c) = (arg(0), arg(1), arg(2));
     let [x, y, z] = [a, b, c].map(f32::from_bits);
     let word = |value: f32| quiet(value.to_bits());
-    let flushed =
-        || Some(canon(single(prim.gradual(), &[canon(a), if prim == Ldexp { b } else { canon(b) }, canon(c)])?));
+    let flushed = || {
+        Some(canon(single(
+            prim.gradual(),
+            &[canon(a), if prim == Ldexp { b } else { canon(b) }, canon(c)],
+        )?))
+    };
     Some(match prim {
         Quiet => quiet(a),
         GAdd => word(x + y),
@@ -34,7 +42,14 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
         GMin | GMax | MinIeee | MaxIeee if y.is_nan() => a,
         GMin | MinIeee => word(std::cmp::min_by(x, y, f32::total_cmp)),
         GMax | MaxIeee => word(std::cmp::max_by(x, y, f32::total_cmp)),
-        Median | MedianIeee => median(if prim == Median { [GMin, GMax] } else { [MinIeee, MaxIeee] }, [a, b, c]),
+        Median | MedianIeee => median(
+            if prim == Median {
+                [GMin, GMax]
+            } else {
+                [MinIeee, MaxIeee]
+            },
+            [a, b, c],
+        ),
         GSat if x > 0.0 => word(x.min(1.0)),
         GSat => 0,
         GFloor => word(x.floor()),
@@ -49,7 +64,9 @@ pub(super) fn single(prim: Prim, args: &[u32]) -> Option<u32> {
         PackHalves => truncated_half(canon(a)) | truncated_half(canon(b)) << 16,
         HwZeroed if x.is_infinite() => a & SIGN,
         HwZeroed => canon(a),
-        DivScale => word(libm::ldexp(x.into(), SINGLE.scaling(x.into(), y.into(), z.into()).0) as f32),
+        DivScale => {
+            word(libm::ldexp(x.into(), SINGLE.scaling(x.into(), y.into(), z.into()).0) as f32)
+        }
         DivScaleFlag => mask(SINGLE.scaling(x.into(), y.into(), z.into()).1),
         DivFmas => {
             let sum = sticky_sum(f64::from(x) * f64::from(y), z.into());
@@ -77,7 +94,11 @@ pub(super) fn class(value: f64, is_subnormal: bool, is_signalling: bool) -> u32 
         _ if is_subnormal => 1,
         _ => 2 + u32::from(value.is_infinite()),
     };
-    if value.is_sign_negative() { 5 - rank } else { 6 + rank }
+    if value.is_sign_negative() {
+        5 - rank
+    } else {
+        6 + rank
+    }
 }
 
 fn truncated_half(bits: u32) -> u32 {
@@ -108,24 +129,47 @@ pub(super) struct Division {
     large: i32,
 }
 
-const SINGLE: Division = Division { step: 64, least: -126, digits: 24, large: 96 };
-pub(super) const DOUBLE: Division = Division { step: 128, least: -1022, digits: 53, large: 768 };
+const SINGLE: Division = Division {
+    step: 64,
+    least: -126,
+    digits: 24,
+    large: 96,
+};
+pub(super) const DOUBLE: Division = Division {
+    step: 128,
+    least: -1022,
+    digits: 53,
+    large: 768,
+};
 
 impl Division {
     /// The power of two for `value`, which is one of the two operands, and whether only one of those is scaled.
     pub(super) fn scaling(&self, value: f64, divisor: f64, dividend: f64) -> (i32, bool) {
-        if [divisor, dividend].iter().any(|operand| !operand.is_finite() || *operand == 0.0) {
+        if [divisor, dividend]
+            .iter()
+            .any(|operand| !operand.is_finite() || *operand == 0.0)
+        {
             return (0, false);
         }
         let (below, above) = (libm::ilogb(divisor), libm::ilogb(dividend));
         let only = |operand: f64, power: i32| (if value == operand { power } else { 0 }, true);
-        match (below >= -self.least, above - below <= self.least + self.digits) {
+        match (
+            below >= -self.least,
+            above - below <= self.least + self.digits,
+        ) {
             _ if above - below >= self.large => only(divisor, self.step),
             _ if below < self.least => (self.step, false),
             (true, true) => only(divisor, -self.step),
             (true, false) => (-self.step, false),
             (false, true) => only(dividend, self.step),
-            _ => (if above < self.least + self.digits { self.step } else { 0 }, false),
+            _ => (
+                if above < self.least + self.digits {
+                    self.step
+                } else {
+                    0
+                },
+                false,
+            ),
         }
     }
 
@@ -140,12 +184,19 @@ impl Division {
 
     /// A quotient with the right sign, or the result that special operands call for.
     pub(super) fn fixup(&self, quotient: f64, divisor: f64, dividend: f64) -> f64 {
-        let size = match [divisor, dividend].iter().all(|operand| operand.is_finite() && *operand != 0.0) {
+        let size = match [divisor, dividend]
+            .iter()
+            .all(|operand| operand.is_finite() && *operand != 0.0)
+        {
             true if libm::ilogb(dividend) - libm::ilogb(divisor) < self.least - self.digits => 0.0,
             true if quotient.is_finite() => quotient.abs(),
             true => f64::INFINITY,
             false => return dividend / divisor,
         };
-        if divisor.is_sign_negative() == dividend.is_sign_negative() { size } else { -size }
+        if divisor.is_sign_negative() == dividend.is_sign_negative() {
+            size
+        } else {
+            -size
+        }
     }
 }

@@ -106,7 +106,9 @@ fn integer(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         PackedUBfe => integer(UBfe, a, b, b >> 16)?,
         PackedSBfe => integer(SBfe, a, b, b >> 16)?,
         CountBelowLow => b.wrapping_add((a & ((1u64 << (c & 63)) - 1) as u32).count_ones()),
-        CountBelowHigh => b.wrapping_add((a & (((1u64 << (c & 63)) - 1) >> 32) as u32).count_ones()),
+        CountBelowHigh => {
+            b.wrapping_add((a & (((1u64 << (c & 63)) - 1) >> 32) as u32).count_ones())
+        }
         PopCount => a.count_ones(),
         Clz | Ctz if a == 0 => TRUE,
         Clz => a.leading_zeros(),
@@ -121,8 +123,15 @@ fn integer(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         Select if a != 0 => b,
         Select => c,
         Fits => mask(b >= 32 || b > 0 && matches!(sa >> (b - 1), 0 | -1)),
-        Magic => ((1u128 << (32 + b.min(32))).checked_div(a.into()).unwrap_or(0) + 1) as u32,
-        HwURcp => (1u64 << 32).checked_div(a.into()).map_or(TRUE, |quotient| quotient.min(TRUE.into()) as u32),
+        Magic => {
+            ((1u128 << (32 + b.min(32)))
+                .checked_div(a.into())
+                .unwrap_or(0)
+                + 1) as u32
+        }
+        HwURcp => (1u64 << 32)
+            .checked_div(a.into())
+            .map_or(TRUE, |quotient| quotient.min(TRUE.into()) as u32),
         _ => return None,
     })
 }
@@ -190,9 +199,13 @@ fn approximate(prim: Prim, args: &[u32]) -> u32 {
         HwScale => x * arg(1) + 0.0,
         Dot2 | Dot3 | Dot4 => return dot(FMul, args),
         Dot4Legacy => return dot(FMulLegacy, args),
-        CubeT | CubeS | CubeMajor | CubeFace => cube(x, arg(1), arg(2))[prim as usize - CubeT as usize],
+        CubeT | CubeS | CubeMajor | CubeFace => {
+            cube(x, arg(1), arg(2))[prim as usize - CubeT as usize]
+        }
         // One word stands for the attribute's three vertices, so its slopes are made up from it.
-        Interpolate => arg(2) + x * libm::sin(3.0 * arg(2)) / 4.0 + arg(1) * libm::cos(5.0 * arg(2)) / 4.0,
+        Interpolate => {
+            arg(2) + x * libm::sin(3.0 * arg(2)) / 4.0 + arg(1) * libm::cos(5.0 * arg(2)) / 4.0
+        }
         InterpolateFirst => arg(1) + x * libm::sin(3.0 * arg(1)) / 4.0,
         InterpolateSecond => x + arg(1) * libm::cos(5.0 * arg(2)) / 4.0,
         Vertex if args[0] == 0 => libm::sin(3.0 * arg(1)) / 4.0,

@@ -16,7 +16,9 @@ pub(super) fn pair(prim: Prim, args: &[u32]) -> Option<u32> {
         DEq => mask(double(0) == double(2)),
         DGt => mask(double(0) > double(2)),
         DGe => mask(double(0) >= double(2)),
-        DClass => mask(args[2] >> class(double(0), double(0).is_subnormal(), args[1] & 1 << 19 == 0) & 1 == 1),
+        DClass => mask(
+            args[2] >> class(double(0), double(0).is_subnormal(), args[1] & 1 << 19 == 0) & 1 == 1,
+        ),
         DToF => quiet((double(0) as f32).to_bits()),
         DToS => double(0) as i32 as u32,
         DToU => double(0) as u32,
@@ -63,7 +65,11 @@ fn whole(prim: Prim, args: &[u32]) -> Option<u64> {
         DDivFixup => DOUBLE.fixup(double(0), double(2), double(4)),
         _ => return None,
     };
-    Some(if value.is_nan() { QUIET_DOUBLE } else { value.to_bits() })
+    Some(if value.is_nan() {
+        QUIET_DOUBLE
+    } else {
+        value.to_bits()
+    })
 }
 
 /// `(sum + error) / 2^128`, rounded once. The error only matters where the sum lies halfway between two results.

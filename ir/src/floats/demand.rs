@@ -47,17 +47,36 @@ impl Demand {
 
 impl From<Need> for Demand {
     fn from(need: Need) -> Demand {
-        Demand { need, ..Demand::default() }
+        Demand {
+            need,
+            ..Demand::default()
+        }
     }
 }
 
-pub fn demands(terms: &Terms, flow: &Flow, ranges: &IndexVec<Term, Range>) -> IndexVec<Term, Demand> {
+pub fn demands(
+    terms: &Terms,
+    flow: &Flow,
+    ranges: &IndexVec<Term, Range>,
+) -> IndexVec<Term, Demand> {
     let demands = IndexVec::filled(Demand::default(), ranges.len());
     // Users come before operands, so outside loops each term is taken about once.
-    let mut analysis =
-        Analysis { terms, flow, ranges, demands, memory: Demand::default(), work: terms.nodes().ids().collect() };
-    if flow.results.iter().any(|&result| analysis.may_go_wrong(result)) {
-        flow.guards.iter().for_each(|&guard| analysis.ask(guard, Need::Value.into()));
+    let mut analysis = Analysis {
+        terms,
+        flow,
+        ranges,
+        demands,
+        memory: Demand::default(),
+        work: terms.nodes().ids().collect(),
+    };
+    if flow
+        .results
+        .iter()
+        .any(|&result| analysis.may_go_wrong(result))
+    {
+        flow.guards
+            .iter()
+            .for_each(|&guard| analysis.ask(guard, Need::Value.into()));
     }
     while let Some(term) = analysis.work.pop_last() {
         analysis.pass_on(term);
@@ -95,19 +114,30 @@ impl Analysis<'_> {
                 let prim = prim.flushing();
                 self.demands[term].need = self.own_need(term, prim, &node.args);
                 for (n, &arg) in node.args.iter().enumerate() {
-                    let demand = self.inherited(term, prim, &node.args, n).and(self.at_pole(term, prim, &node.args, n));
+                    let demand = self
+                        .inherited(term, prim, &node.args, n)
+                        .and(self.at_pole(term, prim, &node.args, n));
                     self.ask(arg, demand);
                 }
             }
             Op::Var(var) => {
                 let own = self.demands[term];
-                let whole = if own.need == Need::Nothing { own } else { Demand { need: Need::Value, ..own } };
+                let whole = if own.need == Need::Nothing {
+                    own
+                } else {
+                    Demand {
+                        need: Need::Value,
+                        ..own
+                    }
+                };
                 match &flow.origins[var] {
                     Origin::Carried(ends) => ends.iter().for_each(|&end| self.ask(end, own)),
                     Origin::Lanes(args) => args.iter().for_each(|&arg| self.ask(arg, whole)),
                     Origin::Memory if self.memory.and(whole) != self.memory => {
                         self.memory = self.memory.and(whole);
-                        flow.stored.iter().for_each(|&stored| self.ask(stored, whole));
+                        flow.stored
+                            .iter()
+                            .for_each(|&stored| self.ask(stored, whole));
                     }
                     Origin::Memory | Origin::Outside => {}
                 }
@@ -118,10 +148,17 @@ impl Analysis<'_> {
 
     /// It is a constant outside [`PLAIN_CONSTANTS`], or the product of one above them, as in `mix(1e8, b, t)`.
     fn is_out_of_scale(&self, term: Term) -> bool {
-        let size = |own: Term| self.terms.as_const(own).map(|bits| f32::from_bits(bits).abs());
+        let size = |own: Term| {
+            self.terms
+                .as_const(own)
+                .map(|bits| f32::from_bits(bits).abs())
+        };
         let node = &self.terms[term];
         match node.op {
-            Op::Prim(FMul | GMul, _) => node.args.iter().any(|&factor| size(factor) >= Some(PLAIN_CONSTANTS.end)),
+            Op::Prim(FMul | GMul, _) => node
+                .args
+                .iter()
+                .any(|&factor| size(factor) >= Some(PLAIN_CONSTANTS.end)),
             _ => size(term).is_some_and(|size| size != 0.0 && !PLAIN_CONSTANTS.contains(&size)),
         }
     }
@@ -133,14 +170,17 @@ impl Analysis<'_> {
             a.may_be_negative() && b.may_be_positive() || a.may_be_positive() && b.may_be_negative()
         };
         let asked = match self.demands[term].need {
-            Need::Nothing if prim == FAdd && args.iter().any(|&arg| self.is_out_of_scale(arg)) => Need::Sign,
+            Need::Nothing if prim == FAdd && args.iter().any(|&arg| self.is_out_of_scale(arg)) => {
+                Need::Sign
+            }
             Need::NotNegative if self.ranges[term].may_be_negative() => Need::Sign,
             need => need,
         };
         match prim {
             _ if asked == Need::Nothing => asked,
             FAdd if may_cancel() => Need::Value,
-            FAdd | FMul | FMulLegacy | FDiv | FDivRounded | FNeg | FAbs | Canon | Loose | Select => asked,
+            FAdd | FMul | FMulLegacy | FDiv | FDivRounded | FNeg | FAbs | Canon | Loose
+            | Select => asked,
             FMin | FMax | Sat | Sqrt | SqrtRounded | HwSqrt | HwRcp | HwRsq => asked,
             Pow | Exp2 | Exp | Exp10 | HwExp2 => asked,
             _ => Need::Value,
@@ -150,7 +190,8 @@ impl Analysis<'_> {
     /// What an operation asks of an operand so as to meet its own demand.
     fn inherited(&self, term: Term, prim: Prim, args: &[Term], n: usize) -> Demand {
         let own = self.demands[term];
-        let forgets_sign = is_square(prim, args) || matches!(prim, FAbs | Sat | Pow | Exp2 | Exp | Exp10 | HwExp2);
+        let forgets_sign =
+            is_square(prim, args) || matches!(prim, FAbs | Sat | Pow | Exp2 | Exp | Exp10 | HwExp2);
         let is_test = prim.compares() || prim == Select && n == 0;
         let need = match own.need {
             Need::Nothing => Need::Nothing,
@@ -161,11 +202,17 @@ impl Analysis<'_> {
             need => self.need_of_operand(need, prim, args, n),
         };
         let keeps_zero = !forgets_sign && !is_test && self.ranges[term].may_be_zero();
-        Demand { need, sign_of_zero: own.sign_of_zero && keeps_zero, is_absorbed: own.is_absorbed && !is_test }
+        Demand {
+            need,
+            sign_of_zero: own.sign_of_zero && keeps_zero,
+            is_absorbed: own.is_absorbed && !is_test,
+        }
     }
 
     fn is_zero(&self, term: Term) -> bool {
-        self.terms.as_const(term).is_some_and(|bits| f32::from_bits(bits) == 0.0)
+        self.terms
+            .as_const(term)
+            .is_some_and(|bits| f32::from_bits(bits) == 0.0)
     }
 
     /// For the two needs that are about the sign.
@@ -173,10 +220,16 @@ impl Analysis<'_> {
         // The first operand that alone keeps a sum or a maximum where it must be.
         let suffices = |&arg: &Term| {
             let range = self.ranges[arg];
-            !range.may_be_negative() && !range.may_be_nan && (need == Need::NotNegative || !range.may_be_zero())
+            !range.may_be_negative()
+                && !range.may_be_nan
+                && (need == Need::NotNegative || !range.may_be_zero())
         };
-        let constant = args.iter().position(|arg| suffices(arg) && self.terms.as_const(*arg).is_some());
-        let is_spare = constant.or_else(|| args.iter().position(suffices)).is_some_and(|chosen| chosen != n);
+        let constant = args
+            .iter()
+            .position(|arg| suffices(arg) && self.terms.as_const(*arg).is_some());
+        let is_spare = constant
+            .or_else(|| args.iter().position(suffices))
+            .is_some_and(|chosen| chosen != n);
         match prim {
             FMax if is_spare => Need::Nothing,
             FAdd if is_spare => Need::NotNegative,
@@ -190,20 +243,39 @@ impl Analysis<'_> {
     /// What an operation asks of an operand whatever is asked of its result.
     fn at_pole(&self, term: Term, prim: Prim, args: &[Term], n: usize) -> Demand {
         let range = |n: usize| self.ranges[args[n]];
-        let is_absorbed_infinity = self.demands[term].is_absorbed && self.ranges[term].may_be_infinite();
-        let absorbs = Demand { is_absorbed: true, ..Demand::default() };
-        let keeps_sign = Demand { need: Need::Sign, sign_of_zero: true, is_absorbed: true };
+        let is_absorbed_infinity =
+            self.demands[term].is_absorbed && self.ranges[term].may_be_infinite();
+        let absorbs = Demand {
+            is_absorbed: true,
+            ..Demand::default()
+        };
+        let keeps_sign = Demand {
+            need: Need::Sign,
+            sign_of_zero: true,
+            is_absorbed: true,
+        };
         match (prim, n) {
             (FDiv | FDivRounded, 1) | (HwRcp | HwRsq, _) => keeps_sign,
             (Sqrt | SqrtRounded | HwSqrt, _) => Need::NotNegative.into(),
             (Log2 | Log | Log10 | HwLog2, _) => Need::Sign.into(),
             // Zero to a negative power is a division by zero.
-            (Pow, _) if range(0).may_be_zero() && range(1).may_be_negative() => absorbs.and(Need::Sign.into()),
-            (Pow, 0) => absorbs.and(if range(1).may_be_negative() { Need::Sign } else { Need::NotNegative }.into()),
+            (Pow, _) if range(0).may_be_zero() && range(1).may_be_negative() => {
+                absorbs.and(Need::Sign.into())
+            }
+            (Pow, 0) => absorbs.and(
+                if range(1).may_be_negative() {
+                    Need::Sign
+                } else {
+                    Need::NotNegative
+                }
+                .into(),
+            ),
             // Beside an infinity, the other operand's sign decides between two infinities and NaN.
             (FMul, _) if is_absorbed_infinity && range(1 - n).may_be_infinite() => keeps_sign,
             (FDiv | FDivRounded, 0) if is_absorbed_infinity && range(1).may_be_zero() => keeps_sign,
-            (Select, 0) if args[1..].iter().any(|&arm| self.may_go_wrong(arm)) => Need::Value.into(),
+            (Select, 0) if args[1..].iter().any(|&arm| self.may_go_wrong(arm)) => {
+                Need::Value.into()
+            }
             (FMin | FMax | Pow | Exp2 | Exp | Exp10 | HwExp2, _) => absorbs,
             _ => Demand::default(),
         }

@@ -31,14 +31,20 @@ pub struct Flow {
 impl Flow {
     pub fn of(function: &Function) -> Flow {
         let origins = IndexVec::filled(Origin::Outside, function.vars);
-        let mut flow = Flow { origins, stored: Vec::new(), results: Vec::new(), guards: Vec::new() };
+        let mut flow = Flow {
+            origins,
+            stored: Vec::new(),
+            results: Vec::new(),
+            guards: Vec::new(),
+        };
         flow.block(&function.body);
         for stmt in statements(&function.body) {
             match stmt {
                 Stmt::Effect(effect) => flow.effect(effect),
-                Stmt::Loop(cycle) => {
-                    cycle.carried.iter().for_each(|own| flow.origins[own.var] = Origin::Carried([own.first, own.next]))
-                }
+                Stmt::Loop(cycle) => cycle
+                    .carried
+                    .iter()
+                    .for_each(|own| flow.origins[own.var] = Origin::Carried([own.first, own.next])),
                 Stmt::If(_) => {}
             }
         }
@@ -49,27 +55,47 @@ impl Flow {
     fn block(&mut self, block: &Block) -> bool {
         let mut acts = false;
         for stmt in block {
-            let inner = stmt.blocks().into_iter().flatten().fold(false, |acts, inner| self.block(inner) | acts);
+            let inner = stmt
+                .blocks()
+                .into_iter()
+                .flatten()
+                .fold(false, |acts, inner| self.block(inner) | acts);
             let own = matches!(stmt, Stmt::Effect(effect) if !effect.action.only_reads());
-            self.guards.extend(stmt.tested().filter(|_| inner || !matches!(stmt, Stmt::If(_))));
+            self.guards.extend(
+                stmt.tested()
+                    .filter(|_| inner || !matches!(stmt, Stmt::If(_))),
+            );
             acts |= own || inner;
         }
         acts
     }
 
-    fn effect(&mut self, Effect { action, args, results, .. }: &Effect) {
+    fn effect(
+        &mut self,
+        Effect {
+            action,
+            args,
+            results,
+            ..
+        }: &Effect,
+    ) {
         let is_memory = action.access().is_some() || action.transfer().is_some();
         let origin = match action {
             Action::FirstLane | Action::Swizzle(_) => Origin::Lanes(args.clone()),
             Action::Texture(texture)
-                if matches!(texture.op, TextureOp::DerivativeX { .. } | TextureOp::DerivativeY { .. }) =>
+                if matches!(
+                    texture.op,
+                    TextureOp::DerivativeX { .. } | TextureOp::DerivativeY { .. }
+                ) =>
             {
                 Origin::Lanes(args.clone())
             }
             _ if is_memory && !action.is_pure() => Origin::Memory,
             _ => Origin::Outside,
         };
-        results.iter().for_each(|&var| self.origins[var] = origin.clone());
+        results
+            .iter()
+            .for_each(|&var| self.origins[var] = origin.clone());
         if !action.only_reads() {
             self.results.extend(args);
             self.stored.extend(args.iter().filter(|_| is_memory));

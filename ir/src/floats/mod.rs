@@ -26,21 +26,43 @@ use range::Range;
 /// The function with fewer permissions. Only those in `revocable` may go.
 pub fn guard(function: Function, revocable: Permits) -> Function {
     let is_revocable = |op| matches!(op, Op::Prim(_, permits) if permits.intersects(revocable));
-    if !function.terms.nodes().iter().any(|node| is_revocable(node.op)) {
+    if !function
+        .terms
+        .nodes()
+        .iter()
+        .any(|node| is_revocable(node.op))
+    {
         return function;
     }
     let flow = flow::Flow::of(&function);
     let ranges = range::ranges(&function.terms, &flow);
     let demands = demand::demands(&function.terms, &flow, &ranges);
     let guarded = |term: Term, node: &crate::Node| {
-        let Op::Prim(prim, permits) = node.op else { return node.op };
-        let floats = node.args.iter().copied().chain(prim.gives_float().then_some(term));
-        let seen = floats.map(|float| ranges[float]).reduce(Range::join).expect("an operation has an operand");
+        let Op::Prim(prim, permits) = node.op else {
+            return node.op;
+        };
+        let floats = node
+            .args
+            .iter()
+            .copied()
+            .chain(prim.gives_float().then_some(term));
+        let seen = floats
+            .map(|float| ranges[float])
+            .reduce(Range::join)
+            .expect("an operation has an operand");
         let is_square = range::is_square(prim, &node.args);
         let withdrawn = unsafe_permits(prim, is_square, seen, demands[term]) & revocable & permits;
         // A dot instruction is what `dot` means on the chips that have one, and it takes a third of the time.
         let keeps_dot = withdrawn.contains(Permits::REASSOC) && permits.contains(Permits::CONTRACT);
-        Op::Prim(prim, (permits - withdrawn) | if keeps_dot { Permits::DOT } else { Permits::empty() })
+        Op::Prim(
+            prim,
+            (permits - withdrawn)
+                | if keeps_dot {
+                    Permits::DOT
+                } else {
+                    Permits::empty()
+                },
+        )
     };
     prune_with(function, guarded)
 }
@@ -55,6 +77,9 @@ fn unsafe_permits(prim: Prim, is_square: bool, seen: Range, demand: Demand) -> P
     permits.set(Permits::NINF, seen.may_be_infinite() || must_stay_square);
     permits.set(Permits::NSZ, demand.sign_of_zero);
     // `canon` regroups nothing, and without a permission it would be an instruction.
-    permits.set(Permits::REASSOC, prim.flushing() != Prim::Canon && (demand.need == Need::Value || may_overflow));
+    permits.set(
+        Permits::REASSOC,
+        prim.flushing() != Prim::Canon && (demand.need == Need::Value || may_overflow),
+    );
     permits
 }

@@ -37,21 +37,46 @@ fn most(a: f32, b: f32) -> f32 {
 
 /// The result of an operation on bounds, which is infinite only if one of them is.
 fn bound(result: f32, a: f32, b: f32) -> f32 {
-    if a.is_finite() && b.is_finite() { result.clamp(f32::MIN, f32::MAX) } else { result }
+    if a.is_finite() && b.is_finite() {
+        result.clamp(f32::MIN, f32::MAX)
+    } else {
+        result
+    }
 }
 
 impl Range {
-    const ORDINARY: Range = Range { low: f32::MIN, high: f32::MAX, may_be_nan: false, size: INPUT_SIZE };
-    const ANYTHING: Range = Range { low: f32::NEG_INFINITY, high: f32::INFINITY, may_be_nan: true, size: INPUT_SIZE };
+    const ORDINARY: Range = Range {
+        low: f32::MIN,
+        high: f32::MAX,
+        may_be_nan: false,
+        size: INPUT_SIZE,
+    };
+    const ANYTHING: Range = Range {
+        low: f32::NEG_INFINITY,
+        high: f32::INFINITY,
+        may_be_nan: true,
+        size: INPUT_SIZE,
+    };
 
     fn between(low: f32, high: f32) -> Range {
-        Range { low, high, may_be_nan: false, size: low.abs().max(high.abs()) }
+        Range {
+            low,
+            high,
+            may_be_nan: false,
+            size: low.abs().max(high.abs()),
+        }
     }
 
     fn constant(value: f32) -> Range {
         match () {
-            _ if value.is_nan() => Range { may_be_nan: true, ..Range::between(0.0, 0.0) },
-            _ if value.is_infinite() => Range { size: 0.0, ..Range::between(value, value) },
+            _ if value.is_nan() => Range {
+                may_be_nan: true,
+                ..Range::between(0.0, 0.0)
+            },
+            _ if value.is_infinite() => Range {
+                size: 0.0,
+                ..Range::between(value, value)
+            },
             _ => Range::between(value, value),
         }
     }
@@ -98,69 +123,144 @@ impl Range {
             _ if new.signum() != outwards.signum() => 0f32.copysign(new),
             _ => outwards,
         };
-        let steps = [INPUT_SIZE, INPUT_SIZE.powi(4), EXPONENTIAL_SIZE * INPUT_SIZE.powi(4)];
-        let grown = steps.into_iter().find(|&step| step >= all.size).unwrap_or(HUGE);
+        let steps = [
+            INPUT_SIZE,
+            INPUT_SIZE.powi(4),
+            EXPONENTIAL_SIZE * INPUT_SIZE.powi(4),
+        ];
+        let grown = steps
+            .into_iter()
+            .find(|&step| step >= all.size)
+            .unwrap_or(HUGE);
         Range {
             low: moved(self.low, all.low, f32::MIN),
             high: moved(self.high, all.high, f32::MAX),
-            size: if all.size > self.size { grown } else { self.size },
+            size: if all.size > self.size {
+                grown
+            } else {
+                self.size
+            },
             ..all
         }
     }
 
     fn or_nan(self, may_be_nan: bool) -> Range {
-        Range { may_be_nan: self.may_be_nan || may_be_nan, ..self }
+        Range {
+            may_be_nan: self.may_be_nan || may_be_nan,
+            ..self
+        }
     }
 
     /// No larger than its bounds say. If it is huge all the same, each bound that is out of sight may overflow.
     fn sized(self, size: f32) -> Range {
         let size = size.min(self.low.abs().max(self.high.abs())).min(HUGE);
-        let reach = |bound: f32| if size >= HUGE && bound.abs() == f32::MAX { bound * f32::INFINITY } else { bound };
-        Range { low: reach(self.low), high: reach(self.high), size, ..self }
+        let reach = |bound: f32| {
+            if size >= HUGE && bound.abs() == f32::MAX {
+                bound * f32::INFINITY
+            } else {
+                bound
+            }
+        };
+        Range {
+            low: reach(self.low),
+            high: reach(self.high),
+            size,
+            ..self
+        }
     }
 
     /// Through a function that never falls.
     fn rising(self, function: impl Fn(f32) -> f32) -> Range {
-        Range { low: function(self.low), high: function(self.high), ..self }
+        Range {
+            low: function(self.low),
+            high: function(self.high),
+            ..self
+        }
     }
 
     fn negated(self) -> Range {
-        Range { low: -self.high, high: -self.low, ..self }
+        Range {
+            low: -self.high,
+            high: -self.low,
+            ..self
+        }
     }
 
     fn magnitude(self) -> Range {
         let (a, b) = (self.low.abs(), self.high.abs());
-        Range { low: if self.may_be_zero() { 0.0 } else { a.min(b) }, high: a.max(b), ..self }
+        Range {
+            low: if self.may_be_zero() { 0.0 } else { a.min(b) },
+            high: a.max(b),
+            ..self
+        }
     }
 
     fn sum(self, other: Range) -> Range {
         let opposed = |a: Range, b: Range| a.high == f32::INFINITY && b.low == f32::NEG_INFINITY;
-        let add = |a: f32, b: f32, nan: f32| Some(bound(a + b, a, b)).filter(|sum| !sum.is_nan()).unwrap_or(nan);
-        let (low, high) = (add(self.low, other.low, f32::NEG_INFINITY), add(self.high, other.high, f32::INFINITY));
-        Range { low, high, ..self.join(other) }.or_nan(opposed(self, other) || opposed(other, self))
+        let add = |a: f32, b: f32, nan: f32| {
+            Some(bound(a + b, a, b))
+                .filter(|sum| !sum.is_nan())
+                .unwrap_or(nan)
+        };
+        let (low, high) = (
+            add(self.low, other.low, f32::NEG_INFINITY),
+            add(self.high, other.high, f32::INFINITY),
+        );
+        Range {
+            low,
+            high,
+            ..self.join(other)
+        }
+        .or_nan(opposed(self, other) || opposed(other, self))
     }
 
     fn product(self, other: Range) -> Range {
-        let times =
-            |a: f32, b: f32| if a == 0.0 || b == 0.0 { a.signum() * b.signum() * 0.0 } else { bound(a * b, a, b) };
+        let times = |a: f32, b: f32| {
+            if a == 0.0 || b == 0.0 {
+                a.signum() * b.signum() * 0.0
+            } else {
+                bound(a * b, a, b)
+            }
+        };
         let corners = [self.low, self.high].map(|a| [other.low, other.high].map(|b| times(a, b)));
         let corners = corners.as_flattened().iter().copied();
         let low = corners.clone().fold(f32::INFINITY, least);
         let high = corners.fold(f32::NEG_INFINITY, most);
         let is_undefined = |a: Range, b: Range| a.may_be_zero() && b.may_be_infinite();
-        let product = Range { low, high, ..self.join(other) }.sized(self.size * other.size);
+        let product = Range {
+            low,
+            high,
+            ..self.join(other)
+        }
+        .sized(self.size * other.size);
         product.or_nan(is_undefined(self, other) || is_undefined(other, self))
     }
 
     fn square(self) -> Range {
-        Range { may_be_nan: self.may_be_nan, ..self.magnitude().product(self.magnitude()) }
+        Range {
+            may_be_nan: self.may_be_nan,
+            ..self.magnitude().product(self.magnitude())
+        }
     }
 
     fn reciprocal(self) -> Range {
-        let size = if self.may_be_zero() { INPUT_SIZE } else { self.magnitude().low.recip() };
+        let size = if self.may_be_zero() {
+            INPUT_SIZE
+        } else {
+            self.magnitude().low.recip()
+        };
         match self.low.signum() == self.high.signum() {
-            true => Range { low: self.high.recip(), high: self.low.recip(), size, ..self },
-            false => Range { may_be_nan: self.may_be_nan, size, ..Range::ANYTHING },
+            true => Range {
+                low: self.high.recip(),
+                high: self.low.recip(),
+                size,
+                ..self
+            },
+            false => Range {
+                may_be_nan: self.may_be_nan,
+                size,
+                ..Range::ANYTHING
+            },
         }
     }
 
@@ -172,7 +272,10 @@ impl Range {
 
     fn root(self) -> Range {
         let root = self.of_positives(|x| if x == f32::MAX { x } else { x.sqrt() });
-        Range { size: self.size.sqrt(), ..root }
+        Range {
+            size: self.size.sqrt(),
+            ..root
+        }
     }
 
     fn logarithm(self, function: fn(f32) -> f32) -> Range {
@@ -186,8 +289,16 @@ impl Range {
     fn power(self, exponent: Range) -> Range {
         let base = self.of_positives(|x| x).or_nan(exponent.may_be_nan);
         if exponent.low == exponent.high && exponent.low > 0.0 {
-            let raised = |x: f32| if x == f32::MAX { x } else { bound(libm::powf(x, exponent.low), x, x) };
-            let positive = base.rising(raised).sized(libm::powf(self.size, exponent.low));
+            let raised = |x: f32| {
+                if x == f32::MAX {
+                    x
+                } else {
+                    bound(libm::powf(x, exponent.low), x, x)
+                }
+            };
+            let positive = base
+                .rising(raised)
+                .sized(libm::powf(self.size, exponent.low));
             // A whole power may be multiplied out, which gives a negative base a value too.
             return if self.may_be_negative() {
                 positive.join(self.magnitude().power(exponent).negated())
@@ -196,15 +307,30 @@ impl Range {
             };
         }
         let product = base.logarithm(libm::log2f).product(exponent);
-        Range { may_be_nan: base.may_be_nan, ..product }.exponential(libm::exp2f)
+        Range {
+            may_be_nan: base.may_be_nan,
+            ..product
+        }
+        .exponential(libm::exp2f)
     }
 
     /// The smaller or the larger of two, or the one that is not NaN.
     fn extreme(self, other: Range, pick: fn(f32, f32) -> f32) -> Range {
-        let picked = Range { low: pick(self.low, other.low), high: pick(self.high, other.high), ..self.join(other) };
-        let alone = [(self, other), (other, self)].into_iter().filter(|pair| pair.0.may_be_nan).map(|pair| pair.1);
+        let picked = Range {
+            low: pick(self.low, other.low),
+            high: pick(self.high, other.high),
+            ..self.join(other)
+        };
+        let alone = [(self, other), (other, self)]
+            .into_iter()
+            .filter(|pair| pair.0.may_be_nan)
+            .map(|pair| pair.1);
         let all = alone.fold(picked, Range::join);
-        Range { may_be_nan: self.may_be_nan && other.may_be_nan, ..all }.sized(all.size)
+        Range {
+            may_be_nan: self.may_be_nan && other.may_be_nan,
+            ..all
+        }
+        .sized(all.size)
     }
 }
 
@@ -214,7 +340,12 @@ pub fn is_square(prim: Prim, args: &[Term]) -> bool {
 
 /// The range of every term. Loops and memory lead back to earlier terms, so passes repeat until nothing widens.
 pub fn ranges(terms: &Terms, flow: &Flow) -> IndexVec<Term, Range> {
-    let mut analysis = Analysis { terms, flow, ranges: IndexVec::default(), memory: Range::ORDINARY };
+    let mut analysis = Analysis {
+        terms,
+        flow,
+        ranges: IndexVec::default(),
+        memory: Range::ORDINARY,
+    };
     loop {
         let mut is_stable = !analysis.ranges.is_empty();
         for term in terms.nodes().ids() {
@@ -249,7 +380,9 @@ impl Analysis<'_> {
     /// Any ordinary value, and anything else that one of some terms may be, with either sign.
     fn unbounded(&self, terms: &[Term]) -> Range {
         let ranges = terms.iter().filter_map(|&term| self.known(term));
-        ranges.fold(Range::ORDINARY, |all, own| all.join(own).join(own.negated()))
+        ranges.fold(Range::ORDINARY, |all, own| {
+            all.join(own).join(own.negated())
+        })
     }
 
     fn range(&self, term: Term) -> Range {
@@ -257,14 +390,19 @@ impl Analysis<'_> {
         match node.op {
             Op::Const(bits) => Range::constant(f32::from_bits(eval::canon(bits))),
             Op::Input(_) | Op::Undef => Range::ORDINARY,
-            Op::Prim(prim, _) => self.normalised(term).unwrap_or_else(|| self.operation(prim.flushing(), &node.args)),
+            Op::Prim(prim, _) => self
+                .normalised(term)
+                .unwrap_or_else(|| self.operation(prim.flushing(), &node.args)),
             Op::Var(var) => {
                 let now = match &self.flow.origins[var] {
                     Origin::Outside => Some(Range::ORDINARY),
                     Origin::Memory => Some(self.memory),
                     // A derivative is a difference, and so NaN between infinities.
                     Origin::Lanes(args) => Some(self.unbounded(args)).map(|all| all.sum(all)),
-                    Origin::Carried(ends) => ends.iter().filter_map(|&end| self.known(end)).reduce(Range::join),
+                    Origin::Carried(ends) => ends
+                        .iter()
+                        .filter_map(|&end| self.known(end))
+                        .reduce(Range::join),
                 };
                 let now = now.unwrap_or(Range::ORDINARY);
                 self.known(term).map_or(now, |before| before.widen(now))
@@ -308,13 +446,19 @@ impl Analysis<'_> {
             RoundEven => arg(0).rising(f32::round_ties_even),
             Sin | Cos | HwSin | HwCos | HwSinRadians | HwCosRadians => periodic(-1.0),
             HwFract => periodic(0.0),
-            UToF => Range { low: 0.0, ..Range::ORDINARY },
+            UToF => Range {
+                low: 0.0,
+                ..Range::ORDINARY
+            },
             SToF | FToS | FToU => Range::ORDINARY,
             // A float that is put together from bits counts as an input, but may keep what an operand was. The
             // constants of such work are masks, which only look like NaN.
             _ => {
-                let variables: Vec<Term> =
-                    args.iter().copied().filter(|&arg| self.terms.as_const(arg).is_none()).collect();
+                let variables: Vec<Term> = args
+                    .iter()
+                    .copied()
+                    .filter(|&arg| self.terms.as_const(arg).is_none())
+                    .collect();
                 let all = self.unbounded(&variables);
                 all.sum(all)
             }
@@ -329,16 +473,23 @@ impl Analysis<'_> {
 
     /// Intervals cannot see that `x - floor(x)` is small, since they forget that both are the same `x`.
     fn is_fraction(&self, sum: &[Term]) -> bool {
-        let floored = self.operands(sum[1], Prim::FNeg).and_then(|negated| self.operands(negated[0], Prim::Floor));
+        let floored = self
+            .operands(sum[1], Prim::FNeg)
+            .and_then(|negated| self.operands(negated[0], Prim::Floor));
         floored.is_some_and(|floored| floored[0] == sum[0])
     }
 
     /// Nor that a component of a vector over its length is. At the origin it is NaN, but it is never infinite.
     fn normalised(&self, term: Term) -> Option<Range> {
-        let &[component, scale] = self.operands(term, Prim::FMul)? else { return None };
-        let &[one, length] = self.operands(scale, Prim::FDiv)? else { return None };
+        let &[component, scale] = self.operands(term, Prim::FMul)? else {
+            return None;
+        };
+        let &[one, length] = self.operands(scale, Prim::FDiv)? else {
+            return None;
+        };
         let squares = self.operands(length, Prim::Sqrt)?[0];
-        let is_unit = self.terms.as_const(one) == Some(eval::ONE) && self.has_square(squares, component, 4);
+        let is_unit =
+            self.terms.as_const(one) == Some(eval::ONE) && self.has_square(squares, component, 4);
         let may_be_nan = self.ranges[length].may_be_zero() || !self.ranges[length].is_finite();
         is_unit.then(|| Range::between(-SLACK, SLACK).or_nan(may_be_nan))
     }
@@ -348,7 +499,9 @@ impl Analysis<'_> {
         match self.operands(sum, Prim::FAdd) {
             Some(both) if terms > 1 => {
                 both.iter().all(|&own| !self.ranges[own].may_be_negative())
-                    && both.iter().any(|&own| self.has_square(own, factor, terms - 1))
+                    && both
+                        .iter()
+                        .any(|&own| self.has_square(own, factor, terms - 1))
             }
             _ => self.operands(sum, Prim::FMul) == Some(&[factor, factor]),
         }

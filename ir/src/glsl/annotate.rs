@@ -21,7 +21,9 @@ pub fn bytes(words: &[u32]) -> Vec<u8> {
 
 /// The variables that have locations.
 pub fn located(words: &[u32]) -> Result<BTreeSet<u32>, ReadError> {
-    Ok(Module::parse(&bytes(words))?.decorated(Decoration::Location).collect())
+    Ok(Module::parse(&bytes(words))?
+        .decorated(Decoration::Location)
+        .collect())
 }
 
 pub fn has_name(words: &[u32], name: &str) -> bool {
@@ -32,28 +34,44 @@ fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
     let mut rest = &words[HEADER_WORDS..];
     std::iter::from_fn(move || {
         let first = *rest.first()?;
-        Some((Op::from_u32(first & 0xffff), rest.split_off(..first as usize >> 16)?))
+        Some((
+            Op::from_u32(first & 0xffff),
+            rest.split_off(..first as usize >> 16)?,
+        ))
     })
 }
 
 fn instruction(op: Op, operands: &[&[u32]]) -> Vec<u32> {
     let operands = operands.concat();
-    [(operands.len() as u32 + 1) << 16 | op as u32].into_iter().chain(operands).collect()
+    [(operands.len() as u32 + 1) << 16 | op as u32]
+        .into_iter()
+        .chain(operands)
+        .collect()
 }
 
 fn literal(text: &str) -> Vec<u32> {
     let padded = [text.as_bytes(), &[0; 4]].concat();
-    padded.as_chunks().0.iter().map(|&chunk| u32::from_le_bytes(chunk)).collect()
+    padded
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&chunk| u32::from_le_bytes(chunk))
+        .collect()
 }
 
 impl Annotations<'_> {
     pub fn applied(&self, words: &[u32]) -> Vec<u32> {
         let mut result = words[..HEADER_WORDS].to_vec();
         let mut needs_extension = !self.automatic.is_empty();
-        let mut decorations: Vec<u32> = instructions(words).flat_map(|(op, inst)| self.precision(op, inst)).collect();
+        let mut decorations: Vec<u32> = instructions(words)
+            .flat_map(|(op, inst)| self.precision(op, inst))
+            .collect();
         for (op, inst) in instructions(words) {
             if op != Some(Op::Capability) && std::mem::take(&mut needs_extension) {
-                result.extend(instruction(Op::Extension, &[&literal("SPV_GOOGLE_hlsl_functionality1")]));
+                result.extend(instruction(
+                    Op::Extension,
+                    &[&literal("SPV_GOOGLE_hlsl_functionality1")],
+                ));
             }
             if op.is_some_and(Op::is_type) {
                 result.append(&mut decorations);
@@ -71,8 +89,15 @@ impl Annotations<'_> {
             _ => return Vec::new(),
         };
         // A function's name is followed by its parameters' types.
-        let is_precise = string(name).split('(').next().is_some_and(|name| self.precise.contains(name));
-        if is_precise { instruction(decorate, &[target, &[Decoration::NoContraction as u32]]) } else { Vec::new() }
+        let is_precise = string(name)
+            .split('(')
+            .next()
+            .is_some_and(|name| self.precise.contains(name));
+        if is_precise {
+            instruction(decorate, &[target, &[Decoration::NoContraction as u32]])
+        } else {
+            Vec::new()
+        }
     }
 
     fn rewritten(&self, op: Option<Op>, inst: &[u32]) -> Vec<u32> {
@@ -86,9 +111,15 @@ impl Annotations<'_> {
             }
             (Some(Op::Decorate), &[_, id, LOCATION, _], _) if self.automatic.contains(&id) => {
                 let target = [id, Decoration::UserSemantic as u32];
-                [inst, &instruction(Op::DecorateString, &[&target, &literal(AUTOMATIC_LOCATION)])].concat()
+                [
+                    inst,
+                    &instruction(Op::DecorateString, &[&target, &literal(AUTOMATIC_LOCATION)]),
+                ]
+                .concat()
             }
-            (Some(Op::Decorate), &[first, id, BUILT_IN, INSTANCE_INDEX], _) if self.counts_instances_from_zero => {
+            (Some(Op::Decorate), &[first, id, BUILT_IN, INSTANCE_INDEX], _)
+                if self.counts_instances_from_zero =>
+            {
                 vec![first, id, BUILT_IN, BuiltIn::InstanceId as u32]
             }
             _ => inst.to_vec(),

@@ -12,9 +12,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The name of the variable that glslang makes for a converted argument.
 pub const CONVERTED_ARGUMENT: &str = "tempArg";
 /// The starts of the names of the built-in functions that write to an argument or to memory.
-const WRITING_BUILT_INS: [&str; 8] =
-    ["atomic", "imageAtomic", "modf", "frexp", "uaddCarry", "usubBorrow", "umulExtended", "imulExtended"];
-const ASSIGNMENTS: [&str; 13] = ["=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+const WRITING_BUILT_INS: [&str; 8] = [
+    "atomic",
+    "imageAtomic",
+    "modf",
+    "frexp",
+    "uaddCarry",
+    "usubBorrow",
+    "umulExtended",
+    "imulExtended",
+];
+const ASSIGNMENTS: [&str; 13] = [
+    "=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
+];
 
 struct Hoister<'t> {
     /// Every function of the source, with the positions at which some overload has an `out` parameter.
@@ -25,18 +35,31 @@ struct Hoister<'t> {
 
 pub fn with_subscripts_hoisted(source: &str) -> Result<String, ReadError> {
     let tokens = tokens::code(source);
-    let mut hoister = Hoister { functions: FxHashMap::default(), edits: Edits::default(), variables: 0 };
+    let mut hoister = Hoister {
+        functions: FxHashMap::default(),
+        edits: Edits::default(),
+        variables: 0,
+    };
     for declaration in declarations(&tokens) {
         let parts: Vec<_> = groups(declaration).collect();
-        let [.., [name], parameters @ [Token { text: "(", .. }, ..], body] = parts[..] else { continue };
+        let [.., [name], parameters @ [Token { text: "(", .. }, ..], body] = parts[..] else {
+            continue;
+        };
         if find(declaration, &["="]) < declaration.len() {
             continue;
         }
         let parameters = list(inside(parameters)).into_iter().enumerate();
-        let outputs = parameters.filter(|(_, parameter)| find(parameter, &["out"]) < parameter.len());
-        hoister.functions.entry(name.text).or_default().extend(outputs.map(|(position, _)| position));
+        let outputs =
+            parameters.filter(|(_, parameter)| find(parameter, &["out"]) < parameter.len());
+        hoister
+            .functions
+            .entry(name.text)
+            .or_default()
+            .extend(outputs.map(|(position, _)| position));
         for at in (0..body.len()).filter(|&at| text_at(body, at + 1) == "(") {
-            hoister.call(&body[at..], body[0]).map_err(|error| tokens::located(error, source, body[at]))?;
+            hoister
+                .call(&body[at..], body[0])
+                .map_err(|error| tokens::located(error, source, body[at]))?;
         }
     }
     Ok(hoister.edits.applied(source))
@@ -45,13 +68,22 @@ pub fn with_subscripts_hoisted(source: &str) -> Result<String, ReadError> {
 impl Hoister<'_> {
     /// `tokens` start with what may be a function's name, and `brace` opens the function that they are in.
     fn call(&mut self, tokens: &[Token], brace: Token) -> Result<(), ReadError> {
-        let Some(outputs) = self.functions.get(tokens[0].text).filter(|outputs| !outputs.is_empty()) else {
+        let Some(outputs) = self
+            .functions
+            .get(tokens[0].text)
+            .filter(|outputs| !outputs.is_empty())
+        else {
             return Ok(());
         };
         let call = &tokens[..after_group(tokens, 1)];
         let arguments = list(inside(&call[1..]));
-        let written = arguments.iter().enumerate().filter(|(position, _)| outputs.contains(position));
-        let subscripts: Vec<_> = written.flat_map(|(_, argument)| subscripts(argument)).collect();
+        let written = arguments
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| outputs.contains(position));
+        let subscripts: Vec<_> = written
+            .flat_map(|(_, argument)| subscripts(argument))
+            .collect();
         let mut assignments = String::new();
         for subscript in subscripts {
             let earlier = &call[2..call.partition_point(|token| token.start < subscript[0].start)];
@@ -79,16 +111,25 @@ impl Hoister<'_> {
     /// Evaluating the subscript first could give another result.
     fn may_interfere(&self, earlier: &[Token], subscript: &[Token]) -> bool {
         let is_call = |token: &Token| {
-            self.functions.contains_key(token.text) || WRITING_BUILT_INS.iter().any(|name| token.text.starts_with(name))
+            self.functions.contains_key(token.text)
+                || WRITING_BUILT_INS
+                    .iter()
+                    .any(|name| token.text.starts_with(name))
         };
-        let has_outputs = |token: &Token| self.functions.get(token.text).is_some_and(|outputs| !outputs.is_empty());
+        let has_outputs = |token: &Token| {
+            self.functions
+                .get(token.text)
+                .is_some_and(|outputs| !outputs.is_empty())
+        };
         let both = || earlier.iter().chain(subscript);
-        let shares_name = |token: &Token| token.is_name() && earlier.iter().any(|other| other.text == token.text);
+        let shares_name =
+            |token: &Token| token.is_name() && earlier.iter().any(|other| other.text == token.text);
         // The name of the array itself is not read.
         let has_earlier_argument = find(earlier, &[","]) < earlier.len();
         subscript.iter().any(has_outputs)
             || has_earlier_argument && both().any(is_call)
-            || both().any(|token| ASSIGNMENTS.contains(&token.text)) && subscript.iter().any(shares_name)
+            || both().any(|token| ASSIGNMENTS.contains(&token.text))
+                && subscript.iter().any(shares_name)
     }
 }
 
@@ -97,8 +138,10 @@ fn subscripts<'a, 't>(mut place: &'a [Token<'t>]) -> Vec<&'a [Token<'t>]> {
     let mut found = Vec::new();
     while let Some(start) = place.iter().position(|token| token.text == "[") {
         let end = after_group(place, start);
-        found
-            .extend(Some(inside(&place[start..end])).filter(|subscript| subscript.iter().any(|token| token.is_name())));
+        found.extend(
+            Some(inside(&place[start..end]))
+                .filter(|subscript| subscript.iter().any(|token| token.is_name())),
+        );
         place = &place[end..];
     }
     found

@@ -29,12 +29,24 @@ pub struct Input<'a> {
 /// Turns the preprocessor's output into the parser's input.
 pub type Rewrite = fn(&str) -> Result<String, ReadError>;
 
-pub fn compile(source: &Input, includes: &mut Includes, rewrite: Rewrite) -> Result<Compiled, ReadError> {
+pub fn compile(
+    source: &Input,
+    includes: &mut Includes,
+    rewrite: Rewrite,
+) -> Result<Compiled, ReadError> {
     glslang::Compiler::acquire().ok_or_else(|| ReadError::new("glslang failed to start"))?;
-    let (compilation, parsed) = Compilation::new(source, includes, rewrite)
-        .map_err(|error| ReadError { message: includes.excess.take().unwrap_or(error.message), ..error })?;
+    let (compilation, parsed) =
+        Compilation::new(source, includes, rewrite).map_err(|error| ReadError {
+            message: includes.excess.take().unwrap_or(error.message),
+            ..error
+        })?;
     let [unmapped, mapped] = compilation.generate(&c_string(&source.path.to_string_lossy())?)?;
-    Ok(Compiled { unmapped, mapped, parsed, warnings: compilation.warnings() })
+    Ok(Compiled {
+        unmapped,
+        mapped,
+        parsed,
+        warnings: compilation.warnings(),
+    })
 }
 
 pub fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
@@ -52,12 +64,18 @@ pub fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
 }
 
 fn c_string(text: &str) -> Result<CString, ReadError> {
-    CString::new(text).map_err(|e| ReadError::new("GLSL cannot hold a NUL byte").at(Place::of(text, e.nul_position())))
+    CString::new(text).map_err(|e| {
+        ReadError::new("GLSL cannot hold a NUL byte").at(Place::of(text, e.nul_position()))
+    })
 }
 
 /// The first error of a log, whose lines read `ERROR: file:line: message`.
 fn first_error(log: &str) -> ReadError {
-    diagnostic(log.lines().find_map(|line| line.strip_prefix("ERROR: ")).unwrap_or(log))
+    diagnostic(
+        log.lines()
+            .find_map(|line| line.strip_prefix("ERROR: "))
+            .unwrap_or(log),
+    )
 }
 
 /// Reads `file:line: message`. The main file is called `0`.
@@ -65,8 +83,14 @@ fn diagnostic(line: &str) -> ReadError {
     let tidy = |message: &str| ReadError::new(message.trim().trim_start_matches("'' :").trim());
     let located = line.split_once(": ").and_then(|(place, message)| {
         let (file, line) = place.rsplit_once(':')?;
-        let place = Place { line: line.parse().ok().filter(|&line| line > 0)?, column: 1 };
-        Some(ReadError { file: file.parse::<u32>().is_err().then(|| file.into()), ..tidy(message).at(place) })
+        let place = Place {
+            line: line.parse().ok().filter(|&line| line > 0)?,
+            column: 1,
+        };
+        Some(ReadError {
+            file: file.parse::<u32>().is_err().then(|| file.into()),
+            ..tidy(message).at(place)
+        })
     });
     located.unwrap_or_else(|| tidy(line))
 }
@@ -74,7 +98,9 @@ fn diagnostic(line: &str) -> ReadError {
 /// # Safety
 /// The pointer must be to a C string.
 pub unsafe fn text_at(pointer: *const c_char) -> String {
-    unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(pointer) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A parsed shader, and the program that it is linked into.
@@ -84,10 +110,15 @@ struct Compilation {
     program: *mut sys::glslang_program_t,
 }
 
-const RULES: sys::glslang_messages_t =
-    sys::glslang_messages_t(sys::glslang_messages_t::SPV_RULES.0 | sys::glslang_messages_t::VULKAN_RULES.0);
+const RULES: sys::glslang_messages_t = sys::glslang_messages_t(
+    sys::glslang_messages_t::SPV_RULES.0 | sys::glslang_messages_t::VULKAN_RULES.0,
+);
 
-fn input(stage: sys::glslang_stage_t, code: &CStr, includes: &mut Includes) -> sys::glslang_input_t {
+fn input(
+    stage: sys::glslang_stage_t,
+    code: &CStr,
+    includes: &mut Includes,
+) -> sys::glslang_input_t {
     static LIMITS: glslang::limits::ResourceLimits = glslang::limits::DEFAULT_LIMITS;
     sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
@@ -115,16 +146,30 @@ fn input(stage: sys::glslang_stage_t, code: &CStr, includes: &mut Includes) -> s
 
 impl Compilation {
     /// Also returns the text that was parsed.
-    fn new(source: &Input, includes: &mut Includes, rewrite: Rewrite) -> Result<(Self, String), ReadError> {
+    fn new(
+        source: &Input,
+        includes: &mut Includes,
+        rewrite: Rewrite,
+    ) -> Result<(Self, String), ReadError> {
         use sys::glslang_shader_options_t as Options;
-        let options = Options::AUTO_MAP_BINDINGS.0 | Options::AUTO_MAP_LOCATIONS.0 | Options::VULKAN_RULES_RELAXED.0;
-        let (stage, macros, code) = (source.stage, c_string(source.preamble)?, c_string(source.text)?);
+        let options = Options::AUTO_MAP_BINDINGS.0
+            | Options::AUTO_MAP_LOCATIONS.0
+            | Options::VULKAN_RULES_RELAXED.0;
+        let (stage, macros, code) = (
+            source.stage,
+            c_string(source.preamble)?,
+            c_string(source.text)?,
+        );
         let input = input(stage, &code, includes);
         // SAFETY: glslang reads the input and the strings only until parsing ends, and they outlive this function.
         unsafe {
             let shader = sys::glslang_shader_create(&input);
             assert!(!shader.is_null(), "the input has code");
-            let compilation = Compilation { stage, shader, program: sys::glslang_program_create() };
+            let compilation = Compilation {
+                stage,
+                shader,
+                program: sys::glslang_program_create(),
+            };
             sys::glslang_shader_set_options(shader, options);
             sys::glslang_shader_set_default_uniform_block_name(shader, c"Uniforms".as_ptr());
             sys::glslang_shader_set_default_uniform_block_set_and_binding(shader, 0, 15);
@@ -147,10 +192,16 @@ impl Compilation {
     fn warnings(&self) -> Vec<ReadError> {
         // SAFETY: both handles are live, and each log is a C string.
         let logs = unsafe {
-            [sys::glslang_shader_get_info_log(self.shader), sys::glslang_program_get_info_log(self.program)]
-                .map(|log| text_at(log))
+            [
+                sys::glslang_shader_get_info_log(self.shader),
+                sys::glslang_program_get_info_log(self.program),
+            ]
+            .map(|log| text_at(log))
         };
-        let lines = logs.iter().flat_map(|log| log.lines()).filter_map(|line| line.strip_prefix("WARNING: "));
+        let lines = logs
+            .iter()
+            .flat_map(|log| log.lines())
+            .filter_map(|line| line.strip_prefix("WARNING: "));
         lines.unique().map(diagnostic).collect()
     }
 
@@ -193,7 +244,11 @@ impl Compilation {
         };
         // SAFETY: the buffer has the size that glslang reports.
         unsafe {
-            sys::glslang_program_SPIRV_generate_with_options(self.program, self.stage, &mut options);
+            sys::glslang_program_SPIRV_generate_with_options(
+                self.program,
+                self.stage,
+                &mut options,
+            );
             let mut words = vec![0; sys::glslang_program_SPIRV_get_size(self.program)];
             sys::glslang_program_SPIRV_get(self.program, words.as_mut_ptr());
             words

@@ -46,8 +46,17 @@ struct Expander<'a> {
 
 pub fn check(preamble: &str, source: &str, includes: &Includes) -> Result<(), ReadError> {
     let (visited, macros, expanding) = Default::default();
-    let mut expander = Expander { includes, visited, macros, expanding, conditions: 0, work: 0 };
-    [preamble, source].into_iter().try_for_each(|text| expander.file(text, None, 0))
+    let mut expander = Expander {
+        includes,
+        visited,
+        macros,
+        expanding,
+        conditions: 0,
+        work: 0,
+    };
+    [preamble, source]
+        .into_iter()
+        .try_for_each(|text| expander.file(text, None, 0))
 }
 
 fn words(tokens: &[Token]) -> Vec<Word> {
@@ -95,11 +104,27 @@ impl Expander<'_> {
     }
 
     /// Each file is read once. glslang complains of one that is missing.
-    fn include(&mut self, quoted: &str, includer: Option<&Path>, depth: usize) -> Result<(), ReadError> {
-        let found = self.includes.find(quoted.trim_matches(['"', '<', '>']), includer, quoted.starts_with('"'));
-        let is_new = |path: &PathBuf| path.canonicalize().is_ok_and(|path| self.visited.insert(path));
-        let Some(path) = found.filter(is_new).filter(|_| depth < MAX_NESTING) else { return Ok(()) };
-        let text = file::load_text(&path).ok().filter(|text| text.len() <= super::MAX_TEXT_BYTES);
+    fn include(
+        &mut self,
+        quoted: &str,
+        includer: Option<&Path>,
+        depth: usize,
+    ) -> Result<(), ReadError> {
+        let found = self.includes.find(
+            quoted.trim_matches(['"', '<', '>']),
+            includer,
+            quoted.starts_with('"'),
+        );
+        let is_new = |path: &PathBuf| {
+            path.canonicalize()
+                .is_ok_and(|path| self.visited.insert(path))
+        };
+        let Some(path) = found.filter(is_new).filter(|_| depth < MAX_NESTING) else {
+            return Ok(());
+        };
+        let text = file::load_text(&path)
+            .ok()
+            .filter(|text| text.len() <= super::MAX_TEXT_BYTES);
         text.map_or(Ok(()), |text| self.file(&text, Some(&path), depth + 1))
     }
 
@@ -112,16 +137,38 @@ impl Expander<'_> {
             "endif" => self.conditions = self.conditions.saturating_sub(1),
             _ => {}
         }
-        if matches!(name, "if" | "elif" | "line") { rest } else { &[] }
+        if matches!(name, "if" | "elif" | "line") {
+            rest
+        } else {
+            &[]
+        }
     }
 
     fn define(&mut self, tokens: &[Token]) {
-        let Some((name, rest)) = tokens.split_first() else { return };
-        let has_list = rest.first().is_some_and(|open| open.text == "(" && open.start == name.end());
-        let (list, body) = rest.split_at(if has_list { tokens::after_group(rest, 0) } else { 0 });
-        let names = list.iter().filter(|token| token.is_name()).map(|token| token.text.into());
-        if self.macros.get(name.text).is_none_or(|known| known.body.len() <= body.len()) {
-            let definition = Macro { parameters: has_list.then(|| names.collect()), body: words(body) };
+        let Some((name, rest)) = tokens.split_first() else {
+            return;
+        };
+        let has_list = rest
+            .first()
+            .is_some_and(|open| open.text == "(" && open.start == name.end());
+        let (list, body) = rest.split_at(if has_list {
+            tokens::after_group(rest, 0)
+        } else {
+            0
+        });
+        let names = list
+            .iter()
+            .filter(|token| token.is_name())
+            .map(|token| token.text.into());
+        if self
+            .macros
+            .get(name.text)
+            .is_none_or(|known| known.body.len() <= body.len())
+        {
+            let definition = Macro {
+                parameters: has_list.then(|| names.collect()),
+                body: words(body),
+            };
             self.macros.insert(name.text.into(), Rc::new(definition));
         }
     }
@@ -130,8 +177,13 @@ impl Expander<'_> {
         let mut pending: Vec<Pending> = words.into_iter().rev().map(Pending::Word).collect();
         let (mut result, mut outermost) = (Vec::new(), Word::default());
         while let Some(name) = self.next(&mut pending) {
-            let called = self.macros.get(&name).filter(|_| !self.expanding.contains(&name));
-            let Some(definition) = called.filter(|own| own.parameters.is_none() || opens_list(&pending)).cloned()
+            let called = self
+                .macros
+                .get(&name)
+                .filter(|_| !self.expanding.contains(&name));
+            let Some(definition) = called
+                .filter(|own| own.parameters.is_none() || opens_list(&pending))
+                .cloned()
             else {
                 result.push(name);
                 continue;
@@ -139,8 +191,14 @@ impl Expander<'_> {
             if self.expanding.is_empty() {
                 outermost = name.clone();
             }
-            let arguments = if definition.parameters.is_some() { self.arguments(&mut pending) } else { Vec::new() };
-            let body = self.substituted(&definition, arguments, depth).ok_or_else(|| Excess(outermost.clone()))?;
+            let arguments = if definition.parameters.is_some() {
+                self.arguments(&mut pending)
+            } else {
+                Vec::new()
+            };
+            let body = self
+                .substituted(&definition, arguments, depth)
+                .ok_or_else(|| Excess(outermost.clone()))?;
             self.expanding.insert(name.clone());
             pending.push(Pending::End(name));
             pending.extend(body.into_iter().rev().map(Pending::Word));
@@ -161,7 +219,10 @@ impl Expander<'_> {
     fn arguments(&mut self, pending: &mut Vec<Pending>) -> Vec<Vec<Word>> {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
         self.next(pending);
-        while let Some(word) = self.next(pending).filter(|word| depth > 0 || &**word != ")") {
+        while let Some(word) = self
+            .next(pending)
+            .filter(|word| depth > 0 || &**word != ")")
+        {
             depth += i32::from(&*word == "(") - i32::from(&*word == ")");
             if depth == 0 && &*word == "," {
                 arguments.push(std::mem::take(&mut current));
@@ -179,19 +240,44 @@ impl Expander<'_> {
     }
 
     /// A macro's body with the arguments in it. `None` past a limit.
-    fn substituted(&mut self, definition: &Macro, arguments: Vec<Vec<Word>>, depth: usize) -> Option<Vec<Word>> {
-        self.spend(1 + arguments.iter().map(Vec::len).sum::<usize>()).filter(|()| depth < MAX_NESTING)?;
-        let expanded = arguments.iter().map(|argument| self.expand(argument.clone(), depth + 1).ok());
+    fn substituted(
+        &mut self,
+        definition: &Macro,
+        arguments: Vec<Vec<Word>>,
+        depth: usize,
+    ) -> Option<Vec<Word>> {
+        self.spend(1 + arguments.iter().map(Vec::len).sum::<usize>())
+            .filter(|()| depth < MAX_NESTING)?;
+        let expanded = arguments
+            .iter()
+            .map(|argument| self.expand(argument.clone(), depth + 1).ok());
         let expanded: Vec<_> = expanded.collect::<Option<_>>()?;
         let is_paste = |n: usize| definition.body.get(n).is_some_and(|word| &**word == "##");
         let mut result: Vec<Word> = Vec::new();
-        for (n, word) in definition.body.iter().enumerate().filter(|&(n, _)| !is_paste(n)) {
+        for (n, word) in definition
+            .body
+            .iter()
+            .enumerate()
+            .filter(|&(n, _)| !is_paste(n))
+        {
             let is_pasted_on = n > 0 && is_paste(n - 1);
-            let values = if is_pasted_on || is_paste(n + 1) { &arguments } else { &expanded };
-            let place = definition.parameters.iter().flatten().position(|parameter| parameter == word);
-            let mut words = place.and_then(|place| values.get(place)).map_or(std::slice::from_ref(word), Vec::as_slice);
+            let values = if is_pasted_on || is_paste(n + 1) {
+                &arguments
+            } else {
+                &expanded
+            };
+            let place = definition
+                .parameters
+                .iter()
+                .flatten()
+                .position(|parameter| parameter == word);
+            let mut words = place
+                .and_then(|place| values.get(place))
+                .map_or(std::slice::from_ref(word), Vec::as_slice);
             self.spend(1 + words.len())?;
-            if is_pasted_on && let (Some(left), Some(right)) = (result.last_mut(), words.split_off_first()) {
+            if is_pasted_on
+                && let (Some(left), Some(right)) = (result.last_mut(), words.split_off_first())
+            {
                 self.spend(left.len() + right.len())?;
                 *left = format!("{left}{right}").into();
             }
@@ -202,7 +288,12 @@ impl Expander<'_> {
 }
 
 fn opens_list(pending: &[Pending]) -> bool {
-    let mut words =
-        pending.iter().rev().filter_map(|item| if let Pending::Word(word) = item { Some(word) } else { None });
+    let mut words = pending.iter().rev().filter_map(|item| {
+        if let Pending::Word(word) = item {
+            Some(word)
+        } else {
+            None
+        }
+    });
     words.next().is_some_and(|word| &**word == "(")
 }

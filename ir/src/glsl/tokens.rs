@@ -36,20 +36,34 @@ impl Token<'_> {
     }
 
     pub fn is_name(self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        self.text
+            .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 }
 
 /// The tokens of each line that has any. A character that starts no longer token is one by itself.
 pub fn lines(source: &str) -> Vec<Vec<Token<'_>>> {
-    let token = |(_, span): (_, Range<usize>)| Some(Token { start: span.start, text: source.get(span)? });
+    let token = |(_, span): (_, Range<usize>)| {
+        Some(Token {
+            start: span.start,
+            text: source.get(span)?,
+        })
+    };
     let tokens: Vec<Token> = Class::lexer(source).spanned().filter_map(token).collect();
-    tokens.split(|token| token.text == "\n").filter(|line| !line.is_empty()).map(<[_]>::to_vec).collect()
+    tokens
+        .split(|token| token.text == "\n")
+        .filter(|line| !line.is_empty())
+        .map(<[_]>::to_vec)
+        .collect()
 }
 
 /// The tokens of a preprocessed source, without the directives that remain in it.
 pub fn code(source: &str) -> Vec<Token<'_>> {
-    lines(source).into_iter().filter(|line| line[0].text != "#").flatten().collect()
+    lines(source)
+        .into_iter()
+        .filter(|line| line[0].text != "#")
+        .flatten()
+        .collect()
 }
 
 pub fn text_at<'t>(tokens: &[Token<'t>], at: usize) -> &'t str {
@@ -79,7 +93,10 @@ pub fn groups<'a, 't>(mut tokens: &'a [Token<'t>]) -> impl Iterator<Item = &'a [
 
 /// The place of the first of some tokens that is in no bracket, or else the end.
 pub fn find(tokens: &[Token], wanted: &[&str]) -> usize {
-    groups(tokens).take_while(|group| !wanted.contains(&group[0].text)).map(<[_]>::len).sum()
+    groups(tokens)
+        .take_while(|group| !wanted.contains(&group[0].text))
+        .map(<[_]>::len)
+        .sum()
 }
 
 /// The parts between the commas that are in no bracket.
@@ -143,12 +160,27 @@ impl Edits {
 /// Points an error at a token of a preprocessed source, whose `#line` directives say where each part came from.
 pub fn located(error: ReadError, source: &str, token: Token) -> ReadError {
     let (mut line, mut file) = (1u32, None);
-    for text in source[..token.start].split_inclusive('\n').filter(|text| text.ends_with('\n')) {
-        let mut operands = text.trim().strip_prefix("#line ").unwrap_or_default().splitn(2, ' ');
-        line = operands.next().and_then(|number| number.parse::<u32>().ok()).unwrap_or(line.saturating_add(1));
+    for text in source[..token.start]
+        .split_inclusive('\n')
+        .filter(|text| text.ends_with('\n'))
+    {
+        let mut operands = text
+            .trim()
+            .strip_prefix("#line ")
+            .unwrap_or_default()
+            .splitn(2, ' ');
+        line = operands
+            .next()
+            .and_then(|number| number.parse::<u32>().ok())
+            .unwrap_or(line.saturating_add(1));
         if let Some(name) = operands.next() {
-            file = name.strip_prefix('"').map(|name| name.trim_end_matches('"').to_owned());
+            file = name
+                .strip_prefix('"')
+                .map(|name| name.trim_end_matches('"').to_owned());
         }
     }
-    ReadError { file, ..error.at(Place { line, column: 1 }) }
+    ReadError {
+        file,
+        ..error.at(Place { line, column: 1 })
+    }
 }

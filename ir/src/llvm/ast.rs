@@ -267,7 +267,10 @@ bitflags::bitflags! {
 impl Outcomes {
     pub fn from_word(word: &str) -> Option<Self> {
         let by_bits = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
-        by_bits.split(' ').position(|name| name == word).map(|bits| Self::from_bits_truncate(bits as u8))
+        by_bits
+            .split(' ')
+            .position(|name| name == word)
+            .map(|bits| Self::from_bits_truncate(bits as u8))
     }
 }
 
@@ -308,17 +311,25 @@ impl<'a> Definition<'a> {
 
 impl<'a> Block<'a> {
     pub fn terminator(&self) -> &Instruction<'a> {
-        self.instructions.last().expect("a block ends in a terminator")
+        self.instructions
+            .last()
+            .expect("a block ends in a terminator")
     }
 
     pub fn phis(&self) -> impl Iterator<Item = &Instruction<'a>> {
-        self.instructions.iter().take_while(|instruction| instruction.is_phi())
+        self.instructions
+            .iter()
+            .take_while(|instruction| instruction.is_phi())
     }
 }
 
 impl<'a> Instruction<'a> {
     pub fn callee(&self) -> Option<&'a str> {
-        if let Opcode::Call(name) = self.opcode { Some(name) } else { None }
+        if let Opcode::Call(name) = self.opcode {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn is_phi(&self) -> bool {
@@ -326,7 +337,10 @@ impl<'a> Instruction<'a> {
     }
 
     pub fn is_terminator(&self) -> bool {
-        matches!(self.opcode, Opcode::Branch(_) | Opcode::Switch(_) | Opcode::Return | Opcode::Unreachable)
+        matches!(
+            self.opcode,
+            Opcode::Branch(_) | Opcode::Switch(_) | Opcode::Return | Opcode::Unreachable
+        )
     }
 
     /// The blocks that a terminator or a phi names.
@@ -339,13 +353,20 @@ impl<'a> Instruction<'a> {
 
     /// What a phi takes when control comes from a block.
     pub fn incoming(&self, from: BlockId) -> Option<&Operand<'a>> {
-        self.labels().iter().position(|&block| block == from).map(|n| &self.operands[n])
+        self.labels()
+            .iter()
+            .position(|&block| block == from)
+            .map(|n| &self.operands[n])
     }
 }
 
 impl<'a> Operand<'a> {
     pub fn as_local(&self) -> Option<Local> {
-        if let OperandKind::Local(local) = self.kind { Some(local) } else { None }
+        if let OperandKind::Local(local) = self.kind {
+            Some(local)
+        } else {
+            None
+        }
     }
 
     /// The value of an integer literal, or of each lane of a splat, as it was written.

@@ -66,14 +66,27 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>> {
     let (mut found, mut end) = (Vec::new(), 0);
     for (kind, span) in Kind::lexer(text).spanned() {
         let Ok(kind) = kind else {
-            let character = text.get(span.start..).and_then(|rest| rest.chars().next()).unwrap_or_default();
+            let character = text
+                .get(span.start..)
+                .and_then(|rest| rest.chars().next())
+                .unwrap_or_default();
             refuse!(at span.start, "unexpected character {character:?}");
         };
         let starts_line = found.is_empty() || text[end..span.start].contains('\n');
         end = span.end;
-        found.push(Token { kind, at: span.start, text: &text[span], starts_line });
+        found.push(Token {
+            kind,
+            at: span.start,
+            text: &text[span],
+            starts_line,
+        });
     }
-    found.push(Token { kind: Kind::End, text: "", at: end, starts_line: true });
+    found.push(Token {
+        kind: Kind::End,
+        text: "",
+        at: end,
+        starts_line: true,
+    });
     Ok(found)
 }
 
@@ -85,7 +98,9 @@ pub fn unescape(text: &str) -> Vec<u8> {
         let (byte, length) = match *rest {
             [] => return bytes,
             [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] => digit(high).zip(digit(low)).map_or((b'\\', 1), |(h, l)| (h << 4 | l, 3)),
+            [b'\\', high, low, ..] => digit(high)
+                .zip(digit(low))
+                .map_or((b'\\', 1), |(h, l)| (h << 4 | l, 3)),
             [byte, ..] => (byte, 1),
         };
         bytes.push(byte);

@@ -28,16 +28,25 @@ struct Error {
 
 impl Error {
     fn new(message: impl Into<String>) -> Self {
-        Error { message: message.into(), at: None }
+        Error {
+            message: message.into(),
+            at: None,
+        }
     }
 
     /// Gives the error a place, unless it has one.
     fn at(self, offset: usize) -> Self {
-        Error { at: self.at.or(Some(offset)), ..self }
+        Error {
+            at: self.at.or(Some(offset)),
+            ..self
+        }
     }
 
     fn placed_in(self, text: &str) -> ReadError {
-        ReadError { place: self.at.map(|offset| Place::of(text, offset)), ..ReadError::new(self.message) }
+        ReadError {
+            place: self.at.map(|offset| Place::of(text, offset)),
+            ..ReadError::new(self.message)
+        }
     }
 }
 
@@ -81,28 +90,58 @@ fn read_entries(
 ) -> std::result::Result<Vec<Function>, ReadError> {
     let placed = |error: Error| error.placed_in(text);
     let mut module = parser::parse(text, options.features.family).map_err(placed)?;
-    let flows = module.definitions.iter().map(verify::verify).collect::<Result<Vec<_>>>().map_err(placed)?;
-    module.definitions.iter_mut().for_each(simplify::bypass_doubles);
-    let entries: Vec<usize> = (0..flows.len()).filter(|&n| is_entry(&module, &module.definitions[n])).collect();
+    let flows = module
+        .definitions
+        .iter()
+        .map(verify::verify)
+        .collect::<Result<Vec<_>>>()
+        .map_err(placed)?;
+    module
+        .definitions
+        .iter_mut()
+        .for_each(simplify::bypass_doubles);
+    let entries: Vec<usize> = (0..flows.len())
+        .filter(|&n| is_entry(&module, &module.definitions[n]))
+        .collect();
     if entries.is_empty() {
-        let at = module.definitions.first().map_or(0, |definition| definition.at);
-        return Err(placed(Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at)));
+        let at = module
+            .definitions
+            .first()
+            .map_or(0, |definition| definition.at);
+        return Err(placed(
+            Error::new("no entry point is defined: no kernel, shader or uncalled function").at(at),
+        ));
     }
-    let source =
-        lower::Source { text, lines: &Lines::of(text), module: &module, flows: &flows, options, keeps_promises };
+    let source = lower::Source {
+        text,
+        lines: &Lines::of(text),
+        module: &module,
+        flows: &flows,
+        options,
+        keeps_promises,
+    };
     let is_wanted = |&entry: &usize| name.is_none_or(|name| module.definitions[entry].name == name);
-    entries.into_iter().filter(is_wanted).map(|entry| lower::lower(source, entry)).collect()
+    entries
+        .into_iter()
+        .filter(is_wanted)
+        .map(|entry| lower::lower(source, entry))
+        .collect()
 }
 
 fn is_entry(module: &Module, definition: &Definition) -> bool {
     let calls_it = |other: &Definition| {
-        other.name != definition.name && other.instructions().any(|call| call.callee() == Some(definition.name))
+        other.name != definition.name
+            && other
+                .instructions()
+                .any(|call| call.callee() == Some(definition.name))
     };
     match definition.convention {
         // Clang leaves a copy of each kernel for other kernels to call.
         CallingConvention::Default if definition.name.starts_with("__clang_ocl_kern_imp_") => false,
         CallingConvention::Default => !module.definitions.iter().any(calls_it),
         CallingConvention::Subroutine => false,
-        CallingConvention::Kernel | CallingConvention::Shader(_) | CallingConvention::Geometry => true,
+        CallingConvention::Kernel | CallingConvention::Shader(_) | CallingConvention::Geometry => {
+            true
+        }
     }
 }

@@ -67,16 +67,28 @@ impl Type {
 
     /// A pointer's address space.
     pub fn space(&self) -> Option<u32> {
-        if let Type::Pointer { space, .. } = *self { Some(space) } else { None }
+        if let Type::Pointer { space, .. } = *self {
+            Some(space)
+        } else {
+            None
+        }
     }
 
     /// A vector's element; any other type itself.
     pub fn element(&self) -> &Type {
-        if let Type::Vector(_, element) = self { element } else { self }
+        if let Type::Vector(_, element) = self {
+            element
+        } else {
+            self
+        }
     }
 
     pub fn lanes(&self) -> Option<u32> {
-        if let Type::Vector(lanes, _) = *self { Some(lanes) } else { None }
+        if let Type::Vector(lanes, _) = *self {
+            Some(lanes)
+        } else {
+            None
+        }
     }
 
     /// The type of the same shape with another element.
@@ -119,20 +131,34 @@ impl Type {
         match self {
             Type::Array(count, element) => {
                 let Layout { size, align } = element.layout();
-                Layout { size: size.saturating_mul((*count).into()), align }
+                Layout {
+                    size: size.saturating_mul((*count).into()),
+                    align,
+                }
             }
             Type::Struct { fields, packed } => place_fields(fields, *packed).1,
             _ => {
                 let bytes = u64::from(self.bits().div_ceil(8));
-                let align = if self.is_int() { bytes.next_power_of_two().min(8) } else { bytes.next_power_of_two() };
-                Layout { size: bytes.next_multiple_of(align), align }
+                let align = if self.is_int() {
+                    bytes.next_power_of_two().min(8)
+                } else {
+                    bytes.next_power_of_two()
+                };
+                Layout {
+                    size: bytes.next_multiple_of(align),
+                    align,
+                }
             }
         }
     }
 
     /// The bytes that a load or a store touches.
     pub fn stored_bytes(&self) -> u32 {
-        if self.element().is_scalar() { self.bits().div_ceil(8) } else { self.layout().size as u32 }
+        if self.element().is_scalar() {
+            self.bits().div_ceil(8)
+        } else {
+            self.layout().size as u32
+        }
     }
 
     /// A member of an array or a structure.
@@ -146,13 +172,19 @@ impl Type {
 
     /// The byte offsets of a structure's fields.
     pub fn field_offsets(&self) -> Vec<u64> {
-        if let Type::Struct { fields, packed } = self { place_fields(fields, *packed).0 } else { Vec::new() }
+        if let Type::Struct { fields, packed } = self {
+            place_fields(fields, *packed).0
+        } else {
+            Vec::new()
+        }
     }
 
     /// How many scalars a value holds.
     pub fn leaf_count(&self) -> usize {
         match self {
-            Type::Vector(count, element) | Type::Array(count, element) => *count as usize * element.leaf_count(),
+            Type::Vector(count, element) | Type::Array(count, element) => {
+                *count as usize * element.leaf_count()
+            }
             Type::Struct { fields, .. } => fields.iter().map(Type::leaf_count).sum(),
             _ => self.is_scalar().into(),
         }
@@ -170,20 +202,34 @@ impl Type {
 
     /// The scalars of a value, in order. The type must have passed [`check_value`](Self::check_value).
     pub fn leaves(&self) -> Vec<Leaf> {
-        let moved = |leaves: Vec<Leaf>, by: u32| leaves.into_iter().map(move |l| Leaf { offset: l.offset + by, ..l });
+        let moved = |leaves: Vec<Leaf>, by: u32| {
+            leaves.into_iter().map(move |l| Leaf {
+                offset: l.offset + by,
+                ..l
+            })
+        };
         let repeated = |count: u32, element: &Type, stride: u32| {
             let leaves = element.leaves();
-            (0..count).flat_map(|n| moved(leaves.clone(), n * stride)).collect()
+            (0..count)
+                .flat_map(|n| moved(leaves.clone(), n * stride))
+                .collect()
         };
         match self {
             _ if self.leaf_count() == 0 => Vec::new(),
             Type::Vector(count, element) => repeated(*count, element, element.bits()),
-            Type::Array(count, element) => repeated(*count, element, 8 * element.layout().size as u32),
+            Type::Array(count, element) => {
+                repeated(*count, element, 8 * element.layout().size as u32)
+            }
             Type::Struct { fields, .. } => {
                 let placed = fields.iter().zip(self.field_offsets());
-                placed.flat_map(|(field, offset)| moved(field.leaves(), 8 * offset as u32)).collect()
+                placed
+                    .flat_map(|(field, offset)| moved(field.leaves(), 8 * offset as u32))
+                    .collect()
             }
-            _ => vec![Leaf { offset: 0, bits: self.bits() }],
+            _ => vec![Leaf {
+                offset: 0,
+                bits: self.bits(),
+            }],
         }
     }
 
@@ -209,7 +255,9 @@ impl Type {
     /// Refuses a type that is too large to be held scalar by scalar.
     pub fn check_value(&self) -> Result<()> {
         if self.layout().size.max(self.leaf_count() as u64) > MAX_VALUE_SIZE {
-            refuse!("a value of type {self} is over the limit of {MAX_VALUE_SIZE} bytes or elements");
+            refuse!(
+                "a value of type {self} is over the limit of {MAX_VALUE_SIZE} bytes or elements"
+            );
         }
         Ok(())
     }
@@ -224,7 +272,13 @@ fn place_fields(fields: &[Type], packed: bool) -> (Vec<u64>, Layout) {
         offsets.push(offset);
         (end, widest) = (offset + size, widest.max(align));
     }
-    (offsets, Layout { size: end.next_multiple_of(widest), align: widest })
+    (
+        offsets,
+        Layout {
+            size: end.next_multiple_of(widest),
+            align: widest,
+        },
+    )
 }
 
 impl fmt::Display for Type {
@@ -240,8 +294,14 @@ impl fmt::Display for Type {
             Type::Pointer { space, .. } => write!(f, "ptr addrspace({space})"),
             Type::Vector(lanes, element) => write!(f, "<{lanes} x {element}>"),
             Type::Array(count, element) => write!(f, "[{count} x {element}]"),
-            Type::Struct { fields, packed: false } => write!(f, "{{ {} }}", fields.iter().format(", ")),
-            Type::Struct { fields, packed: true } => write!(f, "<{{ {} }}>", fields.iter().format(", ")),
+            Type::Struct {
+                fields,
+                packed: false,
+            } => write!(f, "{{ {} }}", fields.iter().format(", ")),
+            Type::Struct {
+                fields,
+                packed: true,
+            } => write!(f, "<{{ {} }}>", fields.iter().format(", ")),
             Type::Opaque => f.write_str("opaque"),
         }
     }

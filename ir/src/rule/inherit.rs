@@ -15,7 +15,9 @@ const LARGE: u32 = 0x5f80_0000;
 /// The operand at which an operation gives infinity or NaN for some finite value, and the kind of that pole.
 fn pole(pattern: &Pattern) -> Option<(Prim, &Pattern)> {
     use Prim::*;
-    let Pattern::Apply(prim, args) = pattern else { return None };
+    let Pattern::Apply(prim, args) = pattern else {
+        return None;
+    };
     match prim.flushing() {
         FDiv | FDivRounded => Some((FDiv, &args[1])),
         HwRcp => Some((FDiv, &args[0])),
@@ -28,7 +30,8 @@ fn pole(pattern: &Pattern) -> Option<(Prim, &Pattern)> {
 
 /// Whether the test passes for the pattern or for anything in it.
 fn any(pattern: &Pattern, test: &impl Fn(&Pattern) -> bool) -> bool {
-    test(pattern) || matches!(pattern, Pattern::Apply(_, args) if args.iter().any(|arg| any(arg, test)))
+    test(pattern)
+        || matches!(pattern, Pattern::Apply(_, args) if args.iter().any(|arg| any(arg, test)))
 }
 
 /// Whether a float operation in `new` may read an infinity or a NaN where none in `old` does.
@@ -39,9 +42,12 @@ fn may_leave_the_finite(old: &Pattern, new: &Pattern) -> bool {
         _ => pole(operand).is_some_and(|own| !any(old, &|other| pole(other) == Some(own))),
     };
     let reads_wild = |step: &Pattern| match step {
-        Pattern::Apply(Prim::Select, args) => args[1..].iter().any(|arm| pole(arm).is_some() && is_wild(arm)),
+        Pattern::Apply(Prim::Select, args) => args[1..]
+            .iter()
+            .any(|arm| pole(arm).is_some() && is_wild(arm)),
         Pattern::Apply(prim, args) => {
-            (prim.reads_floats() || matches!(prim, Prim::FNeg | Prim::FAbs)) && args.iter().any(is_wild)
+            (prim.reads_floats() || matches!(prim, Prim::FNeg | Prim::FAbs))
+                && args.iter().any(is_wild)
         }
         _ => false,
     };
@@ -51,9 +57,15 @@ fn may_leave_the_finite(old: &Pattern, new: &Pattern) -> bool {
 impl Rule {
     /// The permissions of the right side's operations, where those of the left all carry `permits`.
     pub fn hands_on(&self, permits: Permits) -> Permits {
-        let is_named_pole = |local: &Pattern| pole(local).is_some() || may_leave_the_finite(&self.lhs, local);
-        let breaks = || may_leave_the_finite(&self.lhs, &self.rhs) || self.locals.iter().any(is_named_pole);
-        if permits.intersects(PROMISES) && breaks() { permits - PROMISES } else { permits }
+        let is_named_pole =
+            |local: &Pattern| pole(local).is_some() || may_leave_the_finite(&self.lhs, local);
+        let breaks =
+            || may_leave_the_finite(&self.lhs, &self.rhs) || self.locals.iter().any(is_named_pole);
+        if permits.intersects(PROMISES) && breaks() {
+            permits - PROMISES
+        } else {
+            permits
+        }
     }
 
     /// Each side hands these permissions on to the other.

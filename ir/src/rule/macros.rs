@@ -17,15 +17,30 @@ pub struct Macros(Vec<Macro>);
 
 impl Macros {
     pub fn define(&mut self, head: &Sexp, body: &Sexp) -> Result<(), SyntaxError> {
-        let (name, parameters) = head.as_call().ok_or_else(|| head.error("expected `(name ?parameter...)`"))?;
-        let parameters = parameters.iter().map(|p| p.atom().map(String::from)).collect::<Result<_, _>>()?;
-        self.0.push(Macro { name: name.into(), parameters, body: self.expand(body)? });
+        let (name, parameters) = head
+            .as_call()
+            .ok_or_else(|| head.error("expected `(name ?parameter...)`"))?;
+        let parameters = parameters
+            .iter()
+            .map(|p| p.atom().map(String::from))
+            .collect::<Result<_, _>>()?;
+        self.0.push(Macro {
+            name: name.into(),
+            parameters,
+            body: self.expand(body)?,
+        });
         Ok(())
     }
 
     pub fn expand(&self, sexp: &Sexp) -> Result<Sexp, SyntaxError> {
-        let expanded = Expansion { macros: &self.0, fuel: MAX_NODES }.of(sexp, &[], 0);
-        expanded.ok_or_else(|| sexp.error("this grows too large, or without end, when its definitions are put in"))
+        let expanded = Expansion {
+            macros: &self.0,
+            fuel: MAX_NODES,
+        }
+        .of(sexp, &[], 0);
+        expanded.ok_or_else(|| {
+            sexp.error("this grows too large, or without end, when its definitions are put in")
+        })
     }
 }
 
@@ -40,13 +55,32 @@ impl Expansion<'_> {
         let Kind::List(items) = &sexp.kind else {
             // Copying an operand this way counts its size and its depth.
             let operand = bound.iter().find(|(name, _)| sexp.as_atom() == Some(name));
-            return operand.map_or_else(|| Some(sexp.clone()), |(_, operand)| self.of(operand, &[], depth));
+            return operand.map_or_else(
+                || Some(sexp.clone()),
+                |(_, operand)| self.of(operand, &[], depth),
+            );
         };
-        let items = items.iter().map(|item| self.of(item, bound, depth + 1)).collect::<Option<_>>()?;
-        let list = Sexp { kind: Kind::List(items), span: sexp.span.clone() };
-        let Some((name, args)) = list.as_call() else { return Some(list) };
-        match self.macros.iter().find(|known| known.name == name && known.parameters.len() == args.len()) {
-            Some(found) => self.of(&found.body, &found.parameters.iter().zip(args).collect::<Vec<_>>(), depth + 1),
+        let items = items
+            .iter()
+            .map(|item| self.of(item, bound, depth + 1))
+            .collect::<Option<_>>()?;
+        let list = Sexp {
+            kind: Kind::List(items),
+            span: sexp.span.clone(),
+        };
+        let Some((name, args)) = list.as_call() else {
+            return Some(list);
+        };
+        match self
+            .macros
+            .iter()
+            .find(|known| known.name == name && known.parameters.len() == args.len())
+        {
+            Some(found) => self.of(
+                &found.body,
+                &found.parameters.iter().zip(args).collect::<Vec<_>>(),
+                depth + 1,
+            ),
             None => Some(list),
         }
     }

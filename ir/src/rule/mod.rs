@@ -61,7 +61,8 @@ impl Ground {
 
     /// Operations that all carry `permits` may be rewritten on this ground.
     pub fn accepts(&self, permits: Permits) -> bool {
-        permits.contains(self.needs()) && !(permits.is_empty() && matches!(self, Ground::Permitted(_)))
+        permits.contains(self.needs())
+            && !(permits.is_empty() && matches!(self, Ground::Permitted(_)))
     }
 }
 
@@ -95,11 +96,30 @@ pub struct Rule<T = Pattern> {
 impl<T: Clone> Rule<T> {
     /// The same rule with each of its terms converted.
     pub fn try_map<U, E>(&self, mut convert: impl FnMut(&T) -> Result<U, E>) -> Result<Rule<U>, E> {
-        let Rule { name, holes, ground, reversible, phase, once, wins, chips, family, needs_flushing, .. } =
-            self.clone();
+        let Rule {
+            name,
+            holes,
+            ground,
+            reversible,
+            phase,
+            once,
+            wins,
+            chips,
+            family,
+            needs_flushing,
+            ..
+        } = self.clone();
         let (lhs, rhs) = (convert(&self.lhs)?, convert(&self.rhs)?);
-        let locals = self.locals.iter().map(&mut convert).collect::<Result<_, _>>()?;
-        let conditions = self.conditions.iter().map(convert).collect::<Result<_, _>>()?;
+        let locals = self
+            .locals
+            .iter()
+            .map(&mut convert)
+            .collect::<Result<_, _>>()?;
+        let conditions = self
+            .conditions
+            .iter()
+            .map(convert)
+            .collect::<Result<_, _>>()?;
         #[rustfmt::skip]
         let rule = Rule {
             name, lhs, rhs, locals, conditions, holes, ground, reversible, phase, once, wins, chips, family, needs_flushing,
@@ -109,13 +129,25 @@ impl<T: Clone> Rule<T> {
 
     /// The rule, and after it its converse if it has one.
     pub fn directions(self) -> Vec<Rule<T>> {
-        let (name, lhs, rhs) = (format!("{}/back", self.name), self.rhs.clone(), self.lhs.clone());
-        let converse = self.reversible.then(|| Rule { name, lhs, rhs, ..self.clone() });
+        let (name, lhs, rhs) = (
+            format!("{}/back", self.name),
+            self.rhs.clone(),
+            self.lhs.clone(),
+        );
+        let converse = self.reversible.then(|| Rule {
+            name,
+            lhs,
+            rhs,
+            ..self.clone()
+        });
         [self].into_iter().chain(converse).collect()
     }
 
     pub fn terms(&self) -> impl Iterator<Item = &T> {
-        [&self.lhs, &self.rhs].into_iter().chain(&self.locals).chain(&self.conditions)
+        [&self.lhs, &self.rhs]
+            .into_iter()
+            .chain(&self.locals)
+            .chain(&self.conditions)
     }
 }
 
@@ -127,7 +159,11 @@ impl Rule {
     }
 
     /// The holes, and then the values that the right side names.
-    pub fn with_locals<D: Domain>(&self, domain: &mut D, holes: &[D::Value]) -> SmallVec<[D::Value; 8]> {
+    pub fn with_locals<D: Domain>(
+        &self,
+        domain: &mut D,
+        holes: &[D::Value],
+    ) -> SmallVec<[D::Value; 8]> {
         self.locals.iter().fold(holes.into(), |mut holes, local| {
             holes.push(local.evaluate(domain, &holes));
             holes
@@ -135,7 +171,10 @@ impl Rule {
     }
 
     fn uses(&self, test: impl Fn(Prim) -> bool) -> bool {
-        [&self.lhs, &self.rhs].into_iter().chain(&self.locals).any(|side| side.uses(&test))
+        [&self.lhs, &self.rhs]
+            .into_iter()
+            .chain(&self.locals)
+            .any(|side| side.uses(&test))
     }
 
     /// It has an operation that flushes and has a gradual twin, so it is of no use where denormals are kept.
@@ -151,8 +190,10 @@ impl Rule {
     /// The same rule for programs that keep denormals, if they need one.
     pub fn gradual(&self) -> Option<Rule> {
         let twin = |pattern: &Pattern| pattern.renamed(&Prim::gradual, &|hole| hole);
-        let has_twin =
-            self.flushes() && !self.needs_flushing && !self.uses(Prim::is_gradual) && self.family != Some(Family::R600);
+        let has_twin = self.flushes()
+            && !self.needs_flushing
+            && !self.uses(Prim::is_gradual)
+            && self.family != Some(Family::R600);
         has_twin.then(|| Rule {
             name: format!("{}/gradual", self.name),
             lhs: twin(&self.lhs),
@@ -174,23 +215,45 @@ impl Rule {
 /// Reads a file of rules over the primitives alone, reporting every mistake.
 pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<SyntaxError>> {
     let (written, mut errors) = read_written(text);
-    let lower = |written: &Written| written.lowered(Expr::primitive).map_err(|error| errors.push(error)).ok();
+    let lower = |written: &Written| {
+        written
+            .lowered(Expr::primitive)
+            .map_err(|error| errors.push(error))
+            .ok()
+    };
     let rules = written.iter().filter_map(lower).flatten().collect();
-    if errors.is_empty() { Ok(rules) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(rules)
+    } else {
+        Err(errors)
+    }
 }
 
 /// Rules that follow from the table of primitives: an operation that reads floats flushes and quiets its operands
 /// anyway, so it needs no `canon` before it, and can take the result of a float select that may do the same.
 pub fn operand_rules() -> Vec<Rule> {
     let mut text = format!("radsat-rules {FORMAT_VERSION}\n");
-    for prim in Prim::ALL.iter().filter(|prim| prim.reads_floats() && !prim.is_ideal() && !prim.is_gradual()) {
+    for prim in Prim::ALL
+        .iter()
+        .filter(|prim| prim.reads_floats() && !prim.is_ideal() && !prim.is_gradual())
+    {
         for position in 0..if prim.commutes() { 1 } else { prim.arity() } {
             let with = |operand: &str| {
-                let args = (0..prim.arity()).map(|n| if n == position { operand.into() } else { format!("?x{n}") });
+                let args = (0..prim.arity()).map(|n| {
+                    if n == position {
+                        operand.into()
+                    } else {
+                        format!("?x{n}")
+                    }
+                });
                 format!("({} {})", prim.name(), itertools::join(args, " "))
             };
             let name = format!("{}-{position}", prim.name());
-            text += &format!("family any phase simplify {name}-canon: {} => {} wins\n", with("(canon ?a)"), with("?a"));
+            text += &format!(
+                "family any phase simplify {name}-canon: {} => {} wins\n",
+                with("(canon ?a)"),
+                with("?a")
+            );
             if *prim != Prim::Canon && (prim.arity() < 4 || *prim == Prim::Dot4Legacy) {
                 text += &format!(
                     "family r600 phase offer {name}-loose: {} => {}\n",

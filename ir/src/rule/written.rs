@@ -25,23 +25,38 @@ impl Expr {
     /// What cannot be read adds an error and stands as zero, so that the rest can still be checked.
     pub fn parse(sexp: &Sexp, holes: &mut Holes, errors: &mut Vec<SyntaxError>) -> Expr {
         let form = match sexp.as_call() {
-            Some((name, args)) => {
-                Form::Call(name.into(), args.iter().map(|arg| Expr::parse(arg, holes, errors)).collect())
-            }
+            Some((name, args)) => Form::Call(
+                name.into(),
+                args.iter()
+                    .map(|arg| Expr::parse(arg, holes, errors))
+                    .collect(),
+            ),
             None => {
                 let leaf = Pattern::leaf(sexp, holes).map_err(|error| errors.push(error));
-                Form::Leaf(leaf.unwrap_or(Pattern::Const(0)), sexp.as_atom().unwrap_or_default().into())
+                Form::Leaf(
+                    leaf.unwrap_or(Pattern::Const(0)),
+                    sexp.as_atom().unwrap_or_default().into(),
+                )
             }
         };
-        Expr { form, span: sexp.span.clone() }
+        Expr {
+            form,
+            span: sexp.span.clone(),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> SyntaxError {
-        SyntaxError { message: message.into(), span: self.span.clone() }
+        SyntaxError {
+            message: message.into(),
+            span: self.span.clone(),
+        }
     }
 
     pub fn arity_error(&self, name: &str, wanted: usize, given: usize) -> SyntaxError {
-        self.error(format!("`{name}` takes {wanted} operand{}, not {given}", if wanted == 1 { "" } else { "s" }))
+        self.error(format!(
+            "`{name}` takes {wanted} operand{}, not {given}",
+            if wanted == 1 { "" } else { "s" }
+        ))
     }
 
     /// Its pattern, if it names nothing but primitives.
@@ -51,18 +66,26 @@ impl Expr {
             Form::Call(name, args) => (name, args),
         };
         let near = || suggestion(name, Prim::ALL.iter().map(|prim| prim.name()));
-        let prim =
-            Prim::from_name(name).ok_or_else(|| self.error(format!("there is no operation `{name}`{}", near())))?;
+        let prim = Prim::from_name(name)
+            .ok_or_else(|| self.error(format!("there is no operation `{name}`{}", near())))?;
         if args.len() != prim.arity() {
             return Err(self.arity_error(name, prim.arity(), args.len()));
         }
-        Ok(Pattern::Apply(prim, args.iter().map(Expr::primitive).collect::<Result<_, _>>()?))
+        Ok(Pattern::Apply(
+            prim,
+            args.iter().map(Expr::primitive).collect::<Result<_, _>>()?,
+        ))
     }
 
     /// Each operation in it, with its name and its operands, which come before it.
     pub fn calls(&self) -> Vec<(&Expr, &str, &[Expr])> {
-        let Form::Call(name, args) = &self.form else { return Vec::new() };
-        args.iter().flat_map(Expr::calls).chain([(self, &**name, &**args)]).collect()
+        let Form::Call(name, args) = &self.form else {
+            return Vec::new();
+        };
+        args.iter()
+            .flat_map(Expr::calls)
+            .chain([(self, &**name, &**args)])
+            .collect()
     }
 }
 
@@ -95,9 +118,14 @@ impl Written {
         meaning: impl FnMut(&Expr) -> Result<Pattern, SyntaxError>,
     ) -> Result<Vec<Rule>, SyntaxError> {
         let rule = self.rule.try_map(meaning)?;
-        rule.lhs.root().ok_or_else(|| self.rule.lhs.error("the left side must be an operation"))?;
+        rule.lhs
+            .root()
+            .ok_or_else(|| self.rule.lhs.error("the left side must be an operation"))?;
         match obstacle_to_reversing(&rule).filter(|_| rule.reversible) {
-            Some(message) => Err(SyntaxError { message: message.into(), span: self.arrow.clone() }),
+            Some(message) => Err(SyntaxError {
+                message: message.into(),
+                span: self.arrow.clone(),
+            }),
             None => Ok(rule.directions()),
         }
     }
@@ -112,7 +140,9 @@ fn obstacle_to_reversing(rule: &Rule) -> Option<&'static str> {
         || !rule.locals.is_empty()
         || !(0..rule.holes.len()).all(|hole| rule.rhs.mentions(Index::new(hole)))
     {
-        return Some("to go both ways, the right side must be an operation that has every variable of the left");
+        return Some(
+            "to go both ways, the right side must be an operation that has every variable of the left",
+        );
     }
     let differ = |test: fn(Prim) -> bool| rule.lhs.uses(&test) != rule.rhs.uses(&test);
     (differ(Prim::reads_floats) || differ(Prim::is_ideal)).then_some(

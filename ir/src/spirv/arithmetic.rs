@@ -13,10 +13,23 @@ use rspirv::spirv::Op;
 /// The operands of each component in turn. A scalar operand is repeated.
 pub fn components<'b>(operands: &[Vec<Word<'b>>]) -> Result<Vec<Vec<Word<'b>>>> {
     let count = operands.iter().map(Vec::len).max().unwrap_or(0);
-    if count == 0 || operands.iter().any(|words| words.len() != 1 && words.len() != count) {
-        return Err(damaged("the operands of an instruction are missing or differ in size"));
+    if count == 0
+        || operands
+            .iter()
+            .any(|words| words.len() != 1 && words.len() != count)
+    {
+        return Err(damaged(
+            "the operands of an instruction are missing or differ in size",
+        ));
     }
-    Ok((0..count).map(|n| operands.iter().map(|words| words[n % words.len()]).collect()).collect())
+    Ok((0..count)
+        .map(|n| {
+            operands
+                .iter()
+                .map(|words| words[n % words.len()])
+                .collect()
+        })
+        .collect())
 }
 
 impl Reader<'_> {
@@ -30,14 +43,23 @@ impl Reader<'_> {
             return Err(refusal());
         }
         let operands = self.operands(&inst.args)?;
-        let fold = |prim, words: &[_]| words.iter().copied().reduce(|a: Word, b| a.with(prim, b)).into_iter().collect();
+        let fold = |prim, words: &[_]| {
+            words
+                .iter()
+                .copied()
+                .reduce(|a: Word, b| a.with(prim, b))
+                .into_iter()
+                .collect()
+        };
         let matrix = |n: usize| self.matrix(inst.args[n]);
         Ok(match (inst.op, &operands[..]) {
             (Op::Any, [a]) => fold(Or, a),
             (Op::All, [a]) => fold(And, a),
             (Op::Dot, [a, b]) if a.len() == b.len() => vec![dot(a, b)],
             (Op::Transpose, [_]) => matrix(0)?.transposed().words(),
-            (Op::MatrixTimesVector | Op::MatrixTimesMatrix, [_, _]) => matrix(0)?.times(&matrix(1)?)?,
+            (Op::MatrixTimesVector | Op::MatrixTimesMatrix, [_, _]) => {
+                matrix(0)?.times(&matrix(1)?)?
+            }
             (Op::VectorTimesMatrix, [_, _]) => matrix(0)?.transposed().times(&matrix(1)?)?,
             (Op::OuterProduct, [_, _]) => matrix(0)?.times(&matrix(1)?.transposed())?,
             (Op::IAddCarry, [_, _]) => halves(&operands, [Add, Carry])?,
@@ -48,7 +70,11 @@ impl Reader<'_> {
                 if op == Op::QuantizeToF16 {
                     self.require(self.options.features.half, "half floats")?;
                 }
-                components(&operands)?.iter().map(|args| scalar(op, args)).collect::<Option<_>>().ok_or_else(refusal)?
+                components(&operands)?
+                    .iter()
+                    .map(|args| scalar(op, args))
+                    .collect::<Option<_>>()
+                    .ok_or_else(refusal)?
             }
         })
     }
@@ -63,7 +89,10 @@ impl Reader<'_> {
 /// A struct of two vectors.
 fn halves<'b>(operands: &[Vec<Word<'b>>], prims: [Prim; 2]) -> Result<Vec<Word<'b>>> {
     let pairs = components(operands)?;
-    Ok(prims.into_iter().flat_map(|prim| pairs.iter().map(move |pair| pair[0].with(prim, pair[1]))).collect())
+    Ok(prims
+        .into_iter()
+        .flat_map(|prim| pairs.iter().map(move |pair| pair[0].with(prim, pair[1])))
+        .collect())
 }
 
 fn scalar<'b>(op: Op, args: &[Word<'b>]) -> Option<Word<'b>> {
@@ -73,9 +102,18 @@ fn scalar<'b>(op: Op, args: &[Word<'b>]) -> Option<Word<'b>> {
         (Op::BitFieldUExtract, &[a, offset, width]) => Some(extract(UBfe, a, offset, width)),
         (Op::BitFieldSExtract, &[a, offset, width]) => Some(extract(SBfe, a, offset, width)),
         (Op::BitFieldInsert, &[base, insert, offset, width]) => {
-            let ones = width.math.word(1).with(Shl, width.with(And, 31)).with(Sub, 1);
+            let ones = width
+                .math
+                .word(1)
+                .with(Shl, width.with(And, 31))
+                .with(Sub, 1);
             let field = width.with(And, 32).select(TRUE, ones.with(Shl, offset));
-            Some(insert.with(Shl, offset).with(And, field).with(Or, base.with(And, field.map(Not))))
+            Some(
+                insert
+                    .with(Shl, offset)
+                    .with(And, field)
+                    .with(Or, base.with(And, field.map(Not))),
+            )
         }
         _ => None,
     }
@@ -100,7 +138,10 @@ fn unary(op: Op, a: Word) -> Option<Word> {
         Op::IsNan => a.strict().with(FNe, a),
         Op::IsInf => a.strict().abs().with(FEq, f32::INFINITY),
         Op::QuantizeToF16 => {
-            let is_denormal = a.math.word(half::f16::MIN_POSITIVE.to_f32()).with(FGt, a.abs());
+            let is_denormal = a
+                .math
+                .word(half::f16::MIN_POSITIVE.to_f32())
+                .with(FGt, a.abs());
             is_denormal.select(a.with(And, SIGN), a.map(ToHalf).map(FromHalf))
         }
         _ => return None,

@@ -14,20 +14,37 @@ use crate::{Domain, Function, Index, Op, Prim, Term, Terms, Var};
 pub fn leave_loops_when_killed(mut function: Function, family: Family) -> Function {
     let reached = match family {
         Family::R600 => function.body.len(),
-        Family::Si => function.body.iter().rposition(keeps_killed_lanes).map_or(0, |last| last + 1),
+        Family::Si => function
+            .body
+            .iter()
+            .rposition(keeps_killed_lanes)
+            .map_or(0, |last| last + 1),
     };
     let body = &mut function.body[..reached];
-    if !body.iter().any(|stmt| holds(stmt, |inner| matches!(inner, Stmt::Loop(_)))) {
+    if !body
+        .iter()
+        .any(|stmt| holds(stmt, |inner| matches!(inner, Stmt::Loop(_))))
+    {
         return function;
     }
     let alive = function.terms.constant(0);
-    Guard { terms: &mut function.terms, vars: &mut function.vars }.block(body, alive);
+    Guard {
+        terms: &mut function.terms,
+        vars: &mut function.vars,
+    }
+    .block(body, alive);
     prune(function)
 }
 
 /// The statement, or one inside it, passes a test.
 fn holds(stmt: &Stmt, test: impl Fn(&Stmt) -> bool) -> bool {
-    test(stmt) || stmt.blocks().into_iter().flatten().flat_map(statements).any(test)
+    test(stmt)
+        || stmt
+            .blocks()
+            .into_iter()
+            .flatten()
+            .flat_map(statements)
+            .any(test)
 }
 
 fn is_kill(stmt: &Stmt) -> bool {
@@ -36,7 +53,8 @@ fn is_kill(stmt: &Stmt) -> bool {
 
 /// Southern Islands stops a killed lane, but only after the last derivative and the last kill in a branch or loop.
 fn keeps_killed_lanes(stmt: &Stmt) -> bool {
-    let needs_quads = |inner: &Stmt| matches!(inner, Stmt::Effect(effect) if effect.action.needs_quads());
+    let needs_quads =
+        |inner: &Stmt| matches!(inner, Stmt::Effect(effect) if effect.action.needs_quads());
     holds(stmt, needs_quads) || !is_kill(stmt) && holds(stmt, is_kill)
 }
 
@@ -57,14 +75,20 @@ impl Guard<'_> {
     /// Takes the mask of whether the lane has been killed before some statements, and gives it after them.
     fn block(&mut self, block: &mut [Stmt], killed: Term) -> Term {
         block.iter_mut().fold(killed, |killed, stmt| match stmt {
-            Stmt::Effect(effect) if effect.action == Action::Kill => self.either(killed, effect.args[0]),
+            Stmt::Effect(effect) if effect.action == Action::Kill => {
+                self.either(killed, effect.args[0])
+            }
             Stmt::Effect(_) => killed,
             Stmt::If(branch) => {
-                let arms = [self.block(&mut branch.then, killed), self.block(&mut branch.otherwise, killed)];
+                let arms = [
+                    self.block(&mut branch.then, killed),
+                    self.block(&mut branch.otherwise, killed),
+                ];
                 if arms == [killed; 2] {
                     killed
                 } else {
-                    self.terms.apply(Prim::Select, &[branch.condition, arms[0], arms[1]])
+                    self.terms
+                        .apply(Prim::Select, &[branch.condition, arms[0], arms[1]])
                 }
             }
             Stmt::Loop(cycle) => self.cycle(cycle, killed),
@@ -74,13 +98,16 @@ impl Guard<'_> {
     fn cycle(&mut self, cycle: &mut Loop, first: Term) -> Term {
         // A lane that the head kills leaves at once, so only a kill in the tail has to be carried round.
         let kills = |block: &Block| statements(block).into_iter().any(is_kill);
-        let var = kills(&cycle.tail).then(|| Var::new(std::mem::replace(self.vars, *self.vars + 1)));
+        let var =
+            kills(&cycle.tail).then(|| Var::new(std::mem::replace(self.vars, *self.vars + 1)));
         let at_start = var.map_or(first, |var| self.terms.leaf(Op::Var(var)));
         let at_exit = self.block(&mut cycle.head, at_start);
         cycle.exit = self.either(cycle.exit, at_exit);
         let alive = self.terms.constant(0);
         let next = self.block(&mut cycle.tail, alive);
-        cycle.carried.extend(var.map(|var| Carried { var, first, next }));
+        cycle
+            .carried
+            .extend(var.map(|var| Carried { var, first, next }));
         at_exit
     }
 }

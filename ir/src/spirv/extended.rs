@@ -21,24 +21,32 @@ impl Reader<'_> {
             Some(set) => return Err(unsupported(format!("the instruction set {set}"))),
             None => return Err(damaged("OpExtInst names no instruction set")),
         }
-        let op = Glsl::from_u32(inst.arg(1)?).ok_or_else(|| damaged("GLSL.std.450 has no such instruction"))?;
+        let op = Glsl::from_u32(inst.arg(1)?)
+            .ok_or_else(|| damaged("GLSL.std.450 has no such instruction"))?;
         match (op, inst.args_from(2)) {
-            (Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset, _) => {
-                self.interpolate_at(op, inst)
-            }
+            (
+                Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset,
+                _,
+            ) => self.interpolate_at(op, inst),
             (Glsl::ModfStruct | Glsl::FrexpStruct, &[x]) => Ok(self.split(op, x)?.concat()),
             (Glsl::Modf | Glsl::Frexp, &[x, pointer]) => {
                 let [result, stored] = self.split(op, x)?;
                 self.store(&self.value(pointer)?, &stored).and(Ok(result))
             }
-            (Glsl::Determinant, &[matrix]) => Ok(vec![self.matrix(matrix)?.square()?.determinant().term]),
+            (Glsl::Determinant, &[matrix]) => {
+                Ok(vec![self.matrix(matrix)?.square()?.determinant().term])
+            }
             (Glsl::MatrixInverse, &[matrix]) => Ok(terms(self.matrix(matrix)?.square()?.inverse())),
             (_, ids) => self.function(op, ids).map(terms),
         }
     }
 
     fn split(&self, op: Glsl, x: Id) -> Result<[Vec<Term>; 2]> {
-        let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { modf } else { frexp };
+        let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) {
+            modf
+        } else {
+            frexp
+        };
         let parts: (Vec<_>, Vec<_>) = self.words(x)?.into_iter().map(split).unzip();
         Ok([terms(parts.0), terms(parts.1)])
     }
@@ -74,7 +82,10 @@ fn frexp(x: Word) -> (Word, Word) {
     }
     let exponent = x.with2(UBfe, 23, 8);
     let significand = x.with(And, 0x807f_ffff).with(Or, 0.5);
-    (exponent.select(significand, x.with(And, SIGN)), exponent.select(exponent.with(Sub, 126), 0))
+    (
+        exponent.select(significand, x.with(And, SIGN)),
+        exponent.select(exponent.with(Sub, 126), 0),
+    )
 }
 
 fn unary(op: Glsl, x: Word) -> Option<Word> {
@@ -86,7 +97,9 @@ fn unary(op: Glsl, x: Word) -> Option<Word> {
         Glsl::Fract => x - x.map(Floor),
         Glsl::FAbs => x.abs(),
         Glsl::SAbs => x.with(SMax, x.math.word(0).with(Sub, x)),
-        Glsl::FSign => x.with(FGt, 0.0).select_float(1.0, x.with(FGe, 0.0).select_float(0.0, -1.0)),
+        Glsl::FSign => x
+            .with(FGt, 0.0)
+            .select_float(1.0, x.with(FGe, 0.0).select_float(0.0, -1.0)),
         Glsl::SSign => x.with(SMax, TRUE).with(SMin, 1),
         Glsl::Radians => x * (PI / 180.0),
         Glsl::Degrees => x * (180.0 / PI),
@@ -126,7 +139,11 @@ fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
 
 /// The `N` forms promise what a NaN gives, so they get no permission to assume that there is none.
 fn nan_aware(op: Glsl, x: Word) -> Word {
-    if matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp) { x.strict() } else { x }
+    if matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp) {
+        x.strict()
+    } else {
+        x
+    }
 }
 
 fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'b>> {
@@ -145,24 +162,35 @@ fn ternary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>, c: Word<'b>) -> Option<Word<'
 }
 
 fn length<'b>(v: &[Word<'b>]) -> Word<'b> {
-    if let [x] = v { x.abs() } else { dot(v, v).map(Sqrt) }
+    if let [x] = v {
+        x.abs()
+    } else {
+        dot(v, v).map(Sqrt)
+    }
 }
 
 fn geometric<'b>(op: Glsl, operands: &[Vec<Word<'b>>]) -> Option<Vec<Word<'b>>> {
     Some(match (op, operands) {
         (Glsl::Length, [v]) => vec![length(v)],
-        (Glsl::Distance, [a, b]) => vec![length(&a.iter().zip(b).map(|(&a, &b)| a - b).collect::<Vec<_>>())],
+        (Glsl::Distance, [a, b]) => vec![length(
+            &a.iter().zip(b).map(|(&a, &b)| a - b).collect::<Vec<_>>(),
+        )],
         (Glsl::Normalize, [v]) if v.len() == 1 => vec![unary(Glsl::FSign, v[0])?],
         (Glsl::Normalize, [v]) => v.iter().map(|&x| x * (1.0 / length(v))).collect(),
-        (Glsl::Cross, [a, b]) if a.len() == 3 && b.len() == 3 => {
-            [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]).to_vec()
-        }
-        (Glsl::FaceForward, [normal, incident, reference]) => {
-            normal.iter().map(|&n| dot(reference, incident).is_negative().select_float(n, -n)).collect()
-        }
+        (Glsl::Cross, [a, b]) if a.len() == 3 && b.len() == 3 => [(1, 2), (2, 0), (0, 1)]
+            .map(|(i, j)| a[i] * b[j] - a[j] * b[i])
+            .to_vec(),
+        (Glsl::FaceForward, [normal, incident, reference]) => normal
+            .iter()
+            .map(|&n| dot(reference, incident).is_negative().select_float(n, -n))
+            .collect(),
         (Glsl::Reflect, [incident, normal]) => {
             let twice = dot(normal, incident) * 2.0;
-            incident.iter().zip(normal).map(|(&i, &n)| i - twice * n).collect()
+            incident
+                .iter()
+                .zip(normal)
+                .map(|(&i, &n)| i - twice * n)
+                .collect()
         }
         (Glsl::Refract, [incident, normal, eta]) => {
             let (eta, cosine) = (eta[0], dot(normal, incident));
@@ -183,7 +211,9 @@ fn packing<'b>(op: Glsl, v: &[Word<'b>]) -> Option<Vec<Word<'b>>> {
         (Glsl::PackUnorm4x8, [_, _, _, _]) | (Glsl::PackUnorm2x16, [_, _]) => vec![pack(v, false)?],
         (Glsl::PackSnorm4x8, [_, _, _, _]) | (Glsl::PackSnorm2x16, [_, _]) => vec![pack(v, true)?],
         // GLSL leaves the rounding open.
-        (Glsl::PackHalf2x16, &[x, y]) if x.math.family == Family::Si && !x.math.permits.is_empty() => {
+        (Glsl::PackHalf2x16, &[x, y])
+            if x.math.family == Family::Si && !x.math.permits.is_empty() =>
+        {
             vec![x.with(PackHalves, y).took(Liberty::PackTowardsZero)]
         }
         (Glsl::PackHalf2x16, [x, y]) => vec![x.map(ToHalf).with(Or, y.map(ToHalf).with(Shl, 16))],
@@ -206,15 +236,25 @@ fn pack<'b>(v: &[Word<'b>], signed: bool) -> Option<Word<'b>> {
     let field = |(n, x): (u32, &Word<'b>)| {
         let scaled = x.clamp(if signed { -1.0 } else { 0.0 }, 1.0) * full_scale(bits, signed);
         let spills = signed && (n + 1) * bits < 32;
-        scaled.nearest_integer().with(And, if spills { (1 << bits) - 1 } else { TRUE }).with(Shl, n * bits)
+        scaled
+            .nearest_integer()
+            .with(And, if spills { (1 << bits) - 1 } else { TRUE })
+            .with(Shl, n * bits)
     };
     itertools::Itertools::tree_reduce((0..).zip(v).map(field), |a, b| a.with(Or, b))
 }
 
 fn unpack(x: Word, bits: u32, signed: bool) -> Vec<Word> {
     let field = |n: u32| {
-        let value = x.with2(if signed { SBfe } else { UBfe }, n * bits, bits).map(SToF) / full_scale(bits, signed);
-        if signed { value.with(FMax, -1.0) } else { value }
+        let value = x
+            .with2(if signed { SBfe } else { UBfe }, n * bits, bits)
+            .map(SToF)
+            / full_scale(bits, signed);
+        if signed {
+            value.with(FMax, -1.0)
+        } else {
+            value
+        }
     };
     (0..32 / bits).map(field).collect()
 }

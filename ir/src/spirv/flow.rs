@@ -46,7 +46,9 @@ fn targets(end: &Inst) -> Result<Vec<Id>> {
     Ok(match end.op {
         Op::Branch => vec![end.arg(0)?],
         Op::BranchConditional => vec![end.arg(1)?, end.arg(2)?],
-        Op::Switch if end.args.len() < 2 || end.args.len() % 2 == 1 => return Err(damaged("OpSwitch is cut short")),
+        Op::Switch if end.args.len() < 2 || end.args.len() % 2 == 1 => {
+            return Err(damaged("OpSwitch is cut short"));
+        }
         Op::Switch => end.args[1..].iter().step_by(2).copied().collect(),
         _ => Vec::new(),
     })
@@ -57,7 +59,16 @@ fn only_kills(block: &BasicBlock) -> bool {
 }
 
 fn successors(edges: &[Edge]) -> Vec<BlockId> {
-    edges.iter().filter_map(|&edge| if let Edge::To(block) = edge { Some(block) } else { None }).collect()
+    edges
+        .iter()
+        .filter_map(|&edge| {
+            if let Edge::To(block) = edge {
+                Some(block)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 fn phis(block: &BasicBlock) -> impl Iterator<Item = &Inst> {
@@ -69,7 +80,11 @@ fn escaping(body: &Body) -> FxHashSet<Id> {
     for block in &body.blocks {
         let own: FxHashSet<Id> = block.insts.iter().map(|inst| inst.id).collect();
         for inst in block.insts.iter().chain([&block.end]) {
-            escaping.extend(inst.ids().into_iter().filter(|id| inst.op == Op::Phi || !own.contains(id)));
+            escaping.extend(
+                inst.ids()
+                    .into_iter()
+                    .filter(|id| inst.op == Op::Phi || !own.contains(id)),
+            );
         }
     }
     escaping
@@ -77,10 +92,18 @@ fn escaping(body: &Body) -> FxHashSet<Id> {
 
 impl Reader<'_> {
     pub fn local_value(&self, id: Id) -> Option<Value> {
-        let direct = self.frame.in_block.get(&id).or_else(|| self.frame.arguments.get(&id)).cloned();
+        let direct = self
+            .frame
+            .in_block
+            .get(&id)
+            .or_else(|| self.frame.arguments.get(&id))
+            .cloned();
         direct.or_else(|| {
             let (value, slots) = self.frame.in_slots.get(&id)?;
-            Some(Value { words: self.get_slots(slots), ..value.clone() })
+            Some(Value {
+                words: self.get_slots(slots),
+                ..value.clone()
+            })
         })
     }
 
@@ -101,18 +124,36 @@ impl Reader<'_> {
         let module = self.module;
         let body = module.function(function)?;
         if self.calls.contains(&function) {
-            return Err(unsupported(format!("recursion, in `{}`,", module.name((function, None)))));
+            return Err(unsupported(format!(
+                "recursion, in `{}`,",
+                module.name((function, None))
+            )));
         }
         self.calls.push(function);
         limit(self.calls.len(), MAX_CALL_DEPTH, "nested calls")?;
-        let open = self.calls.iter().map(|id| module.functions[id].blocks.len()).sum();
+        let open = self
+            .calls
+            .iter()
+            .map(|id| module.functions[id].blocks.len())
+            .sum();
         limit(open, MAX_OPEN_BLOCKS, "blocks in nested calls")?;
         let (frame, edges) = (self.new_frame(body, arguments)?, self.edges(body)?);
         let graph = Graph::new(edges.iter().map(|edges| successors(edges)).collect());
         let graph = graph.map_err(|_| unsupported("a loop with more than one entry"))?;
         self.forget_memory();
-        let (caller, unroll) = (std::mem::replace(&mut self.frame, frame), self.shader.unroll);
-        structure(&mut Call { reader: self, body, edges }, &graph, unroll)?;
+        let (caller, unroll) = (
+            std::mem::replace(&mut self.frame, frame),
+            self.shader.unroll,
+        );
+        structure(
+            &mut Call {
+                reader: self,
+                body,
+                edges,
+            },
+            &graph,
+            unroll,
+        )?;
         self.calls.pop();
         let callee = std::mem::replace(&mut self.frame, caller);
         Ok(self.get_slots(&callee.result))
@@ -122,11 +163,19 @@ impl Reader<'_> {
         if arguments.len() != body.parameters.len() {
             return Err(damaged("a call has the wrong number of arguments"));
         }
-        self.spend(body.insts().map(|inst| 4 + inst.args.len()).sum::<usize>() + body.blocks.len().pow(2) / 16)?;
+        self.spend(
+            body.insts().map(|inst| 4 + inst.args.len()).sum::<usize>()
+                + body.blocks.len().pow(2) / 16,
+        )?;
         self.slots += body.blocks.len();
         let mut frame = Frame {
             escaping: escaping(body),
-            arguments: body.parameters.iter().map(|parameter| parameter.id).zip(arguments).collect(),
+            arguments: body
+                .parameters
+                .iter()
+                .map(|parameter| parameter.id)
+                .zip(arguments)
+                .collect(),
             result: self.new_slots(self.ty(body.returns)?.size()?),
             ..Frame::default()
         };
@@ -139,17 +188,31 @@ impl Reader<'_> {
     }
 
     fn edges(&self, body: &Body) -> Result<Vec<Vec<Edge>>> {
-        let places: FxHashMap<Id, usize> = body.blocks.iter().map(|block| block.label).zip(0..).collect();
+        let places: FxHashMap<Id, usize> = body
+            .blocks
+            .iter()
+            .map(|block| block.label)
+            .zip(0..)
+            .collect();
         let place = |label: &Id| {
             let place = places.get(label).copied().filter(|&place| place > 0);
             place.ok_or_else(|| damaged(format!("%{label} is not a block that can be branched to")))
         };
         let may_run_on = !self.has_untested_loop(body);
         let of_block = |block: &BasicBlock| {
-            let targets = targets(&block.end)?.iter().map(place).collect::<Result<Vec<_>>>()?;
-            let mut edges: Vec<_> = targets.iter().map(|&target| Edge::To(BlockId::new(target))).collect();
-            let killing = targets.iter().position(|&target| only_kills(&body.blocks[target]));
-            if let Some(n) = killing.filter(|_| may_run_on && block.end.op == Op::BranchConditional) {
+            let targets = targets(&block.end)?
+                .iter()
+                .map(place)
+                .collect::<Result<Vec<_>>>()?;
+            let mut edges: Vec<_> = targets
+                .iter()
+                .map(|&target| Edge::To(BlockId::new(target)))
+                .collect();
+            let killing = targets
+                .iter()
+                .position(|&target| only_kills(&body.blocks[target]));
+            if let Some(n) = killing.filter(|_| may_run_on && block.end.op == Op::BranchConditional)
+            {
                 edges[n] = Edge::Kill;
             }
             Ok(edges)
@@ -159,10 +222,20 @@ impl Reader<'_> {
 
     /// A loop with no test of its own may rely on a discard to end, so a killed lane must not run on in it.
     fn has_untested_loop(&self, body: &Body) -> bool {
-        let tests = body.blocks.iter().map(|block| &block.end).filter(|end| end.op == Op::BranchConditional);
-        let varying = tests.filter(|end| end.args.first().is_some_and(|id| !self.globals.contains_key(id)));
+        let tests = body
+            .blocks
+            .iter()
+            .map(|block| &block.end)
+            .filter(|end| end.op == Op::BranchConditional);
+        let varying = tests.filter(|end| {
+            end.args
+                .first()
+                .is_some_and(|id| !self.globals.contains_key(id))
+        });
         let tested: FxHashSet<&Id> = varying.flat_map(|end| end.args_from(1)).collect();
-        body.insts().any(|inst| inst.op == Op::LoopMerge && inst.args.first().is_some_and(|id| !tested.contains(id)))
+        body.insts().any(|inst| {
+            inst.op == Op::LoopMerge && inst.args.first().is_some_and(|id| !tested.contains(id))
+        })
     }
 
     fn discard(&mut self, condition: Term) -> Result<()> {
@@ -181,7 +254,14 @@ impl Reader<'_> {
 
     fn phi(&mut self, inst: &Inst) -> Result<()> {
         let words = self.get_slots(&self.frame.phis[&inst.id]);
-        self.define(inst.id, Value { ty: self.ty(inst.ty)?, words, pointer: None })
+        self.define(
+            inst.id,
+            Value {
+                ty: self.ty(inst.ty)?,
+                words,
+                pointer: None,
+            },
+        )
     }
 
     /// Performs the end of a block, and returns the condition of each of its targets.
@@ -191,12 +271,16 @@ impl Reader<'_> {
             Op::Branch => return Ok(vec![always]),
             Op::BranchConditional => {
                 let condition = self.condition(end.arg(0)?)?;
-                return Ok(vec![condition.with(Prim::And, TRUE).term, condition.map(Prim::Not).term]);
+                return Ok(vec![
+                    condition.with(Prim::And, TRUE).term,
+                    condition.map(Prim::Not).term,
+                ]);
             }
             Op::Switch => {
                 let selector = self.scalar(end.arg(0)?)?;
                 let cases = end.args_from(2).iter().step_by(2);
-                let other = |rest, &case: &u32| selector.with(Prim::Ne, case).with(Prim::And, rest).term;
+                let other =
+                    |rest, &case: &u32| selector.with(Prim::Ne, case).with(Prim::And, rest).term;
                 let default = cases.clone().fold(always, other);
                 return Ok([default]
                     .into_iter()
@@ -220,12 +304,19 @@ impl Call<'_, '_> {
             for phi in phis(&self.body.blocks[next.index()]) {
                 self.reader.spend(phi.args.len())?;
                 let incoming = phi.args.chunks_exact(2).find(|pair| pair[1] == block.label);
-                let incoming = incoming.ok_or_else(|| damaged("a phi lacks a value for one of its edges"))?;
-                self.reader.set_slots(&self.reader.frame.phis[&phi.id], &self.reader.terms(incoming[0])?)?;
+                let incoming =
+                    incoming.ok_or_else(|| damaged("a phi lacks a value for one of its edges"))?;
+                self.reader.set_slots(
+                    &self.reader.frame.phis[&phi.id],
+                    &self.reader.terms(incoming[0])?,
+                )?;
             }
         }
         match edges.iter().position(|edge| matches!(edge, Edge::Kill)) {
-            Some(n) => self.reader.discard(conditions[n]).map(|()| vec![self.reader.math().word(TRUE).term]),
+            Some(n) => self
+                .reader
+                .discard(conditions[n])
+                .map(|()| vec![self.reader.math().word(TRUE).term]),
             None => Ok(conditions),
         }
     }
@@ -243,11 +334,16 @@ impl Blocks for Call<'_, '_> {
         self.reader.frame.in_block.clear();
         for inst in &block.insts {
             self.builder().origin = module.origin(inst);
-            let done = if inst.op == Op::Phi { self.reader.phi(inst) } else { self.reader.instruction(inst) };
+            let done = if inst.op == Op::Phi {
+                self.reader.phi(inst)
+            } else {
+                self.reader.instruction(inst)
+            };
             done.map_err(|error| module.locate(inst, error))?;
         }
         self.reader.forget_memory();
         self.builder().origin = module.origin(&block.end);
-        self.follow_edges(id.index()).map_err(|error| module.locate(&block.end, error))
+        self.follow_edges(id.index())
+            .map_err(|error| module.locate(&block.end, error))
     }
 }

@@ -26,9 +26,17 @@ impl Reader<'_> {
                 Piece::Located(row) => {
                     let index = FIRST_LOCATION + row.location.unwrap_or(0) as u8;
                     match self.interface.stage {
-                        Stage::Vertex => self.in_register(index, Varying { interpolation: None, ..row }),
+                        Stage::Vertex => self.in_register(
+                            index,
+                            Varying {
+                                interpolation: None,
+                                ..row
+                            },
+                        ),
                         Stage::Pixel => self.in_parameter(index, row),
-                        Stage::Compute => return Err(damaged("a compute shader has an input with a location")),
+                        Stage::Compute => {
+                            return Err(damaged("a compute shader has an input with a location"));
+                        }
                     }
                 }
             });
@@ -37,22 +45,34 @@ impl Reader<'_> {
     }
 
     fn input(&self, input: Input) -> Term {
-        self.placed(input).unwrap_or_else(|| self.builder.borrow_mut().input(input))
+        self.placed(input)
+            .unwrap_or_else(|| self.builder.borrow_mut().input(input))
     }
 
     fn in_register(&mut self, index: u8, row: Varying) -> Vec<Term> {
-        let words = channels(row.channels).map(|channel| self.input(Input::Register { index, channel })).collect();
-        self.interface.inputs.push(Varying { register: Some(index), ..row });
+        let words = channels(row.channels)
+            .map(|channel| self.input(Input::Register { index, channel }))
+            .collect();
+        self.interface.inputs.push(Varying {
+            register: Some(index),
+            ..row
+        });
         words
     }
 
     fn in_parameter(&mut self, index: u8, row: Varying) -> Vec<Term> {
-        let row = Varying { parameter: Some(index), ..row };
+        let row = Varying {
+            parameter: Some(index),
+            ..row
+        };
         if !self.options.features.interpolates {
             return self.in_register(index, row);
         }
-        let pair = row.interpolation.and_then(|interpolation| self.pair(interpolation));
-        let word = |channel| self.interpolated(pair, self.input(Input::Attribute { index, channel }));
+        let pair = row
+            .interpolation
+            .and_then(|interpolation| self.pair(interpolation));
+        let word =
+            |channel| self.interpolated(pair, self.input(Input::Attribute { index, channel }));
         let words = channels(row.channels).map(word).collect();
         self.interface.inputs.push(row);
         words
@@ -69,7 +89,10 @@ impl Reader<'_> {
 
     fn pair(&self, interpolation: Interpolation) -> Option<[Word<'_>; 2]> {
         let index = FIRST_PAIR + PAIRS.iter().position(|&pair| pair == interpolation)? as u8;
-        Some([0, 1].map(|channel| self.math().word(self.input(Input::Register { index, channel }))))
+        Some([0, 1].map(|channel| {
+            self.math()
+                .word(self.input(Input::Register { index, channel }))
+        }))
     }
 
     fn built_in(&mut self, which: Spv, name: &str, ty: &Ty) -> Result<Vec<Term>> {
@@ -78,7 +101,9 @@ impl Reader<'_> {
             (Stage::Vertex, Spv::VertexIndex | Spv::VertexId) => {
                 Some(self.in_register(0, row(BuiltIn::VertexIndex, 1)))
             }
-            (Stage::Vertex, Spv::InstanceId) => Some(self.in_register(0, row(BuiltIn::InstanceIndex, 8))),
+            (Stage::Vertex, Spv::InstanceId) => {
+                Some(self.in_register(0, row(BuiltIn::InstanceIndex, 8)))
+            }
             (Stage::Vertex, Spv::InstanceIndex) => {
                 let count = self.in_register(0, row(BuiltIn::InstanceIndex, 8))[0];
                 Some(vec![self.with_base_instance(self.math().word(count)).term])
@@ -106,21 +131,37 @@ impl Reader<'_> {
             return coverage;
         }
         let sample = self.sample_number();
-        self.math().word(1).with(Prim::Shl, sample).with(Prim::And, coverage).term
+        self.math()
+            .word(1)
+            .with(Prim::Shl, sample)
+            .with(Prim::And, coverage)
+            .term
     }
 
     fn sample_number(&mut self) -> Term {
-        self.in_register(numbering::SAMPLE, system_row("gl_SampleID", BuiltIn::SampleId, 8))[0]
+        self.in_register(
+            numbering::SAMPLE,
+            system_row("gl_SampleID", BuiltIn::SampleId, 8),
+        )[0]
     }
 
     /// Mentioning this input makes a pixel shader run once for each sample.
     pub fn is_per_sample(&self, variable: &Inst) -> Result<bool> {
         let pieces = self.pieces(variable.id, &pointee(&self.ty(variable.ty)?)?)?;
-        let is_qualified = |id| self.module.decorated(Decoration::Sample).any(|marked| marked == id);
-        Ok(pieces
-            .iter()
-            .any(|piece| matches!(piece, Piece::BuiltIn { which: Spv::SampleId | Spv::SamplePosition, .. }))
-            || is_qualified(variable.id)
+        let is_qualified = |id| {
+            self.module
+                .decorated(Decoration::Sample)
+                .any(|marked| marked == id)
+        };
+        Ok(pieces.iter().any(|piece| {
+            matches!(
+                piece,
+                Piece::BuiltIn {
+                    which: Spv::SampleId | Spv::SamplePosition,
+                    ..
+                }
+            )
+        }) || is_qualified(variable.id)
             || is_qualified(pointee(&self.ty(variable.ty)?)?.innermost().id))
     }
 
@@ -130,7 +171,10 @@ impl Reader<'_> {
         size: u32,
         row: impl Fn(BuiltIn, u8) -> Varying,
     ) -> Result<Option<Vec<Term>>> {
-        let varying = |built_in, channels, how| Varying { interpolation: Some(how), ..row(built_in, channels) };
+        let varying = |built_in, channels, how| Varying {
+            interpolation: Some(how),
+            ..row(built_in, channels)
+        };
         let flat = |built_in| varying(built_in, 1, Interpolation::Flat);
         if matches!(which, Spv::SampleId | Spv::SamplePosition | Spv::SampleMask) {
             self.require(self.options.features.interpolates, "per-sample shading")?;
@@ -151,16 +195,32 @@ impl Reader<'_> {
                 let sample = self.sample_number();
                 terms(self.sample_position(self.math().word(sample))?)
             }
-            Spv::PointCoord => self.in_parameter(numbering::POINT_COORD, varying(BuiltIn::PointCoord, 3, SMOOTH)),
-            Spv::PrimitiveId => self.in_parameter(numbering::PRIMITIVE_ID, flat(BuiltIn::PrimitiveId)),
-            Spv::Layer if self.si.is_some() => self.in_register(numbering::SAMPLE, row(BuiltIn::Layer, 4)),
+            Spv::PointCoord => self.in_parameter(
+                numbering::POINT_COORD,
+                varying(BuiltIn::PointCoord, 3, SMOOTH),
+            ),
+            Spv::PrimitiveId => {
+                self.in_parameter(numbering::PRIMITIVE_ID, flat(BuiltIn::PrimitiveId))
+            }
+            Spv::Layer if self.si.is_some() => {
+                self.in_register(numbering::SAMPLE, row(BuiltIn::Layer, 4))
+            }
             Spv::Layer => self.in_parameter(numbering::LAYER, flat(BuiltIn::Layer)),
-            Spv::ViewportIndex => self.in_parameter(numbering::VIEWPORT, flat(BuiltIn::ViewportIndex)),
+            Spv::ViewportIndex => {
+                self.in_parameter(numbering::VIEWPORT, flat(BuiltIn::ViewportIndex))
+            }
             Spv::ClipDistance => {
                 limit(size as usize, 8, "clip distances")?;
                 let vector = |part: u32| {
-                    let row = varying(BuiltIn::ClipDistance, (1 << (size - 4 * part).min(4)) - 1, SMOOTH);
-                    self.in_parameter(numbering::CLIP_DISTANCES + part as u8, Varying { part, ..row })
+                    let row = varying(
+                        BuiltIn::ClipDistance,
+                        (1 << (size - 4 * part).min(4)) - 1,
+                        SMOOTH,
+                    );
+                    self.in_parameter(
+                        numbering::CLIP_DISTANCES + part as u8,
+                        Varying { part, ..row },
+                    )
                 };
                 (0..size.div_ceil(4)).flat_map(vector).collect()
             }
@@ -172,16 +232,28 @@ impl Reader<'_> {
         if self.si.is_some() {
             return Ok(self.packed_sample_position(sample));
         }
-        let word = |offset| self.uniform(DRIVER_BUFFER, sample, offset).map(|term| self.math().word(term));
+        let word = |offset| {
+            self.uniform(DRIVER_BUFFER, sample, offset)
+                .map(|term| self.math().word(term))
+        };
         Ok([word(0)?, word(4)?])
     }
 
     fn compute_built_in(&mut self, which: Spv) -> Result<Option<Vec<Term>>> {
         let size = self.interface.workgroup_size.unwrap_or([1; 3]);
-        let local = self.in_register(0, system_row("gl_LocalInvocationID", BuiltIn::LocalInvocationId, 7));
+        let local = self.in_register(
+            0,
+            system_row("gl_LocalInvocationID", BuiltIn::LocalInvocationId, 7),
+        );
         let group = self.in_register(1, system_row("gl_WorkGroupID", BuiltIn::WorkgroupId, 7));
         let math = self.math();
-        let local = [0, 1, 2].map(|n| if size[n] == 1 { math.word(0) } else { math.word(local[n]) });
+        let local = [0, 1, 2].map(|n| {
+            if size[n] == 1 {
+                math.word(0)
+            } else {
+                math.word(local[n])
+            }
+        });
         Ok(Some(match which {
             Spv::LocalInvocationId => terms(local),
             Spv::WorkgroupId => group,
@@ -189,30 +261,60 @@ impl Reader<'_> {
                 terms((0..3).map(|n| math.word(group[n]).times(size[n]).with(Prim::Add, local[n])))
             }
             Spv::LocalInvocationIndex => {
-                let rows = local[1].with(Prim::UMul24, size[0]).with(Prim::Add, local[0]);
+                let rows = local[1]
+                    .with(Prim::UMul24, size[0])
+                    .with(Prim::Add, local[0]);
                 let row = if size[1] == 1 { local[0] } else { rows };
-                vec![local[2].with(Prim::UMul24, size[0] * size[1]).with(Prim::Add, row).term]
+                vec![
+                    local[2]
+                        .with(Prim::UMul24, size[0] * size[1])
+                        .with(Prim::Add, row)
+                        .term,
+                ]
             }
-            Spv::NumWorkgroups if self.si.is_some() => {
-                (0..3).map(|channel| self.input(Input::Register { index: numbering::GROUP_COUNTS, channel })).collect()
-            }
-            Spv::NumWorkgroups => {
-                (4..7).map(|word| self.input(Input::Uniform { buffer: DRIVER_BUFFER, word })).collect()
-            }
+            Spv::NumWorkgroups if self.si.is_some() => (0..3)
+                .map(|channel| {
+                    self.input(Input::Register {
+                        index: numbering::GROUP_COUNTS,
+                        channel,
+                    })
+                })
+                .collect(),
+            Spv::NumWorkgroups => (4..7)
+                .map(|word| {
+                    self.input(Input::Uniform {
+                        buffer: DRIVER_BUFFER,
+                        word,
+                    })
+                })
+                .collect(),
             _ => return Ok(None),
         }))
     }
 
     pub fn interpolate_at(&mut self, op: Glsl, inst: &Inst) -> Result<Vec<Term>> {
         self.require_pixel("interpolation")?;
-        self.require(self.options.features.interpolates, "InterpolationFunction capability")?;
+        self.require(
+            self.options.features.interpolates,
+            "InterpolationFunction capability",
+        )?;
         let words = self.load(&self.value(inst.arg(2)?)?)?;
         let offset = match op {
             Glsl::InterpolateAtCentroid => None,
-            Glsl::InterpolateAtSample => Some(self.sample_position(self.scalar(inst.arg(3)?)?)?.map(|at| at - 0.5)),
-            _ => Some(self.words(inst.arg(3)?)?.try_into().map_err(|_| damaged("an offset is not a pair"))?),
+            Glsl::InterpolateAtSample => Some(
+                self.sample_position(self.scalar(inst.arg(3)?)?)?
+                    .map(|at| at - 0.5),
+            ),
+            _ => Some(
+                self.words(inst.arg(3)?)?
+                    .try_into()
+                    .map_err(|_| damaged("an offset is not a pair"))?,
+            ),
         };
-        words.iter().map(|&word| self.interpolate_again(word, offset)).collect()
+        words
+            .iter()
+            .map(|&word| self.interpolate_again(word, offset))
+            .collect()
     }
 
     /// An input's word at an offset from the centre, or else at the centroid. A flat one is the same everywhere.
@@ -221,13 +323,27 @@ impl Reader<'_> {
         let node = self.builder.borrow().terms()[term].clone();
         match (node.op, &node.args[..]) {
             (Op::Prim(Prim::Select, _), &[index, a, b]) => {
-                let arms = (self.interpolate_again(a, offset)?, self.interpolate_again(b, offset)?);
+                let arms = (
+                    self.interpolate_again(a, offset)?,
+                    self.interpolate_again(b, offset)?,
+                );
                 Ok(self.math().word(index).select(arms.0, arms.1).term)
             }
             (Op::Prim(Prim::Interpolate | Prim::InterpolateSecond, _), &[_, j, attribute, ..]) => {
-                let is_linear = PAIRS[3..].iter().filter_map(|&linear| self.pair(linear)).any(|pair| pair[1].term == j);
-                let kind = if is_linear { Interpolation::Linear } else { Interpolation::Perspective };
-                let sampling = if offset.is_some() { Sampling::Center } else { Sampling::Centroid };
+                let is_linear = PAIRS[3..]
+                    .iter()
+                    .filter_map(|&linear| self.pair(linear))
+                    .any(|pair| pair[1].term == j);
+                let kind = if is_linear {
+                    Interpolation::Linear
+                } else {
+                    Interpolation::Perspective
+                };
+                let sampling = if offset.is_some() {
+                    Sampling::Center
+                } else {
+                    Sampling::Centroid
+                };
                 let pair = self.pair(kind(sampling)).expect("it is not flat");
                 let pair = offset.map_or(Ok(pair), |offset| self.moved(pair, offset))?;
                 Ok(self.interpolated(Some(pair), attribute))
@@ -238,12 +354,24 @@ impl Reader<'_> {
 
     fn moved<'a>(&'a self, pair: [Word<'a>; 2], [x, y]: [Word; 2]) -> Result<[Word<'a>; 2]> {
         if self.si.is_some() {
-            return Ok(pair.map(|word| word + x * self.slope(word, false, false) + y * self.slope(word, true, false)));
+            return Ok(pair.map(|word| {
+                word + x * self.slope(word, false, false) + y * self.slope(word, true, false)
+            }));
         }
         let unused = self.math().undef().term;
         let slopes = |op| {
-            let texture = Texture { op, resource: 0, sampler: 0, offsets: [0; 3], normalized: [false; 4] };
-            self.effect(Action::Texture(texture), &[pair[0].term, pair[1].term, unused, unused], 4)
+            let texture = Texture {
+                op,
+                resource: 0,
+                sampler: 0,
+                offsets: [0; 3],
+                normalized: [false; 4],
+            };
+            self.effect(
+                Action::Texture(texture),
+                &[pair[0].term, pair[1].term, unused, unused],
+                4,
+            )
         };
         let across = slopes(TextureOp::DerivativeX { fine: true })?;
         let down = slopes(TextureOp::DerivativeY { fine: true })?;
@@ -253,6 +381,13 @@ impl Reader<'_> {
 
 /// The row of an integer built-in that another one is computed from.
 fn system_row(name: &str, built_in: BuiltIn, channels: u8) -> Varying {
-    let data_type = DataType { scalar: Scalar::Uint, rows: channels.count_ones() as u8, columns: 1 };
-    Varying { channels, ..Varying::new(name.into(), data_type, Some(built_in)) }
+    let data_type = DataType {
+        scalar: Scalar::Uint,
+        rows: channels.count_ones() as u8,
+        columns: 1,
+    };
+    Varying {
+        channels,
+        ..Varying::new(name.into(), data_type, Some(built_in))
+    }
 }

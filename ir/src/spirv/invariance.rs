@@ -17,11 +17,19 @@ impl Sources {
         const WRITES_OPERAND: [u32; 2] = [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32];
         match (inst.op, &inst.args[..]) {
             (Op::Store | Op::CopyMemory, &[target, source, ..]) => self.add(target, [source]),
-            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, &[base, ..]) => self.add(base, [inst.id]),
-            (Op::ExtInst, &[_, number, _, target]) if WRITES_OPERAND.contains(&number) => self.add(target, [inst.id]),
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, &[base, ..]) => {
+                self.add(base, [inst.id])
+            }
+            (Op::ExtInst, &[_, number, _, target]) if WRITES_OPERAND.contains(&number) => {
+                self.add(target, [inst.id])
+            }
             (Op::ReturnValue, &[value]) => self.add(function, [value]),
             (Op::FunctionCall, [callee, arguments @ ..]) => {
-                let parameters = module.functions.get(callee).into_iter().flat_map(|body| &body.parameters);
+                let parameters = module
+                    .functions
+                    .get(callee)
+                    .into_iter()
+                    .flat_map(|body| &body.parameters);
                 for (parameter, &argument) in parameters.zip(arguments) {
                     self.add(parameter.id, [argument]);
                     self.add(argument, [parameter.id]);
@@ -41,7 +49,10 @@ fn marked_ids(module: &Module, decoration: Decoration) -> Vec<Id> {
     if marked.is_empty() {
         return Vec::new();
     }
-    let locals = module.functions.values().flat_map(|body| body.parameters.iter().chain(body.insts()));
+    let locals = module
+        .functions
+        .values()
+        .flat_map(|body| body.parameters.iter().chain(body.insts()));
     for inst in module.globals.iter().chain(locals) {
         let types = match inst.op {
             Op::TypePointer => inst.args_from(1),
@@ -71,7 +82,8 @@ pub fn precise_ids(module: &Module) -> FxHashSet<Id> {
     let mut sources = Sources::default();
     if !work.is_empty() {
         for (&function, body) in &module.functions {
-            body.insts().for_each(|inst| sources.note(module, function, inst));
+            body.insts()
+                .for_each(|inst| sources.note(module, function, inst));
         }
     }
     let mut precise = FxHashSet::default();

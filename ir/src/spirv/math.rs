@@ -51,15 +51,24 @@ impl Operand for f32 {
 
 impl<'b> Math<'b> {
     pub fn word(self, operand: impl Operand) -> Word<'b> {
-        Word { math: self, term: operand.term(self) }
+        Word {
+            math: self,
+            term: operand.term(self),
+        }
     }
 
     pub fn undef(self) -> Word<'b> {
-        Word { math: self, term: self.builder.borrow_mut().undef() }
+        Word {
+            math: self,
+            term: self.builder.borrow_mut().undef(),
+        }
     }
 
     pub fn apply(self, prim: Prim, args: &[Term]) -> Word<'b> {
-        Word { math: self, term: self.builder.borrow_mut().op_with(prim, self.permits, args) }
+        Word {
+            math: self,
+            term: self.builder.borrow_mut().op_with(prim, self.permits, args),
+        }
     }
 }
 
@@ -69,7 +78,11 @@ pub fn terms<'b>(words: impl IntoIterator<Item = Word<'b>>) -> Vec<Term> {
 
 /// A sum of products, from left to right. The operands are not empty.
 pub fn dot<'b>(a: &[Word<'b>], b: &[Word<'b>]) -> Word<'b> {
-    a.iter().zip(b).map(|(&a, &b)| a * b).reduce(Add::add).expect("an operand has a word")
+    a.iter()
+        .zip(b)
+        .map(|(&a, &b)| a * b)
+        .reduce(Add::add)
+        .expect("an operand has a word")
 }
 
 impl Word<'_> {
@@ -79,7 +92,13 @@ impl Word<'_> {
 
     /// The same word, for operations that get no permissions.
     pub fn strict(self) -> Self {
-        Word { math: Math { permits: Permits::empty(), ..self.math }, ..self }
+        Word {
+            math: Math {
+                permits: Permits::empty(),
+                ..self.math
+            },
+            ..self
+        }
     }
 
     /// Records that this word is the source's value only by a liberty.
@@ -97,7 +116,10 @@ impl Word<'_> {
     }
 
     pub fn with2(self, prim: Prim, second: impl Operand, third: impl Operand) -> Self {
-        self.math.apply(prim, &[self.term, second.term(self.math), third.term(self.math)])
+        self.math.apply(
+            prim,
+            &[self.term, second.term(self.math), third.term(self.math)],
+        )
     }
 
     /// `a` unless this word is zero.
@@ -111,14 +133,26 @@ impl Word<'_> {
 
     /// A select carries no permissions, so this tells the search that its result is a float that has them.
     pub fn marked_float(self) -> Self {
-        let is_select = matches!(self.math.builder.borrow().terms()[self.term].op, crate::Op::Prim(Prim::Select, _));
-        if is_select && !self.math.permits.is_empty() { self.map(Prim::Canon) } else { self }
+        let is_select = matches!(
+            self.math.builder.borrow().terms()[self.term].op,
+            crate::Op::Prim(Prim::Select, _)
+        );
+        if is_select && !self.math.permits.is_empty() {
+            self.map(Prim::Canon)
+        } else {
+            self
+        }
     }
 
     /// The nearest integer. Southern Islands converts only by truncating, and selection looks for that.
     pub fn nearest_integer(self) -> Self {
         let whole = self.map(Prim::RoundEven);
-        if self.math.family == Family::Si { whole.map(Prim::Trunc) } else { whole }.map(Prim::FToS)
+        if self.math.family == Family::Si {
+            whole.map(Prim::Trunc)
+        } else {
+            whole
+        }
+        .map(Prim::FToS)
     }
 
     /// It is computed at run time, on a chip that has instructions for a float's parts.
@@ -140,13 +174,22 @@ impl Word<'_> {
 
     /// A product that is a shift where the factor allows, since the chip multiplies integers slowly.
     pub fn times(self, factor: u32) -> Self {
-        if factor.is_power_of_two() { self.with(Prim::Shl, factor.ilog2()) } else { self.with(Prim::Mul, factor) }
+        if factor.is_power_of_two() {
+            self.with(Prim::Shl, factor.ilog2())
+        } else {
+            self.with(Prim::Mul, factor)
+        }
     }
 
     /// Horner's rule, from the constant coefficient up.
     pub fn polynomial(self, coefficients: &[f32]) -> Self {
-        let words = coefficients.iter().rev().map(|&coefficient| self.math.word(coefficient));
-        words.reduce(|sum, coefficient| sum * self + coefficient).expect("there is a coefficient")
+        let words = coefficients
+            .iter()
+            .rev()
+            .map(|&coefficient| self.math.word(coefficient));
+        words
+            .reduce(|sum, coefficient| sum * self + coefficient)
+            .expect("there is a coefficient")
     }
 }
 

@@ -20,7 +20,11 @@ impl<'b> Matrix<'b> {
     }
 
     pub fn transposed(&self) -> Self {
-        Matrix((0..self.rows()).map(|row| self.0.iter().map(|column| column[row]).collect()).collect())
+        Matrix(
+            (0..self.rows())
+                .map(|row| self.0.iter().map(|column| column[row]).collect())
+                .collect(),
+        )
     }
 
     pub fn times(&self, other: &Self) -> Result<Vec<Word<'b>>> {
@@ -28,11 +32,19 @@ impl<'b> Matrix<'b> {
             return Err(damaged("the sizes in a matrix product do not agree"));
         }
         let rows = self.transposed().0;
-        Ok(other.0.iter().flat_map(|column| rows.iter().map(|row| dot(row, column))).collect())
+        Ok(other
+            .0
+            .iter()
+            .flat_map(|column| rows.iter().map(|row| dot(row, column)))
+            .collect())
     }
 
     pub fn square(self) -> Result<Self> {
-        if self.0.len() == self.rows() && self.rows() > 1 { Ok(self) } else { Err(damaged("a matrix is not square")) }
+        if self.0.len() == self.rows() && self.rows() > 1 {
+            Ok(self)
+        } else {
+            Err(damaged("a matrix is not square"))
+        }
     }
 
     fn cofactor(&self, column: usize, row: usize) -> Word<'b> {
@@ -45,18 +57,29 @@ impl<'b> Matrix<'b> {
             minor.rotate_right(1);
         }
         let value = Matrix(minor).determinant();
-        if (column + row) % 2 == 1 { -value } else { value }
+        if (column + row) % 2 == 1 {
+            -value
+        } else {
+            value
+        }
     }
 
     pub fn determinant(&self) -> Word<'b> {
         if self.rows() == 1 {
             return self.0[0][0];
         }
-        dot(&self.0[0], &(0..self.rows()).map(|row| self.cofactor(0, row)).collect::<Vec<_>>())
+        dot(
+            &self.0[0],
+            &(0..self.rows())
+                .map(|row| self.cofactor(0, row))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn inverse(&self) -> Vec<Word<'b>> {
         let (size, scale) = (self.rows(), 1.0 / self.determinant());
-        (0..size * size).map(|n| self.cofactor(n % size, n / size) * scale).collect()
+        (0..size * size)
+            .map(|n| self.cofactor(n % size, n / size) * scale)
+            .collect()
     }
 }

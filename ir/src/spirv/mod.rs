@@ -59,7 +59,10 @@ impl Default for ShaderOptions {
         ShaderOptions {
             entry: None,
             specialisations: BTreeMap::new(),
-            unroll: Unroll { trips: 32, terms: 4000 },
+            unroll: Unroll {
+                trips: 32,
+                terms: 4000,
+            },
             loader: Loader::Mesa,
         }
     }
@@ -84,14 +87,23 @@ pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Resu
             Family::R600 => reader::translate(&module, &entry, options, shader, None),
             Family::Si => si::translate(&module, &entry, options, shader),
         };
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, translate);
-        let thread = thread.map_err(|error| ReadError::new(format!("cannot start the SPIR-V reader: {error}")))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, translate);
+        let thread = thread
+            .map_err(|error| ReadError::new(format!("cannot start the SPIR-V reader: {error}")))?;
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     // A capability has no place, so the complaint about the line that uses it is the better one.
     match translated {
         Err(error) if error.place.is_some() => Err(error),
-        other => module.capabilities.iter().try_for_each(|&word| check_capability(word)).and(other),
+        other => module
+            .capabilities
+            .iter()
+            .try_for_each(|&word| check_capability(word))
+            .and(other),
     }
 }
 
@@ -148,5 +160,11 @@ fn unsupported(what: impl std::fmt::Display) -> ReadError {
 
 /// Refuses a count above a stated limit.
 fn limit(count: usize, most: usize, what: &str) -> Result<()> {
-    if count > most { Err(ReadError::new(format!("more than {most} {what}, which is the limit"))) } else { Ok(()) }
+    if count > most {
+        Err(ReadError::new(format!(
+            "more than {most} {what}, which is the limit"
+        )))
+    } else {
+        Ok(())
+    }
 }

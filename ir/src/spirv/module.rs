@@ -35,7 +35,10 @@ pub struct Inst {
 
 impl Inst {
     pub fn arg(&self, n: usize) -> Result<u32> {
-        self.args.get(n).copied().ok_or_else(|| damaged(format!("Op{:?} lacks an operand", self.op)))
+        self.args
+            .get(n)
+            .copied()
+            .ok_or_else(|| damaged(format!("Op{:?} lacks an operand", self.op)))
     }
 
     pub fn args_from(&self, n: usize) -> &[u32] {
@@ -47,10 +50,16 @@ impl Inst {
         use OperandKind::*;
         let (mut ids, mut words) = (Vec::new(), self.args.iter().copied());
         for operand in self.grammar.operands {
-            let count = if operand.quantifier == OperandQuantifier::ZeroOrMore { usize::MAX } else { 1 };
+            let count = if operand.quantifier == OperandQuantifier::ZeroOrMore {
+                usize::MAX
+            } else {
+                1
+            };
             match operand.kind {
                 IdResultType | IdResult => {}
-                IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => ids.extend(words.by_ref().take(count)),
+                IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef => {
+                    ids.extend(words.by_ref().take(count))
+                }
                 ImageOperands => ids.extend(words.by_ref().skip(1)),
                 _ => words.by_ref().take(count).for_each(drop),
             }
@@ -61,7 +70,12 @@ impl Inst {
     /// The instruction that an `OpSpecConstantOp` wraps.
     pub fn unwrapped(&self) -> Result<Inst> {
         let grammar = lookup(self.arg(0)?)?;
-        Ok(Inst { op: grammar.opcode, args: self.args_from(1).to_vec(), grammar, ..*self })
+        Ok(Inst {
+            op: grammar.opcode,
+            args: self.args_from(1).to_vec(),
+            grammar,
+            ..*self
+        })
     }
 }
 
@@ -80,7 +94,9 @@ pub struct Body {
 
 impl Body {
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
-        self.blocks.iter().flat_map(|block| block.insts.iter().chain([&block.end]))
+        self.blocks
+            .iter()
+            .flat_map(|block| block.insts.iter().chain([&block.end]))
     }
 }
 
@@ -110,20 +126,29 @@ pub struct Module {
 /// How to read a word of a module in the byte order that its magic number shows.
 pub fn word_reader(bytes: &[u8]) -> Option<fn([u8; 4]) -> u32> {
     let first = *bytes.first_chunk()?;
-    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(first) == MAGIC_NUMBER)
+    [u32::from_le_bytes, u32::from_be_bytes]
+        .into_iter()
+        .find(|read| read(first) == MAGIC_NUMBER)
 }
 
 fn lookup(opcode: u32) -> Result<&'static grammar::Instruction<'static>> {
-    INSTRUCTION_TABLE.lookup_opcode(opcode).ok_or_else(|| damaged(format!("{opcode} is not an opcode")))
+    INSTRUCTION_TABLE
+        .lookup_opcode(opcode)
+        .ok_or_else(|| damaged(format!("{opcode} is not an opcode")))
 }
 
 pub fn string(words: &[u32]) -> String {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    let bytes: Vec<u8> = words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+        .collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn words(bytes: &[u8]) -> Result<Vec<u32>> {
-    let read = word_reader(bytes).ok_or_else(|| ReadError::new("not SPIR-V: the magic number is wrong"))?;
+    let read = word_reader(bytes)
+        .ok_or_else(|| ReadError::new("not SPIR-V: the magic number is wrong"))?;
     limit(bytes.len(), MAX_BYTES, "bytes of SPIR-V")?;
     let (chunks, rest) = bytes.as_chunks();
     if !rest.is_empty() || chunks.len() < HEADER_WORDS {
@@ -144,15 +169,35 @@ fn instructions(words: &[u32]) -> Result<Vec<Inst>> {
         let (op, length) = (grammar.opcode, first as usize >> 16);
         let has = |kind| usize::from(grammar.operands.iter().any(|operand| operand.kind == kind));
         let (types, results) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
-        let args = rest.get(1 + types + results..length).ok_or_else(|| damaged(format!("Op{op:?} is cut short")))?;
-        let (ty, id) = (if types == 1 { rest[1] } else { 0 }, if results == 1 { rest[1 + types] } else { 0 });
+        let args = rest
+            .get(1 + types + results..length)
+            .ok_or_else(|| damaged(format!("Op{op:?} is cut short")))?;
+        let (ty, id) = (
+            if types == 1 { rest[1] } else { 0 },
+            if results == 1 { rest[1 + types] } else { 0 },
+        );
         if results == 1 && (id == 0 || id >= bound || !defined.insert(id)) {
             return Err(damaged(format!("%{id} is out of bounds or defined twice")));
         }
         match (op, args) {
-            (Op::Line, &[file, at, column]) => line = Some((file, Place { line: at.max(1), column: column.max(1) })),
+            (Op::Line, &[file, at, column]) => {
+                line = Some((
+                    file,
+                    Place {
+                        line: at.max(1),
+                        column: column.max(1),
+                    },
+                ))
+            }
             (Op::NoLine, _) => line = None,
-            _ => insts.push(Inst { op, ty, id, args: args.to_vec(), grammar, line }),
+            _ => insts.push(Inst {
+                op,
+                ty,
+                id,
+                args: args.to_vec(),
+                grammar,
+                line,
+            }),
         }
         rest = &rest[length..];
     }
@@ -160,7 +205,10 @@ fn instructions(words: &[u32]) -> Result<Vec<Inst>> {
 }
 
 fn body(returns: Id, insts: &mut impl Iterator<Item = Inst>) -> Result<Body> {
-    let mut body = Body { returns, ..Body::default() };
+    let mut body = Body {
+        returns,
+        ..Body::default()
+    };
     let mut open: Option<(Id, Vec<Inst>)> = None;
     for inst in insts {
         match (inst.op, open.take()) {
@@ -171,9 +219,15 @@ fn body(returns: Id, insts: &mut impl Iterator<Item = Inst>) -> Result<Body> {
             (Op::Label, None) => open = Some((inst.id, Vec::new())),
             (Op::ExtInst, None) => {}
             (op, None) => return Err(damaged(format!("Op{op:?} is outside any block"))),
-            (Op::Label | Op::FunctionEnd, Some(_)) => return Err(damaged("a block has no terminator")),
+            (Op::Label | Op::FunctionEnd, Some(_)) => {
+                return Err(damaged("a block has no terminator"));
+            }
             (op, Some((label, insts))) if grammar::reflect::is_block_terminator(op) => {
-                body.blocks.push(BasicBlock { label, insts, end: inst });
+                body.blocks.push(BasicBlock {
+                    label,
+                    insts,
+                    end: inst,
+                });
             }
             (_, Some((label, mut insts))) => {
                 insts.push(inst);
@@ -202,14 +256,31 @@ impl Module {
             Op::Capability => self.capabilities.push(inst.arg(0)?),
             Op::EntryPoint => self.entries.push(inst),
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
-            Op::String | Op::ExtInstImport => _ = self.strings.insert(inst.id, string(&inst.args).into()),
-            Op::Name => _ = self.names.insert((inst.arg(0)?, None), string(inst.args_from(1))),
-            Op::MemberName => _ = self.names.insert((inst.arg(0)?, Some(inst.arg(1)?)), string(inst.args_from(2))),
-            Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate((inst.arg(0)?, None), &inst, 1)?,
+            Op::String | Op::ExtInstImport => {
+                _ = self.strings.insert(inst.id, string(&inst.args).into())
+            }
+            Op::Name => {
+                _ = self
+                    .names
+                    .insert((inst.arg(0)?, None), string(inst.args_from(1)))
+            }
+            Op::MemberName => {
+                _ = self.names.insert(
+                    (inst.arg(0)?, Some(inst.arg(1)?)),
+                    string(inst.args_from(2)),
+                )
+            }
+            Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                self.decorate((inst.arg(0)?, None), &inst, 1)?
+            }
             Op::MemberDecorate => self.decorate((inst.arg(0)?, Some(inst.arg(1)?)), &inst, 2)?,
             Op::MemoryModel if inst.arg(0)? != 0 => return Err(unsupported("physical addressing")),
             Op::DecorationGroup => return Err(unsupported("the deprecated OpDecorationGroup")),
-            Op::MemoryModel | Op::Extension | Op::MemberDecorateString | Op::ModuleProcessed | Op::Nop => {}
+            Op::MemoryModel
+            | Op::Extension
+            | Op::MemberDecorateString
+            | Op::ModuleProcessed
+            | Op::Nop => {}
             Op::Source | Op::SourceContinued | Op::SourceExtension => {}
             _ => self.globals.push(inst),
         }
@@ -217,7 +288,10 @@ impl Module {
     }
 
     fn decorate(&mut self, target: Target, inst: &Inst, at: usize) -> Result<()> {
-        self.decorations.entry(target).or_default().insert(inst.arg(at)?, inst.args_from(at + 1).to_vec());
+        self.decorations
+            .entry(target)
+            .or_default()
+            .insert(inst.arg(at)?, inst.args_from(at + 1).to_vec());
         Ok(())
     }
 
@@ -236,48 +310,77 @@ impl Module {
 
     /// The ids that have a decoration, themselves or on a member.
     pub fn decorated(&self, decoration: Decoration) -> impl Iterator<Item = Id> {
-        self.decorations.keys().filter(move |&&target| self.has(target, decoration)).map(|target| target.0)
+        self.decorations
+            .keys()
+            .filter(move |&&target| self.has(target, decoration))
+            .map(|target| target.0)
     }
 
     pub fn has_automatic_location(&self, variable: Id) -> bool {
-        self.operands((variable, None), Decoration::UserSemantic).is_some_and(|text| string(text) == AUTOMATIC_LOCATION)
+        self.operands((variable, None), Decoration::UserSemantic)
+            .is_some_and(|text| string(text) == AUTOMATIC_LOCATION)
     }
 
     /// The name from the source, or one made of the number if that was stripped.
     pub fn name(&self, target: Target) -> String {
         let given = self.names.get(&target).filter(|name| !name.is_empty());
-        given.cloned().unwrap_or_else(|| format!("_{}", target.1.unwrap_or(target.0)))
+        given
+            .cloned()
+            .unwrap_or_else(|| format!("_{}", target.1.unwrap_or(target.0)))
     }
 
     /// Points an error at the source line of an instruction, unless it already has a place.
     pub fn locate(&self, inst: &Inst, error: ReadError) -> ReadError {
         match self.origin(inst) {
-            Some(Origin { file, place }) if error.place.is_none() => {
-                ReadError { file: file.as_deref().map(String::from), ..error.at(place) }
-            }
+            Some(Origin { file, place }) if error.place.is_none() => ReadError {
+                file: file.as_deref().map(String::from),
+                ..error.at(place)
+            },
             _ => error,
         }
     }
 
     pub fn origin(&self, inst: &Inst) -> Option<Origin> {
         let (file, place) = inst.line?;
-        Some(Origin { file: self.strings.get(&file).filter(|name| !name.is_empty()).cloned(), place })
+        Some(Origin {
+            file: self
+                .strings
+                .get(&file)
+                .filter(|name| !name.is_empty())
+                .cloned(),
+            place,
+        })
     }
 
     pub fn function(&self, id: Id) -> Result<&Body> {
-        let body = self.functions.get(&id).filter(|body| !body.blocks.is_empty());
+        let body = self
+            .functions
+            .get(&id)
+            .filter(|body| !body.blocks.is_empty());
         body.ok_or_else(|| damaged(format!("%{id} is not a function with a body")))
     }
 
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<EntryPoint> {
         let name = |inst: &Inst| string(inst.args_from(2));
-        let matching: Vec<_> = self.entries.iter().filter(|inst| wanted.is_none_or(|w| w == name(inst))).collect();
+        let matching: Vec<_> = self
+            .entries
+            .iter()
+            .filter(|inst| wanted.is_none_or(|w| w == name(inst)))
+            .collect();
         let names = self.entries.iter().map(name).collect::<Vec<_>>().join(", ");
         let inst = match (&matching[..], wanted) {
             ([inst], _) => inst,
             ([], None) => return Err(damaged("the module has no entry point")),
-            ([], Some(wanted)) => return Err(ReadError::new(format!("no entry point `{wanted}`; there is: {names}"))),
-            _ => return Err(ReadError::new(format!("name one of the entry points: {names}"))),
+            ([], Some(wanted)) => {
+                return Err(ReadError::new(format!(
+                    "no entry point `{wanted}`; there is: {names}"
+                )));
+            }
+            _ => {
+                return Err(ReadError::new(format!(
+                    "name one of the entry points: {names}"
+                )));
+            }
         };
         let stage = match ExecutionModel::from_u32(inst.arg(0)?) {
             Some(ExecutionModel::Vertex) => Stage::Vertex,
@@ -286,7 +389,11 @@ impl Module {
             Some(other) => return Err(unsupported(format!("the {other:?} stage"))),
             None => return Err(damaged("the entry point's stage is unknown")),
         };
-        Ok(EntryPoint { name: name(inst), stage, function: inst.arg(1)? })
+        Ok(EntryPoint {
+            name: name(inst),
+            stage,
+            function: inst.arg(1)?,
+        })
     }
 
     /// Every id that a function or its callees mention, with one instruction that does.

@@ -47,7 +47,8 @@ struct Used {
 }
 
 fn rank(set: &BTreeSet<u8>, index: u8) -> Option<u8> {
-    set.contains(&index).then(|| set.range(..index).count() as u8)
+    set.contains(&index)
+        .then(|| set.range(..index).count() as u8)
 }
 
 impl Used {
@@ -60,7 +61,10 @@ impl Used {
         });
         for node in terms.nodes().iter() {
             match node.op {
-                Op::Input(Input::Register { index: index @ FIRST_PAIR..POSITION, .. }) => used.pairs.insert(index),
+                Op::Input(Input::Register {
+                    index: index @ FIRST_PAIR..POSITION,
+                    ..
+                }) => used.pairs.insert(index),
                 Op::Input(Input::Register { index, .. }) => used.registers.insert(index),
                 Op::Input(Input::Attribute { index, .. }) => used.parameters.insert(index),
                 _ => false,
@@ -80,37 +84,72 @@ impl Used {
     fn input(&self, input: Input) -> Option<Input> {
         Some(match input {
             Input::Register { index, channel } => match rank(&self.pairs, index) {
-                Some(pair) => Input::Register { index: pair / 2, channel: pair % 2 * 2 + channel },
-                None => Input::Register { index: self.register(index)?, channel },
+                Some(pair) => Input::Register {
+                    index: pair / 2,
+                    channel: pair % 2 * 2 + channel,
+                },
+                None => Input::Register {
+                    index: self.register(index)?,
+                    channel,
+                },
             },
-            Input::Attribute { index, channel } => Input::Attribute { index: rank(&self.parameters, index)?, channel },
+            Input::Attribute { index, channel } => Input::Attribute {
+                index: rank(&self.parameters, index)?,
+                channel,
+            },
             _ => input,
         })
     }
 }
 
-pub fn number_inputs(Shader { mut function, mut interface }: Shader, interpolates: bool) -> Shader {
+pub fn number_inputs(
+    Shader {
+        mut function,
+        mut interface,
+    }: Shader,
+    interpolates: bool,
+) -> Shader {
     let mut used = Used::new(&function.terms, interface.stage);
     if (interface.stage, interface.loader) == (Stage::Vertex, Loader::Gx2) {
-        used.registers.extend(FIRST_LOCATION..used.registers.last().copied().unwrap_or(0));
+        used.registers
+            .extend(FIRST_LOCATION..used.registers.last().copied().unwrap_or(0));
     }
     // No two inputs get the same place, so every term keeps its number.
     let mut terms = Terms::default();
     for node in function.terms.nodes().iter() {
-        let op = if let Op::Input(input) = node.op { used.input(input).map(Op::Input) } else { None };
+        let op = if let Op::Input(input) = node.op {
+            used.input(input).map(Op::Input)
+        } else {
+            None
+        };
         terms.add(op.unwrap_or(node.op), &node.args);
     }
     function.terms = terms;
     function.signature.input_registers = used.pair_registers() + used.registers.len() as u8;
 
-    interface.barycentrics = used.pairs.iter().map(|&index| PAIRS[usize::from(index - FIRST_PAIR)]).collect();
-    interface.inputs.sort_by_key(|input| (input.parameter.or(input.register), input.channels));
-    interface.inputs.dedup_by(|a, b| a.built_in.is_some() && (a.built_in, a.part) == (b.built_in, b.part));
+    interface.barycentrics = used
+        .pairs
+        .iter()
+        .map(|&index| PAIRS[usize::from(index - FIRST_PAIR)])
+        .collect();
+    interface
+        .inputs
+        .sort_by_key(|input| (input.parameter.or(input.register), input.channels));
+    interface
+        .inputs
+        .dedup_by(|a, b| a.built_in.is_some() && (a.built_in, a.part) == (b.built_in, b.part));
     interface.inputs.retain_mut(|input| {
         input.register = input.register.and_then(|index| used.register(index));
-        let parameters = if interpolates { &used.parameters } else { &used.registers };
+        let parameters = if interpolates {
+            &used.parameters
+        } else {
+            &used.registers
+        };
         input.parameter = input.parameter.and_then(|index| rank(parameters, index));
         input.register.or(input.parameter).is_some()
     });
-    Shader { function, interface }
+    Shader {
+        function,
+        interface,
+    }
 }

@@ -39,7 +39,14 @@ pub struct Pointer {
 
 impl Pointer {
     pub fn new(root: Root, target: Ty, layout: Layout) -> Pointer {
-        Pointer { root, target, layout, offset: 0, steps: Vec::new(), volatile: false }
+        Pointer {
+            root,
+            target,
+            layout,
+            offset: 0,
+            steps: Vec::new(),
+            volatile: false,
+        }
     }
 }
 
@@ -53,12 +60,18 @@ pub struct Step<'b> {
 
 impl Value {
     pub fn as_pointer(&self) -> Result<&Pointer> {
-        self.pointer.as_ref().ok_or_else(|| damaged("a value is used as a pointer"))
+        self.pointer
+            .as_ref()
+            .ok_or_else(|| damaged("a value is used as a pointer"))
     }
 }
 
 pub fn pointee(ty: &Ty) -> Result<Ty> {
-    if let Kind::Pointer(target) = &ty.kind { Ok(target.clone()) } else { Err(damaged("a variable is not a pointer")) }
+    if let Kind::Pointer(target) = &ty.kind {
+        Ok(target.clone())
+    } else {
+        Err(damaged("a variable is not a pointer"))
+    }
 }
 
 impl Reader<'_> {
@@ -69,18 +82,30 @@ impl Reader<'_> {
         self.spend(slots.len())?;
         self.set_slots(&slots, words)?;
         let pointer = Pointer::new(Root::Slots(slots[..].into()), target, Layout::default());
-        Ok((Value { ty, words: Vec::new(), pointer: Some(pointer) }, slots))
+        Ok((
+            Value {
+                ty,
+                words: Vec::new(),
+                pointer: Some(pointer),
+            },
+            slots,
+        ))
     }
 
     pub fn initial_words(&self, inst: &Inst) -> Result<Vec<Term>> {
         match inst.args.get(1) {
             Some(&initial) => self.terms(initial),
-            None => Ok(vec![self.math().undef().term; pointee(&self.ty(inst.ty)?)?.size()?]),
+            None => Ok(vec![
+                self.math().undef().term;
+                pointee(&self.ty(inst.ty)?)?.size()?
+            ]),
         }
     }
 
     pub fn private_variable(&mut self, inst: &Inst) -> Result<Value> {
-        Ok(self.variable(self.ty(inst.ty)?, &self.initial_words(inst)?)?.0)
+        Ok(self
+            .variable(self.ty(inst.ty)?, &self.initial_words(inst)?)?
+            .0)
     }
 
     pub fn access_chain(&self, inst: &Inst, ty: Ty) -> Result<Value> {
@@ -90,10 +115,15 @@ impl Reader<'_> {
             let (index, outer) = (self.scalar(id)?, pointer.target.clone());
             match (&pointer.root, index.as_const()) {
                 (Root::Buffers(spaces), Some(n)) => {
-                    let space = spaces.get(n as usize).ok_or_else(|| ReadError::new("no block has this index"))?;
-                    (pointer.root, pointer.target) = (Root::Memory(*space), outer.innermost().clone());
+                    let space = spaces
+                        .get(n as usize)
+                        .ok_or_else(|| ReadError::new("no block has this index"))?;
+                    (pointer.root, pointer.target) =
+                        (Root::Memory(*space), outer.innermost().clone());
                 }
-                (Root::Buffers(_), None) => return Err(unsupported("a run-time index into an array of blocks")),
+                (Root::Buffers(_), None) => {
+                    return Err(unsupported("a run-time index into an array of blocks"));
+                }
                 (_, Some(n)) => {
                     let (part, offset, layout) = outer.part(n, pointer.layout)?;
                     (pointer.target, pointer.layout) = (part.clone(), layout);
@@ -110,17 +140,32 @@ impl Reader<'_> {
         if pointee(&ty)?.words != pointer.target.words {
             return Err(damaged("an access chain does not lead to its type"));
         }
-        Ok(Value { ty, words, pointer: Some(pointer) })
+        Ok(Value {
+            ty,
+            words,
+            pointer: Some(pointer),
+        })
     }
 
     pub fn steps(&self, value: &Value) -> Result<Vec<Step<'_>>> {
-        let step = |(&index, &(stride, count)): (&Term, _)| Step { index: self.math().word(index), stride, count };
-        Ok(value.words.iter().zip(&value.as_pointer()?.steps).map(step).collect())
+        let step = |(&index, &(stride, count)): (&Term, _)| Step {
+            index: self.math().word(index),
+            stride,
+            count,
+        };
+        Ok(value
+            .words
+            .iter()
+            .zip(&value.as_pointer()?.steps)
+            .map(step)
+            .collect())
     }
 
     /// The run-time part of an address, in a unit that divides every stride.
     pub fn scaled_sum<'a>(&'a self, steps: &[Step<'a>], unit: u32) -> Word<'a> {
-        steps.iter().fold(self.math().word(0), |sum, step| sum.with(Prim::Add, step.index.times(step.stride / unit)))
+        steps.iter().fold(self.math().word(0), |sum, step| {
+            sum.with(Prim::Add, step.index.times(step.stride / unit))
+        })
     }
 
     pub fn load(&mut self, value: &Value) -> Result<Vec<Term>> {
@@ -136,19 +181,32 @@ impl Reader<'_> {
                 if let Some(words) = self.load_from_table(slots, &steps, &offsets)? {
                     return Ok(words);
                 }
-                offsets.iter().map(|&offset| self.pick(&steps, offset, &word)).collect()
+                offsets
+                    .iter()
+                    .map(|&offset| self.pick(&steps, offset, &word))
+                    .collect()
             }
             Root::Memory(Space::Constant(buffer)) if self.si.is_some() => {
                 self.load_uniforms(buffer, &self.steps(value)?, &offsets)
             }
             Root::Memory(Space::Constant(buffer)) => {
-                let (lines, others): (Vec<_>, Vec<_>) = self.steps(value)?.iter().partition(|s| s.stride % LINE == 0);
+                let (lines, others): (Vec<_>, Vec<_>) = self
+                    .steps(value)?
+                    .iter()
+                    .partition(|s| s.stride % LINE == 0);
                 let line = self.scaled_sum(&lines, LINE);
                 let word = |offset| self.uniform(buffer, line, offset);
-                offsets.iter().map(|&offset| self.pick(&others, offset, &word)).collect()
+                offsets
+                    .iter()
+                    .map(|&offset| self.pick(&others, offset, &word))
+                    .collect()
             }
-            Root::Memory(space @ (Space::Local | Space::Storage(_))) => self.load_memory(space, value, &offsets),
-            _ => Err(unsupported("a load of an array of blocks, or through a texel's pointer,")),
+            Root::Memory(space @ (Space::Local | Space::Storage(_))) => {
+                self.load_memory(space, value, &offsets)
+            }
+            _ => Err(unsupported(
+                "a load of an array of blocks, or through a texel's pointer,",
+            )),
         }
     }
 
@@ -161,7 +219,9 @@ impl Reader<'_> {
             return Ok(self.effect(load, &[line.term], 4)?[channel as usize]);
         };
         // An unrolled loop may hold a constant index out of range, under a test that keeps it from running.
-        let word = u16::try_from(line.saturating_mul(4) | channel).ok().filter(|&word| word < 1 << 14);
+        let word = u16::try_from(line.saturating_mul(4) | channel)
+            .ok()
+            .filter(|&word| word < 1 << 14);
         let mut builder = self.builder.borrow_mut();
         Ok(match word {
             Some(word) => builder.input(Input::Uniform { buffer, word }),
@@ -170,11 +230,24 @@ impl Reader<'_> {
     }
 
     /// Selects among the words at every offset that the indices can give.
-    fn pick(&self, steps: &[Step], offset: u32, word: &impl Fn(u32) -> Result<Term>) -> Result<Term> {
-        let Some((step, rest)) = steps.split_first() else { return word(offset) };
+    fn pick(
+        &self,
+        steps: &[Step],
+        offset: u32,
+        word: &impl Fn(u32) -> Result<Term>,
+    ) -> Result<Term> {
+        let Some((step, rest)) = steps.split_first() else {
+            return word(offset);
+        };
         self.spend(step.count as usize)?;
-        let option = |n: u32| self.pick(rest, offset.wrapping_add(n.wrapping_mul(step.stride)), word);
-        Ok(choose(step.index, &(0..step.count.max(1)).map(option).collect::<Result<Vec<_>>>()?))
+        let option =
+            |n: u32| self.pick(rest, offset.wrapping_add(n.wrapping_mul(step.stride)), word);
+        Ok(choose(
+            step.index,
+            &(0..step.count.max(1))
+                .map(option)
+                .collect::<Result<Vec<_>>>()?,
+        ))
     }
 
     pub fn store_instruction(&mut self, inst: &Inst) -> Result<()> {
@@ -182,7 +255,10 @@ impl Reader<'_> {
         let words = match inst.op {
             Op::CopyMemory => self.load(&self.value(inst.arg(1)?)?)?,
             Op::AtomicStore => {
-                target.pointer.iter_mut().for_each(|pointer| pointer.volatile = true);
+                target
+                    .pointer
+                    .iter_mut()
+                    .for_each(|pointer| pointer.volatile = true);
                 self.terms(inst.arg(3)?)?
             }
             _ => self.terms(inst.arg(1)?)?,
@@ -209,19 +285,36 @@ impl Reader<'_> {
     }
 
     /// Updates each element that the indices can name, under the condition that they do.
-    fn assign(&self, slots: &[Slot], steps: &[Step], offset: u32, chosen: Word, words: &[Term]) -> Result<()> {
+    fn assign(
+        &self,
+        slots: &[Slot],
+        steps: &[Step],
+        offset: u32,
+        chosen: Word,
+        words: &[Term],
+    ) -> Result<()> {
         self.spend(1 + words.len())?;
         let Some((step, rest)) = steps.split_first() else {
             for (&slot, &new) in slots.iter().skip(offset as usize / 4).zip(words) {
                 let old = self.builder.borrow_mut().get(slot);
-                let word = if chosen.as_const() == Some(TRUE) { new } else { chosen.select(new, old).term };
+                let word = if chosen.as_const() == Some(TRUE) {
+                    new
+                } else {
+                    chosen.select(new, old).term
+                };
                 self.builder.borrow_mut().set(slot, word);
             }
             return Ok(());
         };
         (0..step.count).try_for_each(|n| {
             let chosen = chosen.with(Prim::And, step.index.with(Prim::Eq, n));
-            self.assign(slots, rest, offset.wrapping_add(n.wrapping_mul(step.stride)), chosen, words)
+            self.assign(
+                slots,
+                rest,
+                offset.wrapping_add(n.wrapping_mul(step.stride)),
+                chosen,
+                words,
+            )
         })
     }
 }

@@ -12,38 +12,95 @@ use crate::{Function, Index, Input, Op};
 const PLACE: u8 = 2;
 
 /// Makes a vertex shader export the primitive's number after its other parameters, if a pixel shader reads that.
-pub fn pass_primitive_id(function: &mut Function, vertex: &mut Interface, pixel: &Interface) -> Result<()> {
-    let Some(read) = pixel.inputs.iter().find(|row| row.built_in == Some(BuiltIn::PrimitiveId)) else { return Ok(()) };
+pub fn pass_primitive_id(
+    function: &mut Function,
+    vertex: &mut Interface,
+    pixel: &Interface,
+) -> Result<()> {
+    let Some(read) = pixel
+        .inputs
+        .iter()
+        .find(|row| row.built_in == Some(BuiltIn::PrimitiveId))
+    else {
+        return Ok(());
+    };
     let exports = vertex.outputs.iter().filter_map(|row| row.export);
     let parameters = exports.filter(|export| export.kind == ExportKind::Parameter);
-    let export =
-        Export { kind: ExportKind::Parameter, index: parameters.map(|export| export.index + 1).max().unwrap_or(0) };
-    limit(usize::from(export.index) + 1, MAX_LOCATIONS, "parameters with gl_PrimitiveID")?;
+    let export = Export {
+        kind: ExportKind::Parameter,
+        index: parameters.map(|export| export.index + 1).max().unwrap_or(0),
+    };
+    limit(
+        usize::from(export.index) + 1,
+        MAX_LOCATIONS,
+        "parameters with gl_PrimitiveID",
+    )?;
 
-    let row = Varying { channels: 1, ..Varying::new(read.name.clone(), read.data_type, read.built_in) };
-    vertex.outputs.push(Varying { export: Some(export), ..row.clone() });
+    let row = Varying {
+        channels: 1,
+        ..Varying::new(read.name.clone(), read.data_type, read.built_in)
+    };
+    vertex.outputs.push(Varying {
+        export: Some(export),
+        ..row.clone()
+    });
     if vertex.loader == Loader::Radeonsi {
-        vertex.inputs.push(Varying { register: Some(PLACE), ..row });
-        (function.signature.input_registers, function.signature.launch.vectors) = (PLACE + 1, PLACE + 1);
+        vertex.inputs.push(Varying {
+            register: Some(PLACE),
+            ..row
+        });
+        (
+            function.signature.input_registers,
+            function.signature.launch.vectors,
+        ) = (PLACE + 1, PLACE + 1);
         let target = (si::FIRST_PARAMETER + export.index) as u8;
-        let send = Send { target, compressed: false, done: false, valid_mask: false };
+        let send = Send {
+            target,
+            compressed: false,
+            done: false,
+            valid_mask: false,
+        };
         append(function, Action::Send(send), Input::Vector(PLACE));
     } else {
-        vertex.inputs.push(Varying { register: Some(0), channels: 1 << PLACE, ..row });
-        let action = Action::Export { kind: export.kind, index: export.index };
-        append(function, action, Input::Register { index: 0, channel: PLACE });
+        vertex.inputs.push(Varying {
+            register: Some(0),
+            channels: 1 << PLACE,
+            ..row
+        });
+        let action = Action::Export {
+            kind: export.kind,
+            index: export.index,
+        };
+        append(
+            function,
+            action,
+            Input::Register {
+                index: 0,
+                channel: PLACE,
+            },
+        );
     }
     Ok(())
 }
 
 /// Ends a function with the export of an input in x.
 fn append(function: &mut Function, action: Action, input: Input) {
-    let ids = statements(&function.body).into_iter().filter_map(|stmt| match stmt {
-        Stmt::Effect(effect) => Some(effect.id),
-        Stmt::Loop(cycle) => Some(cycle.id),
-        Stmt::If(_) => None,
-    });
+    let ids = statements(&function.body)
+        .into_iter()
+        .filter_map(|stmt| match stmt {
+            Stmt::Effect(effect) => Some(effect.id),
+            Stmt::Loop(cycle) => Some(cycle.id),
+            Stmt::If(_) => None,
+        });
     let id = StmtId::new(ids.map(|id| id.index() + 1).max().unwrap_or(0));
-    let args = [Op::Input(input), Op::Undef, Op::Undef, Op::Undef].map(|op| function.terms.leaf(op)).to_vec();
-    function.body.push(Stmt::Effect(Effect { id, action, args, results: Vec::new(), volatile: false }));
+    let args = [Op::Input(input), Op::Undef, Op::Undef, Op::Undef]
+        .map(|op| function.terms.leaf(op))
+        .to_vec();
+    function.body.push(Stmt::Effect(Effect {
+        id,
+        action,
+        args,
+        results: Vec::new(),
+        volatile: false,
+    }));
 }

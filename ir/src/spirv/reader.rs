@@ -8,7 +8,9 @@ use super::module::{EntryPoint, Id, Inst, Module};
 use super::outputs::Output;
 use super::pointer::Pointer;
 use super::types::Ty;
-use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, numbering, si, unsupported};
+use super::{
+    Result, Shader, ShaderOptions, damaged, invariance, limit, numbering, si, unsupported,
+};
 use crate::builder::{Builder, Slot};
 use crate::effect::ExportKind;
 use crate::eval::mask;
@@ -73,7 +75,14 @@ pub fn translate(
         options,
         shader,
         builder: RefCell::default(),
-        interface: Interface::new(entry.stage, if si.is_some() { Loader::Radeonsi } else { shader.loader }),
+        interface: Interface::new(
+            entry.stage,
+            if si.is_some() {
+                Loader::Radeonsi
+            } else {
+                shader.loader
+            },
+        ),
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         frame: Frame::default(),
@@ -89,8 +98,14 @@ pub fn translate(
         precise: invariance::precise_ids(module),
         steps: Cell::new(0),
     };
-    reader.require(entry.stage != Stage::Compute || options.features.global_memory, "compute shaders")?;
-    module.globals.iter().try_for_each(|inst| reader.declare(inst))?;
+    reader.require(
+        entry.stage != Stage::Compute || options.features.global_memory,
+        "compute shaders",
+    )?;
+    module
+        .globals
+        .iter()
+        .try_for_each(|inst| reader.declare(inst))?;
     reader.execution_modes(entry.function)?;
     reader.declare_variables(entry.function)?;
     reader.initialise_uniforms()?;
@@ -98,36 +113,73 @@ pub fn translate(
     reader.call(entry.function, Vec::new())?;
     reader.export()?;
     let discards = reader.discards;
-    let Shader { function, interface } = reader.finish(entry);
-    let function = if discards { leave_loops_when_killed(function, options.features.family) } else { function };
-    Ok(Shader { function, interface })
+    let Shader {
+        function,
+        interface,
+    } = reader.finish(entry);
+    let function = if discards {
+        leave_loops_when_killed(function, options.features.family)
+    } else {
+        function
+    };
+    Ok(Shader {
+        function,
+        interface,
+    })
 }
 
 impl Reader<'_> {
     fn finish(self, entry: &EntryPoint) -> Shader {
-        let exports = self.interface.outputs.iter().filter_map(|output| output.export);
+        let exports = self
+            .interface
+            .outputs
+            .iter()
+            .filter_map(|output| output.export);
         let colours = exports.filter(|export| export.kind == ExportKind::Pixel && export.index < 8);
-        let targets = colours.map(|export| export.index as u8 + 1).max().unwrap_or(1);
+        let targets = colours
+            .map(|export| export.index as u8 + 1)
+            .max()
+            .unwrap_or(1);
         let signature = Signature {
             stage: entry.stage,
             convention: self.interface.loader.convention(),
             input_registers: 0,
             local_bytes: self.local_bytes,
-            first_storage: if entry.stage == Stage::Pixel { targets } else { 0 },
+            first_storage: if entry.stage == Stage::Pixel {
+                targets
+            } else {
+                0
+            },
             launch: Default::default(),
         };
         if let Some(si) = self.si {
-            return si.finish(self.builder.into_inner(), entry.name.clone(), signature, self.interface);
+            return si.finish(
+                self.builder.into_inner(),
+                entry.name.clone(),
+                signature,
+                self.interface,
+            );
         }
-        let function = self.builder.into_inner().finish(entry.name.clone(), signature, Vec::new());
-        numbering::number_inputs(Shader { function, interface: self.interface }, self.options.features.interpolates)
+        let function = self
+            .builder
+            .into_inner()
+            .finish(entry.name.clone(), signature, Vec::new());
+        numbering::number_inputs(
+            Shader {
+                function,
+                interface: self.interface,
+            },
+            self.options.features.interpolates,
+        )
     }
 
     fn declare(&mut self, inst: &Inst) -> Result<()> {
         if inst.op.is_type() {
             self.declare_type(inst);
         } else if !matches!(inst.op, Op::Variable | Op::ExtInst) {
-            let value = self.ty(inst.ty).and_then(|ty| checked(inst, self.constant_words(inst, &ty)?, ty));
+            let value = self
+                .ty(inst.ty)
+                .and_then(|ty| checked(inst, self.constant_words(inst, &ty)?, ty));
             self.spend(value.as_ref().map_or(1, |value| value.words.len()))?;
             self.globals.insert(inst.id, value);
         }
@@ -150,13 +202,20 @@ impl Reader<'_> {
 
     fn execution_modes(&mut self, function: Id) -> Result<()> {
         let mut size = None;
-        for inst in self.module.modes.iter().filter(|inst| inst.args.first() == Some(&function)) {
+        for inst in self
+            .module
+            .modes
+            .iter()
+            .filter(|inst| inst.args.first() == Some(&function))
+        {
             match (ExecutionMode::from_u32(inst.arg(1)?), inst.args_from(2)) {
                 (Some(ExecutionMode::LocalSize), &[x, y, z]) => size = Some([x, y, z]),
                 (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => {
                     size = Some([self.constant(x)?, self.constant(y)?, self.constant(z)?]);
                 }
-                (Some(ExecutionMode::EarlyFragmentTests), _) => self.interface.early_fragment_tests = true,
+                (Some(ExecutionMode::EarlyFragmentTests), _) => {
+                    self.interface.early_fragment_tests = true
+                }
                 _ => {}
             }
         }
@@ -164,87 +223,161 @@ impl Reader<'_> {
             return Ok(());
         }
         let built_in = |inst: &&Inst| self.module.decoration((inst.id, None), Decoration::BuiltIn);
-        if let Some(inst) = self.module.globals.iter().find(|i| built_in(i) == Some(BuiltIn::WorkgroupSize as u32)) {
+        if let Some(inst) = self
+            .module
+            .globals
+            .iter()
+            .find(|i| built_in(i) == Some(BuiltIn::WorkgroupSize as u32))
+        {
             size = self.constants(inst.id)?.try_into().ok();
         }
-        let size = size.filter(|size| !size.contains(&0)).ok_or_else(|| damaged("the work-group has no size"))?;
+        let size = size
+            .filter(|size| !size.contains(&0))
+            .ok_or_else(|| damaged("the work-group has no size"))?;
         self.interface.workgroup_size = Some(size);
-        limit(size.into_iter().fold(1, u32::saturating_mul) as usize, MAX_INVOCATIONS, "invocations in a work-group")
+        limit(
+            size.into_iter().fold(1, u32::saturating_mul) as usize,
+            MAX_INVOCATIONS,
+            "invocations in a work-group",
+        )
     }
 
     /// Refuses something that only other chips have.
     pub fn require(&self, present: bool, what: &str) -> Result<()> {
-        if present { Ok(()) } else { Err(ReadError::new(format!("{} has no {what}", self.options.features.chip))) }
+        if present {
+            Ok(())
+        } else {
+            Err(ReadError::new(format!(
+                "{} has no {what}",
+                self.options.features.chip
+            )))
+        }
     }
 
     pub fn require_pixel(&self, what: &str) -> Result<()> {
         let is_pixel = self.interface.stage == Stage::Pixel;
-        if is_pixel { Ok(()) } else { Err(unsupported(format!("{what} outside a fragment shader"))) }
+        if is_pixel {
+            Ok(())
+        } else {
+            Err(unsupported(format!("{what} outside a fragment shader")))
+        }
     }
 
     pub fn spend(&self, steps: usize) -> Result<()> {
         self.steps.set(self.steps.get().saturating_add(steps));
-        limit(self.steps.get(), MAX_STEPS, "steps of inlining and unrolling")?;
-        limit(self.builder.borrow().terms().nodes().len(), MAX_TERMS, "operations after inlining and unrolling")
+        limit(
+            self.steps.get(),
+            MAX_STEPS,
+            "steps of inlining and unrolling",
+        )?;
+        limit(
+            self.builder.borrow().terms().nodes().len(),
+            MAX_TERMS,
+            "operations after inlining and unrolling",
+        )
     }
 
     pub fn math(&self) -> Math<'_> {
         let permits = self.options.float.permits(Permits::FAST, self.is_precise);
-        Math { builder: &self.builder, permits, family: self.options.features.family }
+        Math {
+            builder: &self.builder,
+            permits,
+            family: self.options.features.family,
+        }
     }
 
     pub fn new_slots(&mut self, count: usize) -> Vec<Slot> {
         self.slots += count;
-        (0..count).map(|_| self.builder.get_mut().new_slot()).collect()
+        (0..count)
+            .map(|_| self.builder.get_mut().new_slot())
+            .collect()
     }
 
     pub fn get_slots(&self, slots: &[Slot]) -> Vec<Term> {
-        slots.iter().map(|&slot| self.builder.borrow_mut().get(slot)).collect()
+        slots
+            .iter()
+            .map(|&slot| self.builder.borrow_mut().get(slot))
+            .collect()
     }
 
     pub fn set_slots(&self, slots: &[Slot], words: &[Term]) -> Result<()> {
         if slots.len() != words.len() {
             return Err(damaged("a value does not fit the place that it goes to"));
         }
-        slots.iter().zip(words).for_each(|(&slot, &word)| self.builder.borrow_mut().set(slot, word));
+        slots
+            .iter()
+            .zip(words)
+            .for_each(|(&slot, &word)| self.builder.borrow_mut().set(slot, word));
         Ok(())
     }
 
     pub fn value(&self, id: Id) -> Result<Value> {
-        let value = self.local_value(id).map(Ok).or_else(|| self.globals.get(&id).cloned());
-        let value = value.unwrap_or_else(|| Err(damaged(format!("%{id} is not a value that is defined here"))))?;
+        let value = self
+            .local_value(id)
+            .map(Ok)
+            .or_else(|| self.globals.get(&id).cloned());
+        let value = value.unwrap_or_else(|| {
+            Err(damaged(format!(
+                "%{id} is not a value that is defined here"
+            )))
+        })?;
         self.spend(value.words.len()).and(Ok(value))
     }
 
     /// The words of a value that is not a pointer.
     pub fn terms(&self, id: Id) -> Result<Vec<Term>> {
         let value = self.value(id)?;
-        if value.pointer.is_some() { Err(unsupported("a pointer used as a value")) } else { Ok(value.words) }
+        if value.pointer.is_some() {
+            Err(unsupported("a pointer used as a value"))
+        } else {
+            Ok(value.words)
+        }
     }
 
     /// The words of a scalar, vector or matrix, of which there is at least one.
     pub fn words(&self, id: Id) -> Result<Vec<Word<'_>>> {
         let value = self.value(id)?;
-        value.ty.data_type().ok_or_else(|| damaged(format!("%{id} is not a number")))?;
-        Ok(value.words.iter().map(|&term| self.math().word(term)).collect())
+        value
+            .ty
+            .data_type()
+            .ok_or_else(|| damaged(format!("%{id} is not a number")))?;
+        Ok(value
+            .words
+            .iter()
+            .map(|&term| self.math().word(term))
+            .collect())
     }
 
     pub fn scalar(&self, id: Id) -> Result<Word<'_>> {
-        if let [word] = self.words(id)?[..] { Ok(word) } else { Err(damaged(format!("%{id} is not a scalar"))) }
+        if let [word] = self.words(id)?[..] {
+            Ok(word)
+        } else {
+            Err(damaged(format!("%{id} is not a scalar")))
+        }
     }
 
     pub fn condition(&self, id: Id) -> Result<Word<'_>> {
         let is_boolean = self.value(id)?.ty.is_made_of(Scalar::Bool);
-        if is_boolean { self.scalar(id) } else { Err(damaged(format!("the condition %{id} is not a boolean"))) }
+        if is_boolean {
+            self.scalar(id)
+        } else {
+            Err(damaged(format!("the condition %{id} is not a boolean")))
+        }
     }
 
     pub fn constants(&self, id: Id) -> Result<Vec<u32>> {
-        let words: Option<_> = self.terms(id)?.iter().map(|&term| self.builder.borrow().as_const(term)).collect();
+        let words: Option<_> = self
+            .terms(id)?
+            .iter()
+            .map(|&term| self.builder.borrow().as_const(term))
+            .collect();
         words.ok_or_else(|| damaged(format!("%{id} is not a constant")))
     }
 
     pub fn constant(&self, id: Id) -> Result<u32> {
-        self.scalar(id)?.as_const().ok_or_else(|| damaged(format!("%{id} is not a constant")))
+        self.scalar(id)?
+            .as_const()
+            .ok_or_else(|| damaged(format!("%{id} is not a constant")))
     }
 
     /// Translates an instruction that is neither a phi nor the end of a block.
@@ -277,12 +410,17 @@ impl Reader<'_> {
     }
 
     fn expression(&mut self, inst: &Inst, ty: &Ty) -> Result<Vec<Term>> {
-        let is_between = |first: Op, last: Op| (first as u32..=last as u32).contains(&(inst.op as u32));
+        let is_between =
+            |first: Op, last: Op| (first as u32..=last as u32).contains(&(inst.op as u32));
         match inst.op {
             Op::Load => self.load(&self.value(inst.arg(0)?)?),
             Op::ArrayLength => self.array_length(inst),
             Op::FunctionCall => {
-                let arguments = inst.args_from(1).iter().map(|&id| self.value(id)).collect::<Result<_>>()?;
+                let arguments = inst
+                    .args_from(1)
+                    .iter()
+                    .map(|&id| self.value(id))
+                    .collect::<Result<_>>()?;
                 self.call(inst.arg(0)?, arguments)
             }
             Op::ExtInst => self.extended(inst),
@@ -298,7 +436,14 @@ impl Reader<'_> {
 /// Every value has as many words as its type says, so that no later step need check.
 fn checked(inst: &Inst, words: Vec<Term>, ty: Ty) -> Result<Value> {
     if words.len() != ty.size()? {
-        return Err(damaged(format!("the result of Op{:?} does not fit its type", inst.op)));
+        return Err(damaged(format!(
+            "the result of Op{:?} does not fit its type",
+            inst.op
+        )));
     }
-    Ok(Value { ty, words, pointer: None })
+    Ok(Value {
+        ty,
+        words,
+        pointer: None,
+    })
 }

@@ -33,14 +33,20 @@ pub fn transcendental(op: Glsl, x: Word) -> Option<Word> {
         Glsl::Tan => (x.map(Sin) / x.map(Cos)).took(Liberty::Tan),
         Glsl::Asin => asin(x).took(Liberty::Asin),
         Glsl::Acos => acos(x).took(Liberty::Acos),
-        Glsl::Atan => with_sign_of(x, first_quadrant(x.abs(), x.math.word(1.0))).took(Liberty::Atan),
-        Glsl::Sinh => unless_small(x, SMALL_HYPERBOLIC, (x.map(Exp) - (-x).map(Exp)) * 0.5).took(Liberty::Sinh),
+        Glsl::Atan => {
+            with_sign_of(x, first_quadrant(x.abs(), x.math.word(1.0))).took(Liberty::Atan)
+        }
+        Glsl::Sinh => unless_small(x, SMALL_HYPERBOLIC, (x.map(Exp) - (-x).map(Exp)) * 0.5)
+            .took(Liberty::Sinh),
         Glsl::Cosh => ((x.map(Exp) + (-x).map(Exp)) * 0.5).took(Liberty::Cosh),
         Glsl::Tanh => unless_small(x, SMALL_HYPERBOLIC, tanh(x)).took(Liberty::Tanh),
         Glsl::Asinh => unless_small(x, SMALL_HYPERBOLIC, asinh(x)).took(Liberty::Asinh),
         // Two roots, because the square of a large operand would overflow.
-        Glsl::Acosh => (x + (x - 1.0).map(Sqrt) * (x + 1.0).map(Sqrt)).map(Log).took(Liberty::Acosh),
-        Glsl::Atanh => unless_small(x, SMALL_HYPERBOLIC, ((1.0 + x) / (1.0 - x)).map(Log) * 0.5).took(Liberty::Atanh),
+        Glsl::Acosh => (x + (x - 1.0).map(Sqrt) * (x + 1.0).map(Sqrt))
+            .map(Log)
+            .took(Liberty::Acosh),
+        Glsl::Atanh => unless_small(x, SMALL_HYPERBOLIC, ((1.0 + x) / (1.0 - x)).map(Log) * 0.5)
+            .took(Liberty::Atanh),
         _ => return None,
     })
 }
@@ -65,7 +71,11 @@ fn acos_of_magnitude(x: Word) -> Word {
 }
 
 fn asin(x: Word) -> Word {
-    unless_small(x, SMALL_SINE, with_sign_of(x, FRAC_PI_2 - acos_of_magnitude(x)))
+    unless_small(
+        x,
+        SMALL_SINE,
+        with_sign_of(x, FRAC_PI_2 - acos_of_magnitude(x)),
+    )
 }
 
 fn acos(x: Word) -> Word {
@@ -75,7 +85,11 @@ fn acos(x: Word) -> Word {
 
 /// The angle of a point whose coordinates are not negative. The origin gives zero.
 fn first_quadrant<'b>(y: Word<'b>, x: Word<'b>) -> Word<'b> {
-    let divisor = if x.as_const().is_some_and(|bits| bits != 0) { x } else { x.with(FMax, f32::MIN_POSITIVE) };
+    let divisor = if x.as_const().is_some_and(|bits| bits != 0) {
+        x
+    } else {
+        x.with(FMax, f32::MIN_POSITIVE)
+    };
     let ratio = y.with(FMin, x) / y.with(FMax, divisor);
     let angle = ratio * (ratio * ratio).polynomial(&ATAN);
     y.with(FGt, x).select_float(FRAC_PI_2 - angle, angle)

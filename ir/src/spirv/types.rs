@@ -68,7 +68,11 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub const EXPLICIT: Layout = Layout { explicit: true, matrix_stride: 0, row_major: false };
+    pub const EXPLICIT: Layout = Layout {
+        explicit: true,
+        matrix_stride: 0,
+        row_major: false,
+    };
 }
 
 /// The parts of a vector, matrix or array.
@@ -79,20 +83,37 @@ pub struct Elements<'t> {
 }
 
 fn aligned(bytes: Option<u32>) -> Result<u32> {
-    bytes.filter(|bytes| bytes % 4 == 0).ok_or_else(|| damaged("a block lacks an offset or stride in whole words"))
+    bytes
+        .filter(|bytes| bytes % 4 == 0)
+        .ok_or_else(|| damaged("a block lacks an offset or stride in whole words"))
 }
 
 impl Type {
     /// The number of words, for a type that is small enough to be held as a value.
     pub fn size(&self) -> Result<usize> {
-        limit(self.words.max(self.parts / 4) as usize, MAX_WORDS, "words in one value").and(Ok(self.words as usize))
+        limit(
+            self.words.max(self.parts / 4) as usize,
+            MAX_WORDS,
+            "words in one value",
+        )
+        .and(Ok(self.words as usize))
     }
 
     pub fn data_type(&self) -> Option<DataType> {
         match &self.kind {
-            &Kind::Scalar(scalar) => Some(DataType { scalar, rows: 1, columns: 1 }),
-            Kind::Vector(element, rows) => Some(DataType { rows: *rows as u8, ..element.data_type()? }),
-            Kind::Matrix(column, columns) => Some(DataType { columns: *columns as u8, ..column.data_type()? }),
+            &Kind::Scalar(scalar) => Some(DataType {
+                scalar,
+                rows: 1,
+                columns: 1,
+            }),
+            Kind::Vector(element, rows) => Some(DataType {
+                rows: *rows as u8,
+                ..element.data_type()?
+            }),
+            Kind::Matrix(column, columns) => Some(DataType {
+                columns: *columns as u8,
+                ..column.data_type()?
+            }),
             _ => None,
         }
     }
@@ -103,12 +124,44 @@ impl Type {
 
     pub fn elements(&self, layout: Layout) -> Result<Elements<'_>> {
         let (ty, count, stride) = match &self.kind {
-            Kind::Vector(ty, count) => (ty, *count, Some(if layout.row_major { layout.matrix_stride } else { 4 })),
-            Kind::Matrix(ty, count) => (ty, *count, Some(if layout.row_major { 4 } else { layout.matrix_stride })),
-            Kind::Array { element, length, stride } => (element, *length, *stride),
-            _ => return Err(damaged("an index is applied to something that has no parts")),
+            Kind::Vector(ty, count) => (
+                ty,
+                *count,
+                Some(if layout.row_major {
+                    layout.matrix_stride
+                } else {
+                    4
+                }),
+            ),
+            Kind::Matrix(ty, count) => (
+                ty,
+                *count,
+                Some(if layout.row_major {
+                    4
+                } else {
+                    layout.matrix_stride
+                }),
+            ),
+            Kind::Array {
+                element,
+                length,
+                stride,
+            } => (element, *length, *stride),
+            _ => {
+                return Err(damaged(
+                    "an index is applied to something that has no parts",
+                ));
+            }
         };
-        Ok(Elements { ty, count, stride: if layout.explicit { aligned(stride)? } else { ty.words.saturating_mul(4) } })
+        Ok(Elements {
+            ty,
+            count,
+            stride: if layout.explicit {
+                aligned(stride)?
+            } else {
+                ty.words.saturating_mul(4)
+            },
+        })
     }
 
     /// The type, offset and layout of a field or element.
@@ -117,14 +170,30 @@ impl Type {
             let Elements { ty, stride, .. } = self.elements(layout)?;
             return Ok((ty, index.wrapping_mul(stride), layout));
         };
-        let field = fields.get(index as usize).ok_or_else(|| damaged("a struct has no such member"))?;
-        let offset = if layout.explicit { aligned(field.offset)? } else { field.start.saturating_mul(4) };
-        Ok((&field.ty, offset, Layout { matrix_stride: field.matrix_stride, row_major: field.row_major, ..layout }))
+        let field = fields
+            .get(index as usize)
+            .ok_or_else(|| damaged("a struct has no such member"))?;
+        let offset = if layout.explicit {
+            aligned(field.offset)?
+        } else {
+            field.start.saturating_mul(4)
+        };
+        Ok((
+            &field.ty,
+            offset,
+            Layout {
+                matrix_stride: field.matrix_stride,
+                row_major: field.row_major,
+                ..layout
+            },
+        ))
     }
 
     pub fn part_count(&self) -> Option<u32> {
         match &self.kind {
-            Kind::Vector(_, count) | Kind::Matrix(_, count) | Kind::Array { length: count, .. } => Some(*count),
+            Kind::Vector(_, count) | Kind::Matrix(_, count) | Kind::Array { length: count, .. } => {
+                Some(*count)
+            }
             Kind::Struct(fields) => Some(fields.len() as u32),
             _ => None,
         }
@@ -134,7 +203,9 @@ impl Type {
     pub fn offsets(&self, start: u32, layout: Layout) -> Result<Vec<u32>> {
         let mut offsets = Vec::with_capacity(self.size()?);
         let Some(count) = self.part_count() else {
-            return Ok((0..self.words).map(|word| start.wrapping_add(4 * word)).collect());
+            return Ok((0..self.words)
+                .map(|word| start.wrapping_add(4 * word))
+                .collect());
         };
         for index in 0..count {
             let (ty, offset, layout) = self.part(index, layout)?;
@@ -154,58 +225,103 @@ impl Type {
     fn new(id: Id, kind: Kind) -> Result<Type> {
         let (children, copies, own): (Vec<&Ty>, u32, u32) = match &kind {
             Kind::Vector(ty, count) | Kind::Matrix(ty, count) => (vec![ty], *count, 0),
-            Kind::Array { element, length, .. } => (vec![element], *length, 0),
+            Kind::Array {
+                element, length, ..
+            } => (vec![element], *length, 0),
             Kind::Struct(fields) => (fields.iter().map(|field| &field.ty).collect(), 1, 0),
             Kind::Pointer(ty) => (vec![ty], 0, 0),
             Kind::Void => (Vec::new(), 0, 0),
             Kind::Scalar(_) | Kind::Image { .. } | Kind::Sampler => (Vec::new(), 0, 1),
             Kind::SampledImage(_) => (Vec::new(), 0, 2),
         };
-        let total =
-            |of: fn(&Ty) -> u32| children.iter().copied().map(of).fold(0, u32::saturating_add).saturating_mul(copies);
-        let (words, parts) = (total(|ty| ty.words) + own, total(|ty| ty.parts).saturating_add(1));
+        let total = |of: fn(&Ty) -> u32| {
+            children
+                .iter()
+                .copied()
+                .map(of)
+                .fold(0, u32::saturating_add)
+                .saturating_mul(copies)
+        };
+        let (words, parts) = (
+            total(|ty| ty.words) + own,
+            total(|ty| ty.parts).saturating_add(1),
+        );
         let depth = children.iter().map(|ty| ty.depth + 1).max().unwrap_or(0);
-        limit(depth, MAX_DEPTH, "levels in a type").and(Ok(Type { id, kind, words, parts, depth }))
+        limit(depth, MAX_DEPTH, "levels in a type").and(Ok(Type {
+            id,
+            kind,
+            words,
+            parts,
+            depth,
+        }))
     }
 }
 
 impl Reader<'_> {
     pub fn ty(&self, id: Id) -> Result<Ty> {
-        self.types.get(&id).cloned().unwrap_or_else(|| Err(damaged(format!("%{id} is not a type"))))
+        self.types
+            .get(&id)
+            .cloned()
+            .unwrap_or_else(|| Err(damaged(format!("%{id} is not a type"))))
     }
 
     /// A type that cannot be had is an error only where it is used, which has a line in the source.
     pub fn declare_type(&mut self, inst: &Inst) {
-        let ty = self.kind(inst).and_then(|kind| Type::new(inst.id, kind)).map(Rc::new);
+        let ty = self
+            .kind(inst)
+            .and_then(|kind| Type::new(inst.id, kind))
+            .map(Rc::new);
         self.types.insert(inst.id, ty);
     }
 
     fn kind(&self, inst: &Inst) -> Result<Kind> {
         let operand = |n| self.ty(inst.arg(n)?);
         let array = |length| {
-            let stride = self.module.decoration((inst.id, None), Decoration::ArrayStride);
-            Ok::<_, ReadError>(Kind::Array { element: operand(0)?, length, stride })
+            let stride = self
+                .module
+                .decoration((inst.id, None), Decoration::ArrayStride);
+            Ok::<_, ReadError>(Kind::Array {
+                element: operand(0)?,
+                length,
+                stride,
+            })
         };
         Ok(match (inst.op, &inst.args[..]) {
             (Op::TypeVoid | Op::TypeFunction, _) => Kind::Void,
             (Op::TypeBool, _) => Kind::Scalar(Scalar::Bool),
-            (Op::TypeInt, &[32, signed]) => Kind::Scalar(if signed == 0 { Scalar::Uint } else { Scalar::Int }),
+            (Op::TypeInt, &[32, signed]) => Kind::Scalar(if signed == 0 {
+                Scalar::Uint
+            } else {
+                Scalar::Int
+            }),
             (Op::TypeFloat, [32]) => Kind::Scalar(Scalar::Float),
-            (Op::TypeInt, [bits, ..]) => return Err(unsupported(format!("the capability Int{bits}"))),
-            (Op::TypeFloat, [bits, ..]) => return Err(unsupported(format!("the capability Float{bits}"))),
+            (Op::TypeInt, [bits, ..]) => {
+                return Err(unsupported(format!("the capability Int{bits}")));
+            }
+            (Op::TypeFloat, [bits, ..]) => {
+                return Err(unsupported(format!("the capability Float{bits}")));
+            }
             (Op::TypeVector, &[_, n @ 2..=4]) if matches!(operand(0)?.kind, Kind::Scalar(_)) => {
                 Kind::Vector(operand(0)?, n)
             }
             (Op::TypeMatrix, &[_, n @ 2..=4]) if matches!(operand(0)?.kind, Kind::Vector(..)) => {
                 Kind::Matrix(operand(0)?, n)
             }
-            (Op::TypeArray, &[_, length]) if self.constant(length)? > 0 => array(self.constant(length)?)?,
+            (Op::TypeArray, &[_, length]) if self.constant(length)? > 0 => {
+                array(self.constant(length)?)?
+            }
             (Op::TypeRuntimeArray, _) => array(0)?,
             (Op::TypeStruct, _) => Kind::Struct(self.fields(inst)?),
-            (Op::TypeImage, _) => Kind::Image { shape: shape(inst)?, storage: inst.arg(5)? == 2 },
+            (Op::TypeImage, _) => Kind::Image {
+                shape: shape(inst)?,
+                storage: inst.arg(5)? == 2,
+            },
             (Op::TypeSampler, _) => Kind::Sampler,
             (Op::TypeSampledImage, _) => match operand(0)?.kind {
-                Kind::Image { shape, storage: false } => Kind::SampledImage(shape),
+                Kind::Image {
+                    shape,
+                    storage: false,
+                } => Kind::SampledImage(shape),
                 _ => return Err(damaged("a sampled image is not made of a texture")),
             },
             (Op::TypePointer, _) => Kind::Pointer(operand(1)?),
@@ -221,7 +337,10 @@ impl Reader<'_> {
             let is_matrix = matches!(ty.innermost().kind, Kind::Matrix(..));
             Ok(Field {
                 offset: self.module.decoration(target, Decoration::Offset),
-                matrix_stride: self.module.decoration(target, Decoration::MatrixStride).unwrap_or(0),
+                matrix_stride: self
+                    .module
+                    .decoration(target, Decoration::MatrixStride)
+                    .unwrap_or(0),
                 row_major: is_matrix && self.module.has(target, Decoration::RowMajor),
                 ty,
                 start,
@@ -242,5 +361,10 @@ fn shape(inst: &Inst) -> Result<Shape> {
         Some(Dim::DimSubpassData) => return Err(unsupported("the capability InputAttachment")),
         _ => return Err(damaged("an image's dimension is unknown")),
     };
-    Ok(Shape { dimension, shadow: inst.arg(2)? == 1, arrayed: inst.arg(3)? != 0, multisampled: inst.arg(4)? != 0 })
+    Ok(Shape {
+        dimension,
+        shadow: inst.arg(2)? == 1,
+        arrayed: inst.arg(3)? != 0,
+        multisampled: inst.arg(4)? != 0,
+    })
 }

@@ -54,13 +54,19 @@ impl Graph {
         };
         for (rank, &block) in order.iter().enumerate() {
             graph.rank[block] = rank;
-            graph.successors[block].iter().for_each(|&next| graph.predecessors[next].push(block));
+            graph.successors[block]
+                .iter()
+                .for_each(|&next| graph.predecessors[next].push(block));
         }
         // Back edges never change the dominators of a reducible graph, so one pass settles them.
         for &block in &order[1..] {
-            let forward =
-                graph.predecessors[block].iter().copied().filter(|&from| graph.rank[from] < graph.rank[block]);
-            graph.dominator[block] = forward.reduce(|a, b| graph.meet(a, b)).expect("it is reachable");
+            let forward = graph.predecessors[block]
+                .iter()
+                .copied()
+                .filter(|&from| graph.rank[from] < graph.rank[block]);
+            graph.dominator[block] = forward
+                .reduce(|a, b| graph.meet(a, b))
+                .expect("it is reachable");
         }
         for &block in &order {
             graph.loops[block] = graph.natural_loop(block)?;
@@ -72,16 +78,26 @@ impl Graph {
 
     /// A block needs a branch around it if control may be elsewhere when its turn comes.
     fn measure_nesting(&mut self, order: &[BlockId]) {
-        let mut onward = IndexVec::<BlockId, Pending>::filled(Pending::new(), self.successors.len());
+        let mut onward =
+            IndexVec::<BlockId, Pending>::filled(Pending::new(), self.successors.len());
         for &block in order.iter().rev() {
             let (mut pending, later) = match &self.loops[block] {
-                Some(shape) => (shape.exits.iter().map(|exit| Some(exit.1)).collect(), &shape.followers),
-                None if self.successors[block].is_empty() => (Pending::from([None]), &self.children[block]),
-                None => (self.successors[block].iter().copied().map(Some).collect(), &self.children[block]),
+                Some(shape) => (
+                    shape.exits.iter().map(|exit| Some(exit.1)).collect(),
+                    &shape.followers,
+                ),
+                None if self.successors[block].is_empty() => {
+                    (Pending::from([None]), &self.children[block])
+                }
+                None => (
+                    self.successors[block].iter().copied().map(Some).collect(),
+                    &self.children[block],
+                ),
             };
             for &next in later {
                 pending.remove(&Some(next));
-                self.nesting[block] = self.nesting[block].max(self.nesting[next] + usize::from(!pending.is_empty()));
+                self.nesting[block] =
+                    self.nesting[block].max(self.nesting[next] + usize::from(!pending.is_empty()));
                 pending.append(&mut onward[next]);
             }
             onward[block] = pending;
@@ -90,12 +106,18 @@ impl Graph {
 
     /// Control can come to `block` straight from what `source` dominates.
     pub(super) fn feeds(&self, source: BlockId, block: BlockId) -> bool {
-        self.predecessors[block].iter().any(|&from| self.dominates(source, from))
+        self.predecessors[block]
+            .iter()
+            .any(|&from| self.dominates(source, from))
     }
 
     fn meet(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
-            if self.rank[a] > self.rank[b] { a = self.dominator[a] } else { b = self.dominator[b] }
+            if self.rank[a] > self.rank[b] {
+                a = self.dominator[a]
+            } else {
+                b = self.dominator[b]
+            }
         }
         a
     }
@@ -124,17 +146,27 @@ impl Graph {
                 work.extend(&self.predecessors[block]);
             }
         }
-        let edges = blocks.iter().flat_map(|&from| self.successors[from].iter().map(move |&to| (from, to)));
+        let edges = blocks
+            .iter()
+            .flat_map(|&from| self.successors[from].iter().map(move |&to| (from, to)));
         let exits = edges.filter(|(_, to)| !blocks.contains(to)).collect();
-        Ok(Some(NaturalLoop { blocks, exits, followers: Vec::new() }))
+        Ok(Some(NaturalLoop {
+            blocks,
+            exits,
+            followers: Vec::new(),
+        }))
     }
 
     /// Hangs a block under its dominator, or after the outermost loop that it is reached by leaving.
     fn adopt(&mut self, block: BlockId) {
         let parent = self.dominator[block];
-        let ancestors = std::iter::successors(Some(parent), |&at| (self.rank[at] > 0).then(|| self.dominator[at]));
+        let ancestors = std::iter::successors(Some(parent), |&at| {
+            (self.rank[at] > 0).then(|| self.dominator[at])
+        });
         let leaves = |l: &NaturalLoop| l.blocks.contains(&parent) && !l.blocks.contains(&block);
-        let left = ancestors.filter(|&header| self.loops[header].as_ref().is_some_and(leaves)).last();
+        let left = ancestors
+            .filter(|&header| self.loops[header].as_ref().is_some_and(leaves))
+            .last();
         match left.and_then(|header| self.loops[header].as_mut()) {
             Some(left) => left.followers.push(block),
             None => self.children[parent].push(block),
@@ -143,7 +175,8 @@ impl Graph {
 }
 
 fn reverse_postorder(successors: &IndexVec<BlockId, Vec<BlockId>>) -> Vec<BlockId> {
-    let mut seen: IndexVec<BlockId, bool> = successors.ids().map(|block| block.index() == 0).collect();
+    let mut seen: IndexVec<BlockId, bool> =
+        successors.ids().map(|block| block.index() == 0).collect();
     let mut stack = vec![(BlockId::new(0), successors[BlockId::new(0)].iter().rev())];
     let mut order = Vec::new();
     while let Some((block, rest)) = stack.last_mut() {

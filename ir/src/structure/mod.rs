@@ -58,9 +58,21 @@ pub struct Unroll {
 
 /// Runs a function's blocks into its builder. It may be called from within [`Blocks::run`], to inline a call.
 pub fn structure(source: &mut impl Blocks, graph: &Graph, unroll: Unroll) -> Result<(), ReadError> {
-    let flags = graph.successors.ids().map(|_| source.builder().new_slot()).collect();
+    let flags = graph
+        .successors
+        .ids()
+        .map(|_| source.builder().new_slot())
+        .collect();
     let may_defer = graph.nesting.iter().any(|&nesting| nesting >= MAX_NESTING) && source.may_cut();
-    let mut walk = Walk { source, graph, flags, unroll, depth: 0, may_defer, nest: Nest::default() };
+    let mut walk = Walk {
+        source,
+        graph,
+        flags,
+        unroll,
+        depth: 0,
+        may_defer,
+        nest: Nest::default(),
+    };
     walk.clear_deferrable(graph.successors.ids());
     walk.node(BlockId::default(), None).map(drop)
 }
@@ -108,13 +120,24 @@ impl<'g, S: Blocks> Walk<'g, S> {
     }
 
     /// A block and all that it dominates.
-    fn node(&mut self, block: BlockId, spine: Option<&mut Spine<'g>>) -> Result<Pending, ReadError> {
-        let Some(shape) = &self.graph.loops[block] else { return self.body(block, spine) };
+    fn node(
+        &mut self,
+        block: BlockId,
+        spine: Option<&mut Spine<'g>>,
+    ) -> Result<Pending, ReadError> {
+        let Some(shape) = &self.graph.loops[block] else {
+            return self.body(block, spine);
+        };
         self.depth += 1;
         if self.depth > MAX_LOOP_DEPTH {
-            return Err(ReadError::new(format!("loops nest more than {MAX_LOOP_DEPTH} deep, which is the limit")));
+            return Err(ReadError::new(format!(
+                "loops nest more than {MAX_LOOP_DEPTH} deep, which is the limit"
+            )));
         }
-        shape.followers.iter().for_each(|&follower| self.set_flag(follower, 0));
+        shape
+            .followers
+            .iter()
+            .for_each(|&follower| self.set_flag(follower, 0));
         let outer = std::mem::take(&mut self.nest);
         let pending = match self.unrolled(block, shape)? {
             Some(pending) => pending,
@@ -125,11 +148,22 @@ impl<'g, S: Blocks> Walk<'g, S> {
         self.sequence(&shape.followers, pending, spine)
     }
 
-    fn body(&mut self, block: BlockId, mut spine: Option<&mut Spine<'g>>) -> Result<Pending, ReadError> {
+    fn body(
+        &mut self,
+        block: BlockId,
+        mut spine: Option<&mut Spine<'g>>,
+    ) -> Result<Pending, ReadError> {
         let (successors, children) = (&self.graph.successors[block], &self.graph.children[block]);
         let conditions = self.source.run(block)?;
-        children.iter().chain(successors).for_each(|&next| self.set_flag(next, 0));
-        let mut pending = if successors.is_empty() { Pending::from([None]) } else { Pending::new() };
+        children
+            .iter()
+            .chain(successors)
+            .for_each(|&next| self.set_flag(next, 0));
+        let mut pending = if successors.is_empty() {
+            Pending::from([None])
+        } else {
+            Pending::new()
+        };
         for (&next, condition) in successors.iter().zip(conditions) {
             let earlier = self.flag(next);
             let builder = self.source.builder();
@@ -175,7 +209,8 @@ impl<'g, S: Blocks> Walk<'g, S> {
             }
             if self.nest.depth == 0 && !self.nest.deferred.is_empty() {
                 rest.extend(self.nest.deferred.drain(..));
-                rest.make_contiguous().sort_by_key(|&block| self.graph.rank[block]);
+                rest.make_contiguous()
+                    .sort_by_key(|&block| self.graph.rank[block]);
             }
         }
         Ok(pending)
@@ -183,21 +218,41 @@ impl<'g, S: Blocks> Walk<'g, S> {
 
     /// A block that needs a branch would nest too deep, or control may come to it from one that is deferred.
     fn must_defer(&self, block: BlockId) -> bool {
-        let Nest { depth, ref deferred } = self.nest;
-        self.may_defer && depth >= SEGMENT_NESTING && depth + 1 + self.graph.nesting[block] > MAX_NESTING
-            || deferred.iter().any(|&source| self.graph.feeds(source, block))
+        let Nest {
+            depth,
+            ref deferred,
+        } = self.nest;
+        self.may_defer
+            && depth >= SEGMENT_NESTING
+            && depth + 1 + self.graph.nesting[block] > MAX_NESTING
+            || deferred
+                .iter()
+                .any(|&source| self.graph.feeds(source, block))
     }
 
     /// The sibling that runs exactly when `block` does not.
-    fn alternative(&self, block: BlockId, rest: &VecDeque<BlockId>, pending: &Pending) -> Option<BlockId> {
+    fn alternative(
+        &self,
+        block: BlockId,
+        rest: &VecDeque<BlockId>,
+        pending: &Pending,
+    ) -> Option<BlockId> {
         let other = pending.first().filter(|_| pending.len() == 1).copied()??;
-        let between = rest.iter().take(rest.iter().position(|&sibling| sibling == other)?);
-        let is_fed = between.chain([&block]).any(|&sibling| self.graph.feeds(sibling, other));
+        let between = rest
+            .iter()
+            .take(rest.iter().position(|&sibling| sibling == other)?);
+        let is_fed = between
+            .chain([&block])
+            .any(|&sibling| self.graph.feeds(sibling, other));
         (!is_fed && !self.must_defer(other)).then_some(other)
     }
 
     /// Runs a block under its flag, and any alternative in the other arm.
-    fn guarded(&mut self, block: BlockId, alternative: Option<BlockId>) -> Result<Pending, ReadError> {
+    fn guarded(
+        &mut self,
+        block: BlockId,
+        alternative: Option<BlockId>,
+    ) -> Result<Pending, ReadError> {
         let condition = self.flag(block);
         let mut open = self.source.builder().begin_if(condition);
         self.nest.depth += 1;
@@ -218,14 +273,21 @@ impl<'g, S: Blocks> Walk<'g, S> {
         shape: &NaturalLoop,
         spine: Option<&mut Spine<'g>>,
     ) -> Result<Pending, ReadError> {
-        shape.exits.iter().for_each(|&(_, exit)| self.set_flag(exit, 0));
+        shape
+            .exits
+            .iter()
+            .for_each(|&(_, exit)| self.set_flag(exit, 0));
         self.clear_deferrable(shape.blocks.iter().copied());
         self.set_flag(header, 0);
         self.body(header, spine)
     }
 
     /// Runs trips for as long as constants decide whether there is another.
-    fn unrolled(&mut self, header: BlockId, shape: &NaturalLoop) -> Result<Option<Pending>, ReadError> {
+    fn unrolled(
+        &mut self,
+        header: BlockId,
+        shape: &NaturalLoop,
+    ) -> Result<Option<Pending>, ReadError> {
         if self.unroll.trips == 0 {
             return Ok(None);
         }
@@ -246,7 +308,9 @@ impl<'g, S: Blocks> Walk<'g, S> {
 
     fn exit_if(&mut self, open: &mut OpenLoop, leaves: Term) {
         let (slot, builder) = (self.source.abandoned(), self.source.builder());
-        let Some(slot) = slot else { return builder.exit_if(open, leaves) };
+        let Some(slot) = slot else {
+            return builder.exit_if(open, leaves);
+        };
         let (abandoned, none) = (builder.get(slot), builder.word(0));
         let either = builder.op(Prim::Or, &[leaves, abandoned]);
         builder.exit_if(open, either);
@@ -254,9 +318,18 @@ impl<'g, S: Blocks> Walk<'g, S> {
     }
 
     /// A loop that tests only for the lanes that it abandons itself, so that the others pay nothing.
-    fn abandonable(&mut self, header: BlockId, shape: &'g NaturalLoop) -> Result<Pending, ReadError> {
-        let Some(slot) = self.source.abandoned() else { return self.rolled(header, shape) };
-        let (before, none) = (self.source.builder().get(slot), self.source.builder().word(0));
+    fn abandonable(
+        &mut self,
+        header: BlockId,
+        shape: &'g NaturalLoop,
+    ) -> Result<Pending, ReadError> {
+        let Some(slot) = self.source.abandoned() else {
+            return self.rolled(header, shape);
+        };
+        let (before, none) = (
+            self.source.builder().get(slot),
+            self.source.builder().word(0),
+        );
         self.source.builder().set(slot, none);
         let pending = self.rolled(header, shape)?;
         let builder = self.source.builder();
@@ -270,7 +343,10 @@ impl<'g, S: Blocks> Walk<'g, S> {
         let start = self.source.builder().checkpoint();
         let mut carried = Vec::new();
         loop {
-            let mut spine = Spine { shape, open: self.source.builder().begin_loop(&carried) };
+            let mut spine = Spine {
+                shape,
+                open: self.source.builder().begin_loop(&carried),
+            };
             let mut pending = self.trip(header, shape, Some(&mut spine))?;
             if spine.open.has_exit() {
                 pending = Pending::from([Some(shape.exits[0].1)]);

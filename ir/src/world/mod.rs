@@ -102,7 +102,12 @@ pub struct World {
 
 impl World {
     pub fn new(seed: u64, lanes: usize, fill: Fill) -> World {
-        World { seed, lanes, fill, ..World::default() }
+        World {
+            seed,
+            lanes,
+            fill,
+            ..World::default()
+        }
     }
 
     fn noise(&self, key: impl Hash) -> u64 {
@@ -125,7 +130,9 @@ impl World {
 
     pub fn input(&self, lane: usize, input: Input) -> u32 {
         match input {
-            Input::Uniform { buffer, word } => self.read(Space::Constant(buffer), 4 * u64::from(word), 4),
+            Input::Uniform { buffer, word } => {
+                self.read(Space::Constant(buffer), 4 * u64::from(word), 4)
+            }
             Input::Lane => lane as u32,
             Input::Wave | Input::Engine => 1,
             Input::Symbol(symbol) => symbol.value(),
@@ -133,7 +140,11 @@ impl World {
             Input::WorkItem { .. } | Input::LocalPointer { .. } => {
                 self.input(lane, input.storage().0) & input.storage().1
             }
-            _ => self.inputs.get(&(lane, input)).copied().unwrap_or_else(|| self.filler((lane, input))),
+            _ => self
+                .inputs
+                .get(&(lane, input))
+                .copied()
+                .unwrap_or_else(|| self.filler((lane, input))),
         }
     }
 
@@ -144,8 +155,12 @@ impl World {
             self.point_to_arguments(register);
         }
         for node in function.terms.nodes().iter() {
-            if let Op::Input(input @ (Input::WorkItem { .. } | Input::LocalPointer { .. })) = node.op {
-                (0..self.lanes).for_each(|lane| self.set_input(lane, input.storage().0, self.input(lane, input)));
+            if let Op::Input(input @ (Input::WorkItem { .. } | Input::LocalPointer { .. })) =
+                node.op
+            {
+                (0..self.lanes).for_each(|lane| {
+                    self.set_input(lane, input.storage().0, self.input(lane, input))
+                });
             }
         }
     }
@@ -153,34 +168,49 @@ impl World {
     /// Puts the address of a kernel's arguments in a pair of scalar registers.
     pub fn point_to_arguments(&mut self, register: u8) {
         self.set_input(0, Input::Scalar(register), ARGUMENTS_ADDRESS as u32);
-        self.set_input(0, Input::Scalar(register + 1), (ARGUMENTS_ADDRESS >> 32) as u32);
+        self.set_input(
+            0,
+            Input::Scalar(register + 1),
+            (ARGUMENTS_ADDRESS >> 32) as u32,
+        );
     }
 
     /// Sets an input for one lane; a uniform, for all.
     pub fn set_input(&mut self, lane: usize, input: Input, bits: u32) {
         match input {
-            Input::Uniform { buffer, word } => {
-                self.set_bytes(Space::Constant(buffer), 4 * u64::from(word), &bits.to_le_bytes())
-            }
+            Input::Uniform { buffer, word } => self.set_bytes(
+                Space::Constant(buffer),
+                4 * u64::from(word),
+                &bits.to_le_bytes(),
+            ),
             _ => _ = self.inputs.insert((lane, input), bits),
         }
     }
 
     pub fn set_bytes(&mut self, space: Space, address: u64, bytes: &[u8]) {
-        self.memory.extend((address..).map(|at| (space, at)).zip(bytes.iter().copied()));
+        self.memory
+            .extend((address..).map(|at| (space, at)).zip(bytes.iter().copied()));
     }
 
     /// The present contents of up to four bytes.
     pub fn read(&self, space: Space, address: u64, bytes: u64) -> u32 {
         let byte = |at: u64| {
-            let known = self.outcome.memory.get(&(space, at)).or_else(|| self.memory.get(&(space, at)));
-            known.copied().unwrap_or_else(|| self.filler((space, at / 4)).to_le_bytes()[at as usize % 4])
+            let known = self
+                .outcome
+                .memory
+                .get(&(space, at))
+                .or_else(|| self.memory.get(&(space, at)));
+            known
+                .copied()
+                .unwrap_or_else(|| self.filler((space, at / 4)).to_le_bytes()[at as usize % 4])
         };
         (0..bytes).fold(0, |word, n| word | u32::from(byte(address + n)) << (8 * n))
     }
 
     fn load(&mut self, space: Space, address: u64, bytes: u64) -> u32 {
-        self.loaded.iter_mut().for_each(|loaded| _ = loaded.insert((space, address & !3)));
+        self.loaded
+            .iter_mut()
+            .for_each(|loaded| _ = loaded.insert((space, address & !3)));
         self.read(space, address, bytes)
     }
 
@@ -188,16 +218,25 @@ impl World {
         if space == Space::Private {
             return self.set_bytes(space, address, &word.to_le_bytes()[..bytes as usize]);
         }
-        self.outcome.memory.extend((address..address + bytes).map(|at| (space, at)).zip(word.to_le_bytes()));
+        self.outcome.memory.extend(
+            (address..address + bytes)
+                .map(|at| (space, at))
+                .zip(word.to_le_bytes()),
+        );
     }
 
     /// Performs an action for one lane and returns up to four results. `None` is an undefined operand.
     pub fn perform(&mut self, lane: usize, action: Action, args: &[Option<u32>]) -> [u32; 4] {
         let words: Vec<u32> = args.iter().map(|arg| arg.unwrap_or(0)).collect();
-        let written = args.iter().enumerate().filter_map(|(channel, arg)| Some((channel, (*arg)?)));
+        let written = args
+            .iter()
+            .enumerate()
+            .filter_map(|(channel, arg)| Some((channel, (*arg)?)));
         match action {
             Action::Texture(texture) => return self.sample(texture, &words),
-            Action::BufferSize(buffer) => return [256 * (1 + self.noise(buffer) as u32 % 16), 0, 0, 0],
+            Action::BufferSize(buffer) => {
+                return [256 * (1 + self.noise(buffer) as u32 % 16), 0, 0, 0];
+            }
             Action::Load(access) => {
                 let (start, bytes) = (address(access, &words), access.width as u64);
                 return [0, 1, 2, 3].map(|n| self.load(access.space, start + n * bytes, bytes));
@@ -207,35 +246,64 @@ impl World {
             Action::FirstLane | Action::Swizzle(_) => return [words[0], 0, 0, 0],
             Action::Promise { .. } => self.broke_promise |= words[0] == 0,
             _ if self.outcome.killed.contains(&lane) => {}
-            Action::Return { .. } => self.outcome.returned.extend(written.map(|(n, word)| ((lane, n), word))),
+            Action::Return { .. } => self
+                .outcome
+                .returned
+                .extend(written.map(|(n, word)| ((lane, n), word))),
             Action::Send(send) => {
-                let (kind, first) =
-                    [(ExportKind::Pixel, 0), (ExportKind::Position, 12), (ExportKind::Parameter, 32)][send.kind()];
-                self.outcome
-                    .exports
-                    .extend(written.map(|(n, word)| ((lane, kind, u16::from(send.target - first), n), word)));
+                let (kind, first) = [
+                    (ExportKind::Pixel, 0),
+                    (ExportKind::Position, 12),
+                    (ExportKind::Parameter, 32),
+                ][send.kind()];
+                self.outcome.exports.extend(
+                    written
+                        .map(|(n, word)| ((lane, kind, u16::from(send.target - first), n), word)),
+                );
             }
             Action::Kill if words[0] != 0 => _ = self.outcome.killed.insert(lane),
-            Action::Kill | Action::Barrier | Action::Fence | Action::DeviceFence { .. } | Action::Message(_) => {}
-            Action::Export { kind, index } => {
-                self.outcome.exports.extend(written.map(|(n, word)| ((lane, kind, index, n), word)))
-            }
+            Action::Kill
+            | Action::Barrier
+            | Action::Fence
+            | Action::DeviceFence { .. }
+            | Action::Message(_) => {}
+            Action::Export { kind, index } => self
+                .outcome
+                .exports
+                .extend(written.map(|(n, word)| ((lane, kind, index, n), word))),
             Action::Stream { buffer, offset } => {
-                self.outcome.streams.extend(written.map(|(n, word)| ((lane, buffer, usize::from(offset) + n), word)));
+                self.outcome.streams.extend(
+                    written.map(|(n, word)| ((lane, buffer, usize::from(offset) + n), word)),
+                );
             }
             Action::Store(access) => {
-                let (start, bytes, skipped) =
-                    (address(access, &words), access.width as u64, access.space.address_words());
+                let (start, bytes, skipped) = (
+                    address(access, &words),
+                    access.width as u64,
+                    access.space.address_words(),
+                );
                 for (n, word) in written.filter(|&(n, _)| n >= skipped) {
-                    self.write(access.space, start + (n - skipped) as u64 * bytes, bytes, word);
+                    self.write(
+                        access.space,
+                        start + (n - skipped) as u64 * bytes,
+                        bytes,
+                        word,
+                    );
                 }
             }
             Action::Atomic(access, atomic) => {
                 let start = address(access, &words);
                 let old = self.load(access.space, start, 4);
-                let operands: Vec<u64> =
-                    words[access.space.address_words()..].iter().map(|&word| word.into()).collect();
-                self.write(access.space, start, 4, atomic.update(old.into(), &operands, 32) as u32);
+                let operands: Vec<u64> = words[access.space.address_words()..]
+                    .iter()
+                    .map(|&word| word.into())
+                    .collect();
+                self.write(
+                    access.space,
+                    start,
+                    4,
+                    atomic.update(old.into(), &operands, 32) as u32,
+                );
                 return [old, 0, 0, 0];
             }
         }
@@ -245,14 +313,32 @@ impl World {
     /// A made-up texture: smooth in every operand, so that rounding in a coordinate stays small in the result, and
     /// different for every resource, sampler and mode.
     fn sample(&self, texture: Texture, operands: &[u32]) -> [u32; 4] {
-        let is_integer = matches!(texture.op, TextureOp::Load | TextureOp::Size | TextureOp::Samples);
-        let value = |bits: u32| if is_integer { f64::from(bits as i32) } else { f32::from_bits(canon(bits)).into() };
-        let absent = u32::from(self.absent_axes.get(&texture.resource).copied().unwrap_or(0));
+        let is_integer = matches!(
+            texture.op,
+            TextureOp::Load | TextureOp::Size | TextureOp::Samples
+        );
+        let value = |bits: u32| {
+            if is_integer {
+                f64::from(bits as i32)
+            } else {
+                f32::from_bits(canon(bits)).into()
+            }
+        };
+        let absent = u32::from(
+            self.absent_axes
+                .get(&texture.resource)
+                .copied()
+                .unwrap_or(0),
+        );
         [0usize, 1, 2, 3].map(|channel| {
             if matches!(texture.op, TextureOp::Size | TextureOp::Samples) {
                 return 16 << (self.noise((texture.resource, channel)) % 4);
             }
-            let present = operands.iter().map(|&bits| value(bits)).enumerate().filter(|(n, _)| absent >> n & 1 == 0);
+            let present = operands
+                .iter()
+                .map(|&bits| value(bits))
+                .enumerate()
+                .filter(|(n, _)| absent >> n & 1 == 0);
             smooth(|n| self.noise((texture, channel, n)), present)
         })
     }
@@ -269,7 +355,12 @@ fn smooth(noise: impl Fn(usize) -> u64, operands: impl Iterator<Item = (usize, f
 /// The first byte of an access. Images are 2^16 texels on each side.
 fn address(access: Access, words: &[u32]) -> u64 {
     match access.space {
-        Space::Image(_) => 16 * words[..3].iter().rev().fold(0, |texel, &word| texel << 16 | u64::from(word & 0xffff)),
+        Space::Image(_) => {
+            16 * words[..3]
+                .iter()
+                .rev()
+                .fold(0, |texel, &word| texel << 16 | u64::from(word & 0xffff))
+        }
         _ => words[0].wrapping_mul(access.unit.into()).into(),
     }
 }

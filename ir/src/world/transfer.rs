@@ -15,10 +15,17 @@ fn join(low: u32, high: u32) -> u64 {
 
 /// The memory that an address lies in.
 fn locate(address: u64) -> (Space, u64) {
-    let windows = [(ARGUMENTS_ADDRESS, Space::Constant(0)), (TABLE_ADDRESS, Space::Table)];
+    let windows = [
+        (ARGUMENTS_ADDRESS, Space::Constant(0)),
+        (TABLE_ADDRESS, Space::Table),
+    ];
     let address = address & ADDRESS_MASK;
-    let window = windows.into_iter().find(|(start, _)| start >> 32 == address >> 32);
-    window.map_or((Space::Global, address), |(start, space)| (space, address - start))
+    let window = windows
+        .into_iter()
+        .find(|(start, _)| start >> 32 == address >> 32);
+    window.map_or((Space::Global, address), |(start, space)| {
+        (space, address - start)
+    })
 }
 
 impl World {
@@ -37,7 +44,12 @@ impl World {
                     Format::Described => 1 << 38,
                     Format::Typed(code) => (2 + u64::from(code)) << 38,
                 };
-                based(u64::from(words[4]) * stride + u64::from(words[5]) + u64::from(words[6]) + apart)
+                based(
+                    u64::from(words[4]) * stride
+                        + u64::from(words[5])
+                        + u64::from(words[6])
+                        + apart,
+                )
             }
             Route::Image(image) => {
                 let key = (&words[..route.operands()], image.extras, image.layered);
@@ -50,35 +62,53 @@ impl World {
         let (route, data) = (transfer.route, &words[transfer.route.operands()..]);
         let mut channels = vec![0, 1, 2, 3];
         if let Route::Image(image) = route {
-            self.address_words.insert((self.noise(&words[..8]), image.query, image.extras), image.address_words);
-            channels.retain(|channel| image.query == Query::Gather || image.channels >> channel & 1 == 1);
+            self.address_words.insert(
+                (self.noise(&words[..8]), image.query, image.extras),
+                image.address_words,
+            );
+            channels.retain(|channel| {
+                image.query == Query::Gather || image.channels >> channel & 1 == 1
+            });
             if image.query != Query::Texel {
                 return std::array::from_fn(|n| {
-                    channels.get(n).map_or(0, |&channel| self.texture(image, words, channel))
+                    channels
+                        .get(n)
+                        .map_or(0, |&channel| self.texture(image, words, channel))
                 });
             }
         }
         let (space, start) = self.place(lane, route, words);
         // The hardware drops the low bits of a word's address.
-        let element = |width: Width, n: u64| (if width == Width::Word { start & !3 } else { start }) + n * width as u64;
+        let element = |width: Width, n: u64| {
+            (if width == Width::Word {
+                start & !3
+            } else {
+                start
+            }) + n * width as u64
+        };
         match transfer.operation {
             Operation::Load(width) => std::array::from_fn(|n| {
-                channels.get(n).map_or(0, |&n| self.load(space, element(width, n), width as u64))
+                channels
+                    .get(n)
+                    .map_or(0, |&n| self.load(space, element(width, n), width as u64))
             }),
             _ if self.outcome.killed.contains(&lane) && route != Route::Scratch => [0; 4],
             Operation::Store(width) => {
-                channels
-                    .iter()
-                    .zip(data)
-                    .for_each(|(&n, &word)| self.write(space, element(width, n), width as u64, word));
+                channels.iter().zip(data).for_each(|(&n, &word)| {
+                    self.write(space, element(width, n), width as u64, word)
+                });
                 [0; 4]
             }
             Operation::Atomic { atomic, words } => {
                 let value = |words: &[u32]| join(words[0], words.get(1).copied().unwrap_or(0));
-                let old: Vec<u32> = (0..words.into()).map(|n| self.load(space, element(Width::Word, n), 4)).collect();
+                let old: Vec<u32> = (0..words.into())
+                    .map(|n| self.load(space, element(Width::Word, n), 4))
+                    .collect();
                 let operands: Vec<u64> = data.chunks(words.into()).map(value).collect();
                 let new = atomic.update(value(&old), &operands, 32 * u32::from(words));
-                (0..words.into()).for_each(|n| self.write(space, element(Width::Word, n), 4, (new >> (32 * n)) as u32));
+                (0..words.into()).for_each(|n| {
+                    self.write(space, element(Width::Word, n), 4, (new >> (32 * n)) as u32)
+                });
                 std::array::from_fn(|n| old.get(n).copied().unwrap_or(0))
             }
         }
@@ -87,7 +117,9 @@ impl World {
     /// How many address words the source gave an instruction of this kind. The hardware learns that from the
     /// descriptor, which a seed does not fill sensibly.
     pub fn known_address_words(&self, descriptor: &[u32], image: Image) -> Option<u8> {
-        self.address_words.get(&(self.noise(descriptor), image.query, image.extras)).copied()
+        self.address_words
+            .get(&(self.noise(descriptor), image.query, image.extras))
+            .copied()
     }
 
     /// One channel of a made-up texture, smooth in every address word.
@@ -96,11 +128,25 @@ impl World {
         if image.query == Query::Size {
             return 16 << (self.noise((descriptors, channel)) % 4);
         }
-        let gathered = if image.query == Query::Gather { image.channels } else { 0 };
-        let key = (descriptors, Image { channels: gathered, ..image }, channel);
+        let gathered = if image.query == Query::Gather {
+            image.channels
+        } else {
+            0
+        };
+        let key = (
+            descriptors,
+            Image {
+                channels: gathered,
+                ..image
+            },
+            channel,
+        );
         super::smooth(
             |n| self.noise((key, n)),
-            address.iter().map(|&bits| f32::from_bits(canon(bits)).into()).enumerate(),
+            address
+                .iter()
+                .map(|&bits| f32::from_bits(canon(bits)).into())
+                .enumerate(),
         )
     }
 }

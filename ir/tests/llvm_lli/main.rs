@@ -23,9 +23,18 @@ fn definition(name: &str, body: &str) -> String {
 
 /// A program that prints every case's result for every input. LLVM declares the intrinsics itself.
 fn host_program(cases: &[String], inputs: &[[u64; 3]]) -> String {
-    let rows = inputs.iter().map(|[a, b, c]| format!("[3 x i64] [i64 {a}, i64 {b}, i64 {c}]")).join(", ");
-    let definitions = cases.iter().enumerate().map(|(n, body)| definition(&format!("f{n}"), body)).join("");
-    let calls = (0..cases.len()).map(|n| format!("call void @each(ptr @f{n})\n")).join("");
+    let rows = inputs
+        .iter()
+        .map(|[a, b, c]| format!("[3 x i64] [i64 {a}, i64 {b}, i64 {c}]"))
+        .join(", ");
+    let definitions = cases
+        .iter()
+        .enumerate()
+        .map(|(n, body)| definition(&format!("f{n}"), body))
+        .join("");
+    let calls = (0..cases.len())
+        .map(|n| format!("call void @each(ptr @f{n})\n"))
+        .join("");
     let count = inputs.len();
     format!(
         r#"@inputs = constant [{count} x [3 x i64]] [{rows}]
@@ -74,7 +83,9 @@ fn kernel(body: &str, family: Family) -> radsat_ir::Function {
 }
 
 fn evaluate(kernel: &radsat_ir::Function, input: [u64; 3]) -> u64 {
-    let arguments = [0].into_iter().chain(input.into_iter().flat_map(|x| [x as u32, (x >> 32) as u32]));
+    let arguments = [0]
+        .into_iter()
+        .chain(input.into_iter().flat_map(|x| [x as u32, (x >> 32) as u32]));
     let words = match kernel.signature.launch.entry {
         Entry::Function => call(kernel, &arguments.skip(1).collect_vec()),
         _ => run(kernel, &arguments.collect_vec(), 2),
@@ -93,27 +104,55 @@ fn compare_for(families: &[Family], cases: &[String], inputs: &[[u64; 3]], settl
     let Ok(output) = Command::new("lli-22").arg("-O0").arg(file.path()).output() else {
         return eprintln!("skipped: lli-22 is not installed");
     };
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     let printed = String::from_utf8(output.stdout).unwrap();
-    let expected = printed.lines().map(|line| u64::from_str_radix(line, 16).unwrap()).collect_vec();
+    let expected = printed
+        .lines()
+        .map(|line| u64::from_str_radix(line, 16).unwrap())
+        .collect_vec();
     assert_eq!(expected.len(), cases.len() * inputs.len());
     let disagreement = |(&family, (body, expected)): (&Family, (&String, &[u64]))| {
         let kernel = kernel(body, family);
-        let mut results =
-            inputs.iter().zip(expected).map(|(&input, &theirs)| (input, evaluate(&kernel, input), theirs));
-        let (input, ours, theirs) = results.find(|&(_, ours, theirs)| settle(ours) != settle(theirs))?;
-        Some(format!("{body}\non {input:x?} gives {ours:x} for {family:?}, and lli {theirs:x}"))
+        let mut results = inputs
+            .iter()
+            .zip(expected)
+            .map(|(&input, &theirs)| (input, evaluate(&kernel, input), theirs));
+        let (input, ours, theirs) =
+            results.find(|&(_, ours, theirs)| settle(ours) != settle(theirs))?;
+        Some(format!(
+            "{body}\non {input:x?} gives {ours:x} for {family:?}, and lli {theirs:x}"
+        ))
     };
-    let failures =
-        iproduct!(families, cases.iter().zip(expected.chunks(inputs.len()))).filter_map(disagreement).collect_vec();
-    assert!(failures.is_empty(), "{} cases differ:\n{}", failures.len(), failures.iter().take(4).join("\n\n"));
-    eprintln!("{} cases agree on {} inputs each", cases.len(), inputs.len());
+    let failures = iproduct!(families, cases.iter().zip(expected.chunks(inputs.len())))
+        .filter_map(disagreement)
+        .collect_vec();
+    assert!(
+        failures.is_empty(),
+        "{} cases differ:\n{}",
+        failures.len(),
+        failures.iter().take(4).join("\n\n")
+    );
+    eprintln!(
+        "{} cases agree on {} inputs each",
+        cases.len(),
+        inputs.len()
+    );
 }
 
 fn integer_inputs() -> Vec<[u64; 3]> {
     let mut random = Random(0x5eed);
-    let corners = iproduct!([0, 1, u64::MAX, 0xffff_ffff_8000_0000], [0, 1, u64::MAX]).map(|(a, b)| [a, b, a ^ b]);
-    corners.chain(std::iter::repeat_with(|| [(); 3].map(|()| random.awkward()))).take(INPUTS).collect()
+    let corners = iproduct!([0, 1, u64::MAX, 0xffff_ffff_8000_0000], [0, 1, u64::MAX])
+        .map(|(a, b)| [a, b, a ^ b]);
+    corners
+        .chain(std::iter::repeat_with(|| {
+            [(); 3].map(|()| random.awkward())
+        }))
+        .take(INPUTS)
+        .collect()
 }
 
 fn float_inputs() -> Vec<[u64; 3]> {
@@ -124,8 +163,12 @@ fn float_inputs() -> Vec<[u64; 3]> {
         2 => (random.awkward() as i64 as f32).to_bits(),
         _ => canon(random.bits() as u32),
     };
-    let rounding = [0.5f32.next_down(), 0.5, -0.5, 8_388_607.5, 8_388_609.0].map(|x| [x.to_bits().into(); 3]);
-    std::iter::repeat_with(|| [(); 3].map(|()| float().into())).take(8 * INPUTS).chain(rounding).collect()
+    let rounding =
+        [0.5f32.next_down(), 0.5, -0.5, 8_388_607.5, 8_388_609.0].map(|x| [x.to_bits().into(); 3]);
+    std::iter::repeat_with(|| [(); 3].map(|()| float().into()))
+        .take(8 * INPUTS)
+        .chain(rounding)
+        .collect()
 }
 
 fn resize(name: &str, value: &str, from: u32, to: u32, extend: &str) -> String {
@@ -143,7 +186,10 @@ fn resize(name: &str, value: &str, from: u32, to: u32, extend: &str) -> String {
 fn operand_forms(width: u32) -> Vec<String> {
     let plain = |name: &str, source: &str| resize(name, source, 64, width, "");
     let extended = |name: &str, source: &str, how: &str| {
-        let (part, bits) = (format!("{name}.part"), if width > 32 { 32 } else { width.div_ceil(2) });
+        let (part, bits) = (
+            format!("{name}.part"),
+            if width > 32 { 32 } else { width.div_ceil(2) },
+        );
         resize(&part, source, 64, bits, "") + &resize(name, &format!("%{part}"), bits, width, how)
     };
     let mut forms = vec![
@@ -152,8 +198,13 @@ fn operand_forms(width: u32) -> Vec<String> {
         extended("x", "%a", "sext") + &extended("y", "%b", "sext"),
         extended("x", "%a", "zext") + &extended("y", "%b", "sext"),
     ];
-    forms.extend(["4", "-3", "37", "4294967296"].map(|constant| plain("x", "%a") + &plain("y", constant)));
-    forms.into_iter().map(|form| form + &plain("z", "%c")).collect()
+    forms.extend(
+        ["4", "-3", "37", "4294967296"].map(|constant| plain("x", "%a") + &plain("y", constant)),
+    );
+    forms
+        .into_iter()
+        .map(|form| form + &plain("z", "%c"))
+        .collect()
 }
 
 /// Code that gives `%r` from `%x`, `%y` and `%z`, all of type `T`, and never poison.
@@ -161,7 +212,11 @@ fn integer_operations(width: u32) -> Vec<String> {
     let mut all = Vec::new();
     let widen = "%r = select i1 %t, T %z, T %x";
     all.extend(["add", "sub", "mul", "and", "or", "xor"].map(|op| format!("%r = {op} T %x, %y")));
-    let count = if width == 1 { "%n = and T %y, 0".into() } else { format!("%n = urem T %y, {width}") };
+    let count = if width == 1 {
+        "%n = and T %y, 0".into()
+    } else {
+        format!("%n = urem T %y, {width}")
+    };
     all.extend(["shl", "lshr", "ashr"].map(|op| format!("{count}\n%r = {op} T %x, %n")));
     // The guard is a branch, so that the operands keep their forms.
     let guard = format!(
@@ -172,21 +227,35 @@ fn integer_operations(width: u32) -> Vec<String> {
     );
     all.extend(["udiv", "sdiv", "urem", "srem"].map(|op| format!("{guard}\n%r = {op} T %x, %y")));
     all.extend(
-        "eq ne ugt uge ult ule sgt sge slt sle".split(' ').map(|op| format!("%t = icmp {op} T %x, %y\n{widen}")),
+        "eq ne ugt uge ult ule sgt sge slt sle"
+            .split(' ')
+            .map(|op| format!("%t = icmp {op} T %x, %y\n{widen}")),
     );
     let binary = "umin umax smin smax uadd.sat usub.sat sadd.sat ssub.sat";
-    all.extend(binary.split(' ').map(|name| format!("%r = call T @llvm.{name}.T(T %x, T %y)")));
-    all.extend(["ctlz", "cttz", "abs"].map(|name| format!("%r = call T @llvm.{name}.T(T %x, i1 false)")));
-    let unary = ["ctpop", "bitreverse"].into_iter().chain(width.is_multiple_of(16).then_some("bswap"));
+    all.extend(
+        binary
+            .split(' ')
+            .map(|name| format!("%r = call T @llvm.{name}.T(T %x, T %y)")),
+    );
+    all.extend(
+        ["ctlz", "cttz", "abs"].map(|name| format!("%r = call T @llvm.{name}.T(T %x, i1 false)")),
+    );
+    let unary = ["ctpop", "bitreverse"]
+        .into_iter()
+        .chain(width.is_multiple_of(16).then_some("bswap"));
     all.extend(unary.map(|name| format!("%r = call T @llvm.{name}.T(T %x)")));
-    all.extend(["fshl", "fshr"].map(|name| format!("%r = call T @llvm.{name}.T(T %x, T %z, T %y)")));
+    all.extend(
+        ["fshl", "fshr"].map(|name| format!("%r = call T @llvm.{name}.T(T %x, T %z, T %y)")),
+    );
     all.extend(["uadd", "sadd", "usub", "ssub", "umul", "smul"].map(|name| {
         format!(
             "%p = call {{T, i1}} @llvm.{name}.with.overflow.T(T %x, T %y)\n%v = extractvalue {{T, i1}} %p, 0
             %t = extractvalue {{T, i1}} %p, 1\n%w = xor T %v, -1\n%r = select i1 %t, T %w, T %v"
         )
     }));
-    all.into_iter().map(|code| code.replace('T', &format!("i{width}"))).collect()
+    all.into_iter()
+        .map(|code| code.replace('T', &format!("i{width}")))
+        .collect()
 }
 
 #[test]
@@ -204,59 +273,102 @@ fn integer_arithmetic() {
 
 #[test]
 fn long_division_agrees_with_the_host() {
-    let [quotient, remainder] =
-        ["udiv", "urem"].map(|op| kernel(&format!("%r = {op} i64 %a, %b\nret i64 %r"), Family::R600));
+    let [quotient, remainder] = ["udiv", "urem"]
+        .map(|op| kernel(&format!("%r = {op} i64 %a, %b\nret i64 %r"), Family::R600));
     let mut random = Random(64);
     for _ in 0..20_000 {
         let divisor = random.awkward().max(1);
         // The corrections are needed most next to a multiple of the divisor.
         let near = (random.awkward() / divisor * divisor).wrapping_sub(random.below(2) as u64);
-        let dividend = if random.below(2) == 0 { near } else { random.awkward() };
+        let dividend = if random.below(2) == 0 {
+            near
+        } else {
+            random.awkward()
+        };
         let ours = [&quotient, &remainder].map(|kernel| evaluate(kernel, [dividend, divisor, 0]));
-        assert_eq!(ours, [dividend / divisor, dividend % divisor], "{dividend:#x} / {divisor:#x}");
+        assert_eq!(
+            ours,
+            [dividend / divisor, dividend % divisor],
+            "{dividend:#x} / {divisor:#x}"
+        );
     }
 }
 
 fn float_operands() -> String {
-    let operand =
-        |(name, source)| format!("%{name}.i = trunc i64 %{source} to i32\n%{name} = bitcast i32 %{name}.i to float\n");
+    let operand = |(name, source)| {
+        format!(
+            "%{name}.i = trunc i64 %{source} to i32\n%{name} = bitcast i32 %{name}.i to float\n"
+        )
+    };
     [("x", "a"), ("y", "b"), ("z", "c")].map(operand).concat()
 }
 
-const RETURN_FLOAT: &str = "%bits = bitcast float %r to i32\n%wide = zext i32 %bits to i64\nret i64 %wide";
+const RETURN_FLOAT: &str =
+    "%bits = bitcast float %r to i32\n%wide = zext i32 %bits to i64\nret i64 %wide";
 
 /// Code that gives `%r` from the floats `%x`, `%y` and `%z`, with one right answer.
 fn exact_operations() -> Vec<String> {
-    let mut all = ["fadd", "fsub", "fmul", "fdiv", "frem"].map(|op| format!("%r = {op} float %x, %y")).to_vec();
+    let mut all = ["fadd", "fsub", "fmul", "fdiv", "frem"]
+        .map(|op| format!("%r = {op} float %x, %y"))
+        .to_vec();
     let unary = "fabs floor ceil trunc rint nearbyint round roundeven";
-    all.extend(unary.split(' ').map(|name| format!("%r = call float @llvm.{name}.f32(float %x)")));
+    all.extend(
+        unary
+            .split(' ')
+            .map(|name| format!("%r = call float @llvm.{name}.f32(float %x)")),
+    );
     let binary = "copysign minimum maximum minimumnum maximumnum";
-    all.extend(binary.split(' ').map(|name| format!("%r = call float @llvm.{name}.f32(float %x, float %y)")));
+    all.extend(
+        binary
+            .split(' ')
+            .map(|name| format!("%r = call float @llvm.{name}.f32(float %x, float %y)")),
+    );
     all.push("%r = call float @llvm.fma.f32(float %x, float %y, float %z)".into());
     all.push("%r = fneg float %x".into());
     all.push("%r = call float @llvm.powi.f32.i32(float %x, i32 3)".into());
     let comparisons = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
-    all.extend(comparisons.split(' ').map(|op| format!("%t = fcmp {op} float %x, %y\n%r = uitofp i1 %t to float")));
+    all.extend(
+        comparisons
+            .split(' ')
+            .map(|op| format!("%t = fcmp {op} float %x, %y\n%r = uitofp i1 %t to float")),
+    );
     all
 }
 
 #[test]
 fn exact_float_arithmetic() {
-    let cases =
-        exact_operations().iter().map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands())).collect_vec();
+    let cases = exact_operations()
+        .iter()
+        .map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands()))
+        .collect_vec();
     // The host keeps denormal results and the payloads of NaNs.
     compare(&cases, &float_inputs(), |bits| canon(bits as u32).into());
 }
 
 #[test]
 fn float_classes() {
-    let sets = (0..10).map(|bit| 1 << bit).chain([0, 3, 0x3fc, 0x3ff]).chain((1..1024).step_by(23));
+    let sets = (0..10)
+        .map(|bit| 1 << bit)
+        .chain([0, 3, 0x3fc, 0x3ff])
+        .chain((1..1024).step_by(23));
     let case = |set: u32| {
         let test = format!("%t = call i1 @llvm.is.fpclass.f32(float %x, i32 {set})");
-        format!("{}{test}\n%r = zext i1 %t to i64\nret i64 %r", float_operands())
+        format!(
+            "{}{test}\n%r = zext i1 %t to i64\nret i64 %r",
+            float_operands()
+        )
     };
-    let words = iproduct!(EDGE_WORDS.into_iter().chain([0x7f80_0001, 0x7fbf_ffff]), [0, 1 << 31]);
-    compare(&sets.map(case).collect_vec(), &words.map(|(word, sign)| [(word ^ sign).into(); 3]).collect_vec(), |x| x);
+    let words = iproduct!(
+        EDGE_WORDS.into_iter().chain([0x7f80_0001, 0x7fbf_ffff]),
+        [0, 1 << 31]
+    );
+    compare(
+        &sets.map(case).collect_vec(),
+        &words
+            .map(|(word, sign)| [(word ^ sign).into(); 3])
+            .collect_vec(),
+        |x| x,
+    );
 }
 
 #[test]
@@ -265,8 +377,13 @@ fn conversions() {
         let forms = operand_forms(width).into_iter().take(3);
         forms.map(move |form| format!("{form}%r = {cast} i{width} %x to float\n{RETURN_FLOAT}"))
     });
-    let halfway = iproduct!(25..64, [0, 1]).map(|(top, sticky)| [1 << top | 1 << (top - 24) | sticky; 3]);
-    compare(&to_float.collect_vec(), &halfway.chain(integer_inputs()).collect_vec(), |bits| bits);
+    let halfway =
+        iproduct!(25..64, [0, 1]).map(|(top, sticky)| [1 << top | 1 << (top - 24) | sticky; 3]);
+    compare(
+        &to_float.collect_vec(),
+        &halfway.chain(integer_inputs()).collect_vec(),
+        |bits| bits,
+    );
 
     let to_integer = iproduct!(WIDTHS, [false, true]).map(|(width, signed)| {
         let limit = 2f64.powi(width as i32 - i32::from(signed));
@@ -302,11 +419,22 @@ fn vectors_and_wide_integers() {
         )
         .replace('T', &format!("i{bits}"))
     });
-    compare(&shapes.into_iter().chain(wide).collect_vec(), &integer_inputs(), |bits| bits);
+    compare(
+        &shapes.into_iter().chain(wide).collect_vec(),
+        &integer_inputs(),
+        |bits| bits,
+    );
 }
 
 fn private_cases() -> Vec<String> {
-    let types = [("i8", 8), ("i16", 16), ("i24", 24), ("i32", 32), ("i48", 48), ("i64", 64)];
+    let types = [
+        ("i8", 8),
+        ("i16", 16),
+        ("i24", 24),
+        ("i32", 32),
+        ("i48", 48),
+        ("i64", 64),
+    ];
     let cases = iproduct!(types, [1, 2, 4, 8]).map(|((ty, bits), align)| {
         format!(
             "%m = alloca [4 x i64], align 8\n%seed = trunc i64 %c to i8
@@ -334,40 +462,57 @@ fn random_flow(random: &mut Random) -> String {
     for _ in 0..random.below(5) {
         let first = 1 + random.below(count - 2);
         let last = first + random.below(count - 1 - first);
-        let nests =
-            |&(a, b): &(usize, usize)| last < a || b < first || a < first && last <= b || first < a && b <= last;
+        let nests = |&(a, b): &(usize, usize)| {
+            last < a || b < first || a < first && last <= b || first < a && b <= last
+        };
         if loops.iter().all(nests) {
             loops.push((first, last));
         }
     }
     let may_jump = |from: usize, to: usize| match to > from {
-        true => loops.iter().all(|&(first, last)| from >= first || to <= first || to > last),
-        false => loops.iter().any(|&(first, last)| to == first && from <= last),
+        true => loops
+            .iter()
+            .all(|&(first, last)| from >= first || to <= first || to > last),
+        false => loops
+            .iter()
+            .any(|&(first, last)| to == first && from <= last),
     };
     let targets = |from: usize| match (1..count).filter(|&to| may_jump(from, to)).collect_vec() {
         _ if from + 1 == count || from > 0 && random.below(10) == 0 => Vec::new(),
-        allowed => {
-            [from + 1].into_iter().chain((0..random.below(4)).map(|_| allowed[random.below(allowed.len())])).collect()
-        }
+        allowed => [from + 1]
+            .into_iter()
+            .chain((0..random.below(4)).map(|_| allowed[random.below(allowed.len())]))
+            .collect(),
     };
     let successors: Vec<Vec<usize>> = (0..count).map(targets).collect();
     (0..count).map(|n| flow_block(n, &successors)).join("\n")
 }
 
 fn flow_block(n: usize, successors: &[Vec<usize>]) -> String {
-    let edges =
-        successors.iter().enumerate().flat_map(|(from, to)| to.iter().filter(|&&to| to == n).map(move |_| from));
-    let phi =
-        |name: &str, first: &str| match edges.clone().map(|from| format!("[%{name}{from}.out, %b{from}]")).join(", ") {
-            incoming if incoming.is_empty() => format!("%{name}{n} = add i64 {first}, 0"),
-            incoming => format!("%{name}{n} = phi i64 {incoming}"),
-        };
+    let edges = successors
+        .iter()
+        .enumerate()
+        .flat_map(|(from, to)| to.iter().filter(|&&to| to == n).map(move |_| from));
+    let phi = |name: &str, first: &str| match edges
+        .clone()
+        .map(|from| format!("[%{name}{from}.out, %b{from}]"))
+        .join(", ")
+    {
+        incoming if incoming.is_empty() => format!("%{name}{n} = add i64 {first}, 0"),
+        incoming => format!("%{name}{n} = phi i64 {incoming}"),
+    };
     let terminator = match &successors[n][..] {
         [] => format!("ret i64 %s{n}.out"),
         [only] => format!("br label %b{only}"),
-        [onward, other] => format!("%t{n} = icmp ult i64 %k{n}, 2\nbr i1 %t{n}, label %b{other}, label %b{onward}"),
+        [onward, other] => {
+            format!("%t{n} = icmp ult i64 %k{n}, 2\nbr i1 %t{n}, label %b{other}, label %b{onward}")
+        }
         [onward, others @ ..] => {
-            let cases = others.iter().enumerate().map(|(value, to)| format!("i64 {value}, label %b{to}")).join(" ");
+            let cases = others
+                .iter()
+                .enumerate()
+                .map(|(value, to)| format!("i64 {value}, label %b{to}"))
+                .join(" ");
             format!("switch i64 %k{n}, label %b{onward} [{cases}]")
         }
     };
@@ -383,6 +528,8 @@ fn flow_block(n: usize, successors: &[Vec<usize>]) -> String {
 #[test]
 fn control_flow() {
     let mut random = Random(0xcf9);
-    let cases = std::iter::repeat_with(|| random_flow(&mut random)).take(400).collect_vec();
+    let cases = std::iter::repeat_with(|| random_flow(&mut random))
+        .take(400)
+        .collect_vec();
     compare(&cases, &integer_inputs()[64..], |bits| bits);
 }

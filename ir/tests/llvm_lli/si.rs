@@ -2,8 +2,8 @@
 
 use super::llvm_support::{Random, call, si_function};
 use super::{
-    RETURN_FLOAT, WIDTHS, compare_for, exact_operations, float_inputs, float_operands, integer_inputs, private_cases,
-    resize,
+    RETURN_FLOAT, WIDTHS, compare_for, exact_operations, float_inputs, float_operands,
+    integer_inputs, private_cases, resize,
 };
 use itertools::{Itertools, iproduct};
 use radsat_ir::eval::quiet;
@@ -14,31 +14,55 @@ const DOUBLE_OPERANDS: &str =
 const RETURN_DOUBLE: &str = "%bits = bitcast double %r to i64\nret i64 %bits";
 
 fn compare(cases: impl IntoIterator<Item = String>, inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
-    compare_for(&[Family::Si], &cases.into_iter().collect_vec(), inputs, settle);
+    compare_for(
+        &[Family::Si],
+        &cases.into_iter().collect_vec(),
+        inputs,
+        settle,
+    );
 }
 
 fn one_nan(bits: u64) -> u64 {
-    if f64::from_bits(bits).is_nan() { u64::MAX } else { bits }
+    if f64::from_bits(bits).is_nan() {
+        u64::MAX
+    } else {
+        bits
+    }
 }
 
 fn double_inputs() -> Vec<[u64; 3]> {
     let mut random = Random(0xd0b1e);
-    let edges =
-        [0.0, 0.5f64.next_down(), 0.5, 1.5, 2.5, 4_503_599_627_370_495.5, 4e15 * 1.2, 5e-324, f64::INFINITY, f64::NAN];
+    let edges = [
+        0.0,
+        0.5f64.next_down(),
+        0.5,
+        1.5,
+        2.5,
+        4_503_599_627_370_495.5,
+        4e15 * 1.2,
+        5e-324,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     let mut double = || match random.below(4) {
         0 => edges[random.below(edges.len())].to_bits() ^ (random.below(2) as u64) << 63,
         1 => (random.awkward() as i64 as f64 / [1.0, 4.0, 1e9][random.below(3)]).to_bits(),
         2 => (random.below(41) as f64 / 2.0 - 10.0).to_bits(),
         _ => random.bits() | 1 << 51,
     };
-    std::iter::repeat_with(|| [(); 3].map(|()| double())).take(800).collect()
+    std::iter::repeat_with(|| [(); 3].map(|()| double()))
+        .take(800)
+        .collect()
 }
 
 #[test]
 fn denormals_are_kept() {
     let mut random = Random(0xde);
     let mut small = || random.awkward() & 0x81ff_ffff;
-    let inputs = std::iter::repeat_with(|| [small(), small(), small()]).take(200).chain(float_inputs()).collect_vec();
+    let inputs = std::iter::repeat_with(|| [small(), small(), small()])
+        .take(200)
+        .chain(float_inputs())
+        .collect_vec();
     let mut operations = exact_operations();
     operations.push(
         "%n = trunc i64 %b to i8\n%e = sext i8 %n to i32\n%r = call float @llvm.ldexp.f32.i32(float %x, i32 %e)".into(),
@@ -46,7 +70,9 @@ fn denormals_are_kept() {
     operations
         .push("%p = call {float, i32} @llvm.frexp.f32.i32(float %x)\n%r = extractvalue {float, i32} %p, 0".into());
     operations.push("%r = call float @llvm.sqrt.f32(float %x)".into());
-    let cases = operations.iter().map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands()));
+    let cases = operations
+        .iter()
+        .map(|code| format!("{}{code}\n{RETURN_FLOAT}", float_operands()));
     compare(cases, &inputs, |bits| quiet(bits as u32).into());
 }
 
@@ -66,24 +92,39 @@ fn powers_and_logarithms_reach_denormals() {
             "define float @f(float %x) {{\n%r = call float @llvm.{name}.f32(float %x)\nret float %r\n}}"
         ));
         for x in inputs {
-            let (found, wanted) = (call(&function, &[x.to_bits()])[0], (reference(x.into()) as f32).to_bits());
-            assert!(found.abs_diff(wanted) <= 2, "{name}({x}) is {found:#x}, not {wanted:#x}");
+            let (found, wanted) = (
+                call(&function, &[x.to_bits()])[0],
+                (reference(x.into()) as f32).to_bits(),
+            );
+            assert!(
+                found.abs_diff(wanted) <= 2,
+                "{name}({x}) is {found:#x}, not {wanted:#x}"
+            );
         }
     }
 }
 
 #[test]
 fn double_arithmetic() {
-    let operations = exact_operations().into_iter().filter(|code| !code.contains("frem") && !code.contains("powi"));
+    let operations = exact_operations()
+        .into_iter()
+        .filter(|code| !code.contains("frem") && !code.contains("powi"));
     let operations = operations.chain(["%r = call float @llvm.sqrt.f32(float %x)".into()]);
     let widened = operations.map(|code| code.replace("float", "double").replace("f32", "f64"));
-    compare(widened.map(|code| format!("{DOUBLE_OPERANDS}{code}\n{RETURN_DOUBLE}")), &double_inputs(), one_nan);
+    compare(
+        widened.map(|code| format!("{DOUBLE_OPERANDS}{code}\n{RETURN_DOUBLE}")),
+        &double_inputs(),
+        one_nan,
+    );
 }
 
 #[test]
 fn double_conversions() {
     let to_double = iproduct!(WIDTHS, ["uitofp", "sitofp"]).map(|(width, cast)| {
-        format!("{}%r = {cast} i{width} %x to double\n{RETURN_DOUBLE}", resize("x", "%a", 64, width, ""))
+        format!(
+            "{}%r = {cast} i{width} %x to double\n{RETURN_DOUBLE}",
+            resize("x", "%a", 64, width, "")
+        )
     });
     compare(to_double, &integer_inputs(), |bits| bits);
     let to_integer = iproduct!(WIDTHS, [false, true]).map(|(width, signed)| {
@@ -99,29 +140,52 @@ fn double_conversions() {
         )
     });
     compare(to_integer, &double_inputs(), |bits| bits);
-    let through_single =
-        format!("{DOUBLE_OPERANDS}%s = fptrunc double %x to float\n%r = fpext float %s to double\n{RETURN_DOUBLE}");
+    let through_single = format!(
+        "{DOUBLE_OPERANDS}%s = fptrunc double %x to float\n%r = fpext float %s to double\n{RETURN_DOUBLE}"
+    );
     compare([through_single], &double_inputs(), one_nan);
 }
 
 #[test]
 fn half_arithmetic() {
-    let operands = float_operands().replace("i32", "i16").replace("float", "half");
-    let operations = exact_operations().into_iter().filter(|code| !code.contains("fma.") && !code.contains("powi"));
+    let operands = float_operands()
+        .replace("i32", "i16")
+        .replace("float", "half");
+    let operations = exact_operations()
+        .into_iter()
+        .filter(|code| !code.contains("fma.") && !code.contains("powi"));
     let narrowed = operations.map(|code| code.replace("float", "half").replace("f32", "f16"));
     let cases = narrowed.map(|code| {
         format!("{operands}{code}\n%bits = bitcast half %r to i16\n%wide = zext i16 %bits to i64\nret i64 %wide")
     });
     let mut random = Random(16);
     // Hosts differ on the minimum of a signalling NaN.
-    let mut half = || [random.bits() & 0xffff].map(|bits| if bits & 0x7fff > 0x7c00 { bits | 0x200 } else { bits })[0];
-    let inputs = std::iter::repeat_with(|| [half(), half(), half()]).take(600).collect_vec();
-    compare(cases, &inputs, |bits| if bits & 0x7fff > 0x7c00 { 0x7e00 } else { bits });
+    let mut half = || {
+        [random.bits() & 0xffff].map(|bits| {
+            if bits & 0x7fff > 0x7c00 {
+                bits | 0x200
+            } else {
+                bits
+            }
+        })[0]
+    };
+    let inputs = std::iter::repeat_with(|| [half(), half(), half()])
+        .take(600)
+        .collect_vec();
+    compare(cases, &inputs, |bits| {
+        if bits & 0x7fff > 0x7c00 { 0x7e00 } else { bits }
+    });
 }
 
 #[test]
 fn scratch_memory() {
-    compare(private_cases().iter().map(|code| code.replace("[4 x i64]", "[40 x i64]")), &integer_inputs(), |bits| bits);
+    compare(
+        private_cases()
+            .iter()
+            .map(|code| code.replace("[4 x i64]", "[40 x i64]")),
+        &integer_inputs(),
+        |bits| bits,
+    );
 }
 
 /// Constants are drawn out of indices and bases, which must never lose a carry.

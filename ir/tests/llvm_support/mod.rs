@@ -7,8 +7,14 @@ use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input};
 
-pub const OPTIONS: ReadOptions = ReadOptions { features: Features::FULL, float: FloatMode::Source };
-pub const SI: ReadOptions = ReadOptions { features: Features::SI, ..OPTIONS };
+pub const OPTIONS: ReadOptions = ReadOptions {
+    features: Features::FULL,
+    float: FloatMode::Source,
+};
+pub const SI: ReadOptions = ReadOptions {
+    features: Features::SI,
+    ..OPTIONS
+};
 
 /// The global address that a kernel gets as its first argument.
 pub const OUT: u64 = 0x1000;
@@ -32,13 +38,19 @@ fn function_for(text: &str, options: &ReadOptions) -> Function {
 /// The surroundings of a kernel whose arguments are [`OUT`] and then these words.
 pub fn world(lanes: usize, arguments: &[u32]) -> World {
     let mut world = World::new(1, lanes, Fill::Mixed);
-    let bytes: Vec<u8> = [OUT as u32].iter().chain(arguments).flat_map(|word| word.to_le_bytes()).collect();
+    let bytes: Vec<u8> = [OUT as u32]
+        .iter()
+        .chain(arguments)
+        .flat_map(|word| word.to_le_bytes())
+        .collect();
     world.set_bytes(Space::Constant(0), 36, &bytes);
     world
 }
 
 pub fn words(world: &World, space: Space, start: u64, count: u64) -> Vec<u32> {
-    (0..count).map(|n| world.read(space, start + 4 * n, 4)).collect()
+    (0..count)
+        .map(|n| world.read(space, start + 4 * n, 4))
+        .collect()
 }
 
 /// Runs a kernel in one lane, and returns the first words at [`OUT`].
@@ -51,7 +63,9 @@ pub fn run(function: &Function, arguments: &[u32], count: u64) -> Vec<u32> {
 /// Runs one lane of a Southern Islands function with these words in its vector registers, and returns its results.
 pub fn call(function: &Function, arguments: &[u32]) -> Vec<u32> {
     let mut world = World::new(1, 1, Fill::Small);
-    (0..).zip(arguments).for_each(|(register, &word)| world.set_input(0, Input::Vector(register), word));
+    (0..)
+        .zip(arguments)
+        .for_each(|(register, &word)| world.set_input(0, Input::Vector(register), word));
     // A stack pointer is aligned.
     world.set_input(0, Input::Scalar(32), 1 << 16);
     interpret(function, &mut world).unwrap();
@@ -76,11 +90,28 @@ impl Random {
     /// A number of any length, often next to a power of two or to its negation.
     pub fn awkward(&mut self) -> u64 {
         let size = match self.below(4) {
-            0 => (1u64 << self.below(64)).wrapping_add(self.below(3) as u64).wrapping_sub(1),
-            1 => [0, 1, 1 << 6, 1 << 7, 1 << 15, 1 << 23, 1 << 31, 1 << 32, 1 << 47, 1 << 63][self.below(10)],
+            0 => (1u64 << self.below(64))
+                .wrapping_add(self.below(3) as u64)
+                .wrapping_sub(1),
+            1 => [
+                0,
+                1,
+                1 << 6,
+                1 << 7,
+                1 << 15,
+                1 << 23,
+                1 << 31,
+                1 << 32,
+                1 << 47,
+                1 << 63,
+            ][self.below(10)],
             2 => self.bits() >> self.below(64),
             _ => self.bits(),
         };
-        if self.below(3) == 0 { size.wrapping_neg() } else { size }
+        if self.below(3) == 0 {
+            size.wrapping_neg()
+        } else {
+            size
+        }
     }
 }

@@ -10,8 +10,14 @@ use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_ir::world::{Fill, World};
 use std::path::{Path, PathBuf};
 
-pub const CYPRESS: ReadOptions = ReadOptions { features: Features::FULL, float: FloatMode::Source };
-pub const PITCAIRN: ReadOptions = ReadOptions { features: Features::SI, float: FloatMode::Source };
+pub const CYPRESS: ReadOptions = ReadOptions {
+    features: Features::FULL,
+    float: FloatMode::Source,
+};
+pub const PITCAIRN: ReadOptions = ReadOptions {
+    features: Features::SI,
+    float: FloatMode::Source,
+};
 pub const RV770: ReadOptions = ReadOptions {
     features: Features {
         chip: "rv770",
@@ -29,7 +35,13 @@ pub const RV770: ReadOptions = ReadOptions {
 
 /// The source gets a `#version` line before it.
 pub fn module(name: &str, source: &str) -> Vec<u8> {
-    to_spirv(Path::new(name), &format!("#version 450\n{source}"), &GlslOptions::default()).unwrap().spirv
+    to_spirv(
+        Path::new(name),
+        &format!("#version 450\n{source}"),
+        &GlslOptions::default(),
+    )
+    .unwrap()
+    .spirv
 }
 
 pub fn try_read(name: &str, source: &str, options: &ReadOptions) -> Result<Shader, ReadError> {
@@ -46,15 +58,29 @@ pub fn corpus_dir() -> PathBuf {
 
 pub fn corpus_module(name: &str) -> Vec<u8> {
     let path = corpus_dir().join(name);
-    to_spirv(&path, &std::fs::read_to_string(&path).unwrap(), &GlslOptions::default()).unwrap().spirv
+    to_spirv(
+        &path,
+        &std::fs::read_to_string(&path).unwrap(),
+        &GlslOptions::default(),
+    )
+    .unwrap()
+    .spirv
 }
 
 pub fn corpus_shader(name: &str, options: &ReadOptions) -> Shader {
-    spirv::read(&corpus_module(name), options, &ShaderOptions::default()).unwrap_or_else(|e| panic!("{name}: {e}"))
+    spirv::read(&corpus_module(name), options, &ShaderOptions::default())
+        .unwrap_or_else(|e| panic!("{name}: {e}"))
 }
 
 pub fn set_words(world: &mut World, space: Space, words: impl IntoIterator<Item = u32>) {
-    world.set_bytes(space, 0, &words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    world.set_bytes(
+        space,
+        0,
+        &words
+            .into_iter()
+            .flat_map(u32::to_le_bytes)
+            .collect::<Vec<_>>(),
+    );
 }
 
 pub fn words(world: &World, space: Space, count: u64) -> Vec<u32> {
@@ -62,7 +88,9 @@ pub fn words(world: &World, space: Space, count: u64) -> Vec<u32> {
 }
 
 pub fn set_register(world: &mut World, lane: usize, index: u8, words: [u32; 4]) {
-    (0..).zip(words).for_each(|(channel, word)| world.set_input(lane, Input::Register { index, channel }, word));
+    (0..).zip(words).for_each(|(channel, word)| {
+        world.set_input(lane, Input::Register { index, channel }, word)
+    });
 }
 
 /// Runs one lane with the given words in uniform block 1, and returns the channels that an export writes.
@@ -70,11 +98,22 @@ pub fn exported(shader: &Shader, uniforms: &[u32], kind: ExportKind, index: u16)
     let mut world = World::new(1, 1, Fill::Floats);
     set_words(&mut world, Space::Constant(1), uniforms.iter().copied());
     interpret(&shader.function, &mut world).unwrap();
-    (0..4).filter_map(|channel| world.outcome.exports.get(&(0, kind, index, channel)).copied()).collect()
+    (0..4)
+        .filter_map(|channel| {
+            world
+                .outcome
+                .exports
+                .get(&(0, kind, index, channel))
+                .copied()
+        })
+        .collect()
 }
 
 pub fn colour(shader: &Shader, uniforms: &[u32]) -> Vec<f32> {
-    exported(shader, uniforms, ExportKind::Pixel, 0).into_iter().map(f32::from_bits).collect()
+    exported(shader, uniforms, ExportKind::Pixel, 0)
+        .into_iter()
+        .map(f32::from_bits)
+        .collect()
 }
 
 pub fn bits(floats: &[f32]) -> Vec<u32> {

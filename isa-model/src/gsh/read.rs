@@ -1,7 +1,10 @@
 //! Reads a container. Other writers leave blocks unaligned and repeat ids, so neither is checked.
 
 use super::layout::*;
-use super::{Attribute, Gsh, GshError, InitialValue, LoopConstant, Program, Sampler, Uniform, UniformBlock, is_gsh};
+use super::{
+    Attribute, Gsh, GshError, InitialValue, LoopConstant, Program, Sampler, Uniform, UniformBlock,
+    is_gsh,
+};
 use crate::state::Registers;
 
 type Result<T> = std::result::Result<T, GshError>;
@@ -18,7 +21,11 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn take(&mut self, count: u32) -> Result<&'a [u8]> {
-        let taken = self.bytes.get(self.at..).and_then(|rest| rest.get(..count as usize)).ok_or(CUT_SHORT)?;
+        let taken = self
+            .bytes
+            .get(self.at..)
+            .and_then(|rest| rest.get(..count as usize))
+            .ok_or(CUT_SHORT)?;
         self.at += taken.len();
         Ok(taken)
     }
@@ -34,16 +41,25 @@ impl<'a> Cursor<'a> {
 
     fn follow(self, pointer: u32) -> Result<Cursor<'a>> {
         match pointer & !OFFSET_MASK {
-            DATA_TAG | STRING_TAG => Ok(Cursor { at: (pointer & OFFSET_MASK) as usize, ..self }),
+            DATA_TAG | STRING_TAG => Ok(Cursor {
+                at: (pointer & OFFSET_MASK) as usize,
+                ..self
+            }),
             _ => Err(GshError::Damaged("a pointer has no tag")),
         }
     }
 
     fn name(&mut self) -> Result<String> {
         let pointer = self.word()?;
-        let rest = self.bytes.get(self.follow(pointer)?.at..).ok_or(CUT_SHORT)?;
+        let rest = self
+            .bytes
+            .get(self.follow(pointer)?.at..)
+            .ok_or(CUT_SHORT)?;
         let length = rest.iter().take(MAX_NAME_BYTES).position(|&byte| byte == 0);
-        Ok(String::from_utf8_lossy(&rest[..length.ok_or(GshError::Damaged("a name has no end"))?]).into_owned())
+        Ok(
+            String::from_utf8_lossy(&rest[..length.ok_or(GshError::Damaged("a name has no end"))?])
+                .into_owned(),
+        )
     }
 
     /// The records that a count and a pointer name.
@@ -61,15 +77,25 @@ impl Gsh {
     /// Reads the vertex and pixel shaders, and passes over geometry shaders, compute shaders and textures.
     pub fn parse(bytes: &[u8]) -> Result<Gsh> {
         let blocks = blocks(bytes)?;
-        let of_kind = |kind| blocks.iter().filter(move |block| block.0 == kind).map(|block| block.1);
+        let of_kind = |kind| {
+            blocks
+                .iter()
+                .filter(move |block| block.0 == kind)
+                .map(|block| block.1)
+        };
         let programs = |layout: &StageLayout| {
             if of_kind(layout.header_block).count() != of_kind(layout.code_block).count() {
                 return Err(GshError::Damaged("a shader lacks its header or its code"));
             }
             let pairs = of_kind(layout.header_block).zip(of_kind(layout.code_block));
-            pairs.map(|(header, code)| program(layout, header, code)).collect()
+            pairs
+                .map(|(header, code)| program(layout, header, code))
+                .collect()
         };
-        Ok(Gsh { vertex: programs(&VERTEX)?, pixel: programs(&PIXEL)? })
+        Ok(Gsh {
+            vertex: programs(&VERTEX)?,
+            pixel: programs(&PIXEL)?,
+        })
     }
 }
 
@@ -86,7 +112,17 @@ fn blocks(bytes: &[u8]) -> Result<Vec<(u32, &[u8])>> {
     file.at = header_bytes as usize;
     let mut blocks = Vec::new();
     loop {
-        let [BLOCK_MAGIC, header_bytes @ HEADER_BYTES..=u32::MAX, _, _, kind, size, _, _] = file.words()? else {
+        let [
+            BLOCK_MAGIC,
+            header_bytes @ HEADER_BYTES..=u32::MAX,
+            _,
+            _,
+            kind,
+            size,
+            _,
+            _,
+        ] = file.words()?
+        else {
             return Err(GshError::Damaged("a block's header is wrong"));
         };
         if kind == END_BLOCK {
@@ -104,9 +140,12 @@ fn registers(layout: &StageLayout, header: &mut Cursor) -> Result<Registers> {
             Field::One(name) => registers.set(name, header.word()?),
             Field::Array(name, room, _) => {
                 let count = header.word()? as usize;
-                let values = (0..room).map(|_| header.word()).collect::<Result<Vec<_>>>()?;
-                let used =
-                    values.get(..count).ok_or(GshError::Damaged("a header counts more registers than it has"))?;
+                let values = (0..room)
+                    .map(|_| header.word())
+                    .collect::<Result<Vec<_>>>()?;
+                let used = values.get(..count).ok_or(GshError::Damaged(
+                    "a header counts more registers than it has",
+                ))?;
                 registers.set_array(name, used.iter().copied());
             }
         }
@@ -115,25 +154,65 @@ fn registers(layout: &StageLayout, header: &mut Cursor) -> Result<Registers> {
 }
 
 fn program(layout: &StageLayout, header: &[u8], code: &[u8]) -> Result<Program> {
-    let mut header = Cursor { bytes: header, at: 0 };
+    let mut header = Cursor {
+        bytes: header,
+        at: 0,
+    };
     let registers = registers(layout, &mut header)?.0;
     let [size, _, mode] = header.words()?;
     let uniform = |at: &mut Cursor| {
         let (name, [kind, count, offset, block]) = (at.name()?, at.words()?);
-        Ok(Uniform { name, kind, count, offset, block: (block != u32::MAX).then_some(block) })
+        Ok(Uniform {
+            name,
+            kind,
+            count,
+            offset,
+            block: (block != u32::MAX).then_some(block),
+        })
     };
-    let attribute =
-        |at: &mut Cursor| Ok(Attribute { name: at.name()?, kind: at.word()?, count: at.word()?, location: at.word()? });
+    let attribute = |at: &mut Cursor| {
+        Ok(Attribute {
+            name: at.name()?,
+            kind: at.word()?,
+            count: at.word()?,
+            location: at.word()?,
+        })
+    };
     Ok(Program {
         code: code.get(..size as usize).ok_or(CUT_SHORT)?.to_vec(),
         registers,
         mode,
-        uniform_blocks: header
-            .table(|at| Ok(UniformBlock { name: at.name()?, location: at.word()?, bytes: at.word()? }))?,
+        uniform_blocks: header.table(|at| {
+            Ok(UniformBlock {
+                name: at.name()?,
+                location: at.word()?,
+                bytes: at.word()?,
+            })
+        })?,
         uniforms: header.table(uniform)?,
-        initial_values: header.table(|at| Ok(InitialValue { words: at.words()?, offset: at.word()? }))?,
-        loops: header.table(|at| Ok(LoopConstant { offset: at.word()?, value: at.word()? }))?,
-        samplers: header.table(|at| Ok(Sampler { name: at.name()?, kind: at.word()?, location: at.word()? }))?,
-        attributes: if layout.has_attributes { header.table(attribute)? } else { Vec::new() },
+        initial_values: header.table(|at| {
+            Ok(InitialValue {
+                words: at.words()?,
+                offset: at.word()?,
+            })
+        })?,
+        loops: header.table(|at| {
+            Ok(LoopConstant {
+                offset: at.word()?,
+                value: at.word()?,
+            })
+        })?,
+        samplers: header.table(|at| {
+            Ok(Sampler {
+                name: at.name()?,
+                kind: at.word()?,
+                location: at.word()?,
+            })
+        })?,
+        attributes: if layout.has_attributes {
+            header.table(attribute)?
+        } else {
+            Vec::new()
+        },
     })
 }

@@ -13,13 +13,29 @@ fn bytes(words: &[u32]) -> Vec<u8> {
 
 impl Gsh {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let header = [FILE_MAGIC, HEADER_BYTES, VERSION[0], VERSION[1], GPU_VERSION, 1, 0, 0];
-        let mut file = File { bytes: bytes(&header), blocks: 0 };
+        let header = [
+            FILE_MAGIC,
+            HEADER_BYTES,
+            VERSION[0],
+            VERSION[1],
+            GPU_VERSION,
+            1,
+            0,
+            0,
+        ];
+        let mut file = File {
+            bytes: bytes(&header),
+            blocks: 0,
+        };
         for (layout, programs) in [(&VERTEX, &self.vertex), (&PIXEL, &self.pixel)] {
             for (index, program) in (0..).zip(programs) {
                 file.block(layout.header_block, index, &shader_header(layout, program));
                 let code_start = file.bytes.len() + 2 * HEADER_BYTES as usize;
-                file.block(PADDING_BLOCK, 0, &vec![0; code_start.next_multiple_of(CODE_ALIGNMENT) - code_start]);
+                file.block(
+                    PADDING_BLOCK,
+                    0,
+                    &vec![0; code_start.next_multiple_of(CODE_ALIGNMENT) - code_start],
+                );
                 file.block(layout.code_block, index, &program.code);
             }
         }
@@ -35,7 +51,16 @@ struct File {
 
 impl File {
     fn block(&mut self, kind: u32, index: u32, data: &[u8]) {
-        self.bytes.extend(bytes(&[BLOCK_MAGIC, HEADER_BYTES, 1, 0, kind, data.len() as u32, self.blocks, index]));
+        self.bytes.extend(bytes(&[
+            BLOCK_MAGIC,
+            HEADER_BYTES,
+            1,
+            0,
+            kind,
+            data.len() as u32,
+            self.blocks,
+            index,
+        ]));
         self.bytes.extend(data);
         self.blocks += 1;
     }
@@ -46,31 +71,77 @@ type Record<'p> = (Option<&'p str>, Vec<u32>);
 
 fn tables<'p>(layout: &StageLayout, program: &'p Program) -> Vec<Vec<Record<'p>>> {
     let named = |name: &'p str, words: &[u32]| (Some(name), words.to_vec());
-    let Program { uniform_blocks, uniforms, initial_values, loops, samplers, attributes, .. } = program;
+    let Program {
+        uniform_blocks,
+        uniforms,
+        initial_values,
+        loops,
+        samplers,
+        attributes,
+        ..
+    } = program;
     let mut tables = vec![
-        uniform_blocks.iter().map(|block| named(&block.name, &[block.location, block.bytes])).collect(),
-        uniforms.iter().map(|u| named(&u.name, &[u.kind, u.count, u.offset, u.block.unwrap_or(u32::MAX)])).collect(),
-        initial_values.iter().map(|value| (None, [&value.words[..], &[value.offset]].concat())).collect(),
-        loops.iter().map(|constant| (None, vec![constant.offset, constant.value])).collect(),
-        samplers.iter().map(|sampler| named(&sampler.name, &[sampler.kind, sampler.location])).collect(),
+        uniform_blocks
+            .iter()
+            .map(|block| named(&block.name, &[block.location, block.bytes]))
+            .collect(),
+        uniforms
+            .iter()
+            .map(|u| {
+                named(
+                    &u.name,
+                    &[u.kind, u.count, u.offset, u.block.unwrap_or(u32::MAX)],
+                )
+            })
+            .collect(),
+        initial_values
+            .iter()
+            .map(|value| (None, [&value.words[..], &[value.offset]].concat()))
+            .collect(),
+        loops
+            .iter()
+            .map(|constant| (None, vec![constant.offset, constant.value]))
+            .collect(),
+        samplers
+            .iter()
+            .map(|sampler| named(&sampler.name, &[sampler.kind, sampler.location]))
+            .collect(),
     ];
     if layout.has_attributes {
-        tables.push(attributes.iter().map(|a| named(&a.name, &[a.kind, a.count, a.location])).collect());
+        tables.push(
+            attributes
+                .iter()
+                .map(|a| named(&a.name, &[a.kind, a.count, a.location]))
+                .collect(),
+        );
     }
     tables
 }
 
 /// A register that the program lacks is zero.
 fn register_words(layout: &StageLayout, program: &Program) -> Vec<u32> {
-    let value = |name: &str| program.registers.iter().find(|register| register.name == name).map(|found| found.value);
+    let value = |name: &str| {
+        program
+            .registers
+            .iter()
+            .find(|register| register.name == name)
+            .map(|found| found.value)
+    };
     let mut words = Vec::new();
     for field in layout.registers {
         match *field {
             Field::One(name) => words.push(value(name).unwrap_or(0)),
             Field::Array(name, room, spare) => {
-                let values: Vec<u32> = (0..room).map_while(|n| value(&format!("{name}_{n}"))).collect();
+                let values: Vec<u32> = (0..room)
+                    .map_while(|n| value(&format!("{name}_{n}")))
+                    .collect();
                 words.push(values.len() as u32);
-                words.extend(values.into_iter().chain(std::iter::repeat(spare)).take(room));
+                words.extend(
+                    values
+                        .into_iter()
+                        .chain(std::iter::repeat(spare))
+                        .take(room),
+                );
             }
         }
     }
@@ -97,29 +168,53 @@ impl Header {
     fn string(&mut self, index: usize, text: &str) {
         self.point(index, STRING_TAG);
         let terminated = [text.as_bytes(), &[0; 4]].concat();
-        self.words.extend(terminated.as_chunks().0.iter().map(|&chunk| u32::from_be_bytes(chunk)));
+        self.words.extend(
+            terminated
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&chunk| u32::from_be_bytes(chunk)),
+        );
     }
 }
 
 /// The struct, its tables, their strings, the patch table and the trailer.
 fn shader_header(layout: &StageLayout, program: &Program) -> Vec<u8> {
-    let mut header = Header { words: register_words(layout, program), patches: Vec::new() };
-    header.words.extend([program.code.len() as u32, 0, program.mode]);
+    let mut header = Header {
+        words: register_words(layout, program),
+        patches: Vec::new(),
+    };
+    header
+        .words
+        .extend([program.code.len() as u32, 0, program.mode]);
     let counts = (header.words.len()..).step_by(2);
     header.words.resize(layout.bytes / 4, 0);
     let mut names = Vec::new();
-    for (count, table) in counts.zip(tables(layout, program)).filter(|(_, table)| !table.is_empty()) {
+    for (count, table) in counts
+        .zip(tables(layout, program))
+        .filter(|(_, table)| !table.is_empty())
+    {
         header.words[count] = table.len() as u32;
         header.point(count + 1, DATA_TAG);
         for (name, words) in table {
             names.extend(name.map(|name| (header.words.len(), name)));
-            header.words.extend(name.map(|_| 0).into_iter().chain(words));
+            header
+                .words
+                .extend(name.map(|_| 0).into_iter().chain(words));
         }
     }
     let strings = header.end();
-    names.into_iter().for_each(|(index, name)| header.string(index, name));
+    names
+        .into_iter()
+        .for_each(|(index, name)| header.string(index, name));
     let (table, patches) = (header.end(), header.patches.len() as u32);
     let extent = [TRAILER_MAGIC, TRAILER_BYTES, 0, table, DATA_TAG];
-    let contents = [table - strings, DATA_TAG | strings, 0, patches, DATA_TAG | table];
+    let contents = [
+        table - strings,
+        DATA_TAG | strings,
+        0,
+        patches,
+        DATA_TAG | table,
+    ];
     bytes(&[&header.words[..], &header.patches, &extent, &contents].concat())
 }

@@ -78,7 +78,11 @@ pub struct Operand {
 
 impl From<Source> for Operand {
     fn from(source: Source) -> Operand {
-        Operand { source, neg: false, abs: false }
+        Operand {
+            source,
+            neg: false,
+            abs: false,
+        }
     }
 }
 
@@ -274,7 +278,9 @@ impl Fetch {
 
     /// It reads some channel of the register that an earlier fetch writes, so the two need separate clauses.
     pub fn follows(&self, earlier: &Fetch) -> bool {
-        earlier.writes().any(|written| self.reads().iter().any(|read| read.gpr == written.gpr))
+        earlier
+            .writes()
+            .any(|written| self.reads().iter().any(|read| read.gpr == written.gpr))
     }
 
     /// The register that it writes, and the selector of each channel.
@@ -295,7 +301,10 @@ impl Fetch {
 
 /// The channels of a register that four selectors read.
 pub fn selected(gpr: u8, selects: [u8; 4]) -> impl Iterator<Item = Reg> {
-    selects.into_iter().filter(|&select| select < SELECT_ZERO).map(move |channel| Reg { gpr, channel })
+    selects
+        .into_iter()
+        .filter(|&select| select < SELECT_ZERO)
+        .map(move |channel| Reg { gpr, channel })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -364,24 +373,38 @@ impl Control {
     ];
 
     pub fn has_target(self) -> bool {
-        !matches!(self, Control::Nop | Control::CallFetchShader | Control::WaitAck | Control::End)
+        !matches!(
+            self,
+            Control::Nop | Control::CallFetchShader | Control::WaitAck | Control::End
+        )
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cf {
     Alu(AluClause),
-    Fetch { vertex_cache: bool, fetches: Vec<Fetch> },
+    Fetch {
+        vertex_cache: bool,
+        fetches: Vec<Fetch>,
+    },
     Export(Export),
     Stream(Stream),
     Rat(Rat),
-    Control { op: Control, target: CfIndex, pops: u8 },
+    Control {
+        op: Control,
+        target: CfIndex,
+        pops: u8,
+    },
 }
 
 impl Cf {
     /// A control instruction that goes nowhere and pops nothing.
     pub fn control(op: Control) -> Cf {
-        Cf::Control { op, target: CfIndex::default(), pops: 0 }
+        Cf::Control {
+            op,
+            target: CfIndex::default(),
+            pops: 0,
+        }
     }
 
     pub fn is(&self, wanted: Control) -> bool {
@@ -401,7 +424,13 @@ pub struct Program {
 
 impl Program {
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
-        self.cf.iter().flat_map(|cf| if let Cf::Alu(clause) = cf { &clause.groups[..] } else { &[] })
+        self.cf.iter().flat_map(|cf| {
+            if let Cf::Alu(clause) = cf {
+                &clause.groups[..]
+            } else {
+                &[]
+            }
+        })
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &Alu> {
@@ -411,14 +440,25 @@ impl Program {
     /// The instructions on storage targets within the loop that starts at a place.
     pub fn rats_in_loop(&self, start: CfIndex) -> impl Iterator<Item = &Rat> {
         let body = match self.cf[start] {
-            Cf::Control { op: Control::LoopStart, target, .. } => self.cf.get(start.index()..target.index()),
+            Cf::Control {
+                op: Control::LoopStart,
+                target,
+                ..
+            } => self.cf.get(start.index()..target.index()),
             _ => None,
         };
-        body.into_iter().flatten().filter_map(|cf| if let Cf::Rat(rat) = cf { Some(rat) } else { None })
+        body.into_iter().flatten().filter_map(|cf| {
+            if let Cf::Rat(rat) = cf {
+                Some(rat)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn kills(&self) -> bool {
-        self.instructions().any(|alu| alu.op.flags().contains(Flags::KILL))
+        self.instructions()
+            .any(|alu| alu.op.flags().contains(Flags::KILL))
     }
 
     /// One more than the highest register that it names, clause temporaries aside.
@@ -426,12 +466,21 @@ impl Program {
         let mut named = vec![0];
         for alu in self.instructions() {
             named.extend(alu.write.then_some(alu.dst.gpr));
-            named.extend(
-                alu.sources().filter_map(|source| if let Source::Gpr(reg) = source { Some(reg.gpr) } else { None }),
-            );
+            named.extend(alu.sources().filter_map(|source| {
+                if let Source::Gpr(reg) = source {
+                    Some(reg.gpr)
+                } else {
+                    None
+                }
+            }));
         }
         named.retain(|&gpr| gpr < FIRST_TEMPORARY);
-        self.cf.iter().flat_map(Cf::registers_outside_alu).chain(named).max().map_or(1, |gpr| gpr + 1)
+        self.cf
+            .iter()
+            .flat_map(Cf::registers_outside_alu)
+            .chain(named)
+            .max()
+            .map_or(1, |gpr| gpr + 1)
     }
 }
 
@@ -439,9 +488,11 @@ impl Cf {
     /// The registers that its fetches, exports or writes name.
     pub fn registers_outside_alu(&self) -> Vec<u8> {
         match self {
-            Cf::Fetch { fetches, .. } => {
-                fetches.iter().flat_map(|f| f.reads().into_iter().chain(f.writes())).map(|reg| reg.gpr).collect()
-            }
+            Cf::Fetch { fetches, .. } => fetches
+                .iter()
+                .flat_map(|f| f.reads().into_iter().chain(f.writes()))
+                .map(|reg| reg.gpr)
+                .collect(),
             Cf::Export(export) => vec![export.gpr + export.burst - 1],
             Cf::Stream(stream) => vec![stream.gpr],
             Cf::Rat(rat) => vec![rat.index, rat.data],

@@ -18,17 +18,29 @@ type Result<T> = std::result::Result<T, DecodeError>;
 
 /// `at` counts 64-bit words.
 fn fail<T>(at: usize, message: impl Into<String>) -> Result<T> {
-    Err(DecodeError { offset: 8 * at, message: message.into() })
+    Err(DecodeError {
+        offset: 8 * at,
+        message: message.into(),
+    })
 }
 
 pub fn decode(code: &[u8], generation: Generation) -> Result<Program> {
-    let words = code.as_chunks::<8>().0.iter().map(|bytes| u64::from_le_bytes(*bytes)).collect();
+    let words = code
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .map(|bytes| u64::from_le_bytes(*bytes))
+        .collect();
     let decoder = Decoder { words, generation };
     let (mut program, mut starts, mut at) = (Program::default(), Vec::new(), 0);
     loop {
         starts.push(at);
         let (cf, common) = decoder.control_flow(&mut at)?;
-        let ends = if generation == Generation::Cayman { cf.is(Control::End) } else { common.ends };
+        let ends = if generation == Generation::Cayman {
+            cf.is(Control::End)
+        } else {
+            common.ends
+        };
         if !common.barrier {
             program.overlapping.push(program.cf.next_id());
         }
@@ -46,7 +58,10 @@ pub fn decode(code: &[u8], generation: Generation) -> Result<Program> {
             && op.has_target()
         {
             let found = starts.binary_search(&target.index());
-            *target = CfIndex::new(found.or_else(|_| fail(start, "the target is not an instruction of the program"))?);
+            *target = CfIndex::new(
+                found
+                    .or_else(|_| fail(start, "the target is not an instruction of the program"))?,
+            );
         }
     }
     Ok(program)
@@ -59,12 +74,19 @@ struct Decoder {
 
 impl Decoder {
     fn word(&self, at: usize) -> Result<u128> {
-        self.words.get(at).map_or_else(|| fail(at, "the code ends before the program does"), |&word| Ok(word.into()))
+        self.words.get(at).map_or_else(
+            || fail(at, "the code ends before the program does"),
+            |&word| Ok(word.into()),
+        )
     }
 
     fn unpack<T: Layout>(&self, at: usize, bits: u128) -> Result<T> {
-        T::unpack(bits, self.generation)
-            .or_else(|bit| fail(at, format!("bit {bit} of this instruction is reserved or not modelled")))
+        T::unpack(bits, self.generation).or_else(|bit| {
+            fail(
+                at,
+                format!("bit {bit} of this instruction is reserved or not modelled"),
+            )
+        })
     }
 
     fn control_flow(&self, next: &mut usize) -> Result<(Cf, CfCommon)> {
@@ -73,7 +95,13 @@ impl Decoder {
         if bits >> 61 & 1 == 1 {
             return self.alu_clause(at, next);
         }
-        let opcode = (bits >> if self.generation.is_evergreen_or_later() { 54 } else { 55 }) as u8 & 0x7f;
+        let opcode = (bits
+            >> if self.generation.is_evergreen_or_later() {
+                54
+            } else {
+                55
+            }) as u8
+            & 0x7f;
         if opcode >= write_opcodes(self.generation).0 {
             let word: WriteWord = self.unpack(at, bits)?;
             return Ok((self.write(at, &word)?, word.common));
@@ -87,9 +115,20 @@ impl Decoder {
             Some((Control::WaitAck, _)) if word.address != 0 => {
                 return fail(at, "a wait that leaves writes pending is not modelled");
             }
-            Some(&(op, _)) => Cf::Control { op, target, pops: word.pops },
-            None if word.pops == 0 && matches!(opcode, CF_TEX | CF_VTX) => self.fetch_clause(at, &word)?,
-            None => return fail(at, format!("control-flow opcode {opcode:#x} is not modelled")),
+            Some(&(op, _)) => Cf::Control {
+                op,
+                target,
+                pops: word.pops,
+            },
+            None if word.pops == 0 && matches!(opcode, CF_TEX | CF_VTX) => {
+                self.fetch_clause(at, &word)?
+            }
+            None => {
+                return fail(
+                    at,
+                    format!("control-flow opcode {opcode:#x} is not modelled"),
+                );
+            }
         };
         Ok((cf, word.common))
     }
@@ -99,17 +138,26 @@ impl Decoder {
         let mask = (word.components >> 12) as u8;
         let is_rat = matches!(opcode, CF_RAT | CF_RAT_UNCACHED) && word.base >> 10 == 0;
         Ok(match (word.kind, word.burst) {
-            (0..=2, _) if (opcode == export || opcode == export + 1) && mask == 0 => Cf::Export(Export {
-                kind: [ExportKind::Pixel, ExportKind::Position, ExportKind::Parameter][usize::from(word.kind)],
-                index: word.base,
-                gpr: word.gpr,
-                selects: [0, 3, 6, 9].map(|low| (word.components >> low) as u8 & 7),
-                burst: word.burst + 1,
-                done: opcode != export,
-            }),
-            (0, 0) if opcode < first_stream + 4 => {
-                Cf::Stream(Stream { buffer: opcode - first_stream, offset: word.base, gpr: word.gpr, mask })
+            (0..=2, _) if (opcode == export || opcode == export + 1) && mask == 0 => {
+                Cf::Export(Export {
+                    kind: [
+                        ExportKind::Pixel,
+                        ExportKind::Position,
+                        ExportKind::Parameter,
+                    ][usize::from(word.kind)],
+                    index: word.base,
+                    gpr: word.gpr,
+                    selects: [0, 3, 6, 9].map(|low| (word.components >> low) as u8 & 7),
+                    burst: word.burst + 1,
+                    done: opcode != export,
+                })
             }
+            (0, 0) if opcode < first_stream + 4 => Cf::Stream(Stream {
+                buffer: opcode - first_stream,
+                offset: word.base,
+                gpr: word.gpr,
+                mask,
+            }),
             (1 | 3, 0) if is_rat => Cf::Rat(Rat {
                 target: word.base as u8 & 15,
                 opcode: (word.base >> 4) as u8,
@@ -119,46 +167,80 @@ impl Decoder {
                 data: word.gpr,
                 mask,
             }),
-            _ => return fail(at, format!("this form of memory write (opcode {opcode:#x}) is not modelled")),
+            _ => {
+                return fail(
+                    at,
+                    format!("this form of memory write (opcode {opcode:#x}) is not modelled"),
+                );
+            }
         })
     }
 
     fn fetch_clause(&self, at: usize, word: &CfWord) -> Result<Cf> {
         let (start, vertex_cache) = (word.address as usize, word.common.opcode == CF_VTX);
         if start % 2 == 1 || start <= at {
-            return fail(at, "a fetch clause must follow the control flow, on a 16-byte boundary");
+            return fail(
+                at,
+                "a fetch clause must follow the control flow, on a 16-byte boundary",
+            );
         }
         let fetch = |at: usize| {
             let bits = self.word(at)? | self.word(at + 1)? << 64;
-            let is_vertex = vertex_cache || bits & 31 < 2 || bits & 31 == 14 && self.generation.is_evergreen_or_later();
+            let is_vertex = vertex_cache
+                || bits & 31 < 2
+                || bits & 31 == 14 && self.generation.is_evergreen_or_later();
             // Mesa sets the mega-fetch bit on Cayman too, where it is reserved.
-            let stray = if self.generation == Generation::Cayman { 1 << 83 } else { 0 };
+            let stray = if self.generation == Generation::Cayman {
+                1 << 83
+            } else {
+                0
+            };
             if is_vertex {
                 self.unpack(at, bits & !stray).map(Fetch::Vertex)
             } else {
                 self.unpack(at, bits).map(Fetch::Texture)
             }
         };
-        let fetches = (0..=usize::from(word.count)).map(|n| fetch(start + 2 * n)).collect::<Result<_>>()?;
-        Ok(Cf::Fetch { vertex_cache, fetches })
+        let fetches = (0..=usize::from(word.count))
+            .map(|n| fetch(start + 2 * n))
+            .collect::<Result<_>>()?;
+        Ok(Cf::Fetch {
+            vertex_cache,
+            fetches,
+        })
     }
 
     fn alu_clause(&self, at: usize, next: &mut usize) -> Result<(Cf, CfCommon)> {
         let mut word: ClauseWord = self.unpack(at, self.word(at)?)?;
         let mut locks = [Lock::default(); 4];
-        if word.opcode == ALU_EXTENDED && self.generation.is_evergreen_or_later() && word.address == 0 {
+        if word.opcode == ALU_EXTENDED
+            && self.generation.is_evergreen_or_later()
+            && word.address == 0
+        {
             locks[2..].copy_from_slice(&word.locks);
             word = self.unpack(*next, self.word(*next)?)?;
             *next += 1;
         }
         locks[..2].copy_from_slice(&word.locks);
-        let kinds = [ClauseKind::Plain, ClauseKind::PushBefore, ClauseKind::PopAfter, ClauseKind::PopTwiceAfter];
-        let Some(kind) =
-            kinds.into_iter().find(|&kind| kind as u8 == word.opcode && locks.iter().all(|lock| lock.lines < 3))
+        let kinds = [
+            ClauseKind::Plain,
+            ClauseKind::PushBefore,
+            ClauseKind::PopAfter,
+            ClauseKind::PopTwiceAfter,
+        ];
+        let Some(kind) = kinds
+            .into_iter()
+            .find(|&kind| kind as u8 == word.opcode && locks.iter().all(|lock| lock.lines < 3))
         else {
-            return fail(at, "this kind of ALU clause or constant lock is not modelled");
+            return fail(
+                at,
+                "this kind of ALU clause or constant lock is not modelled",
+            );
         };
-        let (mut cursor, end) = (word.address as usize, word.address as usize + usize::from(word.count) + 1);
+        let (mut cursor, end) = (
+            word.address as usize,
+            word.address as usize + usize::from(word.count) + 1,
+        );
         if cursor <= at {
             return fail(at, "an ALU clause must follow the control flow");
         }
@@ -166,7 +248,17 @@ impl Decoder {
         while cursor < end {
             groups.push(self.group(&mut cursor, end)?);
         }
-        Ok((Cf::Alu(AluClause { kind, locks, groups }), CfCommon { barrier: word.barrier, ..CfCommon::default() }))
+        Ok((
+            Cf::Alu(AluClause {
+                kind,
+                locks,
+                groups,
+            }),
+            CfCommon {
+                barrier: word.barrier,
+                ..CfCommon::default()
+            },
+        ))
     }
 
     fn group(&self, cursor: &mut usize, end: usize) -> Result<Group> {
@@ -176,46 +268,88 @@ impl Decoder {
             *cursor += 1;
         }
         // The hardware counts literals from every source field, used or not.
-        let named = words.iter().flat_map(|word| word.sources).filter(|source| source.selector == selector::LITERAL);
-        let pairs = named.map(|source| usize::from(source.channel) / 2 + 1).max().unwrap_or(0);
-        let literal_words = (*cursor..*cursor + pairs).map(|at| self.word(at)).collect::<Result<Vec<_>>>()?;
-        let literals: Vec<u32> = literal_words.iter().flat_map(|&pair| [pair as u32, (pair >> 32) as u32]).collect();
+        let named = words
+            .iter()
+            .flat_map(|word| word.sources)
+            .filter(|source| source.selector == selector::LITERAL);
+        let pairs = named
+            .map(|source| usize::from(source.channel) / 2 + 1)
+            .max()
+            .unwrap_or(0);
+        let literal_words = (*cursor..*cursor + pairs)
+            .map(|at| self.word(at))
+            .collect::<Result<Vec<_>>>()?;
+        let literals: Vec<u32> = literal_words
+            .iter()
+            .flat_map(|&pair| [pair as u32, (pair >> 32) as u32])
+            .collect();
         *cursor += pairs;
         if *cursor > end {
             return fail(start, "the group runs past the end of its clause");
         }
-        Ok(Group(words.iter().zip(start..).map(|(word, at)| self.alu(at, word, &literals)).collect::<Result<_>>()?))
+        Ok(Group(
+            words
+                .iter()
+                .zip(start..)
+                .map(|(word, at)| self.alu(at, word, &literals))
+                .collect::<Result<_>>()?,
+        ))
     }
 
     fn alu_op(&self, word: &AluWord) -> Option<(AluOp, usize)> {
         if word.is_op3 && word.opcode == LDS_CARRIER && self.generation.is_evergreen_or_later() {
             // The offset is spread over the bits that would be these flags.
-            let has_offset = word.dst_indexed || word.clamp || word.sources.iter().any(|source| source.neg);
+            let has_offset =
+                word.dst_indexed || word.clamp || word.sources.iter().any(|source| source.neg);
             return LdsRow::with_opcode(word.dst_gpr)
                 .filter(|_| !has_offset)
                 .map(|row| (AluOp::Lds(row), row.sources()));
         }
-        let is_match =
-            |row: &&Row| row.flags.contains(Flags::OP3) == word.is_op3 && row.opcode(self.generation) == word.opcode;
-        Row::all(self.generation).find(is_match).map(|row| (AluOp::Plain(row), row.sources()))
+        let is_match = |row: &&Row| {
+            row.flags.contains(Flags::OP3) == word.is_op3
+                && row.opcode(self.generation) == word.opcode
+        };
+        Row::all(self.generation)
+            .find(is_match)
+            .map(|row| (AluOp::Plain(row), row.sources()))
     }
 
     fn alu(&self, at: usize, word: &AluWord, literals: &[u32]) -> Result<Alu> {
         let Some((op, count)) = self.alu_op(word).filter(|_| word.predicate != 1) else {
             return fail(
                 at,
-                format!("OP{} opcode {:#x} is not modelled in this form", 2 + u8::from(word.is_op3), word.opcode),
+                format!(
+                    "OP{} opcode {:#x} is not modelled in this form",
+                    2 + u8::from(word.is_op3),
+                    word.opcode
+                ),
             );
         };
         let operand = |field: &SourceField| match self.source(field, literals) {
-            Some(source) => Ok(Operand { source, neg: field.neg, abs: field.abs }),
-            None => fail(at, format!("source selector {} is not modelled in this form", field.selector)),
+            Some(source) => Ok(Operand {
+                source,
+                neg: field.neg,
+                abs: field.abs,
+            }),
+            None => fail(
+                at,
+                format!(
+                    "source selector {} is not modelled in this form",
+                    field.selector
+                ),
+            ),
         };
         let is_lds = matches!(op, AluOp::Lds(_));
         Ok(Alu {
             op,
-            operands: word.sources[..count].iter().map(operand).collect::<Result<_>>()?,
-            dst: Reg { gpr: if is_lds { 0 } else { word.dst_gpr }, channel: word.dst_channel },
+            operands: word.sources[..count]
+                .iter()
+                .map(operand)
+                .collect::<Result<_>>()?,
+            dst: Reg {
+                gpr: if is_lds { 0 } else { word.dst_gpr },
+                channel: word.dst_channel,
+            },
             write: !is_lds && (word.is_op3 || word.write),
             dst_indexed: word.dst_indexed,
             clamp: word.clamp,
@@ -228,14 +362,30 @@ impl Decoder {
     }
 
     fn source(&self, field: &SourceField, literals: &[u32]) -> Option<Source> {
-        let SourceField { selector: code, channel, .. } = *field;
-        let (reg, is_late) = (Reg { gpr: code as u8, channel }, self.generation.is_evergreen_or_later());
-        let set = selector::CACHE.iter().position(|&first| (first..first + 32).contains(&code));
+        let SourceField {
+            selector: code,
+            channel,
+            ..
+        } = *field;
+        let (reg, is_late) = (
+            Reg {
+                gpr: code as u8,
+                channel,
+            },
+            self.generation.is_evergreen_or_later(),
+        );
+        let set = selector::CACHE
+            .iter()
+            .position(|&first| (first..first + 32).contains(&code));
         Some(match (code, set) {
             (0..128, _) if field.indexed => Source::Indexed(reg),
             _ if field.indexed => return None,
             (0..128, _) => Source::Gpr(reg),
-            (_, Some(set)) => Source::Cache { set: set as u8, index: (code - selector::CACHE[set]) as u8, channel },
+            (_, Some(set)) => Source::Cache {
+                set: set as u8,
+                index: (code - selector::CACHE[set]) as u8,
+                channel,
+            },
             (selector::INLINE..selector::LITERAL, _) => {
                 Source::Inline(INLINE_CONSTANTS[usize::from(code - selector::INLINE)])
             }
@@ -245,7 +395,9 @@ impl Decoder {
             (selector::QUEUE, _) if is_late => Source::Queue,
             (selector::WAVE, _) if is_late => Source::Wave,
             (selector::ENGINE, _) if is_late => Source::Engine,
-            (selector::PARAMETER..480, _) if is_late => Source::Parameter((code - selector::PARAMETER) as u8),
+            (selector::PARAMETER..480, _) if is_late => {
+                Source::Parameter((code - selector::PARAMETER) as u8)
+            }
             _ => return None,
         })
     }

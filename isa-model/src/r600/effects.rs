@@ -49,7 +49,11 @@ const fn sample(level: Level, compare: bool) -> TextureOp {
 }
 
 const fn gather(compare: bool, offset: bool) -> TextureOp {
-    TextureOp::Gather { component: 0, compare, offset }
+    TextureOp::Gather {
+        component: 0,
+        compare,
+        offset,
+    }
 }
 
 /// Name, opcode and meaning. The modifier field holds a gather's component, and whether a derivative is fine.
@@ -58,8 +62,16 @@ pub const TEXTURE_OPS: [(&str, u8, TextureOp); 20] = [
     ("GET_TEXTURE_RESINFO", 0x04, TextureOp::Size),
     ("GET_NUMBER_OF_SAMPLES", 0x05, TextureOp::Samples),
     ("GET_LOD", 0x06, TextureOp::Lod),
-    ("GET_GRADIENTS_H", 0x07, TextureOp::DerivativeX { fine: false }),
-    ("GET_GRADIENTS_V", 0x08, TextureOp::DerivativeY { fine: false }),
+    (
+        "GET_GRADIENTS_H",
+        0x07,
+        TextureOp::DerivativeX { fine: false },
+    ),
+    (
+        "GET_GRADIENTS_V",
+        0x08,
+        TextureOp::DerivativeY { fine: false },
+    ),
     ("SAMPLE", 0x10, sample(Level::Implicit, false)),
     ("SAMPLE_L", 0x11, sample(Level::Explicit, false)),
     ("SAMPLE_LB", 0x12, sample(Level::Bias, false)),
@@ -91,7 +103,10 @@ fn with_modifier(mut op: TextureOp, modifier: u8) -> (TextureOp, u8) {
 /// The instructions that must come just before a texture operation, one for each further four operands.
 pub fn texture_preludes(op: TextureOp) -> &'static [u8] {
     match op {
-        TextureOp::Sample { level: Level::Gradient, .. } => &SET_GRADIENTS,
+        TextureOp::Sample {
+            level: Level::Gradient,
+            ..
+        } => &SET_GRADIENTS,
         TextureOp::Gather { offset: true, .. } => &[SET_OFFSETS],
         _ => &[],
     }
@@ -100,18 +115,43 @@ pub fn texture_preludes(op: TextureOp) -> &'static [u8] {
 /// The instruction for a texture action, without its registers. Before Evergreen there is one kind of derivative.
 pub fn texture_fetch(texture: Texture) -> TextureFetch {
     let (plain, modifier) = with_modifier(texture.op, 0);
-    let opcode = TEXTURE_OPS.iter().find(|row| row.2 == plain).expect("every operation has a row").1;
-    let Texture { resource, sampler, normalized, .. } = texture;
+    let opcode = TEXTURE_OPS
+        .iter()
+        .find(|row| row.2 == plain)
+        .expect("every operation has a row")
+        .1;
+    let Texture {
+        resource,
+        sampler,
+        normalized,
+        ..
+    } = texture;
     let offsets = texture.offsets.map(|offset| offset.cast_unsigned() & 31);
-    TextureFetch { opcode, modifier, resource, sampler, normalized, offsets, ..TextureFetch::default() }
+    TextureFetch {
+        opcode,
+        modifier,
+        resource,
+        sampler,
+        normalized,
+        offsets,
+        ..TextureFetch::default()
+    }
 }
 
 pub fn texture_of(fetch: &TextureFetch, generation: Generation) -> Option<Texture> {
-    let (op, _) = with_modifier(TEXTURE_OPS.iter().find(|row| row.1 == fetch.opcode)?.2, fetch.modifier);
+    let (op, _) = with_modifier(
+        TEXTURE_OPS.iter().find(|row| row.1 == fetch.opcode)?.2,
+        fetch.modifier,
+    );
     let is_absent = matches!(op, TextureOp::Gather { .. }) && !generation.is_evergreen_or_later();
     let offsets = fetch.offsets.map(|bits| (bits << 3).cast_signed() >> 3);
-    let texture =
-        Texture { op, resource: fetch.resource, sampler: fetch.sampler, offsets, normalized: fetch.normalized };
+    let texture = Texture {
+        op,
+        resource: fetch.resource,
+        sampler: fetch.sampler,
+        offsets,
+        normalized: fetch.normalized,
+    };
     (with_modifier(op, 0).1 == fetch.modifier && !is_absent).then_some(texture)
 }
 
@@ -133,7 +173,12 @@ pub enum BufferRead {
 }
 
 /// The place in a return buffer that is this lane's alone.
-pub fn return_slot<D: Domain>(domain: &mut D, engine: D::Value, wave: D::Value, lane: D::Value) -> D::Value {
+pub fn return_slot<D: Domain>(
+    domain: &mut D,
+    engine: D::Value,
+    wave: D::Value,
+    lane: D::Value,
+) -> D::Value {
     let mut scaled_sum = |high, factor, low| {
         let factor = domain.constant(factor);
         let product = domain.apply(Prim::UMul24, &[high, factor]);
@@ -155,7 +200,11 @@ pub fn uses_return_buffer(action: Action) -> bool {
 /// The action has no form without a result. The opcode that would be an exchange's is a store's, which is not known to
 /// be ordered with other lanes' atomics.
 pub fn always_returns(action: Action) -> bool {
-    uses_return_buffer(action) && matches!(action, Action::Load(_) | Action::Atomic(_, Atomic::Exchange))
+    uses_return_buffer(action)
+        && matches!(
+            action,
+            Action::Load(_) | Action::Atomic(_, Atomic::Exchange)
+        )
 }
 
 /// The channel of the data register that holds the return slot.
@@ -180,33 +229,67 @@ fn storage_number(space: Space) -> u8 {
 impl Bindings {
     /// The bindings of a binary whose source is unknown.
     pub fn plain(convention: Convention) -> Bindings {
-        Bindings { convention, first_storage: 0, images: 0, table_offset: 0 }
+        Bindings {
+            convention,
+            first_storage: 0,
+            images: 0,
+            table_offset: 0,
+        }
     }
 
     pub fn of(function: &Function) -> Bindings {
-        let Signature { convention, first_storage, .. } = function.signature;
-        let spaces = function.effects().filter_map(|effect| effect.action.access()).map(|access| access.space);
-        let images =
-            spaces.fold(0, |bits, space| if let Space::Image(n) = space { bits | 1 << (n & 15) } else { bits });
-        Bindings { convention, first_storage, images, table_offset: 0 }
+        let Signature {
+            convention,
+            first_storage,
+            ..
+        } = function.signature;
+        let spaces = function
+            .effects()
+            .filter_map(|effect| effect.action.access())
+            .map(|access| access.space);
+        let images = spaces.fold(0, |bits, space| {
+            if let Space::Image(n) = space {
+                bits | 1 << (n & 15)
+            } else {
+                bits
+            }
+        });
+        Bindings {
+            convention,
+            first_storage,
+            images,
+            table_offset: 0,
+        }
     }
 
     /// With the place of a table of so many bytes, which ends the binary.
     pub fn placed(self, binary: &Binary, table_bytes: usize) -> Bindings {
-        Bindings { table_offset: (binary.origin + binary.code.len()).wrapping_sub(table_bytes) as u16, ..self }
+        Bindings {
+            table_offset: (binary.origin + binary.code.len()).wrapping_sub(table_bytes) as u16,
+            ..self
+        }
     }
 
     /// Moves a program's fetches from its table on by so many bytes.
     pub fn move_table(self, program: &mut Program, bytes: u16) {
-        let clauses = program
-            .cf
-            .iter_mut()
-            .filter_map(|cf| if let Cf::Fetch { fetches, .. } = cf { Some(fetches) } else { None });
+        let clauses = program.cf.iter_mut().filter_map(|cf| {
+            if let Cf::Fetch { fetches, .. } = cf {
+                Some(fetches)
+            } else {
+                None
+            }
+        });
         for fetch in clauses.flatten() {
             if let Fetch::Vertex(fetch) = fetch
                 && matches!(
                     self.read_of(fetch),
-                    Some(BufferRead::Load { access: Access { space: Space::Table, .. }, .. })
+                    Some(BufferRead::Load {
+                        access: Access {
+                            space: Space::Table,
+                            ..
+                        },
+                        ..
+                    })
                 )
             {
                 fetch.offset += bytes;
@@ -216,8 +299,12 @@ impl Bindings {
 
     /// The instruction for a read, without its registers.
     pub fn vertex_fetch(self, read: BufferRead) -> VertexFetch {
-        let base =
-            VertexFetch { fetch_type: NO_INDEX_OFFSET, number_format: 1, mega_fetch: true, ..VertexFetch::default() };
+        let base = VertexFetch {
+            fetch_type: NO_INDEX_OFFSET,
+            number_format: 1,
+            mega_fetch: true,
+            ..VertexFetch::default()
+        };
         let words = |buffer, elements: usize| VertexFetch {
             buffer,
             data_format: WORD_FORMATS[elements - 1],
@@ -225,13 +312,21 @@ impl Bindings {
             ..base
         };
         let (access, elements, offset) = match read {
-            BufferRead::Load { access, elements, offset } => {
-                (access, elements, (offset * u32::from(access.unit)) as u16)
-            }
+            BufferRead::Load {
+                access,
+                elements,
+                offset,
+            } => (access, elements, (offset * u32::from(access.unit)) as u16),
             BufferRead::Size(storage) => {
-                return VertexFetch { opcode: BUFFER_SIZE_OPCODE, ..words(FIRST_STORAGE_BUFFER + storage, 4) };
+                return VertexFetch {
+                    opcode: BUFFER_SIZE_OPCODE,
+                    ..words(FIRST_STORAGE_BUFFER + storage, 4)
+                };
             }
-            BufferRead::Returned { storage, elements: 1 } => return words(FIRST_RETURN_BUFFER + storage, 1),
+            BufferRead::Returned {
+                storage,
+                elements: 1,
+            } => return words(FIRST_RETURN_BUFFER + storage, 1),
             // A texel has its image's format, which the driver gives the return buffer too.
             BufferRead::Returned { storage, .. } => {
                 return VertexFetch {
@@ -244,32 +339,64 @@ impl Bindings {
         };
         let fetch = match access.space {
             Space::Constant(buffer) => {
-                let buffer = buffer + if self.convention == Convention::Gx2 { FIRST_GX2_CONSTANT_BUFFER } else { 0 };
-                VertexFetch { data_format: FLOAT4_FORMAT, number_format: 2, signed: true, offset, ..words(buffer, 4) }
+                let buffer = buffer
+                    + if self.convention == Convention::Gx2 {
+                        FIRST_GX2_CONSTANT_BUFFER
+                    } else {
+                        0
+                    };
+                VertexFetch {
+                    data_format: FLOAT4_FORMAT,
+                    number_format: 2,
+                    signed: true,
+                    offset,
+                    ..words(buffer, 4)
+                }
             }
-            Space::Table => VertexFetch { offset, ..words(TABLE_BUFFER, elements) },
-            Space::Global => VertexFetch { offset, ..words(GLOBAL_BUFFER, elements) },
-            space => VertexFetch { offset, ..words(FIRST_STORAGE_BUFFER + storage_number(space), elements) },
+            Space::Table => VertexFetch {
+                offset,
+                ..words(TABLE_BUFFER, elements)
+            },
+            Space::Global => VertexFetch {
+                offset,
+                ..words(GLOBAL_BUFFER, elements)
+            },
+            space => VertexFetch {
+                offset,
+                ..words(FIRST_STORAGE_BUFFER + storage_number(space), elements)
+            },
         };
         match access.width {
-            Width::Byte => VertexFetch { data_format: BYTE_FORMAT, mega_fetch_count: 1, ..fetch },
-            Width::Short => VertexFetch { data_format: SHORT_FORMAT, mega_fetch_count: 2, ..fetch },
+            Width::Byte => VertexFetch {
+                data_format: BYTE_FORMAT,
+                mega_fetch_count: 1,
+                ..fetch
+            },
+            Width::Short => VertexFetch {
+                data_format: SHORT_FORMAT,
+                mega_fetch_count: 2,
+                ..fetch
+            },
             Width::Word => fetch,
         }
     }
 
     pub fn read_of(self, fetch: &VertexFetch) -> Option<BufferRead> {
         if fetch.opcode == BUFFER_SIZE_OPCODE {
-            return fetch.buffer.checked_sub(FIRST_STORAGE_BUFFER).map(BufferRead::Size);
+            return fetch
+                .buffer
+                .checked_sub(FIRST_STORAGE_BUFFER)
+                .map(BufferRead::Size);
         }
         let is_integer = fetch.number_format == 1 && !fetch.use_resource_format;
         let shape = match fetch.data_format {
             BYTE_FORMAT if is_integer && !fetch.signed => Some((Width::Byte, 1)),
             SHORT_FORMAT if is_integer && !fetch.signed => Some((Width::Short, 1)),
             FLOAT4_FORMAT => Some((Width::Word, 4)),
-            format => {
-                WORD_FORMATS.iter().position(|&known| known == format && is_integer).map(|n| (Width::Word, n + 1))
-            }
+            format => WORD_FORMATS
+                .iter()
+                .position(|&known| known == format && is_integer)
+                .map(|n| (Width::Word, n + 1)),
         };
         let read = |space| Some(Access::read(space, shape?.0));
         let (access, origin) = match (self.convention, fetch.buffer) {
@@ -285,17 +412,27 @@ impl Bindings {
             }
             (Convention::Llc, GLOBAL_BUFFER) => (read(Space::Global)?, 0),
             (Convention::Llc, TABLE_BUFFER) => (read(Space::Table)?, self.table_offset),
-            (Convention::Llc, ARGUMENT_BUFFER) => (Access { unit: 1, ..read(Space::Constant(0))? }, 0),
-            (Convention::Gx2, buffer @ FIRST_GX2_CONSTANT_BUFFER..) => {
-                (read(Space::Constant(buffer - FIRST_GX2_CONSTANT_BUFFER))?, 0)
-            }
+            (Convention::Llc, ARGUMENT_BUFFER) => (
+                Access {
+                    unit: 1,
+                    ..read(Space::Constant(0))?
+                },
+                0,
+            ),
+            (Convention::Gx2, buffer @ FIRST_GX2_CONSTANT_BUFFER..) => (
+                read(Space::Constant(buffer - FIRST_GX2_CONSTANT_BUFFER))?,
+                0,
+            ),
             (Convention::Mesa, buffer @ 0..18) => (read(Space::Constant(buffer))?, 0),
             (Convention::Mesa, buffer @ FIRST_STORAGE_BUFFER..) => {
                 (read(Space::Storage(buffer - FIRST_STORAGE_BUFFER))?, 0)
             }
             _ => return None,
         };
-        let (bytes, unit) = (i32::from(fetch.offset) - i32::from(origin), i32::from(access.unit));
+        let (bytes, unit) = (
+            i32::from(fetch.offset) - i32::from(origin),
+            i32::from(access.unit),
+        );
         (bytes % unit == 0).then_some(BufferRead::Load {
             access,
             elements: shape?.1,
@@ -305,8 +442,17 @@ impl Bindings {
 
     /// The read that collects the result of a returning action.
     pub fn returned(action: Action) -> BufferRead {
-        let storage = action.access().map_or(0, |access| storage_number(access.space));
-        BufferRead::Returned { storage, elements: if matches!(action, Action::Load(_)) { 4 } else { 1 } }
+        let storage = action
+            .access()
+            .map_or(0, |access| storage_number(access.space));
+        BufferRead::Returned {
+            storage,
+            elements: if matches!(action, Action::Load(_)) {
+                4
+            } else {
+                1
+            },
+        }
     }
 
     /// The instruction for a store of some words, an atomic or an image load, without its registers.
@@ -316,17 +462,28 @@ impl Bindings {
         let (opcode, mask) = match action {
             Action::Store(_) if space == Space::Global => (RAT_STORE_RAW, stored),
             Action::Store(_) => (RAT_STORE_TYPED, stored),
-            Action::Atomic(_, atomic) => (rat_opcode(atomic) + if returns { RETURNING } else { 0 }, 15),
+            Action::Atomic(_, atomic) => {
+                (rat_opcode(atomic) + if returns { RETURNING } else { 0 }, 15)
+            }
             _ => (RAT_READ, 15),
         };
         let target = self.first_storage + storage_number(space);
-        Rat { target, opcode, cached: opcode != RAT_STORE_RAW, acknowledged: returns, index: 0, data: 0, mask }
+        Rat {
+            target,
+            opcode,
+            cached: opcode != RAT_STORE_RAW,
+            acknowledged: returns,
+            index: 0,
+            data: 0,
+            mask,
+        }
     }
 
     pub fn action_of(self, rat: &Rat) -> Option<Action> {
         let storage = rat.target.checked_sub(self.first_storage)?;
         let is_texel = rat.opcode == RAT_READ
-            || rat.opcode == RAT_STORE_TYPED && (rat.mask == 15 || self.convention == Convention::Llc);
+            || rat.opcode == RAT_STORE_TYPED
+                && (rat.mask == 15 || self.convention == Convention::Llc);
         let space = match self.convention {
             Convention::Llc if storage == 0 && !is_texel => Space::Global,
             _ if is_texel || self.images >> storage & 1 == 1 => Space::Image(storage),

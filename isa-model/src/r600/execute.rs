@@ -91,8 +91,13 @@ pub struct Executor<'a, H: Host> {
 
 impl<V: Copy> Lane<V> {
     pub fn new<H: Host<Value = V>>(host: &mut H) -> Self {
-        let register = |index| [0, 1, 2, 3].map(|channel| host.input(Input::Register { index, channel }));
-        Lane { registers: (0..REGISTERS as u8).map(register).collect(), clause: ClauseState::default(), returned: None }
+        let register =
+            |index| [0, 1, 2, 3].map(|channel| host.input(Input::Register { index, channel }));
+        Lane {
+            registers: (0..REGISTERS as u8).map(register).collect(),
+            clause: ClauseState::default(),
+            returned: None,
+        }
     }
 
     /// Stops following the return slot, which another path may overwrite.
@@ -119,13 +124,20 @@ impl<H: Host> Executor<'_, H> {
 
     fn known(&self, value: Option<H::Value>, what: &str) -> Result<u32, Fault> {
         let value = value.ok_or_else(|| format!("the {what} is not set in this clause"))?;
-        self.host.known(value).ok_or_else(|| format!("the {what} is not a constant, which is not modelled"))
+        self.host
+            .known(value)
+            .ok_or_else(|| format!("the {what} is not a constant, which is not modelled"))
     }
 
     fn indexed(&self, reg: Reg) -> Result<Reg, Fault> {
-        let gpr = self.known(self.lane.clause.address, "address register")?.wrapping_add(reg.gpr.into());
+        let gpr = self
+            .known(self.lane.clause.address, "address register")?
+            .wrapping_add(reg.gpr.into());
         if gpr < FIRST_TEMPORARY.into() {
-            Ok(Reg { gpr: gpr as u8, ..reg })
+            Ok(Reg {
+                gpr: gpr as u8,
+                ..reg
+            })
         } else {
             Err("an indexed register is out of range".into())
         }
@@ -140,24 +152,50 @@ impl<H: Host> Executor<'_, H> {
     ) -> Result<H::Value, Fault> {
         let mut value = match operand.source {
             Source::Gpr(reg) => {
-                let written = self.lane.clause.guarded.iter().find(|entry| is_guarded && entry.0 == reg);
+                let written = self
+                    .lane
+                    .clause
+                    .guarded
+                    .iter()
+                    .find(|entry| is_guarded && entry.0 == reg);
                 written.map_or(self.lane.get(reg), |entry| entry.1)
             }
             Source::Indexed(reg) => self.lane.get(self.indexed(reg)?),
-            Source::Cache { set, index, channel } => {
+            Source::Cache {
+                set,
+                index,
+                channel,
+            } => {
                 let Lock { buffer, line, .. } = locks[usize::from(set)];
                 let constant = u16::from(line) * LINE_CONSTANTS + u16::from(index);
-                self.host.input(Input::Uniform { buffer, word: 4 * constant + u16::from(channel) })
+                self.host.input(Input::Uniform {
+                    buffer,
+                    word: 4 * constant + u16::from(channel),
+                })
             }
             Source::Inline(bits) | Source::Literal(bits) => self.host.constant(bits),
-            Source::Forward(slot) => self.lane.clause.forwards[usize::from(slot)].unwrap_or_else(|| self.host.junk()),
-            Source::Queue => self.lane.clause.queue.pop_front().ok_or("the result queue is empty")?,
-            Source::Parameter(index) => self.host.input(Input::Attribute { index, channel: slot as u8 }),
+            Source::Forward(slot) => {
+                self.lane.clause.forwards[usize::from(slot)].unwrap_or_else(|| self.host.junk())
+            }
+            Source::Queue => self
+                .lane
+                .clause
+                .queue
+                .pop_front()
+                .ok_or("the result queue is empty")?,
+            Source::Parameter(index) => self.host.input(Input::Attribute {
+                index,
+                channel: slot as u8,
+            }),
             Source::Wave => self.host.input(Input::Wave),
             Source::Engine => self.host.input(Input::Engine),
         };
         for (is_set, prim) in [(operand.abs, Prim::FAbs), (operand.neg, Prim::FNeg)] {
-            value = if is_set { self.host.apply(prim, &[value]) } else { value };
+            value = if is_set {
+                self.host.apply(prim, &[value])
+            } else {
+                value
+            };
         }
         Ok(value)
     }
@@ -165,17 +203,28 @@ impl<H: Host> Executor<'_, H> {
     /// The predicate of an instruction that only computes a value, and runs where an unknown predicate is set.
     fn guard(&self, alu: &Alu) -> Option<H::Value> {
         let only_computes = matches!(alu.op, AluOp::Plain(row) if row.name == "MOV" || row.name == "INTERP_LOAD_P0" || !row.flags.intersects(Flags::KILL | Flags::PREDICATE | Flags::SIMULATED));
-        let is_guardable =
-            alu.predicated == Some(true) && only_computes && alu.sources().all(|source| source != Source::Queue);
-        self.lane.clause.predicate.filter(|&predicate| is_guardable && self.host.known(predicate).is_none())
+        let is_guardable = alu.predicated == Some(true)
+            && only_computes
+            && alu.sources().all(|source| source != Source::Queue);
+        self.lane
+            .clause
+            .predicate
+            .filter(|&predicate| is_guardable && self.host.known(predicate).is_none())
     }
 
     fn write_register(&mut self, reg: Reg, mut value: H::Value, guard: Option<H::Value>) {
-        let earlier = self.lane.clause.guarded.extract_if(.., |entry| entry.0 == reg).last();
+        let earlier = self
+            .lane
+            .clause
+            .guarded
+            .extract_if(.., |entry| entry.0 == reg)
+            .last();
         if let Some(predicate) = guard {
             let otherwise = earlier.map_or(self.lane.get(reg), |entry| entry.2);
             self.lane.clause.guarded.push((reg, value, otherwise));
-            value = self.host.apply(Prim::Select, &[predicate, value, otherwise]);
+            value = self
+                .host
+                .apply(Prim::Select, &[predicate, value, otherwise]);
         }
         self.lane.set(reg, value);
     }
@@ -183,8 +232,11 @@ impl<H: Host> Executor<'_, H> {
     /// Every operand is read before anything is written.
     pub fn group(&mut self, group: &Group, locks: &[Lock; 4]) -> Result<(), Fault> {
         let mut issued: Issued<H::Value> = Default::default();
-        for (slot, alu) in
-            group.by_slot(self.context.generation).ok_or("two instructions claim one slot")?.into_iter().enumerate()
+        for (slot, alu) in group
+            .by_slot(self.context.generation)
+            .ok_or("two instructions claim one slot")?
+            .into_iter()
+            .enumerate()
         {
             let Some(alu) = alu else { continue };
             self.host.enter(slot);
@@ -194,7 +246,10 @@ impl<H: Host> Executor<'_, H> {
             {
                 continue;
             }
-            let values = alu.operands.iter().map(|&operand| self.operand(operand, is_guarded, slot, locks));
+            let values = alu
+                .operands
+                .iter()
+                .map(|&operand| self.operand(operand, is_guarded, slot, locks));
             issued[slot] = Some((alu, values.collect::<Result<_, _>>()?));
         }
         let mut results = [None; 5];
@@ -202,17 +257,35 @@ impl<H: Host> Executor<'_, H> {
         for (slot, entry) in issued.iter().enumerate() {
             entry.iter().for_each(|_| self.host.enter(slot));
             results[slot] = match entry {
-                Some((Alu { op: AluOp::Lds(row), .. }, values)) => self.local_memory(row, values).map(|()| None)?,
-                Some((alu @ Alu { op: AluOp::Plain(row), .. }, _)) => Some(self.finish(alu, row, slot, &issued)?),
+                Some((
+                    Alu {
+                        op: AluOp::Lds(row),
+                        ..
+                    },
+                    values,
+                )) => self.local_memory(row, values).map(|()| None)?,
+                Some((
+                    alu @ Alu {
+                        op: AluOp::Plain(row),
+                        ..
+                    },
+                    _,
+                )) => Some(self.finish(alu, row, slot, &issued)?),
                 None => None,
             };
         }
         for (slot, (entry, result)) in issued.iter().zip(results).enumerate() {
-            let Some(((alu, _), value)) = entry.as_ref().zip(result) else { continue };
+            let Some(((alu, _), value)) = entry.as_ref().zip(result) else {
+                continue;
+            };
             if alu.write {
                 self.host.enter(slot);
                 self.write_register(
-                    if alu.dst_indexed { self.indexed(alu.dst)? } else { alu.dst },
+                    if alu.dst_indexed {
+                        self.indexed(alu.dst)?
+                    } else {
+                        alu.dst
+                    },
                     value,
                     guards[slot],
                 );
@@ -230,14 +303,22 @@ impl<H: Host> Executor<'_, H> {
     }
 
     /// A slot's result, after its side effects and modifiers.
-    fn finish(&mut self, alu: &Alu, row: &Row, slot: usize, issued: &Issued<H::Value>) -> Result<H::Value, Fault> {
+    fn finish(
+        &mut self,
+        alu: &Alu,
+        row: &Row,
+        slot: usize,
+        issued: &Issued<H::Value>,
+    ) -> Result<H::Value, Fault> {
         let mut value = self
             .compute(row, slot, issued)
             .ok_or_else(|| format!("{} lacks its partners in the other slots", row.name))?;
         match &*row.name {
             "MOVA_INT" | "MOVA_GPR_INT" => self.lane.clause.address = Some(value),
             "GROUP_BARRIER" => _ = self.host.perform(Action::Barrier, &[], 0)?,
-            _ if row.flags.contains(Flags::KILL) => _ = self.host.perform(Action::Kill, &[Some(value)], 0)?,
+            _ if row.flags.contains(Flags::KILL) => {
+                _ = self.host.perform(Action::Kill, &[Some(value)], 0)?
+            }
             _ if row.flags.contains(Flags::PREDICATE) => {
                 let state = &mut self.lane.clause;
                 state.predicate = alu.update_predicate.then_some(value).or(state.predicate);
@@ -249,35 +330,57 @@ impl<H: Host> Executor<'_, H> {
             return Ok(self.host.junk());
         }
         if alu.omod != 0 {
-            let factor = self.host.constant(OUTPUT_SCALES[usize::from(alu.omod) - 1].to_bits());
+            let factor = self
+                .host
+                .constant(OUTPUT_SCALES[usize::from(alu.omod) - 1].to_bits());
             value = self.host.apply(Prim::HwScale, &[value, factor]);
         }
-        Ok(if alu.clamp { self.host.apply(Prim::Sat, &[value]) } else { value })
+        Ok(if alu.clamp {
+            self.host.apply(Prim::Sat, &[value])
+        } else {
+            value
+        })
     }
 
     /// `None` if the other slots do not complete the instruction.
     fn compute(&mut self, row: &Row, slot: usize, issued: &Issued<H::Value>) -> Option<H::Value> {
         let named = |slot: usize, name: &str| {
-            issued.get(slot)?.as_ref().filter(|(alu, _)| alu.op.name() == name).map(|(_, values)| &values[..])
+            issued
+                .get(slot)?
+                .as_ref()
+                .filter(|(alu, _)| alu.op.name() == name)
+                .map(|(_, values)| &values[..])
         };
         let partner = |slot: usize| named(slot, &row.name);
         let own = partner(slot)?;
-        let same = |a: &[H::Value], b: &[H::Value]| a.iter().zip(b).all(|(&a, &b)| self.host.same(a, b));
+        let same =
+            |a: &[H::Value], b: &[H::Value]| a.iter().zip(b).all(|(&a, &b)| self.host.same(a, b));
         let (meaning, operands) = match row.slots(self.context.generation) {
             Slots::Repeated(copies) => (0..copies.into())
                 .all(|n| partner(n).is_some_and(|other| same(own, other)))
                 .then(|| (0, own.to_vec()))?,
-            Slots::Dot => (0, [partner(0)?, partner(1)?, partner(2)?, partner(3)?].concat()),
+            Slots::Dot => (
+                0,
+                [partner(0)?, partner(1)?, partner(2)?, partner(3)?].concat(),
+            ),
             Slots::Chain => {
                 let end = (slot..TRANS).find(|&n| partner(n).is_none())?;
-                let factors =
-                    [&(slot..end).filter_map(partner).collect::<Vec<_>>().concat(), named(end, "MUL_IEEE")?].concat();
-                return Some(self.host.apply([Prim::Dot2, Prim::Dot3, Prim::Dot4][end - slot - 1], &factors));
+                let factors = [
+                    &(slot..end).filter_map(partner).collect::<Vec<_>>().concat(),
+                    named(end, "MUL_IEEE")?,
+                ]
+                .concat();
+                return Some(self.host.apply(
+                    [Prim::Dot2, Prim::Dot3, Prim::Dot4][end - slot - 1],
+                    &factors,
+                ));
             }
             Slots::Cube => {
                 let direction = vec![partner(2)?[0], partner(3)?[0], partner(0)?[0]];
                 let is_swizzled = |n: usize| {
-                    partner(n).is_some_and(|values| same(values, &CUBE_SOURCES[n].map(|axis| direction[axis])))
+                    partner(n).is_some_and(|values| {
+                        same(values, &CUBE_SOURCES[n].map(|axis| direction[axis]))
+                    })
                 };
                 (0..4).all(is_swizzled).then(|| (slot, direction.clone()))?
             }
@@ -286,7 +389,9 @@ impl<H: Host> Executor<'_, H> {
                 let span = if width == 4 { 0..4 } else { first..first + 2 };
                 let (j, i) = (partner(span.start)?[0], partner(span.start + 1)?[0]);
                 span.into_iter()
-                    .all(|n| partner(n).is_some_and(|values| self.host.same(values[0], [j, i][n % 2])))
+                    .all(|n| {
+                        partner(n).is_some_and(|values| self.host.same(values[0], [j, i][n % 2]))
+                    })
                     .then_some(())?;
                 if !(first..first + width / 2).contains(&slot) {
                     return Some(self.host.junk());
@@ -294,11 +399,18 @@ impl<H: Host> Executor<'_, H> {
                 (0, vec![i, j, own[1]])
             }
             _ if row.name.starts_with("MBCNT") => {
-                let counts_all =
-                    |n, name| named(n, name).is_some_and(|values| self.host.known(values[0]) == Some(eval::TRUE));
-                let is_lane =
-                    slot == 0 && counts_all(0, "MBCNT_32LO_ACCUM_PREV_INT") && counts_all(1, "MBCNT_32HI_INT");
-                return Some(if is_lane { self.host.input(Input::Lane) } else { self.host.junk() });
+                let counts_all = |n, name| {
+                    named(n, name)
+                        .is_some_and(|values| self.host.known(values[0]) == Some(eval::TRUE))
+                };
+                let is_lane = slot == 0
+                    && counts_all(0, "MBCNT_32LO_ACCUM_PREV_INT")
+                    && counts_all(1, "MBCNT_32HI_INT");
+                return Some(if is_lane {
+                    self.host.input(Input::Lane)
+                } else {
+                    self.host.junk()
+                });
             }
             _ => (0, own.to_vec()),
         };
@@ -314,11 +426,22 @@ impl<H: Host> Executor<'_, H> {
         };
         let args: SmallVec<[_; 3]> = values.iter().copied().map(Some).collect();
         let [mut result, ..] = self.host.perform(action, &args, row.returns().into())?;
-        if let LdsKind::Read { width, signed: true } = row.kind {
-            let field = [result, self.host.constant(0), self.host.constant(8 * width as u32)];
+        if let LdsKind::Read {
+            width,
+            signed: true,
+        } = row.kind
+        {
+            let field = [
+                result,
+                self.host.constant(0),
+                self.host.constant(8 * width as u32),
+            ];
             result = self.host.apply(Prim::SBfe, &field);
         }
-        self.lane.clause.queue.extend(row.returns().then_some(result));
+        self.lane
+            .clause
+            .queue
+            .extend(row.returns().then_some(result));
         Ok(())
     }
 
@@ -337,7 +460,16 @@ impl<H: Host> Executor<'_, H> {
     }
 
     fn masked(&mut self, gpr: u8, mask: u8) -> [Option<H::Value>; 4] {
-        self.swizzled(gpr, [0, 1, 2, 3].map(|channel| if mask >> channel & 1 == 1 { channel } else { SELECT_MASKED }))
+        self.swizzled(
+            gpr,
+            [0, 1, 2, 3].map(|channel| {
+                if mask >> channel & 1 == 1 {
+                    channel
+                } else {
+                    SELECT_MASKED
+                }
+            }),
+        )
     }
 
     pub fn fetch(&mut self, fetch: &Fetch) -> Result<(), Fault> {
@@ -358,31 +490,54 @@ impl<H: Host> Executor<'_, H> {
             self.lane.clause.preludes.push((fetch.opcode, coordinates));
             return Ok([self.host.junk(); 4]);
         }
-        let texture =
-            effects::texture_of(fetch, self.context.generation).ok_or("this texture instruction is not modelled")?;
+        let texture = effects::texture_of(fetch, self.context.generation)
+            .ok_or("this texture instruction is not modelled")?;
         let mut args = coordinates.to_vec();
         for opcode in effects::texture_preludes(texture.op) {
-            let set = self.lane.clause.preludes.iter().rfind(|prelude| prelude.0 == *opcode);
-            args.extend(set.ok_or("its gradients or offsets are not set in this clause")?.1);
+            let set = self
+                .lane
+                .clause
+                .preludes
+                .iter()
+                .rfind(|prelude| prelude.0 == *opcode);
+            args.extend(
+                set.ok_or("its gradients or offsets are not set in this clause")?
+                    .1,
+            );
         }
         self.host.perform(Action::Texture(texture), &args, 4)
     }
 
     fn buffer_read(&mut self, fetch: &VertexFetch) -> Result<[H::Value; 4], Fault> {
         let mut address = self.lane.get(fetch.src);
-        match self.context.bindings.read_of(fetch).ok_or("this vertex fetch is not modelled")? {
+        match self
+            .context
+            .bindings
+            .read_of(fetch)
+            .ok_or("this vertex fetch is not modelled")?
+        {
             BufferRead::Size(storage) => self.host.perform(Action::BufferSize(storage), &[], 1),
-            BufferRead::Load { access, elements, offset } => {
+            BufferRead::Load {
+                access,
+                elements,
+                offset,
+            } => {
                 if offset != 0 {
                     let offset = self.host.constant(offset);
                     address = self.host.apply(Prim::Add, &[address, offset]);
                 }
-                let mut results = self.host.perform(Action::Load(access), &[Some(address)], elements)?;
+                let mut results =
+                    self.host
+                        .perform(Action::Load(access), &[Some(address)], elements)?;
                 results[elements..].fill(self.host.junk());
                 Ok(results)
             }
             read => match self.lane.returned.take() {
-                Some((expected, values)) if expected == read && self.host.is_return_slot(address) => Ok(values),
+                Some((expected, values))
+                    if expected == read && self.host.is_return_slot(address) =>
+                {
+                    Ok(values)
+                }
                 _ => Err("nothing was returned to this place".into()),
             },
         }
@@ -391,13 +546,36 @@ impl<H: Host> Executor<'_, H> {
     /// An export, a stream write or an instruction on a random access target.
     pub fn write(&mut self, cf: &Cf) -> Result<(), Fault> {
         match *cf {
-            Cf::Export(Export { kind, index, gpr, selects, burst, .. }) => (0..burst).try_for_each(|n| {
+            Cf::Export(Export {
+                kind,
+                index,
+                gpr,
+                selects,
+                burst,
+                ..
+            }) => (0..burst).try_for_each(|n| {
                 let args = self.swizzled(gpr + n, selects);
-                self.host.perform(Action::Export { kind, index: index + u16::from(n) }, &args, 0).map(drop)
+                self.host
+                    .perform(
+                        Action::Export {
+                            kind,
+                            index: index + u16::from(n),
+                        },
+                        &args,
+                        0,
+                    )
+                    .map(drop)
             }),
-            Cf::Stream(Stream { buffer, offset, gpr, mask }) => {
+            Cf::Stream(Stream {
+                buffer,
+                offset,
+                gpr,
+                mask,
+            }) => {
                 let args = self.masked(gpr, mask);
-                self.host.perform(Action::Stream { buffer, offset }, &args, 0).map(drop)
+                self.host
+                    .perform(Action::Stream { buffer, offset }, &args, 0)
+                    .map(drop)
             }
             Cf::Rat(rat) => self.rat(&rat),
             _ => Ok(()),
@@ -405,11 +583,16 @@ impl<H: Host> Executor<'_, H> {
     }
 
     fn rat(&mut self, rat: &Rat) -> Result<(), Fault> {
-        let action =
-            self.context.bindings.action_of(rat).ok_or("this instruction on a storage target is not modelled")?;
+        let action = self
+            .context
+            .bindings
+            .action_of(rat)
+            .ok_or("this instruction on a storage target is not modelled")?;
         let data = self.masked(rat.data, rat.mask);
-        let mut args =
-            self.masked(rat.index, 15)[..action.access().map_or(1, |access| access.space.address_words())].to_vec();
+        let mut args = self.masked(rat.index, 15)[..action
+            .access()
+            .map_or(1, |access| access.space.address_words())]
+            .to_vec();
         match action {
             Action::Store(_) => args.extend(&data[..8 - rat.mask.leading_zeros() as usize]),
             Action::Atomic(_, atomic) => {
@@ -425,10 +608,14 @@ impl<H: Host> Executor<'_, H> {
             unreachable!("it is a returned read")
         };
         let returns = rat.opcode >= RETURNING;
-        let results = self.host.perform(action, &args, if returns { elements } else { 0 })?;
+        let results = self
+            .host
+            .perform(action, &args, if returns { elements } else { 0 })?;
         if returns {
             let slot = data[usize::from(effects::RETURN_SLOT_CHANNEL)];
-            self.lane.returned = slot.is_some_and(|slot| self.host.is_return_slot(slot)).then_some((read, results));
+            self.lane.returned = slot
+                .is_some_and(|slot| self.host.is_return_slot(slot))
+                .then_some((read, results));
         }
         Ok(())
     }

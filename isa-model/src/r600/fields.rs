@@ -40,7 +40,11 @@ impl Codec {
         if self.is_reading {
             *value = T::from_bits((self.bits >> shift & mask) as u32);
         } else {
-            assert!(u128::from(value.to_bits()) <= mask, "{} does not fit bits {high}:{low}", value.to_bits());
+            assert!(
+                u128::from(value.to_bits()) <= mask,
+                "{} does not fit bits {high}:{low}",
+                value.to_bits()
+            );
             self.bits |= u128::from(value.to_bits()) << shift;
         }
         self.unclaimed &= !(mask << shift);
@@ -63,16 +67,31 @@ pub trait Layout: Default {
     fn layout(&mut self, codec: &mut Codec, generation: Generation);
 
     fn pack(mut self, generation: Generation) -> u128 {
-        let mut codec = Codec { bits: 0, unclaimed: 0, is_reading: false };
+        let mut codec = Codec {
+            bits: 0,
+            unclaimed: 0,
+            is_reading: false,
+        };
         self.layout(&mut codec, generation);
         codec.bits
     }
 
     /// The fields, or the lowest set bit that belongs to none: its effect is not modelled, so it cannot be ignored.
     fn unpack(bits: u128, generation: Generation) -> Result<Self, u32> {
-        let (mut fields, mut codec) = (Self::default(), Codec { bits, unclaimed: bits, is_reading: true });
+        let (mut fields, mut codec) = (
+            Self::default(),
+            Codec {
+                bits,
+                unclaimed: bits,
+                is_reading: true,
+            },
+        );
         fields.layout(&mut codec, generation);
-        if codec.unclaimed == 0 { Ok(fields) } else { Err(codec.unclaimed.trailing_zeros()) }
+        if codec.unclaimed == 0 {
+            Ok(fields)
+        } else {
+            Err(codec.unclaimed.trailing_zeros())
+        }
     }
 }
 
@@ -189,7 +208,11 @@ impl Layout for WriteWord {
 
 /// The opcodes of the first stream buffer and of EXPORT, which EXPORT_DONE follows.
 pub fn write_opcodes(generation: Generation) -> (u8, u8) {
-    if generation.is_evergreen_or_later() { (0x40, 0x53) } else { (0x20, 0x27) }
+    if generation.is_evergreen_or_later() {
+        (0x40, 0x53)
+    } else {
+        (0x20, 0x27)
+    }
 }
 
 pub const CF_TEX: u8 = 1;
@@ -245,7 +268,12 @@ impl Layout for AluWord {
     fn layout(&mut self, c: &mut Codec, generation: Generation) {
         self.is_op3 |= c.bits >> 47 & 7 != 0;
         let places = [(0, 0), (0, 13), (1, 0)];
-        for (source, (word, low)) in self.sources.iter_mut().zip(places).take(2 + usize::from(self.is_op3)) {
+        for (source, (word, low)) in self
+            .sources
+            .iter_mut()
+            .zip(places)
+            .take(2 + usize::from(self.is_op3))
+        {
             c.field(word, low + 8, low, &mut source.selector);
             c.flag(word, low + 9, &mut source.indexed);
             c.field(word, low + 11, low + 10, &mut source.channel);

@@ -34,10 +34,15 @@ impl Reader {
         let mut reads = [Read::Nothing; 3];
         for (read, source) in reads.iter_mut().zip(alu.sources()) {
             *read = match source {
-                Source::Gpr(reg) | Source::Indexed(reg) => Read::Register { id: reg.gpr.into(), channel: reg.channel },
+                Source::Gpr(reg) | Source::Indexed(reg) => Read::Register {
+                    id: reg.gpr.into(),
+                    channel: reg.channel,
+                },
                 Source::Cache { .. } | Source::Inline(_) | Source::Literal(_) => Read::Constant,
                 Source::Forward(_) => Read::Forward,
-                Source::Queue | Source::Parameter(_) | Source::Wave | Source::Engine => Read::Nothing,
+                Source::Queue | Source::Parameter(_) | Source::Wave | Source::Engine => {
+                    Read::Nothing
+                }
             };
         }
         let forced = match (alu.op, alu.op.slots(generation)) {
@@ -45,13 +50,24 @@ impl Reader {
             (_, Slots::Interpolate(_)) => Some(INTERPOLATION_SWIZZLE),
             _ => None,
         };
-        Reader { reads, is_trans: slot == TRANS, forced }
+        Reader {
+            reads,
+            is_trans: slot == TRANS,
+            forced,
+        }
     }
 }
 
 pub const INTERPOLATION_SWIZZLE: u8 = 5;
 
-const VECTOR_CYCLES: &[[usize; 3]] = &[[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
+const VECTOR_CYCLES: &[[usize; 3]] = &[
+    [0, 1, 2],
+    [0, 2, 1],
+    [1, 2, 0],
+    [1, 0, 2],
+    [2, 0, 1],
+    [2, 1, 0],
+];
 const TRANS_CYCLES: &[[usize; 3]] = &[[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
 
 const FREE: u32 = u32::MAX;
@@ -70,10 +86,22 @@ impl Ports {
     /// The ports after a slot has taken its share, if it can.
     #[inline]
     pub fn with(mut self, reader: &Reader, swizzle: u8) -> Option<Ports> {
-        let cycles = if reader.is_trans { TRANS_CYCLES } else { VECTOR_CYCLES }.get(usize::from(swizzle))?;
+        let cycles = if reader.is_trans {
+            TRANS_CYCLES
+        } else {
+            VECTOR_CYCLES
+        }
+        .get(usize::from(swizzle))?;
         // The trans unit loads its constants in the first cycles, and nothing else then.
-        let constants =
-            if reader.is_trans { reader.reads.iter().filter(|&&read| read == Read::Constant).count() } else { 0 };
+        let constants = if reader.is_trans {
+            reader
+                .reads
+                .iter()
+                .filter(|&&read| read == Read::Constant)
+                .count()
+        } else {
+            0
+        };
         if constants > 2 || reader.forced.is_some_and(|forced| forced != swizzle) {
             return None;
         }
@@ -106,18 +134,24 @@ impl Ports {
         let mut wanted = [[FREE; 3]; 4];
         for read in readers.iter().flat_map(|reader| reader.reads) {
             if let Read::Register { id, channel } = read {
-                *wanted[usize::from(channel)].iter_mut().find(|port| **port == FREE || **port == id)? = id;
+                *wanted[usize::from(channel)]
+                    .iter_mut()
+                    .find(|port| **port == FREE || **port == id)? = id;
             }
         }
         Ports::default().search(readers, swizzles)
     }
 
     fn search(self, readers: &[Reader], swizzles: &mut [u8]) -> Option<Ports> {
-        let Some((reader, rest)) = readers.split_first() else { return Some(self) };
+        let Some((reader, rest)) = readers.split_first() else {
+            return Some(self);
+        };
         let mut tried = [[[FREE; 3]; 4]; 6];
         let mut count = 0;
         (0..6).find_map(|swizzle| {
-            let ports = self.with(reader, swizzle).filter(|ports| !tried[..count].contains(&ports.0))?;
+            let ports = self
+                .with(reader, swizzle)
+                .filter(|ports| !tried[..count].contains(&ports.0))?;
             tried[count] = ports.0;
             count += 1;
             swizzles[0] = swizzle;
@@ -130,10 +164,15 @@ impl Group {
     /// Sets bank swizzles under which every operand can be read, if there are any.
     pub fn choose_swizzles(&mut self, generation: Generation) -> Option<()> {
         let slots = self.by_slot(generation)?.into_iter().enumerate();
-        let readers: Vec<Reader> = slots.filter_map(|(slot, alu)| Some(Reader::of(alu?, slot, generation))).collect();
+        let readers: Vec<Reader> = slots
+            .filter_map(|(slot, alu)| Some(Reader::of(alu?, slot, generation)))
+            .collect();
         let mut swizzles = [0; 5];
         Ports::solve(&readers, &mut swizzles)?;
-        self.0.iter_mut().zip(swizzles).for_each(|(alu, swizzle)| alu.bank_swizzle = swizzle);
+        self.0
+            .iter_mut()
+            .zip(swizzles)
+            .for_each(|(alu, swizzle)| alu.bank_swizzle = swizzle);
         Some(())
     }
 }

@@ -38,15 +38,28 @@ pub fn simulate(
     bindings: super::effects::Bindings,
     world: &mut World,
 ) -> Result<Issued, RunError> {
-    if let Some(finding) =
-        legality::check(program, chip).into_iter().find(|finding| finding.severity == Severity::Illegal)
+    if let Some(finding) = legality::check(program, chip)
+        .into_iter()
+        .find(|finding| finding.severity == Severity::Illegal)
     {
         return Err(RunError::Illegal(finding));
     }
-    let lanes = (0..world.lanes).map(|lane| Lane::new(&mut LaneHost { world, lane })).collect();
+    let lanes = (0..world.lanes)
+        .map(|lane| Lane::new(&mut LaneHost { world, lane }))
+        .collect();
     let active = ((1u128 << world.lanes) - 1) as LaneSet;
-    let context = Context { generation: chip.generation, bindings };
-    let mut wave = Wavefront { world, lanes, context, active, stack: Vec::new(), issued: Issued::default() };
+    let context = Context {
+        generation: chip.generation,
+        bindings,
+    };
+    let mut wave = Wavefront {
+        world,
+        lanes,
+        context,
+        active,
+        stack: Vec::new(),
+        issued: Issued::default(),
+    };
     let mut at = CfIndex::new(0);
     while at < program.cf.next_id() {
         wave.issued.control_flow += 1;
@@ -65,7 +78,11 @@ type LaneSet = u64;
 
 enum Frame {
     Pushed(LaneSet),
-    Loop { entered: LaneSet, left: LaneSet, continued: LaneSet },
+    Loop {
+        entered: LaneSet,
+        left: LaneSet,
+        continued: LaneSet,
+    },
 }
 
 struct Wavefront<'a> {
@@ -78,11 +95,22 @@ struct Wavefront<'a> {
 }
 
 impl Wavefront<'_> {
-    fn each_lane(&mut self, mut work: impl FnMut(&mut Executor<LaneHost>) -> Result<(), Fault>) -> Result<(), Fault> {
-        for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(number, _)| self.active >> number & 1 == 1) {
+    fn each_lane(
+        &mut self,
+        mut work: impl FnMut(&mut Executor<LaneHost>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        for (number, lane) in self
+            .lanes
+            .iter_mut()
+            .enumerate()
+            .filter(|(number, _)| self.active >> number & 1 == 1)
+        {
             work(&mut Executor {
                 lane,
-                host: &mut LaneHost { world: self.world, lane: number },
+                host: &mut LaneHost {
+                    world: self.world,
+                    lane: number,
+                },
                 context: self.context,
             })?;
         }
@@ -107,29 +135,52 @@ impl Wavefront<'_> {
                     self.stack.push(Frame::Pushed(self.active));
                 }
                 self.issued.groups += clause.groups.len() as u64;
-                clause.groups.iter().try_for_each(|group| self.each_lane(|lane| lane.group(group, &clause.locks)))?;
+                clause.groups.iter().try_for_each(|group| {
+                    self.each_lane(|lane| lane.group(group, &clause.locks))
+                })?;
                 self.end_clause()?;
                 self.pop(clause.kind.pops())?;
             }
             Cf::Fetch { fetches, .. } => {
                 self.issued.fetches += fetches.len() as u64;
-                fetches.iter().try_for_each(|fetch| self.each_lane(|lane| lane.fetch(fetch)))?;
+                fetches
+                    .iter()
+                    .try_for_each(|fetch| self.each_lane(|lane| lane.fetch(fetch)))?;
                 self.end_clause()?;
             }
             Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_) => self.each_lane(|lane| lane.write(cf))?,
-            Cf::Control { op: Control::LoopStart, target, .. } if is_for_valid_pixels => {
-                let killed = self.world.outcome.killed.iter().fold(0, |lanes: LaneSet, lane| lanes | 1 << lane);
+            Cf::Control {
+                op: Control::LoopStart,
+                target,
+                ..
+            } if is_for_valid_pixels => {
+                let killed = self
+                    .world
+                    .outcome
+                    .killed
+                    .iter()
+                    .fold(0, |lanes: LaneSet, lane| lanes | 1 << lane);
                 return Ok(self.start_loop(self.active & !killed).then_some(*target));
             }
-            Cf::Control { op, target, pops } => return Ok(self.control(*op, *pops)?.then_some(*target)),
+            Cf::Control { op, target, pops } => {
+                return Ok(self.control(*op, *pops)?.then_some(*target));
+            }
         }
         Ok(None)
     }
 
     /// The lanes that have left or continued the innermost loop, which no pop may wake.
     fn parked(&self) -> LaneSet {
-        let parked =
-            |frame: &Frame| if let Frame::Loop { left, continued, .. } = frame { Some(left | continued) } else { None };
+        let parked = |frame: &Frame| {
+            if let Frame::Loop {
+                left, continued, ..
+            } = frame
+            {
+                Some(left | continued)
+            } else {
+                None
+            }
+        };
         self.stack.iter().rev().find_map(parked).unwrap_or(0)
     }
 
@@ -146,7 +197,11 @@ impl Wavefront<'_> {
     /// Starts a loop for some of the active lanes; the others wait at its end. Returns whether it is skipped.
     fn start_loop(&mut self, entering: LaneSet) -> bool {
         if entering != 0 {
-            self.stack.push(Frame::Loop { entered: self.active, left: self.active & !entering, continued: 0 });
+            self.stack.push(Frame::Loop {
+                entered: self.active,
+                left: self.active & !entering,
+                continued: 0,
+            });
             self.active = entering;
         }
         entering == 0
@@ -169,19 +224,38 @@ impl Wavefront<'_> {
             }
             Control::LoopStart => return Ok(self.start_loop(self.active)),
             Control::LoopBreak | Control::LoopContinue => {
-                let innermost = self.stack.iter_mut().rfind(|frame| matches!(frame, Frame::Loop { .. }));
-                let Some(Frame::Loop { left, continued, .. }) = innermost else {
+                let innermost = self
+                    .stack
+                    .iter_mut()
+                    .rfind(|frame| matches!(frame, Frame::Loop { .. }));
+                let Some(Frame::Loop {
+                    left, continued, ..
+                }) = innermost
+                else {
                     return Err("there is no loop to leave".into());
                 };
-                *(if op == Control::LoopBreak { left } else { continued }) |= std::mem::take(&mut self.active);
+                *(if op == Control::LoopBreak {
+                    left
+                } else {
+                    continued
+                }) |= std::mem::take(&mut self.active);
             }
             Control::LoopEnd => {
-                let Some(Frame::Loop { entered, left, continued }) = self.stack.pop() else {
+                let Some(Frame::Loop {
+                    entered,
+                    left,
+                    continued,
+                }) = self.stack.pop()
+                else {
                     return Err("there is no loop to end".into());
                 };
                 self.active |= continued;
                 if self.active != 0 {
-                    self.stack.push(Frame::Loop { entered, left, continued: 0 });
+                    self.stack.push(Frame::Loop {
+                        entered,
+                        left,
+                        continued: 0,
+                    });
                     return Ok(true);
                 }
                 self.active = entered;
@@ -232,11 +306,17 @@ impl Host for LaneHost<'_> {
     }
 
     fn is_return_slot(&mut self, index: u32) -> bool {
-        let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane].map(|input| self.input(input));
+        let [engine, wave, lane] =
+            [Input::Engine, Input::Wave, Input::Lane].map(|input| self.input(input));
         index == return_slot(&mut Words, engine, wave, lane)
     }
 
-    fn perform(&mut self, action: Action, args: &[Option<u32>], _: usize) -> Result<[u32; 4], Fault> {
+    fn perform(
+        &mut self,
+        action: Action,
+        args: &[Option<u32>],
+        _: usize,
+    ) -> Result<[u32; 4], Fault> {
         Ok(self.world.perform(self.lane, action, args))
     }
 }

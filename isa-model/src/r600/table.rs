@@ -65,7 +65,10 @@ impl Eq for Row {}
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let entries = Sexp::parse_all(include_str!("alu.txt")).expect("alu.txt is well formed");
-    entries.iter().map(|entry| Row::parse(entry).expect("every row of alu.txt is well formed")).collect()
+    entries
+        .iter()
+        .map(|entry| Row::parse(entry).expect("every row of alu.txt is well formed"))
+        .collect()
 });
 
 /// The sources of CUBE's four slots, as numbers of its operands x, y and z.
@@ -76,37 +79,56 @@ pub const OUTPUT_SCALES: [f32; 3] = [2.0, 4.0, 0.5];
 
 impl Row {
     fn parse(entry: &Sexp) -> Option<Row> {
-        let (name, [early, late, slots, flags, meanings @ ..]) = entry.as_call()? else { return None };
+        let (name, [early, late, slots, flags, meanings @ ..]) = entry.as_call()? else {
+            return None;
+        };
         let mut holes = Holes::named(('a'..='h').map(|letter| format!("?{letter}")));
-        let meanings: Vec<_> =
-            meanings.iter().map(|term| Pattern::parse(term, &mut holes).ok()).collect::<Option<_>>()?;
-        let slots = slots.as_atom()?.as_bytes().first_chunk::<4>()?.map(|letter| match letter {
-            b'a' => Some(Slots::Any),
-            b'v' => Some(Slots::Vector),
-            b't' => Some(Slots::Trans),
-            b'?' => Some(Slots::Disputed),
-            b'3' | b'4' => Some(Slots::Repeated(letter - b'0')),
-            b'd' => Some(Slots::Dot),
-            b'c' => Some(Slots::Chain),
-            b'q' => Some(Slots::Cube),
-            b'i' => Some(Slots::Interpolate(4)),
-            b'p' => Some(Slots::Interpolate(2)),
-            _ => None,
-        });
-        let flags = flags.as_atom()?.chars().filter_map(|letter| "naco3kps".find(letter));
+        let meanings: Vec<_> = meanings
+            .iter()
+            .map(|term| Pattern::parse(term, &mut holes).ok())
+            .collect::<Option<_>>()?;
+        let slots = slots
+            .as_atom()?
+            .as_bytes()
+            .first_chunk::<4>()?
+            .map(|letter| match letter {
+                b'a' => Some(Slots::Any),
+                b'v' => Some(Slots::Vector),
+                b't' => Some(Slots::Trans),
+                b'?' => Some(Slots::Disputed),
+                b'3' | b'4' => Some(Slots::Repeated(letter - b'0')),
+                b'd' => Some(Slots::Dot),
+                b'c' => Some(Slots::Chain),
+                b'q' => Some(Slots::Cube),
+                b'i' => Some(Slots::Interpolate(4)),
+                b'p' => Some(Slots::Interpolate(2)),
+                _ => None,
+            });
+        let flags = flags
+            .as_atom()?
+            .chars()
+            .filter_map(|letter| "naco3kps".find(letter));
         Some(Row {
             name: name.into(),
             flags: flags.map(|bit| Flags::from_bits_retain(1 << bit)).collect(),
-            operands: (0..8).filter(|&hole| meanings[0].mentions(Index::new(hole))).count(),
+            operands: (0..8)
+                .filter(|&hole| meanings[0].mentions(Index::new(hole)))
+                .count(),
             meanings,
-            opcodes: [early, late].map(|number| number.as_atom().and_then(parse_word).map(|opcode| opcode as u16)),
+            opcodes: [early, late].map(|number| {
+                number
+                    .as_atom()
+                    .and_then(parse_word)
+                    .map(|opcode| opcode as u16)
+            }),
             slots,
         })
     }
 
     /// The rows of one generation.
     pub fn all(generation: Generation) -> impl Iterator<Item = &'static Row> {
-        ROWS.iter().filter(move |row| row.slots[generation as usize].is_some())
+        ROWS.iter()
+            .filter(move |row| row.slots[generation as usize].is_some())
     }
 
     pub fn named(generation: Generation, name: &str) -> Option<&'static Row> {
@@ -115,12 +137,16 @@ impl Row {
 
     /// The rows that selection may use on a chip.
     pub fn selectable(target: Target) -> impl Iterator<Item = &'static Row> {
-        let is_present = move |row: &&Row| target.chip.fma || row.meanings[0].root() != Some(Prim::Fma);
-        Row::all(target.generation()).filter(|row| !row.flags.contains(Flags::SIMULATED)).filter(is_present)
+        let is_present =
+            move |row: &&Row| target.chip.fma || row.meanings[0].root() != Some(Prim::Fma);
+        Row::all(target.generation())
+            .filter(|row| !row.flags.contains(Flags::SIMULATED))
+            .filter(is_present)
     }
 
     pub fn opcode(&self, generation: Generation) -> u16 {
-        self.opcodes[usize::from(generation.is_evergreen_or_later())].expect("the row is of this generation")
+        self.opcodes[usize::from(generation.is_evergreen_or_later())]
+            .expect("the row is of this generation")
     }
 
     pub fn slots(&self, generation: Generation) -> Slots {
@@ -130,8 +156,14 @@ impl Row {
     /// What must be assumed to put a [`Slots::Disputed`] instruction in the trans slot.
     pub fn trans_needs(&self, generation: Generation) -> Assumed {
         let mut needs = Assumed::empty();
-        needs.set(Assumed::OP3_IN_TRANS, self.flags.contains(Flags::OP3) && !generation.is_evergreen_or_later());
-        needs.set(Assumed::CND_IN_TRANS, matches!(&*self.name, "CNDGT" | "CNDGE"));
+        needs.set(
+            Assumed::OP3_IN_TRANS,
+            self.flags.contains(Flags::OP3) && !generation.is_evergreen_or_later(),
+        );
+        needs.set(
+            Assumed::CND_IN_TRANS,
+            matches!(&*self.name, "CNDGT" | "CNDGE"),
+        );
         needs.set(Assumed::FLT_TO_INT_IN_TRANS, self.name == "FLT_TO_INT");
         needs
     }
@@ -139,7 +171,13 @@ impl Row {
     /// The slots that radsat may put it in.
     pub fn safe_slots(&self, target: Target) -> Slots {
         match self.slots(target.generation()) {
-            Slots::Disputed if target.assumed.contains(self.trans_needs(target.generation())) => Slots::Any,
+            Slots::Disputed
+                if target
+                    .assumed
+                    .contains(self.trans_needs(target.generation())) =>
+            {
+                Slots::Any
+            }
             Slots::Disputed => Slots::Vector,
             slots => slots,
         }
@@ -147,12 +185,20 @@ impl Row {
 
     /// How many sources one slot of it encodes.
     pub fn sources(&self) -> usize {
-        if self.flags.contains(Flags::OP3) { 3 } else { self.operands.min(2) }
+        if self.flags.contains(Flags::OP3) {
+            3
+        } else {
+            self.operands.min(2)
+        }
     }
 
     /// The lowest channel that an interpolation gives.
     pub fn first_channel(&self) -> u8 {
-        if matches!(&*self.name, "INTERP_ZW" | "INTERP_Z") { 2 } else { 0 }
+        if matches!(&*self.name, "INTERP_ZW" | "INTERP_Z") {
+            2
+        } else {
+            0
+        }
     }
 }
 
@@ -210,10 +256,14 @@ static LDS_ROWS: LazyLock<Vec<LdsRow>> = LazyLock::new(|| {
         ("LDS_SHORT_READ_RET", 0x38, read(Width::Short, true)),
         ("LDS_USHORT_READ_RET", 0x39, read(Width::Short, false)),
     ];
-    let atomics = ATOMICS
-        .iter()
-        .flat_map(|&(atomic, a, b, _)| [a, b].map(|(name, opcode)| (name, opcode, LdsKind::Atomic(atomic))));
-    plain.into_iter().chain(atomics).map(|(name, opcode, kind)| LdsRow { name, opcode, kind }).collect()
+    let atomics = ATOMICS.iter().flat_map(|&(atomic, a, b, _)| {
+        [a, b].map(|(name, opcode)| (name, opcode, LdsKind::Atomic(atomic)))
+    });
+    plain
+        .into_iter()
+        .chain(atomics)
+        .map(|(name, opcode, kind)| LdsRow { name, opcode, kind })
+        .collect()
 });
 
 impl LdsRow {
@@ -244,9 +294,16 @@ impl LdsRow {
 
 /// The opcode of an atomic's no-return form on a storage target.
 pub fn rat_opcode(atomic: Atomic) -> u8 {
-    ATOMICS.iter().find(|row| row.0 == atomic).expect("every atomic has a row").3
+    ATOMICS
+        .iter()
+        .find(|row| row.0 == atomic)
+        .expect("every atomic has a row")
+        .3
 }
 
 pub fn rat_atomic(opcode: u8) -> Option<Atomic> {
-    ATOMICS.iter().find(|row| row.3 == opcode & !RETURNING).map(|row| row.0)
+    ATOMICS
+        .iter()
+        .find(|row| row.3 == opcode & !RETURNING)
+        .map(|row| row.0)
 }

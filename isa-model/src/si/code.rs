@@ -61,18 +61,29 @@ impl Code {
             240..=247 => INLINE_FLOATS[usize::from(self.0 - 240)].to_bits().into(),
             _ => return None,
         };
-        Some(if is_pair { value } else { value & u64::from(u32::MAX) })
+        Some(if is_pair {
+            value
+        } else {
+            value & u64::from(u32::MAX)
+        })
     }
 
     /// The inline constant with a value of one word or two.
     pub fn inline(words: &[u32]) -> Option<Code> {
-        let value = words.iter().rev().fold(0, |value, &word| value << 32 | u64::from(word));
+        let value = words
+            .iter()
+            .rev()
+            .fold(0, |value, &word| value << 32 | u64::from(word));
         let small = match words[0] as i32 {
             n @ 0..=64 => Some(128 + n as u16),
             n @ -16..0 => Some((192 - n) as u16),
             _ => None,
         };
-        small.into_iter().chain(240..248).map(Code).find(|code| code.constant(words.len() == 2) == Some(value))
+        small
+            .into_iter()
+            .chain(240..248)
+            .map(Code)
+            .find(|code| code.constant(words.len() == 2) == Some(value))
     }
 }
 
@@ -172,22 +183,35 @@ pub struct Slot {
 pub type Slots = SmallVec<[Slot; 5]>;
 
 fn span(home: Home, words: u8) -> Slot {
-    Slot { home, kind: Kind::Word, words }
+    Slot {
+        home,
+        kind: Kind::Word,
+        words,
+    }
 }
 
 const SOURCES: [Field; 4] = [Field::Src0, Field::Src1, Field::Src2, Field::Src3];
 
 impl Inst {
     pub fn new(row: &'static Row) -> Inst {
-        Inst { row, format: row.format, fields: [0; FIELDS] }
+        Inst {
+            row,
+            format: row.format,
+            fields: [0; FIELDS],
+        }
     }
 
     /// An instruction by its name, with its explicit results and then its operands.
     pub fn of(name: &str, codes: &[Code]) -> Inst {
         let mut inst = Inst::new(Row::named(name));
-        let slots =
-            inst.results().into_iter().chain(inst.operands()).filter(|slot| !matches!(slot.home, Home::Fixed(_)));
-        slots.zip(codes).for_each(|(slot, &code)| inst.set(&slot, code));
+        let slots = inst
+            .results()
+            .into_iter()
+            .chain(inst.operands())
+            .filter(|slot| !matches!(slot.home, Home::Fixed(_)));
+        slots
+            .zip(codes)
+            .for_each(|(slot, &code)| inst.set(&slot, code));
         inst
     }
 
@@ -218,7 +242,12 @@ impl Inst {
     pub fn set(&mut self, slot: &Slot, code: Code) {
         match slot.home {
             Home::Code(field) => self[field] = code.0.into(),
-            Home::Vector(field) => self[field] = code.as_vector().expect("the slot takes a vector register").into(),
+            Home::Vector(field) => {
+                self[field] = code
+                    .as_vector()
+                    .expect("the slot takes a vector register")
+                    .into()
+            }
             Home::Scaled(field, scale) => self[field] = (code.0 / scale).into(),
             Home::Fixed(_) | Home::Value(_) => {}
         }
@@ -233,12 +262,18 @@ impl Inst {
 
     /// Whether an operand is under abs, and under neg.
     pub fn modifiers(&self, slot: &Slot) -> (bool, bool) {
-        let bit = SOURCES.iter().position(|&field| slot.home == Home::Code(field)).map_or(0, |n| 1 << n);
+        let bit = SOURCES
+            .iter()
+            .position(|&field| slot.home == Home::Code(field))
+            .map_or(0, |n| 1 << n);
         (self[Field::Abs] & bit != 0, self[Field::Neg] & bit != 0)
     }
 
     pub fn modify(&mut self, slot: &Slot, abs: bool, neg: bool) {
-        let bit = SOURCES.iter().position(|&field| slot.home == Home::Code(field)).map_or(0, |n| 1 << n);
+        let bit = SOURCES
+            .iter()
+            .position(|&field| slot.home == Home::Code(field))
+            .map_or(0, |n| 1 << n);
         self[Field::Abs] |= if abs { bit } else { 0 };
         self[Field::Neg] |= if neg { bit } else { 0 };
     }
@@ -256,7 +291,13 @@ impl Inst {
     pub fn results(&self) -> Slots {
         match self.row.access {
             Some(access) => self.memory_result(access).into_iter().collect(),
-            None => self.row.results.iter().enumerate().map(|(n, &kind)| self.alu_result(n, kind)).collect(),
+            None => self
+                .row
+                .results
+                .iter()
+                .enumerate()
+                .map(|(n, &kind)| self.alu_result(n, kind))
+                .collect(),
         }
     }
 
@@ -265,19 +306,36 @@ impl Inst {
             Some(access) => self.memory_operands(access),
             None if self.format == Format::Exp => {
                 let is_enabled = |&n: &usize| {
-                    self[Field::Channels] & if self.has(Field::Compr) { 3 << (2 * n) } else { 1 << n } != 0
+                    self[Field::Channels]
+                        & if self.has(Field::Compr) {
+                            3 << (2 * n)
+                        } else {
+                            1 << n
+                        }
+                        != 0
                 };
-                (0..4).filter(is_enabled).map(|n| span(Home::Vector(SOURCES[n]), 1)).collect()
+                (0..4)
+                    .filter(is_enabled)
+                    .map(|n| span(Home::Vector(SOURCES[n]), 1))
+                    .collect()
             }
             None => {
                 let mut fields = SOURCES.into_iter();
-                self.row.operands.iter().map(|&kind| self.alu_operand(kind, &mut fields)).collect()
+                self.row
+                    .operands
+                    .iter()
+                    .map(|&kind| self.alu_operand(kind, &mut fields))
+                    .collect()
             }
         }
     }
 
     fn destination(&self) -> Home {
-        if self.format.is_vector_alu() { Home::Vector(Field::Dst) } else { Home::Code(Field::Dst) }
+        if self.format.is_vector_alu() {
+            Home::Vector(Field::Dst)
+        } else {
+            Home::Code(Field::Dst)
+        }
     }
 
     fn alu_result(&self, n: usize, kind: Kind) -> Slot {
@@ -289,7 +347,15 @@ impl Inst {
             Kind::Mask | Kind::Scalar => Home::Code(Field::Dst),
             _ => self.destination(),
         };
-        Slot { home, kind, words: if kind == Kind::Mask { 2 } else { kind.terms() as u8 } }
+        Slot {
+            home,
+            kind,
+            words: if kind == Kind::Mask {
+                2
+            } else {
+                kind.terms() as u8
+            },
+        }
     }
 
     fn alu_operand(&self, kind: Kind, fields: &mut impl Iterator<Item = Field>) -> Slot {
@@ -308,11 +374,21 @@ impl Inst {
             Kind::Vertex => Home::Value(next()),
             Kind::Scalar => Home::Code(next()),
             _ => match (next(), self.format) {
-                (field, Format::Vintrp) | (field @ Field::Src1, Format::Vop2 | Format::Vopc) => Home::Vector(field),
+                (field, Format::Vintrp) | (field @ Field::Src1, Format::Vop2 | Format::Vopc) => {
+                    Home::Vector(field)
+                }
                 (field, _) => Home::Code(field),
             },
         };
-        Slot { home, kind, words: if matches!(kind, Kind::Mask | Kind::Vcc) { 2 } else { kind.terms() as u8 } }
+        Slot {
+            home,
+            kind,
+            words: if matches!(kind, Kind::Mask | Kind::Vcc) {
+                2
+            } else {
+                kind.terms() as u8
+            },
+        }
     }
 
     /// The access of a memory instruction, with the words that an image's mask gives it.
@@ -322,9 +398,16 @@ impl Inst {
             (Variant::Image(Query::Gather, _), _) => Access { words: 4, ..access },
             (Variant::Image(..), Operation::Atomic { atomic, .. }) => {
                 let words = (channels / atomic.operands() as u8).max(1);
-                Access { operation: Operation::Atomic { atomic, words }, words, ..access }
+                Access {
+                    operation: Operation::Atomic { atomic, words },
+                    words,
+                    ..access
+                }
             }
-            (Variant::Image(..), _) => Access { words: channels.max(1), ..access },
+            (Variant::Image(..), _) => Access {
+                words: channels.max(1),
+                ..access
+            },
             _ => access,
         })
     }
@@ -333,50 +416,101 @@ impl Inst {
         let access = self.access().unwrap_or(declared);
         let words = match (access.operation, access.variant) {
             (Operation::Load(_), Variant::Twice { .. }) => 2 * access.words,
-            (Operation::Load(_), _) => access.words + u8::from(self.has(Field::Tfe) || self.has(Field::Lwe)),
-            (Operation::Atomic { .. }, variant) if variant == Variant::Returning || self.has(Field::Glc) => {
+            (Operation::Load(_), _) => {
+                access.words + u8::from(self.has(Field::Tfe) || self.has(Field::Lwe))
+            }
+            (Operation::Atomic { .. }, variant)
+                if variant == Variant::Returning || self.has(Field::Glc) =>
+            {
                 access.words
             }
             _ => return None,
         };
-        Some(span(if self.format == Format::Smrd { Home::Code(Field::Dst) } else { Home::Vector(Field::Dst) }, words))
+        Some(span(
+            if self.format == Format::Smrd {
+                Home::Code(Field::Dst)
+            } else {
+                Home::Vector(Field::Dst)
+            },
+            words,
+        ))
     }
 
     /// In the order in which they are written.
     fn memory_operands(&self, declared: Access) -> Slots {
         let access = self.access().unwrap_or(declared);
-        let (data, address) =
-            (span(Home::Vector(Field::Dst), access.data_words()), |words| span(Home::Vector(Field::Address), words));
+        let (data, address) = (
+            span(Home::Vector(Field::Dst), access.data_words()),
+            |words| span(Home::Vector(Field::Address), words),
+        );
         let slots = match (self.format, access.variant) {
             (Format::Smrd, variant) => {
-                let offset = span(Home::Code(Field::Offset), u8::from(!self.has(Field::Immediate)));
+                let offset = span(
+                    Home::Code(Field::Offset),
+                    u8::from(!self.has(Field::Immediate)),
+                );
                 [
-                    span(Home::Scaled(Field::Base, 2), if variant == Variant::Plain { 2 } else { 4 }),
+                    span(
+                        Home::Scaled(Field::Base, 2),
+                        if variant == Variant::Plain { 2 } else { 4 },
+                    ),
                     offset,
                     span(data.home, 0),
                     span(data.home, 0),
                 ]
             }
             (Format::Ds, variant) => {
-                let parts =
-                    access.data_words() / access.words * if matches!(variant, Variant::Twice { .. }) { 2 } else { 1 };
-                let part =
-                    |n: u8| span(Home::Vector(SOURCES[usize::from(n)]), if n < parts { access.words } else { 0 });
-                let limit =
-                    Slot { home: Home::Fixed(Code::M0), kind: Kind::M0, words: u8::from(variant != Variant::Swizzle) };
+                let parts = access.data_words() / access.words
+                    * if matches!(variant, Variant::Twice { .. }) {
+                        2
+                    } else {
+                        1
+                    };
+                let part = |n: u8| {
+                    span(
+                        Home::Vector(SOURCES[usize::from(n)]),
+                        if n < parts { access.words } else { 0 },
+                    )
+                };
+                let limit = Slot {
+                    home: Home::Fixed(Code::M0),
+                    kind: Kind::M0,
+                    words: u8::from(variant != Variant::Swizzle),
+                };
                 [address(1), part(0), part(1), limit]
             }
             (_, Variant::Image(query, _)) => {
                 let sampler = span(
                     Home::Scaled(Field::Sampler, 4),
-                    if matches!(query, Query::Texel | Query::Size) { 0 } else { 4 },
+                    if matches!(query, Query::Texel | Query::Size) {
+                        0
+                    } else {
+                        4
+                    },
                 );
-                let resource = span(Home::Scaled(Field::Base, 4), if self.has(Field::R128) { 4 } else { 8 });
-                [data, address(self[Field::AddressWords] as u8), resource, sampler]
+                let resource = span(
+                    Home::Scaled(Field::Base, 4),
+                    if self.has(Field::R128) { 4 } else { 8 },
+                );
+                [
+                    data,
+                    address(self[Field::AddressWords] as u8),
+                    resource,
+                    sampler,
+                ]
             }
             _ => {
-                let words = if self.has(Field::Addr64) { 2 } else { self[Field::Offen] + self[Field::Idxen] };
-                [data, address(words as u8), span(Home::Scaled(Field::Base, 4), 4), span(Home::Code(Field::Src0), 1)]
+                let words = if self.has(Field::Addr64) {
+                    2
+                } else {
+                    self[Field::Offen] + self[Field::Idxen]
+                };
+                [
+                    data,
+                    address(words as u8),
+                    span(Home::Scaled(Field::Base, 4), 4),
+                    span(Home::Code(Field::Src0), 1),
+                ]
             }
         };
         slots.into_iter().filter(|slot| slot.words > 0).collect()
@@ -385,13 +519,21 @@ impl Inst {
     /// Every slot names registers that exist and are aligned, or a constant where one can stand.
     pub(super) fn check_operands(&self) -> Result<(), String> {
         let (results, operands) = (self.results(), self.operands());
-        let slots = results.iter().map(|slot| (slot, false)).chain(operands.iter().map(|slot| (slot, true)));
-        for (slot, is_read) in slots.filter(|(slot, _)| !matches!(slot.home, Home::Fixed(_) | Home::Value(_))) {
+        let slots = results
+            .iter()
+            .map(|slot| (slot, false))
+            .chain(operands.iter().map(|slot| (slot, true)));
+        for (slot, is_read) in
+            slots.filter(|(slot, _)| !matches!(slot.home, Home::Fixed(_) | Home::Value(_)))
+        {
             let (code, words) = (self.code(slot), u16::from(slot.words));
-            let takes_constants = is_read && self.format != Format::Smrd && matches!(slot.home, Home::Code(_));
+            let takes_constants =
+                is_read && self.format != Format::Smrd && matches!(slot.home, Home::Code(_));
             let is_valid = match code.0 {
                 256.. => code.0 + words <= 512 && slot.kind != Kind::Mask,
-                ..SCALARS => code.0 + words <= SCALARS && code.0 % words.next_power_of_two().min(4) == 0,
+                ..SCALARS => {
+                    code.0 + words <= SCALARS && code.0 % words.next_power_of_two().min(4) == 0
+                }
                 106 | 126 => words <= 2,
                 107 | 124 | 127 => words == 1,
                 255 => takes_constants && self.has_literal(),
@@ -422,9 +564,16 @@ pub fn addresses(program: &Program) -> Vec<usize> {
 pub fn targets(program: &Program) -> Result<IndexVec<Position, Option<Position>>, Position> {
     let addresses = addresses(program);
     let target = |(at, inst): (Position, &Inst)| {
-        let Some(distance) = inst.jump() else { return Ok(None) };
-        let address = addresses[at.index() + 1].checked_add_signed(distance).ok_or(at)?;
-        addresses.binary_search(&address).map(|n| Some(Position::new(n))).map_err(|_| at)
+        let Some(distance) = inst.jump() else {
+            return Ok(None);
+        };
+        let address = addresses[at.index() + 1]
+            .checked_add_signed(distance)
+            .ok_or(at)?;
+        addresses
+            .binary_search(&address)
+            .map(|n| Some(Position::new(n)))
+            .map_err(|_| at)
     };
     program.entries().map(target).collect()
 }

@@ -41,8 +41,11 @@ impl Config {
     /// What a program needs. The hardware fills the input registers whether or not they are read.
     pub fn of(program: &Program, signature: Signature) -> Config {
         let ((vectors, scalars), launch) = (legality::registers(program), signature.launch);
-        let uses_vcc =
-            program.iter().any(|inst| inst.results().iter().any(|slot| inst.code(slot) == super::code::Code::VCC));
+        let uses_vcc = program.iter().any(|inst| {
+            inst.results()
+                .iter()
+                .any(|slot| inst.code(slot) == super::code::Code::VCC)
+        });
         Config {
             stage: signature.stage,
             launch,
@@ -53,17 +56,35 @@ impl Config {
     }
 
     fn counts(self) -> u32 {
-        u32::from(self.vectors.max(1).div_ceil(4) - 1) | u32::from(self.scalars.max(1).div_ceil(8) - 1) << 6
+        u32::from(self.vectors.max(1).div_ceil(4) - 1)
+            | u32::from(self.scalars.max(1).div_ceil(8) - 1) << 6
     }
 
     fn compute_resources(self) -> [u32; 2] {
-        let Launch { mode, user_scalars, group_ids, item_axes, scratch_bytes, .. } = self.launch;
+        let Launch {
+            mode,
+            user_scalars,
+            group_ids,
+            item_axes,
+            scratch_bytes,
+            ..
+        } = self.launch;
         let flag = |is_set: bool, bits: u32| if is_set { bits } else { 0 };
-        let modes =
-            DX10_CLAMP | DOUBLE_DENORMALS | flag(mode.keeps_denormals, SINGLE_DENORMALS) | flag(mode.ieee, IEEE_MODE);
-        let ids: u32 = (0..3).map(|axis| flag(group_ids[axis], 1 << (7 + axis))).sum();
-        let inputs = u32::from(scratch_bytes > 0) | u32::from(user_scalars) << 1 | ids | u32::from(item_axes) << 11;
-        [self.counts() | modes, inputs | self.local_bytes.div_ceil(256) << 15]
+        let modes = DX10_CLAMP
+            | DOUBLE_DENORMALS
+            | flag(mode.keeps_denormals, SINGLE_DENORMALS)
+            | flag(mode.ieee, IEEE_MODE);
+        let ids: u32 = (0..3)
+            .map(|axis| flag(group_ids[axis], 1 << (7 + axis)))
+            .sum();
+        let inputs = u32::from(scratch_bytes > 0)
+            | u32::from(user_scalars) << 1
+            | ids
+            | u32::from(item_axes) << 11;
+        [
+            self.counts() | modes,
+            inputs | self.local_bytes.div_ceil(256) << 15,
+        ]
     }
 
     /// The (register, value) pairs of `.AMDGPU.config`. A graphics shader's float mode is the driver's to set.
@@ -71,9 +92,20 @@ impl Config {
         let (launch, [first, second]) = (self.launch, self.compute_resources());
         let scratch = (64 * launch.scratch_bytes).div_ceil(1024) << 12;
         let mut pairs = match self.stage {
-            Stage::Compute => vec![(COMPUTE_RSRC1, first), (COMPUTE_RSRC2, second), (COMPUTE_SCRATCH, scratch)],
+            Stage::Compute => vec![
+                (COMPUTE_RSRC1, first),
+                (COMPUTE_RSRC2, second),
+                (COMPUTE_SCRATCH, scratch),
+            ],
             Stage::Vertex => vec![
-                (if launch.geometry { GEOMETRY_RSRC1 } else { VERTEX_RSRC1 }, self.counts()),
+                (
+                    if launch.geometry {
+                        GEOMETRY_RSRC1
+                    } else {
+                        VERTEX_RSRC1
+                    },
+                    self.counts(),
+                ),
                 (GRAPHICS_SCRATCH, scratch),
             ],
             Stage::Pixel => vec![
@@ -99,25 +131,59 @@ impl Config {
                 (COMPUTE_RSRC1, Stage::Compute),
             ];
             if let Some(&(_, stage)) = stages.iter().find(|entry| entry.0 == register) {
-                let mode = Mode { keeps_denormals: value & SINGLE_DENORMALS != 0, ieee: value & IEEE_MODE != 0 };
-                let entry = if mode.ieee { Entry::Kernel } else { Entry::Shader };
-                let launch = Launch { entry, mesa3d, mode, geometry: register == GEOMETRY_RSRC1, ..Launch::default() };
-                let (vectors, scalars) = (4 * (1 + (value & 63) as u16), 8 * (1 + (value >> 6 & 15) as u16));
-                configs.push(Config { stage, launch, vectors, scalars, local_bytes: 0 });
+                let mode = Mode {
+                    keeps_denormals: value & SINGLE_DENORMALS != 0,
+                    ieee: value & IEEE_MODE != 0,
+                };
+                let entry = if mode.ieee {
+                    Entry::Kernel
+                } else {
+                    Entry::Shader
+                };
+                let launch = Launch {
+                    entry,
+                    mesa3d,
+                    mode,
+                    geometry: register == GEOMETRY_RSRC1,
+                    ..Launch::default()
+                };
+                let (vectors, scalars) = (
+                    4 * (1 + (value & 63) as u16),
+                    8 * (1 + (value >> 6 & 15) as u16),
+                );
+                configs.push(Config {
+                    stage,
+                    launch,
+                    vectors,
+                    scalars,
+                    local_bytes: 0,
+                });
             }
-            let Some(Config { launch, local_bytes, .. }) = configs.last_mut() else { continue };
+            let Some(Config {
+                launch,
+                local_bytes,
+                ..
+            }) = configs.last_mut()
+            else {
+                continue;
+            };
             match register {
                 COMPUTE_RSRC2 => {
-                    (launch.user_scalars, *local_bytes) = ((value >> 1 & 31) as u8, 256 * (value >> 15 & 511));
+                    (launch.user_scalars, *local_bytes) =
+                        ((value >> 1 & 31) as u8, 256 * (value >> 15 & 511));
                     // With every input, the arguments come before the dispatch's id; with the fewest, they are the last.
-                    let pointer = launch.user_scalars.checked_sub(if launch.user_scalars >= 8 + 4 * u8::from(mesa3d) {
-                        4
-                    } else {
-                        2
-                    });
+                    let pointer = launch.user_scalars.checked_sub(
+                        if launch.user_scalars >= 8 + 4 * u8::from(mesa3d) {
+                            4
+                        } else {
+                            2
+                        },
+                    );
                     launch.argument_pointer = pointer.filter(|_| launch.entry == Entry::Kernel);
                 }
-                COMPUTE_SCRATCH | GRAPHICS_SCRATCH => launch.scratch_bytes = 16 * (value >> 12 & 0x1fff),
+                COMPUTE_SCRATCH | GRAPHICS_SCRATCH => {
+                    launch.scratch_bytes = 16 * (value >> 12 & 0x1fff)
+                }
                 INPUT_ENABLE => launch.input_enable = value as u16,
                 INPUT_ADDRESS => launch.input_address = value as u16,
                 _ => {}
@@ -132,7 +198,13 @@ impl Config {
         // Private elements of four bytes, and pointers of 64 bits.
         let properties = u32::from(launch.user_properties) | 1 << 17 | 1 << 19;
         let mut words = [0; HEADER_BYTES / 4];
-        words[..5].copy_from_slice(&[1, 2, 1 | 6 << 16, u32::from(chip.stepping) << 16, HEADER_BYTES as u32]);
+        words[..5].copy_from_slice(&[
+            1,
+            2,
+            1 | 6 << 16,
+            u32::from(chip.stepping) << 16,
+            HEADER_BYTES as u32,
+        ]);
         words[12..19].copy_from_slice(&[
             first,
             second,

@@ -36,11 +36,27 @@ pub fn scales_outputs(mode: Mode) -> bool {
 /// A result under an output modifier and a clamp. Adding zero is how the modifier loses the sign of a zero.
 pub fn modified(mut term: Pattern, omod: u8, clamp: bool, mode: Mode) -> Pattern {
     if omod > 0 && scales_outputs(mode) {
-        let scaled =
-            Pattern::Apply(Prim::FMul, vec![term, Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits())]);
+        let scaled = Pattern::Apply(
+            Prim::FMul,
+            vec![
+                term,
+                Pattern::Const(OUTPUT_SCALES[usize::from(omod) - 1].to_bits()),
+            ],
+        );
         term = Pattern::Apply(Prim::FAdd, vec![scaled, Pattern::Const(0)]);
     }
-    if clamp { Pattern::Apply(if mode.keeps_denormals { Prim::GSat } else { Prim::Sat }, vec![term]) } else { term }
+    if clamp {
+        Pattern::Apply(
+            if mode.keeps_denormals {
+                Prim::GSat
+            } else {
+                Prim::Sat
+            },
+            vec![term],
+        )
+    } else {
+        term
+    }
 }
 
 impl Inst {
@@ -75,23 +91,41 @@ impl Inst {
             for slot in self.operands() {
                 next += slot.kind.terms();
                 let (abs, neg) = self.modifiers(&slot);
-                for prim in
-                    [(abs, Prim::FAbs), (neg, Prim::FNeg)].into_iter().filter(|entry| entry.0).map(|entry| entry.1)
+                for prim in [(abs, Prim::FAbs), (neg, Prim::FNeg)]
+                    .into_iter()
+                    .filter(|entry| entry.0)
+                    .map(|entry| entry.1)
                 {
-                    words[next - 1] = slot.kind.takes_modifiers().then(|| domain.apply(prim, &[words[next - 1]]))?;
+                    words[next - 1] = slot
+                        .kind
+                        .takes_modifiers()
+                        .then(|| domain.apply(prim, &[words[next - 1]]))?;
                 }
             }
         }
-        let mut results: Values<_> =
-            row.meanings.iter().map(|term| term.evaluate(&mut InMode { domain, row, mode }, &words)).collect();
+        let mut results: Values<_> = row
+            .meanings
+            .iter()
+            .map(|term| term.evaluate(&mut InMode { domain, row, mode }, &words))
+            .collect();
         if is_modified {
-            let whole =
-                modified(Pattern::Any(Default::default()), self[Field::Omod] as u8, self.has(Field::Clamp), mode);
+            let whole = modified(
+                Pattern::Any(Default::default()),
+                self[Field::Omod] as u8,
+                self.has(Field::Clamp),
+                mode,
+            );
             results[0] = whole.evaluate(domain, &results[..1]);
         }
         if row.tests_result() {
-            let (any, zero) =
-                (if results.len() == 2 { domain.apply(Prim::Or, &results) } else { results[0] }, domain.constant(0));
+            let (any, zero) = (
+                if results.len() == 2 {
+                    domain.apply(Prim::Or, &results)
+                } else {
+                    results[0]
+                },
+                domain.constant(0),
+            );
             results.push(domain.apply(Prim::Ne, &[any, zero]));
         }
         Some(results)

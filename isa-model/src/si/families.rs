@@ -40,25 +40,50 @@ fn with(template: &str, x: &str, y: &str) -> String {
 
 fn bitwise(text: &mut String) -> std::fmt::Result {
     for (n, (name, term)) in BITWISE.into_iter().enumerate() {
-        let (word, pair) = (with(term, "?a", "?b"), format!("{} {}", with(term, "?a", "?c"), with(term, "?b", "?d")));
+        let (word, pair) = (
+            with(term, "?a", "?b"),
+            format!("{} {}", with(term, "?a", "?c"), with(term, "?b", "?d")),
+        );
         writeln!(
             text,
             "(SOP2) (s_{name}_b32 {} wc:ww - {word}) (s_{name}_b64 {} Wc:WW b {pair})",
             14 + 2 * n,
             15 + 2 * n
         )?;
-        writeln!(text, "(SOP1) (s_{name}_saveexec_b64 {} Wxc:Wx s2 ?c ?d {pair} (ne (or {pair}) 0))", 36 + n)?;
+        writeln!(
+            text,
+            "(SOP1) (s_{name}_saveexec_b64 {} Wxc:Wx s2 ?c ?d {pair} (ne (or {pair}) 0))",
+            36 + n
+        )?;
     }
-    let quads = |word| with("(mul (and (or (or X (lshr X 1)) (or (lshr X 2) (lshr X 3))) 0x11111111) 15)", word, "");
-    writeln!(text, "(s_wqm_b32 9 wc:w s {0}) (s_wqm_b64 10 Wc:W s {0} {1})", quads("?a"), quads("?b"))
+    let quads = |word| {
+        with(
+            "(mul (and (or (or X (lshr X 1)) (or (lshr X 2) (lshr X 3))) 0x11111111) 15)",
+            word,
+            "",
+        )
+    };
+    writeln!(
+        text,
+        "(s_wqm_b32 9 wc:w s {0}) (s_wqm_b64 10 Wc:W s {0} {1})",
+        quads("?a"),
+        quads("?b")
+    )
 }
 
 /// An integer compare of one word or two, and whether selection may use it.
 fn integer_test(name: &str, sign: char, is_wide: bool) -> (bool, String) {
     let is_mirrored = name.starts_with('l') && name != "lg";
-    let [x, y] = if is_wide { [("?a", "?b"), ("?c", "?d")] } else { [("?a", ""), ("?b", "")] };
+    let [x, y] = if is_wide {
+        [("?a", "?b"), ("?c", "?d")]
+    } else {
+        [("?a", ""), ("?b", "")]
+    };
     let ((x0, x1), (y0, y1)) = if is_mirrored { (y, x) } else { (x, y) };
-    let (order, strict) = (if sign == 'i' { 's' } else { 'u' }, if name.ends_with('t') { "gt" } else { "ge" });
+    let (order, strict) = (
+        if sign == 'i' { 's' } else { 'u' },
+        if name.ends_with('t') { "gt" } else { "ge" },
+    );
     let term = match (name, is_wide) {
         ("f", _) => "0".into(),
         ("t", _) => "-1".into(),
@@ -69,15 +94,26 @@ fn integer_test(name: &str, sign: char, is_wide: bool) -> (bool, String) {
         (_, false) => format!("({order}{strict} {x0} {y0})"),
         (_, true) => format!("(select (eq {x1} {y1}) (u{strict} {x0} {y0}) ({order}gt {x1} {y1}))"),
     };
-    (name.len() == 2 && !is_mirrored && (name.starts_with('g') || sign == 'u'), term)
+    (
+        name.len() == 2 && !is_mirrored && (name.starts_with('g') || sign == 'u'),
+        term,
+    )
 }
 
 fn scalar_compares(text: &mut String) -> std::fmt::Result {
     let kinds = itertools::iproduct!(['i', 'u'], ["eq", "lg", "gt", "ge", "lt", "le"]);
     for (n, (sign, name)) in kinds.enumerate() {
         let (is_selected, term) = integer_test(name, sign, false);
-        writeln!(text, "(SOPC) (s_cmp_{name}_{sign}32 {n} c:ww {} {term})", if is_selected { '-' } else { 's' })?;
-        writeln!(text, "(SOPK) (s_cmpk_{name}_{sign}32 {} c:t{sign} s {term})", n + 3)?;
+        writeln!(
+            text,
+            "(SOPC) (s_cmp_{name}_{sign}32 {n} c:ww {} {term})",
+            if is_selected { '-' } else { 's' }
+        )?;
+        writeln!(
+            text,
+            "(SOPK) (s_cmpk_{name}_{sign}32 {} c:t{sign} s {term})",
+            n + 3
+        )?;
     }
     Ok(())
 }
@@ -91,40 +127,83 @@ fn vector_compare(
     flags: &str,
     term: &str,
 ) -> std::fmt::Result {
-    writeln!(text, "(v_{stem}_{name} {opcode} m:{operands} {flags} {term})")?;
-    writeln!(text, "(v_{stem}x_{name} {} mx:{operands} s {term})", opcode + 16)
+    writeln!(
+        text,
+        "(v_{stem}_{name} {opcode} m:{operands} {flags} {term})"
+    )?;
+    writeln!(
+        text,
+        "(v_{stem}x_{name} {} mx:{operands} s {term})",
+        opcode + 16
+    )
 }
 
 fn vector_compares(text: &mut String) -> std::fmt::Result {
     writeln!(text, "(VOPC)")?;
     for (n, (name, is_selected, template)) in FLOAT_TESTS.into_iter().enumerate() {
-        for (first, bits, prefix, operands, [x, y]) in
-            [(0, 32, "f", "ff", ["?a", "?b"]), (32, 64, "d", "DD", ["?a ?b", "?c ?d"])]
-        {
-            let unequal = |x, y| if bits == 32 { format!("(fne {x} {y})") } else { format!("(not (deq {x} {y}))") };
+        for (first, bits, prefix, operands, [x, y]) in [
+            (0, 32, "f", "ff", ["?a", "?b"]),
+            (32, 64, "d", "DD", ["?a ?b", "?c ?d"]),
+        ] {
+            let unequal = |x, y| {
+                if bits == 32 {
+                    format!("(fne {x} {y})")
+                } else {
+                    format!("(not (deq {x} {y}))")
+                }
+            };
             let term = template
                 .replace("NE_X_X", &unequal(x, x))
                 .replace("NE_Y_Y", &unequal(y, y))
                 .replace("NE_X_Y", &unequal(x, y));
             let term = ["EQ", "GT", "GE"]
                 .iter()
-                .fold(with(&term, x, y), |term, test| term.replace(test, &format!("{prefix}{}", test.to_lowercase())));
+                .fold(with(&term, x, y), |term, test| {
+                    term.replace(test, &format!("{prefix}{}", test.to_lowercase()))
+                });
             let name = format!("{name}_f{bits}");
-            vector_compare(text, ["cmp", &name], first + n, operands, if is_selected { "-" } else { "s" }, &term)?;
+            vector_compare(
+                text,
+                ["cmp", &name],
+                first + n,
+                operands,
+                if is_selected { "-" } else { "s" },
+                &term,
+            )?;
             vector_compare(text, ["cmps", &name], first + n + 64, operands, "s", &term)?;
         }
     }
-    for (n, name) in ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"].into_iter().enumerate() {
-        for (first, sign, bits, operands) in
-            [(0x80, 'i', 32, "ww"), (0xa0, 'i', 64, "WW"), (0xc0, 'u', 32, "ww"), (0xe0, 'u', 64, "WW")]
-        {
+    for (n, name) in ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"]
+        .into_iter()
+        .enumerate()
+    {
+        for (first, sign, bits, operands) in [
+            (0x80, 'i', 32, "ww"),
+            (0xa0, 'i', 64, "WW"),
+            (0xc0, 'u', 32, "ww"),
+            (0xe0, 'u', 64, "WW"),
+        ] {
             let (is_selected, term) = integer_test(name, sign, bits == 64);
             let name = format!("{name}_{sign}{bits}");
-            vector_compare(text, ["cmp", &name], first + n, operands, if is_selected { "-" } else { "s" }, &term)?;
+            vector_compare(
+                text,
+                ["cmp", &name],
+                first + n,
+                operands,
+                if is_selected { "-" } else { "s" },
+                &term,
+            )?;
         }
     }
     vector_compare(text, ["cmp", "class_f32"], 0x88, "fw", "-", "(class ?a ?b)")?;
-    vector_compare(text, ["cmp", "class_f64"], 0xa8, "Dw", "-", "(dclass ?a ?b ?c)")
+    vector_compare(
+        text,
+        ["cmp", "class_f64"],
+        0xa8,
+        "Dw",
+        "-",
+        "(dclass ?a ?b ?c)",
+    )
 }
 
 pub fn rows() -> String {

@@ -44,7 +44,13 @@ const fn layout(
     opcode: Bits,
     fields: &'static [(Field, Bits)],
 ) -> Layout {
-    Layout { format, prefix, words, opcode, fields }
+    Layout {
+        format,
+        prefix,
+        words,
+        opcode,
+        fields,
+    }
 }
 
 #[rustfmt::skip]
@@ -92,15 +98,24 @@ const CARRY: (Field, Bits) = (Field::Carry, (8, 7));
 
 impl Format {
     pub fn named(name: &str) -> Option<Format> {
-        LAYOUTS.iter().map(|layout| layout.format).find(|format| format!("{format:?}").eq_ignore_ascii_case(name))
+        LAYOUTS
+            .iter()
+            .map(|layout| layout.format)
+            .find(|format| format!("{format:?}").eq_ignore_ascii_case(name))
     }
 
     pub fn is_scalar_alu(self) -> bool {
-        matches!(self, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk)
+        matches!(
+            self,
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk
+        )
     }
 
     pub fn is_vector_alu(self) -> bool {
-        matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp)
+        matches!(
+            self,
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vintrp
+        )
     }
 
     pub fn is_vector_memory(self) -> bool {
@@ -115,12 +130,23 @@ impl Inst {
 
     fn placed_fields(&self) -> impl Iterator<Item = (Field, Bits)> + use<> {
         let has_carry = self.format == Format::Vop3 && self.row.results.get(1) == Some(&Kind::Mask);
-        let is_kept = move |entry: &(Field, Bits)| !(has_carry && matches!(entry.0, Field::Abs | Field::Clamp));
-        self.layout().fields.iter().copied().filter(is_kept).chain(has_carry.then_some(CARRY))
+        let is_kept = move |entry: &(Field, Bits)| {
+            !(has_carry && matches!(entry.0, Field::Abs | Field::Clamp))
+        };
+        self.layout()
+            .fields
+            .iter()
+            .copied()
+            .filter(is_kept)
+            .chain(has_carry.then_some(CARRY))
     }
 
     pub fn has_literal(&self) -> bool {
-        self.layout().words == 1 && self.operands().iter().any(|operand| self.code(operand) == Code::LITERAL)
+        self.layout().words == 1
+            && self
+                .operands()
+                .iter()
+                .any(|operand| self.code(operand) == Code::LITERAL)
     }
 
     /// Its length in words.
@@ -129,15 +155,30 @@ impl Inst {
     }
 
     fn encode(&self) -> impl Iterator<Item = u32> {
-        let Layout { prefix, opcode, words, .. } = *self.layout();
-        let number = if self.format == Format::Vop3 { self.row.long_opcode() } else { Some(self.row.opcode) };
+        let Layout {
+            prefix,
+            opcode,
+            words,
+            ..
+        } = *self.layout();
+        let number = if self.format == Format::Vop3 {
+            self.row.long_opcode()
+        } else {
+            Some(self.row.opcode)
+        };
         let place = |value: u32, (low, count): Bits| {
-            assert!(u64::from(value) >> count == 0, "a field of {} overflows", self.row.name);
+            assert!(
+                u64::from(value) >> count == 0,
+                "a field of {} overflows",
+                self.row.name
+            );
             u64::from(value) << low
         };
-        let fixed =
-            place(prefix.0, (32 - prefix.1, prefix.1)) | place(number.expect("it has a long form").into(), opcode);
-        let bits = self.placed_fields().fold(fixed, |bits, (field, at)| bits | place(self[field], at));
+        let fixed = place(prefix.0, (32 - prefix.1, prefix.1))
+            | place(number.expect("it has a long form").into(), opcode);
+        let bits = self
+            .placed_fields()
+            .fold(fixed, |bits, (field, at)| bits | place(self[field], at));
         [bits as u32, (bits >> 32) as u32]
             .into_iter()
             .take(words)
@@ -146,18 +187,38 @@ impl Inst {
 
     fn decode(words: &[u32]) -> Result<Inst, String> {
         let first = words[0];
-        let layout = LAYOUTS.iter().find(|layout| first >> (32 - layout.prefix.1) == layout.prefix.0);
-        let layout = layout.ok_or_else(|| format!("{first:#010x} starts no Southern Islands instruction"))?;
-        let word = |n: usize| words.get(n).copied().ok_or("the code ends inside an instruction");
-        let bits = u64::from(first) | if layout.words == 2 { u64::from(word(1)?) << 32 } else { 0 };
+        let layout = LAYOUTS
+            .iter()
+            .find(|layout| first >> (32 - layout.prefix.1) == layout.prefix.0);
+        let layout = layout
+            .ok_or_else(|| format!("{first:#010x} starts no Southern Islands instruction"))?;
+        let word = |n: usize| {
+            words
+                .get(n)
+                .copied()
+                .ok_or("the code ends inside an instruction")
+        };
+        let bits = u64::from(first)
+            | if layout.words == 2 {
+                u64::from(word(1)?) << 32
+            } else {
+                0
+            };
         let field = |(low, count): Bits| (bits >> low & ((1 << count) - 1)) as u32;
         let opcode = field(layout.opcode) as u16;
         let row = Row::with_opcode(layout.format, opcode);
         let row = row.ok_or_else(|| {
-            format!("{} has no opcode {opcode:#x} on Southern Islands", format!("{:?}", layout.format).to_uppercase())
+            format!(
+                "{} has no opcode {opcode:#x} on Southern Islands",
+                format!("{:?}", layout.format).to_uppercase()
+            )
         })?;
-        let mut inst = Inst { format: layout.format, ..Inst::new(row) };
-        inst.placed_fields().for_each(|(name, at)| inst[name] = field(at));
+        let mut inst = Inst {
+            format: layout.format,
+            ..Inst::new(row)
+        };
+        inst.placed_fields()
+            .for_each(|(name, at)| inst[name] = field(at));
         if inst.has_literal() {
             inst[Field::Literal] = word(1)?;
         }
@@ -172,7 +233,11 @@ impl Inst {
 }
 
 pub fn encode(program: &Program) -> Vec<u8> {
-    program.iter().flat_map(Inst::encode).flat_map(u32::to_le_bytes).collect()
+    program
+        .iter()
+        .flat_map(Inst::encode)
+        .flat_map(u32::to_le_bytes)
+        .collect()
 }
 
 /// Decodes a whole program. Whatever follows an `s_endpgm` that no branch passes is taken for data.
@@ -181,9 +246,15 @@ pub fn decode(bytes: &[u8]) -> Result<Program, DecodeError> {
     let words: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
     let (mut program, mut at, mut reached) = (Program::default(), 0, 0);
     while at < words.len() {
-        let inst = Inst::decode(&words[at..]).map_err(|message| DecodeError { offset: 4 * at, message })?;
+        let inst = Inst::decode(&words[at..]).map_err(|message| DecodeError {
+            offset: 4 * at,
+            message,
+        })?;
         at += inst.words();
-        reached = reached.max(inst.jump().map_or(0, |words| at.saturating_add_signed(words)));
+        reached = reached.max(
+            inst.jump()
+                .map_or(0, |words| at.saturating_add_signed(words)),
+        );
         let is_last = inst.ends_program() && reached < at;
         program.push(inst);
         if is_last {
@@ -193,6 +264,9 @@ pub fn decode(bytes: &[u8]) -> Result<Program, DecodeError> {
     if rest.is_empty() {
         Ok(program)
     } else {
-        Err(DecodeError { offset: 4 * at, message: "the code ends inside a word".into() })
+        Err(DecodeError {
+            offset: 4 * at,
+            message: "the code ends inside a word".into(),
+        })
     }
 }

@@ -18,8 +18,13 @@ pub struct Violation {
 
 impl Violation {
     pub fn at(program: &Program, position: Position, message: impl std::fmt::Display) -> Violation {
-        let name = program.get(position.index()).map_or("the end", |inst| &inst.row.name);
-        Violation { offset: 4 * addresses(program)[position.index()], message: format!("{name}: {message}") }
+        let name = program
+            .get(position.index())
+            .map_or("the end", |inst| &inst.row.name);
+        Violation {
+            offset: 4 * addresses(program)[position.index()],
+            message: format!("{name}: {message}"),
+        }
     }
 }
 
@@ -27,16 +32,27 @@ impl Violation {
 pub fn bus_reads(inst: &Inst) -> usize {
     let operands = inst.operands();
     let is_free = |kind| kind == Kind::M0 && inst.format == Format::Vintrp;
-    let codes = operands.iter().filter(|slot| !is_free(slot.kind)).map(|slot| (inst.code(slot), slot.words));
-    let counts = |&(code, _): &(Code, u8)| code.as_vector().is_none() && code.constant(false).is_none();
-    codes.filter(counts).filter(|&(code, _)| code != Code::M0 || !inst.is("v_writelane_b32")).unique().count()
+    let codes = operands
+        .iter()
+        .filter(|slot| !is_free(slot.kind))
+        .map(|slot| (inst.code(slot), slot.words));
+    let counts =
+        |&(code, _): &(Code, u8)| code.as_vector().is_none() && code.constant(false).is_none();
+    codes
+        .filter(counts)
+        .filter(|&(code, _)| code != Code::M0 || !inst.is("v_writelane_b32"))
+        .unique()
+        .count()
 }
 
 /// What is wrong with an instruction by itself, or with it coming now.
 pub fn fault(inst: &Inst, flight: &InFlight) -> Option<String> {
     let (wait, states) = (flight.wait(inst), flight.states(inst));
     let is_own_source = inst.format == Format::Vintrp
-        && inst.operands().iter().any(|slot| slot.home == Home::Vector(Field::Src0))
+        && inst
+            .operands()
+            .iter()
+            .any(|slot| slot.home == Home::Vector(Field::Src0))
         && inst[Field::Src0] == inst[Field::Dst];
     Some(match () {
         _ if wait != Wait::NONE => format!("it needs s_waitcnt {wait} before it"),
@@ -47,7 +63,9 @@ pub fn fault(inst: &Inst, flight: &InFlight) -> Option<String> {
         _ if inst.has(Field::Addr64) && (inst.has(Field::Offen) || inst.has(Field::Idxen)) => {
             "addr64 excludes offen and idxen".into()
         }
-        _ if is_own_source && !flight.is_lenient => "an interpolation may not overwrite its coordinate".into(),
+        _ if is_own_source && !flight.is_lenient => {
+            "an interpolation may not overwrite its coordinate".into()
+        }
         _ => return None,
     })
 }
@@ -62,12 +80,21 @@ pub fn in_flight(
     states[0] = Some(start);
     let mut work = std::collections::BTreeSet::from([0]);
     while let Some(at) = work.pop_first() {
-        let (Some(inst), Some(mut flight)) = (program.get(at), states[at].clone()) else { continue };
+        let (Some(inst), Some(mut flight)) = (program.get(at), states[at].clone()) else {
+            continue;
+        };
         flight.issue(inst);
         let next = (!inst.ends_program() && !inst.is("s_branch")).then_some(at + 1);
-        for to in next.into_iter().chain(targets[Position::new(at)].map(Position::index)) {
+        for to in next
+            .into_iter()
+            .chain(targets[Position::new(at)].map(Position::index))
+        {
             let is_new = states[to].is_none();
-            if states[to].get_or_insert_with(|| flight.clone()).join(&flight) || is_new {
+            if states[to]
+                .get_or_insert_with(|| flight.clone())
+                .join(&flight)
+                || is_new
+            {
                 work.insert(to);
             }
         }
@@ -77,7 +104,8 @@ pub fn in_flight(
 
 /// Finds the first missing wait, hazard or illegal instruction on any path.
 pub fn check(program: &Program) -> Result<(), Violation> {
-    let targets = targets(program).map_err(|at| Violation::at(program, at, "it lands on no instruction"))?;
+    let targets =
+        targets(program).map_err(|at| Violation::at(program, at, "it lands on no instruction"))?;
     let states = in_flight(program, &targets, InFlight::default());
     for ((at, inst), flight) in program.entries().zip(&states) {
         if let Some(message) = flight.as_ref().and_then(|flight| fault(inst, flight)) {
@@ -86,17 +114,22 @@ pub fn check(program: &Program) -> Result<(), Violation> {
     }
     match states[program.len()].as_ref().map(InFlight::drain) {
         None | Some(Wait::NONE) => Ok(()),
-        Some(wait) => {
-            Err(Violation::at(program, program.next_id(), format!("it needs s_waitcnt {wait} before the epilog")))
-        }
+        Some(wait) => Err(Violation::at(
+            program,
+            program.next_id(),
+            format!("it needs s_waitcnt {wait} before the epilog"),
+        )),
     }
 }
 
 /// How many vector registers a program names, and how many scalar ones, counting two for VCC.
 pub fn registers(program: &Program) -> (u16, u16) {
-    let ranges = program
-        .iter()
-        .flat_map(|inst| inst.results().into_iter().chain(inst.operands()).map(|slot| inst.registers(&slot)));
+    let ranges = program.iter().flat_map(|inst| {
+        inst.results()
+            .into_iter()
+            .chain(inst.operands())
+            .map(|slot| inst.registers(&slot))
+    });
     let (mut vectors, mut scalars, mut vcc) = (0, 0, 0);
     for range in ranges.filter(|range| !range.is_empty()) {
         match range.start {
@@ -113,7 +146,9 @@ pub fn registers(program: &Program) -> (u16, u16) {
 /// convention leaves alone those that its caller keeps.
 pub fn may_write(entry: Entry, code: Code) -> bool {
     match (entry, code.as_vector()) {
-        (Entry::Function, Some(number)) => number < 40 || number >= 48 && number % 16 < 8 && number < 256,
+        (Entry::Function, Some(number)) => {
+            number < 40 || number >= 48 && number % 16 < 8 && number < 256
+        }
         (_, Some(number)) => number < 256,
         _ if [Code::VCC, Code::VCC.plus(1)].contains(&code) => true,
         (Entry::Function, None) => (4..30).contains(&code.0),

@@ -19,9 +19,15 @@ impl Access {
     /// Each offset at which an instruction on local memory works, with its share of the two data operands.
     pub fn local_parts<T: Clone>(self, inst: &Inst, data: [Vec<T>; 2]) -> Vec<(u32, Vec<T>)> {
         let offset = inst[Field::Offset];
-        let Variant::Twice { stride } = self.variant else { return vec![(offset, data.concat())] };
+        let Variant::Twice { stride } = self.variant else {
+            return vec![(offset, data.concat())];
+        };
         let step = 4 * u32::from(self.words) * u32::from(stride);
-        [offset & 255, offset >> 8].map(|count| count * step).into_iter().zip(data).collect()
+        [offset & 255, offset >> 8]
+            .map(|count| count * step)
+            .into_iter()
+            .zip(data)
+            .collect()
     }
 }
 
@@ -82,13 +88,26 @@ fn entry(
     words: u8,
     variant: Variant,
 ) -> Entry {
-    (name.into(), format, opcode, Some(Access { operation, words, variant }))
+    (
+        name.into(),
+        format,
+        opcode,
+        Some(Access {
+            operation,
+            words,
+            variant,
+        }),
+    )
 }
 
 fn atomics() -> Vec<Entry> {
     let mut rows = Vec::new();
     for ((atomic, name, letter, opcode, global), words) in itertools::iproduct!(ATOMICS, [1, 2]) {
-        let (operation, bits, wide) = (Operation::Atomic { atomic, words }, 32 * words, u16::from(words - 1));
+        let (operation, bits, wide) = (
+            Operation::Atomic { atomic, words },
+            32 * words,
+            u16::from(words - 1),
+        );
         let opcode = opcode + WIDE * wide;
         rows.push(entry(
             format!("ds_{name}_rtn_{letter}{bits}"),
@@ -100,9 +119,18 @@ fn atomics() -> Vec<Entry> {
         ));
         // An exchange that returns nothing is a write, which has its opcode.
         if atomic != Atomic::Exchange {
-            rows.push(entry(format!("ds_{name}_{letter}{bits}"), Format::Ds, opcode, operation, words, Variant::Plain));
+            rows.push(entry(
+                format!("ds_{name}_{letter}{bits}"),
+                Format::Ds,
+                opcode,
+                operation,
+                words,
+                Variant::Plain,
+            ));
         }
-        let Some((name, opcode)) = global else { continue };
+        let Some((name, opcode)) = global else {
+            continue;
+        };
         let suffix = if words == 2 { "_x2" } else { "" };
         rows.push(entry(
             format!("buffer_atomic_{name}{suffix}"),
@@ -114,7 +142,14 @@ fn atomics() -> Vec<Entry> {
         ));
         if words == 1 {
             let texel = Variant::Image(Query::Texel, Extras::empty());
-            rows.push(entry(format!("image_atomic_{name}"), Format::Mimg, opcode - 0x21, operation, 1, texel));
+            rows.push(entry(
+                format!("image_atomic_{name}"),
+                Format::Mimg,
+                opcode - 0x21,
+                operation,
+                1,
+                texel,
+            ));
         }
     }
     rows
@@ -125,21 +160,70 @@ const STORE: Operation = Operation::Store(Width::Word);
 
 fn local() -> Vec<Entry> {
     let ds = |name: &str, opcode, operation, words, variant| {
-        entry(format!("ds_{name}"), Format::Ds, opcode, operation, words, variant)
+        entry(
+            format!("ds_{name}"),
+            Format::Ds,
+            opcode,
+            operation,
+            words,
+            variant,
+        )
     };
     let mut rows = vec![
-        ds("write_b8", 0x1e, Operation::Store(Width::Byte), 1, Variant::Plain),
-        ds("write_b16", 0x1f, Operation::Store(Width::Short), 1, Variant::Plain),
+        ds(
+            "write_b8",
+            0x1e,
+            Operation::Store(Width::Byte),
+            1,
+            Variant::Plain,
+        ),
+        ds(
+            "write_b16",
+            0x1f,
+            Operation::Store(Width::Short),
+            1,
+            Variant::Plain,
+        ),
         ds("swizzle_b32", 0x35, LOAD, 1, Variant::Swizzle),
-        ds("read_i8", 0x39, Operation::Load(Width::Byte), 1, Variant::SignExtending),
-        ds("read_u8", 0x3a, Operation::Load(Width::Byte), 1, Variant::Plain),
-        ds("read_i16", 0x3b, Operation::Load(Width::Short), 1, Variant::SignExtending),
-        ds("read_u16", 0x3c, Operation::Load(Width::Short), 1, Variant::Plain),
+        ds(
+            "read_i8",
+            0x39,
+            Operation::Load(Width::Byte),
+            1,
+            Variant::SignExtending,
+        ),
+        ds(
+            "read_u8",
+            0x3a,
+            Operation::Load(Width::Byte),
+            1,
+            Variant::Plain,
+        ),
+        ds(
+            "read_i16",
+            0x3b,
+            Operation::Load(Width::Short),
+            1,
+            Variant::SignExtending,
+        ),
+        ds(
+            "read_u16",
+            0x3c,
+            Operation::Load(Width::Short),
+            1,
+            Variant::Plain,
+        ),
     ];
-    let forms = [("", Variant::Plain), ("2", Variant::Twice { stride: 1 }), ("2st64", Variant::Twice { stride: 64 })];
-    for ((name, opcode, operation), (n, (form, variant)), words) in
-        itertools::iproduct!([("write", 0x0d, STORE), ("read", 0x36, LOAD)], (0..).zip(forms), [1, 2])
-    {
+    let forms = [
+        ("", Variant::Plain),
+        ("2", Variant::Twice { stride: 1 }),
+        ("2st64", Variant::Twice { stride: 64 }),
+    ];
+    for ((name, opcode, operation), (n, (form, variant)), words) in itertools::iproduct!(
+        [("write", 0x0d, STORE), ("read", 0x36, LOAD)],
+        (0..).zip(forms),
+        [1, 2]
+    ) {
         rows.push(ds(
             &format!("{name}{form}_b{}", 32 * words),
             opcode + n + WIDE * u16::from(words - 1),
@@ -153,42 +237,124 @@ fn local() -> Vec<Entry> {
 
 fn buffers() -> Vec<Entry> {
     let mubuf = |name: &str, opcode, operation, words, variant| {
-        entry(format!("buffer_{name}"), Format::Mubuf, opcode, operation, words, variant)
+        entry(
+            format!("buffer_{name}"),
+            Format::Mubuf,
+            opcode,
+            operation,
+            words,
+            variant,
+        )
     };
     let mut rows = vec![
-        mubuf("load_ubyte", 8, Operation::Load(Width::Byte), 1, Variant::Plain),
-        mubuf("load_sbyte", 9, Operation::Load(Width::Byte), 1, Variant::SignExtending),
-        mubuf("load_ushort", 10, Operation::Load(Width::Short), 1, Variant::Plain),
-        mubuf("load_sshort", 11, Operation::Load(Width::Short), 1, Variant::SignExtending),
-        mubuf("store_byte", 24, Operation::Store(Width::Byte), 1, Variant::Plain),
-        mubuf("store_short", 26, Operation::Store(Width::Short), 1, Variant::Plain),
+        mubuf(
+            "load_ubyte",
+            8,
+            Operation::Load(Width::Byte),
+            1,
+            Variant::Plain,
+        ),
+        mubuf(
+            "load_sbyte",
+            9,
+            Operation::Load(Width::Byte),
+            1,
+            Variant::SignExtending,
+        ),
+        mubuf(
+            "load_ushort",
+            10,
+            Operation::Load(Width::Short),
+            1,
+            Variant::Plain,
+        ),
+        mubuf(
+            "load_sshort",
+            11,
+            Operation::Load(Width::Short),
+            1,
+            Variant::SignExtending,
+        ),
+        mubuf(
+            "store_byte",
+            24,
+            Operation::Store(Width::Byte),
+            1,
+            Variant::Plain,
+        ),
+        mubuf(
+            "store_short",
+            26,
+            Operation::Store(Width::Short),
+            1,
+            Variant::Plain,
+        ),
         ("buffer_wbinvl1_sc".into(), Format::Mubuf, 0x70, None),
         ("buffer_wbinvl1".into(), Format::Mubuf, 0x71, None),
         ("s_dcache_inv".into(), Format::Smrd, 31, None),
     ];
-    let dwords = |n: u16| if n == 0 { "dword".into() } else { format!("dwordx{}", 1 << n) };
+    let dwords = |n: u16| {
+        if n == 0 {
+            "dword".into()
+        } else {
+            format!("dwordx{}", 1 << n)
+        }
+    };
     for (name, operation, formatted, plain) in [("load", LOAD, 0, 12), ("store", STORE, 4, 28)] {
-        rows.extend(
-            (0..3).map(|n| mubuf(&format!("{name}_{}", dwords(n)), plain + n, operation, 1 << n, Variant::Plain)),
-        );
+        rows.extend((0..3).map(|n| {
+            mubuf(
+                &format!("{name}_{}", dwords(n)),
+                plain + n,
+                operation,
+                1 << n,
+                Variant::Plain,
+            )
+        }));
         for words in 1..=4 {
-            let (name, opcode) =
-                (format!("{name}_format_{}", &"xyzw"[..words.into()]), formatted + u16::from(words) - 1);
+            let (name, opcode) = (
+                format!("{name}_format_{}", &"xyzw"[..words.into()]),
+                formatted + u16::from(words) - 1,
+            );
             rows.push(mubuf(&name, opcode, operation, words, Variant::Described));
-            rows.push(entry(format!("tbuffer_{name}"), Format::Mtbuf, opcode, operation, words, Variant::Described));
+            rows.push(entry(
+                format!("tbuffer_{name}"),
+                Format::Mtbuf,
+                opcode,
+                operation,
+                words,
+                Variant::Described,
+            ));
         }
     }
-    for ((name, first, variant), n) in
-        itertools::iproduct!([("s", 0, Variant::Plain), ("s_buffer", 8, Variant::Described)], 0..5)
-    {
-        rows.push(entry(format!("{name}_load_{}", dwords(n)), Format::Smrd, first + n, LOAD, 1 << n, variant));
+    for ((name, first, variant), n) in itertools::iproduct!(
+        [
+            ("s", 0, Variant::Plain),
+            ("s_buffer", 8, Variant::Described)
+        ],
+        0..5
+    ) {
+        rows.push(entry(
+            format!("{name}_load_{}", dwords(n)),
+            Format::Smrd,
+            first + n,
+            LOAD,
+            1 << n,
+            variant,
+        ));
     }
     rows
 }
 
 fn images() -> Vec<Entry> {
     let image = |name: &str, opcode, operation, query, extras| {
-        entry(format!("image_{name}"), Format::Mimg, opcode, operation, 0, Variant::Image(query, extras))
+        entry(
+            format!("image_{name}"),
+            Format::Mimg,
+            opcode,
+            operation,
+            0,
+            Variant::Image(query, extras),
+        )
     };
     let none = Extras::empty();
     let mut rows = vec![
@@ -210,8 +376,13 @@ fn images() -> Vec<Entry> {
         ("_b_cl", bias | clamp),
         ("_lz", Extras::LEVEL_ZERO),
     ];
-    let (compares, offsets) = ([("", 0, none), ("_c", 1, Extras::COMPARE)], [("", 0, none), ("_o", 2, Extras::OFFSET)]);
-    for ((c, compare, with_compare), (o, offset, with_offset)) in itertools::iproduct!(compares, offsets) {
+    let (compares, offsets) = (
+        [("", 0, none), ("_c", 1, Extras::COMPARE)],
+        [("", 0, none), ("_o", 2, Extras::OFFSET)],
+    );
+    for ((c, compare, with_compare), (o, offset, with_offset)) in
+        itertools::iproduct!(compares, offsets)
+    {
         let (group, shared) = (compare + offset, with_compare | with_offset);
         for (n, (level, extras)) in (0..).zip(levels) {
             rows.push(image(
@@ -229,9 +400,13 @@ fn images() -> Vec<Entry> {
                     Query::Sample,
                     extras | shared | Extras::COARSE,
                 ),
-                None => {
-                    image(&format!("gather4{c}{level}{o}"), 0x40 + 8 * group + n, LOAD, Query::Gather, extras | shared)
-                }
+                None => image(
+                    &format!("gather4{c}{level}{o}"),
+                    0x40 + 8 * group + n,
+                    LOAD,
+                    Query::Gather,
+                    extras | shared,
+                ),
             });
         }
     }
@@ -245,10 +420,25 @@ pub(super) fn rows() -> Vec<Entry> {
 impl Access {
     /// The instruction of a format that does this.
     pub fn row(self, format: Format) -> Option<&'static Row> {
-        let is_unused_exchange = matches!(self.operation, Operation::Atomic { atomic: Atomic::Exchange, .. })
-            && (format, self.variant) == (Format::Ds, Variant::Plain);
-        let wanted = if is_unused_exchange { Access { operation: STORE, ..self } } else { self };
-        Row::all().iter().rev().find(|row| row.format == format && row.access == Some(wanted))
+        let is_unused_exchange = matches!(
+            self.operation,
+            Operation::Atomic {
+                atomic: Atomic::Exchange,
+                ..
+            }
+        ) && (format, self.variant) == (Format::Ds, Variant::Plain);
+        let wanted = if is_unused_exchange {
+            Access {
+                operation: STORE,
+                ..self
+            }
+        } else {
+            self
+        };
+        Row::all()
+            .iter()
+            .rev()
+            .find(|row| row.format == format && row.access == Some(wanted))
     }
 
     /// How many words of data it is given.
@@ -263,16 +453,28 @@ impl Access {
 
 /// The address words of an image instruction for an image of so many axes, with or without layers.
 pub fn address_words(query: Query, extras: Extras, axes: u8, layers: bool) -> u8 {
-    let singles = extras & (Extras::OFFSET | Extras::BIAS | Extras::COMPARE | Extras::LEVEL | Extras::CLAMP);
-    let gradients = if extras.contains(Extras::GRADIENT) { 2 * axes } else { 0 };
-    if query == Query::Size { 1 } else { singles.bits().count_ones() as u8 + gradients + axes + u8::from(layers) }
+    let singles =
+        extras & (Extras::OFFSET | Extras::BIAS | Extras::COMPARE | Extras::LEVEL | Extras::CLAMP);
+    let gradients = if extras.contains(Extras::GRADIENT) {
+        2 * axes
+    } else {
+        0
+    };
+    if query == Query::Size {
+        1
+    } else {
+        singles.bits().count_ones() as u8 + gradients + axes + u8::from(layers)
+    }
 }
 
 impl Inst {
     /// What an image instruction asks.
     pub fn image(&self) -> Option<Image> {
-        let Variant::Image(query, extras) = self.row.access?.variant else { return None };
-        let (channels, address_words) = (self[Field::Channels] as u8, self[Field::AddressWords] as u8);
+        let Variant::Image(query, extras) = self.row.access?.variant else {
+            return None;
+        };
+        let (channels, address_words) =
+            (self[Field::Channels] as u8, self[Field::AddressWords] as u8);
         Some(Image {
             query,
             extras,
@@ -290,7 +492,10 @@ impl Inst {
             (_, Some(Variant::Described)) => transfer::Format::Described,
             _ => transfer::Format::Raw,
         };
-        Route::Buffer { indexed: self.has(Field::Idxen), format }
+        Route::Buffer {
+            indexed: self.has(Field::Idxen),
+            format,
+        }
     }
 
     /// What an export sends.

@@ -29,18 +29,31 @@ pub struct Chip {
 }
 
 const fn chip(name: &'static str, stepping: u8) -> Chip {
-    Chip { name, stepping, fast_doubles: stepping == 0 }
+    Chip {
+        name,
+        stepping,
+        fast_doubles: stepping == 0,
+    }
 }
 
-pub const CHIPS: &[Chip] =
-    &[chip("tahiti", 0), chip("pitcairn", 1), chip("verde", 1), chip("oland", 2), chip("hainan", 2)];
+pub const CHIPS: &[Chip] = &[
+    chip("tahiti", 0),
+    chip("pitcairn", 1),
+    chip("verde", 1),
+    chip("oland", 2),
+    chip("hainan", 2),
+];
 
 /// Lanes per wavefront.
 pub const LANES: usize = 64;
 
 impl Chip {
     pub fn named(name: &str) -> Option<&'static Chip> {
-        let is_named = |chip: &&Chip| [chip.name, &chip.design()].iter().any(|known| known.eq_ignore_ascii_case(name));
+        let is_named = |chip: &&Chip| {
+            [chip.name, &chip.design()]
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(name))
+        };
         CHIPS.iter().find(is_named)
     }
 
@@ -54,11 +67,16 @@ impl Chip {
     }
 
     pub fn features(&self) -> Features {
-        Features { chip: self.name, ..Features::SI }
+        Features {
+            chip: self.name,
+            ..Features::SI
+        }
     }
 }
 
 /// How many wavefronts a SIMD holds of a program with these registers, VCC included.
 pub fn occupancy(vectors: u32, scalars: u32) -> u32 {
-    (256 / vectors.max(1).next_multiple_of(4)).min(512 / scalars.max(1).next_multiple_of(8)).clamp(1, 10)
+    (256 / vectors.max(1).next_multiple_of(4))
+        .min(512 / scalars.max(1).next_multiple_of(8))
+        .clamp(1, 10)
 }

@@ -4,7 +4,10 @@ use super::config::{Config, HEADER_BYTES};
 use super::{CHIPS, Chip};
 use crate::elf::{ElfError, finish};
 use object::write::{self, Object as Writer, SectionId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, RelocationTarget, SectionKind, elf};
+use object::{
+    Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, RelocationTarget,
+    SectionKind, elf,
+};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind, SymbolScope};
 use radsat_ir::launch::Symbol;
 
@@ -12,8 +15,10 @@ use radsat_ir::launch::Symbol;
 const PADDING: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
 const OSABI_MESA3D: u8 = 66;
 const KERNEL_SYMBOL: u8 = 10;
-const SCRATCH_NAMES: [(&str, Symbol); 2] =
-    [("SCRATCH_RSRC_DWORD0", Symbol::ScratchLow), ("SCRATCH_RSRC_DWORD1", Symbol::ScratchHigh)];
+const SCRATCH_NAMES: [(&str, Symbol); 2] = [
+    ("SCRATCH_RSRC_DWORD0", Symbol::ScratchLow),
+    ("SCRATCH_RSRC_DWORD1", Symbol::ScratchHigh),
+];
 
 /// What the linker adds to a word of code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +31,11 @@ pub enum Addressing {
 }
 
 /// The relocation types of the low and the high word.
-const TYPES: [(Addressing, [u32; 2]); 3] =
-    [(Addressing::Absolute, [1, 2]), (Addressing::Indirect, [8, 9]), (Addressing::Relative, [10, 11])];
+const TYPES: [(Addressing, [u32; 2]); 3] = [
+    (Addressing::Absolute, [1, 2]),
+    (Addressing::Indirect, [8, 9]),
+    (Addressing::Relative, [10, 11]),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
@@ -57,7 +65,12 @@ impl Binary {
     /// Its part of `.text`.
     pub fn text(&self, chip: &Chip) -> Vec<u8> {
         let header = self.config.and_then(|config| config.header(chip));
-        header.into_iter().flatten().flat_map(u32::to_le_bytes).chain(self.code.iter().copied()).collect()
+        header
+            .into_iter()
+            .flatten()
+            .flat_map(u32::to_le_bytes)
+            .chain(self.code.iter().copied())
+            .collect()
     }
 
     /// The symbol that a relocation names.
@@ -77,12 +90,23 @@ pub fn text(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
 }
 
 fn is_mesa3d(binaries: &[Binary]) -> bool {
-    binaries.iter().filter_map(|binary| binary.config).any(|config| config.launch.mesa3d)
+    binaries
+        .iter()
+        .filter_map(|binary| binary.config)
+        .any(|config| config.launch.mesa3d)
 }
 
 /// The note that names the instruction set.
 fn note(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
-    let name = format!("amdgcn-{}--{}", if is_mesa3d(binaries) { "mesa-mesa3d" } else { "-" }, chip.design());
+    let name = format!(
+        "amdgcn-{}--{}",
+        if is_mesa3d(binaries) {
+            "mesa-mesa3d"
+        } else {
+            "-"
+        },
+        chip.design()
+    );
     let mut note: Vec<u8> = [4, name.len() as u32, 11]
         .into_iter()
         .flat_map(u32::to_le_bytes)
@@ -124,49 +148,101 @@ fn add_function(object: &mut Writer, [code, data]: [SectionId; 2], binary: &Bina
     );
     if size > binary.code.len() {
         let st_info = elf::SymbolInfo::new(elf::STB_GLOBAL, elf::SymbolType(KERNEL_SYMBOL));
-        function.flags = SymbolFlags::Elf { st_info, st_other: Default::default() };
+        function.flags = SymbolFlags::Elf {
+            st_info,
+            st_other: Default::default(),
+        };
     }
     object.add_symbol(function);
     if !binary.table.is_empty() {
-        let place = (object.append_section_data(data, &binary.table, 16), binary.table.len());
+        let place = (
+            object.append_section_data(data, &binary.table, 16),
+            binary.table.len(),
+        );
         let name = binary.symbol_name(Symbol::TableLow);
-        object.add_symbol(symbol(&name, SymbolSection::Section(data), place, SymbolKind::Data, SymbolScope::Linkage));
+        object.add_symbol(symbol(
+            &name,
+            SymbolSection::Section(data),
+            place,
+            SymbolKind::Data,
+            SymbolScope::Linkage,
+        ));
     }
     for relocation in &binary.relocations {
         let name = binary.symbol_name(relocation.symbol);
-        let undefined = symbol(&name, SymbolSection::Undefined, (0, 0), SymbolKind::Unknown, SymbolScope::Dynamic);
-        let symbol =
-            object.symbol_id(name.replace('\0', "").as_bytes()).unwrap_or_else(|| object.add_symbol(undefined));
-        let types = TYPES.iter().find(|entry| entry.0 == relocation.addressing).expect("every kind has types").1;
+        let undefined = symbol(
+            &name,
+            SymbolSection::Undefined,
+            (0, 0),
+            SymbolKind::Unknown,
+            SymbolScope::Dynamic,
+        );
+        let symbol = object
+            .symbol_id(name.replace('\0', "").as_bytes())
+            .unwrap_or_else(|| object.add_symbol(undefined));
+        let types = TYPES
+            .iter()
+            .find(|entry| entry.0 == relocation.addressing)
+            .expect("every kind has types")
+            .1;
         let flags = RelocationFlags::Elf {
             r_type: elf::RelocationType(types[usize::from(relocation.symbol == Symbol::TableHigh)]),
         };
         let offset = (binary.origin + size - binary.code.len() + relocation.offset) as u64;
         object
-            .add_relocation(code, write::Relocation { offset, symbol, addend: 0, flags })
+            .add_relocation(
+                code,
+                write::Relocation {
+                    offset,
+                    symbol,
+                    addend: 0,
+                    flags,
+                },
+            )
             .expect("the addend is in the code");
     }
 }
 
 pub fn write(binaries: &[Binary], chip: &Chip) -> Vec<u8> {
-    let pairs = binaries.iter().flat_map(|binary| binary.config).flat_map(Config::pairs);
-    let config: Vec<u8> = pairs.flat_map(<[u32; 2]>::from).flat_map(u32::to_le_bytes).collect();
+    let pairs = binaries
+        .iter()
+        .flat_map(|binary| binary.config)
+        .flat_map(Config::pairs);
+    let config: Vec<u8> = pairs
+        .flat_map(<[u32; 2]>::from)
+        .flat_map(u32::to_le_bytes)
+        .collect();
     // This stand-in is 64 bits wide and keeps its addends in the code, as the GPU does.
     let mut object = Writer::new(BinaryFormat::Elf, Architecture::Bpf, Endianness::Little);
     let os_abi = elf::OsAbi(if is_mesa3d(binaries) { OSABI_MESA3D } else { 0 });
-    object.flags = FileFlags::Elf { os_abi, abi_version: 0, e_flags: elf::FileFlags(chip.elf_flags()) };
+    object.flags = FileFlags::Elf {
+        os_abi,
+        abi_version: 0,
+        e_flags: elf::FileFlags(chip.elf_flags()),
+    };
     let mut section = |name: &str, kind, data: &[u8], align: usize| {
         let id = object.add_section(Vec::new(), name.into(), kind);
         object.append_section_data(id, data, align as u64);
         id
     };
-    let code = section(".text", SectionKind::Text, &text(binaries, chip), crate::elf::ALIGNMENT);
+    let code = section(
+        ".text",
+        SectionKind::Text,
+        &text(binaries, chip),
+        crate::elf::ALIGNMENT,
+    );
     section(".AMDGPU.config", SectionKind::Other, &config, 1);
     section(".note.GNU-stack", SectionKind::Other, &[], 1);
     section(".note", SectionKind::Note, &note(binaries, chip), 4);
     let has_tables = binaries.iter().any(|binary| !binary.table.is_empty());
-    let data = if has_tables { section(".rodata", SectionKind::ReadOnlyData, &[], 16) } else { code };
-    binaries.iter().for_each(|binary| add_function(&mut object, [code, data], binary, chip));
+    let data = if has_tables {
+        section(".rodata", SectionKind::ReadOnlyData, &[], 16)
+    } else {
+        code
+    };
+    binaries
+        .iter()
+        .for_each(|binary| add_function(&mut object, [code, data], binary, chip));
     finish(&object)
 }
 
@@ -177,39 +253,73 @@ pub fn is_object(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG) && bytes.get(4) == Some(&2)
 }
 
-fn read_relocation(file: &File, offset: u64, relocation: &object::Relocation) -> Result<Relocation, ElfError> {
-    let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) = (relocation.target(), relocation.flags())
+fn read_relocation(
+    file: &File,
+    offset: u64,
+    relocation: &object::Relocation,
+) -> Result<Relocation, ElfError> {
+    let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) =
+        (relocation.target(), relocation.flags())
     else {
         return Err(ElfError::Relocation(offset));
     };
     let named = file.symbol_by_index(index)?;
-    let &(addressing, types) =
-        TYPES.iter().find(|entry| entry.1.contains(&r_type.0)).ok_or(ElfError::Relocation(offset))?;
-    let symbol = match SCRATCH_NAMES.iter().find(|entry| named.name() == Ok(entry.0)) {
+    let &(addressing, types) = TYPES
+        .iter()
+        .find(|entry| entry.1.contains(&r_type.0))
+        .ok_or(ElfError::Relocation(offset))?;
+    let symbol = match SCRATCH_NAMES
+        .iter()
+        .find(|entry| named.name() == Ok(entry.0))
+    {
         Some(entry) => entry.1,
         None if named.section_index().is_none() => return Err(ElfError::Relocation(offset)),
         None if r_type.0 == types[0] => Symbol::TableLow,
         None => Symbol::TableHigh,
     };
-    Ok(Relocation { offset: offset as usize, symbol, addressing, displacement: named.address() as u32 })
+    Ok(Relocation {
+        offset: offset as usize,
+        symbol,
+        addressing,
+        displacement: named.address() as u32,
+    })
 }
 
 /// The functions of an object, and its chip.
 pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, &'static Chip), ElfError> {
     let file = File::parse(bytes)?;
-    let FileFlags::Elf { e_flags, os_abi, .. } = file.flags() else { return Err(ElfError::WrongMachine) };
+    let FileFlags::Elf {
+        e_flags, os_abi, ..
+    } = file.flags()
+    else {
+        return Err(ElfError::WrongMachine);
+    };
     let is_gpu = file.elf_header().e_machine.get(file.endian()) == elf::EM_AMDGPU;
-    let chip =
-        CHIPS.iter().find(|chip| is_gpu && chip.elf_flags() == e_flags.0 & 0xff).ok_or(ElfError::WrongMachine)?;
-    let data = |name: &str| file.section_by_name(name).map_or(Ok(&[][..]), |section| section.data());
+    let chip = CHIPS
+        .iter()
+        .find(|chip| is_gpu && chip.elf_flags() == e_flags.0 & 0xff)
+        .ok_or(ElfError::WrongMachine)?;
+    let data = |name: &str| {
+        file.section_by_name(name)
+            .map_or(Ok(&[][..]), |section| section.data())
+    };
     let section = file.section_by_name(".text").ok_or(ElfError::NoCode)?;
     let relocations = section
         .relocations()
         .map(|(offset, entry)| read_relocation(&file, offset, &entry))
         .collect::<Result<Vec<_>, _>>()?;
-    let pairs = data(".AMDGPU.config")?.as_chunks::<8>().0.iter().map(|pair| u64::from_le_bytes(*pair));
-    let configs = Config::parse(pairs.map(|pair| (pair as u32, (pair >> 32) as u32)), os_abi.0 == OSABI_MESA3D);
-    let symbol_type = |symbol: &object::read::elf::ElfSymbol64<Endianness>| symbol.elf_symbol().st_info.st_type().0;
+    let pairs = data(".AMDGPU.config")?
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .map(|pair| u64::from_le_bytes(*pair));
+    let configs = Config::parse(
+        pairs.map(|pair| (pair as u32, (pair >> 32) as u32)),
+        os_abi.0 == OSABI_MESA3D,
+    );
+    let symbol_type = |symbol: &object::read::elf::ElfSymbol64<Endianness>| {
+        symbol.elf_symbol().st_info.st_type().0
+    };
     let is_function = |symbol: &_| [elf::STT_FUNC.0, KERNEL_SYMBOL].contains(&symbol_type(symbol));
     let mut symbols: Vec<_> = file
         .symbols()
@@ -218,13 +328,22 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, &'static Chip), ElfError> {
     symbols.sort_by_key(ObjectSymbol::address);
     let function = |(n, symbol): (usize, &object::read::elf::ElfSymbol64<Endianness>)| {
         let origin = symbol.address() as usize;
-        let start = origin.saturating_add(if symbol_type(symbol) == KERNEL_SYMBOL { HEADER_BYTES } else { 0 });
+        let start = origin.saturating_add(if symbol_type(symbol) == KERNEL_SYMBOL {
+            HEADER_BYTES
+        } else {
+            0
+        });
         let place = start..origin.saturating_add(symbol.size() as usize);
-        let own = relocations.iter().filter(|relocation| place.contains(&relocation.offset));
+        let own = relocations
+            .iter()
+            .filter(|relocation| place.contains(&relocation.offset));
         Ok(Binary {
             name: symbol.name()?.into(),
             relocations: own
-                .map(|relocation| Relocation { offset: relocation.offset - start, ..*relocation })
+                .map(|relocation| Relocation {
+                    offset: relocation.offset - start,
+                    ..*relocation
+                })
                 .collect(),
             code: section.data()?.get(place).ok_or(ElfError::NoCode)?.to_vec(),
             table: data(".rodata")?.to_vec(),
@@ -232,6 +351,14 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Binary>, &'static Chip), ElfError> {
             origin,
         })
     };
-    let binaries = symbols.iter().enumerate().map(function).collect::<Result<Vec<_>, ElfError>>()?;
-    if binaries.is_empty() { Err(ElfError::NoCode) } else { Ok((binaries, chip)) }
+    let binaries = symbols
+        .iter()
+        .enumerate()
+        .map(function)
+        .collect::<Result<Vec<_>, ElfError>>()?;
+    if binaries.is_empty() {
+        Err(ElfError::NoCode)
+    } else {
+        Ok((binaries, chip))
+    }
 }

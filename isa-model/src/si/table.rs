@@ -37,15 +37,22 @@ impl Kind {
     fn from_letter(letter: char) -> Option<Kind> {
         use Kind::*;
         let kinds = [
-            Word, Float, Pair, Double, Mask, Scalar, Scc, Exec, Vcc, M0, Tied, TiedPair, Lane, Constant, Signed,
-            Unsigned, Attribute, Vertex,
+            Word, Float, Pair, Double, Mask, Scalar, Scc, Exec, Vcc, M0, Tied, TiedPair, Lane,
+            Constant, Signed, Unsigned, Attribute, Vertex,
         ];
         "wfWDmscxv0tTlkiuap".find(letter).map(|n| kinds[n])
     }
 
     /// How many terms of a meaning stand for it. A lane mask is one, although it fills two registers.
     pub fn terms(self) -> usize {
-        if matches!(self, Kind::Pair | Kind::Double | Kind::TiedPair | Kind::Exec) { 2 } else { 1 }
+        if matches!(
+            self,
+            Kind::Pair | Kind::Double | Kind::TiedPair | Kind::Exec
+        ) {
+            2
+        } else {
+            1
+        }
     }
 
     pub fn takes_modifiers(self) -> bool {
@@ -104,20 +111,36 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
             format = Format::named(name).expect("a format's name");
             return None;
         }
-        Some(Row::parse(name, format, fields).unwrap_or_else(|| panic!("the row of {name} is malformed")))
+        Some(
+            Row::parse(name, format, fields)
+                .unwrap_or_else(|| panic!("the row of {name} is malformed")),
+        )
     };
-    let alu: Vec<Row> = Sexp::parse_all(&text).expect("alu.txt is well formed").iter().filter_map(&mut row).collect();
+    let alu: Vec<Row> = Sexp::parse_all(&text)
+        .expect("alu.txt is well formed")
+        .iter()
+        .filter_map(&mut row)
+        .collect();
     let accesses = memory::rows()
         .into_iter()
-        .map(|(name, format, opcode, access)| Row { access, ..Row::bare(name, format, opcode) });
+        .map(|(name, format, opcode, access)| Row {
+            access,
+            ..Row::bare(name, format, opcode)
+        });
     alu.into_iter().chain(accesses).collect()
 });
 
-static BY_NAME: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| ROWS.iter().map(|row| (&*row.name, row)).collect());
+static BY_NAME: LazyLock<FxHashMap<&str, &Row>> =
+    LazyLock::new(|| ROWS.iter().map(|row| (&*row.name, row)).collect());
 
 static BY_OPCODE: LazyLock<FxHashMap<(Format, u16), &Row>> = LazyLock::new(|| {
-    let long = ROWS.iter().filter_map(|row| Some(((Format::Vop3, row.long_opcode()?), row)));
-    ROWS.iter().map(|row| ((row.format, row.opcode), row)).chain(long).collect()
+    let long = ROWS
+        .iter()
+        .filter_map(|row| Some(((Format::Vop3, row.long_opcode()?), row)));
+    ROWS.iter()
+        .map(|row| ((row.format, row.opcode), row))
+        .chain(long)
+        .collect()
 });
 
 /// The factor of each output modifier, by its code less one.
@@ -141,9 +164,16 @@ impl Row {
     }
 
     fn parse(name: &str, format: Format, fields: &[Sexp]) -> Option<Row> {
-        let [opcode, shape, flags, meanings @ ..] = fields else { return None };
+        let [opcode, shape, flags, meanings @ ..] = fields else {
+            return None;
+        };
         let ((results, operands), flags) = (shape.as_atom()?.split_once(':')?, flags.as_atom()?);
-        let kinds = |letters: &str| letters.chars().map(Kind::from_letter).collect::<Option<Vec<_>>>();
+        let kinds = |letters: &str| {
+            letters
+                .chars()
+                .map(Kind::from_letter)
+                .collect::<Option<Vec<_>>>()
+        };
         let mut holes = Holes::named(('a'..='g').map(|letter| format!("?{letter}")));
         Some(Row {
             results: kinds(results)?,
@@ -153,8 +183,14 @@ impl Row {
                 .filter_map(|letter| "ofbsdg".find(letter))
                 .map(|bit| Flags::from_bits_retain(1 << bit))
                 .collect(),
-            meanings: meanings.iter().map(|term| Pattern::parse(term, &mut holes).ok()).collect::<Option<_>>()?,
-            units: flags.chars().find_map(|letter| letter.to_digit(10)).unwrap_or(1) as u8,
+            meanings: meanings
+                .iter()
+                .map(|term| Pattern::parse(term, &mut holes).ok())
+                .collect::<Option<_>>()?,
+            units: flags
+                .chars()
+                .find_map(|letter| letter.to_digit(10))
+                .unwrap_or(1) as u8,
             ..Row::bare(name.into(), format, parse_word(opcode.as_atom()?)? as u16)
         })
     }
@@ -164,14 +200,17 @@ impl Row {
     }
 
     pub fn selectable() -> impl Iterator<Item = &'static Row> {
-        ROWS.iter().filter(|row| !row.flags.contains(Flags::SIMULATED))
+        ROWS.iter()
+            .filter(|row| !row.flags.contains(Flags::SIMULATED))
     }
 
     /// # Panics
     ///
     /// If there is no such instruction.
     pub fn named(name: &str) -> &'static Row {
-        BY_NAME.get(name).unwrap_or_else(|| panic!("there is no instruction {name}"))
+        BY_NAME
+            .get(name)
+            .unwrap_or_else(|| panic!("there is no instruction {name}"))
     }
 
     pub fn with_opcode(format: Format, opcode: u16) -> Option<&'static Row> {
@@ -180,8 +219,11 @@ impl Row {
 
     /// Its opcode in the 64-bit vector encoding, if it has one.
     pub fn long_opcode(&self) -> Option<u16> {
-        let is_short_only =
-            self.operands.iter().chain(&self.results).any(|kind| matches!(kind, Kind::Constant | Kind::Scalar));
+        let is_short_only = self
+            .operands
+            .iter()
+            .chain(&self.results)
+            .any(|kind| matches!(kind, Kind::Constant | Kind::Scalar));
         match self.format {
             Format::Vop3 | Format::Vopc => Some(self.opcode),
             Format::Vop2 if !is_short_only => Some(self.opcode + 0x100),
@@ -192,7 +234,12 @@ impl Row {
 
     /// How long it takes to issue, in units of four cycles.
     pub fn units(&self, chip: &Chip) -> u8 {
-        self.units * if self.flags.contains(Flags::SLOW_WITH_DOUBLES) && !chip.fast_doubles { 4 } else { 1 }
+        self.units
+            * if self.flags.contains(Flags::SLOW_WITH_DOUBLES) && !chip.fast_doubles {
+                4
+            } else {
+                1
+            }
     }
 
     /// The operation that one in its meaning stands for in a mode.
@@ -210,18 +257,31 @@ impl Row {
     pub fn mirror(&self) -> Option<&'static Row> {
         *self.mirror.get_or_init(|| {
             let wanted = self.swapped_meanings()?;
-            let is_alike =
-                |row: &&Row| (row.format, &row.operands, &row.results) == (self.format, &self.operands, &self.results);
-            let has_meaning =
-                |row: &&Row| row.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(wanted.iter().cloned());
-            [BY_NAME[&*self.name]].into_iter().chain(ROWS.iter().filter(is_alike)).find(has_meaning)
+            let is_alike = |row: &&Row| {
+                (row.format, &row.operands, &row.results)
+                    == (self.format, &self.operands, &self.results)
+            };
+            let has_meaning = |row: &&Row| {
+                row.meanings
+                    .iter()
+                    .map(|term| normal_form(term, &|hole| hole))
+                    .eq(wanted.iter().cloned())
+            };
+            [BY_NAME[&*self.name]]
+                .into_iter()
+                .chain(ROWS.iter().filter(is_alike))
+                .find(has_meaning)
         })
     }
 
     /// Its first two operands may be swapped.
     pub fn commutes(&self) -> bool {
-        self.swapped_meanings()
-            .is_some_and(|swapped| self.meanings.iter().map(|term| normal_form(term, &|hole| hole)).eq(swapped))
+        self.swapped_meanings().is_some_and(|swapped| {
+            self.meanings
+                .iter()
+                .map(|term| normal_form(term, &|hole| hole))
+                .eq(swapped)
+        })
     }
 
     fn swapped_meanings(&self) -> Option<Vec<String>> {
@@ -230,8 +290,19 @@ impl Row {
             .first()
             .filter(|&first| self.operands.get(1) == Some(first) && !self.meanings.is_empty())?
             .terms();
-        let swapped = |hole: usize| if hole < 2 * width { (hole + width) % (2 * width) } else { hole };
-        Some(self.meanings.iter().map(|term| normal_form(term, &swapped)).collect())
+        let swapped = |hole: usize| {
+            if hole < 2 * width {
+                (hole + width) % (2 * width)
+            } else {
+                hole
+            }
+        };
+        Some(
+            self.meanings
+                .iter()
+                .map(|term| normal_form(term, &swapped))
+                .collect(),
+        )
     }
 }
 

@@ -20,8 +20,13 @@ pub fn may_read_after(body: &Block, fence: StmtId) -> bool {
     let is_fence = |stmt: &&Stmt| matches!(stmt, Stmt::Effect(effect) if effect.id == fence);
     let holds_fence = |block: &Block| statements(block).iter().any(is_fence);
     let reads = |action: Action| match action {
-        Action::Transfer(transfer) => !transfer.is_pure() && !matches!(transfer.operation, Operation::Store(_)),
-        _ => matches!(action, Action::Barrier | Action::Return { .. } | Action::Message(_)),
+        Action::Transfer(transfer) => {
+            !transfer.is_pure() && !matches!(transfer.operation, Operation::Store(_))
+        }
+        _ => matches!(
+            action,
+            Action::Barrier | Action::Return { .. } | Action::Message(_)
+        ),
     };
     let all = statements(body);
     all.iter().any(|stmt| matches!(stmt, Stmt::Loop(cycle) if holds_fence(&cycle.head) || holds_fence(&cycle.tail)))
@@ -43,6 +48,10 @@ pub fn is_awaited(function: &Function, action: Action) -> bool {
 
 /// Whether a function's wavefront must go on after its last lane is killed.
 pub fn outlives_kills(function: &Function) -> bool {
-    function.effects().any(|effect| effect.action == Action::Kill)
-        && function.effects().any(|effect| is_awaited(function, effect.action))
+    function
+        .effects()
+        .any(|effect| effect.action == Action::Kill)
+        && function
+            .effects()
+            .any(|effect| is_awaited(function, effect.action))
 }

@@ -28,21 +28,43 @@ const LEAST_JUDGED: f64 = 0.75;
 
 /// The periods are coprime, so every combination comes up. Southern Islands gets four seeds in nine.
 fn generate(seed: u64, choices: &mut Choices) -> Trial {
-    let chip = CHIPS.iter().chain(&CHIPS[5..]).nth(seed as usize % 9).unwrap();
+    let chip = CHIPS
+        .iter()
+        .chain(&CHIPS[5..])
+        .nth(seed as usize % 9)
+        .unwrap();
     let features = Device::named(chip).unwrap().features();
-    let size = if seed % 25 == 24 { Size::Medium } else { Size::Small };
+    let size = if seed % 25 == 24 {
+        Size::Medium
+    } else {
+        Size::Small
+    };
     let (text, extension) = match seed % 2 {
         0 => (llvm::program(features, size, choices), "ll"),
         _ => glsl::shader(features, size, choices),
     };
-    let setting = Setting { chip: chip.to_string(), is_strict: seed % 7 == 6, haste: haste(seed), seed };
-    Trial { setting, extension: extension.into(), text }
+    let setting = Setting {
+        chip: chip.to_string(),
+        is_strict: seed % 7 == 6,
+        haste: haste(seed),
+        seed,
+    };
+    Trial {
+        setting,
+        extension: extension.into(),
+        text,
+    }
 }
 
 /// Annealing is most of `-O2`'s time, so only one seed in `RADSAT_FULL_SEARCH` gets all of it.
 fn haste(seed: u64) -> NonZeroUsize {
-    let period = std::env::var("RADSAT_FULL_SEARCH").map_or(FULL_SEARCH, |period| period.parse().unwrap());
-    if seed.is_multiple_of(period) { NonZeroUsize::MIN } else { HASTE }
+    let period =
+        std::env::var("RADSAT_FULL_SEARCH").map_or(FULL_SEARCH, |period| period.parse().unwrap());
+    if seed.is_multiple_of(period) {
+        NonZeroUsize::MIN
+    } else {
+        HASTE
+    }
 }
 
 fn fault_alone(trial: &Trial) -> Option<String> {
@@ -54,9 +76,17 @@ fn shrunk_complaint(seed: u64, first: &str) -> String {
     let mut choices = Choices::seeded(seed);
     generate(seed, &mut choices);
     let with = |tape: &Tape| generate(seed, &mut Choices::replayed(tape.clone()));
-    let small =
-        with(&shrunk(&choices.into_tape(), first, |tape| with(tape).text.len(), |tape| fault_alone(&with(tape))));
-    format!("seed {seed}: {}\n---- {seed}.{}\n{small}----", fault_alone(&small).unwrap_or_default(), small.extension)
+    let small = with(&shrunk(
+        &choices.into_tape(),
+        first,
+        |tape| with(tape).text.len(),
+        |tape| fault_alone(&with(tape)),
+    ));
+    format!(
+        "seed {seed}: {}\n---- {seed}.{}\n{small}----",
+        fault_alone(&small).unwrap_or_default(),
+        small.extension
+    )
 }
 
 #[derive(Default)]
@@ -70,10 +100,15 @@ struct Tally {
 
 impl Tally {
     fn run(&mut self, seeds: &[u64]) {
-        let trials = seeds.iter().map(|&seed| generate(seed, &mut Choices::seeded(seed))).collect_vec();
+        let trials = seeds
+            .iter()
+            .map(|&seed| generate(seed, &mut Choices::seeded(seed)))
+            .collect_vec();
         let rounds = Trial::rounds(&trials);
         let outcome = |(trial, rounds): (&Trial, &Option<Vec<Round>>)| {
-            let Some(rounds) = rounds else { return "skipped, as lli-22 is not installed" };
+            let Some(rounds) = rounds else {
+                return "skipped, as lli-22 is not installed";
+            };
             let start = Instant::now();
             let fault = trial.fault(rounds);
             if start.elapsed() > NOTABLY_LONG {
@@ -86,8 +121,12 @@ impl Tally {
         let outcomes: Vec<&str> = trials.par_iter().zip(&rounds).map(outcome).collect();
         for (trial, outcome) in trials.iter().zip(outcomes) {
             let language = if trial.is_llvm() { "LLVM IR" } else { "GLSL" };
-            *self.programs.entry(format!("{language}, {:?}, {outcome}", trial.family())).or_default() += 1;
-            self.failed_seeds.extend((outcome == "failed").then_some(trial.setting.seed));
+            *self
+                .programs
+                .entry(format!("{language}, {:?}, {outcome}", trial.family()))
+                .or_default() += 1;
+            self.failed_seeds
+                .extend((outcome == "failed").then_some(trial.setting.seed));
         }
         for round in rounds.iter().flatten().flatten() {
             self.lanes += round.lanes;
@@ -105,27 +144,50 @@ fn random_sources_agree_with_their_oracles() {
             Ok(())
         })
         .unwrap();
-        eprintln!("up to seed {}: {} failed", batch[batch.len() - 1], tally.failed_seeds.len());
+        eprintln!(
+            "up to seed {}: {} failed",
+            batch[batch.len() - 1],
+            tally.failed_seeds.len()
+        );
     }
-    tally.programs.iter().for_each(|(kind, count)| eprintln!("{count:>7}  {kind}"));
-    eprintln!("the oracles judged {} of {} lanes", tally.judged_lanes, tally.lanes);
-    assert!(tally.failed_seeds.is_empty(), "these seeds failed: {:?}", tally.failed_seeds);
+    tally
+        .programs
+        .iter()
+        .for_each(|(kind, count)| eprintln!("{count:>7}  {kind}"));
+    eprintln!(
+        "the oracles judged {} of {} lanes",
+        tally.judged_lanes, tally.lanes
+    );
+    assert!(
+        tally.failed_seeds.is_empty(),
+        "these seeds failed: {:?}",
+        tally.failed_seeds
+    );
     assert!(tally.judged_lanes as f64 >= LEAST_JUDGED * tally.lanes as f64);
 }
 
 #[test]
 fn sources_that_once_found_faults_agree_too() {
-    let paths = radsat_corpus::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/sources"));
+    let paths =
+        radsat_corpus::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/sources"));
     let trials = paths.iter().map(|path| Trial::load(path)).collect_vec();
     assert!(!trials.is_empty());
-    let complaint = |((path, trial), rounds): ((&std::path::PathBuf, &Trial), Option<Vec<Round>>)| {
-        let Some(rounds) = rounds else {
-            eprintln!("skipped {}: lli-22 is not installed", path.display());
-            return None;
+    let complaint =
+        |((path, trial), rounds): ((&std::path::PathBuf, &Trial), Option<Vec<Round>>)| {
+            let Some(rounds) = rounds else {
+                eprintln!("skipped {}: lli-22 is not installed", path.display());
+                return None;
+            };
+            Some(format!("{}: {}", path.display(), trial.fault(&rounds)?))
         };
-        Some(format!("{}: {}", path.display(), trial.fault(&rounds)?))
+    let all = || {
+        Ok(paths
+            .par_iter()
+            .zip(&trials)
+            .zip(Trial::rounds(&trials))
+            .filter_map(complaint)
+            .collect())
     };
-    let all = || Ok(paths.par_iter().zip(&trials).zip(Trial::rounds(&trials)).filter_map(complaint).collect());
     let complaints: Vec<String> = with_large_stack(all).unwrap();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }

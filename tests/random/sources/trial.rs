@@ -37,7 +37,12 @@ pub struct Trial {
 impl fmt::Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let comment = if self.is_llvm() { ";" } else { "//" };
-        write!(f, "{comment} {}\n{}", serde_json::to_string(&self.setting).unwrap(), self.text)
+        write!(
+            f,
+            "{comment} {}\n{}",
+            serde_json::to_string(&self.setting).unwrap(),
+            self.text
+        )
     }
 }
 
@@ -48,7 +53,11 @@ impl Trial {
         let file = std::fs::read_to_string(path).unwrap();
         let (comment, text) = file.split_once('\n').unwrap();
         let setting = serde_json::from_str(comment.trim_start_matches([';', '/'])).unwrap();
-        Trial { setting, extension: path.extension().unwrap().to_string_lossy().into(), text: text.into() }
+        Trial {
+            setting,
+            extension: path.extension().unwrap().to_string_lossy().into(),
+            text: text.into(),
+        }
     }
 
     pub fn is_llvm(&self) -> bool {
@@ -62,31 +71,54 @@ impl Trial {
     /// What the oracles expect of each trial. Without `lli`, LLVM IR gets `None`.
     pub fn rounds(trials: &[Trial]) -> Vec<Option<Vec<Round>>> {
         let jobs = trials.iter().filter(|trial| trial.is_llvm());
-        let jobs = Vec::from_iter(jobs.map(|t| llvm::Job { text: &t.text, family: t.family(), seed: t.setting.seed }));
-        let mut from_lli = match if jobs.is_empty() { Ok(Vec::new()) } else { llvm::rounds(&jobs) } {
+        let jobs = Vec::from_iter(jobs.map(|t| llvm::Job {
+            text: &t.text,
+            family: t.family(),
+            seed: t.setting.seed,
+        }));
+        let mut from_lli = match if jobs.is_empty() {
+            Ok(Vec::new())
+        } else {
+            llvm::rounds(&jobs)
+        } {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new().into_iter(),
             rounds => rounds.unwrap_or_else(|error| panic!("{error}")).into_iter(),
         };
         let rounds = |trial: &Trial| match trial.is_llvm() {
             true => from_lli.next(),
-            false => Some(glsl::rounds(&trial.text, trial.family(), trial.setting.seed)),
+            false => Some(glsl::rounds(
+                &trial.text,
+                trial.family(),
+                trial.setting.seed,
+            )),
         };
         trials.iter().map(rounds).collect()
     }
 
     pub fn fault(&self, rounds: &[Round]) -> Option<String> {
-        catch_unwind(AssertUnwindSafe(|| self.run(rounds))).unwrap_or(Err("a panic".into())).err()
+        catch_unwind(AssertUnwindSafe(|| self.run(rounds)))
+            .unwrap_or(Err("a panic".into()))
+            .err()
     }
 
     /// The oracle judges what was read, in the interpreter, and then the binary in the simulator. A binary whose proof is
     /// exact must also give the interpreter's bits, in the lanes that the oracle leaves open too.
     fn run(&self, rounds: &[Round]) -> Result<(), String> {
         let mut options = support::options(&self.setting.chip);
-        options.float = if self.setting.is_strict { Float::Strict } else { Float::Source };
+        options.float = if self.setting.is_strict {
+            Float::Strict
+        } else {
+            Float::Source
+        };
         hasten(&mut options, self.setting.haste);
         let source = Source::new(format!("random.{}", self.extension), self.text.as_str());
-        let unit = read(&source, &options).map_err(|error| format!("refused: {error}"))?.remove(0);
-        let interpreted = rounds.iter().map(|round| interpreted(&unit, round)).collect::<Result<Vec<_>, _>>();
+        let unit = read(&source, &options)
+            .map_err(|error| format!("refused: {error}"))?
+            .remove(0);
+        let interpreted = rounds
+            .iter()
+            .map(|round| interpreted(&unit, round))
+            .collect::<Result<Vec<_>, _>>();
         let interpreted = interpreted.map_err(|complaint| format!("misread: {complaint}"))?;
         let (grade, simulate) = compile(&unit, &options).map_err(|error| error.to_string())?;
         for (round, expected) in rounds.iter().zip(interpreted) {
@@ -94,9 +126,14 @@ impl Trial {
             found.address_words = expected.address_words.clone();
             found.prepare(&unit.function);
             simulate(&mut found).map_err(|error| format!("the simulator stopped: {error}"))?;
-            round.complaint(&found, unit.interface.as_ref()).map_or(Ok(()), Err)?;
-            let departure = difference(&expected, &found, Tolerance::Bits).filter(|_| grade == Grade::Exact);
-            departure.map_or(Ok(()), |how| Err(format!("not exact: {how}, given\n{}", round.inputs)))?;
+            round
+                .complaint(&found, unit.interface.as_ref())
+                .map_or(Ok(()), Err)?;
+            let departure =
+                difference(&expected, &found, Tolerance::Bits).filter(|_| grade == Grade::Exact);
+            departure.map_or(Ok(()), |how| {
+                Err(format!("not exact: {how}, given\n{}", round.inputs))
+            })?;
         }
         Ok(())
     }
@@ -105,19 +142,30 @@ impl Trial {
 fn interpreted(unit: &Unit, round: &Round) -> Result<World, String> {
     let mut world = (round.world)(&unit.function, unit.interface.as_ref());
     interpret(&unit.function, &mut world).map_err(|error| error.to_string())?;
-    round.complaint(&world, unit.interface.as_ref()).map_or(Ok(world), Err)
+    round
+        .complaint(&world, unit.interface.as_ref())
+        .map_or(Ok(world), Err)
 }
 
-fn compile(unit: &Unit, options: &radsat::Options) -> Result<(Grade, Box<Simulate>), radsat::Error> {
+fn compile(
+    unit: &Unit,
+    options: &radsat::Options,
+) -> Result<(Grade, Box<Simulate>), radsat::Error> {
     let (rules, function) = (radsat_egraph::builtin_rules(), unit.function.clone());
     Ok(match Device::named(&options.target).unwrap() {
         Device::R600(target) => {
             let code = compile_function(unit, rules, options, 0)?;
-            (code.report.grade, Box::new(move |world| run_binary(&function, &code.binary, target.chip, world)))
+            (
+                code.report.grade,
+                Box::new(move |world| run_binary(&function, &code.binary, target.chip, world)),
+            )
         }
         Device::Si(chip) => {
             let code = compile_si_function(unit, rules, options, chip, 0)?;
-            (code.report.grade, Box::new(move |world| run_si_binary(&function, &code.binary, chip, world)))
+            (
+                code.report.grade,
+                Box::new(move |world| run_si_binary(&function, &code.binary, chip, world)),
+            )
         }
     })
 }

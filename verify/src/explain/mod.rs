@@ -61,9 +61,19 @@ impl<'a> Explanation<'a> {
         trace: &'a Trace,
     ) -> Self {
         let (origins, handed, chosen, visited) = Default::default();
-        let (history, refiner) =
-            (History::new(function, rules, certificate, &replay.closure), Refiner::new(&replay.closure));
-        let mut explanation = Explanation { history, trace, refiner, origins, handed, chosen, visited };
+        let (history, refiner) = (
+            History::new(function, rules, certificate, &replay.closure),
+            Refiner::new(&replay.closure),
+        );
+        let mut explanation = Explanation {
+            history,
+            trace,
+            refiner,
+            origins,
+            handed,
+            chosen,
+            visited,
+        };
         for &(place, wanted, value) in &trace.matched {
             let steps = explanation.visit(wanted, true, value);
             explanation.handed.entry(place).or_default().extend(steps);
@@ -77,8 +87,13 @@ impl<'a> Explanation<'a> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
         let Some((node, operands)) = self.node_for(wanted, value) else {
             // The check also takes a test of a mask for that mask.
-            let inner = terms[value].args.iter().find(|&&arg| terms.as_const(arg).is_none());
-            return inner.map(|&inner| self.visit(wanted, is_written, inner)).unwrap_or_default();
+            let inner = terms[value]
+                .args
+                .iter()
+                .find(|&&arg| terms.as_const(arg).is_none());
+            return inner
+                .map(|&inner| self.visit(wanted, is_written, inner))
+                .unwrap_or_default();
         };
         let starts = match closure.nodes[node].op {
             _ if is_written => vec![wanted],
@@ -97,7 +112,11 @@ impl<'a> Explanation<'a> {
             }
         }
         let origin = self.origins.entry(value).or_default();
-        origin.sources.extend(starts.into_iter().filter(|&start| self.history.is_source(start)));
+        origin.sources.extend(
+            starts
+                .into_iter()
+                .filter(|&start| self.history.is_source(start)),
+        );
         origin.steps.extend(steps);
         BTreeSet::new()
     }
@@ -106,28 +125,55 @@ impl<'a> Explanation<'a> {
     fn node_for(&mut self, class: Term, value: Term) -> Option<(Term, Vec<Term>)> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
         let folded = constant(terms, value, 2).map(Op::Const);
-        self.history.family_nodes(class).find_map(|node| match (closure.nodes[node].op, terms[value].op) {
-            (op, own) if Some(op) == folded || op == own && terms[value].args.is_empty() => Some((node, Vec::new())),
-            (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => {
-                let mut allows = |(&class, &arg): (&Term, &Term)| self.refiner.allows(class, terms, arg).is_some();
-                let order =
-                    orders(&closure.nodes[node]).find(|order| order.iter().zip(&terms[value].args).all(&mut allows));
-                order.map(|order| (node, order.to_vec()))
+        self.history.family_nodes(class).find_map(|node| {
+            match (closure.nodes[node].op, terms[value].op) {
+                (op, own) if Some(op) == folded || op == own && terms[value].args.is_empty() => {
+                    Some((node, Vec::new()))
+                }
+                (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => {
+                    let mut allows = |(&class, &arg): (&Term, &Term)| {
+                        self.refiner.allows(class, terms, arg).is_some()
+                    };
+                    let order = orders(&closure.nodes[node])
+                        .find(|order| order.iter().zip(&terms[value].args).all(&mut allows));
+                    order.map(|order| (node, order.to_vec()))
+                }
+                _ => None,
             }
-            _ => None,
         })
     }
 
     pub fn accounts(&self) -> BTreeMap<Place, Account> {
-        let mut used: BTreeMap<Place, Vec<Term>> = self.handed.keys().map(|&place| (place, Vec::new())).collect();
-        let covering = self.trace.computed.iter().filter(|entry| self.origins.contains_key(&entry.1));
+        let mut used: BTreeMap<Place, Vec<Term>> = self
+            .handed
+            .keys()
+            .map(|&place| (place, Vec::new()))
+            .collect();
+        let covering = self
+            .trace
+            .computed
+            .iter()
+            .filter(|entry| self.origins.contains_key(&entry.1));
         covering.for_each(|&(place, term)| used.entry(place).or_default().push(term));
         let mut makers: FxHashMap<Term, Place> = FxHashMap::default();
         let account = |(place, own): (Place, Vec<Term>)| {
-            let handed = self.trace.matched.iter().filter(|entry| entry.0 == place).map(|entry| entry.2);
-            let operands = own.iter().flat_map(|&term| self.trace.terms[term].args.clone()).chain(handed);
-            let reads = operands.filter(|arg| !own.contains(arg)).filter_map(|arg| makers.get(&arg).copied());
-            let account = Account { reads: reads.unique().collect(), ..self.account(place, &own) };
+            let handed = self
+                .trace
+                .matched
+                .iter()
+                .filter(|entry| entry.0 == place)
+                .map(|entry| entry.2);
+            let operands = own
+                .iter()
+                .flat_map(|&term| self.trace.terms[term].args.clone())
+                .chain(handed);
+            let reads = operands
+                .filter(|arg| !own.contains(arg))
+                .filter_map(|arg| makers.get(&arg).copied());
+            let account = Account {
+                reads: reads.unique().collect(),
+                ..self.account(place, &own)
+            };
             makers.extend(own.into_iter().map(|term| (term, place)));
             (place, account)
         };
@@ -135,11 +181,28 @@ impl<'a> Explanation<'a> {
     }
 
     fn account(&self, place: Place, own: &[Term]) -> Account {
-        let steps =
-            own.iter().flat_map(|term| &self.origins[term].steps).chain(self.handed.get(&place).into_iter().flatten());
-        let rules = steps.sorted().filter_map(|&step| self.history.name(step)).unique().map(String::from).collect();
+        let steps = own
+            .iter()
+            .flat_map(|term| &self.origins[term].steps)
+            .chain(self.handed.get(&place).into_iter().flatten());
+        let rules = steps
+            .sorted()
+            .filter_map(|&step| self.history.name(step))
+            .unique()
+            .map(String::from)
+            .collect();
         let quote = |&source: &Term| self.history.function.terms.show(source, QUOTED_DEPTH);
-        let sources = own.last().into_iter().flat_map(|term| &self.origins[term].sources).map(quote).unique().collect();
-        Account { sources, rules, reads: Vec::new() }
+        let sources = own
+            .last()
+            .into_iter()
+            .flat_map(|term| &self.origins[term].sources)
+            .map(quote)
+            .unique()
+            .collect();
+        Account {
+            sources,
+            rules,
+            reads: Vec::new(),
+        }
     }
 }

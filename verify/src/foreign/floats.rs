@@ -15,9 +15,14 @@ fn is_float_within(terms: &Terms, term: Term, depth: usize) -> bool {
     match (node.op, &node.args[..]) {
         (Op::Prim(Prim::FNeg | Prim::FAbs, _), _) => true,
         (Op::Prim(Prim::Select, _), &[condition, a, b]) if depth > 0 => {
-            let is_own = |arm| is_float_within(terms, arm, depth - 1) || compares(terms, condition, arm, 2);
-            let fits =
-                |arm| is_own(arm) || terms.as_const(arm).is_some_and(|bits| radsat_ir::eval::canon(bits) == bits);
+            let is_own =
+                |arm| is_float_within(terms, arm, depth - 1) || compares(terms, condition, arm, 2);
+            let fits = |arm| {
+                is_own(arm)
+                    || terms
+                        .as_const(arm)
+                        .is_some_and(|bits| radsat_ir::eval::canon(bits) == bits)
+            };
             (is_own(a) || is_own(b)) && fits(a) && fits(b)
         }
         (Op::Prim(prim, _), _) => prim.gives_float(),
@@ -30,9 +35,15 @@ fn compares(terms: &Terms, condition: Term, word: Term, depth: usize) -> bool {
     let node = &terms[condition];
     match node.op {
         Op::Prim(Prim::Not | Prim::And | Prim::Or, _) => {
-            depth > 0 && node.args.iter().any(|&arg| compares(terms, arg, word, depth - 1))
+            depth > 0
+                && node
+                    .args
+                    .iter()
+                    .any(|&arg| compares(terms, arg, word, depth - 1))
         }
-        Op::Prim(prim, _) => prim.reads_floats() && node.args.contains(&word) && terms.as_const(word).is_none(),
+        Op::Prim(prim, _) => {
+            prim.reads_floats() && node.args.contains(&word) && terms.as_const(word).is_none()
+        }
         _ => false,
     }
 }

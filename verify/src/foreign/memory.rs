@@ -16,8 +16,16 @@ use std::collections::BTreeMap;
 
 #[derive(Clone)]
 enum Change {
-    Write { address: Vec<Term>, guard: Term, bits: Term, data: Term },
-    Version { guard: Term, version: Term },
+    Write {
+        address: Vec<Term>,
+        guard: Term,
+        bits: Term,
+        data: Term,
+    },
+    Version {
+        guard: Term,
+        version: Term,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -31,21 +39,28 @@ pub struct Memory {
 
 /// A step's operands, with any word for one that is missing.
 pub fn given(values: &mut Values, step: &Step) -> Vec<Term> {
-    step.operands.iter().map(|operand| operand.unwrap_or_else(|| values.fresh(false))).collect()
+    step.operands
+        .iter()
+        .map(|operand| operand.unwrap_or_else(|| values.fresh(false)))
+        .collect()
 }
 
 /// The bits that a read wants of a word, moved down.
 pub fn extract(values: &mut Values, step: &Step, word: Term) -> Term {
     let moved = values.apply(Prim::LShr, &[word, step.shift]);
-    let ones = values
-        .operands(Prim::Shl, step.bits)
-        .map_or_else(|| values.apply(Prim::LShr, &[step.bits, step.shift]), |[ones, _]| ones);
+    let ones = values.operands(Prim::Shl, step.bits).map_or_else(
+        || values.apply(Prim::LShr, &[step.bits, step.shift]),
+        |[ones, _]| ones,
+    );
     values.and(moved, ones)
 }
 
 impl Memory {
     pub fn new(plain: Option<View>) -> Memory {
-        Memory { plain, ..Memory::default() }
+        Memory {
+            plain,
+            ..Memory::default()
+        }
     }
 
     /// Writes through it can be told apart by their addresses.
@@ -61,14 +76,26 @@ impl Memory {
         {
             return values.input(Input::Uniform { buffer, word });
         }
-        let content = |values: &mut Values, version| values.named(Leaf::Content(view, [&[version], address].concat()));
+        let content = |values: &mut Values, version| {
+            values.named(Leaf::Content(view, [&[version], address].concat()))
+        };
         let first = values.constant(0);
         let mut word = content(values, first);
-        for change in view.bank().and_then(|bank| self.changes.get(&bank)).into_iter().flatten() {
+        for change in view
+            .bank()
+            .and_then(|bank| self.changes.get(&bank))
+            .into_iter()
+            .flatten()
+        {
             let (hits, new) = match *change {
                 Change::Version { guard, version } => (guard, content(values, version)),
                 Change::Write { guard, .. } if !self.is_plain(view) => (guard, values.fresh(false)),
-                Change::Write { address: ref written, guard, bits, data } => {
+                Change::Write {
+                    address: ref written,
+                    guard,
+                    bits,
+                    data,
+                } => {
                     let is_there = values.all_equal(written, address);
                     let (kept, put) = (values.and_not(word, bits), values.and(data, bits));
                     (values.and(guard, is_there), values.or(kept, put))
@@ -84,24 +111,39 @@ impl Memory {
     pub fn note(&mut self, values: &mut Values, step: &Step, guard: Term) {
         match step.kind {
             Kind::Write(view) if self.is_plain(view) => {
-                let (address, data) = (given(values, step), step.data.unwrap_or_else(|| values.fresh(false)));
-                let changes = view.bank().map(|bank| self.changes.entry(bank).or_default());
+                let (address, data) = (
+                    given(values, step),
+                    step.data.unwrap_or_else(|| values.fresh(false)),
+                );
+                let changes = view
+                    .bank()
+                    .map(|bank| self.changes.entry(bank).or_default());
                 changes.into_iter().for_each(|changes| {
-                    changes.push(Change::Write { address: address.clone(), guard, bits: step.bits, data })
+                    changes.push(Change::Write {
+                        address: address.clone(),
+                        guard,
+                        bits: step.bits,
+                        data,
+                    })
                 });
             }
-            Kind::Write(view) | Kind::Atomic(view, ..) => {
-                view.bank().into_iter().for_each(|bank| self.advance(values, bank, guard))
-            }
-            Kind::Signal(Action::Barrier) => {
-                [Bank::Local, Bank::Global].into_iter().for_each(|bank| self.advance(values, bank, guard))
-            }
+            Kind::Write(view) | Kind::Atomic(view, ..) => view
+                .bank()
+                .into_iter()
+                .for_each(|bank| self.advance(values, bank, guard)),
+            Kind::Signal(Action::Barrier) => [Bank::Local, Bank::Global]
+                .into_iter()
+                .for_each(|bank| self.advance(values, bank, guard)),
             _ => {}
         }
     }
 
     fn advance(&mut self, values: &mut Values, bank: Bank, guard: Term) {
-        let old = self.versions.get(&bank).copied().unwrap_or_else(|| values.constant(0));
+        let old = self
+            .versions
+            .get(&bank)
+            .copied()
+            .unwrap_or_else(|| values.constant(0));
         let own = values.under(guard, old);
         let next = values.with(Prim::Add, own, 1);
         self.renew(values, bank, guard, next);
@@ -109,8 +151,13 @@ impl Memory {
 
     /// Where a mask is true, a bank becomes this version.
     pub fn renew(&mut self, values: &mut Values, bank: Bank, guard: Term, version: Term) {
-        let old = self.versions.get(&bank).copied().unwrap_or_else(|| values.constant(0));
-        self.versions.insert(bank, values.select(guard, version, old));
+        let old = self
+            .versions
+            .get(&bank)
+            .copied()
+            .unwrap_or_else(|| values.constant(0));
+        self.versions
+            .insert(bank, values.select(guard, version, old));
         let changes = self.changes.entry(bank).or_default();
         if values.known(guard) == Some(TRUE) {
             changes.clear();

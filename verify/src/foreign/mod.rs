@@ -83,25 +83,50 @@ pub struct Judgement {
 
 pub fn check(subject: &Subject, rewriter: &impl Rewriter) -> Judgement {
     let mut reservations = Reservations::default();
-    let finding = judge(subject, rewriter, &mut reservations).map_or_else(|finding| finding, Finding::Proved);
-    let Reservations { mut assumptions, warnings, .. } = reservations;
+    let finding =
+        judge(subject, rewriter, &mut reservations).map_or_else(|finding| finding, Finding::Proved);
+    let Reservations {
+        mut assumptions,
+        warnings,
+        ..
+    } = reservations;
     assumptions.retain(|_| matches!(finding, Finding::Proved(_)));
-    Judgement { finding, assumptions, warnings }
+    Judgement {
+        finding,
+        assumptions,
+        warnings,
+    }
 }
 
-fn judge(subject: &Subject, rewriter: &impl Rewriter, reservations: &mut Reservations) -> Result<Basis, Finding> {
+fn judge(
+    subject: &Subject,
+    rewriter: &impl Rewriter,
+    reservations: &mut Reservations,
+) -> Result<Basis, Finding> {
     let outline = Outline::of(subject.promised.unwrap_or(subject.function));
     let program = Program::new(subject.binary, subject.function, &outline, reservations)?;
     let deadline = Instant::now() + subject.time_limit.min(Duration::from_secs(u32::MAX.into()));
-    let checker = Checker { subject, outline: &outline, program: &program, deadline };
+    let checker = Checker {
+        subject,
+        outline: &outline,
+        program: &program,
+        deadline,
+    };
     if subject.runs_first {
         checker.run_seeded()?;
     }
-    let obstacle = reservations.obstacles.first().cloned().map(Finding::Undecided);
-    let (basis, trusted) = checker.prove(rewriter).map_err(|finding| match (&finding, &obstacle) {
-        (Finding::Undecided(_), Some(obstacle)) => obstacle.clone(),
-        _ => finding,
-    })?;
+    let obstacle = reservations
+        .obstacles
+        .first()
+        .cloned()
+        .map(Finding::Undecided);
+    let (basis, trusted) =
+        checker
+            .prove(rewriter)
+            .map_err(|finding| match (&finding, &obstacle) {
+                (Finding::Undecided(_), Some(obstacle)) => obstacle.clone(),
+                _ => finding,
+            })?;
     reservations.assumptions.extend(trusted);
     obstacle.map_or(Ok(basis), Err)
 }
@@ -135,19 +160,31 @@ struct Attempt<'a> {
 
 impl Checker<'_> {
     fn refuter(&self) -> Option<Refuter<'_>> {
-        self.subject.promised.map(|function| Refuter { function, outline: self.outline, program: self.program })
+        self.subject.promised.map(|function| Refuter {
+            function,
+            outline: self.outline,
+            program: self.program,
+        })
     }
 
     fn run_seeded(&self) -> Result<(), Finding> {
-        self.refuter().map_or(Ok(()), |refuter| self.run(&refuter, worlds::seeded(refuter.function, self.outline)))
+        self.refuter().map_or(Ok(()), |refuter| {
+            self.run(&refuter, worlds::seeded(refuter.function, self.outline))
+        })
     }
 
-    fn run(&self, refuter: &Refuter, worlds: impl Iterator<Item = radsat_ir::world::World>) -> Result<(), Finding> {
+    fn run(
+        &self,
+        refuter: &Refuter,
+        worlds: impl Iterator<Item = radsat_ir::world::World>,
+    ) -> Result<(), Finding> {
         let mut endless = Vec::new();
         for world in worlds.take_while(|_| Instant::now() < self.deadline) {
             if endless.iter().filter(|&&fill| fill == world.fill).count() < MAX_ENDLESS {
                 match refuter.try_world(&world) {
-                    Ok(difference) => difference.map_or(Ok(()), |own| Err(Finding::Differs(Box::new(own))))?,
+                    Ok(difference) => {
+                        difference.map_or(Ok(()), |own| Err(Finding::Differs(Box::new(own))))?
+                    }
                     Err(_) => endless.push(world.fill),
                 }
             }
@@ -157,8 +194,17 @@ impl Checker<'_> {
 
     /// Tries the quick means first. A source with permissions goes to the rewriter before the solver is given long.
     fn prove(&self, rewriter: &impl Rewriter) -> Result<Proved, Finding> {
-        let Subject { function: plain, promised, rules, .. } = *self.subject;
-        let means = Means { rules, replay: None, sweeps: false };
+        let Subject {
+            function: plain,
+            promised,
+            rules,
+            ..
+        } = *self.subject;
+        let means = Means {
+            rules,
+            replay: None,
+            sweeps: false,
+        };
         let quick = Attempt {
             function: promised.unwrap_or(plain),
             means,
@@ -172,11 +218,16 @@ impl Checker<'_> {
             Err(_) => {}
         }
         let rewritten = || {
-            let mut replays = rewriter.replays(plain).take_while(|_| Instant::now() < self.deadline);
+            let mut replays = rewriter
+                .replays(plain)
+                .take_while(|_| Instant::now() < self.deadline);
             replays.find_map(|replay| {
                 let attempt = Attempt {
                     function: plain,
-                    means: Means { replay: Some(&replay), ..means },
+                    means: Means {
+                        replay: Some(&replay),
+                        ..means
+                    },
                     deadline: self.share(3),
                     ..quick
                 };
@@ -189,13 +240,23 @@ impl Checker<'_> {
                 )
             })
         };
-        let is_loose =
-            plain.terms.nodes().iter().any(|node| matches!(node.op, Op::Prim(_, permits) if !permits.is_empty()));
+        let is_loose = plain
+            .terms
+            .nodes()
+            .iter()
+            .any(|node| matches!(node.op, Op::Prim(_, permits) if !permits.is_empty()));
         if let Some(result) = is_loose.then(rewritten).flatten() {
             return result;
         }
-        let thorough =
-            Attempt { means: Means { sweeps: true, ..means }, wants_suspects: true, deadline: self.share(2), ..quick };
+        let thorough = Attempt {
+            means: Means {
+                sweeps: true,
+                ..means
+            },
+            wants_suspects: true,
+            deadline: self.share(2),
+            ..quick
+        };
         let failure = match self.attempt(thorough) {
             Ok(proved) => return Ok(self.without_trust(thorough, proved)),
             Err(failure) => failure,
@@ -203,10 +264,16 @@ impl Checker<'_> {
         if let Some(refuter) = self.refuter() {
             self.run(
                 &refuter,
-                failure.suspects.iter().map(|own| worlds::suspected(refuter.function, self.outline, own)),
+                failure
+                    .suspects
+                    .iter()
+                    .map(|own| worlds::suspected(refuter.function, self.outline, own)),
             )?;
         }
-        (!is_loose).then(rewritten).flatten().unwrap_or(Err(Finding::Undecided(failure.reason)))
+        (!is_loose)
+            .then(rewritten)
+            .flatten()
+            .unwrap_or(Err(Finding::Undecided(failure.reason)))
     }
 
     /// The end of one part in so many of the time that is left.
@@ -216,27 +283,68 @@ impl Checker<'_> {
 
     /// Proves the same again without what was trusted of the hardware, if that is quick.
     fn without_trust(&self, attempt: Attempt, proved: Proved) -> Proved {
-        let cautious = Attempt { trusts_peers: false, wants_suspects: false, deadline: self.share(8), ..attempt };
-        if proved.1.is_empty() { proved } else { self.attempt(cautious).unwrap_or(proved) }
+        let cautious = Attempt {
+            trusts_peers: false,
+            wants_suspects: false,
+            deadline: self.share(8),
+            ..attempt
+        };
+        if proved.1.is_empty() {
+            proved
+        } else {
+            self.attempt(cautious).unwrap_or(proved)
+        }
     }
 
     fn attempt(&self, attempt: Attempt) -> Result<Proved, Failure> {
         let mut values = Values::new(self.outline.bounds.clone(), attempt.trusts_peers);
-        let stop = |reason| Failure { reason, is_final: true, suspects: Vec::new() };
+        let stop = |reason| Failure {
+            reason,
+            is_final: true,
+            suspects: Vec::new(),
+        };
         let trace = self.program.follow(&mut values, self.outline);
-        let trace =
-            trace.map_err(|stuck| stop(format!("{}: {}", self.program.describe(stuck.place), stuck.message)))?;
+        let trace = trace.map_err(|stuck| {
+            stop(format!(
+                "{}: {}",
+                self.program.describe(stuck.place),
+                stuck.message
+            ))
+        })?;
         let solver = Solver::new(attempt.deadline, self.subject.time_limit / QUERIES);
-        let mut proof = Proof::new(attempt.function, self.outline, &trace, attempt.means, &mut values, solver);
+        let mut proof = Proof::new(
+            attempt.function,
+            self.outline,
+            &trace,
+            attempt.means,
+            &mut values,
+            solver,
+        );
         let Err(gap) = proof.run() else {
             self.program.check_marks(&proof.marks).map_err(stop)?;
             return Ok((proof.basis, std::mem::take(&mut proof.values.trusted)));
         };
-        let place = gap.place.map_or(String::new(), |place| format!("{}: ", self.program.describe(place)));
-        let cause = if proof.solver.timed_out { ", and z3 ran out of time" } else { "" };
+        let place = gap.place.map_or(String::new(), |place| {
+            format!("{}: ", self.program.describe(place))
+        });
+        let cause = if proof.solver.timed_out {
+            ", and z3 ran out of time"
+        } else {
+            ""
+        };
         proof.solver.extend_to(self.share(2));
-        let claims = proof.failures.iter().take(if attempt.wants_suspects { MAX_SUSPECTS } else { 0 });
-        let suspects = claims.filter_map(|&claim| proof.solver.suspect(proof.values, claim, &proof.doubts)).collect();
-        Err(Failure { reason: format!("{place}{}{cause}", gap.message), is_final: false, suspects })
+        let claims = proof.failures.iter().take(if attempt.wants_suspects {
+            MAX_SUSPECTS
+        } else {
+            0
+        });
+        let suspects = claims
+            .filter_map(|&claim| proof.solver.suspect(proof.values, claim, &proof.doubts))
+            .collect();
+        Err(Failure {
+            reason: format!("{place}{}{cause}", gap.message),
+            is_final: false,
+            suspects,
+        })
     }
 }

@@ -41,7 +41,11 @@ fn view(effect: &Effect) -> Option<View> {
         },
         _ => return None,
     };
-    Some(if let Space::Image(_) = space { View::Texel(space, 0) } else { View::Words(space) })
+    Some(if let Space::Image(_) = space {
+        View::Texel(space, 0)
+    } else {
+        View::Words(space)
+    })
 }
 
 fn changed_banks(stmt: &Stmt) -> Vec<Bank> {
@@ -49,7 +53,9 @@ fn changed_banks(stmt: &Stmt) -> Vec<Bank> {
         Stmt::Effect(effect) if effect.action == Action::Barrier || effect.action.is_fence() => {
             vec![Bank::Local, Bank::Global]
         }
-        Stmt::Effect(effect) if !effect.is_removable() => view(effect).and_then(View::bank).into_iter().collect(),
+        Stmt::Effect(effect) if !effect.is_removable() => {
+            view(effect).and_then(View::bank).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -57,22 +63,29 @@ fn changed_banks(stmt: &Stmt) -> Vec<Bank> {
 fn racing_banks(effect: &Effect) -> Vec<Bank> {
     match effect.action {
         action if action.is_fence() => vec![Bank::Local, Bank::Global],
-        action if action.only_reads() && effect.volatile => {
-            view(effect).filter(|view| view.is_shared()).and_then(View::bank).into_iter().collect()
-        }
+        action if action.only_reads() && effect.volatile => view(effect)
+            .filter(|view| view.is_shared())
+            .and_then(View::bank)
+            .into_iter()
+            .collect(),
         _ => Vec::new(),
     }
 }
 
 fn bounds(function: &Function) -> FxHashMap<Input, u32> {
     let signature = function.signature;
-    let inputs = function
-        .terms
-        .nodes()
-        .iter()
-        .filter_map(|node| if let Op::Input(input) = node.op { Some(input) } else { None });
-    let mut bounds: FxHashMap<_, _> =
-        inputs.chain([Input::Lane]).map(Input::storage).filter(|entry| entry.1 < u32::MAX).collect();
+    let inputs = function.terms.nodes().iter().filter_map(|node| {
+        if let Op::Input(input) = node.op {
+            Some(input)
+        } else {
+            None
+        }
+    });
+    let mut bounds: FxHashMap<_, _> = inputs
+        .chain([Input::Lane])
+        .map(Input::storage)
+        .filter(|entry| entry.1 < u32::MAX)
+        .collect();
     if (signature.stage, signature.convention) == (Stage::Compute, Convention::Llc)
         && signature.launch == Launch::default()
     {
@@ -84,11 +97,23 @@ fn bounds(function: &Function) -> FxHashMap<Input, u32> {
 
 impl Outline {
     pub fn of(function: &Function) -> Outline {
-        let views = function.effects().filter_map(view).filter(|view| view.bank() == Some(Bank::Global));
-        let loops = statements(&function.body).into_iter().filter(|stmt| matches!(stmt, Stmt::Loop(_)));
-        let inside = loops.filter_map(Stmt::blocks).flatten().flat_map(statements);
+        let views = function
+            .effects()
+            .filter_map(view)
+            .filter(|view| view.bank() == Some(Bank::Global));
+        let loops = statements(&function.body)
+            .into_iter()
+            .filter(|stmt| matches!(stmt, Stmt::Loop(_)));
+        let inside = loops
+            .filter_map(Stmt::blocks)
+            .flatten()
+            .flat_map(statements);
         let image = |effect: &Effect| {
-            if let Route::Image(image) = effect.action.transfer()?.route { Some(image) } else { None }
+            if let Route::Image(image) = effect.action.transfer()?.route {
+                Some(image)
+            } else {
+                None
+            }
         };
         let shows = |effect: &Effect| match effect.action {
             Action::Send(send) => send.target != Send::NULL.target,
@@ -97,20 +122,35 @@ impl Outline {
         Outline {
             stage: function.signature.stage,
             launch: function.signature.launch,
-            plain_view: views.unique().exactly_one().ok().filter(|view| matches!(view, View::Words(_))),
+            plain_view: views
+                .unique()
+                .exactly_one()
+                .ok()
+                .filter(|view| matches!(view, View::Words(_))),
             looping_banks: inside.flat_map(changed_banks).sorted().dedup().collect(),
-            racing_banks: function.effects().flat_map(racing_banks).sorted().dedup().collect(),
+            racing_banks: function
+                .effects()
+                .flat_map(racing_banks)
+                .sorted()
+                .dedup()
+                .collect(),
             images: function.effects().filter_map(image).collect(),
             bounds: bounds(function),
-            has_arbitrary: function.terms.nodes().iter().any(|node| node.op == Op::Input(Input::Arbitrary)),
+            has_arbitrary: function
+                .terms
+                .nodes()
+                .iter()
+                .any(|node| node.op == Op::Input(Input::Arbitrary)),
             reports_kills: function.signature.stage == Stage::Pixel
-                && (function.signature.launch == Launch::default() || function.effects().any(shows)),
+                && (function.signature.launch == Launch::default()
+                    || function.effects().any(shows)),
         }
     }
 
     /// Two loads through a view may differ although the lane has done nothing between them.
     pub fn races(&self, view: View) -> bool {
-        view.bank().is_some_and(|bank| self.racing_banks.contains(&bank))
+        view.bank()
+            .is_some_and(|bank| self.racing_banks.contains(&bank))
     }
 
     /// Both sides must take such a step. Loads leave no trace, and only a caller can see scratch memory.

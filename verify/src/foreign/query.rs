@@ -21,14 +21,25 @@ pub enum Precision {
 }
 
 fn prim_of(values: &Values, term: Term) -> Option<Prim> {
-    if let Op::Prim(prim, _) = values.terms[term].op { Some(prim) } else { None }
+    if let Op::Prim(prim, _) = values.terms[term].op {
+        Some(prim)
+    } else {
+        None
+    }
 }
 
 /// The precision at which a term's own operation is spelt out.
 fn needed(values: &Values, term: Term) -> Precision {
     use Prim::*;
     match prim_of(values, term) {
-        Some(Mul) if values.terms[term].args.iter().any(|&arg| values.known(arg).is_some()) => Precision::Linear,
+        Some(Mul)
+            if values.terms[term]
+                .args
+                .iter()
+                .any(|&arg| values.known(arg).is_some()) =>
+        {
+            Precision::Linear
+        }
         Some(Mul | UMulHi | SMulHi | UDiv | URem | SDiv | SRem) => Precision::Integer,
         Some(prim) if prim.reads_floats() || prim.gives_float() => Precision::Float,
         _ => Precision::Linear,
@@ -38,12 +49,14 @@ fn needed(values: &Values, term: Term) -> Precision {
 fn rounds(values: &Values, term: Term) -> bool {
     use Prim::*;
     prim_of(values, term).is_some_and(|prim| {
-        matches!(prim.flushing(), FAdd | FMul | FMulLegacy | Fma) || prim.is_ideal() && prim.gives_float()
+        matches!(prim.flushing(), FAdd | FMul | FMulLegacy | Fma)
+            || prim.is_ideal() && prim.gives_float()
     })
 }
 
 fn is_cut(values: &Values, term: Term, precision: Precision) -> bool {
-    precision == Precision::Cut && (needed(values, term) == Precision::Integer || rounds(values, term))
+    precision == Precision::Cut
+        && (needed(values, term) == Precision::Integer || rounds(values, term))
 }
 
 /// Every term under some roots, in order. A word of memory rests on its address.
@@ -52,7 +65,13 @@ pub fn cone(values: &Values, roots: &[Term], precision: Precision) -> Vec<Term> 
     while let Some(term) = work.pop() {
         if found.insert(term) && !is_cut(values, term, precision) {
             work.extend(&values.terms[term].args);
-            work.extend(if let Some(Leaf::Content(_, operands)) = values.leaf(term) { &operands[..] } else { &[] });
+            work.extend(
+                if let Some(Leaf::Content(_, operands)) = values.leaf(term) {
+                    &operands[..]
+                } else {
+                    &[]
+                },
+            );
         }
     }
     found.into_iter().sorted().collect()
@@ -62,9 +81,20 @@ pub fn cone(values: &Values, roots: &[Term], precision: Precision) -> Vec<Term> 
 pub fn precisions(values: &Values, claim: Term) -> Vec<Precision> {
     let terms = cone(values, &[claim], Precision::Float);
     let is_small = terms.iter().filter(|&&term| rounds(values, term)).count() <= MAX_ROUNDINGS;
-    let cut = terms.iter().any(|&term| is_cut(values, term, Precision::Cut)).then_some(Precision::Cut);
-    let levels = terms.iter().map(|&term| needed(values, term)).filter(|&level| is_small || level < Precision::Float);
-    levels.chain([Precision::Linear]).chain(cut).sorted().dedup().collect()
+    let cut = terms
+        .iter()
+        .any(|&term| is_cut(values, term, Precision::Cut))
+        .then_some(Precision::Cut);
+    let levels = terms
+        .iter()
+        .map(|&term| needed(values, term))
+        .filter(|&level| is_small || level < Precision::Float);
+    levels
+        .chain([Precision::Linear])
+        .chain(cut)
+        .sorted()
+        .dedup()
+        .collect()
 }
 
 /// The constant that holds an input's, an address's or a loaded word's value in a model.
@@ -73,18 +103,35 @@ pub fn shown(term: Term) -> String {
 }
 
 /// A term's value, over the names of its operands. `None` for a variable.
-fn expression(values: &Values, term: Term, precision: Precision, lemmas: &mut Vec<String>) -> Option<String> {
-    let (node, theory) =
-        (&values.terms[term], Bits { is_abstract: needed(values, term) > precision.max(Precision::Linear) });
+fn expression(
+    values: &Values,
+    term: Term,
+    precision: Precision,
+    lemmas: &mut Vec<String>,
+) -> Option<String> {
+    let (node, theory) = (
+        &values.terms[term],
+        Bits {
+            is_abstract: needed(values, term) > precision.max(Precision::Linear),
+        },
+    );
     match node.op {
         Op::Const(bits) => theory.constant(bits),
         Op::Prim(prim, _) if is_cut(values, term, precision) => {
-            let tidy = if prim.gives_canonical() { "canon" } else { "quiet" };
-            prim.gives_float().then(|| format!("({tidy} {})", shown(term)))
+            let tidy = if prim.gives_canonical() {
+                "canon"
+            } else {
+                "quiet"
+            };
+            prim.gives_float()
+                .then(|| format!("({tidy} {})", shown(term)))
         }
         Op::Prim(prim, _) => {
-            let (args, constants): (Vec<_>, Vec<_>) =
-                node.args.iter().map(|&arg| (name(arg), values.known(arg))).unzip();
+            let (args, constants): (Vec<_>, Vec<_>) = node
+                .args
+                .iter()
+                .map(|&arg| (name(arg), values.known(arg)))
+                .unzip();
             theory.apply(prim, &args, &constants, lemmas)
         }
         _ => None,
@@ -101,22 +148,48 @@ pub fn query(precision: Precision, values: &Values, assumptions: &[Term], claim:
     for &term in &terms {
         let value = expression(values, term, precision, &mut facts);
         constants.extend((value.is_none() || is_cut(values, term, precision)).then_some(term));
-        bindings += &format!("(let (({} {}))\n", name(term), value.unwrap_or_else(|| shown(term)));
-        let Some(Leaf::Content(view, operands)) = values.leaf(term) else { continue };
+        bindings += &format!(
+            "(let (({} {}))\n",
+            name(term),
+            value.unwrap_or_else(|| shown(term))
+        );
+        let Some(Leaf::Content(view, operands)) = values.leaf(term) else {
+            continue;
+        };
         let key = (view, operands.len());
-        let number = memories.iter().position(|known| *known == key).unwrap_or_else(|| {
-            head += &format!("(declare-fun m{} ({}) {SORT})\n", memories.len(), vec![SORT; key.1].join(" "));
-            memories.push(key);
-            memories.len() - 1
-        });
-        facts.push(format!("(= {} (m{number} {}))", name(term), operands.iter().copied().map(name).join(" ")));
+        let number = memories
+            .iter()
+            .position(|known| *known == key)
+            .unwrap_or_else(|| {
+                head += &format!(
+                    "(declare-fun m{} ({}) {SORT})\n",
+                    memories.len(),
+                    vec![SORT; key.1].join(" ")
+                );
+                memories.push(key);
+                memories.len() - 1
+            });
+        facts.push(format!(
+            "(= {} (m{number} {}))",
+            name(term),
+            operands.iter().copied().map(name).join(" ")
+        ));
         for &operand in operands.iter().filter(|_| precision > Precision::Cut) {
             facts.push(format!("(= {} {})", shown(operand), name(operand)));
             constants.push(operand);
         }
     }
-    head.extend(constants.into_iter().unique().map(|term| format!("(declare-const {} {SORT})\n", shown(term))));
-    facts.extend(assumptions.iter().map(|&mask| format!("(distinct {} #x00000000)", name(mask))));
+    head.extend(
+        constants
+            .into_iter()
+            .unique()
+            .map(|term| format!("(declare-const {} {SORT})\n", shown(term))),
+    );
+    facts.extend(
+        assumptions
+            .iter()
+            .map(|&mask| format!("(distinct {} #x00000000)", name(mask))),
+    );
     format!(
         "{head}(assert {bindings}(and true {} (= {} #x00000000)){})\n",
         facts.join("\n"),

@@ -44,7 +44,14 @@ pub struct Solver {
 impl Solver {
     pub fn new(deadline: Instant, patience: Duration) -> Solver {
         let columns = (0..size_of::<super::values::Samples>() / 4).collect();
-        Solver { deadline, patience, assumptions: Vec::new(), columns, answers: FxHashMap::default(), timed_out: false }
+        Solver {
+            deadline,
+            patience,
+            assumptions: Vec::new(),
+            columns,
+            answers: FxHashMap::default(),
+            timed_out: false,
+        }
     }
 
     pub fn extend_to(&mut self, deadline: Instant) {
@@ -58,14 +65,17 @@ impl Solver {
     pub fn assume(&mut self, values: &Values, mask: Term) {
         if values.known(mask) != Some(TRUE) && !self.assumptions.contains(&mask) {
             self.assumptions.push(mask);
-            self.columns.retain(|&column| values.samples(mask)[column] != 0);
+            self.columns
+                .retain(|&column| values.samples(mask)[column] != 0);
             self.answers.retain(|_, holds| *holds);
         }
     }
 
     /// No sample on which the source is defined makes the mask false.
     pub fn is_plausible(&self, values: &Values, claim: Term) -> bool {
-        self.columns.iter().all(|&column| values.samples(claim)[column] != 0)
+        self.columns
+            .iter()
+            .all(|&column| values.samples(claim)[column] != 0)
     }
 
     pub fn proves(&mut self, values: &Values, claim: Term, effort: Effort) -> bool {
@@ -81,17 +91,23 @@ impl Solver {
 
     fn ask(&mut self, values: &Values, claim: Term, effort: Effort) -> bool {
         let (needed, is_glance) = (precisions(values, claim), effort == Effort::Glance);
-        let mut levels = needed.iter().filter(|&&level| !is_glance || level <= Precision::Linear);
+        let mut levels = needed
+            .iter()
+            .filter(|&&level| !is_glance || level <= Precision::Linear);
         let limit = if is_glance { GLANCE } else { self.patience };
         levels.any(|&precision| {
-            let result = self.run(query(precision, values, &self.assumptions, claim), limit).0;
+            let result = self
+                .run(query(precision, values, &self.assumptions, claim), limit)
+                .0;
             self.timed_out |= result == SatResult::Unknown && effort == Effort::Full;
             result == SatResult::Unsat
         })
     }
 
     fn run(&self, query: String, limit: Duration) -> (SatResult, Option<z3::Model>) {
-        let milliseconds = limit.min(self.deadline.saturating_duration_since(Instant::now())).as_millis();
+        let milliseconds = limit
+            .min(self.deadline.saturating_duration_since(Instant::now()))
+            .as_millis();
         if milliseconds == 0 {
             return (SatResult::Unknown, None);
         }
@@ -100,7 +116,12 @@ impl Solver {
         solver.set_params(&parameters);
         solver.from_string(query);
         let result = solver.check();
-        (result, (result == SatResult::Sat).then(|| solver.get_model()).flatten())
+        (
+            result,
+            (result == SatResult::Sat)
+                .then(|| solver.get_model())
+                .flatten(),
+        )
     }
 
     /// Inputs that break a claim, and keep the assumptions and some further masks.
@@ -110,15 +131,26 @@ impl Solver {
             .iter()
             .rev()
             .filter(|&&precision| precision > Precision::Cut)
-            .find_map(|&precision| self.run(query(precision, values, &kept, claim), self.patience / 2).1)?;
-        let word = |term: Term| Some(model.eval(&z3::ast::BV::new_const(shown(term), 32), true)?.as_u64()? as u32);
+            .find_map(|&precision| {
+                self.run(query(precision, values, &kept, claim), self.patience / 2)
+                    .1
+            })?;
+        let word = |term: Term| {
+            Some(
+                model
+                    .eval(&z3::ast::BV::new_const(shown(term), 32), true)?
+                    .as_u64()? as u32,
+            )
+        };
         let mut suspect = Suspect::default();
         for term in cone(values, &[&kept[..], &[claim]].concat(), Precision::Float) {
             match (values.terms[term].op, values.leaf(term)) {
                 (Op::Input(input), _) => suspect.inputs.push((input, word(term)?)),
                 (_, Some(Leaf::Content(View::Words(space), operands))) => {
-                    let address =
-                        operands[1..].iter().rev().try_fold(0, |high, &low| Some(high << 32 | u64::from(word(low)?)));
+                    let address = operands[1..]
+                        .iter()
+                        .rev()
+                        .try_fold(0, |high, &low| Some(high << 32 | u64::from(word(low)?)));
                     suspect.memory.push((*space, address?, word(term)?));
                 }
                 _ => {}

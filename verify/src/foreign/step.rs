@@ -53,7 +53,10 @@ impl View {
             View::Described(Route::Image(image), ..) => image.needs_quads(),
             View::Answer(Action::Texture(texture), _) => match texture.op {
                 TextureOp::Sample { level, .. } => matches!(level, Level::Implicit | Level::Bias),
-                op => matches!(op, TextureOp::Lod | TextureOp::DerivativeX { .. } | TextureOp::DerivativeY { .. }),
+                op => matches!(
+                    op,
+                    TextureOp::Lod | TextureOp::DerivativeX { .. } | TextureOp::DerivativeY { .. }
+                ),
             },
             _ => false,
         }
@@ -77,7 +80,11 @@ pub enum Kind {
 
 impl Kind {
     pub fn view(self) -> Option<View> {
-        if let Kind::Read(view) | Kind::Write(view) | Kind::Atomic(view, ..) = self { Some(view) } else { None }
+        if let Kind::Read(view) | Kind::Write(view) | Kind::Atomic(view, ..) = self {
+            Some(view)
+        } else {
+            None
+        }
     }
 
     /// Swapping the two could be observed. Reads are not ordered, since each is of a version of memory.
@@ -93,14 +100,21 @@ impl Kind {
                 (m == n || matches!(a, Action::Stream { .. }) && a != b) && a.conflicts_with(b)
             }
             (Signal(a), Signal(b)) => a.conflicts_with(b),
-            (Signal(Action::Barrier), access) | (access, Signal(Action::Barrier)) => access.view().is_some(),
-            _ => self.view().zip(other.view()).is_some_and(|(a, b)| a.bank() == b.bank()),
+            (Signal(Action::Barrier), access) | (access, Signal(Action::Barrier)) => {
+                access.view().is_some()
+            }
+            _ => self
+                .view()
+                .zip(other.view())
+                .is_some_and(|(a, b)| a.bank() == b.bank()),
         }
     }
 
     pub fn describe(self) -> String {
         let memory = |view: View| match view {
-            View::Words(space) | View::Texel(space, _) => format!("{space:?} memory").to_lowercase(),
+            View::Words(space) | View::Texel(space, _) => {
+                format!("{space:?} memory").to_lowercase()
+            }
             View::Described(Route::Buffer { .. }, ..) => "a buffer".into(),
             _ => "an image".into(),
         };
@@ -171,47 +185,92 @@ pub struct Splitter<'a> {
 impl Splitter<'_> {
     pub fn step(&mut self, kind: Kind, operands: &[Option<Term>], data: Option<Term>) -> Step {
         let (bits, shift) = (self.values.constant(TRUE), self.values.constant(0));
-        Step { kind, operands: operands.to_vec(), data, bits, shift, is_coherent: false }
+        Step {
+            kind,
+            operands: operands.to_vec(),
+            data,
+            bits,
+            shift,
+            is_coherent: false,
+        }
     }
 
     /// An action that gives so many results. The operands of an access must all be there.
     pub fn split(&mut self, action: Action, args: &[Option<Term>], results: usize) -> Steps {
         let channels = |own: &mut Self, action| {
-            (0..).zip(args).map(|(n, &data)| own.step(Kind::Output(action, n), &[], data)).collect::<Vec<_>>()
+            (0..)
+                .zip(args)
+                .map(|(n, &data)| own.step(Kind::Output(action, n), &[], data))
+                .collect::<Vec<_>>()
         };
         let steps = match action {
-            Action::Load(access) => return self.access(access, Operation::Load(access.width), args, results),
-            Action::Store(access) => return self.access(access, Operation::Store(access.width), args, 0),
+            Action::Load(access) => {
+                return self.access(access, Operation::Load(access.width), args, results);
+            }
+            Action::Store(access) => {
+                return self.access(access, Operation::Store(access.width), args, 0);
+            }
             Action::Atomic(access, atomic) => {
-                return self.access(access, Operation::Atomic { atomic, words: 1 }, args, results);
+                return self.access(
+                    access,
+                    Operation::Atomic { atomic, words: 1 },
+                    args,
+                    results,
+                );
             }
             Action::Transfer(transfer) => return self.transfer(transfer, args, results),
-            Action::Texture(_) | Action::BufferSize(_) => {
-                (0..results as u8).map(|n| self.step(Kind::Read(View::Answer(action, n)), args, None)).collect()
-            }
+            Action::Texture(_) | Action::BufferSize(_) => (0..results as u8)
+                .map(|n| self.step(Kind::Read(View::Answer(action, n)), args, None))
+                .collect(),
             // llc leaves out an export of nothing where it can.
             Action::Send(send) if send.target == Send::NULL.target => Vec::new(),
-            Action::Send(_) => [vec![self.step(Kind::Signal(action), &[], None)], channels(self, action)].concat(),
-            Action::Export { .. } | Action::Stream { .. } | Action::Return { .. } => channels(self, action),
+            Action::Send(_) => [
+                vec![self.step(Kind::Signal(action), &[], None)],
+                channels(self, action),
+            ]
+            .concat(),
+            Action::Export { .. } | Action::Stream { .. } | Action::Return { .. } => {
+                channels(self, action)
+            }
             _ => vec![self.step(Kind::Signal(action), args, None)],
         };
-        Steps { steps, is_aligned: self.values.truth(true) }
+        Steps {
+            steps,
+            is_aligned: self.values.truth(true),
+        }
     }
 
     fn word(&mut self, arg: Option<Term>) -> Term {
         arg.unwrap_or_else(|| self.values.fresh(false))
     }
 
-    fn access(&mut self, access: Access, operation: Operation, args: &[Option<Term>], results: usize) -> Steps {
+    fn access(
+        &mut self,
+        access: Access,
+        operation: Operation,
+        args: &[Option<Term>],
+        results: usize,
+    ) -> Steps {
         let (place, data) = args.split_at(access.space.address_words());
         let start = if let Space::Image(_) = access.space {
             Start::Texel(access.space, place.to_vec())
         } else {
             let index = self.word(place[0]);
-            Start::Bytes(access.space, self.values.with(Prim::Mul, index, access.unit.into()), None)
+            Start::Bytes(
+                access.space,
+                self.values.with(Prim::Mul, index, access.unit.into()),
+                None,
+            )
         };
         // This is how the family stores less than a word.
-        if let (Operation::Atomic { atomic: Atomic::MaskedOr, .. }, Space::Global) = (operation, access.space) {
+        if let (
+            Operation::Atomic {
+                atomic: Atomic::MaskedOr,
+                ..
+            },
+            Space::Global,
+        ) = (operation, access.space)
+        {
             let mut steps = self.elements(&start, Operation::Store(Width::Word), &data[1..], 0);
             let [cleared, set] = [data[0], data[1]].map(|arg| self.word(arg));
             steps.steps[0].bits = self.values.or(cleared, set);
@@ -229,7 +288,9 @@ impl Splitter<'_> {
                 let mut start = self.start(route, &words);
                 // Any descriptor will do for one that is poison.
                 if let Start::Buffer(_, own) = &mut start {
-                    own.iter_mut().zip(&place[..4]).for_each(|(own, given)| *own = own.and(*given));
+                    own.iter_mut()
+                        .zip(&place[..4])
+                        .for_each(|(own, given)| *own = own.and(*given));
                 }
                 start
             }
@@ -241,23 +302,33 @@ impl Splitter<'_> {
             *low = self.values.with(Prim::And, *low, !3);
         }
         let mut steps = self.elements(&start, transfer.operation, data, results);
-        steps.steps.iter_mut().for_each(|step| step.is_coherent = transfer.hints.contains(Hints::COHERENT));
+        steps
+            .steps
+            .iter_mut()
+            .for_each(|step| step.is_coherent = transfer.hints.contains(Hints::COHERENT));
         steps
     }
 
     fn start(&mut self, route: Route, words: &[Term]) -> Start {
-        const RAW: Route = Route::Buffer { indexed: false, format: Format::Raw };
+        const RAW: Route = Route::Buffer {
+            indexed: false,
+            format: Format::Raw,
+        };
         let given = |words: &[Term]| words.iter().copied().map(Some).collect::<Vec<_>>();
         match *words {
             [address] => Start::Bytes(Space::Local, address, None),
             [low, high, offset] => self.pointed_to([low, high], offset),
             [.., offset] if route == Route::Uniform => {
                 let index = self.values.constant(0);
-                Start::Buffer(RAW, [given(&words[..4]), vec![Some(index), Some(offset), None]].concat())
+                Start::Buffer(
+                    RAW,
+                    [given(&words[..4]), vec![Some(index), Some(offset), None]].concat(),
+                )
             }
             _ => {
                 let offset = self.values.apply(Prim::Add, &words[5..]);
-                let is_unbounded = [words[2], words[3]].map(|word| self.values.known(word)) == UNBOUNDED.map(Some);
+                let is_unbounded =
+                    [words[2], words[3]].map(|word| self.values.known(word)) == UNBOUNDED.map(Some);
                 match route {
                     Route::Scratch => Start::Bytes(Space::Private, offset, None),
                     RAW if is_unbounded => self.pointed_to([words[0], words[1]], offset),
@@ -271,7 +342,10 @@ impl Splitter<'_> {
         let scalars = |first: u8| [first, first + 1].map(Input::Scalar);
         let windows = [
             (self.argument_pointer.map(scalars), Space::Constant(0)),
-            (Some([Symbol::TableLow, Symbol::TableHigh].map(Input::Symbol)), Space::Table),
+            (
+                Some([Symbol::TableLow, Symbol::TableHigh].map(Input::Symbol)),
+                Space::Table,
+            ),
         ];
         for (inputs, space) in windows {
             if inputs.map(|inputs| inputs.map(|input| self.values.input(input))) == Some(pointer) {
@@ -282,7 +356,13 @@ impl Splitter<'_> {
         Start::Bytes(Space::Global, low, Some(high))
     }
 
-    fn elements(&mut self, start: &Start, operation: Operation, data: &[Option<Term>], results: usize) -> Steps {
+    fn elements(
+        &mut self,
+        start: &Start,
+        operation: Operation,
+        data: &[Option<Term>],
+        results: usize,
+    ) -> Steps {
         let (width, count) = match operation {
             Operation::Load(width) => (width, results),
             Operation::Store(width) => (width, data.len()),
@@ -293,19 +373,38 @@ impl Splitter<'_> {
             let step = match operation {
                 Operation::Load(_) => self.step(Kind::Read(view), &address, None),
                 Operation::Store(_) => self.step(Kind::Write(view), &address, data[n]),
-                Operation::Atomic { atomic, words } => {
-                    self.step(Kind::Atomic(view, atomic, words), &[&address, data].concat(), None)
-                }
+                Operation::Atomic { atomic, words } => self.step(
+                    Kind::Atomic(view, atomic, words),
+                    &[&address, data].concat(),
+                    None,
+                ),
             };
-            if width == Width::Word { step } else { self.narrowed(step, start, width) }
+            if width == Width::Word {
+                step
+            } else {
+                self.narrowed(step, start, width)
+            }
         };
         let steps = (0..count).map(element).collect();
-        let low = if let &Start::Bytes(_, low, _) = start { low } else { self.values.constant(0) };
+        let low = if let &Start::Bytes(_, low, _) = start {
+            low
+        } else {
+            self.values.constant(0)
+        };
         let excess = self.values.with(Prim::And, low, width as u32 - 1);
-        Steps { steps, is_aligned: self.values.with(Prim::Eq, excess, 0) }
+        Steps {
+            steps,
+            is_aligned: self.values.with(Prim::Eq, excess, 0),
+        }
     }
 
-    fn element(&mut self, start: &Start, operation: Operation, width: Width, n: u8) -> (View, Vec<Option<Term>>) {
+    fn element(
+        &mut self,
+        start: &Start,
+        operation: Operation,
+        width: Width,
+        n: u8,
+    ) -> (View, Vec<Option<Term>>) {
         let bytes = self.values.constant(4 * u32::from(n));
         match start {
             &Start::Bytes(space, low, high) => {
@@ -313,9 +412,18 @@ impl Splitter<'_> {
                 let [low, carried] = add_offset(self.values, [low, high.unwrap_or(low)], bytes);
                 // An address has 48 bits.
                 let high = high.map(|_| self.values.with(Prim::And, carried, 0xffff));
-                (View::Words(space), [low].into_iter().chain(high).map(Some).collect())
+                (
+                    View::Words(space),
+                    [low].into_iter().chain(high).map(Some).collect(),
+                )
             }
-            Start::Buffer(route @ Route::Buffer { format: Format::Raw, .. }, place) => {
+            Start::Buffer(
+                route @ Route::Buffer {
+                    format: Format::Raw,
+                    ..
+                },
+                place,
+            ) => {
                 let mut place = place.clone();
                 place[5] = place[5].map(|offset| self.values.apply(Prim::Add, &[offset, bytes]));
                 (View::Described(*route, width, 0), place)
@@ -323,21 +431,44 @@ impl Splitter<'_> {
             Start::Buffer(route, place) => (View::Described(*route, width, n), place.clone()),
             Start::Texel(space, place) => (View::Texel(*space, n), place.clone()),
             &Start::Image(image, ref place) => {
-                let is_masked = matches!(operation, Operation::Load(_)) && image.query != Query::Gather;
-                let channel = (0..4).filter(|channel| !is_masked || image.channels >> channel & 1 == 1).nth(n.into());
+                let is_masked =
+                    matches!(operation, Operation::Load(_)) && image.query != Query::Gather;
+                let channel = (0..4)
+                    .filter(|channel| !is_masked || image.channels >> channel & 1 == 1)
+                    .nth(n.into());
                 let keeps_mask = !is_masked && !matches!(operation, Operation::Atomic { .. });
-                let image = Image { channels: if keeps_mask { image.channels } else { 0 }, address_words: 0, ..image };
-                (View::Described(Route::Image(image), width, channel.unwrap_or(4)), place.clone())
+                let image = Image {
+                    channels: if keeps_mask { image.channels } else { 0 },
+                    address_words: 0,
+                    ..image
+                };
+                (
+                    View::Described(Route::Image(image), width, channel.unwrap_or(4)),
+                    place.clone(),
+                )
             }
         }
     }
 
     fn narrowed(&mut self, step: Step, start: &Start, width: Width) -> Step {
-        let low = if let &Start::Bytes(_, low, _) = start { low } else { step.shift };
+        let low = if let &Start::Bytes(_, low, _) = start {
+            low
+        } else {
+            step.shift
+        };
         let within = self.values.with(Prim::And, low, 3);
-        let (shift, ones) =
-            (self.values.with(Prim::Shl, within, 3), self.values.constant((1 << (8 * width as u32)) - 1));
-        let data = step.data.map(|data| self.values.apply(Prim::Shl, &[data, shift]));
-        Step { bits: self.values.apply(Prim::Shl, &[ones, shift]), shift, data, ..step }
+        let (shift, ones) = (
+            self.values.with(Prim::Shl, within, 3),
+            self.values.constant((1 << (8 * width as u32)) - 1),
+        );
+        let data = step
+            .data
+            .map(|data| self.values.apply(Prim::Shl, &[data, shift]));
+        Step {
+            bits: self.values.apply(Prim::Shl, &[ones, shift]),
+            shift,
+            data,
+            ..step
+        }
     }
 }

@@ -21,22 +21,36 @@ const UNFINISHED: &str = "a write may not have finished at a fence that follows 
 
 impl PendingWrites {
     pub fn issue(&mut self, stmt: StmtId, is_acknowledged: bool, path: &[Guard]) {
-        self.0.push(Write { stmt, is_acknowledged, path: path.to_vec() });
+        self.0.push(Write {
+            stmt,
+            is_acknowledged,
+            path: path.to_vec(),
+        });
     }
 
     /// A WAIT_ACK. It may be jumped over, unless every lane that made the write comes by it.
     pub fn wait(&mut self, path: &[Guard]) {
-        self.0.retain(|write| !(write.is_acknowledged && write.path.starts_with(path)));
+        self.0
+            .retain(|write| !(write.is_acknowledged && write.path.starts_with(path)));
     }
 
     /// An access to memory that other lanes share.
     pub fn access(&self, ledger: &Ledger, stmt: StmtId) -> Result<(), Fault> {
-        require(!self.0.iter().any(|write| ledger.has_fence_between(write.stmt, stmt)), UNFINISHED)
+        require(
+            !self
+                .0
+                .iter()
+                .any(|write| ledger.has_fence_between(write.stmt, stmt)),
+            UNFINISHED,
+        )
     }
 
     /// The end of a loop's trip, after which any fence of the loop follows all of its writes.
     pub fn repeat(&self, ledger: &Ledger, cycle: StmtId) -> Result<(), Fault> {
-        let has_write = self.0.iter().any(|write| ledger.is_inside(write.stmt, cycle));
+        let has_write = self
+            .0
+            .iter()
+            .any(|write| ledger.is_inside(write.stmt, cycle));
         require(!(has_write && ledger.has_fence_inside(cycle)), UNFINISHED)
     }
 }

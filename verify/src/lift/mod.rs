@@ -56,7 +56,12 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(function: &'a Function, replay: &'a Replay, ledger: Ledger<'a>, statements: Vec<StmtId>) -> Self {
+    fn new(
+        function: &'a Function,
+        replay: &'a Replay,
+        ledger: Ledger<'a>,
+        statements: Vec<StmtId>,
+    ) -> Self {
         let (terms, path, trace) = Default::default();
         Source {
             function,
@@ -79,7 +84,9 @@ impl<'a> Source<'a> {
 
     fn allows(&mut self, class: Term, value: Term) -> bool {
         let basis = self.refiner.allows(class, &self.terms, value);
-        self.trace.matched.extend(basis.map(|_| (self.trace.place, class, value)));
+        self.trace
+            .matched
+            .extend(basis.map(|_| (self.trace.place, class, value)));
         basis.map(|basis| self.basis = self.basis | basis).is_some()
     }
 
@@ -98,30 +105,42 @@ impl<'a> Source<'a> {
     fn tests(&mut self, mask: Term, side: bool, value: Term) -> bool {
         let closure = &self.replay.closure;
         let compare = Op::Prim(if side { Prim::Ne } else { Prim::Eq }, Permits::empty());
-        let class =
-            closure.lookup(Op::Const(0), &[]).and_then(|zero| closure.lookup(compare, &[closure.find(mask), zero]));
+        let class = closure
+            .lookup(Op::Const(0), &[])
+            .and_then(|zero| closure.lookup(compare, &[closure.find(mask), zero]));
         class.is_some_and(|class| self.allows(class, value))
     }
 
     /// The statement that the witness names next, which must run for the same lanes as the instruction does. A load of
     /// constant memory may also run before loops whose heads it is in, since a head runs at least once.
     fn next_statement(&mut self) -> Result<&'a Stmt, Fault> {
-        let (stmt, mut guards) =
-            self.ledger.take(self.statements.next().ok_or("the source has no statement for this")?)?;
+        let (stmt, mut guards) = self.ledger.take(
+            self.statements
+                .next()
+                .ok_or("the source has no statement for this")?,
+        )?;
         let is_movable = matches!(stmt, Stmt::Effect(effect) if effect.is_movable());
         while is_movable
             && guards.len() > self.path.len()
-            && guards.pop_if(|guard| matches!(guard, Guard::Head(_))).is_some()
+            && guards
+                .pop_if(|guard| matches!(guard, Guard::Head(_)))
+                .is_some()
         {}
         let path = self.path.clone();
         let agrees = |(&wanted, &found): (&Guard, &Guard)| match (wanted, found) {
-            (Guard::Arm(mask, side), Guard::Arm(value, taken)) => self.tests(mask, side == taken, value),
+            (Guard::Arm(mask, side), Guard::Arm(value, taken)) => {
+                self.tests(mask, side == taken, value)
+            }
             _ => wanted == found,
         };
         // What only reads constant memory may also wait for a branch that needs it.
         let is_within = guards.len() == path.len() || is_movable && guards.len() < path.len();
         let is_same_place = is_within && guards.iter().zip(&path).all(agrees);
-        if is_same_place { Ok(stmt) } else { Err("this runs under other conditions than in the source".into()) }
+        if is_same_place {
+            Ok(stmt)
+        } else {
+            Err("this runs under other conditions than in the source".into())
+        }
     }
 }
 

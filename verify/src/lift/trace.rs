@@ -22,6 +22,9 @@ pub struct Trace {
 
 impl Trace {
     pub(super) fn advance(&mut self) {
-        self.place = Place { step: self.place.step + 1, slot: 0 };
+        self.place = Place {
+            step: self.place.step + 1,
+            slot: 0,
+        };
     }
 }

@@ -14,7 +14,9 @@ impl Bits {
     pub fn specified(prim: Prim, args: &[String]) -> Option<String> {
         match prim {
             Prim::Clz | Prim::Ctz => Some(format!("(distinct {} #x00000000)", args[0])),
-            Prim::UDiv | Prim::SDiv | Prim::URem | Prim::SRem => Some(format!("(distinct {} #x00000000)", args[1])),
+            Prim::UDiv | Prim::SDiv | Prim::URem | Prim::SRem => {
+                Some(format!("(distinct {} #x00000000)", args[1]))
+            }
             Prim::Shl | Prim::LShr | Prim::AShr => Some(format!("(bvult {} #x00000020)", args[1])),
             _ => None,
         }
@@ -29,21 +31,40 @@ impl Theory for Bits {
     }
 
     fn word(model: &z3::Model, term: Term) -> Option<u32> {
-        Some(model.eval(&z3::ast::BV::new_const(super::name(term), 32), true)?.as_u64()? as u32)
+        Some(
+            model
+                .eval(&z3::ast::BV::new_const(super::name(term), 32), true)?
+                .as_u64()? as u32,
+        )
     }
 
     fn prelude(&self) -> String {
-        format!("{}{}", include_str!("bits.smt2"), uninterpreted("W", |_| true))
+        format!(
+            "{}{}",
+            include_str!("bits.smt2"),
+            uninterpreted("W", |_| true)
+        )
     }
 
     fn constant(&self, bits: u32) -> Option<String> {
         Some(format!("#x{bits:08x}"))
     }
 
-    fn apply(&self, prim: Prim, args: &[String], _: &[Option<u32>], lemmas: &mut Vec<String>) -> Option<String> {
+    fn apply(
+        &self,
+        prim: Prim,
+        args: &[String],
+        _: &[Option<u32>],
+        lemmas: &mut Vec<String>,
+    ) -> Option<String> {
         let arg = |n: usize| args.get(n).map_or("", String::as_str);
-        let mut writer = Writer { is_abstract: self.is_abstract, lemmas };
-        let exact = writer.integer(prim, arg(0), arg(1), arg(2)).or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
+        let mut writer = Writer {
+            is_abstract: self.is_abstract,
+            lemmas,
+        };
+        let exact = writer
+            .integer(prim, arg(0), arg(1), arg(2))
+            .or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
         let exact = exact.or_else(|| wide(prim, args));
         Some(exact.unwrap_or_else(|| writer.opaque(prim, args)))
     }
@@ -51,9 +72,16 @@ impl Theory for Bits {
 
 /// The shifts of two words.
 fn wide(prim: Prim, args: &[String]) -> Option<String> {
-    let shifts = [(Prim::Shl64, "bvshl"), (Prim::LShr64, "bvlshr"), (Prim::AShr64, "bvashr")];
+    let shifts = [
+        (Prim::Shl64, "bvshl"),
+        (Prim::LShr64, "bvlshr"),
+        (Prim::AShr64, "bvashr"),
+    ];
     let (_, shift) = shifts.into_iter().find(|entry| entry.0 == prim)?;
-    Some(format!("(half {} ({shift} (concat {} {}) (six {})))", args[0], args[2], args[1], args[3]))
+    Some(format!(
+        "(half {} ({shift} (concat {} {}) (six {})))",
+        args[0], args[2], args[1], args[3]
+    ))
 }
 
 fn arithmetic(name: &str, g: &str, a: &str, b: &str) -> String {
@@ -67,17 +95,41 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn opaque(&mut self, prim: Prim, args: &[impl AsRef<str>]) -> String {
-        let tidy = if prim.flushing() == prim { "canon" } else { "quiet" };
-        let wrap = |text: &str, is_float: bool| if is_float { format!("({tidy} {text})") } else { text.into() };
-        let args: Vec<String> = args.iter().map(|arg| wrap(arg.as_ref(), prim.reads_floats())).collect();
+        let tidy = if prim.flushing() == prim {
+            "canon"
+        } else {
+            "quiet"
+        };
+        let wrap = |text: &str, is_float: bool| {
+            if is_float {
+                format!("({tidy} {text})")
+            } else {
+                text.into()
+            }
+        };
+        let args: Vec<String> = args
+            .iter()
+            .map(|arg| wrap(arg.as_ref(), prim.reads_floats()))
+            .collect();
         let call = format!("(u_{} {})", prim.name(), args.join(" "));
-        self.lemmas.extend(prim.commutes().then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])));
-        if prim.tests_opaquely() { format!("(mask (= {call} #x00000000))") } else { wrap(&call, prim.gives_float()) }
+        self.lemmas.extend(
+            prim.commutes()
+                .then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])),
+        );
+        if prim.tests_opaquely() {
+            format!("(mask (= {call} #x00000000))")
+        } else {
+            wrap(&call, prim.gives_float())
+        }
     }
 
     /// An operation that is costly to reason about.
     fn hard(&mut self, prim: Prim, args: &[&str], exact: String) -> String {
-        if self.is_abstract { self.opaque(prim, args) } else { exact }
+        if self.is_abstract {
+            self.opaque(prim, args)
+        } else {
+            exact
+        }
     }
 
     /// A product or a quotient is that of the magnitudes, with the exclusive or of the signs. Stated so, a rule that
@@ -97,12 +149,19 @@ impl Writer<'_> {
     }
 
     fn udiv(&mut self, a: &str, b: &str) -> String {
-        self.hard(Prim::UDiv, &[a, b], format!("(ite (= {b} #x00000000) (u_udiv {a} {b}) (bvudiv {a} {b}))"))
+        self.hard(
+            Prim::UDiv,
+            &[a, b],
+            format!("(ite (= {b} #x00000000) (u_udiv {a} {b}) (bvudiv {a} {b}))"),
+        )
     }
 
     fn urem(&mut self, a: &str, b: &str) -> String {
         let quotient = self.udiv(a, b);
-        format!("(ite (= {b} #x00000000) (u_urem {a} {b}) (bvsub {a} {}))", self.mul(&quotient, b))
+        format!(
+            "(ite (= {b} #x00000000) (u_urem {a} {b}) (bvsub {a} {}))",
+            self.mul(&quotient, b)
+        )
     }
 
     fn integer(&mut self, prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
@@ -110,13 +169,22 @@ impl Writer<'_> {
         let plain = |name: &str| format!("({name} {a} {b})");
         let compare = |name: &str| format!("(mask ({name} {a} {b}))");
         let choose = |name: &str| format!("(ite ({name} {a} {b}) {a} {b})");
-        let shift = |name: &str| format!("(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))", prim.name());
-        let high = |extend: &str| format!("((_ extract 63 32) (bvmul ((_ {extend} 32) {a}) ((_ {extend} 32) {b})))");
+        let shift = |name: &str| {
+            format!(
+                "(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))",
+                prim.name()
+            )
+        };
+        let high = |extend: &str| {
+            format!("((_ extract 63 32) (bvmul ((_ {extend} 32) {a}) ((_ {extend} 32) {b})))")
+        };
         let bit = |n: u32| format!("((_ extract {n} {n}) {a})");
         let width = format!("(bvand (bvlshr {b} #x00000010) #x0000007f)");
         let first_set = |bit_of: fn(u32) -> u32| {
             let unspecified = format!("(u_{} {a})", prim.name());
-            (0..32).rev().fold(unspecified, |rest, n| format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n))))
+            (0..32).rev().fold(unspecified, |rest, n| {
+                format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n)))
+            })
         };
         let magnitudes = (format!("(absolute {a})"), format!("(absolute {b})"));
         Some(match prim {
@@ -125,28 +193,44 @@ impl Writer<'_> {
             Mul => self.mul(a, b),
             UMulHi => self.hard(prim, &[a, b], high("zero_extend")),
             SMulHi => self.hard(prim, &[a, b], high("sign_extend")),
-            UMul24 => self.mul(&format!("(bvand {a} #x00ffffff)"), &format!("(bvand {b} #x00ffffff)")),
-            SMul24 => self.mul(&format!("(extend {a} #x00000018)"), &format!("(extend {b} #x00000018)")),
+            UMul24 => self.mul(
+                &format!("(bvand {a} #x00ffffff)"),
+                &format!("(bvand {b} #x00ffffff)"),
+            ),
+            SMul24 => self.mul(
+                &format!("(extend {a} #x00000018)"),
+                &format!("(extend {b} #x00000018)"),
+            ),
             UDiv => self.udiv(a, b),
             URem => self.urem(a, b),
             SDiv => format!(
                 "(let ((q {})) (ite (negative (bvxor {a} {b})) (bvneg q) q))",
                 self.udiv(&magnitudes.0, &magnitudes.1)
             ),
-            SRem => format!("(let ((r {})) (ite (negative {a}) (bvneg r) r))", self.urem(&magnitudes.0, &magnitudes.1)),
+            SRem => format!(
+                "(let ((r {})) (ite (negative {a}) (bvneg r) r))",
+                self.urem(&magnitudes.0, &magnitudes.1)
+            ),
             Carry => format!("(ite (bvult (bvadd {a} {b}) {a}) #x00000001 #x00000000)"),
             Borrow => format!("(ite (bvult {a} {b}) #x00000001 #x00000000)"),
             Carries => format!("(mask (bvult (bvadd {a} {b}) {a}))"),
-            PackedUBfe => format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))"),
+            PackedUBfe => {
+                format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))")
+            }
             PackedSBfe => {
-                format!("(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))")
+                format!(
+                    "(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))"
+                )
             }
             CountBelowLow | CountBelowHigh => {
                 let below = format!(
                     "(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))",
                     u8::from(prim == CountBelowHigh)
                 );
-                format!("(bvadd {b} {})", self.integer(PopCount, &format!("(bvand {a} {below})"), "", "")?)
+                format!(
+                    "(bvadd {b} {})",
+                    self.integer(PopCount, &format!("(bvand {a} {below})"), "", "")?
+                )
             }
             UMin => choose("bvult"),
             UMax => choose("bvugt"),
@@ -159,18 +243,32 @@ impl Writer<'_> {
             Shl => shift("bvshl"),
             LShr => shift("bvlshr"),
             AShr => shift("bvashr"),
-            Funnel => format!("((_ extract 31 0) (bvlshr (concat {a} {b}) ((_ zero_extend 32) (five {c}))))"),
-            UBfe => format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff (five {c}))))"),
+            Funnel => format!(
+                "((_ extract 31 0) (bvlshr (concat {a} {b}) ((_ zero_extend 32) (five {c}))))"
+            ),
+            UBfe => {
+                format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff (five {c}))))")
+            }
             SBfe => format!("(extend (bvashr {a} (five {b})) (five {c}))"),
             PopCount => format!(
                 "((_ zero_extend 26) (bvadd {}))",
-                itertools::join((0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))), " ")
+                itertools::join(
+                    (0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))),
+                    " "
+                )
             ),
             Class => {
                 // Positive classes from zero up to infinity are 6 to 9, and negative ones mirror them.
-                let step = |least: u32| format!("(ite (bvuge (magnitude {a}) #x{least:08x}) #x00000001 #x00000000)");
-                let size = format!("(bvadd {})", [1, 0x80_0000, 0x7f80_0000].map(step).join(" "));
-                let number = format!("(ite (negative {a}) (bvsub #x00000005 {size}) (bvadd #x00000006 {size}))");
+                let step = |least: u32| {
+                    format!("(ite (bvuge (magnitude {a}) #x{least:08x}) #x00000001 #x00000000)")
+                };
+                let size = format!(
+                    "(bvadd {})",
+                    [1, 0x80_0000, 0x7f80_0000].map(step).join(" ")
+                );
+                let number = format!(
+                    "(ite (negative {a}) (bvsub #x00000005 {size}) (bvadd #x00000006 {size}))"
+                );
                 let class = format!("(ite (nan {a}) {} {number})", step(0x7fc0_0000));
                 format!("(mask (= ((_ extract 0 0) (bvlshr {b} {class})) #b1))")
             }
@@ -185,7 +283,9 @@ impl Writer<'_> {
             SGe => compare("bvsge"),
             Select => format!("(ite (= {a} #x00000000) {c} {b})"),
             Fits => {
-                format!("(mask (or (bvuge {b} #x00000020) (and (distinct {b} #x00000000) (= (extend {a} {b}) {a}))))")
+                format!(
+                    "(mask (or (bvuge {b} #x00000020) (and (distinct {b} #x00000000) (= (extend {a} {b}) {a}))))"
+                )
             }
             _ => return None,
         })
@@ -194,8 +294,13 @@ impl Writer<'_> {
     fn float(&mut self, prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
         use Prim::*;
         // A gradual operation is its twin's formula over the helpers whose names start with `g`.
-        let (g, tidy) = if prim.flushing() == prim { ("", "canon") } else { ("g", "quiet") };
-        let compare = |name: &str| format!("(and (ordered {a} {b}) ({name} ({g}level {a}) ({g}level {b})))");
+        let (g, tidy) = if prim.flushing() == prim {
+            ("", "canon")
+        } else {
+            ("g", "quiet")
+        };
+        let compare =
+            |name: &str| format!("(and (ordered {a} {b}) ({name} ({g}level {a}) ({g}level {b})))");
         let round = |mode: &str| format!("({g}word (fp.roundToIntegral {mode} ({g}float {a})))");
         let convert = |to: &str, low: &str, high: &str| {
             format!(
@@ -237,7 +342,11 @@ impl Writer<'_> {
             FToS => self.hard(prim, &[a], convert("fp.to_sbv", "#xcf000000", "#x4f000000")),
             FToU => self.hard(prim, &[a], convert("fp.to_ubv", "#x00000000", "#x4f800000")),
             SToF => self.hard(prim, &[a], format!("(word ((_ to_fp 8 24) RNE {a}))")),
-            UToF => self.hard(prim, &[a], format!("(word ((_ to_fp_unsigned 8 24) RNE {a}))")),
+            UToF => self.hard(
+                prim,
+                &[a],
+                format!("(word ((_ to_fp_unsigned 8 24) RNE {a}))"),
+            ),
             IsCanonical => format!("(mask (= (canon {a}) {a}))"),
             IsNumber => format!("(mask (not (nan {a})))"),
             _ => return None,

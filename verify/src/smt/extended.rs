@@ -23,7 +23,11 @@ impl Float {
             infinite: value.is_infinite().to_string(),
             zero: (value == 0.0).to_string(),
             negative: value.is_sign_negative().to_string(),
-            value: if value < 0.0 { format!("(- {digits})") } else { digits },
+            value: if value < 0.0 {
+                format!("(- {digits})")
+            } else {
+                digits
+            },
         }
     }
 
@@ -41,22 +45,37 @@ impl Float {
 
     /// Two reals that equal floats share, as the operands of an uninterpreted function.
     pub fn as_operands(&self) -> String {
-        let Float { nan, infinite, negative, value, .. } = self;
+        let Float {
+            nan,
+            infinite,
+            negative,
+            value,
+            ..
+        } = self;
         let kind = format!("(ite {nan} 0.0 (+ (ite {infinite} 3.0 1.0) (ite {negative} 1.0 0.0)))");
         format!("{kind} (ite (or {nan} {infinite}) 0.0 {value})")
     }
 
     pub fn negated(&self) -> Float {
-        Float { negative: format!("(not {})", self.negative), value: format!("(- {})", self.value), ..self.clone() }
+        Float {
+            negative: format!("(not {})", self.negative),
+            value: format!("(- {})", self.value),
+            ..self.clone()
+        }
     }
 
     pub fn magnitude(&self) -> Float {
         let value = format!("(ite {} (- {1}) {1})", self.negative, self.value);
-        Float { negative: "false".into(), value, ..self.clone() }
+        Float {
+            negative: "false".into(),
+            value,
+            ..self.clone()
+        }
     }
 
     pub fn choose(test: &str, a: &Float, b: &Float) -> Float {
-        let either = |field: fn(&Float) -> &String| format!("(ite {test} {} {})", field(a), field(b));
+        let either =
+            |field: fn(&Float) -> &String| format!("(ite {test} {} {})", field(a), field(b));
         Float {
             nan: either(|x| &x.nan),
             infinite: either(|x| &x.infinite),
@@ -68,20 +87,43 @@ impl Float {
 
     /// Ordered, as is [`equals`](Self::equals).
     pub fn exceeds(&self, b: &Float) -> String {
-        let from_infinity = format!("(and (not {}) (or (not {}) {}))", self.negative, b.infinite, b.negative);
-        let from_finite = format!("(ite {} {} (> {} {}))", b.infinite, b.negative, self.value, b.value);
-        format!("(and (not {}) (not {}) (ite {} {from_infinity} {from_finite}))", self.nan, b.nan, self.infinite)
+        let from_infinity = format!(
+            "(and (not {}) (or (not {}) {}))",
+            self.negative, b.infinite, b.negative
+        );
+        let from_finite = format!(
+            "(ite {} {} (> {} {}))",
+            b.infinite, b.negative, self.value, b.value
+        );
+        format!(
+            "(and (not {}) (not {}) (ite {} {from_infinity} {from_finite}))",
+            self.nan, b.nan, self.infinite
+        )
     }
 
     pub fn equals(&self, b: &Float) -> String {
-        let alike = format!("(ite {} (= {} {}) (= {} {}))", b.infinite, self.negative, b.negative, self.value, b.value);
-        format!("(and (not {}) (not {}) (= {} {}) {alike})", self.nan, b.nan, self.infinite, b.infinite)
+        let alike = format!(
+            "(ite {} (= {} {}) (= {} {}))",
+            b.infinite, self.negative, b.negative, self.value, b.value
+        );
+        format!(
+            "(and (not {}) (not {}) (= {} {}) {alike})",
+            self.nan, b.nan, self.infinite, b.infinite
+        )
     }
 
     /// The same float, or with `ignores_sign` also the other zero.
     pub fn is_same(&self, b: &Float, ignores_sign: bool) -> String {
-        let signs = format!("(or {ignores_sign} (not {}) (= {} {}))", self.zero, self.negative, b.negative);
-        format!("(or (and {} {}) (and {} {signs}))", self.nan, b.nan, self.equals(b))
+        let signs = format!(
+            "(or {ignores_sign} (not {}) (= {} {}))",
+            self.zero, self.negative, b.negative
+        );
+        format!(
+            "(or (and {} {}) (and {} {signs}))",
+            self.nan,
+            b.nan,
+            self.equals(b)
+        )
     }
 }
 
@@ -117,19 +159,41 @@ impl Script {
     /// A result that is NaN if an operand is or if it is `undefined`, and otherwise as the rest say.
     fn result(&mut self, [a, b]: [&Float; 2], undefined: &str, otherwise: Float) -> Float {
         let nan = self.define("Bool", &format!("(or {} {} {undefined})", a.nan, b.nan));
-        let [infinite, zero] = [&otherwise.infinite, &otherwise.zero].map(|own| format!("(and (not {nan}) {own})"));
-        self.named(&Float { nan, infinite, zero, ..otherwise })
+        let [infinite, zero] =
+            [&otherwise.infinite, &otherwise.zero].map(|own| format!("(and (not {nan}) {own})"));
+        self.named(&Float {
+            nan,
+            infinite,
+            zero,
+            ..otherwise
+        })
     }
 
     pub fn sum(&mut self, a: &Float, b: &Float) -> Float {
         let value = self.define("Real", &format!("(+ {} {})", a.value, b.value));
         let infinite = format!("(or {} {})", a.infinite, b.infinite);
         // Operands of one sign give that sign, which spares the solver most arithmetic.
-        let unlike = format!("(ite {} {} (ite {} {} (< {value} 0.0)))", a.infinite, a.negative, b.infinite, b.negative);
+        let unlike = format!(
+            "(ite {} {} (ite {} {} (< {value} 0.0)))",
+            a.infinite, a.negative, b.infinite, b.negative
+        );
         let negative = format!("(ite (= {0} {1}) {0} {unlike})", a.negative, b.negative);
         let zero = format!("(and (not {infinite}) (= {value} 0.0))");
-        let undefined = format!("(and {} {} (xor {} {}))", a.infinite, b.infinite, a.negative, b.negative);
-        self.result([a, b], &undefined, Float { nan: String::new(), infinite, zero, negative, value })
+        let undefined = format!(
+            "(and {} {} (xor {} {}))",
+            a.infinite, b.infinite, a.negative, b.negative
+        );
+        self.result(
+            [a, b],
+            &undefined,
+            Float {
+                nan: String::new(),
+                infinite,
+                zero,
+                negative,
+                value,
+            },
+        )
     }
 
     pub fn product(&mut self, a: &Float, b: &Float) -> Float {
@@ -138,26 +202,59 @@ impl Script {
         let negative = format!("(xor {} {})", a.negative, b.negative);
         let value = format!("(* {} {})", a.value, b.value);
         let undefined = format!("(and {infinite} {zero})");
-        self.result([a, b], &undefined, Float { nan: String::new(), infinite, zero, negative, value })
+        self.result(
+            [a, b],
+            &undefined,
+            Float {
+                nan: String::new(),
+                infinite,
+                zero,
+                negative,
+                value,
+            },
+        )
     }
 
     pub fn quotient(&mut self, a: &Float, b: &Float) -> Float {
         let value = format!("(ite {} 0.0 (/ 1.0 {}))", b.infinite, b.value);
-        let reciprocal = self.named(&Float { infinite: b.zero.clone(), zero: b.infinite.clone(), value, ..b.clone() });
+        let reciprocal = self.named(&Float {
+            infinite: b.zero.clone(),
+            zero: b.infinite.clone(),
+            value,
+            ..b.clone()
+        });
         self.product(a, &reciprocal)
     }
 
     pub fn root(&mut self, a: &Float) -> Float {
         let (root, square) = (self.fresh(), &a.value);
         _ = writeln!(self.text, "(declare-const {root} Real)");
-        _ = writeln!(self.text, "(assert (=> (>= {square} 0.0) (and (>= {root} 0.0) (= (* {root} {root}) {square}))))");
+        _ = writeln!(
+            self.text,
+            "(assert (=> (>= {square} 0.0) (and (>= {root} 0.0) (= (* {root} {root}) {square}))))"
+        );
         let undefined = format!("(and {} (not {}))", a.negative, a.zero);
-        self.result([a, a], &undefined, Float { value: root, ..a.clone() })
+        self.result(
+            [a, a],
+            &undefined,
+            Float {
+                value: root,
+                ..a.clone()
+            },
+        )
     }
 
     pub fn floor(&mut self, a: &Float) -> Float {
         let value = format!("(to_real (to_int {}))", a.value);
         let zero = format!("(and (not {}) (= {value} 0.0))", a.infinite);
-        self.result([a, a], "false", Float { zero, value, ..a.clone() })
+        self.result(
+            [a, a],
+            "false",
+            Float {
+                zero,
+                value,
+                ..a.clone()
+            },
+        )
     }
 }

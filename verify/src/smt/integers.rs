@@ -13,7 +13,11 @@ impl Theory for Integers {
     }
 
     fn word(model: &z3::Model, term: Term) -> Option<u32> {
-        Some(model.eval(&z3::ast::Int::new_const(super::name(term)), true)?.as_u64()? as u32)
+        Some(
+            model
+                .eval(&z3::ast::Int::new_const(super::name(term)), true)?
+                .as_u64()? as u32,
+        )
     }
 
     fn prelude(&self) -> String {
@@ -32,7 +36,13 @@ impl Theory for Integers {
         Some(format!("(and (<= 0 {name}) (< {name} 4294967296))"))
     }
 
-    fn apply(&self, prim: Prim, args: &[String], constants: &[Option<u32>], _: &mut Vec<String>) -> Option<String> {
+    fn apply(
+        &self,
+        prim: Prim,
+        args: &[String],
+        constants: &[Option<u32>],
+        _: &mut Vec<String>,
+    ) -> Option<String> {
         use Prim::*;
         let (a, b) = (&args[0], args.get(1)?);
         let power = || Some(1u64 << constants[1].filter(|&count| count < 32)?);
@@ -42,7 +52,10 @@ impl Theory for Integers {
             Sub => format!("(unsigned (- {a} {b}))"),
             Mul => format!("(wrap (* {a} {}))", constants[1]?),
             UMulHi => format!("(div (* {a} {}) 4294967296)", constants[1]?),
-            SMulHi => format!("(unsigned (div (* (signed {a}) (signed {})) 4294967296))", constants[1]?),
+            SMulHi => format!(
+                "(unsigned (div (* (signed {a}) (signed {})) 4294967296))",
+                constants[1]?
+            ),
             UDiv => format!("(div {a} {})", constants[1].filter(|&divisor| divisor > 0)?),
             URem => format!("(mod {a} {})", constants[1].filter(|&divisor| divisor > 0)?),
             SDiv => format!(
@@ -58,7 +71,9 @@ impl Theory for Integers {
             AShr => format!("(unsigned (div (signed {a}) {}))", power()?),
             And => format!(
                 "(mod {a} {})",
-                constants[1].map(|mask| u64::from(mask) + 1).filter(|size| size.is_power_of_two())?
+                constants[1]
+                    .map(|mask| u64::from(mask) + 1)
+                    .filter(|size| size.is_power_of_two())?
             ),
             UGt => format!("(mask (> {a} {b}))"),
             SGe => format!("(mask (>= (signed {a}) (signed {b})))"),

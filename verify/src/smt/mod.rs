@@ -29,8 +29,13 @@ pub trait Theory {
     }
     /// An operation on named operands, given the values of those that are constants. `None` if the theory cannot say
     /// it. Facts about this application go into `lemmas`.
-    fn apply(&self, prim: Prim, args: &[String], constants: &[Option<u32>], lemmas: &mut Vec<String>)
-    -> Option<String>;
+    fn apply(
+        &self,
+        prim: Prim,
+        args: &[String],
+        constants: &[Option<u32>],
+        lemmas: &mut Vec<String>,
+    ) -> Option<String>;
 }
 
 pub fn name(term: Term) -> String {
@@ -42,7 +47,9 @@ fn needed(terms: &Terms, roots: &[Term]) -> IndexVec<Term, bool> {
     let mut needed = IndexVec::filled(false, terms.nodes().len());
     roots.iter().for_each(|&root| needed[root] = true);
     for (term, node) in terms.nodes().entries().rev() {
-        node.args.iter().for_each(|&arg| needed[arg] |= needed[term]);
+        node.args
+            .iter()
+            .for_each(|&arg| needed[arg] |= needed[term]);
     }
     needed
 }
@@ -56,8 +63,11 @@ pub fn declare<T: Theory>(theory: &T, terms: &Terms, roots: &[Term]) -> Option<S
         let value = match node.op {
             Op::Const(bits) => Some(theory.constant(bits)?),
             Op::Prim(prim, _) => {
-                let (args, constants): (Vec<_>, Vec<_>) =
-                    node.args.iter().map(|&arg| (name(arg), terms.as_const(arg))).unzip();
+                let (args, constants): (Vec<_>, Vec<_>) = node
+                    .args
+                    .iter()
+                    .map(|&arg| (name(arg), terms.as_const(arg)))
+                    .unzip();
                 Some(theory.apply(prim, &args, &constants, &mut lemmas)?)
             }
             _ => {
@@ -69,14 +79,26 @@ pub fn declare<T: Theory>(theory: &T, terms: &Terms, roots: &[Term]) -> Option<S
             Some(value) => writeln!(text, "(define-fun {own} () {} {value})", T::SORT).ok()?,
             None => writeln!(text, "(declare-const {own} {})", T::SORT).ok()?,
         }
-        lemmas.iter().try_for_each(|lemma| writeln!(text, "(assert {lemma})")).ok()?;
+        lemmas
+            .iter()
+            .try_for_each(|lemma| writeln!(text, "(assert {lemma})"))
+            .ok()?;
     }
     Some(text)
 }
 
 /// The declarations of an uninterpreted function `u_NAME` for each of some primitives.
 fn uninterpreted(sort: &str, wanted: impl Fn(Prim) -> bool) -> String {
-    let declare =
-        |prim: &Prim| format!("(declare-fun u_{} ({}) {sort})\n", prim.name(), vec![sort; prim.arity()].join(" "));
-    Prim::ALL.iter().filter(|&&prim| wanted(prim)).map(declare).collect()
+    let declare = |prim: &Prim| {
+        format!(
+            "(declare-fun u_{} ({}) {sort})\n",
+            prim.name(),
+            vec![sort; prim.arity()].join(" ")
+        )
+    };
+    Prim::ALL
+        .iter()
+        .filter(|&&prim| wanted(prim))
+        .map(declare)
+        .collect()
 }

@@ -14,7 +14,12 @@ use std::collections::BTreeSet;
 use z3::ast::{Bool, Real};
 
 /// The parts from which [`Float::free`] makes a float, and their sorts.
-const PARTS: [(&str, &str); 4] = [("nan", "Bool"), ("infinite", "Bool"), ("negative", "Bool"), ("value", "Real")];
+const PARTS: [(&str, &str); 4] = [
+    ("nan", "Bool"),
+    ("infinite", "Bool"),
+    ("negative", "Bool"),
+    ("value", "Real"),
+];
 /// The largest power that is multiplied out.
 const MOST_FACTORS: f32 = 16.0;
 
@@ -38,7 +43,12 @@ pub struct Reals<'a> {
 impl<'a> Reals<'a> {
     pub fn of(statement: &'a Statement) -> Self {
         let (script, declarations, views) = Default::default();
-        let mut reals = Reals { statement, script, declarations, views };
+        let mut reals = Reals {
+            statement,
+            script,
+            declarations,
+            views,
+        };
         for (term, node) in statement.terms.nodes().entries() {
             let views = match node.op {
                 Op::Const(bits) => reals.constant(bits),
@@ -66,7 +76,9 @@ impl<'a> Reals<'a> {
     pub fn agreement(&self, seen: &Observation) -> String {
         let [left, right] = [seen.left, seen.right].map(|side| &self.views[side]);
         match self.statement.is_float(seen.left) {
-            true => left.float.is_same(&right.float, self.statement.allows(Permits::NSZ)),
+            true => left
+                .float
+                .is_same(&right.float, self.statement.allows(Permits::NSZ)),
             false => format!("(= {} {})", left.word, right.word),
         }
     }
@@ -75,7 +87,13 @@ impl<'a> Reals<'a> {
     pub fn word(model: &z3::Model, term: Term) -> Option<u32> {
         let part = |part: &str| format!("{part}_{}", name(term));
         let holds = |own: &str| model.eval(&Bool::new_const(part(own)), true)?.as_bool();
-        let number = |own: &str| model.eval(&Real::new_const(part(own)), true)?.approx(50).parse::<f32>().ok();
+        let number = |own: &str| {
+            model
+                .eval(&Real::new_const(part(own)), true)?
+                .approx(50)
+                .parse::<f32>()
+                .ok()
+        };
         let sign = if holds("negative")? { -1.0 } else { 1.0 };
         let float = match number("value")? {
             _ if holds("nan")? => f32::NAN,
@@ -89,26 +107,45 @@ impl<'a> Reals<'a> {
 
     /// An uninterpreted function of so many reals.
     fn call(&mut self, function: &str, sort: &str, arity: usize, args: &str) -> String {
-        self.declarations.insert(format!("(declare-fun {function} ({}) {sort})\n", vec!["Real"; arity].join(" ")));
-        if arity == 0 { function.into() } else { format!("({function} {args})") }
+        self.declarations.insert(format!(
+            "(declare-fun {function} ({}) {sort})\n",
+            vec!["Real"; arity].join(" ")
+        ));
+        if arity == 0 {
+            function.into()
+        } else {
+            format!("({function} {args})")
+        }
     }
 
     fn unknown_float(&mut self, function: &str, arity: usize, args: &str) -> Float {
-        let parts = PARTS.map(|(part, sort)| self.call(&format!("{part}_{function}"), sort, arity, args));
+        let parts =
+            PARTS.map(|(part, sort)| self.call(&format!("{part}_{function}"), sort, arity, args));
         self.script.named(&Float::free(parts))
     }
 
     fn variable(&mut self, term: Term) -> Views {
         let word = self.call(&format!("word_{}", name(term)), "Real", 0, "");
-        Views { float: self.unknown_float(&name(term), 0, ""), ..self.of_word(&word) }
+        Views {
+            float: self.unknown_float(&name(term), 0, ""),
+            ..self.of_word(&word)
+        }
     }
 
     fn constant(&mut self, bits: u32) -> Views {
         let word = self.of_word(&format!("{bits}.0"));
         // One operation flushes a denormal and another keeps it, so it has no one value.
         let value = f32::from_bits(bits);
-        let float = if value.is_subnormal() { word.float.clone() } else { Float::constant(value) };
-        Views { float, is_mask: bits == 0 || bits == TRUE, ..word }
+        let float = if value.is_subnormal() {
+            word.float.clone()
+        } else {
+            Float::constant(value)
+        };
+        Views {
+            float,
+            is_mask: bits == 0 || bits == TRUE,
+            ..word
+        }
     }
 
     fn of_word(&mut self, word: &str) -> Views {
@@ -124,22 +161,42 @@ impl<'a> Reals<'a> {
     fn of_truth(&mut self, truth: &str) -> Views {
         let truth = self.script.define("Bool", truth);
         let float = Float::choose(&truth, &Float::constant(f32::NAN), &Float::constant(0.0));
-        Views { float: self.script.named(&float), word: format!("(ite {truth} {TRUE}.0 0.0)"), truth, is_mask: true }
+        Views {
+            float: self.script.named(&float),
+            word: format!("(ite {truth} {TRUE}.0 0.0)"),
+            truth,
+            is_mask: true,
+        }
     }
 
     fn of_float(&mut self, float: &Float) -> Views {
         let float = self.script.named(float);
         let unknown = self.call("word_of_float", "Real", 2, &float.as_operands());
-        let constants = self.statement.terms.nodes().ids().filter_map(|term| self.statement.terms.as_const(term));
-        let numbers = constants.filter(|&bits| eval::canon(bits) == bits && bits != eval::QUIET_NAN);
+        let constants = self
+            .statement
+            .terms
+            .nodes()
+            .ids()
+            .filter_map(|term| self.statement.terms.as_const(term));
+        let numbers =
+            constants.filter(|&bits| eval::canon(bits) == bits && bits != eval::QUIET_NAN);
         let word = numbers.fold(unknown, |other, bits| {
-            format!("(ite {} {bits}.0 {other})", float.is_same(&Float::constant(f32::from_bits(bits)), false))
+            format!(
+                "(ite {} {bits}.0 {other})",
+                float.is_same(&Float::constant(f32::from_bits(bits)), false)
+            )
         });
-        Views { float, ..self.of_word(&word) }
+        Views {
+            float,
+            ..self.of_word(&word)
+        }
     }
 
     fn operation(&mut self, prim: Prim, terms: &[Term], own: Term) -> Views {
-        let args = terms.iter().map(|&arg| self.views[arg].clone()).collect_vec();
+        let args = terms
+            .iter()
+            .map(|&arg| self.views[arg].clone())
+            .collect_vec();
         if prim == Prim::Select {
             return self.select(&args[0].truth, &args[1], &args[2]);
         }
@@ -148,11 +205,20 @@ impl<'a> Reals<'a> {
             return self.of_truth(&truth);
         }
         let floats = args.iter().map(|arg| arg.float.clone()).collect_vec();
-        let exponent = terms.get(1).and_then(|&arg| self.statement.terms.as_const(arg)).map(f32::from_bits);
-        match is_known.then(|| self.arithmetic(prim, &floats, exponent)).flatten() {
+        let exponent = terms
+            .get(1)
+            .and_then(|&arg| self.statement.terms.as_const(arg))
+            .map(f32::from_bits);
+        match is_known
+            .then(|| self.arithmetic(prim, &floats, exponent))
+            .flatten()
+        {
             Some(float) if self.statement.is_float(own) => self.of_float(&float),
             // A change of sign acts on any word, and keeps its other bits.
-            Some(float) => Views { float: self.script.named(&float), ..self.unknown(prim, &args) },
+            Some(float) => Views {
+                float: self.script.named(&float),
+                ..self.unknown(prim, &args)
+            },
             None => self.unknown(prim, &args),
         }
     }
@@ -160,31 +226,56 @@ impl<'a> Reals<'a> {
     fn select(&mut self, test: &str, a: &Views, b: &Views) -> Views {
         Views {
             float: self.script.named(&Float::choose(test, &a.float, &b.float)),
-            truth: self.script.define("Bool", &format!("(ite {test} {} {})", a.truth, b.truth)),
-            word: self.script.define("Real", &format!("(ite {test} {} {})", a.word, b.word)),
+            truth: self
+                .script
+                .define("Bool", &format!("(ite {test} {} {})", a.truth, b.truth)),
+            word: self
+                .script
+                .define("Real", &format!("(ite {test} {} {})", a.word, b.word)),
             is_mask: a.is_mask && b.is_mask,
         }
     }
 
     /// Only that equal operands give equal results.
     fn unknown(&mut self, prim: Prim, args: &[Views]) -> Views {
-        let operand = |arg: &Views| if prim.reads_floats() { arg.float.as_operands() } else { arg.word.clone() };
-        let (arity, args) = (args.len() * if prim.reads_floats() { 2 } else { 1 }, args.iter().map(operand).join(" "));
+        let operand = |arg: &Views| {
+            if prim.reads_floats() {
+                arg.float.as_operands()
+            } else {
+                arg.word.clone()
+            }
+        };
+        let (arity, args) = (
+            args.len() * if prim.reads_floats() { 2 } else { 1 },
+            args.iter().map(operand).join(" "),
+        );
         if prim.gives_float() {
             let float = self.unknown_float(prim.name(), arity, &args);
             return self.of_float(&float);
         }
         let word = self.call(&format!("word_{}", prim.name()), "Real", arity, &args);
-        if prim.compares() { self.of_truth(&format!("(distinct {word} 0.0)")) } else { self.of_word(&word) }
+        if prim.compares() {
+            self.of_truth(&format!("(distinct {word} 0.0)"))
+        } else {
+            self.of_word(&word)
+        }
     }
 
     fn arithmetic(&mut self, prim: Prim, args: &[Float], exponent: Option<f32>) -> Option<Float> {
         use Prim::*;
         let [zero, one] = [0.0, 1.0].map(Float::constant);
         let (a, b, script) = (&args[0], args.get(1).unwrap_or(&zero), &mut self.script);
-        let is_above =
-            |a: &Float, b: &Float| format!("(or {} (and {} {} {}))", a.exceeds(b), a.zero, b.zero, b.negative);
-        let pick = |takes_first: String| Float::choose(&format!("(or {} {takes_first})", b.nan), a, b);
+        let is_above = |a: &Float, b: &Float| {
+            format!(
+                "(or {} (and {} {} {}))",
+                a.exceeds(b),
+                a.zero,
+                b.zero,
+                b.negative
+            )
+        };
+        let pick =
+            |takes_first: String| Float::choose(&format!("(or {} {takes_first})", b.nan), a, b);
         Some(match prim.flushing() {
             Canon | Loose => a.clone(),
             FNeg => a.negated(),
@@ -197,14 +288,31 @@ impl<'a> Reals<'a> {
                 script.sum(&product, &args[2])
             }
             Dot2 | Dot3 | Dot4 | Dot4Legacy => {
-                let multiply = if prim == Dot4Legacy { legacy_product } else { Script::product };
-                let products = args.chunks(2).map(|pair| multiply(script, &pair[0], &pair[1])).collect_vec();
-                products.into_iter().reduce(|sum, product| script.sum(&sum, &product))?
+                let multiply = if prim == Dot4Legacy {
+                    legacy_product
+                } else {
+                    Script::product
+                };
+                let products = args
+                    .chunks(2)
+                    .map(|pair| multiply(script, &pair[0], &pair[1]))
+                    .collect_vec();
+                products
+                    .into_iter()
+                    .reduce(|sum, product| script.sum(&sum, &product))?
             }
             HwScale => {
                 let product = script.product(a, b);
-                let sign = self.call("sign_of_scaled", "Bool", 4, &format!("{} {}", a.as_operands(), b.as_operands()));
-                Float { negative: format!("(ite {} {sign} {})", product.zero, product.negative), ..product }
+                let sign = self.call(
+                    "sign_of_scaled",
+                    "Bool",
+                    4,
+                    &format!("{} {}", a.as_operands(), b.as_operands()),
+                );
+                Float {
+                    negative: format!("(ite {} {sign} {})", product.zero, product.negative),
+                    ..product
+                }
             }
             FDiv | FDivRounded => script.quotient(a, b),
             HwRcp => script.quotient(&one, a),
@@ -216,7 +324,11 @@ impl<'a> Reals<'a> {
             Pow => power(script, a, exponent?)?,
             FMin => pick(is_above(b, a)),
             FMax => pick(is_above(a, b)),
-            Sat => Float::choose(&a.exceeds(&zero), &Float::choose(&a.exceeds(&one), &one, a), &zero),
+            Sat => Float::choose(
+                &a.exceeds(&zero),
+                &Float::choose(&a.exceeds(&one), &one, a),
+                &zero,
+            ),
             Floor => script.floor(a),
             HwFract => {
                 let floor = script.floor(a);
@@ -236,7 +348,11 @@ fn condition(prim: Prim, args: &[Views]) -> Option<String> {
         FEq => a.float.equals(&b.float),
         FNe => format!("(not {})", a.float.equals(&b.float)),
         FGt => a.float.exceeds(&b.float),
-        FGe => format!("(or {} {})", a.float.exceeds(&b.float), a.float.equals(&b.float)),
+        FGe => format!(
+            "(or {} {})",
+            a.float.exceeds(&b.float),
+            a.float.equals(&b.float)
+        ),
         IsNumber => format!("(not {})", a.float.nan),
         Eq => format!("(= {} {})", a.word, b.word),
         Ne => format!("(distinct {} {})", a.word, b.word),
@@ -248,17 +364,29 @@ fn condition(prim: Prim, args: &[Views]) -> Option<String> {
 
 fn legacy_product(script: &mut Script, a: &Float, b: &Float) -> Float {
     let product = script.product(a, b);
-    let either = Float::choose(&format!("(or {} {})", a.zero, b.zero), &Float::constant(0.0), &product);
+    let either = Float::choose(
+        &format!("(or {} {})", a.zero, b.zero),
+        &Float::constant(0.0),
+        &product,
+    );
     // A zero factor makes the value zero anyway.
-    script.named(&Float { value: product.value, ..either })
+    script.named(&Float {
+        value: product.value,
+        ..either
+    })
 }
 
 fn power(script: &mut Script, base: &Float, exponent: f32) -> Option<Float> {
     if exponent == 0.5 {
         // Unlike a root, this is positive at -0 and at minus infinity.
         let root = script.root(base);
-        return Some(Float::choose(&format!("(or {} {})", base.zero, base.infinite), &base.magnitude(), &root));
+        return Some(Float::choose(
+            &format!("(or {} {})", base.zero, base.infinite),
+            &base.magnitude(),
+            &root,
+        ));
     }
     let is_small = exponent.fract() == 0.0 && (1.0..=MOST_FACTORS).contains(&exponent);
-    is_small.then(|| (1..exponent as usize).fold(base.clone(), |power, _| script.product(&power, base)))
+    is_small
+        .then(|| (1..exponent as usize).fold(base.clone(), |power, _| script.product(&power, base)))
 }

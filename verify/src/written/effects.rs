@@ -46,17 +46,26 @@ pub fn cases(rule: &Rule<Expr>, machines: &[Machine], constants: &[Option<u32>])
 
 impl Case {
     fn new(rule: &Rule<Expr>, machine: Machine, constants: &[Option<u32>]) -> Case {
-        let mut case =
-            Case { machines: vec![machine], statement: Statement::new(rule.ground.clone()), cells: Vec::new() };
+        let mut case = Case {
+            machines: vec![machine],
+            statement: Statement::new(rule.ground.clone()),
+            cells: Vec::new(),
+        };
         let holes = case.statement.named_holes(&rule.holes, constants);
         let mut side = Side::new(&mut case);
         let result = machine.evaluate(&rule.lhs, &mut side, &holes);
         side.case.statement.end_left();
-        let mut conditions =
-            Vec::from_iter(rule.conditions.iter().map(|test| machine.evaluate(test, &mut side, &holes)));
+        let mut conditions = Vec::from_iter(
+            rule.conditions
+                .iter()
+                .map(|test| machine.evaluate(test, &mut side, &holes)),
+        );
         let left = side.finish(result);
         let zero = case.statement.constant(0);
-        conditions.extend((left.misaligned != zero).then(|| case.statement.apply(Prim::Eq, &[left.misaligned, zero])));
+        conditions.extend(
+            (left.misaligned != zero)
+                .then(|| case.statement.apply(Prim::Eq, &[left.misaligned, zero])),
+        );
         case.statement.conditions = conditions;
         let mut side = Side::new(&mut case);
         let result = machine.right(rule, &mut side, &holes);
@@ -66,15 +75,27 @@ impl Case {
     }
 
     fn compare(&mut self, left: &State, right: &State) {
-        self.statement.observe(MISALIGNED, left.misaligned, right.misaligned);
+        self.statement
+            .observe(MISALIGNED, left.misaligned, right.misaligned);
         self.statement.observe("killed", left.killed, right.killed);
         self.statement.observe(RESULT, left.result, right.result);
         for (n, letter) in "xyzw".chars().enumerate() {
-            self.statement.observe(&format!("export.{letter} written"), left.exports[n].0, right.exports[n].0);
-            self.statement.observe(&format!("export.{letter}"), left.exports[n].1, right.exports[n].1);
+            self.statement.observe(
+                &format!("export.{letter} written"),
+                left.exports[n].0,
+                right.exports[n].0,
+            );
+            self.statement.observe(
+                &format!("export.{letter}"),
+                left.exports[n].1,
+                right.exports[n].1,
+            );
         }
         if !left.writes.is_empty() || !right.writes.is_empty() {
-            let (free, aligned) = (self.statement.hole(MEMORY, None), self.statement.constant(!3));
+            let (free, aligned) = (
+                self.statement.hole(MEMORY, None),
+                self.statement.constant(!3),
+            );
             let address = self.statement.apply(Prim::And, &[free, aligned]);
             let [left, right] = [left, right].map(|side| self.read(&side.writes, address));
             self.statement.observe(MEMORY, left, right);
@@ -85,7 +106,9 @@ impl Case {
         match self.statement.terms.as_const(condition) {
             Some(0) => otherwise,
             Some(_) => then,
-            None => self.statement.apply(Prim::Select, &[condition, then, otherwise]),
+            None => self
+                .statement
+                .apply(Prim::Select, &[condition, then, otherwise]),
         }
     }
 
@@ -103,7 +126,9 @@ impl Case {
         if let Some(cell) = self.cells.iter().find(|cell| cell.0 == address) {
             return cell.1;
         }
-        let mut word = self.statement.hole(&format!("word {}", self.cells.len()), None);
+        let mut word = self
+            .statement
+            .hole(&format!("word {}", self.cells.len()), None);
         for (earlier, known) in self.cells.clone() {
             let is_same = self.statement.apply(Prim::Eq, &[earlier, address]);
             word = self.select(is_same, known, word);
@@ -114,8 +139,13 @@ impl Case {
 
     /// What memory holds at first in a counterexample, by address.
     pub fn memory(&self, example: &Counterexample) -> BTreeMap<u32, u32> {
-        let values = self.statement.values(&Vec::from_iter(example.inputs.iter().map(|input| input.1)));
-        self.cells.iter().map(|&(address, word)| (values[address], values[word])).collect()
+        let values = self
+            .statement
+            .values(&Vec::from_iter(example.inputs.iter().map(|input| input.1)));
+        self.cells
+            .iter()
+            .map(|&(address, word)| (values[address], values[word]))
+            .collect()
     }
 }
 
@@ -141,21 +171,38 @@ struct Side<'a> {
 }
 
 fn update(atomic: Atomic) -> Pattern {
-    let text = ATOMICS.iter().find(|row| row.0 == atomic).expect("every atomic has a row").2;
+    let text = ATOMICS
+        .iter()
+        .find(|row| row.0 == atomic)
+        .expect("every atomic has a row")
+        .2;
     let mut holes = Holes::named(["?old", "?a", "?b"].map(String::from));
-    Pattern::parse(&Sexp::parse_all(text).expect("well formed")[0], &mut holes).expect("well formed")
+    Pattern::parse(&Sexp::parse_all(text).expect("well formed")[0], &mut holes)
+        .expect("well formed")
 }
 
 impl<'a> Side<'a> {
     fn new(case: &'a mut Case) -> Self {
         let zero = case.statement.constant(0);
         let exports = [(zero, zero); 4];
-        Side { case, state: State { result: zero, killed: zero, misaligned: zero, exports, writes: Vec::new() } }
+        Side {
+            case,
+            state: State {
+                result: zero,
+                killed: zero,
+                misaligned: zero,
+                exports,
+                writes: Vec::new(),
+            },
+        }
     }
 
     fn finish(mut self, result: Term) -> State {
         let zero = self.constant(0);
-        State { result: self.case.select(self.state.killed, zero, result), ..self.state }
+        State {
+            result: self.case.select(self.state.killed, zero, result),
+            ..self.state
+        }
     }
 
     fn with(&mut self, prim: Prim, value: Term, bits: u32) -> Term {
@@ -170,16 +217,25 @@ impl<'a> Side<'a> {
     }
 
     fn export(&mut self, selects: [u8; 4], args: &[Term]) {
-        for (channel, select) in selects.into_iter().enumerate().filter(|entry| entry.1 != SELECT_MASKED) {
+        for (channel, select) in selects
+            .into_iter()
+            .enumerate()
+            .filter(|entry| entry.1 != SELECT_MASKED)
+        {
             let value = match select {
                 SELECT_ZERO => self.constant(0),
                 SELECT_ONE => self.constant(eval::ONE),
                 _ => args[usize::from(select)],
             };
-            let (set, killed, (was_written, old)) =
-                (self.constant(eval::TRUE), self.state.killed, self.state.exports[channel]);
-            self.state.exports[channel] =
-                (self.case.select(killed, was_written, set), self.case.select(killed, old, value));
+            let (set, killed, (was_written, old)) = (
+                self.constant(eval::TRUE),
+                self.state.killed,
+                self.state.exports[channel],
+            );
+            self.state.exports[channel] = (
+                self.case.select(killed, was_written, set),
+                self.case.select(killed, old, value),
+            );
         }
     }
 
@@ -189,25 +245,38 @@ impl<'a> Side<'a> {
         if !operation.has_offset {
             return (args[0], zero);
         }
-        let (offset, is_negative) =
-            (self.with(Prim::And, args[args.len() - 1], 0xffff), self.with(Prim::AShr, args[0], 31));
-        (self.case.statement.apply(Prim::Add, &[args[0], offset]), self.case.select(offset, is_negative, zero))
+        let (offset, is_negative) = (
+            self.with(Prim::And, args[args.len() - 1], 0xffff),
+            self.with(Prim::AShr, args[0], 31),
+        );
+        (
+            self.case.statement.apply(Prim::Add, &[args[0], offset]),
+            self.case.select(offset, is_negative, zero),
+        )
     }
 
     fn access(&mut self, operation: &Operation, args: &[Term]) -> Term {
         let ((address, is_outside), zero) = (self.address(operation, args), self.constant(0));
         let low_bits = self.with(Prim::And, address, 3);
         self.state.misaligned = self.raised(self.state.misaligned, low_bits);
-        let old = if operation.meaning == Meaning::Store { zero } else { self.case.read(&self.state.writes, address) };
+        let old = if operation.meaning == Meaning::Store {
+            zero
+        } else {
+            self.case.read(&self.state.writes, address)
+        };
         let word = match operation.meaning {
-            Meaning::Atomic(atomic) => {
-                Some(update(atomic).evaluate(&mut self.case.statement, &[&[old], &args[1..]].concat()))
-            }
+            Meaning::Atomic(atomic) => Some(
+                update(atomic).evaluate(&mut self.case.statement, &[&[old], &args[1..]].concat()),
+            ),
             Meaning::Store => Some(args[1]),
             _ => None,
         };
         let is_dropped = self.raised(self.state.killed, is_outside);
-        self.state.writes.extend(word.map(|word| Write { is_dropped, address, word }));
+        self.state.writes.extend(word.map(|word| Write {
+            is_dropped,
+            address,
+            word,
+        }));
         self.case.select(is_outside, zero, old)
     }
 }
@@ -223,7 +292,9 @@ impl Engine for Side<'_> {
         let value = match &operation.meaning {
             Meaning::Pure(meaning) => Some(meaning.evaluate(&mut self.case.statement, args)),
             Meaning::Sequence => args.last().copied(),
-            Meaning::Load | Meaning::Store | Meaning::Atomic(_) => Some(self.access(operation, args)),
+            Meaning::Load | Meaning::Store | Meaning::Atomic(_) => {
+                Some(self.access(operation, args))
+            }
             Meaning::Kill(condition) => {
                 let condition = condition.evaluate(&mut self.case.statement, args);
                 self.state.killed = self.raised(self.state.killed, condition);
@@ -234,7 +305,9 @@ impl Engine for Side<'_> {
                 None
             }
         };
-        value.filter(|_| operation.result != super::Type::Nothing).unwrap_or_else(|| self.constant(0))
+        value
+            .filter(|_| operation.result != super::Type::Nothing)
+            .unwrap_or_else(|| self.constant(0))
     }
 }
 
@@ -250,7 +323,11 @@ mod tests {
             let meaning = update(atomic);
             for (old, a) in itertools::iproduct!(EDGE_WORDS, EDGE_WORDS) {
                 let wanted = atomic.update(old.into(), &[a.into(), 77], 32) as u32;
-                assert_eq!(meaning.evaluate(&mut Words, &[old, a, 77]), wanted, "{name} {old:#x} {a:#x}");
+                assert_eq!(
+                    meaning.evaluate(&mut Words, &[old, a, 77]),
+                    wanted,
+                    "{name} {old:#x} {a:#x}"
+                );
             }
         }
     }

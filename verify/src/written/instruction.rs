@@ -44,11 +44,22 @@ struct Spelling<'a> {
 
 impl<'a> Spelling<'a> {
     fn of(name: &'a str) -> Self {
-        let (name, clamp) = name.strip_suffix("_sat").map_or((name, false), |rest| (rest, true));
-        let scaled = (1..).zip(SCALES).find_map(|(omod, scale)| Some((name.strip_suffix(scale)?, omod)));
+        let (name, clamp) = name
+            .strip_suffix("_sat")
+            .map_or((name, false), |rest| (rest, true));
+        let scaled = (1..)
+            .zip(SCALES)
+            .find_map(|(omod, scale)| Some((name.strip_suffix(scale)?, omod)));
         let (name, omod) = scaled.unwrap_or((name, 0));
-        let (stem, suffix) = name.split_once('.').map_or((name, None), |(stem, suffix)| (stem, Some(suffix)));
-        Spelling { stem, suffix, omod, clamp }
+        let (stem, suffix) = name
+            .split_once('.')
+            .map_or((name, None), |(stem, suffix)| (stem, Some(suffix)));
+        Spelling {
+            stem,
+            suffix,
+            omod,
+            clamp,
+        }
     }
 
     fn misused(self, what: &str) -> Lack {
@@ -56,27 +67,52 @@ impl<'a> Spelling<'a> {
     }
 
     fn unmodelled(self) -> Lack {
-        self.misused("reaches beyond its operands and single words of local memory, so no rule can name it")
+        self.misused(
+            "reaches beyond its operands and single words of local memory, so no rule can name it",
+        )
     }
 
     /// The instruction, if its row has that many results and takes the modifiers.
-    fn instruction(self, opcode: Opcode, results: usize, [scales, clamps]: [bool; 2]) -> Result<Instruction, Lack> {
-        let result = self.suffix.map_or(Some(0), |digits| digits.parse().ok()).filter(|&result| result < results);
+    fn instruction(
+        self,
+        opcode: Opcode,
+        results: usize,
+        [scales, clamps]: [bool; 2],
+    ) -> Result<Instruction, Lack> {
+        let result = self
+            .suffix
+            .map_or(Some(0), |digits| digits.parse().ok())
+            .filter(|&result| result < results);
         match result {
-            None => Err(self.misused(&format!("has no result `.{}`", self.suffix.unwrap_or_default()))),
+            None => Err(self.misused(&format!(
+                "has no result `.{}`",
+                self.suffix.unwrap_or_default()
+            ))),
             _ if self.omod > 0 && !scales => Err(self.misused("takes no output modifier")),
             _ if self.clamp && !clamps => Err(self.misused("takes no clamp")),
-            Some(result) => Ok(Instruction { opcode, result, omod: self.omod, clamp: self.clamp }),
+            Some(result) => Ok(Instruction {
+                opcode,
+                result,
+                omod: self.omod,
+                clamp: self.clamp,
+            }),
         }
     }
 
     fn plain(self, opcode: Opcode, operation: Operation) -> Result<Operation, Lack> {
-        Ok(Operation { instruction: Some(self.instruction(opcode, 1, [false; 2])?), ..operation })
+        Ok(Operation {
+            instruction: Some(self.instruction(opcode, 1, [false; 2])?),
+            ..operation
+        })
     }
 
     fn export(self, opcode: Opcode) -> Result<Operation, Lack> {
         let operation = Operation::export(self.suffix, matches!(opcode, Opcode::Export))?;
-        Spelling { suffix: None, ..self }.plain(opcode, operation)
+        Spelling {
+            suffix: None,
+            ..self
+        }
+        .plain(opcode, operation)
     }
 }
 
@@ -85,15 +121,23 @@ fn lds_rows() -> impl Iterator<Item = &'static LdsRow> {
 }
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    let alu = Generation::ALL.into_iter().flat_map(r600::Row::all).map(|row| &*row.name);
-    alu.chain(lds_rows().map(|row| row.name)).chain(["EXPORT"]).chain(si::Row::all().iter().map(|row| &*row.name))
+    let alu = Generation::ALL
+        .into_iter()
+        .flat_map(r600::Row::all)
+        .map(|row| &*row.name);
+    alu.chain(lds_rows().map(|row| row.name))
+        .chain(["EXPORT"])
+        .chain(si::Row::all().iter().map(|row| &*row.name))
 }
 
 impl Machine {
     pub(super) fn instruction(self, name: &str, arity: usize) -> Result<Operation, Lack> {
         let name = Spelling::of(name);
         let Device::R600(target) = self.device else {
-            let row = si::Row::all().iter().find(|row| row.name == name.stem).ok_or(Lack::Unknown)?;
+            let row = si::Row::all()
+                .iter()
+                .find(|row| row.name == name.stem)
+                .ok_or(Lack::Unknown)?;
             return match row.format {
                 Format::Exp => name.export(Opcode::Si(row)),
                 Format::Ds => data_share(name, row, arity),
@@ -110,8 +154,11 @@ impl Machine {
 
 fn r600_alu(name: Spelling, chip: &Chip, arity: usize) -> Result<Operation, Lack> {
     use r600::Flags;
-    let rows = r600::Row::all(chip.generation).filter(|row| row.name == name.stem && (chip.fma || row.name != "FMA"));
-    let row = rows.min_by_key(|row| row.operands.abs_diff(arity)).ok_or(Lack::Unknown)?;
+    let rows = r600::Row::all(chip.generation)
+        .filter(|row| row.name == name.stem && (chip.fma || row.name != "FMA"));
+    let row = rows
+        .min_by_key(|row| row.operands.abs_diff(arity))
+        .ok_or(Lack::Unknown)?;
     // Of the rows that only pass a word on, all but MOV are there for what else they do.
     if row.meanings[0].root().is_none() && row.name != "MOV"
         || matches!(row.slots(chip.generation), Slots::Interpolate(_))
@@ -122,19 +169,31 @@ fn r600_alu(name: Spelling, chip: &Chip, arity: usize) -> Result<Operation, Lack
     let instruction = name.instruction(Opcode::Alu(row), row.meanings.len(), modifiers)?;
     let mut term = row.meanings[instruction.result].clone();
     if let Some(scale) = usize::from(name.omod).checked_sub(1) {
-        term = Pattern::Apply(Prim::HwScale, vec![term, Pattern::Const(r600::OUTPUT_SCALES[scale].to_bits())]);
+        term = Pattern::Apply(
+            Prim::HwScale,
+            vec![term, Pattern::Const(r600::OUTPUT_SCALES[scale].to_bits())],
+        );
     }
     if name.clamp {
         term = Pattern::Apply(Prim::Sat, vec![term]);
     }
     let kills = row.flags.contains(Flags::KILL);
-    let meaning = if kills { Meaning::Kill(term) } else { Meaning::Pure(term) };
-    Ok(Operation { instruction: Some(instruction), ..Operation::new(meaning, row.operands, !kills) })
+    let meaning = if kills {
+        Meaning::Kill(term)
+    } else {
+        Meaning::Pure(term)
+    };
+    Ok(Operation {
+        instruction: Some(instruction),
+        ..Operation::new(meaning, row.operands, !kills)
+    })
 }
 
 fn local(name: Spelling, row: &'static LdsRow) -> Result<Operation, Lack> {
     let meaning = match row.kind {
-        LdsKind::Read { width: Width::Word, .. } => Meaning::Load,
+        LdsKind::Read {
+            width: Width::Word, ..
+        } => Meaning::Load,
         LdsKind::Write(Width::Word) => Meaning::Store,
         LdsKind::Atomic(atomic) => Meaning::Atomic(atomic),
         _ => return Err(name.unmodelled()),
@@ -143,45 +202,85 @@ fn local(name: Spelling, row: &'static LdsRow) -> Result<Operation, Lack> {
 }
 
 fn data_share(name: Spelling, row: &'static si::Row, arity: usize) -> Result<Operation, Lack> {
-    let access = row.access.filter(|access| access.words == 1).ok_or_else(|| name.unmodelled())?;
+    let access = row
+        .access
+        .filter(|access| access.words == 1)
+        .ok_or_else(|| name.unmodelled())?;
     let mut operation = match (access.operation, access.variant) {
-        (transfer::Operation::Load(Width::Word), Variant::Plain) => Operation::access(Meaning::Load, true),
-        (transfer::Operation::Store(Width::Word), Variant::Plain) => Operation::access(Meaning::Store, false),
+        (transfer::Operation::Load(Width::Word), Variant::Plain) => {
+            Operation::access(Meaning::Load, true)
+        }
+        (transfer::Operation::Store(Width::Word), Variant::Plain) => {
+            Operation::access(Meaning::Store, false)
+        }
         (transfer::Operation::Atomic { atomic, .. }, variant) => {
             Operation::access(Meaning::Atomic(atomic), variant == Variant::Returning)
         }
         _ => return Err(name.unmodelled()),
     };
     operation.has_offset = arity == operation.operands.len() + 1;
-    operation.operands.extend(operation.has_offset.then_some(Type::Constant));
+    operation
+        .operands
+        .extend(operation.has_offset.then_some(Type::Constant));
     name.plain(Opcode::Si(row), operation)
 }
 
 fn si_alu(name: Spelling, row: &'static si::Row, mode: Mode) -> Result<Operation, Lack> {
-    let is_outside = |kind: &Kind| matches!(kind, Kind::Exec | Kind::M0 | Kind::Lane | Kind::Attribute | Kind::Vertex);
+    let is_outside = |kind: &Kind| {
+        matches!(
+            kind,
+            Kind::Exec | Kind::M0 | Kind::Lane | Kind::Attribute | Kind::Vertex
+        )
+    };
     if row.meanings.is_empty() || row.operands.iter().chain(&row.results).any(is_outside) {
         return Err(name.unmodelled());
     }
-    let is_modifiable = row.flags.contains(si::Flags::OUTPUT_MODIFIERS) && row.long_opcode().is_some();
+    let is_modifiable =
+        row.flags.contains(si::Flags::OUTPUT_MODIFIERS) && row.long_opcode().is_some();
     let instruction = name.instruction(Opcode::Si(row), row.meanings.len(), [is_modifiable; 2])?;
-    let kinds: Vec<Kind> = row.operands.iter().flat_map(|&kind| vec![kind; kind.terms()]).collect();
-    let (operands, types): (Vec<_>, Vec<_>) = kinds.iter().enumerate().map(|(n, &kind)| si_operand(n, kind)).unzip();
-    let term = row.meanings[instruction.result].renamed(&|prim| row.in_mode(prim, mode), &|hole| hole);
+    let kinds: Vec<Kind> = row
+        .operands
+        .iter()
+        .flat_map(|&kind| vec![kind; kind.terms()])
+        .collect();
+    let (operands, types): (Vec<_>, Vec<_>) = kinds
+        .iter()
+        .enumerate()
+        .map(|(n, &kind)| si_operand(n, kind))
+        .unzip();
+    let term =
+        row.meanings[instruction.result].renamed(&|prim| row.in_mode(prim, mode), &|hole| hole);
     let term = modified(term.filled(&operands), name.omod, name.clamp, mode);
     let mut operation = Operation::new(Meaning::Pure(term), kinds.len(), true);
-    operation.operands.iter_mut().zip(types).for_each(|(own, special)| *own = special.unwrap_or(*own));
-    Ok(Operation { instruction: Some(instruction), ..operation })
+    operation
+        .operands
+        .iter_mut()
+        .zip(types)
+        .for_each(|(own, special)| *own = special.unwrap_or(*own));
+    Ok(Operation {
+        instruction: Some(instruction),
+        ..operation
+    })
 }
 
 /// What a meaning sees of an operand, and the operand's type if it is not an ordinary one.
 fn si_operand(n: usize, kind: Kind) -> (Pattern, Option<Type>) {
     let under = |prim, constants: &[u32]| {
-        Pattern::Apply(prim, [operand(n)].into_iter().chain(constants.iter().copied().map(Pattern::Const)).collect())
+        Pattern::Apply(
+            prim,
+            [operand(n)]
+                .into_iter()
+                .chain(constants.iter().copied().map(Pattern::Const))
+                .collect(),
+        )
     };
     match kind {
         Kind::Mask | Kind::Vcc | Kind::Scc => (under(Prim::Ne, &[0]), Some(Type::Mask)),
         Kind::Signed => (under(Prim::SBfe, &[0, 16]), Some(Type::Constant)),
         Kind::Unsigned => (under(Prim::And, &[0xffff]), Some(Type::Constant)),
-        _ => (operand(n), (kind == Kind::Constant).then_some(Type::Constant)),
+        _ => (
+            operand(n),
+            (kind == Kind::Constant).then_some(Type::Constant),
+        ),
     }
 }

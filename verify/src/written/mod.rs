@@ -43,10 +43,22 @@ pub trait Engine {
 
 impl Machine {
     pub fn all() -> impl Iterator<Item = Machine> {
-        let modes = itertools::iproduct!(Device::names().filter_map(Device::named), [false, true], [false, true]);
+        let modes = itertools::iproduct!(
+            Device::names().filter_map(Device::named),
+            [false, true],
+            [false, true]
+        );
         modes
-            .map(|(device, keeps_denormals, ieee)| Machine { device, mode: Mode { keeps_denormals, ieee } })
-            .filter(|machine| matches!(machine.device, Device::Si(_)) || machine.mode == Mode::default())
+            .map(|(device, keeps_denormals, ieee)| Machine {
+                device,
+                mode: Mode {
+                    keeps_denormals,
+                    ieee,
+                },
+            })
+            .filter(|machine| {
+                matches!(machine.device, Device::Si(_)) || machine.mode == Mode::default()
+            })
     }
 
     /// The value of a term that [`check`] has passed for this machine. Operands are done from left to right.
@@ -56,14 +68,28 @@ impl Machine {
             Form::Leaf(Pattern::Const(bits), _) => engine.constant(*bits),
             Form::Leaf(Pattern::Apply(..), _) => unreachable!("a leaf has no operands"),
             Form::Call(name, args) => {
-                let values: Vec<_> = args.iter().map(|arg| self.evaluate(arg, engine, holes)).collect();
-                engine.perform(expr, &self.operation(name, args.len()).expect("the rule was checked"), &values)
+                let values: Vec<_> = args
+                    .iter()
+                    .map(|arg| self.evaluate(arg, engine, holes))
+                    .collect();
+                engine.perform(
+                    expr,
+                    &self
+                        .operation(name, args.len())
+                        .expect("the rule was checked"),
+                    &values,
+                )
             }
         }
     }
 
     /// The value of a rule's right side, after the terms that it names.
-    pub fn right<E: Engine>(self, rule: &Rule<Expr>, engine: &mut E, holes: &[E::Value]) -> E::Value {
+    pub fn right<E: Engine>(
+        self,
+        rule: &Rule<Expr>,
+        engine: &mut E,
+        holes: &[E::Value],
+    ) -> E::Value {
         let mut holes = holes.to_vec();
         for local in &rule.locals {
             holes.push(self.evaluate(local, engine, &holes));
@@ -73,12 +99,29 @@ impl Machine {
 
     /// A checked term over the primitives alone, which one with an effect cannot be.
     pub fn pattern(self, expr: &Expr) -> Result<Pattern, SyntaxError> {
-        let Form::Call(name, args) = &expr.form else { return expr.primitive() };
-        let Meaning::Pure(meaning) = self.operation(name, args.len()).expect("the rule was checked").meaning else {
-            return Err(expr.error(format!("`{name}` is an effect, and only a value can stand here")));
+        let Form::Call(name, args) = &expr.form else {
+            return expr.primitive();
         };
-        let pattern = meaning.filled(&args.iter().map(|arg| self.pattern(arg)).collect::<Result<Vec<_>, _>>()?);
-        if pattern.size() > MAX_PATTERN { Err(expr.error("its meaning is too large")) } else { Ok(pattern) }
+        let Meaning::Pure(meaning) = self
+            .operation(name, args.len())
+            .expect("the rule was checked")
+            .meaning
+        else {
+            return Err(expr.error(format!(
+                "`{name}` is an effect, and only a value can stand here"
+            )));
+        };
+        let pattern = meaning.filled(
+            &args
+                .iter()
+                .map(|arg| self.pattern(arg))
+                .collect::<Result<Vec<_>, _>>()?,
+        );
+        if pattern.size() > MAX_PATTERN {
+            Err(expr.error("its meaning is too large"))
+        } else {
+            Ok(pattern)
+        }
     }
 }
 

@@ -66,13 +66,41 @@ pub(super) const ATOMICS: [(Atomic, &str, &str); 18] = [
     (Atomic::UMin, "atomic_umin", "(umin ?old ?a)"),
     (Atomic::UMax, "atomic_umax", "(umax ?old ?a)"),
     (Atomic::Exchange, "atomic_xchg", "?a"),
-    (Atomic::CompareExchange, "atomic_cmpxchg", "(select (eq ?old ?a) ?b ?old)"),
-    (Atomic::Increment, "atomic_inc", "(select (uge ?old ?a) 0 (add ?old 1))"),
-    (Atomic::Decrement, "atomic_dec", "(select (or (eq ?old 0) (ugt ?old ?a)) ?a (sub ?old 1))"),
-    (Atomic::MaskedOr, "atomic_mskor", "(or (and ?old (not ?a)) ?b)"),
-    (Atomic::FMin, "atomic_fmin", "(select (or (gne ?a ?a) (gge ?a ?old)) ?old ?a)"),
-    (Atomic::FMax, "atomic_fmax", "(select (or (gne ?a ?a) (gge ?old ?a)) ?old ?a)"),
-    (Atomic::FCompareExchange, "atomic_fcmpxchg", "(select (geq ?old ?a) ?b ?old)"),
+    (
+        Atomic::CompareExchange,
+        "atomic_cmpxchg",
+        "(select (eq ?old ?a) ?b ?old)",
+    ),
+    (
+        Atomic::Increment,
+        "atomic_inc",
+        "(select (uge ?old ?a) 0 (add ?old 1))",
+    ),
+    (
+        Atomic::Decrement,
+        "atomic_dec",
+        "(select (or (eq ?old 0) (ugt ?old ?a)) ?a (sub ?old 1))",
+    ),
+    (
+        Atomic::MaskedOr,
+        "atomic_mskor",
+        "(or (and ?old (not ?a)) ?b)",
+    ),
+    (
+        Atomic::FMin,
+        "atomic_fmin",
+        "(select (or (gne ?a ?a) (gge ?a ?old)) ?old ?a)",
+    ),
+    (
+        Atomic::FMax,
+        "atomic_fmax",
+        "(select (or (gne ?a ?a) (gge ?old ?a)) ?old ?a)",
+    ),
+    (
+        Atomic::FCompareExchange,
+        "atomic_fcmpxchg",
+        "(select (geq ?old ?a) ?b ?old)",
+    ),
 ];
 
 pub(super) fn operand(n: usize) -> Pattern {
@@ -80,7 +108,9 @@ pub(super) fn operand(n: usize) -> Pattern {
 }
 
 fn reads_as_float(pattern: &Pattern, hole: &Pattern) -> bool {
-    let Pattern::Apply(prim, args) = pattern else { return false };
+    let Pattern::Apply(prim, args) = pattern else {
+        return false;
+    };
     prim.reads_floats() && args.contains(hole) || args.iter().any(|arg| reads_as_float(arg, hole))
 }
 
@@ -91,14 +121,22 @@ impl Operation {
             _ => (None, None),
         };
         let is_float = |n| pattern.is_some_and(|pattern| reads_as_float(pattern, &operand(n)));
-        let operands = (0..operands).map(|n| if is_float(n) { Type::Float } else { Type::Word }).collect();
+        let operands = (0..operands)
+            .map(|n| if is_float(n) { Type::Float } else { Type::Word })
+            .collect();
         let result = match root {
             _ if !has_value => Type::Nothing,
             Some(prim) if prim.compares() => Type::Mask,
             Some(prim) if prim.gives_float() => Type::Float,
             _ => Type::Word,
         };
-        Operation { meaning, operands, result, has_offset: false, instruction: None }
+        Operation {
+            meaning,
+            operands,
+            result,
+            has_offset: false,
+            instruction: None,
+        }
     }
 
     /// An access to memory, with its address and its data.
@@ -113,13 +151,25 @@ impl Operation {
     /// An export whose name ends in these selectors, as in `xy01`. Without a swizzle a channel is its own or masked.
     pub(super) fn export(selectors: Option<&str>, swizzles: bool) -> Result<Operation, Lack> {
         let select = |(channel, letter): (u8, char)| {
-            let allowed = |&select: &u8| select == channel || select == SELECT_MASKED || swizzles && select != 6;
-            (0..8).filter(allowed).find(|&select| channel_name(select) == letter)
+            let allowed = |&select: &u8| {
+                select == channel || select == SELECT_MASKED || swizzles && select != 6
+            };
+            (0..8)
+                .filter(allowed)
+                .find(|&select| channel_name(select) == letter)
         };
-        let selects: Option<Vec<u8>> = (0..5).zip(selectors.unwrap_or("xyzw").chars()).map(select).collect();
-        let choices = if swizzles { "`x`, `y`, `z`, `w`, `0`, `1` or `_`" } else { "its own letter or `_`" };
+        let selects: Option<Vec<u8>> = (0..5)
+            .zip(selectors.unwrap_or("xyzw").chars())
+            .map(select)
+            .collect();
+        let choices = if swizzles {
+            "`x`, `y`, `z`, `w`, `0`, `1` or `_`"
+        } else {
+            "its own letter or `_`"
+        };
         let selects = selects.and_then(|selects| selects.try_into().ok());
-        let selects = selects.ok_or_else(|| Lack::Misused(format!("each of the four channels takes {choices}")))?;
+        let selects = selects
+            .ok_or_else(|| Lack::Misused(format!("each of the four channels takes {choices}")))?;
         Ok(Operation::new(Meaning::Export(selects), 4, false))
     }
 }
@@ -132,12 +182,24 @@ fn effect(name: &str, arity: usize) -> Result<Operation, Lack> {
     Ok(match name {
         "do" => sequence(arity, arity > 0),
         "drop" => sequence(1, false),
-        "kill" => Operation { operands: vec![Type::Mask], ..Operation::new(Meaning::Kill(operand(0)), 1, false) },
+        "kill" => Operation {
+            operands: vec![Type::Mask],
+            ..Operation::new(Meaning::Kill(operand(0)), 1, false)
+        },
         "load" => Operation::access(Meaning::Load, true),
         "store" => Operation::access(Meaning::Store, false),
         "export" => Operation::export(None, false)?,
         _ if name.starts_with("export.") => Operation::export(name.strip_prefix("export."), false)?,
-        _ => Operation::access(Meaning::Atomic(ATOMICS.iter().find(|row| row.1 == name).ok_or(Lack::Unknown)?.0), true),
+        _ => Operation::access(
+            Meaning::Atomic(
+                ATOMICS
+                    .iter()
+                    .find(|row| row.1 == name)
+                    .ok_or(Lack::Unknown)?
+                    .0,
+            ),
+            true,
+        ),
     })
 }
 
@@ -146,7 +208,11 @@ impl Machine {
     pub(super) fn operation(self, name: &str, arity: usize) -> Result<Operation, Lack> {
         let operation = match Prim::from_name(name) {
             Some(prim) => {
-                let prim = if self.mode.keeps_denormals { prim.gradual() } else { prim };
+                let prim = if self.mode.keeps_denormals {
+                    prim.gradual()
+                } else {
+                    prim
+                };
                 let meaning = Pattern::Apply(prim, (0..prim.arity()).map(operand).collect());
                 Operation::new(Meaning::Pure(meaning), prim.arity(), true)
             }
@@ -155,12 +221,22 @@ impl Machine {
                 found => found?,
             },
         };
-        if operation.operands.len() == arity { Ok(operation) } else { Err(Lack::Arity(operation.operands.len())) }
+        if operation.operands.len() == arity {
+            Ok(operation)
+        } else {
+            Err(Lack::Arity(operation.operands.len()))
+        }
     }
 }
 
 /// Every name that a rule can call, less the suffixes.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    let effects = ["do", "drop", "kill", "load", "store", "export"].into_iter().chain(ATOMICS.map(|row| row.1));
-    Prim::ALL.iter().map(|prim| prim.name()).chain(effects).chain(super::instruction::names())
+    let effects = ["do", "drop", "kill", "load", "store", "export"]
+        .into_iter()
+        .chain(ATOMICS.map(|row| row.1));
+    Prim::ALL
+        .iter()
+        .map(|prim| prim.name())
+        .chain(effects)
+        .chain(super::instruction::names())
 }

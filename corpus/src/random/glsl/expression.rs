@@ -85,14 +85,30 @@ const GUARDED: &[&str] = &[
     "acos(clamp($F, -1.0, 1.0))",
     "tanh($F)",
 ];
-const FLOAT_SCALAR: &[&str] = &["dot($V, $V)", "$4[$x]", "length($V)", "distance($V, $V)", "max(dot($3, $3), 0.0)"];
-const FLOAT_VECTOR: &[&str] = &["($M * $F)", "($F * $M)", "mix($F, $F, lessThan($F, $F))", "$M[1]"];
+const FLOAT_SCALAR: &[&str] = &[
+    "dot($V, $V)",
+    "$4[$x]",
+    "length($V)",
+    "distance($V, $V)",
+    "max(dot($3, $3), 0.0)",
+];
+const FLOAT_VECTOR: &[&str] = &[
+    "($M * $F)",
+    "($F * $M)",
+    "mix($F, $F, lessThan($F, $F))",
+    "$M[1]",
+];
 /// By width.
 const FLOAT_OF_WIDTH: [&[&str]; 4] = [
     &["determinant(t)", "$3.y"],
     &["vec2($f, $f)", "$3.zx", "unpackSnorm2x16($u)"],
     &["vec3($2, $f)", "cross($3, $3)", "$4.bgr", "inverse(t)[2]"],
-    &["vec4($3, 1.0)", "vec4($2, $2)", "unpackUnorm4x8($u)", "textureLod(image, $2, 0.0)"],
+    &[
+        "vec4($3, 1.0)",
+        "vec4($2, $2)",
+        "unpackUnorm4x8($u)",
+        "textureLod(image, $2, 0.0)",
+    ],
 ];
 const INTEGER: &[&str] = &[
     "($S + $S)",
@@ -132,8 +148,14 @@ const SIGNED: &[&str] = &[
     "findMSB($I)",
     "findMSB($U)",
 ];
-const UNSIGNED: &[&str] =
-    &["$K($I)", "$K(clamp($F, 0.0, 1.0) * 255.0)", "($U / 10u)", "($U % 3u)", "($U % ($u | 1u))", "min($U, 255u)"];
+const UNSIGNED: &[&str] = &[
+    "$K($I)",
+    "$K(clamp($F, 0.0, 1.0) * 255.0)",
+    "($U / 10u)",
+    "($U % 3u)",
+    "($U % ($u | 1u))",
+    "min($U, 255u)",
+];
 const BOOLEAN: &[&str] = &[
     "($i $< $i)",
     "($f $< $f)",
@@ -153,17 +175,32 @@ const BOOLEAN: &[&str] = &[
 ];
 /// How many of [`BOOLEAN`] have no boolean operand.
 const COMPARISONS: usize = 5;
-const MATRIX: &[&str] =
-    &["transpose($M)", "($M * $f)", "($M + $M)", "outerProduct($F, $F)", "matrixCompMult($M, $M)", "($M * $M)"];
+const MATRIX: &[&str] = &[
+    "transpose($M)",
+    "($M * $f)",
+    "($M + $M)",
+    "outerProduct($F, $F)",
+    "matrixCompMult($M, $M)",
+    "($M * $M)",
+];
 
-const FLOATS: &[&str] = &["1.0", "0.0", "0.5", "2.0", "(-1.0)", "0.25", "3.0", "1.5", "4.0", "0.1"];
+const FLOATS: &[&str] = &[
+    "1.0", "0.0", "0.5", "2.0", "(-1.0)", "0.25", "3.0", "1.5", "4.0", "0.1",
+];
 const INTEGERS: &[u32] = &[1, 0, 2, 3, 4, 7, 16, 31, 255, 65535, 1_664_525, 0x7fff_ffff];
 
 impl Generator<'_> {
     /// Fills the holes of a template for an expression of this type, with operands of at most this depth.
     pub(super) fn fill(&mut self, template: &str, ty: Type, depth: u32) -> String {
-        let needs_width = ty.width == 1 && ["$V", "$N", "$M"].iter().any(|hole| template.contains(hole));
-        let wide = if needs_width { self.random.usize(2..=3) } else { ty.width };
+        let needs_width = ty.width == 1
+            && ["$V", "$N", "$M"]
+                .iter()
+                .any(|hole| template.contains(hole));
+        let wide = if needs_width {
+            self.random.usize(2..=3)
+        } else {
+            ty.width
+        };
         let mut pieces = template.split('$');
         let mut text = String::from(pieces.next().unwrap_or_default());
         let mut last = String::new();
@@ -205,7 +242,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn expression(&mut self, ty: Type, depth: u32) -> String {
-        let Some(below) = depth.checked_sub(1) else { return self.leaf(ty) };
+        let Some(below) = depth.checked_sub(1) else {
+            return self.leaf(ty);
+        };
         let templates = match (ty.kind, self.random.u8(..8)) {
             (Kind::Bool, _) => BOOLEAN,
             (Kind::Matrix, _) => MATRIX,
@@ -247,11 +286,16 @@ impl Generator<'_> {
             }
             _ if self.random.one_in(6) => {
                 let constant = self.constant(ty.kind);
-                if ty.width == 1 { constant } else { format!("{ty}({constant})") }
+                if ty.width == 1 {
+                    constant
+                } else {
+                    format!("{ty}({constant})")
+                }
             }
             _ => {
                 let is_float = ty.kind == Kind::Float;
-                let variable = self.variable(|variable| (variable.ty.kind == Kind::Float) == is_float);
+                let variable =
+                    self.variable(|variable| (variable.ty.kind == Kind::Float) == is_float);
                 let place = self.fill(&variable.place, variable.ty, 0);
                 self.converted(&place, variable.ty, ty)
             }
@@ -263,8 +307,14 @@ impl Generator<'_> {
         let mut text = String::from(value);
         if from.width > 1 && (from.width != to.width || self.random.one_in(4)) {
             text.push('.');
-            text.extend((0..to.width).map(|_| self.random.pick(&['x', 'y', 'z', 'w'][..from.width])));
+            text.extend(
+                (0..to.width).map(|_| self.random.pick(&['x', 'y', 'z', 'w'][..from.width])),
+            );
         }
-        if from.kind == to.kind && (from.width > 1 || to.width == 1) { text } else { format!("{to}({text})") }
+        if from.kind == to.kind && (from.width > 1 || to.width == 1) {
+            text
+        } else {
+            format!("{to}({text})")
+        }
     }
 }

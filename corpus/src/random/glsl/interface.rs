@@ -42,17 +42,29 @@ impl Generator<'_> {
             Stage::Compute => (
                 ["as[id]", "bs[id]", "ns[id]", "os[id]", "rs[id]"],
                 match has_tile {
-                    true => "id = int(gl_LocalInvocationIndex); tile[2 * id] = k.x; tile[2 * id + 1] = id;",
+                    true => {
+                        "id = int(gl_LocalInvocationIndex); tile[2 * id] = k.x; tile[2 * id + 1] = id;"
+                    }
                     false => "id = int(gl_LocalInvocationIndex);",
                 },
             ),
-            Stage::Vertex => (["a", "b", "n", "gl_Position", "r"], "gl_Position = vec4(0.0); r = ivec4(0);"),
-            Stage::Pixel => (["a", "b", "n", "o", "r"], "id = n.w; o = vec4(0.0); r = ivec4(0);"),
+            Stage::Vertex => (
+                ["a", "b", "n", "gl_Position", "r"],
+                "gl_Position = vec4(0.0); r = ivec4(0);",
+            ),
+            Stage::Pixel => (
+                ["a", "b", "n", "o", "r"],
+                "id = n.w; o = vec4(0.0); r = ivec4(0);",
+            ),
         };
         self.varyings();
         self.line("int id = 0;");
         let mut declare = |place: &str, kind: Kind, width, is_writable| {
-            self.variables.push(Variable { place: place.into(), ty: kind.times(width), is_writable })
+            self.variables.push(Variable {
+                place: place.into(),
+                ty: kind.times(width),
+                is_writable,
+            })
         };
         if self.has_memory {
             declare("words[4 * id + ($x)]", Kind::Int, 1, true);
@@ -78,15 +90,38 @@ impl Generator<'_> {
 
     fn varyings(&mut self) {
         let lines = match self.stage {
-            Stage::Compute => return self.line("layout(local_size_x = 8) in;\nshared int tile[16];"),
-            Stage::Vertex => ["in vec4 a", "in vec4 b", "in ivec4 n", "", "flat out ivec4 r"],
+            Stage::Compute => {
+                return self.line("layout(local_size_x = 8) in;\nshared int tile[16];");
+            }
+            Stage::Vertex => [
+                "in vec4 a",
+                "in vec4 b",
+                "in ivec4 n",
+                "",
+                "flat out ivec4 r",
+            ],
             Stage::Pixel => {
                 let first = self.random.pick(&["flat in vec4 a", "in vec4 a"]);
-                let colour = self.random.pick(&["out vec4 o", "out vec4 o", "out vec4 o", "precise out vec4 o"]);
-                [first, "flat in vec4 b", "flat in ivec4 n", colour, "out ivec4 r"]
+                let colour = self.random.pick(&[
+                    "out vec4 o",
+                    "out vec4 o",
+                    "out vec4 o",
+                    "precise out vec4 o",
+                ]);
+                [
+                    first,
+                    "flat in vec4 b",
+                    "flat in ivec4 n",
+                    colour,
+                    "out ivec4 r",
+                ]
             }
         };
-        for (location, line) in [0, 1, 2, 0, 1].into_iter().zip(lines).filter(|(_, line)| !line.is_empty()) {
+        for (location, line) in [0, 1, 2, 0, 1]
+            .into_iter()
+            .zip(lines)
+            .filter(|(_, line)| !line.is_empty())
+        {
             self.line(&format!("layout(location = {location}) {line};"));
         }
     }
@@ -101,7 +136,11 @@ struct Inputs {
 }
 
 fn floats(words: &[u32]) -> Value {
-    Value::list(words.iter().map(|&word| Scalar::Float(f32::from_bits(word).into())))
+    Value::list(
+        words
+            .iter()
+            .map(|&word| Scalar::Float(f32::from_bits(word).into())),
+    )
 }
 
 fn integers(words: &[u32]) -> Value {
@@ -114,15 +153,29 @@ fn vectors(words: &[u32], make: fn(&[u32]) -> Value) -> Value {
 
 impl Inputs {
     fn draw(draw: &mut Draw, float: fn(&mut Draw) -> u32) -> Inputs {
-        let block = [draw.words(16, float), draw.words(4, Draw::integer), draw.words(16 + 12, float)].concat();
+        let block = [
+            draw.words(16, float),
+            draw.words(4, Draw::integer),
+            draw.words(16 + 12, float),
+        ]
+        .concat();
         let a: Vec<u32> = (0..LANES).flat_map(|_| draw.words(4, float)).collect();
         let mut b: Vec<u32> = (0..LANES).flat_map(|_| draw.words(4, float)).collect();
         let mut n = draw.words(ARRAY, Draw::integer);
         (0..LANES).for_each(|lane| n[4 * lane + 3] = lane as u32);
         // In the first two lanes the vectors are equal, and in the third every float is.
         b[..8].copy_from_slice(&a[..8]);
-        let mut data = [a, b, n, vec![0; 2 * ARRAY], draw.words(ARRAY + 1, Draw::integer)].concat();
-        [0, ARRAY].into_iter().for_each(|start| data[start + 8..start + 12].fill(block[0]));
+        let mut data = [
+            a,
+            b,
+            n,
+            vec![0; 2 * ARRAY],
+            draw.words(ARRAY + 1, Draw::integer),
+        ]
+        .concat();
+        [0, ARRAY]
+            .into_iter()
+            .for_each(|start| data[start + 8..start + 12].fill(block[0]));
         Inputs { block, data }
     }
 
@@ -136,7 +189,8 @@ impl Inputs {
         let (k, rest) = rest.split_at(4);
         let (m, rows) = rest.split_at(16);
         let array = |n: usize| &self.data[ARRAY * n..][..ARRAY];
-        let columns = (0..3).map(|column| floats(&[rows[column], rows[4 + column], rows[8 + column]]));
+        let columns =
+            (0..3).map(|column| floats(&[rows[column], rows[4 + column], rows[8 + column]]));
         Variables::from([
             ("u", vectors(u, floats)),
             ("k", integers(k)),
@@ -157,7 +211,10 @@ impl Inputs {
             ("words", integers(array(5))),
             ("total", Value::One(Scalar::Int(0))),
             ("tile", integers(&[0; 2 * LANES])),
-            ("gl_LocalInvocationIndex", Value::One(Scalar::Uint(lane as u32))),
+            (
+                "gl_LocalInvocationIndex",
+                Value::One(Scalar::Uint(lane as u32)),
+            ),
         ])
     }
 
@@ -165,22 +222,45 @@ impl Inputs {
         let floats = |words: &[u32]| Vec::from_iter(words.iter().map(|&word| f32::from_bits(word)));
         let lane = |lane| {
             let [a, b] = [0, 1].map(|array| floats(self.of_lane(array, lane)));
-            format!("lane {lane}: a = {a:?}, b = {b:?}, n = {:x?}\n", self.of_lane(2, lane))
+            format!(
+                "lane {lane}: a = {a:?}, b = {b:?}, n = {:x?}\n",
+                self.of_lane(2, lane)
+            )
         };
-        let (u, k, matrices) = (floats(&self.block[..16]), &self.block[16..20], floats(&self.block[20..]));
-        format!("{}u = {u:?}, k = {k:x?}, m and t = {matrices:?}", String::from_iter((0..LANES).map(lane)))
+        let (u, k, matrices) = (
+            floats(&self.block[..16]),
+            &self.block[16..20],
+            floats(&self.block[20..]),
+        );
+        format!(
+            "{}u = {u:?}, k = {k:x?}, m and t = {matrices:?}",
+            String::from_iter((0..LANES).map(lane))
+        )
     }
 
     fn world(&self, family: Family, function: &Function, interface: &Interface) -> World {
         let mut world = World::new(0, LANES, Fill::Floats);
         // Barycentrics, bases and group ids are zero, so an interpolated input has its first vertex's value.
         for lane in 0..LANES {
-            let registers = (0..8).map(|n| Input::Register { index: n / 4, channel: n % 4 });
+            let registers = (0..8).map(|n| Input::Register {
+                index: n / 4,
+                channel: n % 4,
+            });
             let vectors = (0..function.signature.launch.vectors).map(Input::Vector);
             let scalars = (0..function.signature.launch.scalars).map(Input::Scalar);
-            registers.chain(vectors).chain(scalars).for_each(|input| world.set_input(lane, input, 0));
+            registers
+                .chain(vectors)
+                .chain(scalars)
+                .for_each(|input| world.set_input(lane, input, 0));
             if interface.stage != Stage::Pixel {
-                world.set_input(lane, Input::Register { index: 0, channel: 0 }, lane as u32);
+                world.set_input(
+                    lane,
+                    Input::Register {
+                        index: 0,
+                        channel: 0,
+                    },
+                    lane as u32,
+                );
                 world.set_input(lane, Input::Vector(0), lane as u32);
             }
         }
@@ -191,8 +271,16 @@ impl Inputs {
                 (None, Some(buffer)) if interface.stage == Stage::Vertex => {
                     self.set_attribute(buffer, array, &mut world)
                 }
-                (Some(index), _) => self.set_varying(array, |channel| Input::Register { index, channel }, &mut world),
-                (_, Some(index)) => self.set_varying(array, |channel| Input::Attribute { index, channel }, &mut world),
+                (Some(index), _) => self.set_varying(
+                    array,
+                    |channel| Input::Register { index, channel },
+                    &mut world,
+                ),
+                (_, Some(index)) => self.set_varying(
+                    array,
+                    |channel| Input::Attribute { index, channel },
+                    &mut world,
+                ),
                 (None, None) => {}
             }
         }
@@ -210,13 +298,21 @@ impl Inputs {
     /// A vertex buffer of Southern Islands.
     fn set_attribute(&self, buffer: u8, array: usize, world: &mut World) {
         let address = ATTRIBUTES + (4 * ARRAY * array) as u32;
-        set_words(world, Space::Global, u64::from(address) + FORMATTED, &self.data[ARRAY * array..][..ARRAY]);
+        set_words(
+            world,
+            Space::Global,
+            u64::from(address) + FORMATTED,
+            &self.data[ARRAY * array..][..ARRAY],
+        );
         world.set_input(0, Input::Scalar(8), VERTEX_DESCRIPTORS);
         match buffer.checked_sub(1) {
             None => world.set_input(0, Input::Scalar(12), address),
-            Some(n) => {
-                set_words(world, Space::Global, u64::from(VERTEX_DESCRIPTORS) + 16 * u64::from(n), &[address, 0])
-            }
+            Some(n) => set_words(
+                world,
+                Space::Global,
+                u64::from(VERTEX_DESCRIPTORS) + 16 * u64::from(n),
+                &[address, 0],
+            ),
         }
     }
 
@@ -229,7 +325,12 @@ impl Inputs {
         set_words(world, Space::Global, BLOCK.into(), &self.block);
         world.set_input(0, Input::Scalar(2), DESCRIPTORS);
         set_words(world, Space::Global, (DESCRIPTORS + 496).into(), &[DATA, 0]);
-        set_words(world, Space::Global, (DESCRIPTORS + 528).into(), &[BLOCK, 0]);
+        set_words(
+            world,
+            Space::Global,
+            (DESCRIPTORS + 528).into(),
+            &[BLOCK, 0],
+        );
         if interface.stage == Stage::Compute && !interface.storage_buffers.is_empty() {
             world.set_input(0, Input::Scalar(4), DATA);
         }
@@ -237,7 +338,11 @@ impl Inputs {
 }
 
 fn data_place(family: Family) -> (Space, u64) {
-    if family == Family::Si { (Space::Global, DATA.into()) } else { (Space::Storage(0), 0) }
+    if family == Family::Si {
+        (Space::Global, DATA.into())
+    } else {
+        (Space::Storage(0), 0)
+    }
 }
 
 /// A shader's text, parsed, and what it is compiled for.
@@ -257,7 +362,10 @@ struct Results {
 impl Oracle<'_> {
     fn buffer_word(&self, word: usize) -> Place {
         let (space, start) = data_place(self.family);
-        Place::Memory { space, address: start + 4 * word as u64 }
+        Place::Memory {
+            space,
+            address: start + 4 * word as u64,
+        }
     }
 
     fn invoke(&self, inputs: &Inputs, lane: usize, order: Order) -> Option<Results> {
@@ -266,7 +374,9 @@ impl Oracle<'_> {
         let mut words = vec![(Place::Killed { lane }, Scalar::Bool(is_discarded))];
         for (array, name) in ARRAYS.into_iter().enumerate() {
             let scalars = variables[name].scalars();
-            words.extend((4 * lane..4 * lane + 4).map(|n| (self.buffer_word(ARRAY * array + n), scalars[n])));
+            words.extend(
+                (4 * lane..4 * lane + 4).map(|n| (self.buffer_word(ARRAY * array + n), scalars[n])),
+            );
         }
         let outputs: &[&str] = match self.stage {
             Stage::Vertex => &["gl_Position", "r"],
@@ -274,10 +384,17 @@ impl Oracle<'_> {
             _ => &[],
         };
         for name in outputs {
-            let places = (0..).map(|channel| Place::Output { lane, name, channel });
+            let places = (0..).map(|channel| Place::Output {
+                lane,
+                name,
+                channel,
+            });
             words.extend(places.zip(variables[name].scalars()));
         }
-        Some(Results { words, added: variables["total"].bits() })
+        Some(Results {
+            words,
+            added: variables["total"].bits(),
+        })
     }
 
     /// A float must lie where some grouping puts it. If that may be anywhere, it must at least be finite where the
@@ -286,14 +403,19 @@ impl Oracle<'_> {
         let mut expected = Vec::new();
         let mut added = Vec::new();
         for lane in 0..LANES {
-            let both = self.invoke(&inputs, lane, Order::Regrouped).zip(self.invoke(&inputs, lane, Order::Written));
-            let Some((regrouped, written)) = both else { continue };
+            let both = self
+                .invoke(&inputs, lane, Order::Regrouped)
+                .zip(self.invoke(&inputs, lane, Order::Written));
+            let Some((regrouped, written)) = both else {
+                continue;
+            };
             added.push(regrouped.added);
             for ((place, free), (_, strict)) in regrouped.words.into_iter().zip(written.words) {
                 let expectation = match (free, strict) {
-                    (Scalar::Float(free), Scalar::Float(strict)) => {
-                        free.finite_range().map(Expected::Within).or(strict.finite_range().map(|_| Expected::Finite))
-                    }
+                    (Scalar::Float(free), Scalar::Float(strict)) => free
+                        .finite_range()
+                        .map(Expected::Within)
+                        .or(strict.finite_range().map(|_| Expected::Finite)),
                     _ => Some(Expected::Bits(free.bits())),
                 };
                 expected.extend(expectation.map(|expectation| (place, expectation)));
@@ -301,22 +423,40 @@ impl Oracle<'_> {
         }
         if added.len() == LANES {
             let word = ARRAY * ARRAYS.len();
-            let total = added.iter().fold(inputs.data[word], |sum, &part| sum.wrapping_add(part));
+            let total = added
+                .iter()
+                .fold(inputs.data[word], |sum, &part| sum.wrapping_add(part));
             expected.push((self.buffer_word(word), Expected::Bits(total)));
         }
         let (family, description) = (self.family, inputs.describe());
         let world = move |function: &Function, interface: Option<&Interface>| {
             inputs.world(family, function, interface.expect("a shader has one"))
         };
-        Round { world: Box::new(world), inputs: description, expected, lanes: LANES, judged_lanes: added.len() }
+        Round {
+            world: Box::new(world),
+            inputs: description,
+            expected,
+            lanes: LANES,
+            judged_lanes: added.len(),
+        }
     }
 }
 
 /// Sets of inputs for a random shader, each with its right results. In the last, floats use all their bits.
 pub fn rounds(text: &str, family: Family, seed: u64) -> Vec<Round> {
-    let stages = [("local_size_x", Stage::Compute), ("gl_Position", Stage::Vertex)];
-    let stage = stages.into_iter().find(|(mark, _)| text.contains(mark)).map_or(Stage::Pixel, |(_, stage)| stage);
-    let oracle = Oracle { program: reference::parse(text), stage, family };
+    let stages = [
+        ("local_size_x", Stage::Compute),
+        ("gl_Position", Stage::Vertex),
+    ];
+    let stage = stages
+        .into_iter()
+        .find(|(mark, _)| text.contains(mark))
+        .map_or(Stage::Pixel, |(_, stage)| stage);
+    let oracle = Oracle {
+        program: reference::parse(text),
+        stage,
+        family,
+    };
     let mut draw = Draw(Rng::with_seed(seed));
     let half = |draw: &mut Draw| draw.half().to_bits();
     [half, half, |draw: &mut Draw| draw.float().to_bits()]

@@ -46,7 +46,11 @@ impl fmt::Display for Type {
             Kind::Bool => ("bool", "bvec"),
             Kind::Matrix => ("float", "mat"),
         };
-        if self.width == 1 { f.write_str(scalar) } else { write!(f, "{vector}{}", self.width) }
+        if self.width == 1 {
+            f.write_str(scalar)
+        } else {
+            write!(f, "{vector}{}", self.width)
+        }
     }
 }
 
@@ -73,10 +77,20 @@ struct Generator<'c> {
 
 /// A shader for a chip with these features, and the extension of its file.
 pub fn shader(features: Features, size: Size, random: &mut Choices) -> (String, &'static str) {
-    let stages = [(Stage::Pixel, "frag"), (Stage::Vertex, "vert"), (Stage::Pixel, "frag"), (Stage::Compute, "comp")];
+    let stages = [
+        (Stage::Pixel, "frag"),
+        (Stage::Vertex, "vert"),
+        (Stage::Pixel, "frag"),
+        (Stage::Compute, "comp"),
+    ];
     let (stage, extension) = random.pick(&stages[..if features.global_memory { 4 } else { 3 }]);
-    let has_memory = stage == Stage::Compute || stage == Stage::Pixel && features.global_memory && random.one_in(4);
-    let (statements, depth) = if size == Size::Small { (random.usize(1..=2), 2) } else { (random.usize(3..=6), 3) };
+    let has_memory = stage == Stage::Compute
+        || stage == Stage::Pixel && features.global_memory && random.one_in(4);
+    let (statements, depth) = if size == Size::Small {
+        (random.usize(1..=2), 2)
+    } else {
+        (random.usize(3..=6), 3)
+    };
     let mut generator = Generator {
         random,
         stage,
@@ -107,8 +121,17 @@ impl Generator<'_> {
 
     /// One of the variables that suit, more often a recent one.
     fn variable(&mut self, suits: impl Fn(&Variable) -> bool) -> Variable {
-        let suitable: Vec<&Variable> = self.variables.iter().rev().filter(|variable| suits(variable)).collect();
-        let reach = if self.random.one_in(3) { suitable.len().min(2) } else { suitable.len() };
+        let suitable: Vec<&Variable> = self
+            .variables
+            .iter()
+            .rev()
+            .filter(|variable| suits(variable))
+            .collect();
+        let reach = if self.random.one_in(3) {
+            suitable.len().min(2)
+        } else {
+            suitable.len()
+        };
         self.random.pick(&suitable[..reach]).clone()
     }
 }

@@ -22,13 +22,25 @@ const LOOPS: &[(&str, &str)] = &[
 const AGGREGATES: &[(&str, &[(&str, Type)])] = &[
     ("float #[4] = float[]($f, $f, $f, $f);", &[("#[$x]", FLOAT)]),
     ("int #[4] = int[]($i, $i, $i, $i);", &[("#[$x]", INT)]),
-    ("vec2 #[2] = vec2[]($2, $2);", &[("#[($x) >> 1]", Kind::Float.times(2))]),
+    (
+        "vec2 #[2] = vec2[]($2, $2);",
+        &[("#[($x) >> 1]", Kind::Float.times(2))],
+    ),
     ("vec4 # = $4;", &[("#[$x]", FLOAT)]),
-    ("mat2 # = mat2($4);", &[("#[($x) & 1]", Kind::Float.times(2))]),
-    ("Light # = Light($2, $i);", &[("#.direction", Kind::Float.times(2)), ("#.count", INT)]),
+    (
+        "mat2 # = mat2($4);",
+        &[("#[($x) & 1]", Kind::Float.times(2))],
+    ),
+    (
+        "Light # = Light($2, $i);",
+        &[("#.direction", Kind::Float.times(2)), ("#.count", INT)],
+    ),
     (
         "Light #[2] = Light[](Light($2, $i), Light($2, $i)); #[($x) & 1] = #[($x) >> 1];",
-        &[("#[($x) & 1].direction", Kind::Float.times(2)), ("#[($x) & 1].count", INT)],
+        &[
+            ("#[($x) & 1].direction", Kind::Float.times(2)),
+            ("#[($x) & 1].count", INT),
+        ],
     ),
 ];
 pub const STRUCT: &str = "struct Light { vec2 direction; int count; };";
@@ -62,7 +74,9 @@ impl Generator<'_> {
     }
 
     fn some_type(&mut self) -> Type {
-        let kind = self.random.pick(&[Kind::Float, Kind::Int, Kind::Float, Kind::Float, Kind::Uint]);
+        let kind =
+            self.random
+                .pick(&[Kind::Float, Kind::Int, Kind::Float, Kind::Float, Kind::Uint]);
         kind.times(self.random.pick(&[1, 1, 1, 1, 2, 2, 3, 4]))
     }
 
@@ -72,7 +86,11 @@ impl Generator<'_> {
     }
 
     fn declare(&mut self, place: String, ty: Type, is_writable: bool) {
-        self.variables.push(Variable { place, ty, is_writable });
+        self.variables.push(Variable {
+            place,
+            ty,
+            is_writable,
+        });
     }
 
     /// A block's statements. What it declares is then added to an outer variable, so that little code is dead.
@@ -96,7 +114,9 @@ impl Generator<'_> {
     /// A writable place that is a float if `like` is, and no wider.
     fn target(&mut self, like: Type) -> (String, Type) {
         let is_float = like.kind == Kind::Float;
-        let variable = self.variable(|variable| variable.is_writable && (variable.ty.kind == Kind::Float) == is_float);
+        let variable = self.variable(|variable| {
+            variable.is_writable && (variable.ty.kind == Kind::Float) == is_float
+        });
         let mut place = self.fill(&variable.place, variable.ty, 0);
         if like.width >= variable.ty.width {
             return (place, variable.ty);
@@ -109,7 +129,10 @@ impl Generator<'_> {
 
     fn statement(&mut self, context: Context) {
         let may_nest = context.nesting < MAX_NESTING;
-        let inner = Context { nesting: context.nesting + 1, ..context };
+        let inner = Context {
+            nesting: context.nesting + 1,
+            ..context
+        };
         match self.random.u8(..20) {
             6 | 7 => self.declaration(),
             8 => self.aggregate(),
@@ -131,7 +154,13 @@ impl Generator<'_> {
     fn assignment(&mut self) {
         let like = self.some_type();
         let (target, ty) = self.target(like);
-        let operator = self.random.pick(&["+=", "=", "+=", "-=", if ty.kind == Kind::Float { "*=" } else { "^=" }]);
+        let operator = self.random.pick(&[
+            "+=",
+            "=",
+            "+=",
+            "-=",
+            if ty.kind == Kind::Float { "*=" } else { "^=" },
+        ]);
         let depth = self.random.u32(1..=self.depth);
         let value = self.expression(ty, depth);
         self.line(&format!("{target} {operator} {value};"));
@@ -144,7 +173,11 @@ impl Generator<'_> {
             return self.declare(name, FLOAT, true);
         }
         let ty = self.some_type();
-        let qualifier = if ty.kind == Kind::Float && self.random.one_in(4) { "precise " } else { "" };
+        let qualifier = if ty.kind == Kind::Float && self.random.one_in(4) {
+            "precise "
+        } else {
+            ""
+        };
         let value = self.expression(ty, self.depth);
         self.line(&format!("{qualifier}{ty} {name} = {value};"));
         self.declare(name, ty, true);
@@ -154,7 +187,9 @@ impl Generator<'_> {
         let name = self.name("v");
         let (template, places) = self.random.pick(AGGREGATES);
         self.write(&template.replace('#', &name), FLOAT, 0);
-        places.iter().for_each(|&(place, ty)| self.declare(place.replace('#', &name), ty, true));
+        places
+            .iter()
+            .for_each(|&(place, ty)| self.declare(place.replace('#', &name), ty, true));
         self.assignment();
     }
 
@@ -173,7 +208,11 @@ impl Generator<'_> {
         let (head, foot) = self.random.pick(LOOPS);
         self.write(&head.replace('#', &counter), INT, 0);
         self.declare(counter.clone(), INT, false);
-        let context = Context { may_break: true, may_continue: true, ..context };
+        let context = Context {
+            may_break: true,
+            may_continue: true,
+            ..context
+        };
         if self.random.one_in(3) {
             self.jump(context);
         }
@@ -188,7 +227,13 @@ impl Generator<'_> {
         for _ in 0..self.random.u8(1..=3) {
             let label = labels.remove(self.random.usize(..labels.len()));
             self.line(&format!("{label} {{"));
-            self.block(1, Context { may_break: true, ..context });
+            self.block(
+                1,
+                Context {
+                    may_break: true,
+                    ..context
+                },
+            );
             let falls_through = self.random.one_in(3);
             self.line(if falls_through { "}" } else { "} break;" });
         }
@@ -196,14 +241,36 @@ impl Generator<'_> {
     }
 
     fn jump(&mut self, context: Context) {
-        let mut jumps = vec![if context.result.is_some() { "return $S;" } else { "return;" }];
+        let mut jumps = vec![if context.result.is_some() {
+            "return $S;"
+        } else {
+            "return;"
+        }];
         jumps.extend((self.stage == Stage::Pixel).then_some("discard;"));
-        jumps.extend(context.may_break.then_some(["break;"; 2]).into_iter().flatten());
-        jumps.extend(context.may_continue.then_some(["continue;"; 2]).into_iter().flatten());
+        jumps.extend(
+            context
+                .may_break
+                .then_some(["break;"; 2])
+                .into_iter()
+                .flatten(),
+        );
+        jumps.extend(
+            context
+                .may_continue
+                .then_some(["continue;"; 2])
+                .into_iter()
+                .flatten(),
+        );
         let jump = self.random.pick(&jumps);
         self.write("if ($b) {", INT, 0);
         let statements = self.random.one_in(3).into();
-        self.block(statements, Context { nesting: MAX_NESTING, ..context });
+        self.block(
+            statements,
+            Context {
+                nesting: MAX_NESTING,
+                ..context
+            },
+        );
         self.write(&format!("    {jump}"), context.result.unwrap_or(INT), 0);
         self.line("}");
         self.assignment();
@@ -214,7 +281,9 @@ impl Generator<'_> {
         if self.random.one_in(5) {
             return self.write("atomicAdd(total, $i);", INT, 1);
         }
-        let word = self.variable(|variable| variable.place.starts_with("words") || variable.place.starts_with("tile"));
+        let word = self.variable(|variable| {
+            variable.place.starts_with("words") || variable.place.starts_with("tile")
+        });
         let call = match self.random.one_in(5) {
             true => format!("atomicCompSwap({}, $i, $i);", word.place),
             false => format!("atomic{}({}, $i);", self.random.pick(ATOMICS), word.place),
@@ -232,7 +301,9 @@ impl Generator<'_> {
         let result = self.some_type();
         let output = self.random.bool().then(|| self.some_type());
         let direction = self.random.pick(&["inout", "out"]);
-        let extra = output.map(|ty| format!(", {direction} {ty} z")).unwrap_or_default();
+        let extra = output
+            .map(|ty| format!(", {direction} {ty} z"))
+            .unwrap_or_default();
         self.line(&format!("{result} {name}({result} x, int y{extra}) {{"));
         let globals = self.variables.len();
         self.declare("y".into(), INT, true);
@@ -243,16 +314,28 @@ impl Generator<'_> {
             }
             self.declare("z".into(), ty, true);
         }
-        self.nested(Context { nesting: 1, result: Some(result), ..Context::default() });
+        self.nested(Context {
+            nesting: 1,
+            result: Some(result),
+            ..Context::default()
+        });
         self.write("    return x + $S;", result, 1);
         self.line("}");
         self.variables.truncate(globals);
-        self.helpers.push(Helper { name, result, output });
+        self.helpers.push(Helper {
+            name,
+            result,
+            output,
+        });
     }
 
     /// A call is a statement of its own, so the order of its effects is plain.
     fn call(&mut self) {
-        let Helper { name, result, output } = self.random.pick(&self.helpers);
+        let Helper {
+            name,
+            result,
+            output,
+        } = self.random.pick(&self.helpers);
         let mut extra = String::new();
         if let Some(ty) = output {
             let copy = self.name("v");
@@ -261,7 +344,11 @@ impl Generator<'_> {
             self.declare(copy, ty, true);
         }
         let value = self.name("v");
-        self.write(&format!("{result} {value} = {name}($S, $i{extra});"), result, 0);
+        self.write(
+            &format!("{result} {value} = {name}($S, $i{extra});"),
+            result,
+            0,
+        );
         self.declare(value, result, true);
     }
 }

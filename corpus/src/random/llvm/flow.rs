@@ -23,17 +23,29 @@ pub struct Loop {
 }
 
 fn phi(edges: &[Edge], variable: usize) -> String {
-    let incoming = edges.iter().map(|edge| format!("[{}, %{}]", edge.variables[variable].name, edge.from));
-    format!("phi {} {}", edges[0].variables[variable].ty, Vec::from_iter(incoming).join(", "))
+    let incoming = edges
+        .iter()
+        .map(|edge| format!("[{}, %{}]", edge.variables[variable].name, edge.from));
+    format!(
+        "phi {} {}",
+        edges[0].variables[variable].ty,
+        Vec::from_iter(incoming).join(", ")
+    )
 }
 
 impl Generator<'_> {
     fn edge(&self) -> Edge {
-        Edge { from: self.block.clone(), variables: self.variables.clone() }
+        Edge {
+            from: self.block.clone(),
+            variables: self.variables.clone(),
+        }
     }
 
     fn join(&mut self, edges: Vec<Edge>) -> Join {
-        Join { label: self.name("b"), edges }
+        Join {
+            label: self.name("b"),
+            edges,
+        }
     }
 
     /// Starts a block, with a phi for each variable that differs between its edges.
@@ -42,7 +54,10 @@ impl Generator<'_> {
         self.block = label;
         self.variables = edges[0].variables.clone();
         for n in 0..self.variables.len() {
-            if edges.iter().any(|edge| edge.variables[n] != edges[0].variables[n]) {
+            if edges
+                .iter()
+                .any(|edge| edge.variables[n] != edges[0].variables[n])
+            {
                 self.variables[n].name = self.define(phi(&edges, n));
             }
         }
@@ -56,7 +71,10 @@ impl Generator<'_> {
     /// Ends the block with a branch, and returns its two targets.
     fn fork(&mut self, condition: &Value) -> [Join; 2] {
         let arms = [(); 2].map(|()| self.join(vec![self.edge()]));
-        self.line(format_args!("br {condition}, label %{}, label %{}", arms[0].label, arms[1].label));
+        self.line(format_args!(
+            "br {condition}, label %{}, label %{}",
+            arms[0].label, arms[1].label
+        ));
         arms
     }
 
@@ -108,7 +126,10 @@ impl Generator<'_> {
             return;
         }
         let add = if value.ty.is_float() { "fadd" } else { "add" };
-        let sum = self.emit(value.ty, format_args!("{add} {value}, {}", self.variables[n].name.clone()));
+        let sum = self.emit(
+            value.ty,
+            format_args!("{add} {value}, {}", self.variables[n].name.clone()),
+        );
         self.check("normal", &sum);
         self.variables[n] = sum;
     }
@@ -133,20 +154,37 @@ impl Generator<'_> {
     fn switch(&mut self, nesting: usize) {
         let word = self.value(Type::WORD, 0);
         let selector = self.emit(Type::WORD, format_args!("and {word}, 3"));
-        let mut blocks = Vec::from_iter((0..self.random.usize(2..=4)).map(|_| self.join(Vec::new())));
+        let mut blocks =
+            Vec::from_iter((0..self.random.usize(2..=4)).map(|_| self.join(Vec::new())));
         let mut labels = Vec::new();
         for n in 0..4 {
-            let target = if n < blocks.len() { n } else { self.random.usize(..blocks.len()) };
+            let target = if n < blocks.len() {
+                n
+            } else {
+                self.random.usize(..blocks.len())
+            };
             blocks[target].edges.push(self.edge());
             labels.push(format!("label %{}", blocks[target].label));
         }
         let default = labels.remove(self.random.usize(..labels.len()));
-        let cases = Vec::from_iter(labels.iter().enumerate().map(|(n, label)| format!("i32 {n}, {label}")));
-        self.line(format_args!("switch {selector}, {default} [{}]", cases.join(" ")));
+        let cases = Vec::from_iter(
+            labels
+                .iter()
+                .enumerate()
+                .map(|(n, label)| format!("i32 {n}, {label}")),
+        );
+        self.line(format_args!(
+            "switch {selector}, {default} [{}]",
+            cases.join(" ")
+        ));
         while blocks.len() > 1 {
             self.start(blocks.remove(0));
             self.statement(nesting);
-            let next = if self.random.one_in(3) { 0 } else { blocks.len() - 1 };
+            let next = if self.random.one_in(3) {
+                0
+            } else {
+                blocks.len() - 1
+            };
             self.jump(&mut blocks[next]);
         }
         self.start(blocks.remove(0));
@@ -175,7 +213,10 @@ impl Generator<'_> {
         let latch = self.join(Vec::new());
         self.loops.push(Loop { latch, exit });
         self.nested(nesting);
-        let Loop { mut latch, mut exit } = self.loops.pop().expect("it was just pushed");
+        let Loop {
+            mut latch,
+            mut exit,
+        } = self.loops.pop().expect("it was just pushed");
         self.jump(&mut latch);
         self.start(latch);
         let next = self.emit(Type::WORD, format_args!("add nuw nsw {counter}, 1"));
@@ -189,9 +230,15 @@ impl Generator<'_> {
     }
 
     fn leave_if(&mut self, comparison: &str, counter: &Value, last: &Value, exit: &mut Join) {
-        let is_done = self.emit(Type::BOOL, format_args!("icmp {comparison} {counter}, {}", last.name));
+        let is_done = self.emit(
+            Type::BOOL,
+            format_args!("icmp {comparison} {counter}, {}", last.name),
+        );
         let onward = self.join(vec![self.edge()]);
-        self.line(format_args!("br {is_done}, label %{}, label %{}", exit.label, onward.label));
+        self.line(format_args!(
+            "br {is_done}, label %{}, label %{}",
+            exit.label, onward.label
+        ));
         exit.edges.push(self.edge());
         self.start(onward);
     }
@@ -208,7 +255,11 @@ impl Generator<'_> {
             let depth = self.random.usize(..self.loops.len());
             let mut target = self.loops.remove(depth);
             let breaks = self.random.bool();
-            self.jump(if breaks { &mut target.exit } else { &mut target.latch });
+            self.jump(if breaks {
+                &mut target.exit
+            } else {
+                &mut target.latch
+            });
             self.loops.insert(depth, target);
         } else if self.entry == Entry::Pixel && self.random.bool() {
             self.line("call void @discard()");

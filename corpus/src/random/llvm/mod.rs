@@ -38,10 +38,16 @@ struct Type {
 impl Type {
     const BOOL: Type = Type::int(1);
     const WORD: Type = Type::int(32);
-    const FLOAT: Type = Type { element: Element::Float, lanes: 1 };
+    const FLOAT: Type = Type {
+        element: Element::Float,
+        lanes: 1,
+    };
 
     const fn int(bits: u32) -> Type {
-        Type { element: Element::Int(bits), lanes: 1 }
+        Type {
+            element: Element::Int(bits),
+            lanes: 1,
+        }
     }
 
     fn scalar(self) -> Type {
@@ -58,13 +64,21 @@ impl Type {
 
     /// Of one element.
     fn bits(self) -> u32 {
-        if let Element::Int(bits) = self.element { bits } else { 32 }
+        if let Element::Int(bits) = self.element {
+            bits
+        } else {
+            32
+        }
     }
 
     /// As an overloaded intrinsic's name has it.
     fn suffix(self) -> String {
         let element = format!("{}{}", if self.is_float() { 'f' } else { 'i' }, self.bits());
-        if self.lanes == 1 { element } else { format!("v{}{element}", self.lanes) }
+        if self.lanes == 1 {
+            element
+        } else {
+            format!("v{}{element}", self.lanes)
+        }
     }
 }
 
@@ -87,7 +101,10 @@ struct Value {
 
 impl Value {
     fn new(ty: Type, name: &str) -> Value {
-        Value { ty, name: name.into() }
+        Value {
+            ty,
+            name: name.into(),
+        }
     }
 }
 
@@ -112,8 +129,15 @@ impl Entry {
     }
 
     fn of(text: &str) -> Entry {
-        let marks = [("amdgpu_ps", Entry::Pixel), ("amdgpu_vs", Entry::Vertex), ("%lane", Entry::Kernel)];
-        marks.into_iter().find(|(mark, _)| text.contains(mark)).map_or(Entry::UniformKernel, |(_, entry)| entry)
+        let marks = [
+            ("amdgpu_ps", Entry::Pixel),
+            ("amdgpu_vs", Entry::Vertex),
+            ("%lane", Entry::Kernel),
+        ];
+        marks
+            .into_iter()
+            .find(|(mark, _)| text.contains(mark))
+            .map_or(Entry::UniformKernel, |(_, entry)| entry)
     }
 }
 
@@ -136,9 +160,25 @@ struct Generator<'c> {
 
 /// A program for a chip with these features.
 pub fn program(features: Features, size: Size, random: &mut Choices) -> String {
-    let entries = [Entry::Pixel, Entry::Vertex, Entry::Kernel, Entry::UniformKernel, Entry::Kernel];
-    let entry = random.pick(&entries[..if features.global_memory { entries.len() } else { 2 }]);
-    let (statements, depth) = if size == Size::Small { (random.usize(1..=2), 2) } else { (random.usize(3..=7), 3) };
+    let entries = [
+        Entry::Pixel,
+        Entry::Vertex,
+        Entry::Kernel,
+        Entry::UniformKernel,
+        Entry::Kernel,
+    ];
+    let entry = random.pick(
+        &entries[..if features.global_memory {
+            entries.len()
+        } else {
+            2
+        }],
+    );
+    let (statements, depth) = if size == Size::Small {
+        (random.usize(1..=2), 2)
+    } else {
+        (random.usize(3..=7), 3)
+    };
     let pointers = memory::Pointers::choose(random);
     let mut generator = Generator {
         random,
@@ -164,7 +204,8 @@ pub fn program(features: Features, size: Size, random: &mut Choices) -> String {
     generator.text()
 }
 
-const R600_SHADER: &str = "define CONVENTION void @main(<4 x i32> inreg %integers, <4 x float> inreg %floats) {
+const R600_SHADER: &str =
+    "define CONVENTION void @main(<4 x i32> inreg %integers, <4 x float> inreg %floats) {
   %m = extractelement <4 x i32> %integers, i32 0
   %n = extractelement <4 x i32> %integers, i32 1
   %x = extractelement <4 x float> %floats, i32 0
@@ -183,7 +224,8 @@ define internal i32 @id() {
   ret i32 %id
 }
 ";
-const SI_SHADER: &str = "define CONVENTION <4 x float> @main(i32 inreg %n, float inreg %y, i32 %m, float %x) #1 {
+const SI_SHADER: &str =
+    "define CONVENTION <4 x float> @main(i32 inreg %n, float inreg %y, i32 %m, float %x) #1 {
   %words = call <4 x i32> @f(i32 %m, i32 %n, float %x, float %y)
   %result = bitcast <4 x i32> %words to <4 x float>
   ret <4 x float> %result
@@ -216,28 +258,56 @@ impl Generator<'_> {
     }
 
     fn emit(&mut self, ty: Type, instruction: impl fmt::Display) -> Value {
-        Value { ty, name: self.define(instruction) }
+        Value {
+            ty,
+            name: self.define(instruction),
+        }
     }
 
     fn text(mut self) -> String {
         let arguments = "i32 %m, i32 %n, float %x, float %y";
         let header = match self.entry.is_kernel() {
-            true => format!("define amdgpu_kernel void @f({}, {arguments}) #0", self.pointers.parameters()),
+            true => format!(
+                "define amdgpu_kernel void @f({}, {arguments}) #0",
+                self.pointers.parameters()
+            ),
             false => format!("define internal <4 x i32> @f({arguments}) #0"),
         };
         let body = [self.prologue.join("\n"), self.lines.join("\n")].join("\n");
-        format!("{header} {{\nentry:\n{body}\n}}\n{GLUE}{}", self.glue(&body))
+        format!(
+            "{header} {{\nentry:\n{body}\n}}\n{GLUE}{}",
+            self.glue(&body)
+        )
     }
 
     /// The definitions that `body` uses, and a shader's entry point.
     fn glue(&mut self, body: &str) -> String {
-        let all = if self.features.family == Family::Si { SI_SHADER } else { R600_SHADER };
-        let (convention, kind) = if self.entry == Entry::Pixel { ("amdgpu_ps", "0") } else { ("amdgpu_vs", "2") };
+        let all = if self.features.family == Family::Si {
+            SI_SHADER
+        } else {
+            R600_SHADER
+        };
+        let (convention, kind) = if self.entry == Entry::Pixel {
+            ("amdgpu_ps", "0")
+        } else {
+            ("amdgpu_vs", "2")
+        };
         let all = all.replace("CONVENTION", convention).replace("KIND", kind);
-        let is_used = [!self.entry.is_kernel(), body.contains("@discard"), body.contains("@id")];
-        let functions = all.split_inclusive("}\n").zip(is_used).filter_map(|(text, is_used)| is_used.then_some(text));
-        let globals = memory::GLOBALS.iter().filter(|(name, _)| body.contains(name));
-        let denormals = self.random.pick(&["preserve-sign,preserve-sign", "ieee,ieee"]);
+        let is_used = [
+            !self.entry.is_kernel(),
+            body.contains("@discard"),
+            body.contains("@id"),
+        ];
+        let functions = all
+            .split_inclusive("}\n")
+            .zip(is_used)
+            .filter_map(|(text, is_used)| is_used.then_some(text));
+        let globals = memory::GLOBALS
+            .iter()
+            .filter(|(name, _)| body.contains(name));
+        let denormals = self
+            .random
+            .pick(&["preserve-sign,preserve-sign", "ieee,ieee"]);
         let mode = format!("\"denormal-fp-math-f32\"=\"{denormals}\"");
         let mut text = String::from_iter(functions);
         text.extend(globals.map(|(name, definition)| format!("{name} = {definition}\n")));

@@ -109,18 +109,64 @@ const RELAXED: &[&str] = &[
     "call FLAGS T @llvm.fabs.S(T $a)",
     "fcmp FLAGS FCMP T $a, $b; select FLAGS B $0, T $a, T $c",
 ];
-const CONDITION: &[&str] = &["and T $a, $b", "or T $a, $b", "xor T $a, $b", "select T $a, T $b, T false"];
-const FLAGS: &[&str] = &["fast", "", "contract", "reassoc nsz", "nnan ninf", "nsz", "arcp afn", "reassoc contract"];
+const CONDITION: &[&str] = &[
+    "and T $a, $b",
+    "or T $a, $b",
+    "xor T $a, $b",
+    "select T $a, T $b, T false",
+];
+const FLAGS: &[&str] = &[
+    "fast",
+    "",
+    "contract",
+    "reassoc nsz",
+    "nnan ninf",
+    "nsz",
+    "arcp afn",
+    "reassoc contract",
+];
 const ICMP: &[&str] = &["eq", "ult", "slt", "ne", "ugt", "sge", "ule", "sgt"];
-const FCMP: &[&str] = &["olt", "oeq", "oge", "une", "ogt", "ule", "one", "ueq", "ugt", "uno"];
-const INTEGERS: &[i64] = &[1, 0, -1, 2, 3, 7, 8, 31, 255, -128, 0xffff, 0x80_0000, 0x7fff_ffff, 1 << 32, i64::MIN];
+const FCMP: &[&str] = &[
+    "olt", "oeq", "oge", "une", "ogt", "ule", "one", "ueq", "ugt", "uno",
+];
+const INTEGERS: &[i64] = &[
+    1,
+    0,
+    -1,
+    2,
+    3,
+    7,
+    8,
+    31,
+    255,
+    -128,
+    0xffff,
+    0x80_0000,
+    0x7fff_ffff,
+    1 << 32,
+    i64::MIN,
+];
 /// The first [`HALVES`] are halves.
-const FLOATS: &[&str] = &["1.0", "0.0", "0.5", "2.0", "-1.0", "-0.0", "3.0", "0x3FB99999A0000000", "16777216.0"];
+const FLOATS: &[&str] = &[
+    "1.0",
+    "0.0",
+    "0.5",
+    "2.0",
+    "-1.0",
+    "-0.0",
+    "3.0",
+    "0x3FB99999A0000000",
+    "16777216.0",
+];
 const HALVES: usize = 5;
 const RELAXED_DEPTH: u32 = 3;
 
 fn splat(ty: Type, scalar: &str) -> String {
-    if ty.lanes == 1 { scalar.into() } else { format!("splat ({} {scalar})", ty.scalar()) }
+    if ty.lanes == 1 {
+        scalar.into()
+    } else {
+        format!("splat ({} {scalar})", ty.scalar())
+    }
 }
 
 impl Generator<'_> {
@@ -140,15 +186,26 @@ impl Generator<'_> {
     /// Has the host check a float.
     pub(super) fn check(&mut self, check: &str, value: &Value) {
         if value.ty.is_float() {
-            self.line(format_args!("{HOST}call void @{check}.{}({value})", value.ty.suffix()));
+            self.line(format_args!(
+                "{HOST}call void @{check}.{}({value})",
+                value.ty.suffix()
+            ));
         }
     }
 
     /// Writes a template's instructions. `operand` makes each operand, but some are the first again.
-    fn expand(&mut self, template: &str, ty: Type, operand: &dyn Fn(&mut Self, Type) -> Value) -> Value {
+    fn expand(
+        &mut self,
+        template: &str,
+        ty: Type,
+        operand: &dyn Fn(&mut Self, Type) -> Value,
+    ) -> Value {
         let mut text = self.with_words(template, ty);
         let mut first: Option<Value> = None;
-        for hole in ["$a", "$b", "$c"].into_iter().filter(|hole| template.contains(hole)) {
+        for hole in ["$a", "$b", "$c"]
+            .into_iter()
+            .filter(|hole| template.contains(hole))
+        {
             let repeated = first.clone().filter(|_| self.random.one_in(8));
             let value = repeated.unwrap_or_else(|| operand(self, ty));
             text = text.replace(hole, &value.name);
@@ -159,14 +216,23 @@ impl Generator<'_> {
         }
         let mut results: Vec<String> = Vec::new();
         for step in text.split("; ") {
-            let step =
-                (0..).zip(&results).fold(String::from(step), |step, (n, name)| step.replace(&format!("${n}"), name));
-            match step.strip_prefix('!').and_then(|check| check.split_once(' ')) {
+            let step = (0..)
+                .zip(&results)
+                .fold(String::from(step), |step, (n, name)| {
+                    step.replace(&format!("${n}"), name)
+                });
+            match step
+                .strip_prefix('!')
+                .and_then(|check| check.split_once(' '))
+            {
                 Some((check, name)) => self.check(check, &Value::new(ty, name)),
                 None => results.push(self.define(step)),
             }
         }
-        Value { ty, name: results.pop().expect("a template has an instruction") }
+        Value {
+            ty,
+            name: results.pop().expect("a template has an instruction"),
+        }
     }
 
     /// Fills in all of a template but its operands.
@@ -192,7 +258,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn value(&mut self, ty: Type, depth: u32) -> Value {
-        let Some(below) = depth.checked_sub(1) else { return self.leaf(ty) };
+        let Some(below) = depth.checked_sub(1) else {
+            return self.leaf(ty);
+        };
         let operand = |generator: &mut Self, ty: Type| {
             let depth = generator.random.u32(..=below);
             generator.value(ty, depth)
@@ -243,9 +311,22 @@ impl Generator<'_> {
     }
 
     fn comparison(&mut self, depth: u32) -> Value {
-        let ty = self.random.pick(&[Type::WORD, Type::FLOAT, Type::WORD, Type::int(8), Type::int(64)]);
-        let template = if ty.is_float() { "fcmp FCMP T $a, $b" } else { "icmp ICMP T $a, $b" };
-        Value { ty: Type::BOOL, ..self.expand(template, ty, &|generator, ty| generator.value(ty, depth)) }
+        let ty = self.random.pick(&[
+            Type::WORD,
+            Type::FLOAT,
+            Type::WORD,
+            Type::int(8),
+            Type::int(64),
+        ]);
+        let template = if ty.is_float() {
+            "fcmp FCMP T $a, $b"
+        } else {
+            "icmp ICMP T $a, $b"
+        };
+        Value {
+            ty: Type::BOOL,
+            ..self.expand(template, ty, &|generator, ty| generator.value(ty, depth))
+        }
     }
 
     fn rearranged(&mut self, ty: Type, operand: &dyn Fn(&mut Self, Type) -> Value) -> Value {
@@ -253,16 +334,24 @@ impl Generator<'_> {
         if self.random.bool() {
             let element = operand(self, ty.scalar());
             let index = self.index(ty.lanes);
-            return self.emit(ty, format_args!("insertelement {vector}, {element}, {index}"));
+            return self.emit(
+                ty,
+                format_args!("insertelement {vector}, {element}, {index}"),
+            );
         }
         let other = operand(self, ty);
         self.shuffled(&vector, &other, ty.lanes)
     }
 
     fn shuffled(&mut self, first: &Value, second: &Value, lanes: u32) -> Value {
-        let picks = Vec::from_iter((0..lanes).map(|_| format!("i32 {}", self.random.u32(..2 * first.ty.lanes))));
+        let picks = Vec::from_iter(
+            (0..lanes).map(|_| format!("i32 {}", self.random.u32(..2 * first.ty.lanes))),
+        );
         let mask = format!("<{lanes} x i32> <{}>", picks.join(", "));
-        self.emit(Type { lanes, ..first.ty }, format_args!("shufflevector {first}, {second}, {mask}"))
+        self.emit(
+            Type { lanes, ..first.ty },
+            format_args!("shufflevector {first}, {second}, {mask}"),
+        )
     }
 
     /// An `i32` below `count`, which is sometimes known only at run time.
@@ -271,14 +360,20 @@ impl Generator<'_> {
             return Value::new(Type::WORD, &self.random.u32(..count).to_string());
         }
         let word = self.leaf(Type::WORD);
-        self.emit(Type::WORD, format_args!("and {word}, {}", (1 << count.ilog2()) - 1))
+        self.emit(
+            Type::WORD,
+            format_args!("and {word}, {}", (1 << count.ilog2()) - 1),
+        )
     }
 
     fn leaf(&mut self, ty: Type) -> Value {
         if ty == Type::BOOL {
             return self.comparison(0);
         }
-        let alike = self.variables.iter().filter(|variable| variable.ty.is_float() == ty.is_float());
+        let alike = self
+            .variables
+            .iter()
+            .filter(|variable| variable.ty.is_float() == ty.is_float());
         let alike = Vec::from_iter(alike.cloned());
         let value = match self.random.u8(..12) {
             2 | 3 => return self.constant(ty),
@@ -297,10 +392,17 @@ impl Generator<'_> {
             false => (self.random.pick(INTEGERS) << spare >> spare).to_string(),
         };
         if ty.lanes == 1 {
-            return Value { ty, name: element() };
+            return Value {
+                ty,
+                name: element(),
+            };
         }
-        let elements = Vec::from_iter((0..ty.lanes).map(|_| format!("{} {}", ty.scalar(), element())));
-        Value { ty, name: format!("<{}>", elements.join(", ")) }
+        let elements =
+            Vec::from_iter((0..ty.lanes).map(|_| format!("{} {}", ty.scalar(), element())));
+        Value {
+            ty,
+            name: format!("<{}>", elements.join(", ")),
+        }
     }
 
     fn reshaped(&mut self, value: Value, lanes: u32) -> Value {
@@ -308,8 +410,16 @@ impl Generator<'_> {
         match (value.ty.lanes, lanes) {
             (from, to) if from == to => value,
             (1, _) => {
-                let one = self.emit(ty, format_args!("insertelement {ty} poison, {value}, i32 0"));
-                self.emit(ty, format_args!("shufflevector {one}, {ty} poison, <{lanes} x i32> zeroinitializer"))
+                let one = self.emit(
+                    ty,
+                    format_args!("insertelement {ty} poison, {value}, i32 0"),
+                );
+                self.emit(
+                    ty,
+                    format_args!(
+                        "shufflevector {one}, {ty} poison, <{lanes} x i32> zeroinitializer"
+                    ),
+                )
             }
             (from, 1) => {
                 let index = self.index(from);
@@ -328,7 +438,8 @@ impl Generator<'_> {
         let casts: &[&str] = match (value.ty.element, to.element) {
             (from, to) if from == to => return value,
             (Element::Float, _) => {
-                let clamp = "call T @llvm.maxnum.S(T $a, T #-100.0); call T @llvm.minnum.S(T $0, T #100.0)";
+                let clamp =
+                    "call T @llvm.maxnum.S(T $a, T #-100.0); call T @llvm.minnum.S(T $0, T #100.0)";
                 let bounded = self.expand(clamp, value.ty, &|_, _| value.clone());
                 return self.cast("fptosi", &bounded, to);
             }

@@ -54,10 +54,7 @@ pub enum Work {
     Spare,
     /// A scalar load. Operands: the pointer or the descriptor, then the whole offset unless it is a constant. Loads of
     /// one `origin` differ only in `offset`.
-    Scalar {
-        origin: Option<usize>,
-        offset: u32,
-    },
+    Scalar { origin: Option<usize>, offset: u32 },
     /// Operands: the descriptor, the address, the scalar offset and the data.
     Buffer {
         offen: bool,
@@ -65,9 +62,7 @@ pub enum Work {
         offset: u32,
     },
     /// Operands: the address and the data.
-    Local {
-        offset: u32,
-    },
+    Local { offset: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,7 +96,10 @@ struct Selector<'a, 'g> {
 }
 
 pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
-    let (view, tiles) = (View::new(graph), tiles::tiles(function.signature.launch.mode));
+    let (view, tiles) = (
+        View::new(graph),
+        tiles::tiles(function.signature.launch.mode),
+    );
     let mut selector = Selector {
         function,
         graph,
@@ -125,34 +123,63 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
     }
     selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
-    let is_explored =
-        |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
+    let is_explored = |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
     selection.is_explored = selector.wanted.iter().map(is_explored).collect();
-    selection.classes =
-        selector.wanted.iter().map(|want| if let Want::In(id, _) = *want { Some(id) } else { None }).collect();
-    selection.banks = selector.wanted.iter().map(|&want| selector.bank(want)).collect();
-    selection.is_uniform =
-        graph.classes.iter().map(|&id| selector.uniformity.is_uniform(graph.successor(id))).collect();
+    selection.classes = selector
+        .wanted
+        .iter()
+        .map(|want| {
+            if let Want::In(id, _) = *want {
+                Some(id)
+            } else {
+                None
+            }
+        })
+        .collect();
+    selection.banks = selector
+        .wanted
+        .iter()
+        .map(|&want| selector.bank(want))
+        .collect();
+    selection.is_uniform = graph
+        .classes
+        .iter()
+        .map(|&id| selector.uniformity.is_uniform(graph.successor(id)))
+        .collect();
     selection
 }
 
 fn alu(name: &str, operands: &[Goal], result: u8) -> Choice {
-    let work = Work::Alu { row: Row::named(name), clamp: false, omod: 0 };
-    Choice::Si(Instruction { work, operands: operands.into(), result })
+    let work = Work::Alu {
+        row: Row::named(name),
+        clamp: false,
+        omod: 0,
+    };
+    Choice::Si(Instruction {
+        work,
+        operands: operands.into(),
+        result,
+    })
 }
 
 impl Selector<'_, '_> {
     fn statement(&mut self, place: usize, stmt: &Stmt, selection: &mut Selection) {
         match (stmt, stmt.tested()) {
             (Stmt::Effect(effect), _) => {
-                _ = selection.operands.insert(effect.id, [Some(self.want(Want::Effect(place)))][..].into())
+                _ = selection
+                    .operands
+                    .insert(effect.id, [Some(self.want(Want::Effect(place)))][..].into())
             }
             (_, mask) => {
-                for (mask, (id, value)) in mask
-                    .into_iter()
-                    .flat_map(|mask| [mask; 2].into_iter().zip(self.graph.tests[&mask].into_iter().zip([true, false])))
-                {
-                    selection.tests.insert((mask, value), self.want(Want::Test(self.graph.successor(id))));
+                for (mask, (id, value)) in mask.into_iter().flat_map(|mask| {
+                    [mask; 2]
+                        .into_iter()
+                        .zip(self.graph.tests[&mask].into_iter().zip([true, false]))
+                }) {
+                    selection.tests.insert(
+                        (mask, value),
+                        self.want(Want::Test(self.graph.successor(id))),
+                    );
                 }
             }
         }
@@ -161,14 +188,18 @@ impl Selector<'_, '_> {
                 let bank = self.uniformity.bank(carried.var);
                 selection.carried.insert(
                     carried.var,
-                    [carried.first, carried.next].map(|term| self.goal(self.graph.class(term), bank)),
+                    [carried.first, carried.next]
+                        .map(|term| self.goal(self.graph.class(term), bank)),
                 );
             }
         }
     }
 
     fn want(&mut self, want: Want) -> Goal {
-        *self.known.entry(want).or_insert_with(|| self.wanted.add(want))
+        *self
+            .known
+            .entry(want)
+            .or_insert_with(|| self.wanted.add(want))
     }
 
     fn constant(&self, id: Id) -> Option<u32> {
@@ -176,7 +207,10 @@ impl Selector<'_, '_> {
     }
 
     fn goal(&mut self, id: Id, bank: Bank) -> Goal {
-        self.want(self.constant(id).map_or(Want::In(id, bank), |bits| Want::Loaded(bits, bank)))
+        self.want(
+            self.constant(id)
+                .map_or(Want::In(id, bank), |bits| Want::Loaded(bits, bank)),
+        )
     }
 
     fn bank(&self, want: Want) -> Bank {
@@ -196,10 +230,18 @@ impl Selector<'_, '_> {
             Want::Test(id) => vec![Choice::Same(self.goal(id, self.bank(want)))],
             Want::Immediate(bits) | Want::Loaded(bits, Bank::Mask) => vec![Choice::Const(bits)],
             Want::Loaded(bits, Bank::Scc) => {
-                vec![alu("s_cmp_lg_u32", &[bits, 0].map(|bits| self.want(Want::Immediate(bits))), 0)]
+                vec![alu(
+                    "s_cmp_lg_u32",
+                    &[bits, 0].map(|bits| self.want(Want::Immediate(bits))),
+                    0,
+                )]
             }
             Want::Loaded(bits, bank) => vec![alu(
-                if bank == Bank::Vector { "v_mov_b32" } else { "s_mov_b32" },
+                if bank == Bank::Vector {
+                    "v_mov_b32"
+                } else {
+                    "s_mov_b32"
+                },
                 &[self.want(Want::Immediate(bits))],
                 0,
             )],
@@ -207,7 +249,9 @@ impl Selector<'_, '_> {
             Want::Effect(place) => self.forms(place),
         };
         // A merge of a value with itself is what carries that value out of an arm.
-        choices.retain(|choice| !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. }));
+        choices.retain(|choice| {
+            !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. })
+        });
         choices
     }
 
@@ -225,9 +269,14 @@ impl Selector<'_, '_> {
         let view = self.view;
         let leaf = view.usable_ops(id, &self.defined).find_map(|op| match op {
             Op::Input(Input::Lane | Input::Attribute { .. }) => None,
-            Op::Input(input) => {
-                Some((Choice::Input(input), if input.is_uniform() { Bank::Scalar } else { Bank::Vector }))
-            }
+            Op::Input(input) => Some((
+                Choice::Input(input),
+                if input.is_uniform() {
+                    Bank::Scalar
+                } else {
+                    Bank::Vector
+                },
+            )),
             Op::Var(var) => Some((Choice::Var(var), self.uniformity.bank(var))),
             _ => None,
         });
@@ -238,13 +287,30 @@ impl Selector<'_, '_> {
             None => {}
         }
         let mut choices = self.instructions(id, bank);
-        let others: Vec<Id> = view[id].allowed.iter().copied().filter(|&other| self.may_use(id, other)).collect();
-        choices.extend(others.into_iter().map(|other| Choice::Same(self.goal(other, bank))));
-        for node in view[id].nodes.iter().filter(|node| matches!(node.op, Op::Prim(Prim::Select, _))) {
-            let is_merged = self.branched_on.contains(&node.args[0]) && matches!(bank, Bank::Vector | Bank::Scalar);
+        let others: Vec<Id> = view[id]
+            .allowed
+            .iter()
+            .copied()
+            .filter(|&other| self.may_use(id, other))
+            .collect();
+        choices.extend(
+            others
+                .into_iter()
+                .map(|other| Choice::Same(self.goal(other, bank))),
+        );
+        for node in view[id]
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.op, Op::Prim(Prim::Select, _)))
+        {
+            let is_merged = self.branched_on.contains(&node.args[0])
+                && matches!(bank, Bank::Vector | Bank::Scalar);
             if is_merged && node.args.iter().all(|&arg| self.may_use(id, arg)) {
                 let test = self.want(Want::Test(node.args[0]));
-                choices.push(Choice::Merge { test, arms: [1, 2].map(|n| self.goal(node.args[n], bank)) });
+                choices.push(Choice::Merge {
+                    test,
+                    arms: [1, 2].map(|n| self.goal(node.args[n], bank)),
+                });
             }
         }
         choices.extend(self.moves(id, bank));
@@ -299,7 +365,11 @@ impl Selector<'_, '_> {
         let is_modifier = |op| matches!(op, Op::Prim(prim, _) if prim == Prim::FAbs || negates && prim == Prim::FNeg);
         let look = || view.constant(id).is_none() && nodes.map(|node| node.op).any(is_modifier);
         let has_modifier = *self.has_modifier.entry((id, negates)).or_insert_with(look);
-        if has_modifier { self.want(Want::Modified(id, bank, negates)) } else { self.goal(id, bank) }
+        if has_modifier {
+            self.want(Want::Modified(id, bank, negates))
+        } else {
+            self.goal(id, bank)
+        }
     }
 
     /// The instructions that leave a class in a bank.
@@ -310,26 +380,46 @@ impl Selector<'_, '_> {
         for node in &view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
             for tile in tiles[prim as usize].iter().filter(|tile| tile.bank == bank) {
-                let room = rooms.entry(std::ptr::from_ref(tile)).or_insert(MOST_MATCHES);
+                let room = rooms
+                    .entry(std::ptr::from_ref(tile))
+                    .or_insert(MOST_MATCHES);
                 if *room == 0 {
                     continue;
                 }
-                let (first, scope) = (found.len(), Scope { opens_constants: true, ..Scope::default() });
+                let (first, scope) = (
+                    found.len(),
+                    Scope {
+                        opens_constants: true,
+                        ..Scope::default()
+                    },
+                );
                 _ = view.matches(&tile.pattern, tile.holes, scope, node, &mut |matched| {
                     let classes: SmallVec<[Id; 8]> = matched.bound().collect();
                     let is_swap = |other: &[Id]| {
-                        tile.commutes && other[..2] == [classes[1], classes[0]] && other[2..] == classes[2..]
+                        tile.commutes
+                            && other[..2] == [classes[1], classes[0]]
+                            && other[2..] == classes[2..]
                     };
-                    let is_new = !found[first..].iter().any(|(_, other)| *other == classes || is_swap(other));
+                    let is_new = !found[first..]
+                        .iter()
+                        .any(|(_, other)| *other == classes || is_swap(other));
                     found.extend(
-                        (is_new && classes.iter().all(|&operand| self.may_use(id, operand))).then_some((tile, classes)),
+                        (is_new && classes.iter().all(|&operand| self.may_use(id, operand)))
+                            .then_some((tile, classes)),
                     );
-                    if found.len() - first < *room { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                    if found.len() - first < *room {
+                        ControlFlow::Continue(())
+                    } else {
+                        ControlFlow::Break(())
+                    }
                 });
                 *room -= found.len() - first;
                 view.ran_dry.set(view.ran_dry.get() || *room == 0);
             }
         }
-        found.into_iter().flat_map(|(tile, classes)| self.variants(tile, &classes)).collect()
+        found
+            .into_iter()
+            .flat_map(|(tile, classes)| self.variants(tile, &classes))
+            .collect()
     }
 }

@@ -32,36 +32,76 @@ impl Selector<'_, '_> {
     }
 
     fn is_inline(&self, classes: &[Id]) -> bool {
-        self.constants(classes).is_some_and(|words| Code::inline(&words).is_some())
+        self.constants(classes)
+            .is_some_and(|words| Code::inline(&words).is_some())
     }
 
     pub(super) fn variants(&mut self, tile: &Tile, mut classes: &[Id]) -> Vec<Choice> {
-        let Work::Alu { row, .. } = tile.work else { unreachable!("a tile is of an ALU row") };
+        let Work::Alu { row, .. } = tile.work else {
+            unreachable!("a tile is of an ALU row")
+        };
         let operands: Vec<Operand> = tile
             .kinds
             .iter()
-            .map(|&kind| (kind, classes.split_off(..kind.terms()).expect("a class for each word")))
+            .map(|&kind| {
+                (
+                    kind,
+                    classes
+                        .split_off(..kind.terms())
+                        .expect("a class for each word"),
+                )
+            })
             .collect();
         let outsiders = self.outsiders(tile, row, &operands);
         let variant = |outsider| {
-            let goals = operands.iter().enumerate().map(|(n, &operand)| self.operand(row, n, operand, outsider));
+            let goals = operands
+                .iter()
+                .enumerate()
+                .map(|(n, &operand)| self.operand(row, n, operand, outsider));
             let operands = goals.flatten_ok().collect::<Result<_, ()>>().ok()?;
-            Some(Choice::Si(Instruction { work: tile.work, operands, result: tile.result }))
+            Some(Choice::Si(Instruction {
+                work: tile.work,
+                operands,
+                result: tile.result,
+            }))
         };
         outsiders.into_iter().filter_map(variant).collect()
     }
 
     fn outsiders<'c>(&self, tile: &Tile, row: &Row, operands: &[Operand<'c>]) -> Vec<Outsider<'c>> {
         let is_open = |operand: &&Operand| is_ordinary(operand.0) && !self.is_inline(operand.1);
-        let open = operands.iter().filter(is_open).map(|operand| operand.1).unique();
+        let open = operands
+            .iter()
+            .filter(is_open)
+            .map(|operand| operand.1)
+            .unique();
         let is_literal = |classes: &[Id]| classes.len() == 1 && self.constant(classes[0]).is_some();
         if row.format.is_scalar_alu() {
-            let literals = open.filter(|classes| is_literal(classes)).map(Outsider::Literal).collect_vec();
-            return if literals.is_empty() { vec![Outsider::None] } else { literals };
+            let literals = open
+                .filter(|classes| is_literal(classes))
+                .map(Outsider::Literal)
+                .collect_vec();
+            return if literals.is_empty() {
+                vec![Outsider::None]
+            } else {
+                literals
+            };
         }
-        let is_bus_taken =
-            operands.iter().any(|operand| matches!(operand.0, Kind::Mask | Kind::Vcc | Kind::Constant | Kind::M0));
-        let is_short = row.format != Format::Vop3 && matches!(tile.work, Work::Alu { clamp: false, omod: 0, .. });
+        let is_bus_taken = operands.iter().any(|operand| {
+            matches!(
+                operand.0,
+                Kind::Mask | Kind::Vcc | Kind::Constant | Kind::M0
+            )
+        });
+        let is_short = row.format != Format::Vop3
+            && matches!(
+                tile.work,
+                Work::Alu {
+                    clamp: false,
+                    omod: 0,
+                    ..
+                }
+            );
         // A literal is the first source of a 32-bit encoding, whose second is a vector register.
         let can_lead = |classes: &[Id]| match operands {
             [_] => true,
@@ -70,10 +110,14 @@ impl Selector<'_, '_> {
             [] => false,
         };
         let mut outsiders = vec![Outsider::None];
-        for classes in open.filter(|classes| !is_bus_taken && classes.iter().all(|&id| self.uniformity.is_scalar(id))) {
+        for classes in open.filter(|classes| {
+            !is_bus_taken && classes.iter().all(|&id| self.uniformity.is_scalar(id))
+        }) {
             outsiders.push(Outsider::Scalar(classes));
-            outsiders
-                .extend((is_literal(classes) && is_short && can_lead(classes)).then_some(Outsider::Literal(classes)));
+            outsiders.extend(
+                (is_literal(classes) && is_short && can_lead(classes))
+                    .then_some(Outsider::Literal(classes)),
+            );
         }
         outsiders.reverse();
         outsiders
@@ -88,30 +132,45 @@ impl Selector<'_, '_> {
         outsider: Outsider,
     ) -> Result<SmallVec<[Goal; 2]>, ()> {
         let (id, constants) = (classes[0], self.constants(classes));
-        let input =
-            self.view[id].nodes.iter().find_map(|node| if let Op::Input(input) = node.op { Some(input) } else { None });
-        let is_vector_only =
-            row.format == Format::Vintrp || row.long_opcode().is_none() && row.format == Format::Vop2 && place > 0;
+        let input = self.view[id].nodes.iter().find_map(|node| {
+            if let Op::Input(input) = node.op {
+                Some(input)
+            } else {
+                None
+            }
+        });
+        let is_vector_only = row.format == Format::Vintrp
+            || row.long_opcode().is_none() && row.format == Format::Vop2 && place > 0;
         let is_immediate = match kind {
             Kind::Constant => !self.is_inline(classes),
             Kind::Vertex | Kind::M0 => true,
             _ => {
                 is_ordinary(kind)
-                    && (self.is_inline(classes) && !is_vector_only || outsider == Outsider::Literal(classes))
+                    && (self.is_inline(classes) && !is_vector_only
+                        || outsider == Outsider::Literal(classes))
             }
         };
         if let Some(words) = constants.filter(|_| is_immediate) {
-            return Ok(words.into_iter().map(|bits| self.want(Want::Immediate(bits))).collect());
+            return Ok(words
+                .into_iter()
+                .map(|bits| self.want(Want::Immediate(bits)))
+                .collect());
         }
         let bank = match (kind, input) {
-            (Kind::Lane, Some(input @ Input::Lane)) | (Kind::Attribute, Some(input @ Input::Attribute { .. })) => {
+            (Kind::Lane, Some(input @ Input::Lane))
+            | (Kind::Attribute, Some(input @ Input::Attribute { .. })) => {
                 return Ok([self.want(Want::Implicit(input))][..].into());
             }
             (Kind::Lane | Kind::Attribute | Kind::Constant | Kind::Vertex, _) => return Err(()),
-            (Kind::Mask, _) if row.format.is_vector_alu() && self.constant(id).is_some() => return Err(()),
+            (Kind::Mask, _) if row.format.is_vector_alu() && self.constant(id).is_some() => {
+                return Err(());
+            }
             (Kind::Mask | Kind::Vcc, _) => Bank::Mask,
             (Kind::Scc, _) => Bank::Scc,
-            _ if kind == Kind::M0 || row.format.is_scalar_alu() || outsider == Outsider::Scalar(classes) => {
+            _ if kind == Kind::M0
+                || row.format.is_scalar_alu()
+                || outsider == Outsider::Scalar(classes) =>
+            {
                 Bank::Scalar
             }
             _ => Bank::Vector,
@@ -120,10 +179,15 @@ impl Selector<'_, '_> {
             return Err(());
         }
         // The encoding with a scalar destination has no abs, and one with a literal has no modifiers at all.
-        let is_modifiable =
-            kind.takes_modifiers() && row.results.len() == 1 && !matches!(outsider, Outsider::Literal(_));
+        let is_modifiable = kind.takes_modifiers()
+            && row.results.len() == 1
+            && !matches!(outsider, Outsider::Literal(_));
         let goal = |(n, &id): (usize, &Id)| {
-            if is_modifiable && n + 1 == classes.len() { self.modifiable(id, bank, true) } else { self.goal(id, bank) }
+            if is_modifiable && n + 1 == classes.len() {
+                self.modifiable(id, bank, true)
+            } else {
+                self.goal(id, bank)
+            }
         };
         Ok(classes.iter().enumerate().map(goal).collect())
     }

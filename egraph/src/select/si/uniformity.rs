@@ -35,7 +35,10 @@ pub struct Uniformity {
 /// The scalar cache is not coherent, so it only serves memory that nothing has written: what is constant, or what a
 /// kernel reads before its first write.
 fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
-    let (mut loads, mut is_untouched) = (FxHashSet::default(), function.signature.launch.entry == Entry::Kernel);
+    let (mut loads, mut is_untouched) = (
+        FxHashSet::default(),
+        function.signature.launch.entry == Entry::Kernel,
+    );
     for stmt in statements(&function.body) {
         let Stmt::Effect(effect) = stmt else {
             is_untouched &= matches!(stmt, Stmt::If(_));
@@ -43,14 +46,18 @@ fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
         };
         let transfer = effect.action.transfer();
         let is_word_load = transfer.is_some_and(|transfer| {
-            let is_plain = !transfer.hints.intersects(Hints::COHERENT | Hints::SWIZZLED) && !effect.volatile;
+            let is_plain =
+                !transfer.hints.intersects(Hints::COHERENT | Hints::SWIZZLED) && !effect.volatile;
             is_plain
                 && transfer.operation == Operation::Load(Width::Word)
                 && matches!(transfer.route, Route::Global | Route::Uniform)
         });
-        loads.extend((is_word_load && (is_untouched || effect.action.is_pure())).then_some(effect.id));
+        loads.extend(
+            (is_word_load && (is_untouched || effect.action.is_pure())).then_some(effect.id),
+        );
         is_untouched &= effect.action.only_reads()
-            || transfer.is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
+            || transfer
+                .is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
     }
     loads
 }
@@ -58,22 +65,48 @@ fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
 /// The scalars that a loop makes and something outside it depends on, directly or through a load that can be hoisted.
 /// Each lane keeps the value of its own last trip.
 fn escaping_scalars(function: &Function, cycle: &Stmt) -> Vec<Var> {
-    let inside: Vec<&Stmt> = cycle.blocks().into_iter().flatten().flat_map(statements).chain([cycle]).collect();
-    let effects = || inside.iter().filter_map(|stmt| if let Stmt::Effect(effect) = stmt { Some(effect) } else { None });
+    let inside: Vec<&Stmt> = cycle
+        .blocks()
+        .into_iter()
+        .flatten()
+        .flat_map(statements)
+        .chain([cycle])
+        .collect();
+    let effects = || {
+        inside.iter().filter_map(|stmt| {
+            if let Stmt::Effect(effect) = stmt {
+                Some(effect)
+            } else {
+                None
+            }
+        })
+    };
     let mut unguarded = FxHashSet::default();
     for stmt in cycle.blocks().into_iter().flatten().flatten() {
-        unguarded.extend(if let Stmt::Effect(effect) = stmt { Some(effect.id) } else { None });
+        unguarded.extend(if let Stmt::Effect(effect) = stmt {
+            Some(effect.id)
+        } else {
+            None
+        });
     }
-    let stays =
-        |effect: &Effect| effect.action == Action::FirstLane || effect.is_movable() && !unguarded.contains(&effect.id);
+    let stays = |effect: &Effect| {
+        effect.action == Action::FirstLane || effect.is_movable() && !unguarded.contains(&effect.id)
+    };
     if !effects().any(stays) {
         return Vec::new();
     }
-    let outside = statements(&function.body).into_iter().filter(|&stmt| !inside.iter().any(|&own| ptr::eq(own, stmt)));
-    let (mut work, mut seen, mut vars) = (outside.flat_map(Stmt::operands).collect_vec(), FxHashSet::default(), vec![]);
+    let outside = statements(&function.body)
+        .into_iter()
+        .filter(|&stmt| !inside.iter().any(|&own| ptr::eq(own, stmt)));
+    let (mut work, mut seen, mut vars) = (
+        outside.flat_map(Stmt::operands).collect_vec(),
+        FxHashSet::default(),
+        vec![],
+    );
     while let Some(term) = work.pop() {
         let node = &function.terms[term];
-        let gives = |effect: &&Effect| matches!(node.op, Op::Var(var) if effect.results.contains(&var));
+        let gives =
+            |effect: &&Effect| matches!(node.op, Op::Var(var) if effect.results.contains(&var));
         match effects().find(gives) {
             _ if !seen.insert(term) => {}
             Some(effect) if stays(effect) => vars.extend(&effect.results),
@@ -85,29 +118,42 @@ fn escaping_scalars(function: &Function, cycle: &Stmt) -> Vec<Var> {
 }
 
 fn has_scalar_form(prim: Prim) -> bool {
-    !(prim.reads_floats() || prim.gives_float() || prim.is_opaque() || matches!(prim, Prim::UMulHi | Prim::SMulHi))
+    !(prim.reads_floats()
+        || prim.gives_float()
+        || prim.is_opaque()
+        || matches!(prim, Prim::UMulHi | Prim::SMulHi))
 }
 
 impl Uniformity {
     /// Every variable starts as scalar, and those that cannot be are struck off until none is left to strike.
     pub fn new(function: &Function, graph: &Saturated, view: &View) -> Uniformity {
         let (loads, order) = (scalar_loads(function), graph.live_classes());
-        let mut this = Uniformity { levels: Vec::new(), is_scalar: IndexVec::filled(false, function.vars) };
+        let mut this = Uniformity {
+            levels: Vec::new(),
+            is_scalar: IndexVec::filled(false, function.vars),
+        };
         let stmts = statements(&function.body);
-        let may_be_scalar = |effect: &Effect| loads.contains(&effect.id) || effect.action == Action::FirstLane;
+        let may_be_scalar =
+            |effect: &Effect| loads.contains(&effect.id) || effect.action == Action::FirstLane;
         for stmt in &stmts {
             match stmt {
-                Stmt::Effect(effect) => {
-                    effect.results.iter().for_each(|&var| this.is_scalar[var] = may_be_scalar(effect))
-                }
-                Stmt::Loop(cycle) => cycle.carried.iter().for_each(|carried| this.is_scalar[carried.var] = true),
+                Stmt::Effect(effect) => effect
+                    .results
+                    .iter()
+                    .for_each(|&var| this.is_scalar[var] = may_be_scalar(effect)),
+                Stmt::Loop(cycle) => cycle
+                    .carried
+                    .iter()
+                    .for_each(|carried| this.is_scalar[carried.var] = true),
                 Stmt::If(_) => {}
             }
         }
         loop {
             this.classify(view, &order, graph.egraph.nodes().len());
-            let mut struck =
-                stmts.iter().flat_map(|stmt| this.divergent_vars(function, stmt, graph)).collect::<Vec<_>>();
+            let mut struck = stmts
+                .iter()
+                .flat_map(|stmt| this.divergent_vars(function, stmt, graph))
+                .collect::<Vec<_>>();
             struck.retain(|&var| this.is_scalar[var]);
             if struck.is_empty() {
                 struck.extend(stmts.iter().flat_map(|stmt| this.surplus(function, stmt)));
@@ -115,18 +161,39 @@ impl Uniformity {
             if struck.is_empty() {
                 return this;
             }
-            struck.into_iter().for_each(|var| this.is_scalar[var] = false);
+            struck
+                .into_iter()
+                .for_each(|var| this.is_scalar[var] = false);
         }
     }
 
     /// The scalar variables of a nest of loops for which there may be no room.
     fn surplus(&self, function: &Function, stmt: &Stmt) -> Vec<Var> {
-        let Stmt::Loop(cycle) = stmt else { return Vec::new() };
-        let nest = [&cycle.head, &cycle.tail].into_iter().flat_map(statements).chain([stmt]);
-        let carried = nest.flat_map(|stmt| if let Stmt::Loop(cycle) = stmt { &cycle.carried[..] } else { &[] });
+        let Stmt::Loop(cycle) = stmt else {
+            return Vec::new();
+        };
+        let nest = [&cycle.head, &cycle.tail]
+            .into_iter()
+            .flat_map(statements)
+            .chain([stmt]);
+        let carried = nest.flat_map(|stmt| {
+            if let Stmt::Loop(cycle) = stmt {
+                &cycle.carried[..]
+            } else {
+                &[]
+            }
+        });
         let is_function = function.signature.launch.entry == Entry::Function;
-        let room = if is_function { MAX_SCALAR_CARRIED_IN_FUNCTION } else { MAX_SCALAR_CARRIED };
-        carried.map(|carried| carried.var).filter(|&var| self.is_scalar[var]).skip(room).collect()
+        let room = if is_function {
+            MAX_SCALAR_CARRIED_IN_FUNCTION
+        } else {
+            MAX_SCALAR_CARRIED
+        };
+        carried
+            .map(|carried| carried.var)
+            .filter(|&var| self.is_scalar[var])
+            .skip(room)
+            .collect()
     }
 
     /// Lanes that leave a loop at different times leave with different values, so such a loop carries nothing scalar.
@@ -134,20 +201,44 @@ impl Uniformity {
         match stmt {
             Stmt::Effect(effect)
                 if effect.action != Action::FirstLane
-                    && !effect.args.iter().all(|&arg| self.is_uniform(graph.class(arg))) =>
+                    && !effect
+                        .args
+                        .iter()
+                        .all(|&arg| self.is_uniform(graph.class(arg))) =>
             {
                 effect.results.clone()
             }
             Stmt::Loop(cycle) => {
                 let leaves_together = self.is_uniform(graph.successor(graph.tests[&cycle.exit][0]));
                 let is_scalar = |first, next| {
-                    leaves_together && self.is_uniform(graph.class(first)) && self.is_scalar(graph.class(next))
+                    leaves_together
+                        && self.is_uniform(graph.class(first))
+                        && self.is_scalar(graph.class(next))
                 };
-                let inner = statements(&cycle.head).into_iter().filter(|_| !leaves_together);
-                let inner = inner.flat_map(|stmt| if let Stmt::Loop(inner) = stmt { &inner.carried[..] } else { &[] });
-                let carried = cycle.carried.iter().filter(|carried| !is_scalar(carried.first, carried.next));
-                let escaping = if leaves_together { Vec::new() } else { escaping_scalars(function, stmt) };
-                carried.chain(inner).map(|carried| carried.var).chain(escaping).collect()
+                let inner = statements(&cycle.head)
+                    .into_iter()
+                    .filter(|_| !leaves_together);
+                let inner = inner.flat_map(|stmt| {
+                    if let Stmt::Loop(inner) = stmt {
+                        &inner.carried[..]
+                    } else {
+                        &[]
+                    }
+                });
+                let carried = cycle
+                    .carried
+                    .iter()
+                    .filter(|carried| !is_scalar(carried.first, carried.next));
+                let escaping = if leaves_together {
+                    Vec::new()
+                } else {
+                    escaping_scalars(function, stmt)
+                };
+                carried
+                    .chain(inner)
+                    .map(|carried| carried.var)
+                    .chain(escaping)
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -158,7 +249,10 @@ impl Uniformity {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for &id in order {
-                let own = view[id].nodes.iter().map(|node| self.of_node(node.op, &node.args));
+                let own = view[id]
+                    .nodes
+                    .iter()
+                    .map(|node| self.of_node(node.op, &node.args));
                 let level = own
                     .chain(view[id].allowed.iter().map(|&other| self.level(other)))
                     .max()
@@ -175,7 +269,9 @@ impl Uniformity {
             Op::Prim(prim, _) if !has_scalar_form(prim) => Level::Uniform,
             _ => Level::Scalar,
         };
-        args.iter().map(|&arg| self.level(arg)).fold(own, Level::min)
+        args.iter()
+            .map(|&arg| self.level(arg))
+            .fold(own, Level::min)
     }
 
     fn level(&self, id: Id) -> Level {
@@ -191,6 +287,10 @@ impl Uniformity {
     }
 
     pub fn bank(&self, var: Var) -> Bank {
-        if self.is_scalar[var] { Bank::Scalar } else { Bank::Vector }
+        if self.is_scalar[var] {
+            Bank::Scalar
+        } else {
+            Bank::Vector
+        }
     }
 }

@@ -29,20 +29,44 @@ struct Coalescer<'p, 'a> {
     added: Vec<OpId>,
 }
 
-pub fn coalesce<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &Plan, graph: &mut Graph<'a>) -> Option<()> {
-    let live: Vec<OpId> = graph.ops.entries().filter(|(_, op)| op.is_live && !op.is_alu()).map(|(id, _)| id).collect();
-    let mut coalescer = Coalescer { problem, layout, plan, graph, added: Vec::new() };
+pub fn coalesce<'a>(
+    problem: &Problem<'a>,
+    layout: &Layout<'a>,
+    plan: &Plan,
+    graph: &mut Graph<'a>,
+) -> Option<()> {
+    let live: Vec<OpId> = graph
+        .ops
+        .entries()
+        .filter(|(_, op)| op.is_live && !op.is_alu())
+        .map(|(id, _)| id)
+        .collect();
+    let mut coalescer = Coalescer {
+        problem,
+        layout,
+        plan,
+        graph,
+        added: Vec::new(),
+    };
     coalescer.pack_results(&live);
-    let merges = || live.iter().copied().filter(|&op| coalescer.graph.ops[op].is_entry());
+    let merges = || {
+        live.iter()
+            .copied()
+            .filter(|&op| coalescer.graph.ops[op].is_entry())
+    };
     let mut copies: Vec<(ValueId, ValueId)> = Vec::new();
     for merge in merges() {
         let op = &coalescer.graph.ops[merge];
         copies.extend(op.reads().filter_map(|copy| Some((op.results[0]?, copy))));
     }
-    copies.iter().try_for_each(|&(merge, copy)| coalescer.feed(merge, copy))?;
+    copies
+        .iter()
+        .try_for_each(|&(merge, copy)| coalescer.feed(merge, copy))?;
     let weight = |copy: ValueId| layout.blocks[coalescer.graph.producer(copy).block].weight;
     copies.sort_by(|a, b| weight(b.1).total_cmp(&weight(a.1)));
-    copies.iter().for_each(|&(merge, copy)| coalescer.remove_copy(merge, copy));
+    copies
+        .iter()
+        .for_each(|&(merge, copy)| coalescer.remove_copy(merge, copy));
     // Fixed channels leave the least freedom, so they are served first.
     for is_fixed in [true, false] {
         let mut done = Vec::new();
@@ -50,9 +74,9 @@ pub fn coalesce<'a>(problem: &Problem<'a>, layout: &Layout<'a>, plan: &Plan, gra
             let kind = coalescer.graph.ops[op].kind;
             if kind != Kind::Entry && matches!(kind, Kind::Write { .. }) == is_fixed {
                 let count = coalescer.graph.ops[op].operands.len();
-                (0..count)
-                    .step_by(4)
-                    .for_each(|first| coalescer.vector(op, first..count.min(first + 4), is_fixed, &mut done));
+                (0..count).step_by(4).for_each(|first| {
+                    coalescer.vector(op, first..count.min(first + 4), is_fixed, &mut done)
+                });
             }
         }
     }
@@ -68,12 +92,17 @@ impl Coalescer<'_, '_> {
         let mut registers: SmallVec<[(u8, ValueId); 16]> = SmallVec::new();
         for &op in ops {
             self.graph.ops[op].results = self.graph.ops[op].results.map(|result| {
-                result.filter(|&value| self.graph.ops[op].is_entry() || !self.graph.values[value].readers.is_empty())
+                result.filter(|&value| {
+                    self.graph.ops[op].is_entry() || !self.graph.values[value].readers.is_empty()
+                })
             });
             let mut first = None;
             for value in self.graph.ops[op].results.into_iter().flatten() {
                 if let Some(register) = self.graph.values[value].register {
-                    first = registers.iter().find(|known| known.0 == register).map(|known| known.1);
+                    first = registers
+                        .iter()
+                        .find(|known| known.0 == register)
+                        .map(|known| known.1);
                     registers.extend(first.is_none().then_some((register, value)));
                 }
                 self.join_packs(*first.get_or_insert(value), value, None);
@@ -95,10 +124,22 @@ impl Coalescer<'_, '_> {
             .chain(&values[second].cells)
             .filter(|&&cell| !overlap || cell != values[a].cell && cell != values[b].cell);
         let merged = overlap.then_some(channels[0].or(channels[1]));
-        let all: SmallVec<[Option<u8>; 8]> = others.map(|&cell| values[cell].channel).chain(merged).collect();
-        let are_distinct = all.iter().enumerate().all(|(n, channel)| channel.is_none() || !all[..n].contains(channel));
+        let all: SmallVec<[Option<u8>; 8]> = others
+            .map(|&cell| values[cell].channel)
+            .chain(merged)
+            .collect();
+        let are_distinct = all
+            .iter()
+            .enumerate()
+            .all(|(n, channel)| channel.is_none() || !all[..n].contains(channel));
         let agrees = !overlap || channels[0].zip(channels[1]).is_none_or(|(a, b)| a == b);
-        all.len() <= 4 && are_distinct && agrees && values[first].register.and(values[second].register).is_none()
+        all.len() <= 4
+            && are_distinct
+            && agrees
+            && values[first]
+                .register
+                .and(values[second].register)
+                .is_none()
     }
 
     fn join_packs(&mut self, a: ValueId, b: ValueId, dropped_cell: Option<ValueId>) {
@@ -106,7 +147,10 @@ impl Coalescer<'_, '_> {
         let values = &mut self.graph.values;
         if kept != gone {
             values[kept].register = values[kept].register.or(values[gone].register);
-            for cell in std::mem::take(&mut values[gone].cells).into_iter().filter(|&cell| Some(cell) != dropped_cell) {
+            for cell in std::mem::take(&mut values[gone].cells)
+                .into_iter()
+                .filter(|&cell| Some(cell) != dropped_cell)
+            {
                 values[cell].pack = kept;
                 values[kept].cells.push(cell);
             }
@@ -114,10 +158,16 @@ impl Coalescer<'_, '_> {
     }
 
     fn reaches(&self, from: OpId, to: OpId) -> bool {
-        let (ops, mut seen, mut next) = (&self.graph.ops, SmallVec::<[OpId; 16]>::from_slice(&[from]), 0);
+        let (ops, mut seen, mut next) = (
+            &self.graph.ops,
+            SmallVec::<[OpId; 16]>::from_slice(&[from]),
+            0,
+        );
         while let Some(&op) = seen.get(next) {
-            for edge in
-                ops[op].successors.iter().filter(|edge| ops[edge.to].is_live && ops[edge.to].block == ops[from].block)
+            for edge in ops[op]
+                .successors
+                .iter()
+                .filter(|edge| ops[edge.to].is_live && ops[edge.to].block == ops[from].block)
             {
                 if edge.to == to {
                     return true;
@@ -144,28 +194,49 @@ impl Coalescer<'_, '_> {
         };
         let (old, new) = if age(a) <= age(b) { (a, b) } else { (b, a) };
         let (defined, block, writer) = (age(old).0, age(new).0, graph.values[new].op);
-        if !graph.producer(old).is_live || !graph.ops[writer].is_live || !self.layout.dominates(defined, block) {
+        if !graph.producer(old).is_live
+            || !graph.ops[writer].is_live
+            || !self.layout.dominates(defined, block)
+        {
             return true;
         }
-        let readers: SmallVec<[OpId; 4]> =
-            graph.values[old].readers.iter().copied().filter(|&reader| graph.ops[reader].is_live).collect();
+        let readers: SmallVec<[OpId; 4]> = graph.values[old]
+            .readers
+            .iter()
+            .copied()
+            .filter(|&reader| graph.ops[reader].is_live)
+            .collect();
         let outlives = |used| self.layout.reaches(defined, block, used);
-        let is_simultaneous = graph.values[old].op == writer || defined == block && graph.ops[writer].is_entry();
+        let is_simultaneous =
+            graph.values[old].op == writer || defined == block && graph.ops[writer].is_entry();
         if is_simultaneous
-            || graph.values[old].exits.iter().any(|&exit| exit == block || outlives(exit))
-            || readers.iter().any(|&reader| outlives(graph.ops[reader].block))
+            || graph.values[old]
+                .exits
+                .iter()
+                .any(|&exit| exit == block || outlives(exit))
+            || readers
+                .iter()
+                .any(|&reader| outlives(graph.ops[reader].block))
         {
             return false;
         }
         let producer = Some(graph.values[old].op).filter(|_| readers.is_empty());
-        for earlier in readers.into_iter().chain(producer).filter(|&reader| reader != writer) {
+        for earlier in readers
+            .into_iter()
+            .chain(producer)
+            .filter(|&reader| reader != writer)
+        {
             let ops = &self.graph.ops;
             if ops[earlier].block == block {
-                let comes_last = ops[earlier].has_flag(Flags::PREDICATE) || ops[earlier].kind == Kind::Export;
+                let comes_last =
+                    ops[earlier].has_flag(Flags::PREDICATE) || ops[earlier].kind == Kind::Export;
                 if ops[writer].is_entry() || comes_last || self.reaches(writer, earlier) {
                     return false;
                 }
-                self.graph.ops[earlier].successors.push(Edge { to: writer, may_share_group: producer.is_none() });
+                self.graph.ops[earlier].successors.push(Edge {
+                    to: writer,
+                    may_share_group: producer.is_none(),
+                });
                 self.added.push(earlier);
             }
         }
@@ -175,19 +246,32 @@ impl Coalescer<'_, '_> {
     /// Puts two values in one cell, if no pair of the two cells' values is in each other's way.
     fn join_cells(&mut self, a: ValueId, b: ValueId) -> bool {
         let (kept, gone) = (self.graph.values[a].cell, self.graph.values[b].cell);
-        let members = |value| self.graph.cell_members(value).collect::<SmallVec<[ValueId; 8]>>();
+        let members = |value| {
+            self.graph
+                .cell_members(value)
+                .collect::<SmallVec<[ValueId; 8]>>()
+        };
         let (ours, theirs) = (members(a), members(b));
         let fits = (kept == gone || ours.len() + theirs.len() <= LARGEST_CELL)
             && self.packs_fit(a, b, true)
-            && theirs.iter().all(|&other| other == b || self.make_room(b, other))
-            && (kept == gone || ours.iter().all(|&x| theirs.iter().all(|&y| self.make_room(x, y))));
-        self.added.drain(..).filter(|_| !fits).for_each(|op| _ = self.graph.ops[op].successors.pop());
+            && theirs
+                .iter()
+                .all(|&other| other == b || self.make_room(b, other))
+            && (kept == gone
+                || ours
+                    .iter()
+                    .all(|&x| theirs.iter().all(|&y| self.make_room(x, y))));
+        self.added
+            .drain(..)
+            .filter(|_| !fits)
+            .for_each(|op| _ = self.graph.ops[op].successors.pop());
         if fits && kept != gone {
             self.join_packs(a, b, Some(gone));
             let values = &mut self.graph.values;
             values[kept].channel = values[kept].channel.or(values[gone].channel);
             theirs.iter().for_each(|&value| values[value].cell = kept);
-            (values[a].next_in_cell, values[b].next_in_cell) = (values[b].next_in_cell, values[a].next_in_cell);
+            (values[a].next_in_cell, values[b].next_in_cell) =
+                (values[b].next_in_cell, values[a].next_in_cell);
         }
         fits
     }
@@ -201,8 +285,10 @@ impl Coalescer<'_, '_> {
         let (op, exit) = (self.graph.values[copy].op, self.graph.values[copy].exits[0]);
         if !self.graph.ops[op].successors.is_empty() {
             // Its source is overwritten before then, so a spare copy is taken in time.
-            let (source, waiting) =
-                (self.graph.ops[op].operands[0].arg, std::mem::take(&mut self.graph.ops[op].successors));
+            let (source, waiting) = (
+                self.graph.ops[op].operands[0].arg,
+                std::mem::take(&mut self.graph.ops[op].successors),
+            );
             let spare = self.graph.interpose(
                 op,
                 source,
@@ -234,7 +320,9 @@ impl Coalescer<'_, '_> {
 
     fn remove_copy(&mut self, merge: ValueId, copy: ValueId) {
         let (op, exit) = (self.graph.values[copy].op, self.graph.values[copy].exits[0]);
-        let Some(source) = self.graph.ops[op].operands[0].value() else { return };
+        let Some(source) = self.graph.ops[op].operands[0].value() else {
+            return;
+        };
         self.graph.ops[op].is_live = false;
         self.graph.values[source].exits.push(exit);
         if !self.join_cells(merge, source) {

@@ -4,7 +4,13 @@ use super::*;
 
 impl Coalescer<'_, '_> {
     /// Brings some operands of an instruction into one register; with `is_fixed`, each into the channel of its place.
-    pub(super) fn vector(&mut self, op: OpId, lanes: Range<usize>, is_fixed: bool, done: &mut Vec<Gathered>) {
+    pub(super) fn vector(
+        &mut self,
+        op: OpId,
+        lanes: Range<usize>,
+        is_fixed: bool,
+        done: &mut Vec<Gathered>,
+    ) {
         let before: SmallVec<[Operand; 4]> = self.graph.ops[op].operands[lanes.clone()].into();
         let is_twin = |other: &&Gathered| {
             other.2 == before
@@ -25,11 +31,17 @@ impl Coalescer<'_, '_> {
                 self.graph.ops[op].operands[lane].arg == Arg::Value(anchor)
                     && self.graph.free_channels(anchor) >> (lane % 4) & 1 == 1
             };
-            lanes.clone().find(is_own).inspect(|lane| self.graph.set_channel(anchor, *lane as u8 % 4));
+            lanes
+                .clone()
+                .find(is_own)
+                .inspect(|lane| self.graph.set_channel(anchor, *lane as u8 % 4));
         }
         let mut left: SmallVec<[usize; 4]> = SmallVec::new();
         for lane in lanes.clone() {
-            let (operand, channel) = (self.graph.ops[op].operands[lane], is_fixed.then_some(lane as u8 % 4));
+            let (operand, channel) = (
+                self.graph.ops[op].operands[lane],
+                is_fixed.then_some(lane as u8 % 4),
+            );
             let is_gathered = match operand.arg {
                 Arg::Value(value) => self.gather(anchor, value, channel, op, &spare),
                 Arg::Const(bits) => self.selectors(op).contains(&bits),
@@ -41,7 +53,9 @@ impl Coalescer<'_, '_> {
         }
         if !self.copy_into(anchor, op, &left, is_fixed) {
             // The pack had no room after all, so the whole vector is copied to a fresh one.
-            let is_needed = |&lane: &usize| left.contains(&lane) || self.graph.ops[op].operands[lane].value().is_some();
+            let is_needed = |&lane: &usize| {
+                left.contains(&lane) || self.graph.ops[op].operands[lane].value().is_some()
+            };
             let all: SmallVec<[usize; 4]> = lanes.clone().filter(is_needed).collect();
             self.copy_into(None, op, &all, is_fixed);
         }
@@ -56,7 +70,11 @@ impl Coalescer<'_, '_> {
     /// The constants that an instruction's swizzle can give.
     fn selectors(&self, op: OpId) -> &'static [u32] {
         match self.graph.ops[op].effect.map(|effect| effect.action) {
-            Some(Action::Texture(texture)) if matches!(texture.op, TextureOp::Load | TextureOp::Size) => &[0],
+            Some(Action::Texture(texture))
+                if matches!(texture.op, TextureOp::Load | TextureOp::Size) =>
+            {
+                &[0]
+            }
             Some(Action::Texture(_) | Action::Export { .. }) => &[0, ONE],
             _ => &[],
         }
@@ -64,10 +82,16 @@ impl Coalescer<'_, '_> {
 
     /// The value whose pack already holds most of a vector, among those with room for the rest; and the cells of that
     /// pack that the vector does not read.
-    fn anchor(&self, op: OpId, lanes: Range<usize>, is_fixed: bool) -> (Option<ValueId>, SmallVec<[ValueId; 4]>) {
+    fn anchor(
+        &self,
+        op: OpId,
+        lanes: Range<usize>,
+        is_fixed: bool,
+    ) -> (Option<ValueId>, SmallVec<[ValueId; 4]>) {
         let graph = &*self.graph;
         let operands = &graph.ops[op].operands[lanes];
-        let is_placed = |&(n, value): &(usize, ValueId)| !is_fixed || graph.free_channels(value) >> n & 1 == 1;
+        let is_placed =
+            |&(n, value): &(usize, ValueId)| !is_fixed || graph.free_channels(value) >> n & 1 == 1;
         let values: SmallVec<[ValueId; 4]> = operands
             .iter()
             .enumerate()
@@ -81,7 +105,12 @@ impl Coalescer<'_, '_> {
                 .filter(|&cell| values.iter().all(|&other| graph.values[other].cell != cell))
                 .collect::<SmallVec<[ValueId; 4]>>()
         };
-        let held = |value| values.iter().filter(|&&other| graph.pack(other) == graph.pack(value)).count();
+        let held = |value| {
+            values
+                .iter()
+                .filter(|&&other| graph.pack(other) == graph.pack(value))
+                .count()
+        };
         let needed = operands
             .iter()
             .filter(|operand| {
@@ -90,7 +119,8 @@ impl Coalescer<'_, '_> {
             })
             .count();
         // A crowded pack is only worth overwriting in place when it holds most of the vector.
-        let is_worthwhile = |&value: &ValueId| needed + spare(value).len() <= 4 || 2 * held(value) > needed;
+        let is_worthwhile =
+            |&value: &ValueId| needed + spare(value).len() <= 4 || 2 * held(value) > needed;
         let best = values
             .iter()
             .copied()
@@ -109,14 +139,21 @@ impl Coalescer<'_, '_> {
         user: OpId,
         spare: &[ValueId],
     ) -> bool {
-        let (cell, was) = (self.graph.values[value].cell, self.graph.cell(value).channel);
+        let (cell, was) = (
+            self.graph.values[value].cell,
+            self.graph.cell(value).channel,
+        );
         if channel.is_some_and(|channel| self.graph.free_channels(value) >> channel & 1 == 0) {
             return false;
         }
         let Some(held) = anchor else { return false };
         self.graph.values[cell].channel = was.or(channel);
         let own = &self.graph.values[self.graph.pack(value)].cells;
-        let is_read = |&cell: &ValueId| self.graph.ops[user].reads().any(|read| self.graph.values[read].cell == cell);
+        let is_read = |&cell: &ValueId| {
+            self.graph.ops[user]
+                .reads()
+                .any(|read| self.graph.values[read].cell == cell)
+        };
         let brings_others = self.graph.pack(value) != self.graph.pack(held)
             && !own.iter().all(is_read)
             && self.graph.ops[user].reads().count() > 2;
@@ -133,12 +170,30 @@ impl Coalescer<'_, '_> {
     }
 
     /// Copies some operands into a pack, if it has room for them all.
-    fn copy_into(&mut self, mut anchor: Option<ValueId>, op: OpId, lanes: &[usize], is_fixed: bool) -> bool {
-        let args: SmallVec<[Arg; 4]> = lanes.iter().map(|&lane| self.graph.ops[op].operands[lane].arg).collect();
-        let is_repeat = |n: usize| args[..n].iter().position(|&arg| arg == args[n]).filter(|_| !is_fixed);
-        if let Some(cells) = anchor.map(|anchor| &self.graph.values[self.graph.pack(anchor)].cells) {
+    fn copy_into(
+        &mut self,
+        mut anchor: Option<ValueId>,
+        op: OpId,
+        lanes: &[usize],
+        is_fixed: bool,
+    ) -> bool {
+        let args: SmallVec<[Arg; 4]> = lanes
+            .iter()
+            .map(|&lane| self.graph.ops[op].operands[lane].arg)
+            .collect();
+        let is_repeat = |n: usize| {
+            args[..n]
+                .iter()
+                .position(|&arg| arg == args[n])
+                .filter(|_| !is_fixed)
+        };
+        if let Some(cells) = anchor.map(|anchor| &self.graph.values[self.graph.pack(anchor)].cells)
+        {
             let is_taken = |&lane: &usize| {
-                is_fixed && cells.iter().any(|&cell| self.graph.values[cell].channel == Some(lane as u8 % 4))
+                is_fixed
+                    && cells
+                        .iter()
+                        .any(|&cell| self.graph.values[cell].channel == Some(lane as u8 % 4))
             };
             if cells.len() + (0..args.len()).filter(|&n| is_repeat(n).is_none()).count() > 4
                 || lanes.iter().any(is_taken)
@@ -147,7 +202,9 @@ impl Coalescer<'_, '_> {
             }
         }
         for (n, &lane) in lanes.iter().enumerate() {
-            if let Some(twin) = is_repeat(n).and_then(|first| self.graph.ops[op].operands[lanes[first]].value()) {
+            if let Some(twin) =
+                is_repeat(n).and_then(|first| self.graph.ops[op].operands[lanes[first]].value())
+            {
                 self.graph.redirect(op, args[n], twin, Some(lane));
                 continue;
             }
@@ -157,7 +214,8 @@ impl Coalescer<'_, '_> {
                 args[n],
                 kind,
                 operands,
-                self.plan.spare_key(13 * self.graph.ops[op].key.index() + lane),
+                self.plan
+                    .spare_key(13 * self.graph.ops[op].key.index() + lane),
                 Some(lane),
             );
             self.graph.values[copy].channel = is_fixed.then_some(lane as u8 % 4);
@@ -170,14 +228,25 @@ impl Coalescer<'_, '_> {
     fn duplicate(&self, arg: Arg, user: OpId) -> (Kind, SmallVec<[Operand; 4]>) {
         let graph = &*self.graph;
         let is_cheap = |op: &&crate::r600::graph::Op| {
-            matches!(op.kind, Kind::Alu { slots: Slots::Any | Slots::Vector, .. })
-                && op.block == graph.ops[user].block
+            matches!(
+                op.kind,
+                Kind::Alu {
+                    slots: Slots::Any | Slots::Vector,
+                    ..
+                }
+            ) && op.block == graph.ops[user].block
                 && op.operands.iter().all(|operand| {
                     !matches!(operand.arg, Arg::Special(_))
-                        && operand.value().is_none_or(|value| graph.is_alone_in_cell(value))
+                        && operand
+                            .value()
+                            .is_none_or(|value| graph.is_alone_in_cell(value))
                 })
         };
-        match Operand::from(arg).value().map(|value| graph.producer(value)).filter(is_cheap) {
+        match Operand::from(arg)
+            .value()
+            .map(|value| graph.producer(value))
+            .filter(is_cheap)
+        {
             Some(op) => (op.kind, op.operands.clone()),
             None => (mov(self.problem), smallvec![arg.into()]),
         }

@@ -9,15 +9,25 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn alu_clause(&mut self, steps: &[Step]) {
-        let members =
-            || steps.iter().flat_map(|step| if let Issue::Group(members) = &step.issue { &members[..] } else { &[] });
+        let members = || {
+            steps.iter().flat_map(|step| {
+                if let Issue::Group(members) = &step.issue {
+                    &members[..]
+                } else {
+                    &[]
+                }
+            })
+        };
         let (mut lines, mut locks) = (Lines::default(), [Lock::default(); 4]);
         for operand in members().flat_map(|member| &self.graph.ops[member.0].operands) {
             if let Arg::Uniform { buffer, word } = operand.arg {
                 lines.add(buffer, word);
             }
         }
-        locks.iter_mut().zip(lines.locks()).for_each(|(lock, wanted)| *lock = wanted);
+        locks
+            .iter_mut()
+            .zip(lines.locks())
+            .for_each(|(lock, wanted)| *lock = wanted);
         members().for_each(|member| self.record(member.0));
         let groups = steps
             .iter()
@@ -34,15 +44,24 @@ impl Emitter<'_, '_> {
         if pushes_apart {
             self.control_to_next(Control::Push, 0);
         }
-        let kind = if tests && !pushes_apart { ClauseKind::PushBefore } else { ClauseKind::Plain };
-        self.program.cf.push(Cf::Alu(AluClause { kind, locks, groups }));
+        let kind = if tests && !pushes_apart {
+            ClauseKind::PushBefore
+        } else {
+            ClauseKind::Plain
+        };
+        self.program.cf.push(Cf::Alu(AluClause {
+            kind,
+            locks,
+            groups,
+        }));
     }
 
     fn group(&self, step: &Step, time: Time, locks: &[Lock; 4]) -> Group {
         let mut slots = match &step.issue {
-            Issue::Group(members) => {
-                members.iter().flat_map(|&(op, seat)| self.instructions(op, seat, time, locks)).collect()
-            }
+            Issue::Group(members) => members
+                .iter()
+                .flat_map(|&(op, seat)| self.instructions(op, seat, time, locks))
+                .collect(),
             Issue::Pop(op) => {
                 let pop = Alu::new(self.row("MOV"), 0, [Source::Queue.into()]);
                 vec![(0, self.writing(pop, self.graph.ops[*op].results[0]))]
@@ -51,7 +70,9 @@ impl Emitter<'_, '_> {
         };
         slots.sort_by_key(|slot: &(usize, Alu)| slot.0);
         let mut group = Group(slots.into_iter().map(|slot| slot.1).collect());
-        group.choose_swizzles(self.generation).expect("the packer found bank swizzles");
+        group
+            .choose_swizzles(self.generation)
+            .expect("the packer found bank swizzles");
         group
     }
 
@@ -64,31 +85,83 @@ impl Emitter<'_, '_> {
     }
 
     /// The instruction in each of an operation's slots.
-    fn instructions(&self, id: OpId, seat: Seat, time: Time, locks: &[Lock; 4]) -> Vec<(usize, Alu)> {
+    fn instructions(
+        &self,
+        id: OpId,
+        seat: Seat,
+        time: Time,
+        locks: &[Lock; 4],
+    ) -> Vec<(usize, Alu)> {
         let op = &self.graph.ops[id];
         let operand = |n: usize| self.operand(op.operands[n], time, locks);
         let (row, kind, clamp, omod) = match op.kind {
-            Kind::Alu { row, slots, clamp, omod } => (row, slots, clamp, omod),
-            Kind::Lds(row) => return vec![(0, Alu::new(AluOp::Lds(row), 0, (0..op.operands.len()).map(operand)))],
+            Kind::Alu {
+                row,
+                slots,
+                clamp,
+                omod,
+            } => (row, slots, clamp, omod),
+            Kind::Lds(row) => {
+                return vec![(
+                    0,
+                    Alu::new(AluOp::Lds(row), 0, (0..op.operands.len()).map(operand)),
+                )];
+            }
             Kind::LaneNumber => {
-                let count = |name, channel| Alu::new(self.row(name), channel, [Source::Inline(eval::TRUE).into()]);
+                let count = |name, channel| {
+                    Alu::new(self.row(name), channel, [Source::Inline(eval::TRUE).into()])
+                };
                 return vec![
-                    (0, self.writing(count("MBCNT_32LO_ACCUM_PREV_INT", 0), op.results[0])),
+                    (
+                        0,
+                        self.writing(count("MBCNT_32LO_ACCUM_PREV_INT", 0), op.results[0]),
+                    ),
                     (1, count("MBCNT_32HI_INT", 1)),
                 ];
             }
             _ => return vec![(0, Alu::new(self.row("GROUP_BARRIER"), 0, []))],
         };
-        let filled: Vec<usize> = (0..=TRANS).filter(|slot| seat.slots >> slot & 1 == 1).collect();
+        let filled: Vec<usize> = (0..=TRANS)
+            .filter(|slot| seat.slots >> slot & 1 == 1)
+            .collect();
         let part = |(part, &slot): (usize, &usize)| {
-            let channel = if slot == TRANS { seat.channel } else { slot as u8 };
-            let name =
-                if kind == Slots::Chain && part + 1 == filled.len() { self.row("MUL_IEEE") } else { AluOp::Plain(row) };
-            let (update_mask, update_predicate) = (self.narrows_mask(id), row.flags.contains(Flags::PREDICATE));
+            let channel = if slot == TRANS {
+                seat.channel
+            } else {
+                slot as u8
+            };
+            let name = if kind == Slots::Chain && part + 1 == filled.len() {
+                self.row("MUL_IEEE")
+            } else {
+                AluOp::Plain(row)
+            };
+            let (update_mask, update_predicate) =
+                (self.narrows_mask(id), row.flags.contains(Flags::PREDICATE));
             let predicated = (self.layout.blocks[op.block].end == End::Unpredicate).then_some(true);
-            let plain = Alu::new(name, channel, slot_operands(row, kind, part).into_iter().map(operand));
-            let result = op.results.into_iter().flatten().find(|&value| self.reg(value).channel == channel);
-            (slot, self.writing(Alu { clamp, omod, update_mask, update_predicate, predicated, ..plain }, result))
+            let plain = Alu::new(
+                name,
+                channel,
+                slot_operands(row, kind, part).into_iter().map(operand),
+            );
+            let result = op
+                .results
+                .into_iter()
+                .flatten()
+                .find(|&value| self.reg(value).channel == channel);
+            (
+                slot,
+                self.writing(
+                    Alu {
+                        clamp,
+                        omod,
+                        update_mask,
+                        update_predicate,
+                        predicated,
+                        ..plain
+                    },
+                    result,
+                ),
+            )
         };
         filled.iter().enumerate().map(part).collect()
     }
@@ -96,7 +169,12 @@ impl Emitter<'_, '_> {
     fn operand(&self, operand: graph::Operand, time: Time, locks: &[Lock; 4]) -> Operand {
         let source = match operand.arg {
             Arg::Value(value)
-                if self.schedule.is_forwarded(self.graph, value, time, self.schedule.steps[time].clause) =>
+                if self.schedule.is_forwarded(
+                    self.graph,
+                    value,
+                    time,
+                    self.schedule.steps[time].clause,
+                ) =>
             {
                 Source::Forward(self.forwarding_slot(value))
             }
@@ -107,26 +185,47 @@ impl Emitter<'_, '_> {
                 let index = |lock: &Lock| {
                     (word / 4)
                         .checked_sub(u16::from(lock.line) * LINE_CONSTANTS)
-                        .filter(|&index| lock.buffer == buffer && index < u16::from(lock.lines) * LINE_CONSTANTS)
+                        .filter(|&index| {
+                            lock.buffer == buffer && index < u16::from(lock.lines) * LINE_CONSTANTS
+                        })
                 };
                 let (set, index) = (0..)
                     .zip(locks)
                     .find_map(|(set, lock)| Some((set, index(lock)?)))
                     .expect("the clause locks what it reads");
-                Source::Cache { set, index: index as u8, channel: word as u8 % 4 }
+                Source::Cache {
+                    set,
+                    index: index as u8,
+                    channel: word as u8 % 4,
+                }
             }
             Arg::Special(source) => source,
             Arg::Undef => Source::Inline(0),
         };
-        Operand { source, neg: operand.neg, abs: operand.abs }
+        Operand {
+            source,
+            neg: operand.neg,
+            abs: operand.abs,
+        }
     }
 
     fn forwarding_slot(&self, value: ValueId) -> u8 {
         let producer = self.graph.values[value].op;
-        let is_in_trans =
-            |members: &[(OpId, Seat)]| members.iter().any(|&(op, seat)| op == producer && seat.slots == 1 << TRANS);
-        match (&self.schedule.steps[self.schedule.births[value]].issue, self.graph.ops[producer].kind) {
-            (_, Kind::Alu { slots: Slots::Dot, .. }) => 0,
+        let is_in_trans = |members: &[(OpId, Seat)]| {
+            members
+                .iter()
+                .any(|&(op, seat)| op == producer && seat.slots == 1 << TRANS)
+        };
+        match (
+            &self.schedule.steps[self.schedule.births[value]].issue,
+            self.graph.ops[producer].kind,
+        ) {
+            (
+                _,
+                Kind::Alu {
+                    slots: Slots::Dot, ..
+                },
+            ) => 0,
             (Issue::Group(members), _) if is_in_trans(members) => TRANS as u8,
             _ => self.reg(value).channel,
         }

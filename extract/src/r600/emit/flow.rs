@@ -45,11 +45,15 @@ impl Emitter<'_, '_> {
             }
             End::Break(_) => {
                 self.begin(Control::Jump);
-                self.breaks.push(self.program.cf.add(Cf::control(Control::LoopBreak)));
+                self.breaks
+                    .push(self.program.cf.add(Cf::control(Control::LoopBreak)));
                 self.join();
             }
             End::Repeat => {
-                let (start, exit) = (self.innermost(), self.breaks.pop().expect("a loop has an exit"));
+                let (start, exit) = (
+                    self.innermost(),
+                    self.breaks.pop().expect("a loop has an exit"),
+                );
                 self.land(exit, 0);
                 self.program.cf.push(Cf::Control {
                     op: Control::LoopEnd,
@@ -64,11 +68,16 @@ impl Emitter<'_, '_> {
     }
 
     fn join(&mut self) {
-        let is_ordinary = |alu: &Alu| !alu.op.flags().contains(Flags::KILL) && alu.op.name() != "GROUP_BARRIER";
+        let is_ordinary =
+            |alu: &Alu| !alu.op.flags().contains(Flags::KILL) && alu.op.name() != "GROUP_BARRIER";
         match self.program.cf.last_mut() {
             Some(Cf::Alu(clause))
                 if clause.kind == ClauseKind::Plain
-                    && clause.groups.iter().flat_map(|group| &group.0).all(is_ordinary) =>
+                    && clause
+                        .groups
+                        .iter()
+                        .flat_map(|group| &group.0)
+                        .all(is_ordinary) =>
             {
                 clause.kind = ClauseKind::PopAfter
             }
@@ -82,11 +91,13 @@ impl Emitter<'_, '_> {
     /// Adds the exports that the hardware waits for, marks the last of each kind, and ends the program.
     fn finish(&mut self) {
         let exported = |wanted| {
-            let exports = self
-                .program
-                .cf
-                .iter()
-                .filter_map(move |cf| if let Cf::Export(export) = cf { Some(export) } else { None });
+            let exports = self.program.cf.iter().filter_map(move |cf| {
+                if let Cf::Export(export) = cf {
+                    Some(export)
+                } else {
+                    None
+                }
+            });
             exports
                 .filter(move |export| export.kind == wanted)
                 .flat_map(|export| export.index..export.index + u16::from(export.burst))
@@ -95,16 +106,33 @@ impl Emitter<'_, '_> {
         let mut needed = match self.problem.function.signature.stage {
             Stage::Vertex => vec![
                 (ExportKind::Position, 60),
-                (ExportKind::Parameter, exported(ExportKind::Parameter).first().copied().unwrap_or(0)),
+                (
+                    ExportKind::Parameter,
+                    exported(ExportKind::Parameter)
+                        .first()
+                        .copied()
+                        .unwrap_or(0),
+                ),
             ],
-            Stage::Pixel => (0..=exported(ExportKind::Pixel).into_iter().filter(|&index| index < 8).max().unwrap_or(0))
+            Stage::Pixel => (0..=exported(ExportKind::Pixel)
+                .into_iter()
+                .filter(|&index| index < 8)
+                .max()
+                .unwrap_or(0))
                 .map(|index| (ExportKind::Pixel, index))
                 .collect(),
             Stage::Compute => Vec::new(),
         };
         needed.retain(|(kind, index)| !exported(*kind).contains(index));
         let dummy = |(kind, index)| {
-            Cf::Export(Export { kind, index, gpr: 0, selects: [SELECT_MASKED; 4], burst: 1, done: false })
+            Cf::Export(Export {
+                kind,
+                index,
+                gpr: 0,
+                selects: [SELECT_MASKED; 4],
+                burst: 1,
+                done: false,
+            })
         };
         self.program.cf.extend(needed.into_iter().map(dummy));
         let mut seen = Vec::new();
@@ -116,7 +144,10 @@ impl Emitter<'_, '_> {
         }
         if self.generation == Generation::Cayman {
             self.program.cf.push(Cf::control(Control::End));
-        } else if !matches!(self.program.cf.last(), Some(Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_))) {
+        } else if !matches!(
+            self.program.cf.last(),
+            Some(Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_))
+        ) {
             self.program.cf.push(Cf::control(Control::Nop));
         }
     }

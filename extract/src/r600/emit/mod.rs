@@ -63,7 +63,10 @@ pub fn emit<'a>(
         depth: StackDepth::default(),
         is_write_pending: false,
     };
-    emitter.program.cf.extend((stage == Stage::Vertex).then(|| Cf::control(Control::CallFetchShader)));
+    emitter
+        .program
+        .cf
+        .extend((stage == Stage::Vertex).then(|| Cf::control(Control::CallFetchShader)));
     for steps in schedule.steps.chunk_by(|a, b| a.clause == b.clause) {
         match steps[0].issue {
             Issue::Group(_) | Issue::Pop(_) => emitter.alu_clause(steps),
@@ -75,13 +78,19 @@ pub fn emit<'a>(
     if stage == Stage::Pixel {
         emitter.program.for_valid_pixels = writes_and_their_loops(&emitter.program);
     }
-    emitter.witness.carried = graph.carried.iter().map(|carried| (carried.var, emitter.reg(carried.value))).collect();
+    emitter.witness.carried = graph
+        .carried
+        .iter()
+        .map(|carried| (carried.var, emitter.reg(carried.value)))
+        .collect();
     (emitter.program, emitter.witness)
 }
 
 /// What a helper pixel must skip: a write to storage, and a loop that might wait for ever on what that returns.
 fn writes_and_their_loops(program: &Program) -> Vec<CfIndex> {
-    let writes = |&at: &CfIndex| matches!(program.cf[at], Cf::Rat(_)) || program.rats_in_loop(at).next().is_some();
+    let writes = |&at: &CfIndex| {
+        matches!(program.cf[at], Cf::Rat(_)) || program.rats_in_loop(at).next().is_some()
+    };
     program.cf.ids().filter(writes).collect()
 }
 
@@ -98,7 +107,9 @@ impl Emitter<'_, '_> {
     }
 
     fn record(&mut self, op: OpId) {
-        self.witness.statements.extend(self.graph.ops[op].effect.map(|effect| effect.id));
+        self.witness
+            .statements
+            .extend(self.graph.ops[op].effect.map(|effect| effect.id));
     }
 
     fn wait(&mut self) {
@@ -116,7 +127,10 @@ impl Emitter<'_, '_> {
             _ => undefined,
         };
         (
-            operands.iter().find_map(|operand| operand.value()).map_or(0, |value| self.reg(value).gpr),
+            operands
+                .iter()
+                .find_map(|operand| operand.value())
+                .map_or(0, |value| self.reg(value).gpr),
             [0, 1, 2, 3].map(select),
         )
     }
@@ -126,37 +140,70 @@ impl Emitter<'_, '_> {
         let op = &self.graph.ops[id];
         let effect = op.effect.expect("a fetch is an effect");
         let (mut dst, mut dst_select) = (0, [SELECT_MASKED; 4]);
-        for (lane, reg) in (0..).zip(op.results).filter_map(|(lane, value)| Some((lane, self.reg(value?)))) {
+        for (lane, reg) in (0..)
+            .zip(op.results)
+            .filter_map(|(lane, value)| Some((lane, self.reg(value?))))
+        {
             (dst, dst_select[usize::from(reg.channel)]) = (reg.gpr, lane);
         }
         let read = match (op.kind, effect.action) {
             (_, Action::Texture(texture)) => {
-                let mut vectors = op.operands.chunks(4).map(|operands| self.vector(operands, SELECT_ZERO));
+                let mut vectors = op
+                    .operands
+                    .chunks(4)
+                    .map(|operands| self.vector(operands, SELECT_ZERO));
                 let fetch = |(src, src_select)| TextureFetch {
                     src,
                     src_select,
                     dst_select: [SELECT_MASKED; 4],
                     ..effects::texture_fetch(texture)
                 };
-                let own = vectors.next().map(|vector| TextureFetch { dst, dst_select, ..fetch(vector) });
+                let own = vectors.next().map(|vector| TextureFetch {
+                    dst,
+                    dst_select,
+                    ..fetch(vector)
+                });
                 let preludes = effects::texture_preludes(texture.op)
                     .iter()
                     .zip(vectors)
-                    .map(|(&opcode, vector)| TextureFetch { opcode, modifier: 0, offsets: [0; 3], ..fetch(vector) });
+                    .map(|(&opcode, vector)| TextureFetch {
+                        opcode,
+                        modifier: 0,
+                        offsets: [0; 3],
+                        ..fetch(vector)
+                    });
                 return preludes.chain(own).map(Fetch::Texture).collect();
             }
-            (Kind::Fetch { offset }, Action::Load(access)) => {
-                BufferRead::Load { access, elements: effect.results.len(), offset }
-            }
+            (Kind::Fetch { offset }, Action::Load(access)) => BufferRead::Load {
+                access,
+                elements: effect.results.len(),
+                offset,
+            },
             (_, Action::BufferSize(storage)) => BufferRead::Size(storage),
             (_, action) => Bindings::returned(action),
         };
-        let src = op.reads().next().map_or(Reg::default(), |value| self.reg(value));
-        vec![Fetch::Vertex(VertexFetch { src, dst, dst_select, ..self.bindings.vertex_fetch(read) })]
+        let src = op
+            .reads()
+            .next()
+            .map_or(Reg::default(), |value| self.reg(value));
+        vec![Fetch::Vertex(VertexFetch {
+            src,
+            dst,
+            dst_select,
+            ..self.bindings.vertex_fetch(read)
+        })]
     }
 
     fn fetch_clause(&mut self, steps: &[Step]) {
-        let ops = || steps.iter().filter_map(|step| if let Issue::Alone(op) = step.issue { Some(op) } else { None });
+        let ops = || {
+            steps.iter().filter_map(|step| {
+                if let Issue::Alone(op) = step.issue {
+                    Some(op)
+                } else {
+                    None
+                }
+            })
+        };
         if ops().any(|op| self.observes_writes(op)) {
             self.wait();
         }
@@ -166,15 +213,23 @@ impl Emitter<'_, '_> {
                 self.record(op);
             }
             let new = self.fetches(op);
-            let needs_cache = matches!(new[0], Fetch::Vertex(_)) && !self.generation.is_evergreen_or_later();
+            let needs_cache =
+                matches!(new[0], Fetch::Vertex(_)) && !self.generation.is_evergreen_or_later();
             match self.program.cf.as_mut_slice()[start..].last_mut() {
-                Some(Cf::Fetch { vertex_cache, fetches })
-                    if *vertex_cache == needs_cache
-                        && !new.iter().any(|fetch| fetches.iter().any(|earlier| fetch.follows(earlier))) =>
+                Some(Cf::Fetch {
+                    vertex_cache,
+                    fetches,
+                }) if *vertex_cache == needs_cache
+                    && !new
+                        .iter()
+                        .any(|fetch| fetches.iter().any(|earlier| fetch.follows(earlier))) =>
                 {
                     fetches.extend(new)
                 }
-                _ => self.program.cf.push(Cf::Fetch { vertex_cache: needs_cache, fetches: new }),
+                _ => self.program.cf.push(Cf::Fetch {
+                    vertex_cache: needs_cache,
+                    fetches: new,
+                }),
             }
         }
     }
@@ -186,16 +241,23 @@ impl Emitter<'_, '_> {
             .effect
             .and_then(|effect| effect.action.access())
             .is_some_and(|access| access.space.may_alias(Space::Global));
-        op.is_live && (matches!(op.kind, Kind::Barrier | Kind::Fence) || op.is_fetch() && reads_storage)
+        op.is_live
+            && (matches!(op.kind, Kind::Barrier | Kind::Fence) || op.is_fetch() && reads_storage)
     }
 
     /// Something that observes writes can run after this one.
     fn is_observed(&self, write: OpId) -> bool {
         let (time, block) = (self.schedule.times[write], self.graph.ops[write].block);
         let follows = |op: OpId| {
-            self.schedule.times[op] > time || self.layout.reaches(Layout::ENTRY, block, self.graph.ops[op].block)
+            self.schedule.times[op] > time
+                || self
+                    .layout
+                    .reaches(Layout::ENTRY, block, self.graph.ops[op].block)
         };
-        self.graph.ops.ids().any(|op| self.observes_writes(op) && follows(op))
+        self.graph
+            .ops
+            .ids()
+            .any(|op| self.observes_writes(op) && follows(op))
     }
 
     fn write(&mut self, id: OpId) {
@@ -203,25 +265,43 @@ impl Emitter<'_, '_> {
         let action = op.effect.expect("a write is an effect").action;
         let (gpr, selects) = self.vector(&op.operands[..op.operands.len().min(4)], SELECT_MASKED);
         let mask = |operands: &[graph::Operand]| {
-            operands.iter().rev().fold(0, |mask, operand| mask << 1 | u8::from(operand.arg != Arg::Undef))
+            operands.iter().rev().fold(0, |mask, operand| {
+                mask << 1 | u8::from(operand.arg != Arg::Undef)
+            })
         };
         match (op.kind, action) {
             (Kind::Fence, _) => return self.wait(),
             (_, Action::Export { .. } | Action::Stream { .. }) if mask(&op.operands) == 0 => return,
-            (_, Action::Export { kind, index }) => {
-                self.export(Export { kind, index, gpr, selects, burst: 1, done: false })
-            }
-            (_, Action::Stream { buffer, offset }) => {
-                self.program.cf.push(Cf::Stream(Stream { buffer, offset, gpr, mask: mask(&op.operands) }))
-            }
+            (_, Action::Export { kind, index }) => self.export(Export {
+                kind,
+                index,
+                gpr,
+                selects,
+                burst: 1,
+                done: false,
+            }),
+            (_, Action::Stream { buffer, offset }) => self.program.cf.push(Cf::Stream(Stream {
+                buffer,
+                offset,
+                gpr,
+                mask: mask(&op.operands),
+            })),
             (kind, _) => {
                 let data = &op.operands[4..];
-                let rat =
-                    self.bindings.rat(action, mask(data).count_ones() as usize, kind == Kind::Write { returns: true });
+                let rat = self.bindings.rat(
+                    action,
+                    mask(data).count_ones() as usize,
+                    kind == Kind::Write { returns: true },
+                );
                 let acknowledged = rat.acknowledged || self.is_observed(id);
                 self.is_write_pending |= acknowledged;
                 let (data, _) = self.vector(data, SELECT_MASKED);
-                self.program.cf.push(Cf::Rat(Rat { index: gpr, data, acknowledged, ..rat }));
+                self.program.cf.push(Cf::Rat(Rat {
+                    index: gpr,
+                    data,
+                    acknowledged,
+                    ..rat
+                }));
             }
         }
         self.record(id);
@@ -229,8 +309,12 @@ impl Emitter<'_, '_> {
 
     fn export(&mut self, export: Export) {
         let continues = |last: &Export| {
-            let next =
-                Export { index: last.index + u16::from(last.burst), gpr: last.gpr + last.burst, burst: 1, ..*last };
+            let next = Export {
+                index: last.index + u16::from(last.burst),
+                gpr: last.gpr + last.burst,
+                burst: 1,
+                ..*last
+            };
             last.burst < MAX_BURST && next == export
         };
         match self.program.cf.last_mut() {

@@ -82,13 +82,24 @@ impl<'t, 'e> Formula<'t, 'e> {
         let (mut solver, groups) = (cadical::Solver::new(), outline.groups);
         solver.set_callbacks(Some(Stop(effort)));
         let (readable, done, units, gaps) = Default::default();
-        let mut this =
-            Formula { task, groups, solver, variables: TRUE, readable, done, units, gaps, passing: Passing::new(task) };
+        let mut this = Formula {
+            task,
+            groups,
+            solver,
+            variables: TRUE,
+            readable,
+            done,
+            units,
+            gaps,
+            passing: Passing::new(task),
+        };
         this.solver.add_clause([TRUE]);
         this.declare();
         task.subjects.ids().for_each(|fact| this.support(fact));
         task.subjects.ids().for_each(|fact| this.feed(fact));
-        task.roots.iter().for_each(|&root| this.require([this.readable[root][groups]]));
+        task.roots
+            .iter()
+            .for_each(|&root| this.require([this.readable[root][groups]]));
         (0..groups).for_each(|group| this.limit_group(group, width));
         let gaps = this.gaps.iter().map(|&gap| (gap, 1)).collect_vec();
         this.at_most(outline.inner_gaps, &gaps[1..groups]);
@@ -103,11 +114,22 @@ impl<'t, 'e> Formula<'t, 'e> {
 
     /// A variable for each time that passes a test, and false for the others.
     fn timed(&mut self, is_possible: impl Fn(usize) -> bool) -> Vec<Literal> {
-        (0..=self.groups).map(|time| if is_possible(time) { self.variable() } else { FALSE }).collect()
+        (0..=self.groups)
+            .map(|time| {
+                if is_possible(time) {
+                    self.variable()
+                } else {
+                    FALSE
+                }
+            })
+            .collect()
     }
 
     fn require(&mut self, clause: impl IntoIterator<Item = Literal>) {
-        let clause: SmallVec<[Literal; 8]> = clause.into_iter().filter(|&literal| literal != FALSE).collect();
+        let clause: SmallVec<[Literal; 8]> = clause
+            .into_iter()
+            .filter(|&literal| literal != FALSE)
+            .collect();
         if !clause.contains(&TRUE) {
             self.solver.add_clause(clause);
         }
@@ -116,27 +138,57 @@ impl<'t, 'e> Formula<'t, 'e> {
     /// Makes variables only for the times between a fact's earliest and its latest.
     fn declare(&mut self) {
         let (task, groups) = (self.task, self.groups);
-        let (heights, tails) = (Heights::of_chains(task, |action| latency(action).into()), tails(task, latency));
+        let (heights, tails) = (
+            Heights::of_chains(task, |action| latency(action).into()),
+            tails(task, latency),
+        );
         self.gaps = self.timed(|_| true);
         for fact in task.subjects.ids() {
             let latest = groups.checked_sub(tails[fact] as usize);
             let is_open = |time: usize| time as f64 >= heights.of[fact] && Some(time) <= latest;
-            let is_made =
-                task.makers[fact].iter().any(|&id| matches!(task.actions[id].work, Work::Alu(_) | Work::Fetch(_)));
-            let (readable, done) = (self.timed(is_open), self.timed(|time| is_made && is_open(time)));
-            let can_issue = |id: ActionId, group: usize| group as f64 >= heights.below(id) && is_open(group + 1);
-            let is_candidate =
-                |&id: &ActionId| latency(&task.actions[id]) > 0 && (0..groups).any(|group| can_issue(id, group));
+            let is_made = task.makers[fact]
+                .iter()
+                .any(|&id| matches!(task.actions[id].work, Work::Alu(_) | Work::Fetch(_)));
+            let (readable, done) = (
+                self.timed(is_open),
+                self.timed(|time| is_made && is_open(time)),
+            );
+            let can_issue = |id: ActionId, group: usize| {
+                group as f64 >= heights.below(id) && is_open(group + 1)
+            };
+            let is_candidate = |&id: &ActionId| {
+                latency(&task.actions[id]) > 0 && (0..groups).any(|group| can_issue(id, group))
+            };
             let kind = |&id: &ActionId| {
                 let demand = task.actions[id].demand();
                 (demand.slots, demand.is_vector, demand.is_trans)
             };
-            let candidates = task.makers[fact].iter().copied().filter(is_candidate).sorted_by_key(kind).collect_vec();
+            let candidates = task.makers[fact]
+                .iter()
+                .copied()
+                .filter(is_candidate)
+                .sorted_by_key(kind)
+                .collect_vec();
             let unit = |ids: &[ActionId]| Unit {
                 issues: self.timed(|group| ids.iter().any(|&id| can_issue(id, group))),
-                actions: ids.iter().map(|&id| (id, if ids.len() == 1 { TRUE } else { self.variable() })).collect(),
+                actions: ids
+                    .iter()
+                    .map(|&id| {
+                        (
+                            id,
+                            if ids.len() == 1 {
+                                TRUE
+                            } else {
+                                self.variable()
+                            },
+                        )
+                    })
+                    .collect(),
             };
-            let units = candidates.chunk_by(|a, b| kind(a) == kind(b)).map(unit).collect();
+            let units = candidates
+                .chunk_by(|a, b| kind(a) == kind(b))
+                .map(unit)
+                .collect();
             self.units.push(units);
             self.readable.push(readable);
             self.done.push(done);
@@ -151,7 +203,9 @@ impl<'t, 'e> Formula<'t, 'e> {
             _ if literals.contains(&FALSE) => FALSE,
             _ => {
                 let all = self.variable();
-                literals.iter().for_each(|&literal| self.require([-all, literal]));
+                literals
+                    .iter()
+                    .for_each(|&literal| self.require([-all, literal]));
                 all
             }
         }
@@ -163,8 +217,12 @@ impl<'t, 'e> Formula<'t, 'e> {
         for time in 0..=self.groups {
             let mut sources = Vec::new();
             if let Some(before) = time.checked_sub(1) {
-                sources
-                    .extend(self.units[fact].iter().map(|unit| unit.issues[before]).chain([self.done[fact][before]]));
+                sources.extend(
+                    self.units[fact]
+                        .iter()
+                        .map(|unit| unit.issues[before])
+                        .chain([self.done[fact][before]]),
+                );
             }
             for action in task.makers[fact].iter().map(|&id| &task.actions[id]) {
                 if let Work::Fetch(_) = action.work {
@@ -176,10 +234,27 @@ impl<'t, 'e> Formula<'t, 'e> {
             if self.readable[fact][time] == FALSE {
                 continue;
             }
-            let mut reasons = ring.iter().map(|&member| self.done[member][time]).collect_vec();
-            for action in ring.iter().flat_map(|&member| &task.makers[member]).map(|&id| &task.actions[id]) {
-                if !matches!(action.work, Work::Alu(_) | Work::Fetch(_)) && !self.passing.is_within_ring(action) {
-                    reasons.push(self.all(&action.needs.iter().map(|&need| self.readable[need][time]).collect_vec()));
+            let mut reasons = ring
+                .iter()
+                .map(|&member| self.done[member][time])
+                .collect_vec();
+            for action in ring
+                .iter()
+                .flat_map(|&member| &task.makers[member])
+                .map(|&id| &task.actions[id])
+            {
+                if !matches!(action.work, Work::Alu(_) | Work::Fetch(_))
+                    && !self.passing.is_within_ring(action)
+                {
+                    reasons.push(
+                        self.all(
+                            &action
+                                .needs
+                                .iter()
+                                .map(|&need| self.readable[need][time])
+                                .collect_vec(),
+                        ),
+                    );
                 }
             }
             self.require(reasons.into_iter().chain([-self.readable[fact][time]]));
@@ -191,11 +266,20 @@ impl<'t, 'e> Formula<'t, 'e> {
         let task = self.task;
         let units = std::mem::take(&mut self.units[fact]);
         for unit in &units {
-            for (group, &issue) in unit.issues.iter().enumerate().filter(|entry| *entry.1 != FALSE) {
+            for (group, &issue) in unit
+                .issues
+                .iter()
+                .enumerate()
+                .filter(|entry| *entry.1 != FALSE)
+            {
                 self.require(unit.actions.iter().map(|action| action.1).chain([-issue]));
                 for &(id, chosen) in &unit.actions {
                     for &need in &task.actions[id].needs {
-                        let first = if self.passing.may_be_moved(task, &task.actions[id], need) { 0 } else { group };
+                        let first = if self.passing.may_be_moved(task, &task.actions[id], need) {
+                            0
+                        } else {
+                            group
+                        };
                         let times = &self.readable[need][first..=group];
                         self.require([times, &[-issue, -chosen]].concat());
                     }
@@ -210,7 +294,11 @@ impl<'t, 'e> Formula<'t, 'e> {
         let demand = |unit: &Unit| (unit.issues[group], task.actions[unit.actions[0].0].demand());
         let demands = self.units.iter().flatten().map(demand).collect_vec();
         let taking = |takes: fn(&crate::problem::Demand) -> bool| {
-            demands.iter().filter(|entry| takes(&entry.1)).map(|entry| (entry.0, entry.1.slots.into())).collect_vec()
+            demands
+                .iter()
+                .filter(|entry| takes(&entry.1))
+                .map(|entry| (entry.0, entry.1.slots.into()))
+                .collect_vec()
         };
         self.at_most(width, &taking(|_| true));
         self.at_most(4, &taking(|demand| demand.is_vector));
@@ -219,8 +307,16 @@ impl<'t, 'e> Formula<'t, 'e> {
         let shared = demands.iter().filter(|entry| entry.1.shared.is_some());
         self.at_most(1, &shared.map(|entry| (entry.0, 1)).collect_vec());
         for (is_of_kind, most) in CONSTANTS {
-            let constants = task.subjects.ids().filter(|&fact| is_of_kind(task.subjects[fact]));
-            self.at_most(most, &constants.map(|fact| (self.readable[fact][group], 1)).collect_vec());
+            let constants = task
+                .subjects
+                .ids()
+                .filter(|&fact| is_of_kind(task.subjects[fact]));
+            self.at_most(
+                most,
+                &constants
+                    .map(|fact| (self.readable[fact][group], 1))
+                    .collect_vec(),
+            );
         }
     }
 
@@ -241,7 +337,9 @@ impl<'t, 'e> Formula<'t, 'e> {
     }
 
     pub fn solve(mut self, conflicts: i32) -> Answer {
-        self.solver.set_limit("conflicts", conflicts).expect("CaDiCaL has that limit");
+        self.solver
+            .set_limit("conflicts", conflicts)
+            .expect("CaDiCaL has that limit");
         match self.solver.solve() {
             Some(true) => Answer::Fits(self.sketch()),
             Some(false) => Answer::Impossible,
@@ -256,23 +354,32 @@ impl<'t, 'e> Formula<'t, 'e> {
     /// The action by which the model has a fact at some time, when that reads, and its group if it has one.
     fn reason(&self, fact: Fact, time: usize) -> Option<Reason> {
         let issued = itertools::iproduct!(0..time, &self.units[fact]).find_map(|(group, unit)| {
-            let chosen = unit.actions.iter().find(|action| self.holds(unit.issues[group]) && self.holds(action.1));
+            let chosen = unit
+                .actions
+                .iter()
+                .find(|action| self.holds(unit.issues[group]) && self.holds(action.1));
             chosen.map(|action| (action.0, group, Some(group)))
         });
         let is_met = |&(time, id): &(usize, ActionId)| {
             let action = &self.task.actions[id];
             let is_plain = latency(action) == 0 && !self.passing.is_within_ring(action);
-            is_plain && action.needs.iter().all(|&need| self.holds(self.readable[need][time]))
+            is_plain
+                && action
+                    .needs
+                    .iter()
+                    .all(|&need| self.holds(self.readable[need][time]))
         };
-        let passed = || itertools::iproduct!(0..=time, self.task.makers[fact].iter().copied()).find(is_met);
+        let passed =
+            || itertools::iproduct!(0..=time, self.task.makers[fact].iter().copied()).find(is_met);
         issued.or_else(|| passed().map(|(time, id)| (id, time, None)))
     }
 
     /// The first step on a shortest way round a fact's ring to a member that has a reason of its own.
     fn reason_in_ring(&self, fact: Fact, time: usize) -> Option<Reason> {
         let steps = |fact: Fact| {
-            let within =
-                self.task.makers[fact].iter().filter(|&&id| self.passing.is_within_ring(&self.task.actions[id]));
+            let within = self.task.makers[fact]
+                .iter()
+                .filter(|&&id| self.passing.is_within_ring(&self.task.actions[id]));
             within.map(|&id| (id, self.task.actions[id].needs[0]))
         };
         let (mut ways, mut next) = (steps(fact).collect_vec(), 0);
@@ -280,7 +387,9 @@ impl<'t, 'e> Formula<'t, 'e> {
             if self.reason(member, time).is_some() {
                 return Some((first, time, None));
             }
-            let onward = steps(member).filter(|step| ways.iter().all(|way| way.1 != step.1)).collect_vec();
+            let onward = steps(member)
+                .filter(|step| ways.iter().all(|way| way.1 != step.1))
+                .collect_vec();
             ways.extend(onward.into_iter().map(|step| (first, step.1)));
             next += 1;
         }
@@ -288,20 +397,44 @@ impl<'t, 'e> Formula<'t, 'e> {
     }
 
     fn sketch(&self) -> Sketch {
-        let (mut sketch, mut is_seen) = (Sketch::new(), IndexVec::<Fact, _>::filled(false, self.readable.len()));
-        let last_gap = (1..self.groups).rfind(|&time| self.holds(self.gaps[time])).unwrap_or(0);
+        let (mut sketch, mut is_seen) = (
+            Sketch::new(),
+            IndexVec::<Fact, _>::filled(false, self.readable.len()),
+        );
+        let last_gap = (1..self.groups)
+            .rfind(|&time| self.holds(self.gaps[time]))
+            .unwrap_or(0);
         // The earliest reader of a fact decides how it is made.
-        let mut work: BTreeSet<_> = self.task.roots.iter().map(|&root| (self.groups, root)).collect();
+        let mut work: BTreeSet<_> = self
+            .task
+            .roots
+            .iter()
+            .map(|&root| (self.groups, root))
+            .collect();
         while let Some((time, fact)) = work.pop_first() {
             let is_new = !std::mem::replace(&mut is_seen[fact], true);
-            let reason = || self.reason(fact, time).or_else(|| self.reason_in_ring(fact, time));
-            let Some((id, time, group)) = is_new.then(reason).flatten() else { continue };
-            let (action, is_shared) =
-                (&self.task.actions[id], |fact| matches!(self.task.subjects[fact], Subject::Shared(_)));
-            let group = group.or_else(|| self.reason(passed(action).filter(|&need| is_shared(need))?, time)?.2);
+            let reason = || {
+                self.reason(fact, time)
+                    .or_else(|| self.reason_in_ring(fact, time))
+            };
+            let Some((id, time, group)) = is_new.then(reason).flatten() else {
+                continue;
+            };
+            let (action, is_shared) = (&self.task.actions[id], |fact| {
+                matches!(self.task.subjects[fact], Subject::Shared(_))
+            });
+            let group = group.or_else(|| {
+                self.reason(passed(action).filter(|&need| is_shared(need))?, time)?
+                    .2
+            });
             let is_early = group.is_some_and(|group| group < last_gap);
             let choice = action.choice.filter(|_| !is_shared(fact));
-            sketch.extend(choice.map(|(goal, choice)| Stroke { goal, choice, group, is_early }));
+            sketch.extend(choice.map(|(goal, choice)| Stroke {
+                goal,
+                choice,
+                group,
+                is_early,
+            }));
             work.extend(action.needs.iter().map(|&need| (time, need)));
         }
         sketch

@@ -4,16 +4,30 @@ use super::*;
 
 impl Packer<'_, '_> {
     fn request(&self, op: OpId) -> Request {
-        let (now, generation) = (self.schedule.steps.next_id(), self.problem.target.generation());
+        let (now, generation) = (
+            self.schedule.steps.next_id(),
+            self.problem.target.generation(),
+        );
         let read = |value| match self.clause {
-            Some((clause, _)) if self.schedule.is_forwarded(self.graph, value, now, clause) => Read::Forward,
+            Some((clause, _)) if self.schedule.is_forwarded(self.graph, value, now, clause) => {
+                Read::Forward
+            }
             _ => register_read(self.graph, value),
         };
-        Request::new(op, self.graph, self.channels(op), generation.slots() == 5, read)
+        Request::new(
+            op,
+            self.graph,
+            self.channels(op),
+            generation.slots() == 5,
+            read,
+        )
     }
 
     fn try_add(&mut self, op: OpId, may_lock: bool) -> bool {
-        if !self.bundle.may_fit(&self.graph.ops[op], self.problem.target.generation().slots()) {
+        if !self.bundle.may_fit(
+            &self.graph.ops[op],
+            self.problem.target.generation().slots(),
+        ) {
             return false;
         }
         let mut bundle = std::mem::take(&mut self.bundle);
@@ -28,7 +42,10 @@ impl Packer<'_, '_> {
     /// Offers the group each ready instruction of a block that passes a test, the most urgent first.
     fn offer(&mut self, block: BlockId, may_lock: bool, is_wanted: impl Fn(&Self, OpId) -> bool) {
         let (mut failures, mut place) = (0, self.ready[block].len());
-        while place > 0 && failures < PATIENCE && self.bundle.filled() < self.problem.target.generation().slots() {
+        while place > 0
+            && failures < PATIENCE
+            && self.bundle.filled() < self.problem.target.generation().slots()
+        {
             place -= 1;
             let op = self.ready[block][place];
             if !is_wanted(self, op) {
@@ -52,40 +69,64 @@ impl Packer<'_, '_> {
             .map(|&op| self.standings[op].rank)
             .min()
             .unwrap_or(0);
-        let is_near = move |this: &Self, op: OpId| this.standings[op].rank <= oldest + this.plan.window;
-        let is_plain = |this: &Self, op: OpId| this.graph.ops[op].is_alu() && !this.graph.ops[op].ends_clause();
-        self.offer(block, true, |this, op| this.is_due(op) && is_plain(this, op) && is_near(this, op));
+        let is_near =
+            move |this: &Self, op: OpId| this.standings[op].rank <= oldest + this.plan.window;
+        let is_plain = |this: &Self, op: OpId| {
+            this.graph.ops[op].is_alu() && !this.graph.ops[op].ends_clause()
+        };
+        self.offer(block, true, |this, op| {
+            this.is_due(op) && is_plain(this, op) && is_near(this, op)
+        });
         if self.bundle.is_empty() && self.plan.follows_source {
             // The window cannot move on until the kill that it starts at is done.
             let is_oldest = |&op: &OpId| self.is_due(op) && self.standings[op].rank == oldest;
-            if self.ready[block].iter().copied().find(is_oldest).is_some_and(|op| self.try_add(op, true)) {
+            if self.ready[block]
+                .iter()
+                .copied()
+                .find(is_oldest)
+                .is_some_and(|op| self.try_add(op, true))
+            {
                 return;
             }
         }
         if self.bundle.is_empty() {
-            self.offer(block, true, |this, op| this.is_due(op) && is_plain(this, op) && this.bundle.is_empty());
+            self.offer(block, true, |this, op| {
+                this.is_due(op) && is_plain(this, op) && this.bundle.is_empty()
+            });
         }
         let is_plain_due = |op: OpId| is_plain(self, op) && self.is_due(op);
         let frees_more = |op: OpId| {
             self.graph.ops[op].successors.iter().any(|edge| {
-                self.graph.ops[edge.to].block == block && self.graph.ops[edge.to].is_live && is_plain_due(edge.to)
+                self.graph.ops[edge.to].block == block
+                    && self.graph.ops[edge.to].is_live
+                    && is_plain_due(edge.to)
             })
         };
-        let goes_on =
-            self.bundle.members().any(|(op, _)| frees_more(op) || matches!(self.graph.ops[op].kind, Kind::Lds(_)));
-        if let Some(closer) = self.next_due().filter(|&op| self.graph.ops[op].ends_clause() && !goes_on) {
+        let goes_on = self
+            .bundle
+            .members()
+            .any(|(op, _)| frees_more(op) || matches!(self.graph.ops[op].kind, Kind::Lds(_)));
+        if let Some(closer) = self
+            .next_due()
+            .filter(|&op| self.graph.ops[op].ends_clause() && !goes_on)
+        {
             self.try_add(closer, true);
         }
         if self.bundle.is_empty() {
             return;
         }
         let is_filler = |this: &Self, op: OpId| {
-            is_plain(this, op) && is_near(this, op) && !matches!(this.graph.ops[op].kind, Kind::Lds(_))
+            is_plain(this, op)
+                && is_near(this, op)
+                && !matches!(this.graph.ops[op].kind, Kind::Lds(_))
         };
-        self.offer(block, false, |this, op| !this.is_due(op) && is_filler(this, op));
+        self.offer(block, false, |this, op| {
+            !this.is_due(op) && is_filler(this, op)
+        });
         let layout = self.layout;
         let is_lender = |&other: &BlockId| {
-            layout.dominates(block, other) && layout.blocks[other].loop_depth >= layout.blocks[block].loop_depth
+            layout.dominates(block, other)
+                && layout.blocks[other].loop_depth >= layout.blocks[block].loop_depth
         };
         for other in layout
             .blocks
@@ -94,19 +135,31 @@ impl Packer<'_, '_> {
             .take(if self.plan.fills_ahead { LENDERS } else { 0 })
             .filter(is_lender)
         {
-            self.offer(other, false, |this, op| is_filler(this, op) && this.can_run_early(op));
+            self.offer(other, false, |this, op| {
+                is_filler(this, op) && this.can_run_early(op)
+            });
         }
     }
 
     /// Running it in an earlier block disturbs no shared cell.
     fn can_run_early(&self, op: OpId) -> bool {
         let op = &self.graph.ops[op];
-        let is_in_scope = op.earliest.is_some_and(|earliest| self.layout.dominates(earliest, self.block));
-        is_in_scope && op.results.iter().flatten().all(|&value| self.graph.is_alone_in_cell(value))
+        let is_in_scope = op
+            .earliest
+            .is_some_and(|earliest| self.layout.dominates(earliest, self.block));
+        is_in_scope
+            && op
+                .results
+                .iter()
+                .flatten()
+                .all(|&value| self.graph.is_alone_in_cell(value))
     }
 
     pub(super) fn group(&mut self) -> Option<()> {
-        if self.clause.is_some_and(|(_, size)| size + LARGEST_STEP > CLAUSE_SLOTS) {
+        if self
+            .clause
+            .is_some_and(|(_, size)| size + LARGEST_STEP > CLAUSE_SLOTS)
+        {
             self.close_clause();
         }
         // The predicate does not outlive its clause.
@@ -120,12 +173,21 @@ impl Packer<'_, '_> {
             return self.unblock();
         }
         let members: SmallVec<[(OpId, Seat); 5]> = self.bundle.members().collect();
-        let (filled, literals) = (self.bundle.filled(), self.bundle.constants.literals.len().div_ceil(2));
-        self.count(|tally| &mut tally.clauses, self.clause.is_none().into(), SLOT_BYTES);
+        let (filled, literals) = (
+            self.bundle.filled(),
+            self.bundle.constants.literals.len().div_ceil(2),
+        );
+        self.count(
+            |tally| &mut tally.clauses,
+            self.clause.is_none().into(),
+            SLOT_BYTES,
+        );
         self.count(|tally| &mut tally.literals, literals as f64, SLOT_BYTES);
         self.count_group(filled as f64);
         self.weigh(&members);
-        let clause = self.clause.get_or_insert((self.schedule.steps.next_id(), 0));
+        let clause = self
+            .clause
+            .get_or_insert((self.schedule.steps.next_id(), 0));
         clause.1 += filled + literals;
         let start = clause.0;
         let queued = members
@@ -136,8 +198,11 @@ impl Packer<'_, '_> {
             self.graph.ops[op].block = self.block;
             self.finish(op, Some(seat.channel));
         }
-        let only_predicates = |op: OpId| end.keeps_clause() && self.graph.ops[op].has_flag(Flags::PREDICATE);
-        let ends_clause = members.iter().any(|&(op, _)| self.graph.ops[op].ends_clause() && !only_predicates(op));
+        let only_predicates =
+            |op: OpId| end.keeps_clause() && self.graph.ops[op].has_flag(Flags::PREDICATE);
+        let ends_clause = members
+            .iter()
+            .any(|&(op, _)| self.graph.ops[op].ends_clause() && !only_predicates(op));
         self.push(Issue::Group(members), Some(start));
         if let Some(op) = queued {
             self.count_group(1.0);
@@ -160,12 +225,18 @@ impl Packer<'_, '_> {
     fn weigh(&mut self, members: &[(OpId, Seat)]) {
         let objective = &self.problem.objective;
         let weight = |&(op, seat): &(OpId, Seat)| match self.graph.ops[op].kind {
-            Kind::Alu { row, slots, .. } => instruction_weight(objective, row, slots, seat.slots.count_ones()),
+            Kind::Alu { row, slots, .. } => {
+                instruction_weight(objective, row, slots, seat.slots.count_ones())
+            }
             Kind::Lds(row) if row.returns() => objective.instruction_weight("MOV"),
             _ => 0.0,
         };
         if objective.weighs_instructions() {
-            self.count(|tally| &mut tally.instruction_weights, members.iter().map(weight).sum(), 0.0);
+            self.count(
+                |tally| &mut tally.instruction_weights,
+                members.iter().map(weight).sum(),
+                0.0,
+            );
         }
     }
 
@@ -178,32 +249,63 @@ impl Packer<'_, '_> {
             self.close_clause();
             return Some(());
         }
-        let (block, key) = (self.block, self.plan.spare_key(self.graph.ops[op].key.index()));
+        let (block, key) = (
+            self.block,
+            self.plan.spare_key(self.graph.ops[op].key.index()),
+        );
         if self.request(op).has_seat() {
             let channel = |value| self.graph.cell(value).channel;
-            let sharing = |wanted| self.graph.ops[op].reads().filter(|&value| channel(value) == wanted).count();
-            let crowded = self.graph.ops[op].reads().max_by_key(|&value| sharing(channel(value)))?;
+            let sharing = |wanted| {
+                self.graph.ops[op]
+                    .reads()
+                    .filter(|&value| channel(value) == wanted)
+                    .count()
+            };
+            let crowded = self.graph.ops[op]
+                .reads()
+                .max_by_key(|&value| sharing(channel(value)))?;
             let emptiest = (0..4).min_by_key(|&channel| sharing(Some(channel)));
             let source = Arg::Value(crowded);
-            let copy = self.graph.interpose(op, source, mov(self.problem), smallvec![source.into()], key, None);
+            let copy = self.graph.interpose(
+                op,
+                source,
+                mov(self.problem),
+                smallvec![source.into()],
+                key,
+                None,
+            );
             self.graph.values[copy].channel = emptiest;
             self.ready[block].retain(|&other| other != op);
             self.standings[op].waits = 1;
             self.adopt(op, 0)
         } else {
             let old = self.graph.ops[op].results[0].take()?;
-            let (new, users) = (self.graph.result(op, 0), std::mem::take(&mut self.graph.ops[op].successors));
-            let copy = self.graph.add_op(mov(self.problem), smallvec![Arg::Value(new).into()], key, block);
+            let (new, users) = (
+                self.graph.result(op, 0),
+                std::mem::take(&mut self.graph.ops[op].successors),
+            );
+            let copy = self.graph.add_op(
+                mov(self.problem),
+                smallvec![Arg::Value(new).into()],
+                key,
+                block,
+            );
             self.graph.link(copy);
-            (self.graph.ops[copy].results[0], self.graph.ops[copy].successors, self.graph.values[old].op) =
-                (Some(old), users, copy);
+            (
+                self.graph.ops[copy].results[0],
+                self.graph.ops[copy].successors,
+                self.graph.values[old].op,
+            ) = (Some(old), users, copy);
             self.adopt(op, 1)
         }
     }
 
     /// Enrols the newest instruction, which was added beside `sibling` and waits for so many.
     fn adopt(&mut self, sibling: OpId, waits: u32) -> Option<()> {
-        let op = self.standings.add(Standing { waits, ..self.standings[sibling] });
+        let op = self.standings.add(Standing {
+            waits,
+            ..self.standings[sibling]
+        });
         self.schedule.times.push(NEVER);
         self.schedule.births.push(NEVER);
         self.unread.push(1);

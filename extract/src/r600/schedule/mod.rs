@@ -108,7 +108,11 @@ pub fn schedule<'a>(
         layout,
         plan,
         standings: standings(problem.selection, layout, plan, graph)?,
-        unread: graph.values.iter().map(|value| value.readers.len() as u32).collect(),
+        unread: graph
+            .values
+            .iter()
+            .map(|value| value.readers.len() as u32)
+            .collect(),
         graph,
         schedule,
         block: Layout::ENTRY,
@@ -119,17 +123,40 @@ pub fn schedule<'a>(
         bundle: Bundle::default(),
         crowding: [0; 4],
     };
-    for op in packer.graph.ops.ids().filter(|&op| packer.graph.ops[op].is_live).collect::<Vec<_>>() {
+    for op in packer
+        .graph
+        .ops
+        .ids()
+        .filter(|&op| packer.graph.ops[op].is_live)
+        .collect::<Vec<_>>()
+    {
         packer.enrol(op);
     }
-    layout.blocks.ids().try_for_each(|block| packer.run(block))?;
+    layout
+        .blocks
+        .ids()
+        .try_for_each(|block| packer.run(block))?;
     Some(packer.schedule)
 }
 
 /// The factors of a dot product can all be read when each is in the channel of its own slot.
 fn hint_products(graph: &mut Graph) {
-    for op in graph.ops.iter().filter(|op| op.is_live && matches!(op.kind, Kind::Alu { slots: Slots::Dot, .. })) {
-        for (n, value) in op.operands.iter().enumerate().filter_map(|(n, operand)| Some((n, operand.value()?))) {
+    for op in graph.ops.iter().filter(|op| {
+        op.is_live
+            && matches!(
+                op.kind,
+                Kind::Alu {
+                    slots: Slots::Dot,
+                    ..
+                }
+            )
+    }) {
+        for (n, value) in op
+            .operands
+            .iter()
+            .enumerate()
+            .filter_map(|(n, operand)| Some((n, operand.value()?)))
+        {
             graph.values[value].hint.get_or_insert(n as u8 / 2);
         }
     }
@@ -145,7 +172,10 @@ impl Packer<'_, '_> {
 
     fn make_ready(&mut self, op: OpId) {
         let list = &mut self.ready[self.graph.ops[op].block];
-        list.insert(list.partition_point(|&other| self.standings[other].order > self.standings[op].order), op);
+        list.insert(
+            list.partition_point(|&other| self.standings[other].order > self.standings[op].order),
+            op,
+        );
     }
 
     /// Lets the successors that may share its group, or those that may not, stop waiting for an instruction.
@@ -164,7 +194,10 @@ impl Packer<'_, '_> {
     /// Takes an instruction off its ready list, for the step that comes next.
     fn start(&mut self, op: OpId) {
         let block = self.graph.ops[op].block;
-        let place = self.ready[block].iter().rposition(|&other| other == op).expect("it is ready");
+        let place = self.ready[block]
+            .iter()
+            .rposition(|&other| other == op)
+            .expect("it is ready");
         self.ready[block].remove(place);
         self.left[block] -= 1;
         self.schedule.times[op] = self.schedule.steps.next_id();
@@ -173,15 +206,21 @@ impl Packer<'_, '_> {
 
     /// Gives an instruction's results their channels and their time, and frees its successors.
     fn finish(&mut self, op: OpId, channel: Option<u8>) {
-        for (lane, value) in
-            self.graph.ops[op].results.into_iter().enumerate().filter_map(|(lane, value)| Some((lane, value?)))
+        for (lane, value) in self.graph.ops[op]
+            .results
+            .into_iter()
+            .enumerate()
+            .filter_map(|(lane, value)| Some((lane, value?)))
         {
             let free = self.graph.free_channels(value);
             let own = self.graph.ops[op]
                 .is_fetch()
                 .then_some(lane as u8)
                 .filter(|_| self.graph.values[self.graph.pack(value)].cells.len() > 1);
-            let wishes = channel.into_iter().chain(self.graph.values[value].hint).chain(own);
+            let wishes = channel
+                .into_iter()
+                .chain(self.graph.values[value].hint)
+                .chain(own);
             let chosen = wishes
                 .chain(self.channels(op))
                 .find(|channel| free >> channel & 1 == 1)
@@ -190,10 +229,14 @@ impl Packer<'_, '_> {
             self.crowding[usize::from(chosen)] += 1;
             self.schedule.births[value] = self.schedule.steps.next_id();
         }
-        for value in self.graph.ops[op].reads().filter(|_| !self.graph.ops[op].is_entry()) {
+        for value in self.graph.ops[op]
+            .reads()
+            .filter(|_| !self.graph.ops[op].is_entry())
+        {
             self.unread[value] = self.unread[value].wrapping_sub(1);
             if let (0, Some(channel)) = (self.unread[value], self.graph.cell(value).channel) {
-                self.crowding[usize::from(channel)] = self.crowding[usize::from(channel)].saturating_sub(1);
+                self.crowding[usize::from(channel)] =
+                    self.crowding[usize::from(channel)].saturating_sub(1);
             }
         }
         self.release(op, false);
@@ -202,7 +245,9 @@ impl Packer<'_, '_> {
     /// The channels for an instruction's result, the best first: the plan's, its users', then the emptiest.
     fn channels(&self, op: OpId) -> [u8; 4] {
         let op = &self.graph.ops[op];
-        let wish = self.plan.nudges[op.key].channel.or_else(|| self.graph.values[op.results[0]?].hint);
+        let wish = self.plan.nudges[op.key]
+            .channel
+            .or_else(|| self.graph.values[op.results[0]?].hint);
         let mut keys = [0, 1, 2, 3].map(|channel| if wish == Some(channel) { 0 } else { 4 + 4 * self.crowding[usize::from(channel)] } + u32::from(channel));
         keys.sort_unstable();
         keys.map(|key| key as u8 % 4)
@@ -225,7 +270,10 @@ impl Packer<'_, '_> {
 
     fn run(&mut self, block: BlockId) -> Option<()> {
         (self.block, self.gap) = (block, 0);
-        while let Some(&entry) = self.ready[block].iter().find(|&&op| self.graph.ops[op].is_entry()) {
+        while let Some(&entry) = self.ready[block]
+            .iter()
+            .find(|&&op| self.graph.ops[op].is_entry())
+        {
             self.start(entry);
             self.finish(entry, None);
         }
@@ -233,8 +281,11 @@ impl Packer<'_, '_> {
             if self.next_due().is_some() {
                 self.group()?;
             } else if !self.fill_gap() {
-                let lowest =
-                    self.ready[block].iter().map(|&op| self.standings[op].gap).filter(|&gap| gap > self.gap).min();
+                let lowest = self.ready[block]
+                    .iter()
+                    .map(|&op| self.standings[op].gap)
+                    .filter(|&gap| gap > self.gap)
+                    .min();
                 self.gap = lowest?;
             }
         }
@@ -262,7 +313,8 @@ impl Packer<'_, '_> {
 
     /// It is ready and may be placed before the next gap. A block's test waits for everything else.
     fn is_due(&self, op: OpId) -> bool {
-        let is_early_test = self.graph.ops[op].has_flag(Flags::PREDICATE) && self.left[self.block] > 1;
+        let is_early_test =
+            self.graph.ops[op].has_flag(Flags::PREDICATE) && self.left[self.block] > 1;
         self.graph.ops[op].is_alu()
             && !is_early_test
             && (self.standings[op].gap <= self.gap || self.left[self.block] == 1)
@@ -270,17 +322,26 @@ impl Packer<'_, '_> {
 
     /// The most urgent instruction that is due; one that ends its clause only if there is no other.
     fn next_due(&self) -> Option<OpId> {
-        let mut due = self.ready[self.block].iter().rev().copied().filter(|&op| self.is_due(op));
-        due.clone().find(|&op| !self.graph.ops[op].ends_clause()).or_else(|| due.next())
+        let mut due = self.ready[self.block]
+            .iter()
+            .rev()
+            .copied()
+            .filter(|&op| self.is_due(op));
+        due.clone()
+            .find(|&op| !self.graph.ops[op].ends_clause())
+            .or_else(|| due.next())
     }
 
     /// Issues the fetches and writes of the current gap. Returns whether there were any.
     fn fill_gap(&mut self) -> bool {
         let (before, mut fetches) = (self.schedule.steps.len(), None::<(Time, usize)>);
         loop {
-            let is_due = |&op: &OpId| !self.graph.ops[op].is_alu() && self.standings[op].gap <= self.gap;
+            let is_due =
+                |&op: &OpId| !self.graph.ops[op].is_alu() && self.standings[op].gap <= self.gap;
             let is_independent = |op: OpId, (clause, _): (Time, usize)| {
-                self.graph.ops[op].reads().all(|value| self.schedule.births[value] < clause)
+                self.graph.ops[op]
+                    .reads()
+                    .all(|value| self.schedule.births[value] < clause)
             };
             let rank = |&op: &OpId| {
                 (
@@ -289,22 +350,40 @@ impl Packer<'_, '_> {
                     self.standings[op].rank,
                 )
             };
-            let Some(op) = self.ready[self.block].iter().copied().filter(is_due).min_by_key(rank) else { break };
+            let Some(op) = self.ready[self.block]
+                .iter()
+                .copied()
+                .filter(is_due)
+                .min_by_key(rank)
+            else {
+                break;
+            };
             let size = self.graph.ops[op].operands.len().div_ceil(4).max(1);
-            let has_room =
-                |open: &(Time, usize)| open.1 + size <= self.problem.target.generation().fetches_per_clause();
-            fetches =
-                fetches.filter(|open| has_room(open) && is_independent(op, *open) && self.graph.ops[op].is_fetch());
+            let has_room = |open: &(Time, usize)| {
+                open.1 + size <= self.problem.target.generation().fetches_per_clause()
+            };
+            fetches = fetches.filter(|open| {
+                has_room(open) && is_independent(op, *open) && self.graph.ops[op].is_fetch()
+            });
             if self.graph.ops[op].is_fetch() {
-                self.count(|tally| &mut tally.fetch_clauses, fetches.is_none().into(), SLOT_BYTES);
+                self.count(
+                    |tally| &mut tally.fetch_clauses,
+                    fetches.is_none().into(),
+                    SLOT_BYTES,
+                );
                 self.count(|tally| &mut tally.fetches, size as f64, 2.0 * SLOT_BYTES);
                 fetches.get_or_insert((self.schedule.steps.next_id(), 0)).1 += size;
             } else {
-                self.count(|tally| &mut tally.controls, (self.graph.ops[op].kind != Kind::Fence).into(), SLOT_BYTES);
+                self.count(
+                    |tally| &mut tally.controls,
+                    (self.graph.ops[op].kind != Kind::Fence).into(),
+                    SLOT_BYTES,
+                );
             }
             // A fence leaves an ALU clause open, unless there are writes to wait for.
-            let is_silent =
-                self.graph.ops[op].kind == Kind::Fence && self.clause.is_some() && !self.has_unfenced_write();
+            let is_silent = self.graph.ops[op].kind == Kind::Fence
+                && self.clause.is_some()
+                && !self.has_unfenced_write();
             self.start(op);
             self.finish(op, None);
             if is_silent {
@@ -318,8 +397,16 @@ impl Packer<'_, '_> {
 
     /// A write to storage has been issued since the last fence that had a step of its own.
     fn has_unfenced_write(&self) -> bool {
-        let alone = |step: &Step| if let Issue::Alone(op) = step.issue { Some(self.graph.ops[op].kind) } else { None };
+        let alone = |step: &Step| {
+            if let Issue::Alone(op) = step.issue {
+                Some(self.graph.ops[op].kind)
+            } else {
+                None
+            }
+        };
         let mut kinds = self.schedule.steps.iter().rev().filter_map(alone);
-        kinds.find(|kind| matches!(kind, Kind::Fence | Kind::Write { .. })).is_some_and(|kind| kind != Kind::Fence)
+        kinds
+            .find(|kind| matches!(kind, Kind::Fence | Kind::Write { .. }))
+            .is_some_and(|kind| kind != Kind::Fence)
     }
 }

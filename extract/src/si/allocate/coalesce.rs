@@ -36,7 +36,12 @@ pub struct Bundles<'r> {
 }
 
 impl<'r> Bundles<'r> {
-    pub fn new(code: &Lines, layout: &Layout, ranges: &'r Ranges, is_usable: &'r dyn Fn(Code) -> bool) -> Self {
+    pub fn new(
+        code: &Lines,
+        layout: &Layout,
+        ranges: &'r Ranges,
+        is_usable: &'r dyn Fn(Code) -> bool,
+    ) -> Self {
         let alone = |word: Virtual| Bundle {
             members: vec![word],
             modulus: 1,
@@ -49,16 +54,26 @@ impl<'r> Bundles<'r> {
             .filter(|entry| entry.1.pin.is_some_and(|pin| pin != Code::SCC))
             .map(|entry| entry.0)
             .collect();
-        let (places, bundles) =
-            (code.registers.ids().map(|word| (word, 0)).collect(), code.registers.ids().map(alone).collect());
-        let mut this = Bundles { ranges, places, bundles, pinned, is_usable };
+        let (places, bundles) = (
+            code.registers.ids().map(|word| (word, 0)).collect(),
+            code.registers.ids().map(alone).collect(),
+        );
+        let mut this = Bundles {
+            ranges,
+            places,
+            bundles,
+            pinned,
+            is_usable,
+        };
         let slots = code
             .lines
             .iter()
             .filter(|line| line.inst().is_some())
             .flat_map(|line| line.results.iter().chain(&line.operands));
         slots.for_each(|&span| this.tuple(span, code));
-        code.ties.iter().for_each(|&(read, written)| this.unite(read, written, 0));
+        code.ties
+            .iter()
+            .for_each(|&(read, written)| this.unite(read, written, 0));
         let ends = |line: &Line| {
             line.writes()
                 .zip(line.reads())
@@ -66,13 +81,15 @@ impl<'r> Bundles<'r> {
                 .filter(|_| matches!(line.what, What::Copy))
                 .map(|ends| (ends, line.block))
         };
-        let copies = code
-            .lines
-            .iter()
-            .filter_map(ends)
-            .sorted_by(|a, b| layout.blocks[b.1].weight.total_cmp(&layout.blocks[a.1].weight));
+        let copies = code.lines.iter().filter_map(ends).sorted_by(|a, b| {
+            layout.blocks[b.1]
+                .weight
+                .total_cmp(&layout.blocks[a.1].weight)
+        });
         for ((to, from), _) in copies {
-            if code.registers[to].is_vector == code.registers[from].is_vector && this.can_unite(to, from) {
+            if code.registers[to].is_vector == code.registers[from].is_vector
+                && this.can_unite(to, from)
+            {
                 this.unite(to, from, 0);
             }
         }
@@ -80,19 +97,34 @@ impl<'r> Bundles<'r> {
     }
 
     fn tuple(&mut self, span: Span, code: &Lines) {
-        let Span::Virtual(first, words @ 2..) = span else { return };
-        span.words().zip(0..).for_each(|(word, n)| self.unite(first, word, n));
+        let Span::Virtual(first, words @ 2..) = span else {
+            return;
+        };
+        span.words()
+            .zip(0..)
+            .for_each(|(word, n)| self.unite(first, word, n));
         let (name, offset) = self.places[first];
-        let modulus = if code.registers[first].is_vector { 1 } else { i32::from(words).min(4) };
+        let modulus = if code.registers[first].is_vector {
+            1
+        } else {
+            i32::from(words).min(4)
+        };
         if modulus > self.bundles[name].modulus {
-            (self.bundles[name].modulus, self.bundles[name].residue) = (modulus, (-offset).rem_euclid(modulus));
+            (self.bundles[name].modulus, self.bundles[name].residue) =
+                (modulus, (-offset).rem_euclid(modulus));
         }
     }
 
     /// The offsets that a bundle covers.
     pub fn extent(&self, name: Virtual) -> std::ops::Range<i32> {
-        let offsets = self.bundles[name].members.iter().map(|&word| self.places[word].1);
-        offsets.minmax().into_option().map_or(0..0, |(low, high)| low..high + 1)
+        let offsets = self.bundles[name]
+            .members
+            .iter()
+            .map(|&word| self.places[word].1);
+        offsets
+            .minmax()
+            .into_option()
+            .map_or(0..0, |(low, high)| low..high + 1)
     }
 
     fn clash(&self, a: Virtual, b: Virtual) -> bool {
@@ -110,9 +142,13 @@ impl<'r> Bundles<'r> {
         // A bundle that grows without end finds no room, and one that is pinned need not find any.
         let span = outer.end.max(inner.end + shift) - outer.start.min(inner.start + shift);
         let is_compact = span as usize <= outer.len().max(inner.len()).max(4) + 2;
-        let is_aligned = (kept.residue + shift - moved.residue) % kept.modulus.min(moved.modulus) == 0;
-        let meets = |&x: &Virtual, &y: &Virtual| self.places[x].1 == self.places[y].1 + shift && self.clash(x, y);
-        let is_free = || !itertools::iproduct!(&kept.members, &moved.members).any(|(x, y)| meets(x, y));
+        let is_aligned =
+            (kept.residue + shift - moved.residue) % kept.modulus.min(moved.modulus) == 0;
+        let meets = |&x: &Virtual, &y: &Virtual| {
+            self.places[x].1 == self.places[y].1 + shift && self.clash(x, y)
+        };
+        let is_free =
+            || !itertools::iproduct!(&kept.members, &moved.members).any(|(x, y)| meets(x, y));
         let suits_pins = || match (kept.pin, moved.pin) {
             (Some(own), Some(theirs)) => own + shift == theirs,
             (Some(pin), None) => self.can_pin(second, pin + shift),
@@ -123,12 +159,17 @@ impl<'r> Bundles<'r> {
     }
 
     fn can_pin(&self, name: Virtual, pin: i32) -> bool {
-        let (bundle, code) =
-            (&self.bundles[name], |word: Virtual| Some(self.bundles[self.places[word].0].pin? + self.places[word].1));
+        let (bundle, code) = (&self.bundles[name], |word: Virtual| {
+            Some(self.bundles[self.places[word].0].pin? + self.places[word].1)
+        });
         let is_free = |&word: &Virtual| {
             let at = pin + self.places[word].1;
             let is_usable = u16::try_from(at).is_ok_and(|code| (self.is_usable)(Code(code)));
-            is_usable && !self.pinned.iter().any(|&other| code(other) == Some(at) && self.clash(word, other))
+            is_usable
+                && !self
+                    .pinned
+                    .iter()
+                    .any(|&other| code(other) == Some(at) && self.clash(word, other))
         };
         (pin - bundle.residue) % bundle.modulus == 0 && bundle.members.iter().all(is_free)
     }
@@ -139,8 +180,14 @@ impl<'r> Bundles<'r> {
         if first == second {
             return;
         }
-        let (shift, moved) = (at + distance - other, std::mem::take(&mut self.bundles[second]));
-        moved.members.iter().for_each(|&word| self.places[word] = (first, self.places[word].1 + shift));
+        let (shift, moved) = (
+            at + distance - other,
+            std::mem::take(&mut self.bundles[second]),
+        );
+        moved
+            .members
+            .iter()
+            .for_each(|&word| self.places[word] = (first, self.places[word].1 + shift));
         let kept = &mut self.bundles[first];
         match (kept.pin, moved.pin) {
             (Some(_), None) => self.pinned.extend(&moved.members),
@@ -148,7 +195,10 @@ impl<'r> Bundles<'r> {
             _ => {}
         }
         if moved.modulus > kept.modulus {
-            (kept.modulus, kept.residue) = (moved.modulus, (moved.residue - shift).rem_euclid(moved.modulus));
+            (kept.modulus, kept.residue) = (
+                moved.modulus,
+                (moved.residue - shift).rem_euclid(moved.modulus),
+            );
         }
         kept.pin = kept.pin.or(moved.pin.map(|pin| pin - shift));
         kept.members.extend(moved.members);

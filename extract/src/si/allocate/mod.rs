@@ -44,7 +44,9 @@ pub fn allocate(
     entry: Entry,
     rules: Rules,
 ) -> Result<Allocation, Shortage> {
-    let (ranges, is_usable) = (liveness::ranges(code, flow, rules), |code| may_write(entry, code));
+    let (ranges, is_usable) = (liveness::ranges(code, flow, rules), |code| {
+        may_write(entry, code)
+    });
     let bundles = Bundles::new(code, layout, &ranges, &is_usable);
     let mut hints = IndexVec::filled(None, code.registers.len());
     for line in &code.lines {
@@ -56,67 +58,126 @@ pub fn allocate(
             hints[to] = Some(from);
         }
     }
-    let allocator = Allocator { code, ranges: &ranges, bundles: &bundles, entry, hints };
+    let allocator = Allocator {
+        code,
+        ranges: &ranges,
+        bundles: &bundles,
+        entry,
+        hints,
+    };
     // Taking bundles as they start is best for single words, and taking the wide ones first leaves them room.
     let attempts = [(false, true), (true, true), (true, false), (false, false)]
         .map(|(wide_first, hinted)| allocator.attempt(wide_first, hinted));
     let size = |allocation: &Allocation| {
-        let highest = |test: fn(&&Code) -> bool| allocation.iter().filter(test).max().map_or(0, |code| code.0);
-        (highest(|code| code.as_vector().is_some()) / 4, highest(|code| *code < &Code::VCC) / 8)
+        let highest = |test: fn(&&Code) -> bool| {
+            allocation
+                .iter()
+                .filter(test)
+                .max()
+                .map_or(0, |code| code.0)
+        };
+        (
+            highest(|code| code.as_vector().is_some()) / 4,
+            highest(|code| *code < &Code::VCC) / 8,
+        )
     };
-    attempts.into_iter().min_by_key(|attempt| attempt.as_ref().map(size).map_err(drop)).expect("there are attempts")
+    attempts
+        .into_iter()
+        .min_by_key(|attempt| attempt.as_ref().map(size).map_err(drop))
+        .expect("there are attempts")
 }
 
 impl Allocator<'_> {
     fn attempt(&self, wide_first: bool, hinted: bool) -> Result<Allocation, Shortage> {
-        let Bundles { bundles, places, .. } = self.bundles;
+        let Bundles {
+            bundles, places, ..
+        } = self.bundles;
         let start = |name: Virtual| {
-            bundles[name].members.iter().flat_map(|&word| &self.ranges[word]).map(|range| range.start).min()
+            bundles[name]
+                .members
+                .iter()
+                .flat_map(|&word| &self.ranges[word])
+                .map(|range| range.start)
+                .min()
         };
         let key = |&name: &Virtual| {
-            (bundles[name].pin.is_none(), wide_first && self.bundles.extent(name).len() == 1, start(name))
+            (
+                bundles[name].pin.is_none(),
+                wide_first && self.bundles.extent(name).len() == 1,
+                start(name),
+            )
         };
         let mut busy = vec![FixedBitSet::new(); Code::COUNT];
         let mut codes: IndexVec<Virtual, Option<Code>> = IndexVec::filled(None, places.len());
-        for name in bundles.ids().filter(|&name| start(name).is_some()).sorted_by_cached_key(key) {
+        for name in bundles
+            .ids()
+            .filter(|&name| start(name).is_some())
+            .sorted_by_cached_key(key)
+        {
             let hints = bundles[name]
                 .members
                 .iter()
                 .filter(|_| hinted)
                 .filter_map(|&word| Some(i32::from(codes[self.hints[word]?]?.0) - places[word].1));
-            let base = bundles[name].pin.map_or_else(|| self.find(name, hints, &busy), Ok)?;
+            let base = bundles[name]
+                .pin
+                .map_or_else(|| self.find(name, hints, &busy), Ok)?;
             for &word in &bundles[name].members {
                 let code = *codes[word].insert(Code((base + places[word].1) as u16));
                 busy[usize::from(code.0)].grow(2 * self.code.lines.len() + 2);
-                self.ranges[word]
-                    .iter()
-                    .for_each(|range| busy[usize::from(code.0)].insert_range(range.start..range.end));
+                self.ranges[word].iter().for_each(|range| {
+                    busy[usize::from(code.0)].insert_range(range.start..range.end)
+                });
             }
         }
         Ok(codes.iter().map(|code| code.unwrap_or(Code(0))).collect())
     }
 
     /// The code of the register at a bundle's offset zero.
-    fn find(&self, name: Virtual, hints: impl Iterator<Item = i32>, busy: &[FixedBitSet]) -> Result<i32, Shortage> {
+    fn find(
+        &self,
+        name: Virtual,
+        hints: impl Iterator<Item = i32>,
+        busy: &[FixedBitSet],
+    ) -> Result<i32, Shortage> {
         let (bundle, register) = (&self.bundles.bundles[name], self.code.registers[name]);
-        let codes = if register.is_vector { 256..256 + i32::from(VECTORS) } else { 0..i32::from(Code::VCC.0) };
+        let codes = if register.is_vector {
+            256..256 + i32::from(VECTORS)
+        } else {
+            0..i32::from(Code::VCC.0)
+        };
         let is_free = |word: Virtual, code: i32| {
-            let is_mine = codes.contains(&code) || register.is_mask && code / 2 == i32::from(Code::VCC.0) / 2;
+            let is_mine =
+                codes.contains(&code) || register.is_mask && code / 2 == i32::from(Code::VCC.0) / 2;
             let is_idle = |times: &FixedBitSet| {
                 times.is_empty()
-                    || !self.ranges[word].iter().any(|range| times.contains_any_in_range(range.start..range.end))
+                    || !self.ranges[word]
+                        .iter()
+                        .any(|range| times.contains_any_in_range(range.start..range.end))
             };
             is_mine && may_write(self.entry, Code(code as u16)) && is_idle(&busy[code as usize])
         };
         let fits = |&base: &i32| {
             (base - bundle.residue) % bundle.modulus == 0
-                && bundle.members.iter().all(|&word| is_free(word, base + self.bundles.places[word].1))
+                && bundle
+                    .members
+                    .iter()
+                    .all(|&word| is_free(word, base + self.bundles.places[word].1))
         };
         let lowest = self.bundles.extent(name).start;
         // The short encodings of compares, selects and sums need VCC.
-        let vcc = register.is_mask.then_some(i32::from(Code::VCC.0) - lowest).filter(|_| self.is_brief(name));
-        let mut bases = hints.chain(vcc).chain(codes.clone().map(|code| code - lowest));
-        bases.find(fits).ok_or(if register.is_vector { Shortage::Vectors } else { Shortage::Scalars })
+        let vcc = register
+            .is_mask
+            .then_some(i32::from(Code::VCC.0) - lowest)
+            .filter(|_| self.is_brief(name));
+        let mut bases = hints
+            .chain(vcc)
+            .chain(codes.clone().map(|code| code - lowest));
+        bases.find(fits).ok_or(if register.is_vector {
+            Shortage::Vectors
+        } else {
+            Shortage::Scalars
+        })
     }
 
     /// It does not keep VCC from others for long.

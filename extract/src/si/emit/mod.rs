@@ -49,7 +49,11 @@ pub fn emit(code: &Lines, allocation: &Allocation, chip: &Chip) -> Option<Emitte
     emitted.witness.carried = code
         .carried
         .iter()
-        .filter(|entry| code.lines.iter().any(|line| line.writes().any(|word| word == entry.1)))
+        .filter(|entry| {
+            code.lines
+                .iter()
+                .any(|line| line.writes().any(|word| word == entry.1))
+        })
         .map(|&(var, word)| (var, allocation[word]))
         .collect();
     Some(emitted)
@@ -62,7 +66,11 @@ fn fill(inst: &mut Inst, slot: &Slot, span: Span, allocation: &Allocation) {
         (Span::Const(bits), _) => {
             let inline = Code::inline(&[bits]).filter(|_| slot.home != Home::Fixed(Code::LITERAL));
             inst.set(slot, inline.unwrap_or(Code::LITERAL));
-            inst[Field::Literal] = if inline.is_none() { bits } else { inst[Field::Literal] };
+            inst[Field::Literal] = if inline.is_none() {
+                bits
+            } else {
+                inst[Field::Literal]
+            };
         }
         (Span::Fixed(code), _) => inst.set(slot, code),
         (Span::Virtual(first, _), _) => inst.set(slot, allocation[first]),
@@ -72,7 +80,10 @@ fn fill(inst: &mut Inst, slot: &Slot, span: Span, allocation: &Allocation) {
 fn instruction(line: &Line, template: &Inst, allocation: &Allocation) -> Inst {
     let mut inst = template.clone();
     let (results, operands) = (template.results(), template.operands());
-    let slots = results.iter().zip(&line.results).chain(operands.iter().zip(&line.operands));
+    let slots = results
+        .iter()
+        .zip(&line.results)
+        .chain(operands.iter().zip(&line.operands));
     slots.for_each(|(slot, &span)| fill(&mut inst, slot, span, allocation));
     shrink::shrink(inst)
 }
@@ -91,7 +102,9 @@ fn items(code: &Lines, allocation: &Allocation) -> Items {
                 continue;
             }
             What::Boundary => continue,
-            What::Inst(ref template) => Item::Inst(Box::new(instruction(line, template, allocation)), None),
+            What::Inst(ref template) => {
+                Item::Inst(Box::new(instruction(line, template, allocation)), None)
+            }
             What::Jump(name, label) => Item::Inst(Box::new(Inst::of(name, &[])), Some(label)),
             What::Label(label) => Item::Label(label),
             What::Mark(id) => Item::Mark(id),
@@ -118,13 +131,14 @@ fn until(items: &Items, from: usize, end: Label) -> impl Iterator<Item = &Item> 
 /// Drops the jumps and the changes of EXEC that have turned out to guard nothing.
 fn simplify_flow(items: &mut Items) {
     let is_work = |item: &&Item| matches!(item, Item::Inst(..) | Item::Mark(_));
-    let is =
-        |items: &Items, at: usize, name: &str| matches!(items.get(at), Some((Item::Inst(inst, _), _)) if inst.is(name));
+    let is = |items: &Items, at: usize, name: &str| matches!(items.get(at), Some((Item::Inst(inst, _), _)) if inst.is(name));
     for at in (0..items.len()).rev() {
         match items[at].0 {
             Item::Skip(end) => {
                 let is_cheap = |item: &Item| matches!(item, Item::Inst(inst, None) if inst.format == Format::Vintrp || !inst.row.meanings.is_empty());
-                let work: Vec<&Item> = until(items, at, end).filter(|item| matches!(item, Item::Inst(..))).collect();
+                let work: Vec<&Item> = until(items, at, end)
+                    .filter(|item| matches!(item, Item::Inst(..)))
+                    .collect();
                 if work.len() <= CHEAP_ARM && work.into_iter().all(is_cheap) {
                     items.remove(at);
                 } else {
@@ -132,22 +146,32 @@ fn simplify_flow(items: &mut Items) {
                 }
             }
             Item::Else(end) => {
-                _ = items.drain(at..at + 1 + usize::from(until(items, at + 2, end).filter(is_work).count() == 0))
+                _ = items.drain(
+                    at..at
+                        + 1
+                        + usize::from(until(items, at + 2, end).filter(is_work).count() == 0),
+                )
             }
             // A loop with nothing after its exit goes round on the opposite condition.
             Item::Inst(_, Some(_))
                 if is(items, at + 1, "s_branch")
                     && matches!(items[at + 1].0, Item::Inst(_, Some(start)) if until(items, 0, start).count() < at) =>
             {
-                let opposites = [("s_cbranch_execz", "s_cbranch_execnz"), ("s_cbranch_scc1", "s_cbranch_scc0")];
-                if let (Some((_, opposite)), Item::Inst(_, start)) =
-                    (opposites.into_iter().find(|entry| is(items, at, entry.0)), items[at + 1].0.clone())
-                {
+                let opposites = [
+                    ("s_cbranch_execz", "s_cbranch_execnz"),
+                    ("s_cbranch_scc1", "s_cbranch_scc0"),
+                ];
+                if let (Some((_, opposite)), Item::Inst(_, start)) = (
+                    opposites.into_iter().find(|entry| is(items, at, entry.0)),
+                    items[at + 1].0.clone(),
+                ) {
                     items[at].0 = Item::Inst(Box::new(Inst::of(opposite, &[])), start);
                     items.remove(at + 1);
                 }
             }
-            Item::Inst(ref inst, None) if inst.is("s_mov_b64") && inst[Field::Dst] == Code::EXEC.0.into() => {
+            Item::Inst(ref inst, None)
+                if inst.is("s_mov_b64") && inst[Field::Dst] == Code::EXEC.0.into() =>
+            {
                 let next = (at + 1..items.len()).find(|&at| is_work(&&items[at].0));
                 if next.is_some_and(|next| is(items, next, "s_endpgm")) {
                     items.remove(at);
@@ -159,7 +183,8 @@ fn simplify_flow(items: &mut Items) {
 }
 
 fn assemble(items: Vec<(Item, BlockId, u32)>, labels: usize) -> Option<Emitted> {
-    let (mut program, mut stalls, mut witness) = (Program::default(), IndexVec::default(), Witness::default());
+    let (mut program, mut stalls, mut witness) =
+        (Program::default(), IndexVec::default(), Witness::default());
     let (mut places, mut jumps, mut linked) = (vec![0; labels], Vec::new(), Vec::new());
     for (item, block, stall) in items {
         match item {
@@ -176,8 +201,10 @@ fn assemble(items: Vec<(Item, BlockId, u32)>, labels: usize) -> Option<Emitted> 
     }
     let addresses = addresses(&program);
     for (at, label) in jumps {
-        let distance =
-            i16::try_from(addresses[places[label.index()]] as isize - addresses[at.index() + 1] as isize).ok()?;
+        let distance = i16::try_from(
+            addresses[places[label.index()]] as isize - addresses[at.index() + 1] as isize,
+        )
+        .ok()?;
         program[at][Field::Offset] = distance.cast_unsigned().into();
     }
     let relocation = |(at, symbol): (usize, Symbol)| {
@@ -186,7 +213,17 @@ fn assemble(items: Vec<(Item, BlockId, u32)>, labels: usize) -> Option<Emitted> 
         } else {
             Addressing::Absolute
         };
-        Relocation { offset: 4 * addresses[at] + 4, symbol, addressing, displacement: 0 }
+        Relocation {
+            offset: 4 * addresses[at] + 4,
+            symbol,
+            addressing,
+            displacement: 0,
+        }
     };
-    Some(Emitted { relocations: linked.into_iter().map(relocation).collect(), program, witness, stalls })
+    Some(Emitted {
+        relocations: linked.into_iter().map(relocation).collect(),
+        program,
+        witness,
+        stalls,
+    })
 }

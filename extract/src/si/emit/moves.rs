@@ -55,7 +55,9 @@ impl Mover {
             }
             [Source::Const(low), Source::Const(high)] => {
                 let holds = |&(code, &bits): &(&Code, &u32)| {
-                    code.0 % 2 == 0 && bits == low && self.constants.get(&code.plus(1)) == Some(&high)
+                    code.0 % 2 == 0
+                        && bits == low
+                        && self.constants.get(&code.plus(1)) == Some(&high)
                 };
                 Code::inline(&[low, high]).or_else(|| Some(*self.constants.iter().find(holds)?.0))
             }
@@ -66,12 +68,22 @@ impl Mover {
     pub fn flush(&mut self, items: &mut Items) {
         let mut run = std::mem::take(&mut self.run).into_iter().peekable();
         while let Some((to, source, block)) = run.next() {
-            if self.constants.get(&to).is_some_and(|&bits| source == Source::Const(bits)) {
+            if self
+                .constants
+                .get(&to)
+                .is_some_and(|&bits| source == Source::Const(bits))
+            {
                 continue;
             }
-            let next = run.peek().filter(|next| to.is_scalar() && to.0 % 2 == 0 && next.0 == to.plus(1));
+            let next = run
+                .peek()
+                .filter(|next| to.is_scalar() && to.0 % 2 == 0 && next.0 == to.plus(1));
             let pair = next.and_then(|next| self.pair([source, next.1]));
-            let name = if to.is_scalar() { "s_mov_b32" } else { "v_mov_b32" };
+            let name = if to.is_scalar() {
+                "s_mov_b32"
+            } else {
+                "v_mov_b32"
+            };
             let inst = match (pair, source) {
                 (Some(pair), _) => Inst::of("s_mov_b64", &[to, pair]),
                 (_, Source::Register(from)) => Inst::of(name, &[to, from]),
@@ -80,7 +92,10 @@ impl Mover {
                     None => Inst::of(name, &[to, Code::LITERAL]).with(Field::Literal, bits),
                 },
             };
-            for (to, source, _) in [(to, source, block)].into_iter().chain(pair.and_then(|_| run.next())) {
+            for (to, source, _) in [(to, source, block)]
+                .into_iter()
+                .chain(pair.and_then(|_| run.next()))
+            {
                 match source {
                     Source::Const(bits) if to.is_scalar() => self.constants.insert(to, bits),
                     _ => self.constants.remove(&to),

@@ -31,8 +31,13 @@ pub fn insert(items: Items, labels: usize, chip: &Chip) -> Vec<(Item, BlockId, u
     let mut arrivals: Vec<Option<InFlight>> = vec![None; labels];
     // What a loop leaves in flight is only known at its end, so the passes repeat until they agree.
     loop {
-        let mut pass =
-            Pass { chip, flight: Some(InFlight::default()), now: 0, ends: Default::default(), out: Vec::new() };
+        let mut pass = Pass {
+            chip,
+            flight: Some(InFlight::default()),
+            now: 0,
+            ends: Default::default(),
+            out: Vec::new(),
+        };
         if pass.run(&items, &mut arrivals) {
             return pass.out;
         }
@@ -40,7 +45,9 @@ pub fn insert(items: Items, labels: usize, chip: &Chip) -> Vec<(Item, BlockId, u
 }
 
 fn arrive(state: &mut Option<InFlight>, other: Option<&InFlight>) -> bool {
-    other.is_some_and(|other| state.is_none() | state.get_or_insert_with(|| other.clone()).join(other))
+    other.is_some_and(|other| {
+        state.is_none() | state.get_or_insert_with(|| other.clone()).join(other)
+    })
 }
 
 impl Pass<'_> {
@@ -56,20 +63,24 @@ impl Pass<'_> {
                     self.out.append(&mut notes);
                     self.issue(inst.clone(), *target, *block, 0);
                     if let Some(label) = target.map(Index::index) {
-                        is_settled &= !(arrive(&mut arrivals[label], self.flight.as_ref()) && is_passed[label]);
+                        is_settled &= !(arrive(&mut arrivals[label], self.flight.as_ref())
+                            && is_passed[label]);
                     }
-                    self.flight.take_if(|_| inst.ends_program() || inst.is("s_branch"));
+                    self.flight
+                        .take_if(|_| inst.ends_program() || inst.is("s_branch"));
                 }
                 Item::Label(label) => {
                     self.out.append(&mut notes);
                     self.out.push((item.clone(), *block, 0));
                     arrive(&mut arrivals[label.index()], self.flight.as_ref());
-                    (self.flight, is_passed[label.index()]) = (arrivals[label.index()].clone(), true);
+                    (self.flight, is_passed[label.index()]) =
+                        (arrivals[label.index()].clone(), true);
                 }
                 Item::Fence(strength) => fence = fence.max(*strength),
                 // A loop is marked at its very start, before any wait.
                 Item::Mark(_)
-                    if at > 0 && matches!(items[at - 1].0, Item::Label(label) if jumps_back(items, at, label)) =>
+                    if at > 0
+                        && matches!(items[at - 1].0, Item::Label(label) if jumps_back(items, at, label)) =>
                 {
                     self.out.push((item.clone(), *block, 0))
                 }
@@ -77,7 +88,9 @@ impl Pass<'_> {
             }
         }
         self.out.append(&mut notes);
-        if let (Some(wait), Some((_, block))) = (self.flight.as_ref().map(InFlight::drain), items.last()) {
+        if let (Some(wait), Some((_, block))) =
+            (self.flight.as_ref().map(InFlight::drain), items.last())
+        {
             self.wait(wait, *block);
         }
         is_settled
@@ -103,20 +116,33 @@ impl Pass<'_> {
         let before = self.now;
         for counter in Counter::ALL {
             let ends = &mut self.ends[counter as usize];
-            let done = wait.on(counter).map_or(0, |count| ends.len().saturating_sub(count.into()));
-            self.now = ends.drain(..done).map(|event| event.0).fold(self.now, u32::max);
+            let done = wait
+                .on(counter)
+                .map_or(0, |count| ends.len().saturating_sub(count.into()));
+            self.now = ends
+                .drain(..done)
+                .map(|event| event.0)
+                .fold(self.now, u32::max);
         }
         let vm = &mut self.ends[Counter::Vm as usize];
-        while let Some((end, _)) =
-            vm.front().copied().filter(|&(end, is_wanted)| is_wanted && end <= self.now + PATIENCE && vm.len() < 15)
+        while let Some((end, _)) = vm
+            .front()
+            .copied()
+            .filter(|&(end, is_wanted)| is_wanted && end <= self.now + PATIENCE && vm.len() < 15)
         {
             vm.pop_front();
-            (self.now, wait.0[Counter::Vm as usize]) =
-                (self.now.max(end), wait.0[Counter::Vm as usize].min(vm.len() as u8));
+            (self.now, wait.0[Counter::Vm as usize]) = (
+                self.now.max(end),
+                wait.0[Counter::Vm as usize].min(vm.len() as u8),
+            );
         }
         let lgkm = &mut self.ends[Counter::Lgkm as usize];
-        if let Some(last) =
-            lgkm.iter().filter(|event| event.1).map(|event| event.0).max().filter(|&last| last <= self.now + PATIENCE)
+        if let Some(last) = lgkm
+            .iter()
+            .filter(|event| event.1)
+            .map(|event| event.0)
+            .max()
+            .filter(|&last| last <= self.now + PATIENCE)
         {
             lgkm.clear();
             (self.now, wait.0[Counter::Lgkm as usize]) = (self.now.max(last), 0);
@@ -124,18 +150,32 @@ impl Pass<'_> {
         self.issue(wait.inst(), None, block, self.now - before);
     }
 
-    fn issue(&mut self, inst: Inst, target: Option<crate::si::lines::Label>, block: BlockId, stall: u32) {
+    fn issue(
+        &mut self,
+        inst: Inst,
+        target: Option<crate::si::lines::Label>,
+        block: BlockId,
+        stall: u32,
+    ) {
         self.now += u32::from(inst.row.units(self.chip));
         if let Some((counter, latency)) = inst.format.latency() {
             let ends = &mut self.ends[counter as usize];
-            let spaced = ends.back().filter(|_| counter == Counter::Vm).map_or(0, |last| last.0 + LOAD_SPACING);
+            let spaced = ends
+                .back()
+                .filter(|_| counter == Counter::Vm)
+                .map_or(0, |last| last.0 + LOAD_SPACING);
             ends.push_back((spaced.max(self.now + latency), !inst.results().is_empty()));
         }
-        self.flight.iter_mut().for_each(|flight| flight.issue(&inst));
-        self.out.push((Item::Inst(Box::new(inst), target), block, stall));
+        self.flight
+            .iter_mut()
+            .for_each(|flight| flight.issue(&inst));
+        self.out
+            .push((Item::Inst(Box::new(inst), target), block, stall));
     }
 }
 
 fn jumps_back(items: &Items, from: usize, label: crate::si::lines::Label) -> bool {
-    items[from..].iter().any(|(item, _)| matches!(item, Item::Inst(_, Some(target)) if *target == label))
+    items[from..]
+        .iter()
+        .any(|(item, _)| matches!(item, Item::Inst(_, Some(target)) if *target == label))
 }

@@ -44,15 +44,26 @@ impl Lowerer<'_, '_> {
     }
 
     fn enter(&mut self) -> &Open {
-        let saved = self.flow[self.block].diverges.then(|| self.out.fresh(MASK, 2));
-        let open = Open { saved, next: self.out.label(), start: self.out.label(), m0: self.m0 };
+        let saved = self.flow[self.block]
+            .diverges
+            .then(|| self.out.fresh(MASK, 2));
+        let open = Open {
+            saved,
+            next: self.out.label(),
+            start: self.out.label(),
+            m0: self.m0,
+        };
         self.open.push(open);
         &self.open[self.open.len() - 1]
     }
 
     fn branch(&mut self, test: Span) {
         match *self.enter() {
-            Open { saved: Some(saved), next, .. } => {
+            Open {
+                saved: Some(saved),
+                next,
+                ..
+            } => {
                 self.inst("s_and_saveexec_b64", &[saved], &[test]);
                 self.note(What::Skip(next));
             }
@@ -62,7 +73,11 @@ impl Lowerer<'_, '_> {
 
     fn otherwise(&mut self, open: Open) {
         let end = self.out.label();
-        let before = if open.saved.is_none() || open.m0 == self.m0 { open.m0 } else { None };
+        let before = if open.saved.is_none() || open.m0 == self.m0 {
+            open.m0
+        } else {
+            None
+        };
         if let Some(saved) = open.saved {
             self.note(What::Label(open.next));
             self.note(What::Else(end));
@@ -74,7 +89,11 @@ impl Lowerer<'_, '_> {
             self.note(What::Label(open.next));
         }
         let m0 = std::mem::replace(&mut self.m0, before);
-        self.open.push(Open { next: end, m0: if open.saved.is_some() { before } else { m0 }, ..open });
+        self.open.push(Open {
+            next: end,
+            m0: if open.saved.is_some() { before } else { m0 },
+            ..open
+        });
     }
 
     fn leave(&mut self, open: Open, test: Span) {
@@ -92,7 +111,8 @@ impl Lowerer<'_, '_> {
             self.jump("s_branch", open.start, None);
         }
         self.note(What::Label(open.next));
-        open.saved.inspect(|&saved| self.inst("s_mov_b64", &[EXEC], &[saved]));
+        open.saved
+            .inspect(|&saved| self.inst("s_mov_b64", &[EXEC], &[saved]));
         self.m0 = self.m0.filter(|&arg| open.m0 == Some(arg));
     }
 }

@@ -38,9 +38,17 @@ pub struct Pixels {
 }
 
 impl Pixels {
-    pub fn new(function: &Function, graph: &Graph, flow: &Flow, blocks: &IndexVec<BlockId, Vec<OpId>>) -> Pixels {
-        let does =
-            |op: OpId, test: &dyn Fn(Action) -> bool| graph.ops[op].effect.is_some_and(|effect| test(effect.action));
+    pub fn new(
+        function: &Function,
+        graph: &Graph,
+        flow: &Flow,
+        blocks: &IndexVec<BlockId, Vec<OpId>>,
+    ) -> Pixels {
+        let does = |op: OpId, test: &dyn Fn(Action) -> bool| {
+            graph.ops[op]
+                .effect
+                .is_some_and(|effect| test(effect.action))
+        };
         let outlives_kills = outlives_kills(function);
         let is_wide = |&op: &OpId| {
             does(op, &|action| match action {
@@ -63,9 +71,17 @@ impl Lowerer<'_, '_> {
         let signature = self.problem.function.signature;
         if signature.launch.entry == Entry::Function {
             // The caller's loads may still be on their way.
-            self.push(What::Inst(Box::new(radsat_isa::si::hazard::Wait::ALL.inst())), &[], &[]);
+            self.push(
+                What::Inst(Box::new(radsat_isa::si::hazard::Wait::ALL.inst())),
+                &[],
+                &[],
+            );
         }
-        let kills = self.problem.function.effects().any(|effect| effect.action == Action::Kill);
+        let kills = self
+            .problem
+            .function
+            .effects()
+            .any(|effect| effect.action == Action::Kill);
         if self.pixels.last_wide.is_some() && (signature.stage == Stage::Pixel || kills) {
             let live = self.out.fresh(MASK, 2);
             self.inst("s_mov_b64", &[live], &[EXEC]);
@@ -88,7 +104,8 @@ impl Lowerer<'_, '_> {
         self.pixels.last_wide.take_if(|last| done == Some(*last));
         let can_leave = self.pixels.last_wide.is_none() && self.flow[self.block].depth == 0;
         let live = self.pixels.live.take_if(|_| can_leave);
-        live.inspect(|&live| self.inst("s_mov_b64", &[EXEC], &[live])).is_some()
+        live.inspect(|&live| self.inst("s_mov_b64", &[EXEC], &[live]))
+            .is_some()
     }
 
     /// The test that kills have put off.
@@ -100,7 +117,10 @@ impl Lowerer<'_, '_> {
 
     /// A jump that is taken when no lane is live.
     fn exit(&mut self, jump: &'static str) {
-        let (label, was_wide) = self.pixels.exit.unwrap_or_else(|| (self.out.label(), false));
+        let (label, was_wide) = self
+            .pixels
+            .exit
+            .unwrap_or_else(|| (self.out.label(), false));
         self.pixels.exit = Some((label, was_wide || self.pixels.live.is_some()));
         self.note(What::Jump(jump, label));
     }
@@ -127,7 +147,10 @@ impl Lowerer<'_, '_> {
         let line = self.prepare(id);
         let is_message = matches!(effect.action, Action::Message(_));
         let has_settled = is_message && self.leave_wide(Some(id));
-        let live = self.pixels.live.filter(|_| effect.action.is_visible() && effect.action != Action::Barrier);
+        let live = self
+            .pixels
+            .live
+            .filter(|_| effect.action.is_visible() && effect.action != Action::Barrier);
         let narrowed = live.map(|live| {
             let (saved, past) = (self.out.fresh(MASK, 2), self.out.label());
             self.inst("s_and_saveexec_b64", &[saved], &[live]);
@@ -137,7 +160,10 @@ impl Lowerer<'_, '_> {
             }
             (saved, past)
         });
-        [effect.id].iter().chain(&self.graph.ops[id].serves).for_each(|&stmt| self.note(What::Mark(stmt)));
+        [effect.id]
+            .iter()
+            .chain(&self.graph.ops[id].serves)
+            .for_each(|&stmt| self.note(What::Mark(stmt)));
         self.issue(id, line);
         if let Some((saved, past)) = narrowed {
             self.note(What::Label(past));
@@ -154,12 +180,20 @@ impl Lowerer<'_, '_> {
         // What a compare leaves for the lanes that are not active is not known.
         if self.flow[self.block].divergence > 0 {
             let active = self.out.fresh(MASK, 2);
-            self.inst(if spares { "s_andn2_b64" } else { "s_and_b64" }, &[active], &[EXEC, mask]);
+            self.inst(
+                if spares { "s_andn2_b64" } else { "s_and_b64" },
+                &[active],
+                &[EXEC, mask],
+            );
             (mask, spares) = (active, false);
         }
         let live = self.pixels.live.unwrap_or(EXEC);
         self.note(What::Mark(effect.id));
-        self.inst(if spares { "s_and_b64" } else { "s_andn2_b64" }, &[live], &[live, mask]);
+        self.inst(
+            if spares { "s_and_b64" } else { "s_andn2_b64" },
+            &[live],
+            &[live, mask],
+        );
         if !self.pixels.outlives_kills {
             self.exit("s_cbranch_scc0");
         }
@@ -167,21 +201,42 @@ impl Lowerer<'_, '_> {
 
     fn hand_over(&mut self, id: OpId, effect: &Effect, scalars: usize) {
         self.leave_wide(Some(id));
-        let places =
-            effect.args.iter().enumerate().filter(|&(_, &arg)| self.problem.function.terms[arg].op != Op::Undef);
+        let places = effect
+            .args
+            .iter()
+            .enumerate()
+            .filter(|&(_, &arg)| self.problem.function.terms[arg].op != Op::Undef);
         let mut sources = Vec::new();
         for ((n, _), &operand) in places.zip(&self.graph.ops[id].operands) {
             let mut span = self.span_of(operand);
-            if n < scalars && operand.value().is_some_and(|value| self.graph.values[value].bank == Bank::Vector) {
+            if n < scalars
+                && operand
+                    .value()
+                    .is_some_and(|value| self.graph.values[value].bank == Bank::Vector)
+            {
                 let first = self.out.fresh(SCALAR, 1);
                 self.inst("v_readfirstlane_b32", &[first], &[span]);
                 span = first;
             }
-            let vector = |n: usize| Register { pin: Some(Code::vector(n as u16)), ..VECTOR };
-            sources
-                .push((span, n.checked_sub(scalars).map_or(Register { pin: Some(Code(n as u16)), ..SCALAR }, vector)));
+            let vector = |n: usize| Register {
+                pin: Some(Code::vector(n as u16)),
+                ..VECTOR
+            };
+            sources.push((
+                span,
+                n.checked_sub(scalars).map_or(
+                    Register {
+                        pin: Some(Code(n as u16)),
+                        ..SCALAR
+                    },
+                    vector,
+                ),
+            ));
         }
-        let results: Vec<Span> = sources.into_iter().map(|(span, register)| self.copied(span, register)).collect();
+        let results: Vec<Span> = sources
+            .into_iter()
+            .map(|(span, register)| self.copied(span, register))
+            .collect();
         self.push(What::Boundary, &[], &results);
         self.note(What::Mark(effect.id));
         self.pixels.has_returned = true;
@@ -190,13 +245,20 @@ impl Lowerer<'_, '_> {
     pub(super) fn finish(&mut self) {
         let (signature, end) = (self.problem.function.signature, self.out.label());
         let ends_anyway = signature.stage != Stage::Pixel && !self.pixels.has_returned;
-        if ends_anyway && self.out.lines.pop_if(|line| matches!(line.what, What::Jump("s_cbranch_execz", _))).is_some()
+        if ends_anyway
+            && self
+                .out
+                .lines
+                .pop_if(|line| matches!(line.what, What::Jump("s_cbranch_execz", _)))
+                .is_some()
         {
             self.pixels.exit = None;
         }
         match (self.pixels.has_returned, signature.launch.entry) {
             (false, _) => self.inst("s_endpgm", &[], &[]),
-            (true, Entry::Function) => self.inst("s_setpc_b64", &[], &[Span::Fixed(RETURN_ADDRESS)]),
+            (true, Entry::Function) => {
+                self.inst("s_setpc_b64", &[], &[Span::Fixed(RETURN_ADDRESS)])
+            }
             (true, _) if self.pixels.exit.is_some() => self.note(What::Jump("s_branch", end)),
             (true, _) => {}
         }

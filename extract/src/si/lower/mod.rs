@@ -19,14 +19,25 @@ use radsat_isa::si::format::Format;
 use radsat_isa::si::table::{self, Flags};
 use smallvec::SmallVec;
 
-const VECTOR: Register = Register { is_vector: true, is_mask: false, pin: None };
-const SCALAR: Register = Register { is_vector: false, ..VECTOR };
-const MASK: Register = Register { is_mask: true, ..SCALAR };
+const VECTOR: Register = Register {
+    is_vector: true,
+    is_mask: false,
+    pin: None,
+};
+const SCALAR: Register = Register {
+    is_vector: false,
+    ..VECTOR
+};
+const MASK: Register = Register {
+    is_mask: true,
+    ..SCALAR
+};
 const EXEC: Span = Span::Fixed(Code::EXEC);
 
 /// How many of the graph's operands or values a slot stands for. A lane mask is one.
 pub fn terms(inst: &Inst, slot: &Slot) -> usize {
-    let is_mask = matches!(slot.kind, table::Kind::Mask | table::Kind::Vcc) || inst.row.flags.contains(Flags::BITWISE);
+    let is_mask = matches!(slot.kind, table::Kind::Mask | table::Kind::Vcc)
+        || inst.row.flags.contains(Flags::BITWISE);
     if is_mask { 1 } else { slot.words.into() }
 }
 
@@ -56,7 +67,11 @@ pub fn lower(
     blocks: &IndexVec<BlockId, Vec<OpId>>,
 ) -> Lines {
     let spans = IndexVec::filled(Span::Given, graph.values.len());
-    let (out, open, pixels) = (Lines::default(), Vec::new(), Pixels::new(problem.function, graph, flow, blocks));
+    let (out, open, pixels) = (
+        Lines::default(),
+        Vec::new(),
+        Pixels::new(problem.function, graph, flow, blocks),
+    );
     let mut this = Lowerer {
         problem,
         layout,
@@ -79,17 +94,24 @@ pub fn lower(
         .into_group_map_by(|&op| graph.ops[op].block);
     for (block, ops) in blocks.entries() {
         (this.block, this.scc) = (block, None);
-        let (feeds, merges): (Vec<OpId>, Vec<OpId>) =
-            by_block.get(&block).into_iter().flatten().partition(|&&op| matches!(graph.ops[op].kind, Kind::Feed));
+        let (feeds, merges): (Vec<OpId>, Vec<OpId>) = by_block
+            .get(&block)
+            .into_iter()
+            .flatten()
+            .partition(|&&op| matches!(graph.ops[op].kind, Kind::Feed));
         merges.into_iter().for_each(|op| this.carry(op));
         this.settle_pixels(None);
-        let (tests, work): (Vec<OpId>, Vec<OpId>) =
-            ops.iter().partition(|&&op| matches!(graph.ops[op].kind, Kind::Test));
+        let (tests, work): (Vec<OpId>, Vec<OpId>) = ops
+            .iter()
+            .partition(|&&op| matches!(graph.ops[op].kind, Kind::Test));
         work.into_iter().for_each(|op| this.operation(op));
         let test = tests.first().map(|&op| this.span(&graph.ops[op].operands));
-        feeds
-            .into_iter()
-            .for_each(|op| this.copy(this.spans[graph.ops[op].results[0]], this.span_of(graph.ops[op].operands[0])));
+        feeds.into_iter().for_each(|op| {
+            this.copy(
+                this.spans[graph.ops[op].results[0]],
+                this.span_of(graph.ops[op].operands[0]),
+            )
+        });
         this.end_block(test);
     }
     this.finish();
@@ -102,17 +124,32 @@ fn register(bank: Bank) -> (Register, usize) {
         Bank::Scalar => (SCALAR, 1),
         Bank::Mask => (MASK, 2),
         // It has a virtual register only so that its uses can be counted.
-        Bank::Scc => (Register { pin: Some(Code::SCC), ..SCALAR }, 1),
+        Bank::Scc => (
+            Register {
+                pin: Some(Code::SCC),
+                ..SCALAR
+            },
+            1,
+        ),
     }
 }
 
 fn word(span: Span, n: usize) -> Span {
-    if let Span::Virtual(first, _) = span { Span::Virtual(Virtual::new(first.index() + n), 1) } else { span }
+    if let Span::Virtual(first, _) = span {
+        Span::Virtual(Virtual::new(first.index() + n), 1)
+    } else {
+        span
+    }
 }
 
 impl Lowerer<'_, '_> {
     fn push(&mut self, what: What, results: &[Span], operands: &[Span]) {
-        self.out.lines.push(Line { what, block: self.block, results: results.into(), operands: operands.into() });
+        self.out.lines.push(Line {
+            what,
+            block: self.block,
+            results: results.into(),
+            operands: operands.into(),
+        });
     }
 
     fn note(&mut self, what: What) {
@@ -122,12 +159,15 @@ impl Lowerer<'_, '_> {
     /// An instruction by name, with a span for each of its leading slots.
     fn inst(&mut self, name: &str, results: &[Span], operands: &[Span]) {
         let inst = Inst::of(name, &[]);
-        self.scc = self.scc.filter(|_| !inst.row.results.contains(&table::Kind::Scc));
+        self.scc = self
+            .scc
+            .filter(|_| !inst.row.results.contains(&table::Kind::Scc));
         self.push(What::Inst(Box::new(inst)), results, operands);
     }
 
     fn copy(&mut self, to: Span, from: Span) {
-        (0..to.words().count()).for_each(|n| self.push(What::Copy, &[word(to, n)], &[word(from, n)]));
+        (0..to.words().count())
+            .for_each(|n| self.push(What::Copy, &[word(to, n)], &[word(from, n)]));
     }
 
     /// Gives an operation's values new registers, consecutive within each bank.
@@ -148,12 +188,18 @@ impl Lowerer<'_, '_> {
 
     /// What fills the slot that has these words. SCC is set again if it has been lost.
     fn span(&mut self, words: &[Operand]) -> Span {
-        if let Some(value) =
-            words[0].value().filter(|&value| self.graph.values[value].bank == Bank::Scc && self.scc != Some(value))
+        if let Some(value) = words[0]
+            .value()
+            .filter(|&value| self.graph.values[value].bank == Bank::Scc && self.scc != Some(value))
         {
             let (producer, kept) = (
                 self.graph.values[value].op,
-                self.graph.producer(value).results.iter().map(|&value| self.spans[value]).collect_vec(),
+                self.graph
+                    .producer(value)
+                    .results
+                    .iter()
+                    .map(|&value| self.spans[value])
+                    .collect_vec(),
             );
             self.instruction(producer);
             self.graph.ops[producer]
@@ -167,8 +213,13 @@ impl Lowerer<'_, '_> {
             (span, [_]) => span,
             (Span::Virtual(first, _), _) => Span::Virtual(first, words.len() as u8),
             _ => Span::Fixed(
-                Code::inline(&words.iter().filter_map(|word| word.constant()).collect_vec())
-                    .expect("a constant pair is inline"),
+                Code::inline(
+                    &words
+                        .iter()
+                        .filter_map(|word| word.constant())
+                        .collect_vec(),
+                )
+                .expect("a constant pair is inline"),
             ),
         }
     }
@@ -177,13 +228,23 @@ impl Lowerer<'_, '_> {
     fn start(&mut self, live: &[OpId]) {
         let graph = self.graph;
         let code = |&op: &OpId| {
-            if let Kind::Input(code) = graph.ops[op].kind { Some((code, graph.ops[op].results[0])) } else { None }
+            if let Kind::Input(code) = graph.ops[op].kind {
+                Some((code, graph.ops[op].results[0]))
+            } else {
+                None
+            }
         };
         let inputs = live.iter().filter_map(code).sorted().collect_vec();
         let pinned = inputs
             .iter()
             .map(|&(code, value)| {
-                self.out.fresh(Register { pin: Some(code), ..register(graph.values[value].bank).0 }, 1)
+                self.out.fresh(
+                    Register {
+                        pin: Some(code),
+                        ..register(graph.values[value].bank).0
+                    },
+                    1,
+                )
             })
             .collect_vec();
         self.push(What::Boundary, &pinned, &[]);
@@ -192,13 +253,24 @@ impl Lowerer<'_, '_> {
             self.define(&[value]);
             self.copy(self.spans[value], from);
         }
-        for op in live.iter().map(|&op| &graph.ops[op]).filter(|op| matches!(op.kind, Kind::Merge(_))) {
+        for op in live
+            .iter()
+            .map(|&op| &graph.ops[op])
+            .filter(|op| matches!(op.kind, Kind::Merge(_)))
+        {
             self.define(&op.results);
-            op.reads().for_each(|feed| self.spans[feed] = self.spans[op.results[0]]);
+            op.reads()
+                .for_each(|feed| self.spans[feed] = self.spans[op.results[0]]);
         }
-        let wanted = live.iter().filter_map(|&op| self.wanted_m0(op)).all_equal_value().ok();
+        let wanted = live
+            .iter()
+            .filter_map(|&op| self.wanted_m0(op))
+            .all_equal_value()
+            .ok();
         if let Some(only) = wanted.filter(|&arg| {
-            Operand::from(arg).value().is_none_or(|value| matches!(graph.producer(value).kind, Kind::Input(_)))
+            Operand::from(arg)
+                .value()
+                .is_none_or(|value| matches!(graph.producer(value).kind, Kind::Input(_)))
         }) {
             self.set_m0(only);
             self.has_steady_m0 = true;
@@ -207,15 +279,23 @@ impl Lowerer<'_, '_> {
 
     /// A trip works on a copy of a carried variable, so that the next value can be written while that is still needed.
     fn carry(&mut self, op: OpId) {
-        let (value, Kind::Merge(Some(var))) = (self.graph.ops[op].results[0], &self.graph.ops[op].kind) else { return };
+        let (value, Kind::Merge(Some(var))) =
+            (self.graph.ops[op].results[0], &self.graph.ops[op].kind)
+        else {
+            return;
+        };
         let register = self.spans[value];
-        self.out.carried.extend(register.words().map(|word| (*var, word)));
+        self.out
+            .carried
+            .extend(register.words().map(|word| (*var, word)));
         self.define(&[value]);
         self.copy(self.spans[value], register);
     }
 
     fn wanted_m0(&self, op: OpId) -> Option<Arg> {
-        let Kind::Inst(inst) = &self.graph.ops[op].kind else { return None };
+        let Kind::Inst(inst) = &self.graph.ops[op].kind else {
+            return None;
+        };
         inst.operands()
             .last()
             .filter(|slot| slot.kind == table::Kind::M0)
@@ -225,7 +305,11 @@ impl Lowerer<'_, '_> {
 
     fn set_m0(&mut self, arg: Arg) {
         if self.m0.replace(arg) != Some(arg) && !self.has_steady_m0 {
-            self.inst("s_mov_b32", &[Span::Fixed(Code::M0)], &[self.span_of(arg.into())]);
+            self.inst(
+                "s_mov_b32",
+                &[Span::Fixed(Code::M0)],
+                &[self.span_of(arg.into())],
+            );
         }
     }
 
@@ -253,7 +337,11 @@ impl Lowerer<'_, '_> {
     fn linked(&mut self, name: &str, symbol: Symbol, addend: u32, result: Span, operands: &[Span]) {
         self.note(What::Relocate(symbol));
         let inst = Inst::of(name, &[]).with(Field::Literal, addend);
-        self.push(What::Inst(Box::new(inst)), &[result], &[operands, &[Span::Fixed(Code::LITERAL)]].concat());
+        self.push(
+            What::Inst(Box::new(inst)),
+            &[result],
+            &[operands, &[Span::Fixed(Code::LITERAL)]].concat(),
+        );
     }
 
     /// The table's address is the program counter plus its distance, whose two literals lie 4 and 12 bytes on.
@@ -261,8 +349,20 @@ impl Lowerer<'_, '_> {
         let counter = self.out.fresh(SCALAR, 2);
         self.define(results);
         self.inst("s_getpc_b64", &[counter], &[]);
-        self.linked("s_add_u32", Symbol::TableLow, 4, self.spans[results[0]], &[word(counter, 0)]);
-        self.linked("s_addc_u32", Symbol::TableHigh, 12, self.spans[results[1]], &[word(counter, 1)]);
+        self.linked(
+            "s_add_u32",
+            Symbol::TableLow,
+            4,
+            self.spans[results[0]],
+            &[word(counter, 0)],
+        );
+        self.linked(
+            "s_addc_u32",
+            Symbol::TableHigh,
+            12,
+            self.spans[results[1]],
+            &[word(counter, 1)],
+        );
         self.scc = None;
     }
 
@@ -273,18 +373,33 @@ impl Lowerer<'_, '_> {
 
     /// Does all that must come before an instruction, and returns it with its operands.
     fn prepare(&mut self, id: OpId) -> (Inst, SmallVec<[Span; 4]>) {
-        let Kind::Inst(inst) = &self.graph.ops[id].kind else { unreachable!("the operation has been shaped") };
-        let (mut inst, mut words, mut spans) = (Inst::clone(inst), &self.graph.ops[id].operands[..], SmallVec::new());
+        let Kind::Inst(inst) = &self.graph.ops[id].kind else {
+            unreachable!("the operation has been shaped")
+        };
+        let (mut inst, mut words, mut spans) = (
+            Inst::clone(inst),
+            &self.graph.ops[id].operands[..],
+            SmallVec::new(),
+        );
         self.wanted_m0(id).inspect(|&arg| self.set_m0(arg));
         for slot in inst.operands() {
-            let own = words.split_off(..terms(&inst, &slot)).expect("there is an operand for each word");
+            let own = words
+                .split_off(..terms(&inst, &slot))
+                .expect("there is an operand for each word");
             let last = own[own.len() - 1];
             inst.modify(&slot, last.abs, last.neg);
             let span = self.span(own);
-            let is_tied = matches!(slot.home, Home::Vector(Field::Dst)) && !inst.results().is_empty();
+            let is_tied =
+                matches!(slot.home, Home::Vector(Field::Dst)) && !inst.results().is_empty();
             spans.push(match slot.home {
                 Home::Fixed(Code::M0) => Span::Given,
-                Home::Fixed(Code::VCC) => self.copied(span, Register { pin: Some(Code::VCC), ..MASK }),
+                Home::Fixed(Code::VCC) => self.copied(
+                    span,
+                    Register {
+                        pin: Some(Code::VCC),
+                        ..MASK
+                    },
+                ),
                 _ if is_tied => self.copied(span, VECTOR),
                 _ => span,
             });
@@ -293,7 +408,10 @@ impl Lowerer<'_, '_> {
     }
 
     fn copied(&mut self, span: Span, register: Register) -> Span {
-        let copy = self.out.fresh(register, span.words().count().max(1 + usize::from(register.is_mask)));
+        let copy = self.out.fresh(
+            register,
+            span.words().count().max(1 + usize::from(register.is_mask)),
+        );
         self.copy(copy, span);
         copy
     }
@@ -303,22 +421,39 @@ impl Lowerer<'_, '_> {
         self.define(values);
         let (mut results, mut moves) = (SmallVec::<[Span; 2]>::new(), Vec::new());
         for slot in inst.results() {
-            let own = values.split_off(..terms(&inst, &slot)).expect("there is a value for each word");
-            let Span::Virtual(first, _) = self.spans[own[0]] else { unreachable!("it was just defined") };
+            let own = values
+                .split_off(..terms(&inst, &slot))
+                .expect("there is a value for each word");
+            let Span::Virtual(first, _) = self.spans[own[0]] else {
+                unreachable!("it was just defined")
+            };
             results.push(Span::Virtual(first, slot.words));
             match slot.home {
                 Home::Fixed(Code::SCC) => self.scc = Some(own[0]),
                 Home::Fixed(Code::VCC) => {
-                    let vcc = self.out.fresh(Register { pin: Some(Code::VCC), ..MASK }, 2);
-                    moves.push((std::mem::replace(results.last_mut().expect("it was just pushed"), vcc), vcc));
+                    let vcc = self.out.fresh(
+                        Register {
+                            pin: Some(Code::VCC),
+                            ..MASK
+                        },
+                        2,
+                    );
+                    moves.push((
+                        std::mem::replace(results.last_mut().expect("it was just pushed"), vcc),
+                        vcc,
+                    ));
                 }
                 _ => {}
             }
         }
-        let tied = inst.operands().iter().position(|slot| slot.home == Home::Vector(Field::Dst));
-        self.out
-            .ties
-            .extend(tied.zip(results.first()).and_then(|(n, result)| operands[n].words().zip(result.words()).next()));
+        let tied = inst
+            .operands()
+            .iter()
+            .position(|slot| slot.home == Home::Vector(Field::Dst));
+        self.out.ties.extend(
+            tied.zip(results.first())
+                .and_then(|(n, result)| operands[n].words().zip(result.words()).next()),
+        );
         self.push(What::Inst(Box::new(inst)), &results, &operands);
         moves.into_iter().for_each(|(to, from)| self.copy(to, from));
     }
@@ -326,14 +461,23 @@ impl Lowerer<'_, '_> {
     /// Drops the copies and the ALU instructions that nothing reads, such as a compare that had to be done again.
     fn sweep(mut self) -> Lines {
         let mut reads = IndexVec::<Virtual, u32>::filled(0, self.out.registers.len());
-        self.out.lines.iter().flat_map(Line::reads).for_each(|word| reads[word] += 1);
+        self.out
+            .lines
+            .iter()
+            .flat_map(Line::reads)
+            .for_each(|word| reads[word] += 1);
         let is_pure = |line: &Line| {
             let is_alu = |format: Format| format.is_vector_alu() || format.is_scalar_alu();
             let is_work = matches!(line.what, What::Copy)
-                || line.inst().is_some_and(|inst| is_alu(inst.format) && !inst.row.meanings.is_empty());
+                || line
+                    .inst()
+                    .is_some_and(|inst| is_alu(inst.format) && !inst.row.meanings.is_empty());
             is_work
                 && line.results.len() == line.inst().map_or(1, |inst| inst.row.results.len())
-                && line.results.iter().all(|span| matches!(span, Span::Virtual(..)))
+                && line
+                    .results
+                    .iter()
+                    .all(|span| matches!(span, Span::Virtual(..)))
         };
         let mut kept = Vec::new();
         for line in std::mem::take(&mut self.out.lines).into_iter().rev() {
@@ -347,6 +491,9 @@ impl Lowerer<'_, '_> {
             }
         }
         kept.reverse();
-        Lines { lines: kept, ..self.out }
+        Lines {
+            lines: kept,
+            ..self.out
+        }
     }
 }

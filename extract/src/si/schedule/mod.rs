@@ -54,7 +54,11 @@ impl<'g, 'a> Dag<'g, 'a> {
     fn new(problem: &Problem, layout: &Layout, graph: &'g Graph<'a>, live: &[OpId]) -> Self {
         let mut rank = 0;
         let mut next_rank = |effect: &radsat_ir::program::Effect| {
-            rank = effect.args.iter().map(|arg| arg.index() as u32).fold(rank, u32::max);
+            rank = effect
+                .args
+                .iter()
+                .map(|arg| arg.index() as u32)
+                .fold(rank, u32::max);
             (effect.id, rank)
         };
         let mut dag = Dag {
@@ -71,32 +75,56 @@ impl<'g, 'a> Dag<'g, 'a> {
         let with = |test: fn(Action) -> bool| {
             live.iter()
                 .copied()
-                .filter(|&op| graph.ops[op].effect.is_some_and(|effect| test(effect.action)))
+                .filter(|&op| {
+                    graph.ops[op]
+                        .effect
+                        .is_some_and(|effect| test(effect.action))
+                })
                 .collect_vec()
         };
         let quads = with(Action::needs_quads);
         for &id in live {
             let op = &graph.ops[id];
             // Leaving whole-quad mode once is cheaper than for each export.
-            let quads =
-                quads.iter().filter(|_| op.effect.is_some_and(|effect| matches!(effect.action, Action::Send(_))));
-            let earlier = op.reads().map(|value| graph.values[value].op).chain(op.after.iter().chain(quads).copied());
+            let quads = quads.iter().filter(|_| {
+                op.effect
+                    .is_some_and(|effect| matches!(effect.action, Action::Send(_)))
+            });
+            let earlier = op
+                .reads()
+                .map(|value| graph.values[value].op)
+                .chain(op.after.iter().chain(quads).copied());
             let is_near = |&other: &OpId| {
                 is_live[other]
                     && other != id
                     && graph.ops[other].block == op.block
                     && is_scheduled(&graph.ops[other].kind)
             };
-            dag.predecessors[id] = earlier.filter(is_near).unique().filter(|_| is_scheduled(&op.kind)).collect();
-            dag.predecessors[id].clone().into_iter().for_each(|other| dag.successors[other].push(id));
-            dag.depths[id] = 1 + dag.predecessors[id].iter().map(|&other| dag.depths[other]).max().unwrap_or(0);
-            op.reads().filter(|_| !matches!(op.kind, Kind::Merge(_))).for_each(|value| dag.note_use(layout, value, id));
+            dag.predecessors[id] = earlier
+                .filter(is_near)
+                .unique()
+                .filter(|_| is_scheduled(&op.kind))
+                .collect();
+            dag.predecessors[id]
+                .clone()
+                .into_iter()
+                .for_each(|other| dag.successors[other].push(id));
+            dag.depths[id] = 1 + dag.predecessors[id]
+                .iter()
+                .map(|&other| dag.depths[other])
+                .max()
+                .unwrap_or(0);
+            op.reads()
+                .filter(|_| !matches!(op.kind, Kind::Merge(_)))
+                .for_each(|value| dag.note_use(layout, value, id));
         }
         dag
     }
 
     fn note_use(&mut self, layout: &Layout, value: ValueId, user: OpId) {
-        let (block, past) = (self.graph.ops[user].block, |block: BlockId| BlockId::new(block.index() + 1));
+        let (block, past) = (self.graph.ops[user].block, |block: BlockId| {
+            BlockId::new(block.index() + 1)
+        });
         let is_feed = matches!(self.graph.ops[user].kind, Kind::Feed);
         let last = layout
             .repeats_until(self.graph.producer(value).block, block)
@@ -108,9 +136,13 @@ impl<'g, 'a> Dag<'g, 'a> {
 
     /// The operations of each block, in the source's order.
     fn blocks(&self, layout: &Layout, live: &[OpId]) -> IndexVec<BlockId, Vec<OpId>> {
-        let (ops, mut blocks) =
-            (&self.graph.ops, IndexVec::<BlockId, Vec<OpId>>::filled(Vec::new(), layout.blocks.len()));
-        live.iter().filter(|&&op| is_scheduled(&ops[op].kind)).for_each(|&op| blocks[ops[op].block].push(op));
+        let (ops, mut blocks) = (
+            &self.graph.ops,
+            IndexVec::<BlockId, Vec<OpId>>::filled(Vec::new(), layout.blocks.len()),
+        );
+        live.iter()
+            .filter(|&&op| is_scheduled(&ops[op].kind))
+            .for_each(|&op| blocks[ops[op].block].push(op));
         blocks.iter().map(|ops| self.source_order(ops)).collect()
     }
 
@@ -122,7 +154,10 @@ impl<'g, 'a> Dag<'g, 'a> {
 
     fn ends_block(&self, id: OpId) -> bool {
         let op = &self.graph.ops[id];
-        matches!(op.kind, Kind::Test) || op.effect.is_some_and(|effect| matches!(effect.action, Action::Return { .. }))
+        matches!(op.kind, Kind::Test)
+            || op
+                .effect
+                .is_some_and(|effect| matches!(effect.action, Action::Return { .. }))
     }
 
     /// What is live at the end of each block.
@@ -145,7 +180,9 @@ impl<'g, 'a> Dag<'g, 'a> {
     /// What is live after each operation of a block, given the `pressure` at its end.
     fn profile(&self, block: BlockId, order: &[OpId], mut pressure: Pressure) -> Vec<Pressure> {
         let graph = self.graph;
-        let is_kept = |value: ValueId| graph.producer(value).block <= block && self.last_blocks[value] > Some(block);
+        let is_kept = |value: ValueId| {
+            graph.producer(value).block <= block && self.last_blocks[value] > Some(block)
+        };
         let add = |total: Pressure, value: ValueId, sign: i32| add(graph, total, value, sign);
         let mut read_later = FxHashSet::default();
         let mut profile = Vec::new();
@@ -156,7 +193,10 @@ impl<'g, 'a> Dag<'g, 'a> {
                 .filter(|&&value| !is_kept(value) && !read_later.contains(&value))
                 .fold(pressure, |total, &value| add(total, value, 1));
             profile.push(pressure);
-            pressure = op.results.iter().fold(pressure, |total, &value| add(total, value, -1));
+            pressure = op
+                .results
+                .iter()
+                .fold(pressure, |total, &value| add(total, value, -1));
             pressure = op
                 .reads()
                 .filter(|&value| !is_kept(value) && read_later.insert(value))
@@ -168,8 +208,18 @@ impl<'g, 'a> Dag<'g, 'a> {
 }
 
 /// All operations, with each load just before its first use.
-pub fn in_source_order(problem: &Problem, layout: &Layout, graph: &Graph, live: &[OpId]) -> Vec<OpId> {
-    Dag::new(problem, layout, graph, live).blocks(layout, live).iter().flatten().copied().collect()
+pub fn in_source_order(
+    problem: &Problem,
+    layout: &Layout,
+    graph: &Graph,
+    live: &[OpId],
+) -> Vec<OpId> {
+    Dag::new(problem, layout, graph, live)
+        .blocks(layout, live)
+        .iter()
+        .flatten()
+        .copied()
+        .collect()
 }
 
 /// The operations of each block in order, without its inputs, merges and feeds.
@@ -182,11 +232,29 @@ pub fn schedule(
 ) -> IndexVec<BlockId, Vec<OpId>> {
     let dag = Dag::new(problem, layout, graph, live);
     let mut blocks = dag.blocks(layout, live);
-    blocks.iter_mut().filter(|ops| tuning.is_thrifty && !ops.is_empty()).for_each(|ops| *ops = dag.thrifty_order(ops));
+    blocks
+        .iter_mut()
+        .filter(|ops| tuning.is_thrifty && !ops.is_empty())
+        .for_each(|ops| *ops = dag.thrifty_order(ops));
     let pressures = dag.pressures(layout);
-    let profiles = blocks.entries().map(|(block, ops)| dag.profile(block, ops, pressures[block])).collect_vec();
-    let peak = profiles.iter().flatten().map(|pressure| pressure[0]).max().unwrap_or(0) as u32;
+    let profiles = blocks
+        .entries()
+        .map(|(block, ops)| dag.profile(block, ops, pressures[block]))
+        .collect_vec();
+    let peak = profiles
+        .iter()
+        .flatten()
+        .map(|pressure| pressure[0])
+        .max()
+        .unwrap_or(0) as u32;
     // Registers are granted four at a time, so those up to the next multiple cost nothing.
-    let budget = [peak.max(1).next_multiple_of(4) as i32 + tuning.spare_vectors, tuning.scalars];
-    blocks.iter().zip(profiles).map(|(ops, profile)| Hoister::new(&dag, ops, profile, budget).run()).collect()
+    let budget = [
+        peak.max(1).next_multiple_of(4) as i32 + tuning.spare_vectors,
+        tuning.scalars,
+    ];
+    blocks
+        .iter()
+        .zip(profiles)
+        .map(|(ops, profile)| Hoister::new(&dag, ops, profile, budget).run())
+        .collect()
 }

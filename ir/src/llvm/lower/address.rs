@@ -41,14 +41,34 @@ impl Address {
     /// A pointer that is promised to have an alignment.
     pub fn new(e: &Emitter, pointer: Term, align: u64) -> Address {
         let (base, offset) = e.split_offset(pointer, SEARCH_DEPTH);
-        let (found, promised) =
-            (e.low_bits(pointer, SEARCH_DEPTH), LowBits { count: align.trailing_zeros(), value: 0 });
-        Address { base, offset, known: if found.count >= promised.count { found } else { promised } }
+        let (found, promised) = (
+            e.low_bits(pointer, SEARCH_DEPTH),
+            LowBits {
+                count: align.trailing_zeros(),
+                value: 0,
+            },
+        );
+        Address {
+            base,
+            offset,
+            known: if found.count >= promised.count {
+                found
+            } else {
+                promised
+            },
+        }
     }
 
     pub fn plus(self, bytes: u32) -> Address {
-        let known = LowBits { value: self.known.value.wrapping_add(bytes), ..self.known };
-        Address { offset: self.offset.wrapping_add(bytes), known, ..self }
+        let known = LowBits {
+            value: self.known.value.wrapping_add(bytes),
+            ..self.known
+        };
+        Address {
+            offset: self.offset.wrapping_add(bytes),
+            known,
+            ..self
+        }
     }
 
     pub fn term(self, e: &Emitter) -> Term {
@@ -89,7 +109,10 @@ impl Address {
 
     /// How many bits of its word lie below the address.
     pub fn bit_in_word(self, e: &Emitter) -> Term {
-        self.residue(4).map_or_else(|| e.op2(Shl, e.op2(And, self.term(e), 3), 3), |residue| e.word(8 * residue))
+        self.residue(4).map_or_else(
+            || e.op2(Shl, e.op2(And, self.term(e), 3), 3),
+            |residue| e.word(8 * residue),
+        )
     }
 }
 
@@ -102,24 +125,32 @@ impl Emitter {
         if let Some(split) = self.split_further(term, depth) {
             return split;
         }
-        let inner = self
-            .with_constant(Add, term)
-            .or_else(|| self.with_constant(Sub, term).map(|(rest, subtracted)| (rest, subtracted.wrapping_neg())));
-        inner.filter(|_| depth > 0).map_or((term, 0), |(rest, outer)| {
-            let (base, offset) = self.split_offset(rest, depth - 1);
-            (base, offset.wrapping_add(outer))
-        })
+        let inner = self.with_constant(Add, term).or_else(|| {
+            self.with_constant(Sub, term)
+                .map(|(rest, subtracted)| (rest, subtracted.wrapping_neg()))
+        });
+        inner
+            .filter(|_| depth > 0)
+            .map_or((term, 0), |(rest, outer)| {
+                let (base, offset) = self.split_offset(rest, depth - 1);
+                (base, offset.wrapping_add(outer))
+            })
     }
 
     /// Southern Islands has an offset in every access, so there a constant is also drawn out of products, of both
     /// sides of a sum, and of an `or` that adds.
     fn split_further(&self, term: Term, depth: u32) -> Option<(Term, u32)> {
-        let (prim, args) = self.operation(term).filter(|_| depth > 0 && self.family == Family::Si)?;
+        let (prim, args) = self
+            .operation(term)
+            .filter(|_| depth > 0 && self.family == Family::Si)?;
         let split = |n: usize| self.split_offset(args[n], depth - 1);
         let (base, offset) = match (prim, args.get(1).map(|&second| self.as_const(second))?) {
             (Shl, Some(k @ ..32)) | (Mul, Some(k)) => {
                 let (base, offset) = split(0);
-                (self.op2(prim, base, k), crate::eval::eval(prim, &[offset, k]))
+                (
+                    self.op2(prim, base, k),
+                    crate::eval::eval(prim, &[offset, k]),
+                )
             }
             (Or, Some(k)) if k & !low_mask(self.low_bits(args[0], depth).zeros()) == 0 => {
                 let (base, offset) = split(0);
@@ -135,38 +166,68 @@ impl Emitter {
     }
 
     fn low_bits(&self, term: Term, depth: u32) -> LowBits {
-        let zeros = |count: u32| LowBits { count: count.min(32), value: 0 };
+        let zeros = |count: u32| LowBits {
+            count: count.min(32),
+            value: 0,
+        };
         if let Some(value) = self.as_const(term) {
             return LowBits { count: 32, value };
         }
-        let Some((prim, args)) = self.operation(term).filter(|_| depth > 0) else { return zeros(0) };
+        let Some((prim, args)) = self.operation(term).filter(|_| depth > 0) else {
+            return zeros(0);
+        };
         let of = |n: usize| self.low_bits(args[n], depth - 1);
         match prim {
             Add | Sub | Or => {
                 let (a, b) = (of(0), of(1));
-                LowBits { count: a.count.min(b.count), value: crate::eval::eval(prim, &[a.value, b.value]) }
+                LowBits {
+                    count: a.count.min(b.count),
+                    value: crate::eval::eval(prim, &[a.value, b.value]),
+                }
             }
             Mul => zeros(of(0).zeros() + of(1).zeros()),
             And => zeros(of(0).zeros().max(of(1).zeros())),
-            Shl => self.as_const(args[1]).filter(|&count| count < 32).map_or(zeros(0), |n| zeros(of(0).zeros() + n)),
+            Shl => self
+                .as_const(args[1])
+                .filter(|&count| count < 32)
+                .map_or(zeros(0), |n| zeros(of(0).zeros() + n)),
             Select => {
                 let (a, b) = (of(1), of(2));
-                LowBits { count: a.count.min(b.count).min((a.value ^ b.value).trailing_zeros()), value: a.value }
+                LowBits {
+                    count: a
+                        .count
+                        .min(b.count)
+                        .min((a.value ^ b.value).trailing_zeros()),
+                    value: a.value,
+                }
             }
             _ => zeros(0),
         }
     }
 
     /// `getelementptr`, lane by lane.
-    pub fn element_pointers(&self, pointee: &Type, instruction: &Instruction, operands: &[Value]) -> Value {
+    pub fn element_pointers(
+        &self,
+        pointee: &Type,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Value {
         let lane = |n: usize| {
-            let scalars: Vec<&Scalar> = operands.iter().map(|value| &value[n % value.len()]).collect();
+            let scalars: Vec<&Scalar> = operands
+                .iter()
+                .map(|value| &value[n % value.len()])
+                .collect();
             self.element_pointer(pointee, instruction, &scalars)
         };
         (0..instruction.ty.leaf_count()).map(lane).collect()
     }
 
-    fn element_pointer(&self, pointee: &Type, instruction: &Instruction, operands: &[&Scalar]) -> Scalar {
+    fn element_pointer(
+        &self,
+        pointee: &Type,
+        instruction: &Instruction,
+        operands: &[&Scalar],
+    ) -> Scalar {
         let (indices, fields) = steps(pointee, instruction, operands);
         if operands[0].bits == 64 {
             return self.long_element_pointer(operands[0], &indices, fields);
@@ -178,21 +239,33 @@ impl Emitter {
                 true => self.op2(Shl, variable, stride.trailing_zeros()),
                 false => self.op2(Mul, variable, stride),
             };
-            (base, offset) = (self.op2(Add, base, scaled), offset.wrapping_add(constant.wrapping_mul(stride)));
+            (base, offset) = (
+                self.op2(Add, base, scaled),
+                offset.wrapping_add(constant.wrapping_mul(stride)),
+            );
         }
-        Scalar::pointer(self.op2(Add, base, offset.wrapping_add(fields)), operands[0].origin)
+        Scalar::pointer(
+            self.op2(Add, base, offset.wrapping_add(fields)),
+            operands[0].origin,
+        )
     }
 }
 
 /// The indices of a `getelementptr` with their strides, and the sum of the offsets of the fields that it names.
-fn steps<'s>(mut ty: &Type, instruction: &Instruction, operands: &[&'s Scalar]) -> (Vec<(&'s Scalar, u32)>, u32) {
+fn steps<'s>(
+    mut ty: &Type,
+    instruction: &Instruction,
+    operands: &[&'s Scalar],
+) -> (Vec<(&'s Scalar, u32)>, u32) {
     let (mut indices, mut fields) = (Vec::new(), 0u32);
     for (n, &index) in operands.iter().enumerate().skip(1) {
         match ty {
             _ if n == 1 => {}
             Type::Array(_, element) | Type::Vector(_, element) => ty = element,
             _ => {
-                let field = instruction.operands[n].as_integer().expect("a field's number is a literal") as u32;
+                let field = instruction.operands[n]
+                    .as_integer()
+                    .expect("a field's number is a literal") as u32;
                 fields = fields.wrapping_add(ty.field_offsets()[field as usize] as u32);
                 ty = ty.member(field).expect("the field was checked");
                 continue;

@@ -25,8 +25,9 @@ impl Lowerer<'_> {
             check_single(&instruction.ty)?;
         }
         let native = |region: Region| self.native(update, region, access);
-        let old =
-            self.atomic(instruction, operands, access, native, |old| self.e.updated(update, old, &operands[1][0]))?;
+        let old = self.atomic(instruction, operands, access, native, |old| {
+            self.e.updated(update, old, &operands[1][0])
+        })?;
         Ok(vec![old])
     }
 
@@ -38,7 +39,13 @@ impl Lowerer<'_> {
     ) -> Result<Value> {
         let matches = |old: &Scalar| self.e.compare(Comparison::Eq, old, &operands[1][0]);
         let new = |old: &Scalar| self.e.select(matches(old), &operands[2][0], old);
-        let old = self.atomic(instruction, operands, access, |_| Some(Atomic::CompareExchange), new)?;
+        let old = self.atomic(
+            instruction,
+            operands,
+            access,
+            |_| Some(Atomic::CompareExchange),
+            new,
+        )?;
         let success = Scalar::mask(matches(&old));
         Ok(vec![old, success])
     }
@@ -77,7 +84,14 @@ impl Lowerer<'_> {
         native: impl Fn(Region) -> Option<Atomic>,
         new: impl Fn(&Scalar) -> Scalar,
     ) -> Result<Scalar> {
-        let (e, ty, access) = (&self.e, &instruction.operands[1].ty, MemoryAccess { atomic: true, ..access });
+        let (e, ty, access) = (
+            &self.e,
+            &instruction.operands[1].ty,
+            MemoryAccess {
+                atomic: true,
+                ..access
+            },
+        );
         let at = self.locate(&operands[0][0], &instruction.operands[0].ty, access)?;
         at.check_writable()?;
         self.ordered(at, ty, access, || {
@@ -86,12 +100,17 @@ impl Lowerer<'_> {
                 self.write(at, &Image::of(ty, &[new(&old)]), ty.stored_bytes());
                 return old;
             }
-            let words: Vec<Term> = operands[1..].iter().flat_map(|value| value[0].words.clone()).collect();
+            let words: Vec<Term> = operands[1..]
+                .iter()
+                .flat_map(|value| value[0].words.clone())
+                .collect();
             match (native(at.region), ty.bits()) {
                 (Some(atomic), bits @ (32 | 64)) => {
                     Scalar::new(self.atomic_words(at, atomic, &words), bits, Upper::Garbage)
                 }
-                (Some(atomic @ (Atomic::And | Atomic::Or | Atomic::Xor)), _) if self.si().is_some() => {
+                (Some(atomic @ (Atomic::And | Atomic::Or | Atomic::Xor)), _)
+                    if self.si().is_some() =>
+                {
                     self.widened_logic(at, atomic, &operands[1][0])
                 }
                 (_, 64) => self.long_exchange_loop(at, new),
@@ -102,13 +121,29 @@ impl Lowerer<'_> {
 
     /// An atomic on the word that holds the address, or on two.
     fn atomic_words(&self, at: Location, atomic: Atomic, operands: &[Term]) -> Words {
-        let (e, word) = (&self.e, Location { address: at.address.word_start(&self.e), ..at });
+        let (e, word) = (
+            &self.e,
+            Location {
+                address: at.address.word_start(&self.e),
+                ..at
+            },
+        );
         match at.region {
             Region::Routed(path) => self.routed().atomic(word, path, atomic, operands).into(),
             Region::Memory(space) => {
                 let access = Access::write(space, Width::Word);
-                let address = if access.unit == 1 { word.address.term(e) } else { at.address.index(e, 4) };
-                self.perform(at, Action::Atomic(access, atomic), &[&[address], operands].concat(), 1).into()
+                let address = if access.unit == 1 {
+                    word.address.term(e)
+                } else {
+                    at.address.index(e, 4)
+                };
+                self.perform(
+                    at,
+                    Action::Atomic(access, atomic),
+                    &[&[address], operands].concat(),
+                    1,
+                )
+                .into()
             }
             Region::Private(_) => unreachable!("no other lane sees private memory"),
         }
@@ -123,8 +158,16 @@ impl Lowerer<'_> {
     /// Logic on part of a word, with an operand that leaves the rest as it is.
     fn widened_logic(&self, at: Location, atomic: Atomic, x: &Scalar) -> Scalar {
         let (e, shift) = (&self.e, at.address.bit_in_word(&self.e));
-        let others = if atomic == Atomic::And { e.op1(Not, e.op2(Shl, low_mask(x.bits), shift)) } else { e.word(0) };
-        let old = self.atomic_words(at, atomic, &[e.op2(Or, e.op2(Shl, e.unsigned(x), shift), others)])[0];
+        let others = if atomic == Atomic::And {
+            e.op1(Not, e.op2(Shl, low_mask(x.bits), shift))
+        } else {
+            e.word(0)
+        };
+        let old = self.atomic_words(
+            at,
+            atomic,
+            &[e.op2(Or, e.op2(Shl, e.unsigned(x), shift), others)],
+        )[0];
         Scalar::narrow(e.op2(LShr, old, shift), x.bits, Upper::Garbage)
     }
 
@@ -133,7 +176,14 @@ impl Lowerer<'_> {
         let (e, shift) = (&self.e, at.address.bit_in_word(&self.e));
         let field = |word: Term| Scalar::narrow(e.op2(LShr, word, shift), bits, Upper::Garbage);
         let others = e.op1(Not, e.op2(Shl, low_mask(bits), shift));
-        let guess = self.read(Location { address: at.address.word_start(e), volatile: false, ..at }, 4);
+        let guess = self.read(
+            Location {
+                address: at.address.word_start(e),
+                volatile: false,
+                ..at
+            },
+            4,
+        );
         let [old] = e.repeat([guess.field(e, 0, 32).low()], |[expected]| {
             let placed = e.op2(Shl, e.unsigned(&new(&field(expected))), shift);
             let word = e.op2(Or, e.op2(And, expected, others), placed);
@@ -144,11 +194,28 @@ impl Lowerer<'_> {
     }
 
     fn long_exchange_loop(&self, at: Location, new: impl Fn(&Scalar) -> Scalar) -> Scalar {
-        let (e, guess) = (&self.e, self.read(Location { volatile: false, ..at }, 8).scalar(&self.e, 0, 64));
+        let (e, guess) = (
+            &self.e,
+            self.read(
+                Location {
+                    volatile: false,
+                    ..at
+                },
+                8,
+            )
+            .scalar(&self.e, 0, 64),
+        );
         Scalar::pair(e.repeat(guess.halves(), |expected| {
             let operands = [expected, new(&Scalar::pair(expected)).halves()].concat();
-            let found = Scalar::new(self.atomic_words(at, Atomic::CompareExchange, &operands), 64, Upper::Garbage);
-            (found.halves(), e.compare(Comparison::Eq, &found, &Scalar::pair(expected)))
+            let found = Scalar::new(
+                self.atomic_words(at, Atomic::CompareExchange, &operands),
+                64,
+                Upper::Garbage,
+            );
+            (
+                found.halves(),
+                e.compare(Comparison::Eq, &found, &Scalar::pair(expected)),
+            )
         }))
     }
 }
@@ -156,7 +223,10 @@ impl Lowerer<'_> {
 impl Emitter {
     /// What an `atomicrmw` stores.
     fn updated(&self, update: Update, old: &Scalar, x: &Scalar) -> Scalar {
-        let (number, strict) = (|value: i128| self.integer(value, old.bits), Permits::empty());
+        let (number, strict) = (
+            |value: i128| self.integer(value, old.bits),
+            Permits::empty(),
+        );
         let at_least = || self.compare(Comparison::UGe, old, x);
         match update {
             _ if update.is_float() && old.bits == 64 => {
@@ -178,8 +248,12 @@ impl Emitter {
             Update::Decrement => self.extreme(UMin, &self.subtract(old, &number(1)), x),
             Update::SubIfEnough => self.select(at_least(), &self.subtract(old, x), old),
             Update::SubSaturating => self.saturating(Sub, false, old, x),
-            Update::FAdd => Scalar::word(self.float_binary(FloatOp::Add, strict, old.low(), x.low())),
-            Update::FSub => Scalar::word(self.float_binary(FloatOp::Sub, strict, old.low(), x.low())),
+            Update::FAdd => {
+                Scalar::word(self.float_binary(FloatOp::Add, strict, old.low(), x.low()))
+            }
+            Update::FSub => {
+                Scalar::word(self.float_binary(FloatOp::Sub, strict, old.low(), x.low()))
+            }
             Update::FMax => Scalar::word(self.op2(FMax, old.low(), x.low())),
             Update::FMin => Scalar::word(self.op2(FMin, old.low(), x.low())),
             Update::FMaximum => Scalar::word(self.extreme_or_nan(FMax, strict, old.low(), x.low())),

@@ -9,19 +9,29 @@ use crate::llvm::ast::Comparison;
 
 impl Emitter {
     fn count(&self, term: Term, bits: u32) -> Scalar {
-        self.resize(&Scalar::narrow(term, bits.min(32), Upper::Zero), bits, false)
+        self.resize(
+            &Scalar::narrow(term, bits.min(32), Upper::Zero),
+            bits,
+            false,
+        )
     }
 
     pub fn count_ones(&self, x: &Scalar) -> Scalar {
-        let counts = self.words(x, Upper::Zero).into_iter().map(|word| self.op1(PopCount, word));
+        let counts = self
+            .words(x, Upper::Zero)
+            .into_iter()
+            .map(|word| self.op1(PopCount, word));
         self.count(self.join(Add, counts, 0), x.bits)
     }
 
     pub fn leading_zeros(&self, x: &Scalar, zero_is_poison: bool) -> Scalar {
         let words = self.words(x, Upper::Zero);
-        let counts = (0..)
-            .zip(words)
-            .map(|(n, word)| (word, self.op2(Add, self.op1(Clz, word), x.bits.wrapping_sub(32 * (n + 1)))));
+        let counts = (0..).zip(words).map(|(n, word)| {
+            (
+                word,
+                self.op2(Add, self.op1(Clz, word), x.bits.wrapping_sub(32 * (n + 1))),
+            )
+        });
         self.last_nonzero(counts, x.bits, zero_is_poison)
     }
 
@@ -32,15 +42,38 @@ impl Emitter {
             let last = words.len() - 1;
             words[last] = self.op2(Or, words[last], 1 << x.top_bits());
         }
-        let counts = (0..words.len()).rev().map(|n| (words[n], self.op2(Add, self.op1(Ctz, words[n]), 32 * n as u32)));
+        let counts = (0..words.len()).rev().map(|n| {
+            (
+                words[n],
+                self.op2(Add, self.op1(Ctz, words[n]), 32 * n as u32),
+            )
+        });
         self.last_nonzero(counts, x.bits, zero_is_poison || !is_full)
     }
 
     /// The count that goes with the last word that is not zero; the width if there is none and that can happen.
-    fn last_nonzero(&self, counts: impl Iterator<Item = (Term, Term)>, bits: u32, is_nonzero: bool) -> Scalar {
-        let none = if is_nonzero { self.undef() } else { self.word(bits) };
-        let count = counts.fold(none, |otherwise, (word, count)| self.choose(word, count, otherwise));
-        Scalar { upper: if bits == 1 { Upper::Garbage } else { Upper::Zero }, ..self.count(count, bits) }
+    fn last_nonzero(
+        &self,
+        counts: impl Iterator<Item = (Term, Term)>,
+        bits: u32,
+        is_nonzero: bool,
+    ) -> Scalar {
+        let none = if is_nonzero {
+            self.undef()
+        } else {
+            self.word(bits)
+        };
+        let count = counts.fold(none, |otherwise, (word, count)| {
+            self.choose(word, count, otherwise)
+        });
+        Scalar {
+            upper: if bits == 1 {
+                Upper::Garbage
+            } else {
+                Upper::Zero
+            },
+            ..self.count(count, bits)
+        }
     }
 
     pub fn reverse_bits(&self, x: &Scalar) -> Scalar {
@@ -52,22 +85,44 @@ impl Emitter {
             let swapped = self.op2(Or, self.op2(Shl, x.low(), 8), self.op3(UBfe, x.low(), 8, 8));
             return Scalar::narrow(swapped, 16, Upper::Garbage);
         }
-        let rotated = |word: Term, count: u32, kept: u32| self.op2(And, self.funnel_right(word, word, count), kept);
-        self.mirror(x, |word| self.op2(Or, rotated(word, 8, 0xff00_ff00), rotated(word, 24, 0x00ff_00ff)))
+        let rotated = |word: Term, count: u32, kept: u32| {
+            self.op2(And, self.funnel_right(word, word, count), kept)
+        };
+        self.mirror(x, |word| {
+            self.op2(
+                Or,
+                rotated(word, 8, 0xff00_ff00),
+                rotated(word, 24, 0x00ff_00ff),
+            )
+        })
     }
 
     /// Reverses the words and each word, and drops what were the upper bits.
     fn mirror(&self, x: &Scalar, reverse: impl Fn(Term) -> Term) -> Scalar {
         let words = x.words.iter().rev().map(|&word| reverse(word)).collect();
         let whole = Scalar::new(words, x.bits.next_multiple_of(32), Upper::Garbage);
-        Scalar::new(self.shift_by(LShr, &whole, whole.bits - x.bits).words, x.bits, Upper::Zero)
+        Scalar::new(
+            self.shift_by(LShr, &whole, whole.bits - x.bits).words,
+            x.bits,
+            Upper::Zero,
+        )
     }
 
     /// `llvm.fshl` or `llvm.fshr`.
-    pub fn funnel_shift(&self, left: bool, high: &Scalar, low: &Scalar, count: &Scalar) -> Result<Scalar> {
+    pub fn funnel_shift(
+        &self,
+        left: bool,
+        high: &Scalar,
+        low: &Scalar,
+        count: &Scalar,
+    ) -> Result<Scalar> {
         let bits = high.bits;
         let funnel = |high, low| {
-            if left { self.funnel_left(high, low, count.low()) } else { self.funnel_right(high, low, count.low()) }
+            if left {
+                self.funnel_left(high, low, count.low())
+            } else {
+                self.funnel_right(high, low, count.low())
+            }
         };
         match (&high.words[..], &low.words[..], bits) {
             (.., 1) => return Ok(if left { high.clone() } else { low.clone() }),
@@ -75,10 +130,18 @@ impl Emitter {
             (&[w2, w3], &[w0, w1], 64) => {
                 let crosses = self.op2(And, count.low(), 32);
                 let choose = |(lower, upper)| {
-                    if left { self.choose(crosses, lower, upper) } else { self.choose(crosses, upper, lower) }
+                    if left {
+                        self.choose(crosses, lower, upper)
+                    } else {
+                        self.choose(crosses, upper, lower)
+                    }
                 };
                 let [a, b, c] = [(w0, w1), (w1, w2), (w2, w3)].map(choose);
-                return Ok(Scalar::new([funnel(b, a), funnel(c, b)].into(), 64, Upper::Garbage));
+                return Ok(Scalar::new(
+                    [funnel(b, a), funnel(c, b)].into(),
+                    64,
+                    Upper::Garbage,
+                ));
             }
             _ => {}
         }
@@ -90,8 +153,14 @@ impl Emitter {
         // The far operand moves by one and then by the rest, since a shift by the whole width is poison.
         let rest = self.subtract(&last, &count);
         let (high, low) = match left {
-            true => (self.shift(Shl, high, &count)?, self.shift(LShr, &self.shift_by(LShr, low, 1), &rest)?),
-            false => (self.shift(Shl, &self.shift_by(Shl, high, 1), &rest)?, self.shift(LShr, low, &count)?),
+            true => (
+                self.shift(Shl, high, &count)?,
+                self.shift(LShr, &self.shift_by(LShr, low, 1), &rest)?,
+            ),
+            false => (
+                self.shift(Shl, &self.shift_by(Shl, high, 1), &rest)?,
+                self.shift(LShr, low, &count)?,
+            ),
         };
         Ok(self.logic(Or, &high, &low))
     }
@@ -99,19 +168,42 @@ impl Emitter {
     /// The wrapped result of `Add`, `Sub` or `Mul`, and a mask of whether it overflowed.
     pub fn overflowing(&self, prim: Prim, signed: bool, a: &Scalar, b: &Scalar) -> (Scalar, Term) {
         if prim == Mul {
-            let wide = if a.bits <= 16 { 32 } else { 2 * a.bits.next_multiple_of(32) };
+            let wide = if a.bits <= 16 {
+                32
+            } else {
+                2 * a.bits.next_multiple_of(32)
+            };
             let exact = self.multiply(&self.resize(a, wide, signed), &self.resize(b, wide, signed));
             let result = self.resize(&exact, a.bits, signed);
             let extended = self.resize(&result, wide, signed);
-            let changed = exact.words.iter().zip(extended.words).filter(|(exact, kept)| *exact != kept);
-            return (result, self.join(Or, changed.map(|(&exact, kept)| self.op2(Ne, exact, kept)), 0));
+            let changed = exact
+                .words
+                .iter()
+                .zip(extended.words)
+                .filter(|(exact, kept)| *exact != kept);
+            return (
+                result,
+                self.join(
+                    Or,
+                    changed.map(|(&exact, kept)| self.op2(Ne, exact, kept)),
+                    0,
+                ),
+            );
         }
-        let result = if prim == Add { self.add(a, b) } else { self.subtract(a, b) };
+        let result = if prim == Add {
+            self.add(a, b)
+        } else {
+            self.subtract(a, b)
+        };
         let overflow = match (signed, prim) {
             (false, Add) => self.compare(Comparison::ULt, &result, a),
             (false, _) => self.compare(Comparison::ULt, a, b),
             (true, _) => {
-                let should_fall = if prim == Add { Comparison::SLt } else { Comparison::SGt };
+                let should_fall = if prim == Add {
+                    Comparison::SLt
+                } else {
+                    Comparison::SGt
+                };
                 let should_fall = self.compare(should_fall, b, &self.integer(0, a.bits));
                 self.op2(Xor, should_fall, self.compare(Comparison::SLt, &result, a))
             }
@@ -126,13 +218,24 @@ impl Emitter {
             (false, Add) => self.add(&self.extreme(UMin, a, &self.logic(Xor, b, &ones)), b),
             (false, _) => self.subtract(&self.extreme(UMax, a, b), b),
             (true, _) if bits < 32 => {
-                let (exact, highest) = (self.op2(prim, self.signed(a), self.signed(b)), low_mask(bits - 1));
-                Scalar::narrow(self.op2(SMax, self.op2(SMin, exact, highest), !highest), bits, Upper::Sign)
+                let (exact, highest) = (
+                    self.op2(prim, self.signed(a), self.signed(b)),
+                    low_mask(bits - 1),
+                );
+                Scalar::narrow(
+                    self.op2(SMax, self.op2(SMin, exact, highest), !highest),
+                    bits,
+                    Upper::Sign,
+                )
             }
             (true, _) => {
                 let (result, overflow) = self.overflowing(prim, true, a, b);
                 let highest = self.shift_by(LShr, &ones, 1);
-                let bound = self.select(self.is_negative(a), &self.logic(Xor, &highest, &ones), &highest);
+                let bound = self.select(
+                    self.is_negative(a),
+                    &self.logic(Xor, &highest, &ones),
+                    &highest,
+                );
                 self.select(overflow, &bound, &result)
             }
         }

@@ -12,7 +12,10 @@ impl Emitter {
     }
 
     fn bound(&self, term: Term, depth: u32) -> Option<u32> {
-        if let Some(bound) = self.as_const(term).or_else(|| Some(self.as_input(term)?.storage().1)) {
+        if let Some(bound) = self
+            .as_const(term)
+            .or_else(|| Some(self.as_input(term)?.storage().1))
+        {
             return Some(bound);
         }
         let (prim, args) = self.operation(term).filter(|_| depth > 0)?;

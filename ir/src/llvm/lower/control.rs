@@ -44,39 +44,83 @@ impl Mailbox {
     }
 
     fn put(&self, e: &Emitter, value: &[Scalar]) {
-        self.0.iter().zip(value.iter().flat_map(|x| &x.words)).for_each(|(&slot, &word)| e.set(slot, word));
+        self.0
+            .iter()
+            .zip(value.iter().flat_map(|x| &x.words))
+            .for_each(|(&slot, &word)| e.set(slot, word));
     }
 
     /// The present words, in the shape of `like`.
     fn get(&self, e: &Emitter, like: &[Scalar]) -> Value {
         let mut words = self.0.iter().map(|&slot| e.get(slot));
-        like.iter().map(|x| Scalar { words: words.by_ref().take(x.words.len()).collect(), ..*x }).collect()
+        like.iter()
+            .map(|x| Scalar {
+                words: words.by_ref().take(x.words.len()).collect(),
+                ..*x
+            })
+            .collect()
     }
 
     /// Puts a value that has several sources, in the form that they all agree on.
     fn send(&self, e: &Emitter, value: &[Scalar]) {
-        self.put(e, &value.iter().map(|x| e.in_form(x, Upper::common(x.bits))).collect_vec());
+        self.put(
+            e,
+            &value
+                .iter()
+                .map(|x| e.in_form(x, Upper::common(x.bits)))
+                .collect_vec(),
+        );
     }
 
     fn receive(&self, e: &Emitter, ty: &Type, origin: Origin) -> Value {
-        let shape = |bits: u32| Scalar { upper: Upper::common(bits), origin, ..e.undefined(bits) };
-        self.get(e, &ty.leaves().iter().map(|leaf| shape(leaf.bits)).collect_vec())
+        let shape = |bits: u32| Scalar {
+            upper: Upper::common(bits),
+            origin,
+            ..e.undefined(bits)
+        };
+        self.get(
+            e,
+            &ty.leaves()
+                .iter()
+                .map(|leaf| shape(leaf.bits))
+                .collect_vec(),
+        )
     }
 }
 
 impl<'m> Frame<'m> {
-    fn new(e: &Emitter, definition: &'m Definition<'m>, flow: &'m Flow, arguments: Vec<Value>) -> Self {
+    fn new(
+        e: &Emitter,
+        definition: &'m Definition<'m>,
+        flow: &'m Flow,
+        arguments: Vec<Value>,
+    ) -> Self {
         let mut values = IndexVec::filled(Value::new(), definition.local_names.len());
-        definition.parameters.iter().zip(arguments).for_each(|(parameter, value)| values[parameter.local] = value);
-        let results = || definition.instructions().filter_map(|instruction| Some((instruction.result?, instruction)));
-        let mailbox = |(local, instruction): (Local, &Instruction)| (local, Mailbox::new(e, &instruction.ty));
+        definition
+            .parameters
+            .iter()
+            .zip(arguments)
+            .for_each(|(parameter, value)| values[parameter.local] = value);
+        let results = || {
+            definition
+                .instructions()
+                .filter_map(|instruction| Some((instruction.result?, instruction)))
+        };
+        let mailbox =
+            |(local, instruction): (Local, &Instruction)| (local, Mailbox::new(e, &instruction.ty));
         Frame {
             definition,
             flow,
             values,
             producers: results().collect(),
-            homes: results().filter(|&(local, _)| flow.leaves_block[local]).map(mailbox).collect(),
-            phis: results().filter(|(_, instruction)| instruction.is_phi()).map(mailbox).collect(),
+            homes: results()
+                .filter(|&(local, _)| flow.leaves_block[local])
+                .map(mailbox)
+                .collect(),
+            phis: results()
+                .filter(|(_, instruction)| instruction.is_phi())
+                .map(mailbox)
+                .collect(),
             result: Mailbox::new(e, &definition.result),
             result_origin: Origin::NONE,
             failure: None,
@@ -85,7 +129,9 @@ impl<'m> Frame<'m> {
 
     pub fn local(&self, e: &Emitter, local: Local) -> Value {
         let value = &self.values[local];
-        self.homes.get(&local).map_or_else(|| value.clone(), |home| home.get(e, value))
+        self.homes
+            .get(&local)
+            .map_or_else(|| value.clone(), |home| home.get(e, value))
     }
 }
 
@@ -97,11 +143,21 @@ impl Blocks for Lowerer<'_> {
     /// These intrinsics have operands that must be in scalar registers.
     fn may_cut(&self) -> bool {
         let takes_scalars = |name: &str| {
-            let mut words = name.strip_prefix("llvm.amdgcn.").into_iter().flat_map(|rest| rest.split('.'));
+            let mut words = name
+                .strip_prefix("llvm.amdgcn.")
+                .into_iter()
+                .flat_map(|rest| rest.split('.'));
             words.any(|word| ["buffer", "tbuffer", "image", "interp", "sendmsg"].contains(&word))
         };
-        let mut instructions = self.source.module.definitions.iter().flat_map(|definition| definition.instructions());
-        !instructions.any(|instruction| matches!(instruction.opcode, Opcode::Call(name) if takes_scalars(name)))
+        let mut instructions = self
+            .source
+            .module
+            .definitions
+            .iter()
+            .flat_map(|definition| definition.instructions());
+        !instructions.any(
+            |instruction| matches!(instruction.opcode, Opcode::Call(name) if takes_scalars(name)),
+        )
     }
 
     fn abandoned(&self) -> Option<Slot> {
@@ -127,55 +183,105 @@ impl<'m> Lowerer<'m> {
     }
 
     pub(super) fn run_function(&mut self, number: usize, arguments: Vec<Value>) -> Result<Value> {
-        let (definition, flow) = (&self.source.module.definitions[number], &self.source.flows[number]);
-        self.spend(definition.instructions().map(|instruction| instruction.ty.leaf_count()).sum())?;
+        let (definition, flow) = (
+            &self.source.module.definitions[number],
+            &self.source.flows[number],
+        );
+        self.spend(
+            definition
+                .instructions()
+                .map(|instruction| instruction.ty.leaf_count())
+                .sum(),
+        )?;
         let allocations = self.private.count();
-        self.frames.push(Frame::new(&self.e, definition, flow, arguments));
+        self.frames
+            .push(Frame::new(&self.e, definition, flow, arguments));
         let outcome = structure(self, &flow.graph, Unroll::default());
         let frame = self.frames.pop().expect("it was pushed above");
         self.private.release(allocations);
         match outcome {
-            Ok(()) => Ok(frame.result.receive(&self.e, &definition.result, frame.result_origin)),
-            Err(error) => Err(frame.failure.unwrap_or_else(|| Error::new(error.message).at(definition.at))),
+            Ok(()) => Ok(frame
+                .result
+                .receive(&self.e, &definition.result, frame.result_origin)),
+            Err(error) => Err(frame
+                .failure
+                .unwrap_or_else(|| Error::new(error.message).at(definition.at))),
         }
     }
 
-    pub(super) fn inline(&mut self, number: usize, call: &Instruction, arguments: Vec<Value>) -> Result<Value> {
+    pub(super) fn inline(
+        &mut self,
+        number: usize,
+        call: &Instruction,
+        arguments: Vec<Value>,
+    ) -> Result<Value> {
         let callee = &self.source.module.definitions[number];
-        let parameters = callee.parameters.iter().map(|parameter| parameter.ty.clone()).collect_vec();
+        let parameters = callee
+            .parameters
+            .iter()
+            .map(|parameter| parameter.ty.clone())
+            .collect_vec();
         call.check_signature(&callee.result, &parameters)?;
-        if self.frames.iter().any(|frame| frame.definition.name == callee.name) {
-            refuse!("recursion is not supported: `@{}` is called while it is running", callee.name);
+        if self
+            .frames
+            .iter()
+            .any(|frame| frame.definition.name == callee.name)
+        {
+            refuse!(
+                "recursion is not supported: `@{}` is called while it is running",
+                callee.name
+            );
         }
         if self.frames.len() > MAX_CALL_DEPTH {
             refuse!("calls nest more than {MAX_CALL_DEPTH} deep, which is the limit");
         }
-        if self.frames.iter().map(|frame| frame.definition.blocks.len()).sum::<usize>() + callee.blocks.len()
+        if self
+            .frames
+            .iter()
+            .map(|frame| frame.definition.blocks.len())
+            .sum::<usize>()
+            + callee.blocks.len()
             > MAX_BLOCKS
         {
-            refuse!("`@{}` and its callers have more than {MAX_BLOCKS} blocks, which is the limit", callee.name);
+            refuse!(
+                "`@{}` and its callers have more than {MAX_BLOCKS} blocks, which is the limit",
+                callee.name
+            );
         }
         self.run_function(number, arguments)
     }
 
     fn run_block(&mut self, id: BlockId) -> Result<Vec<Term>> {
         let block = &self.frame().definition.blocks[id];
-        for instruction in block.instructions.iter().filter(|instruction| !instruction.is_terminator()) {
+        for instruction in block
+            .instructions
+            .iter()
+            .filter(|instruction| !instruction.is_terminator())
+        {
             self.note_origin(instruction);
-            self.run_instruction(instruction).map_err(|error| error.at(instruction.at))?;
+            self.run_instruction(instruction)
+                .map_err(|error| error.at(instruction.at))?;
         }
         self.note_origin(block.terminator());
-        self.leave_block(id, block.terminator()).map_err(|error| error.at(block.terminator().at))
+        self.leave_block(id, block.terminator())
+            .map_err(|error| error.at(block.terminator().at))
     }
 
     fn note_origin(&self, instruction: &Instruction) {
-        self.e.builder().origin =
-            Some(crate::origin::Origin { file: None, place: self.source.lines.place(instruction.at) });
+        self.e.builder().origin = Some(crate::origin::Origin {
+            file: None,
+            place: self.source.lines.place(instruction.at),
+        });
     }
 
     fn run_instruction(&mut self, instruction: &Instruction) -> Result<()> {
-        let value = match instruction.result.and_then(|local| self.frame().phis.get(&local)) {
-            Some(mailbox) => mailbox.receive(&self.e, &instruction.ty, self.trace_origin(instruction)),
+        let value = match instruction
+            .result
+            .and_then(|local| self.frame().phis.get(&local))
+        {
+            Some(mailbox) => {
+                mailbox.receive(&self.e, &instruction.ty, self.trace_origin(instruction))
+            }
             None => self.instruction(instruction)?,
         };
         if let Some(local) = instruction.result {
@@ -188,9 +294,17 @@ impl<'m> Lowerer<'m> {
     }
 
     fn leave_block(&mut self, id: BlockId, terminator: &Instruction) -> Result<Vec<Term>> {
-        let Frame { definition, flow, .. } = *self.frame();
-        for phi in flow.successors[id].iter().flat_map(|&next| definition.blocks[next].phis()) {
-            let (local, operand) = phi.result.zip(phi.incoming(id)).expect("phis were verified");
+        let Frame {
+            definition, flow, ..
+        } = *self.frame();
+        for phi in flow.successors[id]
+            .iter()
+            .flat_map(|&next| definition.blocks[next].phis())
+        {
+            let (local, operand) = phi
+                .result
+                .zip(phi.incoming(id))
+                .expect("phis were verified");
             let value = self.operand(operand)?;
             self.frame().phis[&local].send(&self.e, &value);
         }
@@ -201,12 +315,16 @@ impl<'m> Lowerer<'m> {
         if let (Opcode::Return, [value]) = (&terminator.opcode, &operands[..]) {
             self.frame().result.send(&self.e, value);
             let frame = self.frame_mut();
-            frame.result_origin = value.iter().fold(frame.result_origin, |origin, x| origin.union(x.origin));
+            frame.result_origin = value
+                .iter()
+                .fold(frame.result_origin, |origin, x| origin.union(x.origin));
         }
         let (e, labels) = (&self.e, terminator.labels());
         let taken = |next: &BlockId| match (&terminator.opcode, &operands[..]) {
             _ if flow.successors[id].len() == 1 => e.word(TRUE),
-            (Opcode::Switch(_), [value, cases @ ..]) => e.switches_to(*next, labels, &value[0], cases),
+            (Opcode::Switch(_), [value, cases @ ..]) => {
+                e.switches_to(*next, labels, &value[0], cases)
+            }
             _ if *next == labels[0] => e.signed(&operands[0][0]),
             _ => e.op1(Prim::Not, e.signed(&operands[0][0])),
         };
@@ -221,14 +339,28 @@ impl<'m> Lowerer<'m> {
 
 impl Emitter {
     /// A mask of whether a `switch`, whose first label is its default, goes to a block.
-    fn switches_to(&self, block: BlockId, labels: &[BlockId], value: &Scalar, cases: &[Value]) -> Term {
+    fn switches_to(
+        &self,
+        block: BlockId,
+        labels: &[BlockId],
+        value: &Scalar,
+        cases: &[Value],
+    ) -> Term {
         let cases = labels[1..].iter().zip(cases);
         if block == labels[0] {
             let elsewhere = cases.filter(|(label, _)| **label != block);
-            self.join(Prim::And, elsewhere.map(|(_, case)| self.compare(Comparison::Ne, value, &case[0])), TRUE)
+            self.join(
+                Prim::And,
+                elsewhere.map(|(_, case)| self.compare(Comparison::Ne, value, &case[0])),
+                TRUE,
+            )
         } else {
             let here = cases.filter(|(label, _)| **label == block);
-            self.join(Prim::Or, here.map(|(_, case)| self.compare(Comparison::Eq, value, &case[0])), 0)
+            self.join(
+                Prim::Or,
+                here.map(|(_, case)| self.compare(Comparison::Eq, value, &case[0])),
+                0,
+            )
         }
     }
 }

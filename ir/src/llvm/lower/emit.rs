@@ -62,7 +62,11 @@ impl Emitter {
     }
 
     pub fn as_input(&self, term: Term) -> Option<Input> {
-        if let Op::Input(input) = self.builder().terms()[term].op { Some(input) } else { None }
+        if let Op::Input(input) = self.builder().terms()[term].op {
+            Some(input)
+        } else {
+            None
+        }
     }
 
     pub fn keeps_denormals(&self) -> bool {
@@ -77,7 +81,11 @@ impl Emitter {
     pub fn operation(&self, term: Term) -> Option<(Prim, SmallVec<[Term; 4]>)> {
         let builder = self.builder();
         let node = &builder.terms()[term];
-        if let Op::Prim(prim, _) = node.op { Some((prim, node.args.clone())) } else { None }
+        if let Op::Prim(prim, _) = node.op {
+            Some((prim, node.args.clone()))
+        } else {
+            None
+        }
     }
 
     /// `x` and `k`, if the term is `prim(x, k)` with a constant `k`.
@@ -121,7 +129,11 @@ impl Emitter {
     }
 
     pub fn op3(&self, prim: Prim, a: impl Word, b: impl Word, c: impl Word) -> Term {
-        self.op(prim, Permits::empty(), &[a.term(self), b.term(self), c.term(self)])
+        self.op(
+            prim,
+            Permits::empty(),
+            &[a.term(self), b.term(self), c.term(self)],
+        )
     }
 
     pub fn choose(&self, condition: Term, a: impl Word, b: impl Word) -> Term {
@@ -152,7 +164,10 @@ impl Emitter {
             Some(count) => self.funnel_right(high, low, 32 - count),
             // A shift by 32 - n cannot be written for n = 0, but one by 1 and one by 31 - n can.
             None => {
-                let halved = (self.op2(Prim::LShr, high, 1), self.funnel_right(high, low, 1));
+                let halved = (
+                    self.op2(Prim::LShr, high, 1),
+                    self.funnel_right(high, low, 1),
+                );
                 self.funnel_right(halved.0, halved.1, self.op1(Prim::Not, count))
             }
         }
@@ -161,14 +176,22 @@ impl Emitter {
     /// The term whose key equals `index`, which must equal one of them. The tree tests single bits of the index, so
     /// that all the choices of one level share a condition.
     pub fn pick(&self, index: Term, choices: &[(u32, Term)]) -> Term {
-        let Some(&(first_key, first)) = choices.first() else { return self.poison_word() };
-        let differing = choices.iter().fold(0, |bits, (key, _)| bits | key ^ first_key);
+        let Some(&(first_key, first)) = choices.first() else {
+            return self.poison_word();
+        };
+        let differing = choices
+            .iter()
+            .fold(0, |bits, (key, _)| bits | key ^ first_key);
         if differing == 0 {
             return first;
         }
         let bit = 1 << differing.trailing_zeros();
         let (set, clear): (Vec<_>, Vec<_>) = choices.iter().partition(|(key, _)| key & bit != 0);
-        self.choose(self.op2(Prim::And, index, bit), self.pick(index, &set), self.pick(index, &clear))
+        self.choose(
+            self.op2(Prim::And, index, bit),
+            self.pick(index, &set),
+            self.pick(index, &clear),
+        )
     }
 
     pub fn new_slot(&self, first: Term) -> Slot {
@@ -195,7 +218,10 @@ impl Emitter {
         let mut open = self.builder().begin_loop(&slots);
         let (next, done) = trip(slots.map(|slot| self.get(slot)));
         self.builder().exit_if(&mut open, done);
-        slots.iter().zip(next).for_each(|(&slot, term)| self.set(slot, term));
+        slots
+            .iter()
+            .zip(next)
+            .for_each(|(&slot, term)| self.set(slot, term));
         let missed = self.builder().end_loop(open);
         debug_assert!(missed.is_empty(), "a trip changes nothing but its state");
         next

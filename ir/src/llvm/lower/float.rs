@@ -16,7 +16,9 @@ pub const SMALLEST_NORMAL: u32 = 0x0080_0000;
 pub fn check_single(ty: &Type) -> Result<()> {
     match ty.element() {
         Type::Float => Ok(()),
-        Type::Double => refuse!("f64 arithmetic is not supported: a double can only be moved or bitcast"),
+        Type::Double => {
+            refuse!("f64 arithmetic is not supported: a double can only be moved or bitcast")
+        }
         other => refuse!("{other} arithmetic is not supported: only float arithmetic is"),
     }
 }
@@ -27,10 +29,27 @@ impl Emitter {
             FloatOp::Add => self.op(FAdd, permits, &[a, b]),
             FloatOp::Sub => self.op(FAdd, permits, &[a, self.op1(FNeg, b)]),
             FloatOp::Mul => self.op(FMul, permits, &[a, b]),
-            FloatOp::Div => self.op(if self.family == Family::Si { FDivRounded } else { FDiv }, permits, &[a, b]),
+            FloatOp::Div => self.op(
+                if self.family == Family::Si {
+                    FDivRounded
+                } else {
+                    FDiv
+                },
+                permits,
+                &[a, b],
+            ),
             FloatOp::Rem if permits.contains(Permits::AFN) => {
-                let quotient = self.op(Trunc, permits, &[self.float_binary(FloatOp::Div, permits, a, b)]);
-                let rest = self.float_binary(FloatOp::Sub, permits, a, self.op(FMul, permits, &[quotient, b]));
+                let quotient = self.op(
+                    Trunc,
+                    permits,
+                    &[self.float_binary(FloatOp::Div, permits, a, b)],
+                );
+                let rest = self.float_binary(
+                    FloatOp::Sub,
+                    permits,
+                    a,
+                    self.op(FMul, permits, &[quotient, b]),
+                );
                 self.took(Liberty::ApproximateFunction, rest)
             }
             FloatOp::Rem => self.exact_remainder(a, b),
@@ -48,26 +67,54 @@ impl Emitter {
                 self.word(SMALLEST_NORMAL)
             }
         };
-        let significand = |word: Term| self.op2(Or, self.op2(And, word, SMALLEST_NORMAL - 1), leading(word));
+        let significand =
+            |word: Term| self.op2(Or, self.op2(And, word, SMALLEST_NORMAL - 1), leading(word));
         let field = |word: Term| self.op3(UBfe, word, 23, 8);
-        let exponent = |word: Term| if gradual { self.op2(UMax, field(word), 1) } else { field(word) };
+        let exponent = |word: Term| {
+            if gradual {
+                self.op2(UMax, field(word), 1)
+            } else {
+                field(word)
+            }
+        };
         let distance = self.op2(SMax, self.op2(Sub, exponent(x), exponent(y)), 0);
         let [rest, _] = self.repeat([significand(x), distance], |[rest, distance]| {
             let step = self.op2(UMin, distance, 8);
             let rest = self.op2(URem, self.op2(Shl, rest, step), significand(y));
-            ([rest, self.op2(Sub, distance, step)], self.op2(UGe, 8, distance))
+            (
+                [rest, self.op2(Sub, distance, step)],
+                self.op2(UGe, 8, distance),
+            )
         });
         let fraction = self.op2(FMul, self.op1(UToF, rest), f32::EPSILON.to_bits());
-        let binade = if gradual { self.op2(Shl, exponent(y), 23) } else { self.op2(And, y, INFINITY) };
+        let binade = if gradual {
+            self.op2(Shl, exponent(y), 23)
+        } else {
+            self.op2(And, y, INFINITY)
+        };
         let reduced = self.copy_sign(self.op2(FMul, fraction, binade), x);
         let (size, modulus) = (self.op1(FAbs, x), self.op1(FAbs, y));
-        let is_defined = self.op2(And, self.op2(FGt, INFINITY, size), self.op2(FGt, modulus, 0));
-        self.choose(is_defined, self.choose(self.op2(FGt, modulus, size), self.op1(Canon, x), reduced), QUIET_NAN)
+        let is_defined = self.op2(
+            And,
+            self.op2(FGt, INFINITY, size),
+            self.op2(FGt, modulus, 0),
+        );
+        self.choose(
+            is_defined,
+            self.choose(self.op2(FGt, modulus, size), self.op1(Canon, x), reduced),
+            QUIET_NAN,
+        )
     }
 
     /// A mask.
     pub fn float_compare(&self, outcomes: Outcomes, permits: Permits, a: Term, b: Term) -> Term {
-        self.compare_by(&|prim, a, b| self.op(prim, permits, &[a, b]), outcomes, permits, a, b)
+        self.compare_by(
+            &|prim, a, b| self.op(prim, permits, &[a, b]),
+            outcomes,
+            permits,
+            a,
+            b,
+        )
     }
 
     /// The same for floats of any width, on which `test` applies `FEq`, `FNe`, `FGt` or `FGe`.
@@ -79,16 +126,23 @@ impl Emitter {
         a: T,
         b: T,
     ) -> Term {
-        let (greater, less) = (outcomes.contains(Outcomes::GREATER), outcomes.contains(Outcomes::LESS));
-        let (unordered, no_nans) = (outcomes.contains(Outcomes::UNORDERED), permits.contains(Permits::NNAN));
+        let (greater, less) = (
+            outcomes.contains(Outcomes::GREATER),
+            outcomes.contains(Outcomes::LESS),
+        );
+        let (unordered, no_nans) = (
+            outcomes.contains(Outcomes::UNORDERED),
+            permits.contains(Permits::NNAN),
+        );
         match (greater, less, outcomes.contains(Outcomes::EQUAL)) {
             (true, true, false) if unordered => test(FNe, a, b),
             (true, true, false) if no_nans => self.took(Liberty::NoNans, test(FNe, a, b)),
             (true, true, true) if unordered => self.word(TRUE),
             (false, false, false) if unordered => self.op2(Or, test(FNe, a, a), test(FNe, b, b)),
-            _ if unordered && no_nans => {
-                self.took(Liberty::NoNans, self.compare_by(test, outcomes - Outcomes::UNORDERED, permits, a, b))
-            }
+            _ if unordered && no_nans => self.took(
+                Liberty::NoNans,
+                self.compare_by(test, outcomes - Outcomes::UNORDERED, permits, a, b),
+            ),
             _ if unordered => self.op1(Not, self.compare_by(test, !outcomes, permits, a, b)),
             (false, false, false) => self.word(0),
             (false, false, true) => test(FEq, a, b),
@@ -120,7 +174,11 @@ impl Emitter {
         if permits.contains(Permits::NNAN) {
             return self.took(Liberty::NoNans, extreme);
         }
-        self.choose(self.float_compare(Outcomes::UNORDERED, permits, a, b), QUIET_NAN, extreme)
+        self.choose(
+            self.float_compare(Outcomes::UNORDERED, permits, a, b),
+            QUIET_NAN,
+            extreme,
+        )
     }
 
     /// `llvm.powi`, whose order of multiplications is unspecified.
@@ -131,11 +189,17 @@ impl Emitter {
         };
         let times = |a: Term, b: Term| self.op(FMul, permits, &[a, b]);
         let count = exponent.unsigned_abs();
-        let squares =
-            (0..u32::BITS - count.leading_zeros()).zip(std::iter::successors(Some(x), |&x| Some(times(x, x))));
-        let factors = squares.filter(|(bit, _)| count >> bit & 1 == 1).map(|(_, square)| square);
+        let squares = (0..u32::BITS - count.leading_zeros())
+            .zip(std::iter::successors(Some(x), |&x| Some(times(x, x))));
+        let factors = squares
+            .filter(|(bit, _)| count >> bit & 1 == 1)
+            .map(|(_, square)| square);
         let power = factors.reduce(times).unwrap_or(self.word(ONE));
-        if exponent < 0 { self.float_binary(FloatOp::Div, permits, self.word(ONE), power) } else { power }
+        if exponent < 0 {
+            self.float_binary(FloatOp::Div, permits, self.word(ONE), power)
+        } else {
+            power
+        }
     }
 
     /// `llvm.is.fpclass`, as a mask. Each class is a range of bit patterns, and neighbouring ones share a test.
@@ -157,10 +221,17 @@ impl Emitter {
         let signs = |n: usize| (classes & CLASSES[n].1 != 0, classes & CLASSES[n].2 != 0);
         let runs = [0, 1, 2, 3, 4, 5].chunk_by(|&a, &b| signs(a) == signs(b));
         let tests = runs.filter_map(|run| {
-            let (start, end) = (CLASSES[run[0]].0, CLASSES.get(run[0] + run.len()).map_or(SIGN, |class| class.0));
+            let (start, end) = (
+                CLASSES[run[0]].0,
+                CLASSES
+                    .get(run[0] + run.len())
+                    .map_or(SIGN, |class| class.0),
+            );
             let (word, sign) = match signs(run[0]) {
                 (false, false) => return None,
-                (true, true) if end == SIGN => return Some(self.op2(UGe, self.op2(And, x, !SIGN), start)),
+                (true, true) if end == SIGN => {
+                    return Some(self.op2(UGe, self.op2(And, x, !SIGN), start));
+                }
                 (true, true) => (self.op2(And, x, !SIGN), 0),
                 (true, false) => (x, 0),
                 (false, true) => (x, SIGN),

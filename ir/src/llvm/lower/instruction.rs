@@ -13,8 +13,15 @@ use itertools::Itertools;
 use std::ops::Range;
 
 /// Applies a function to each pair of lanes.
-fn pairwise(operands: &[Value], apply: impl Fn(&Scalar, &Scalar) -> Result<Scalar>) -> Result<Value> {
-    operands[0].iter().zip(&operands[1]).map(|(a, b)| apply(a, b)).collect()
+fn pairwise(
+    operands: &[Value],
+    apply: impl Fn(&Scalar, &Scalar) -> Result<Scalar>,
+) -> Result<Value> {
+    operands[0]
+        .iter()
+        .zip(&operands[1])
+        .map(|(a, b)| apply(a, b))
+        .collect()
 }
 
 /// Which of an aggregate's scalars belong to the member at the end of a path.
@@ -23,7 +30,9 @@ fn member_range(mut ty: &Type, path: &[u32]) -> Range<usize> {
     for &index in path {
         let member = ty.member(index).expect("the path was checked");
         start += match ty {
-            Type::Struct { fields, .. } => fields[..index as usize].iter().map(Type::leaf_count).sum(),
+            Type::Struct { fields, .. } => {
+                fields[..index as usize].iter().map(Type::leaf_count).sum()
+            }
             _ => index as usize * member.leaf_count(),
         };
         ty = member;
@@ -37,24 +46,44 @@ impl Lowerer<'_> {
         self.spend(count)?;
         let e = &self.e;
         let filled = |scalar: &dyn Fn(u32) -> Scalar| {
-            operand.ty.leaves().iter().map(|leaf| Scalar { origin: Origin::NONE, ..scalar(leaf.bits) }).collect()
+            operand
+                .ty
+                .leaves()
+                .iter()
+                .map(|leaf| Scalar {
+                    origin: Origin::NONE,
+                    ..scalar(leaf.bits)
+                })
+                .collect()
         };
         Ok(match &operand.kind {
             OperandKind::Local(local) => self.frame().local(e, *local),
-            OperandKind::Global(name) => vec![self.objects.address(e, name).map_err(|error| error.at(operand.at))?],
+            OperandKind::Global(name) => vec![
+                self.objects
+                    .address(e, name)
+                    .map_err(|error| error.at(operand.at))?,
+            ],
             OperandKind::Bits(value) => vec![e.literal(value, operand.ty.bits())],
             OperandKind::Zero => filled(&|bits| e.integer(0, bits)),
             OperandKind::Undef => filled(&|bits| e.poison(bits)),
-            OperandKind::Aggregate(members) => members.iter().map(|m| self.operand(m)).flatten_ok().try_collect()?,
+            OperandKind::Aggregate(members) => members
+                .iter()
+                .map(|m| self.operand(m))
+                .flatten_ok()
+                .try_collect()?,
             OperandKind::Splat(lane) => vec![self.operand(lane)?.remove(0); count],
-            OperandKind::Expression(expression) => {
-                self.instruction(expression).map_err(|error| error.at(operand.at))?
-            }
+            OperandKind::Expression(expression) => self
+                .instruction(expression)
+                .map_err(|error| error.at(operand.at))?,
         })
     }
 
     pub(super) fn operands(&mut self, instruction: &Instruction) -> Result<Vec<Value>> {
-        instruction.operands.iter().map(|operand| self.operand(operand)).collect()
+        instruction
+            .operands
+            .iter()
+            .map(|operand| self.operand(operand))
+            .collect()
     }
 
     /// Anything but a phi or a terminator.
@@ -65,7 +94,8 @@ impl Lowerer<'_> {
         }
         self.address_promises(instruction, &operands);
         let result = self.execute(instruction, operands.clone())?;
-        self.promises(instruction, &operands, &result).map(|()| result)
+        self.promises(instruction, &operands, &result)
+            .map(|()| result)
     }
 
     fn execute(&mut self, instruction: &Instruction, operands: Vec<Value>) -> Result<Value> {
@@ -81,50 +111,82 @@ impl Lowerer<'_> {
                 _ => refuse!("`@{name}` is not defined in this module, and there is no linker"),
             },
             Opcode::Alloca(ref ty, align) => {
-                let count = operands.first().map_or(Some(1), |count| self.e.constant_value(&count[0]));
-                let array = self.private.allocate(&self.e, instruction, ty, count, align)?;
-                Ok(vec![self.si().map_or_else(|| array.clone(), |si| si.in_frame(&array))])
+                let count = operands
+                    .first()
+                    .map_or(Some(1), |count| self.e.constant_value(&count[0]));
+                let array = self
+                    .private
+                    .allocate(&self.e, instruction, ty, count, align)?;
+                Ok(vec![
+                    self.si()
+                        .map_or_else(|| array.clone(), |si| si.in_frame(&array)),
+                ])
             }
             Opcode::Load(access) => self.load(&operands[0][0], ty(0), &instruction.ty, access),
-            Opcode::Store(access) => self.store(&operands[1][0], ty(1), &operands[0], ty(0), access).map(|()| vec![]),
+            Opcode::Store(access) => self
+                .store(&operands[1][0], ty(1), &operands[0], ty(0), access)
+                .map(|()| vec![]),
             Opcode::Modify(update, access) => self.modify(update, instruction, &operands, access),
-            Opcode::CompareExchange(access) => self.compare_exchange(instruction, &operands, access),
+            Opcode::CompareExchange(access) => {
+                self.compare_exchange(instruction, &operands, access)
+            }
             Opcode::Fence(access) => {
                 self.fence(None, access, access.acquires);
                 Ok(Value::new())
             }
-            Opcode::Comment => {
-                Ok(operands.into_iter().next().filter(|_| instruction.result.is_some()).unwrap_or_default())
-            }
+            Opcode::Comment => Ok(operands
+                .into_iter()
+                .next()
+                .filter(|_| instruction.result.is_some())
+                .unwrap_or_default()),
             _ => self.operation(instruction, operands),
         }
     }
 
     fn operation(&self, instruction: &Instruction, mut operands: Vec<Value>) -> Result<Value> {
-        let (e, permits, ty) = (&self.e, self.permits(instruction.flags), &instruction.operands[0].ty);
+        let (e, permits, ty) = (
+            &self.e,
+            self.permits(instruction.flags),
+            &instruction.operands[0].ty,
+        );
         if let Some(si) = self.si()
             && let Some(value) = si.operation(instruction, &operands)?
         {
             return Ok(value);
         }
-        if matches!(instruction.opcode, Opcode::Float(_) | Opcode::FCmp(_) | Opcode::FNeg) {
+        if matches!(
+            instruction.opcode,
+            Opcode::Float(_) | Opcode::FCmp(_) | Opcode::FNeg
+        ) {
             check_single(ty)?;
         }
         match instruction.opcode {
             Opcode::Integer(op) => pairwise(&operands, |a, b| e.binary(op, a, b)),
-            Opcode::ICmp(comparison) => pairwise(&operands, |a, b| Ok(Scalar::mask(e.compare(comparison, a, b)))),
-            Opcode::Float(op) => {
-                pairwise(&operands, |a, b| Ok(Scalar::word(e.float_binary(op, permits, a.low(), b.low()))))
-            }
-            Opcode::FCmp(outcomes) => {
-                pairwise(&operands, |a, b| Ok(Scalar::mask(e.float_compare(outcomes, permits, a.low(), b.low()))))
-            }
-            Opcode::FNeg => Ok(operands[0].iter().map(|x| Scalar::word(e.op1(Prim::FNeg, x.low()))).collect()),
+            Opcode::ICmp(comparison) => pairwise(&operands, |a, b| {
+                Ok(Scalar::mask(e.compare(comparison, a, b)))
+            }),
+            Opcode::Float(op) => pairwise(&operands, |a, b| {
+                Ok(Scalar::word(e.float_binary(op, permits, a.low(), b.low())))
+            }),
+            Opcode::FCmp(outcomes) => pairwise(&operands, |a, b| {
+                Ok(Scalar::mask(e.float_compare(
+                    outcomes,
+                    permits,
+                    a.low(),
+                    b.low(),
+                )))
+            }),
+            Opcode::FNeg => Ok(operands[0]
+                .iter()
+                .map(|x| Scalar::word(e.op1(Prim::FNeg, x.low())))
+                .collect()),
             Opcode::Cast(cast) => self.cast(cast, permits, &operands[0], ty, &instruction.ty),
             Opcode::Select => Ok(self.select(instruction, &operands)),
             Opcode::Freeze => Ok(operands[0].iter().map(|x| e.freeze(x)).collect()),
             Opcode::ExtractElement => Ok(vec![e.extract_lane(&operands[0], &operands[1][0])]),
-            Opcode::InsertElement => Ok(e.insert_lane(&operands[0], &operands[1][0], &operands[2][0])),
+            Opcode::InsertElement => {
+                Ok(e.insert_lane(&operands[0], &operands[1][0], &operands[2][0]))
+            }
             Opcode::ShuffleVector => e.shuffle(&operands[..2].concat(), &operands[2]),
             Opcode::ExtractValue(ref path) => Ok(operands[0][member_range(ty, path)].to_vec()),
             Opcode::InsertValue(ref path) => {
@@ -132,7 +194,9 @@ impl Lowerer<'_> {
                 operands[0].splice(member_range(ty, path), member);
                 Ok(operands.remove(0))
             }
-            Opcode::GetElementPtr(ref pointee) => Ok(e.element_pointers(pointee, instruction, &operands)),
+            Opcode::GetElementPtr(ref pointee) => {
+                Ok(e.element_pointers(pointee, instruction, &operands))
+            }
             _ => unreachable!("phis, terminators and effects are lowered elsewhere"),
         }
     }
@@ -140,11 +204,23 @@ impl Lowerer<'_> {
     /// Floats may carry integers, so only a `select` with flags of its own may treat its result as a number.
     fn select(&self, instruction: &Instruction, operands: &[Value]) -> Value {
         let (e, permits) = (&self.e, self.permits(instruction.flags));
-        let is_number =
-            *instruction.ty.element() == Type::Float && !instruction.flags.is_empty() && !permits.is_empty();
-        let lanes = operands[0].iter().cycle().zip(operands[1].iter().zip(&operands[2]));
+        let is_number = *instruction.ty.element() == Type::Float
+            && !instruction.flags.is_empty()
+            && !permits.is_empty();
+        let lanes = operands[0]
+            .iter()
+            .cycle()
+            .zip(operands[1].iter().zip(&operands[2]));
         let chosen = lanes.map(|(condition, (a, b))| e.select(e.signed(condition), a, b));
-        chosen.map(|x| if is_number { Scalar::word(e.op(Prim::Canon, permits, &[x.low()])) } else { x }).collect()
+        chosen
+            .map(|x| {
+                if is_number {
+                    Scalar::word(e.op(Prim::Canon, permits, &[x.low()]))
+                } else {
+                    x
+                }
+            })
+            .collect()
     }
 }
 
@@ -152,15 +228,33 @@ impl Emitter {
     fn extract_lane(&self, lanes: &[Scalar], index: &Scalar) -> Scalar {
         let bits = lanes[0].bits;
         if let Some(index) = self.constant_value(index) {
-            let lane = usize::try_from(index).ok().and_then(|index| lanes.get(index));
+            let lane = usize::try_from(index)
+                .ok()
+                .and_then(|index| lanes.get(index));
             return lane.cloned().unwrap_or_else(|| self.poison(bits));
         }
-        let upper = if lanes.iter().map(|lane| lane.upper).all_equal() { lanes[0].upper } else { Upper::Garbage };
-        let word = |n: usize| -> Term {
-            self.pick(self.unsigned(index), &(0..).zip(lanes.iter().map(|lane| lane.words[n])).collect_vec())
+        let upper = if lanes.iter().map(|lane| lane.upper).all_equal() {
+            lanes[0].upper
+        } else {
+            Upper::Garbage
         };
-        let origin = lanes.iter().fold(Origin::NONE, |origin, lane| origin.union(lane.origin));
-        Scalar { words: (0..lanes[0].words.len()).map(word).collect(), bits, upper, origin }
+        let word = |n: usize| -> Term {
+            self.pick(
+                self.unsigned(index),
+                &(0..)
+                    .zip(lanes.iter().map(|lane| lane.words[n]))
+                    .collect_vec(),
+            )
+        };
+        let origin = lanes
+            .iter()
+            .fold(Origin::NONE, |origin, lane| origin.union(lane.origin));
+        Scalar {
+            words: (0..lanes[0].words.len()).map(word).collect(),
+            bits,
+            upper,
+            origin,
+        }
     }
 
     fn insert_lane(&self, lanes: &[Scalar], new: &Scalar, index: &Scalar) -> Value {
@@ -172,10 +266,16 @@ impl Emitter {
     }
 
     fn shuffle(&self, lanes: &[Scalar], mask: &[Scalar]) -> Result<Value> {
-        let lane = |index: &Scalar| match self.as_const(index.low()).and_then(|index| lanes.get(index as usize)) {
+        let lane = |index: &Scalar| match self
+            .as_const(index.low())
+            .and_then(|index| lanes.get(index as usize))
+        {
             Some(lane) => Ok(lane.clone()),
             None if index.low() == self.poison_word() => Ok(self.poison(lanes[0].bits)),
-            None => refuse!("the mask of this `shufflevector` must be constants below {}", lanes.len()),
+            None => refuse!(
+                "the mask of this `shufflevector` must be constants below {}",
+                lanes.len()
+            ),
         };
         mask.iter().map(lane).collect()
     }

@@ -49,7 +49,11 @@ impl Emitter {
         if a.bits == 1 {
             return self.logic(Xor, a, b);
         }
-        Scalar::new(self.ripple(prim, &a.words, &b.words), a.bits, Upper::Garbage)
+        Scalar::new(
+            self.ripple(prim, &a.words, &b.words),
+            a.bits,
+            Upper::Garbage,
+        )
     }
 
     /// Adds or subtracts numbers of several words.
@@ -59,7 +63,11 @@ impl Emitter {
         let column = |(&a, &b): (&Term, &Term)| {
             let partial = self.op2(prim, a, b);
             let word = self.op2(prim, partial, carry);
-            carry = self.op2(Or, self.op2(overflow, a, b), self.op2(overflow, partial, carry));
+            carry = self.op2(
+                Or,
+                self.op2(overflow, a, b),
+                self.op2(overflow, partial, carry),
+            );
             word
         };
         a.iter().zip(b).map(column).collect()
@@ -67,7 +75,10 @@ impl Emitter {
 
     pub fn multiply(&self, a: &Scalar, b: &Scalar) -> Scalar {
         let (x, y) = (&a.words[..], &b.words[..]);
-        let power = |x: &Scalar| self.constant_value(x).filter(|value| value.is_power_of_two());
+        let power = |x: &Scalar| {
+            self.constant_value(x)
+                .filter(|value| value.is_power_of_two())
+        };
         let words = match (x.len(), power(b)) {
             _ if a.bits == 1 => return self.logic(And, a, b),
             (2.., Some(factor)) => return self.shift_by(Shl, a, factor.trailing_zeros()),
@@ -83,16 +94,25 @@ impl Emitter {
     }
 
     fn is_word_product(&self, x: &[Term], y: &[Term]) -> bool {
-        self.is_zero(x[1]) && self.is_zero(y[1]) && self.largest(x[0]).checked_mul(self.largest(y[0])).is_some()
+        self.is_zero(x[1])
+            && self.is_zero(y[1])
+            && self.largest(x[0]).checked_mul(self.largest(y[0])).is_some()
     }
 
     fn long_product(&self, x: &[Term], y: &[Term]) -> Words {
         let row = |prim: Prim, factor: Term, place: usize| -> Words {
             let products = x.iter().map(|&word| self.op2(prim, word, factor));
-            std::iter::repeat_n(self.word(0), place).chain(products).take(x.len()).collect()
+            std::iter::repeat_n(self.word(0), place)
+                .chain(products)
+                .take(x.len())
+                .collect()
         };
-        let rows = y.iter().enumerate().flat_map(|(n, &factor)| [row(Mul, factor, n), row(UMulHi, factor, n + 1)]);
-        rows.reduce(|sum, row| self.ripple(Add, &sum, &row)).unwrap_or_default()
+        let rows = y
+            .iter()
+            .enumerate()
+            .flat_map(|(n, &factor)| [row(Mul, factor, n), row(UMulHi, factor, n + 1)]);
+        rows.reduce(|sum, row| self.ripple(Add, &sum, &row))
+            .unwrap_or_default()
     }
 
     /// Whether the second of two words is known to be the sign of the first.
@@ -103,10 +123,17 @@ impl Emitter {
     pub fn logic(&self, prim: Prim, a: &Scalar, b: &Scalar) -> Scalar {
         let shared = self.shared_form(a, b);
         let is_clear = |x: &Scalar| x.upper == Upper::Zero;
-        let upper =
-            if prim == And && shared == Upper::Garbage && (is_clear(a) || is_clear(b)) { Upper::Zero } else { shared };
+        let upper = if prim == And && shared == Upper::Garbage && (is_clear(a) || is_clear(b)) {
+            Upper::Zero
+        } else {
+            shared
+        };
         let pairs = self.words(a, shared).into_iter().zip(self.words(b, shared));
-        Scalar::new(pairs.map(|(a, b)| self.op2(prim, a, b)).collect(), a.bits, upper)
+        Scalar::new(
+            pairs.map(|(a, b)| self.op2(prim, a, b)).collect(),
+            a.bits,
+            upper,
+        )
     }
 
     pub fn shift(&self, prim: Prim, x: &Scalar, count: &Scalar) -> Result<Scalar> {
@@ -138,15 +165,28 @@ impl Emitter {
             ];
         }
         let moved = self.op2(prim, high, within);
-        let fill = if prim == AShr { self.sign_of(high) } else { self.word(0) };
-        smallvec![self.choose(crosses, moved, self.funnel_right(high, low, count)), self.choose(crosses, fill, moved)]
+        let fill = if prim == AShr {
+            self.sign_of(high)
+        } else {
+            self.word(0)
+        };
+        smallvec![
+            self.choose(crosses, moved, self.funnel_right(high, low, count)),
+            self.choose(crosses, fill, moved)
+        ]
     }
 
     /// A shift of two words by Southern Islands' instruction, unless the high one stays zero.
     fn wide_shift(&self, prim: Prim, low: Term, high: Term, count: Term) -> Words {
         let most = self.largest(count);
-        if self.is_zero(high) && most < 32 && (prim != Shl || self.largest(low).leading_zeros() >= most) {
-            return smallvec![self.op2(if prim == Shl { Shl } else { LShr }, low, count), high];
+        if self.is_zero(high)
+            && most < 32
+            && (prim != Shl || self.largest(low).leading_zeros() >= most)
+        {
+            return smallvec![
+                self.op2(if prim == Shl { Shl } else { LShr }, low, count),
+                high
+            ];
         }
         let wide = match prim {
             Shl => Shl64,
@@ -163,17 +203,29 @@ impl Emitter {
         }
         let upper = shifted_form(prim);
         if x.bits < 32 && prim != Shl && !self.has_form(x, upper) {
-            let field = self.op3(if prim == AShr { SBfe } else { UBfe }, x.low(), count, x.bits - count);
+            let field = self.op3(
+                if prim == AShr { SBfe } else { UBfe },
+                x.low(),
+                count,
+                x.bits - count,
+            );
             return Scalar::narrow(field, x.bits, upper);
         }
         let words = self.words(x, upper);
         if let (&[low, high], ..32, Family::Si) = (&words[..], count, self.family) {
-            return Scalar::new(self.wide_shift(prim, low, high, self.word(count)), x.bits, upper);
+            return Scalar::new(
+                self.wide_shift(prim, low, high, self.word(count)),
+                x.bits,
+                upper,
+            );
         }
         let (last, whole, rest) = (words.len() - 1, count as usize / 32, count % 32);
-        let below = |n: usize, distance: usize| n.checked_sub(distance).map_or(self.word(0), |n| words[n]);
+        let below =
+            |n: usize, distance: usize| n.checked_sub(distance).map_or(self.word(0), |n| words[n]);
         let word = |n: usize| match n + whole {
-            _ if prim == Shl => self.funnel_left(below(n, whole), below(n, whole + 1), self.word(rest)),
+            _ if prim == Shl => {
+                self.funnel_left(below(n, whole), below(n, whole + 1), self.word(rest))
+            }
             from if from < last => self.funnel_right(words[from + 1], words[from], rest),
             from if from == last => self.op2(prim, words[last], rest),
             _ if prim == AShr => self.sign_of(words[last]),
@@ -211,11 +263,19 @@ impl Emitter {
 
     /// `test` is `UGt` or `UGe`.
     fn order(&self, signed: bool, test: Prim, a: &Scalar, b: &Scalar) -> Term {
-        let upper = if signed { Upper::Sign } else { self.unsigned_form(a, b) };
+        let upper = if signed {
+            Upper::Sign
+        } else {
+            self.unsigned_form(a, b)
+        };
         let (a, b) = (self.words(a, upper), self.words(b, upper));
         // Going up the words, `tie` is the answer if all the remaining ones are equal.
         (0..a.len()).fold(self.word(crate::eval::mask(test == UGe)), |tie, n| {
-            let (greater, at_least) = if signed && n == a.len() - 1 { (SGt, SGe) } else { (UGt, UGe) };
+            let (greater, at_least) = if signed && n == a.len() - 1 {
+                (SGt, SGe)
+            } else {
+                (UGt, UGe)
+            };
             match self.as_const(tie) {
                 Some(TRUE) => self.op2(at_least, a[n], b[n]),
                 Some(_) => self.op2(greater, a[n], b[n]),
@@ -227,13 +287,21 @@ impl Emitter {
     /// `prim` is one of the four minima and maxima.
     pub fn extreme(&self, prim: Prim, a: &Scalar, b: &Scalar) -> Scalar {
         let signed = matches!(prim, SMin | SMax);
-        let upper = if signed { Upper::Sign } else { self.unsigned_form(a, b) };
+        let upper = if signed {
+            Upper::Sign
+        } else {
+            self.unsigned_form(a, b)
+        };
         let (a, b) = (self.in_form(a, upper), self.in_form(b, upper));
         if a.bits <= 32 {
             return Scalar::narrow(self.op2(prim, a.low(), b.low()), a.bits, upper);
         }
         let greater = self.order(signed, UGt, &a, &b);
-        if matches!(prim, SMax | UMax) { self.select(greater, &a, &b) } else { self.select(greater, &b, &a) }
+        if matches!(prim, SMax | UMax) {
+            self.select(greater, &a, &b)
+        } else {
+            self.select(greater, &b, &a)
+        }
     }
 
     /// A mask of the sign.
@@ -252,14 +320,25 @@ impl Emitter {
         let words = self.words(x, Upper::Sign);
         if words.len() == 1 || words.len() == 2 && self.is_signed_word(&words) {
             let low = self.op2(SMax, words[0], self.op2(Sub, 0, words[0]));
-            return self.resize(&Scalar::narrow(low, x.bits.min(32), Upper::Zero), x.bits, false);
+            return self.resize(
+                &Scalar::narrow(low, x.bits.min(32), Upper::Zero),
+                x.bits,
+                false,
+            );
         }
         let extended = Scalar::new(words, x.bits, Upper::Sign);
-        Scalar { upper: Upper::Zero, ..self.negate_if(self.is_negative(&extended), &extended) }
+        Scalar {
+            upper: Upper::Zero,
+            ..self.negate_if(self.is_negative(&extended), &extended)
+        }
     }
 }
 
 /// The form that a shift needs of its operand, and leaves its result in.
 fn shifted_form(prim: Prim) -> Upper {
-    if prim == Shl { Upper::Garbage } else { Upper::extension(prim == AShr) }
+    if prim == Shl {
+        Upper::Garbage
+    } else {
+        Upper::extension(prim == AShr)
+    }
 }

@@ -30,7 +30,14 @@ pub enum Region {
 impl Region {
     /// Other lanes can see it.
     pub fn is_shared(self) -> bool {
-        !matches!(self, Region::Private(_) | Region::Routed(Path { route: Route::Scratch, .. }))
+        !matches!(
+            self,
+            Region::Private(_)
+                | Region::Routed(Path {
+                    route: Route::Scratch,
+                    ..
+                })
+        )
     }
 }
 
@@ -44,41 +51,80 @@ pub struct Location {
 
 impl Location {
     pub fn plus(self, bytes: u32) -> Location {
-        Location { address: self.address.plus(bytes), ..self }
+        Location {
+            address: self.address.plus(bytes),
+            ..self
+        }
     }
 
     /// The widest element that starts here and is no longer than `bytes`.
     fn width(self, bytes: u32) -> Width {
         let fits = |&width: &Width| bytes >= width as u32 && self.address.is_aligned(width as u32);
-        [Width::Word, Width::Short].into_iter().find(fits).unwrap_or(Width::Byte)
+        [Width::Word, Width::Short]
+            .into_iter()
+            .find(fits)
+            .unwrap_or(Width::Byte)
     }
 
     /// How many words one access can move.
     fn burst(self) -> u32 {
-        if matches!(self.region, Region::Memory(Space::Global | Space::Table) | Region::Routed(_)) { 4 } else { 1 }
+        if matches!(
+            self.region,
+            Region::Memory(Space::Global | Space::Table) | Region::Routed(_)
+        ) {
+            4
+        } else {
+            1
+        }
     }
 
     pub fn check_writable(self) -> Result<()> {
         match self.region {
-            Region::Memory(space) if space.is_read_only() => refuse!("constant memory cannot be written"),
-            Region::Routed(path) if path.is_constant => refuse!("constant memory cannot be written"),
+            Region::Memory(space) if space.is_read_only() => {
+                refuse!("constant memory cannot be written")
+            }
+            Region::Routed(path) if path.is_constant => {
+                refuse!("constant memory cannot be written")
+            }
             _ => Ok(()),
         }
     }
 }
 
 impl Lowerer<'_> {
-    pub(super) fn locate(&self, pointer: &Scalar, ty: &Type, access: MemoryAccess) -> Result<Location> {
+    pub(super) fn locate(
+        &self,
+        pointer: &Scalar,
+        ty: &Type,
+        access: MemoryAccess,
+    ) -> Result<Location> {
         if let Some(si) = self.si() {
             return si.locate(pointer, ty, access);
         }
-        let (region, address) = (self.region(pointer, ty)?, Address::new(&self.e, pointer.low(), access.align));
-        Ok(Location { region, address, volatile: access.volatile || access.atomic })
+        let (region, address) = (
+            self.region(pointer, ty)?,
+            Address::new(&self.e, pointer.low(), access.align),
+        );
+        Ok(Location {
+            region,
+            address,
+            volatile: access.volatile || access.atomic,
+        })
     }
 
-    pub(super) fn perform(&self, at: Location, action: Action, args: &[Term], results: usize) -> Vec<Term> {
+    pub(super) fn perform(
+        &self,
+        at: Location,
+        action: Action,
+        args: &[Term],
+        results: usize,
+    ) -> Vec<Term> {
         let mut builder = self.e.builder();
-        if at.volatile { builder.volatile_effect(action, args, results) } else { builder.effect(action, args, results) }
+        if at.volatile {
+            builder.volatile_effect(action, args, results)
+        } else {
+            builder.effect(action, args, results)
+        }
     }
 
     /// Runs an access between the fences that its ordering asks for.
@@ -89,10 +135,16 @@ impl Lowerer<'_> {
         access: MemoryAccess,
         run: impl FnOnce() -> T,
     ) -> Result<T> {
-        let (widest, widths) = if self.si().is_some() { (64, "8, 16, 32 or 64") } else { (32, "8, 16 or 32") };
+        let (widest, widths) = if self.si().is_some() {
+            (64, "8, 16, 32 or 64")
+        } else {
+            (32, "8, 16 or 32")
+        };
         let fits = ty.bits().is_power_of_two() && (8..=widest).contains(&ty.bits());
         if access.atomic && !(fits && at.address.is_aligned(ty.bits() / 8)) {
-            refuse!("an atomic access of this {ty} is not supported: it must be aligned, and of {widths} bits");
+            refuse!(
+                "an atomic access of this {ty} is not supported: it must be aligned, and of {widths} bits"
+            );
         }
         if access.releases || access.sequential && self.si().is_some() {
             self.fence(Some(at.region), access, false);
@@ -116,13 +168,27 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn load(&self, pointer: &Scalar, pointer_type: &Type, ty: &Type, access: MemoryAccess) -> Result<Value> {
+    pub(super) fn load(
+        &self,
+        pointer: &Scalar,
+        pointer_type: &Type,
+        ty: &Type,
+        access: MemoryAccess,
+    ) -> Result<Value> {
         let at = self.locate(pointer, pointer_type, access)?;
         if access.atomic && at.region == Region::Memory(Space::Global) {
-            let read = || Image::of(&Type::Int(ty.bits()), &[self.read_past_cache(at, ty.bits())]).value(&self.e, ty);
+            let read = || {
+                Image::of(
+                    &Type::Int(ty.bits()),
+                    &[self.read_past_cache(at, ty.bits())],
+                )
+                .value(&self.e, ty)
+            };
             return self.ordered(at, ty, access, read);
         }
-        self.ordered(at, ty, access, || self.read(at, ty.stored_bytes()).value(&self.e, ty))
+        self.ordered(at, ty, access, || {
+            self.read(at, ty.stored_bytes()).value(&self.e, ty)
+        })
     }
 
     pub(super) fn store(
@@ -135,7 +201,9 @@ impl Lowerer<'_> {
     ) -> Result<()> {
         let at = self.locate(pointer, pointer_type, access)?;
         at.check_writable()?;
-        self.ordered(at, ty, access, || self.write(at, &Image::of(ty, value), ty.stored_bytes()))
+        self.ordered(at, ty, access, || {
+            self.write(at, &Image::of(ty, value), ty.stored_bytes())
+        })
     }
 
     pub(super) fn read(&self, start: Location, bytes: u32) -> Image {
@@ -145,10 +213,21 @@ impl Lowerer<'_> {
             // The rest of an aligned word is always there to be read, and one access is cheaper than two.
             // Southern Islands' scalar unit reads only words.
             let prefers_words = matches!(at.region, Region::Routed(path) if path.is_invariant);
-            let wanted =
-                if at.volatile || done == 0 && left <= 2 && !prefers_words { left } else { left.next_multiple_of(4) };
-            let width = at.width(if at.address.is_aligned(4) { wanted } else { left });
-            let count = if width == Width::Word { (wanted / 4).min(at.burst()) } else { 1 };
+            let wanted = if at.volatile || done == 0 && left <= 2 && !prefers_words {
+                left
+            } else {
+                left.next_multiple_of(4)
+            };
+            let width = at.width(if at.address.is_aligned(4) {
+                wanted
+            } else {
+                left
+            });
+            let count = if width == Width::Word {
+                (wanted / 4).min(at.burst())
+            } else {
+                1
+            };
             for element in self.read_elements(at, width, count) {
                 image.push(8 * done, &element);
                 done += width as u32;
@@ -163,38 +242,84 @@ impl Lowerer<'_> {
             (Region::Private(origin), _) => self.private.read(e, origin, at.address.word_start(e)),
             (Region::Memory(Space::Constant(buffer)), _) => self.read_uniform(buffer, at.address),
             (Region::Memory(Space::Table), Some(start)) => {
-                let byte = |n: u32| self.objects.table.get(start.wrapping_add(n) as usize).copied().unwrap_or(0);
-                let element =
-                    |n: u32| (0..bytes).rev().fold(0, |value, k| value << 8 | i128::from(byte(n * bytes + k)));
-                return (0..count).map(|n| e.integer(element(n), 8 * bytes)).collect();
+                let byte = |n: u32| {
+                    self.objects
+                        .table
+                        .get(start.wrapping_add(n) as usize)
+                        .copied()
+                        .unwrap_or(0)
+                };
+                let element = |n: u32| {
+                    (0..bytes)
+                        .rev()
+                        .fold(0, |value, k| value << 8 | i128::from(byte(n * bytes + k)))
+                };
+                return (0..count)
+                    .map(|n| e.integer(element(n), 8 * bytes))
+                    .collect();
             }
             (Region::Routed(path), _) => {
                 let words = self.routed().read(at, path, width, count);
-                return words.into_iter().map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero)).collect();
+                return words
+                    .into_iter()
+                    .map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero))
+                    .collect();
             }
             (Region::Memory(space), _) => {
-                let words =
-                    self.perform(at, Action::Load(Access::read(space, width)), &[at.address.term(e)], count as usize);
-                return words.into_iter().map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero)).collect();
+                let words = self.perform(
+                    at,
+                    Action::Load(Access::read(space, width)),
+                    &[at.address.term(e)],
+                    count as usize,
+                );
+                return words
+                    .into_iter()
+                    .map(|word| Scalar::narrow(word, 8 * bytes, Upper::Zero))
+                    .collect();
             }
         };
-        let moved = if e.is_undef(word) { word } else { e.op2(LShr, word, at.address.bit_in_word(e)) };
+        let moved = if e.is_undef(word) {
+            word
+        } else {
+            e.op2(LShr, word, at.address.bit_in_word(e))
+        };
         let is_last = at.address.residue(4) == Some(4 - bytes) && !e.is_undef(word);
-        vec![Scalar::narrow(moved, 8 * bytes, if is_last { Upper::Zero } else { Upper::Garbage })]
+        vec![Scalar::narrow(
+            moved,
+            8 * bytes,
+            if is_last { Upper::Zero } else { Upper::Garbage },
+        )]
     }
 
     /// The word of a constant buffer that holds an address.
     fn read_uniform(&self, buffer: u8, address: Address) -> Term {
         let e = &self.e;
         if let Some(start @ ..UNIFORM_BYTES) = address.as_const(e) {
-            return e.input(Input::Uniform { buffer, word: (start / 4) as u16 });
+            return e.input(Input::Uniform {
+                buffer,
+                word: (start / 4) as u16,
+            });
         }
-        let (load, index) = (Action::Load(Access::read(Space::Constant(buffer), Width::Word)), address.index(e, 16));
+        let (load, index) = (
+            Action::Load(Access::read(Space::Constant(buffer), Width::Word)),
+            address.index(e, 16),
+        );
         let line = e.builder().effect(load, &[index], 4);
         let may_hold = |&(start, _): &(u32, Term)| {
-            [16, 8].into_iter().all(|modulus| address.residue(modulus).is_none_or(|r| r & !3 == start % modulus))
+            [16, 8].into_iter().all(|modulus| {
+                address
+                    .residue(modulus)
+                    .is_none_or(|r| r & !3 == start % modulus)
+            })
         };
-        e.pick(address.term(e), &(0..).step_by(4).zip(line).filter(may_hold).collect::<Vec<_>>())
+        e.pick(
+            address.term(e),
+            &(0..)
+                .step_by(4)
+                .zip(line)
+                .filter(may_hold)
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub(super) fn write(&self, start: Location, image: &Image, bytes: u32) {
@@ -205,13 +330,19 @@ impl Lowerer<'_> {
             // A masked write can change any bytes of one word.
             let length = match (at.address.residue(4), at.region) {
                 _ if width == Width::Word => 4 * (left / 4).min(at.burst()),
-                (Some(residue), Region::Private(_) | Region::Memory(Space::Global)) => left.min(4 - residue),
+                (Some(residue), Region::Private(_) | Region::Memory(Space::Global)) => {
+                    left.min(4 - residue)
+                }
                 _ => width as u32,
             };
             let field = |offset: u32| image.field(&self.e, 8 * (done + offset), 8 * length.min(4));
             let mut elements: Vec<Scalar> = (0..length).step_by(4).map(field).collect();
             // What memory holds already will do for an undefined value.
-            while !at.volatile && elements.pop_if(|element| self.e.is_undef(element.low())).is_some() {}
+            while !at.volatile
+                && elements
+                    .pop_if(|element| self.e.is_undef(element.low()))
+                    .is_some()
+            {}
             if !elements.is_empty() {
                 self.write_elements(at, width, &elements);
             }
@@ -223,7 +354,10 @@ impl Lowerer<'_> {
         let (e, first) = (&self.e, &elements[0]);
         let masked = || {
             let shift = at.address.bit_in_word(e);
-            (e.op2(Shl, low_mask(first.bits), shift), e.op2(Shl, e.unsigned(first), shift))
+            (
+                e.op2(Shl, low_mask(first.bits), shift),
+                e.op2(Shl, e.unsigned(first), shift),
+            )
         };
         match at.region {
             Region::Private(origin) if width == Width::Word => {
@@ -232,17 +366,29 @@ impl Lowerer<'_> {
             Region::Private(origin) => {
                 let (mask, bits) = masked();
                 let merge = |old: Term| e.op2(Or, e.op2(And, old, e.op1(Not, mask)), bits);
-                self.private.update(e, origin, at.address.word_start(e), merge);
+                self.private
+                    .update(e, origin, at.address.word_start(e), merge);
             }
             Region::Routed(path) => self.routed().write(at, path, width, elements),
             Region::Memory(Space::Global) if width != Width::Word => {
                 let ((mask, bits), access) = (masked(), Access::write(Space::Global, Width::Word));
-                self.perform(at, Action::Atomic(access, Atomic::MaskedOr), &[at.address.index(e, 4), mask, bits], 0);
+                self.perform(
+                    at,
+                    Action::Atomic(access, Atomic::MaskedOr),
+                    &[at.address.index(e, 4), mask, bits],
+                    0,
+                );
             }
             Region::Memory(space) => {
                 let access = Access::write(space, width);
-                let address = if access.unit == 1 { at.address.term(e) } else { at.address.index(e, 4) };
-                let args: Vec<Term> = std::iter::once(address).chain(elements.iter().map(Scalar::low)).collect();
+                let address = if access.unit == 1 {
+                    at.address.term(e)
+                } else {
+                    at.address.index(e, 4)
+                };
+                let args: Vec<Term> = std::iter::once(address)
+                    .chain(elements.iter().map(Scalar::low))
+                    .collect();
                 self.perform(at, Action::Store(access), &args, 0);
             }
         }
@@ -262,9 +408,14 @@ impl Lowerer<'_> {
                     && length.ty.is_int()
                     && flag.ty == Type::BOOL
                     && call.ty == Type::Void => {}
-            _ => refuse!("type mismatch: expected a destination, a source, a length and an i1, and no result"),
+            _ => refuse!(
+                "type mismatch: expected a destination, a source, a length and an i1, and no result"
+            ),
         }
-        let Some(length) = self.e.constant_value(&arguments[2][0]).filter(|&length| length <= MAX_COPY_BYTES.into())
+        let Some(length) = self
+            .e
+            .constant_value(&arguments[2][0])
+            .filter(|&length| length <= MAX_COPY_BYTES.into())
         else {
             refuse!("the length must be a constant of at most {MAX_COPY_BYTES} bytes");
         };
@@ -272,24 +423,42 @@ impl Lowerer<'_> {
         at.check_writable().map(|()| (at, length as u32))
     }
 
-    fn argument_location(&self, call: &Instruction, arguments: &[Value], n: usize) -> Result<Location> {
+    fn argument_location(
+        &self,
+        call: &Instruction,
+        arguments: &[Value],
+        n: usize,
+    ) -> Result<Location> {
         let volatile = self.e.constant_value(&arguments[3][0]) != Some(0);
-        let access = MemoryAccess { align: call.operands[n].align, volatile, ..MemoryAccess::default() };
+        let access = MemoryAccess {
+            align: call.operands[n].align,
+            volatile,
+            ..MemoryAccess::default()
+        };
         self.locate(&arguments[n][0], &call.operands[n].ty, access)
     }
 
     /// Reads everything before it writes anything, so the two ranges may overlap.
     pub(super) fn copy_memory(&self, call: &Instruction, arguments: &[Value]) -> Result<()> {
         let (to, length) = self.destination(call, arguments, Type::is_pointer)?;
-        self.write(to, &self.read(self.argument_location(call, arguments, 1)?, length), length);
+        self.write(
+            to,
+            &self.read(self.argument_location(call, arguments, 1)?, length),
+            length,
+        );
         Ok(())
     }
 
     pub(super) fn fill_memory(&self, call: &Instruction, arguments: &[Value]) -> Result<()> {
         let (to, length) = self.destination(call, arguments, |ty| *ty == Type::Int(8))?;
-        let word = Scalar::word(self.e.op2(Mul, self.e.unsigned(&arguments[1][0]), 0x0101_0101));
+        let word = Scalar::word(
+            self.e
+                .op2(Mul, self.e.unsigned(&arguments[1][0]), 0x0101_0101),
+        );
         let mut image = Image::default();
-        (0..length).step_by(4).for_each(|offset| image.push(8 * offset, &word));
+        (0..length)
+            .step_by(4)
+            .for_each(|offset| image.push(8 * offset, &word));
         self.write(to, &image, length);
         Ok(())
     }

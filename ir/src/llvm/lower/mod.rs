@@ -69,7 +69,11 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
     let mut in_scratch = BTreeSet::new();
     // Only lowering shows which arrays need scratch memory, and by then some of their accesses have been made.
     loop {
-        let placed = |error: Error| error.at(source.module.definitions[entry].at).placed_in(source.text);
+        let placed = |error: Error| {
+            error
+                .at(source.module.definitions[entry].at)
+                .placed_in(source.text)
+        };
         let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
         if wanted.is_subset(&in_scratch) {
             return Ok(if source.options.features.family == Family::Si {
@@ -83,37 +87,76 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
 }
 
 /// The function with some `alloca`s in scratch memory, and those that should have been there.
-fn attempt(source: Source, entry: usize, in_scratch: BTreeSet<usize>) -> Result<(Function, BTreeSet<usize>)> {
+fn attempt(
+    source: Source,
+    entry: usize,
+    in_scratch: BTreeSet<usize>,
+) -> Result<(Function, BTreeSet<usize>)> {
     let (definition, features) = (&source.module.definitions[entry], &source.options.features);
     let reached = reachable(source.module, entry);
-    let e = Emitter { builder: Default::default(), family: features.family, keeps_promises: source.keeps_promises };
-    let (target, arguments) = match features.family {
-        Family::R600 => r600::Interface::enter(&e, definition, &reached).map(|(own, x)| (Target::R600(own), x))?,
-        Family::Si => si::Interface::enter(&e, source.module, definition).map(|(own, x)| (Target::Si(own), x))?,
+    let e = Emitter {
+        builder: Default::default(),
+        family: features.family,
+        keeps_promises: source.keeps_promises,
     };
-    let (objects, private) = (Objects::place(source.module, &reached, features)?, Private::new(in_scratch));
-    let mut lowerer = Lowerer { source, e, frames: Vec::new(), objects, private, target, work: 0 };
+    let (target, arguments) = match features.family {
+        Family::R600 => r600::Interface::enter(&e, definition, &reached)
+            .map(|(own, x)| (Target::R600(own), x))?,
+        Family::Si => si::Interface::enter(&e, source.module, definition)
+            .map(|(own, x)| (Target::Si(own), x))?,
+    };
+    let (objects, private) = (
+        Objects::place(source.module, &reached, features)?,
+        Private::new(in_scratch),
+    );
+    let mut lowerer = Lowerer {
+        source,
+        e,
+        frames: Vec::new(),
+        objects,
+        private,
+        target,
+        work: 0,
+    };
     lowerer.fill_table()?;
     if source.keeps_promises {
         lowerer.parameter_promises(definition, &arguments);
     }
     let result = lowerer.run_function(entry, arguments)?;
-    let Lowerer { e, objects, private, target, .. } = lowerer;
+    let Lowerer {
+        e,
+        objects,
+        private,
+        target,
+        ..
+    } = lowerer;
     let signature = match target {
         Target::R600(interface) => interface.leave(&e, objects.local_bytes),
-        Target::Si(interface) => {
-            interface.leave(&e, definition, &result, objects.local_bytes, private.scratch_bytes)?
-        }
+        Target::Si(interface) => interface.leave(
+            &e,
+            definition,
+            &result,
+            objects.local_bytes,
+            private.scratch_bytes,
+        )?,
     };
     let name = String::from_utf8_lossy(&super::lexer::unescape(definition.name)).into_owned();
-    Ok((e.builder.into_inner().finish(name, signature, objects.table), private.wanted.into_inner()))
+    Ok((
+        e.builder
+            .into_inner()
+            .finish(name, signature, objects.table),
+        private.wanted.into_inner(),
+    ))
 }
 
 /// A function and all that it may call.
 fn reachable<'m>(module: &'m Module<'m>, entry: usize) -> Vec<&'m Definition<'m>> {
     let (mut found, mut next) = (vec![entry], 0);
     while let Some(&caller) = found.get(next) {
-        for name in module.definitions[caller].instructions().filter_map(|call| call.callee()) {
+        for name in module.definitions[caller]
+            .instructions()
+            .filter_map(|call| call.callee())
+        {
             match module.symbols.get(name) {
                 Some(&Symbol::Definition(callee)) if !found.contains(&callee) => found.push(callee),
                 _ => {}
@@ -131,14 +174,19 @@ impl Lowerer<'_> {
 
     /// The permissions of an operation of the current function that has these flags.
     fn permits(&self, flags: Permits) -> Permits {
-        let attributes = self.frames.last().map_or(Permits::empty(), |frame| frame.definition.permits);
+        let attributes = self
+            .frames
+            .last()
+            .map_or(Permits::empty(), |frame| frame.definition.permits);
         self.source.options.float.permits(flags | attributes, false)
     }
 
     fn spend(&mut self, work: usize) -> Result<()> {
         self.work += work;
         if self.work + self.e.builder().terms().nodes().len() > MAX_WORK {
-            refuse!("with its calls inlined, the function is over the limit of {MAX_WORK} operations");
+            refuse!(
+                "with its calls inlined, the function is over the limit of {MAX_WORK} operations"
+            );
         }
         Ok(())
     }

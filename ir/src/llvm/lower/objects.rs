@@ -23,9 +23,16 @@ pub struct Objects<'m> {
 }
 
 /// The globals that some functions name, directly or through initialisers, in the module's order.
-fn used_globals<'m>(module: &'m Module<'m>, functions: &[&'m Definition<'m>]) -> Vec<&'m Global<'m>> {
-    let instructions = functions.iter().flat_map(|function| function.instructions());
-    let mut work: Vec<&Operand> = instructions.flat_map(|instruction| &instruction.operands).collect();
+fn used_globals<'m>(
+    module: &'m Module<'m>,
+    functions: &[&'m Definition<'m>],
+) -> Vec<&'m Global<'m>> {
+    let instructions = functions
+        .iter()
+        .flat_map(|function| function.instructions());
+    let mut work: Vec<&Operand> = instructions
+        .flat_map(|instruction| &instruction.operands)
+        .collect();
     let mut used = BTreeSet::new();
     while let Some(operand) = work.pop() {
         work.extend(operand.parts());
@@ -40,17 +47,26 @@ fn used_globals<'m>(module: &'m Module<'m>, functions: &[&'m Definition<'m>]) ->
 }
 
 impl<'m> Objects<'m> {
-    pub fn place(module: &'m Module<'m>, functions: &[&'m Definition<'m>], features: &Features) -> Result<Self> {
-        let (mut variables, constants): (Vec<_>, Vec<_>) =
-            used_globals(module, functions).into_iter().partition(|global| global.space == space::LOCAL);
+    pub fn place(
+        module: &'m Module<'m>,
+        functions: &[&'m Definition<'m>],
+        features: &Features,
+    ) -> Result<Self> {
+        let (mut variables, constants): (Vec<_>, Vec<_>) = used_globals(module, functions)
+            .into_iter()
+            .partition(|global| global.space == space::LOCAL);
         // The most strictly aligned come first, which leaves no gaps. Those that the launch gives a size come last.
         variables.sort_by_key(|global| (global.ty.layout().size == 0, Reverse(global.align)));
         let mut objects = Objects::default();
         for global in variables {
-            objects.place_variable(global, features).map_err(|error| error.at(global.at))?;
+            objects
+                .place_variable(global, features)
+                .map_err(|error| error.at(global.at))?;
         }
         for global in constants {
-            objects.place_constant(global).map_err(|error| error.at(global.at))?;
+            objects
+                .place_constant(global)
+                .map_err(|error| error.at(global.at))?;
         }
         Ok(objects)
     }
@@ -59,18 +75,32 @@ impl<'m> Objects<'m> {
         let (name, size) = (global.name, global.ty.layout().size);
         let start = u64::from(self.local_bytes).next_multiple_of(global.align);
         match &global.initializer {
-            _ if features.local_bytes == 0 => refuse!("{} has no local memory (LDS) for `@{name}`", features.chip),
-            _ if size == 0 && features.family == Family::R600 => {
-                refuse!("`@{name}` has no size, and local memory of a dynamic size is not supported")
+            _ if features.local_bytes == 0 => {
+                refuse!("{} has no local memory (LDS) for `@{name}`", features.chip)
             }
-            None | Some(Operand { kind: OperandKind::Undef, .. }) => {}
+            _ if size == 0 && features.family == Family::R600 => {
+                refuse!(
+                    "`@{name}` has no size, and local memory of a dynamic size is not supported"
+                )
+            }
+            None
+            | Some(Operand {
+                kind: OperandKind::Undef,
+                ..
+            }) => {}
             Some(_) => refuse!("`@{name}` is in local memory, which cannot have an initial value"),
         }
         if start + size > features.local_bytes.into() {
-            let Features { chip, local_bytes, .. } = features;
-            refuse!("`@{name}` brings local memory (LDS) to {} bytes, and {chip} has {local_bytes}", start + size);
+            let Features {
+                chip, local_bytes, ..
+            } = features;
+            refuse!(
+                "`@{name}` brings local memory (LDS) to {} bytes, and {chip} has {local_bytes}",
+                start + size
+            );
         }
-        self.addresses.insert(name, (start as u32, Origin::EXTERNAL));
+        self.addresses
+            .insert(name, (start as u32, Origin::EXTERNAL));
         self.local_bytes = (start + size) as u32;
         Ok(())
     }
@@ -79,14 +109,21 @@ impl<'m> Objects<'m> {
         let is_read_only = global.space == space::CONSTANT
             || global.is_constant && matches!(global.space, space::GENERIC | space::GLOBAL);
         if !is_read_only || global.initializer.is_none() {
-            refuse!("`@{}` is neither in local memory nor a constant with a value, so it has no address", global.name);
+            refuse!(
+                "`@{}` is neither in local memory nor a constant with a value, so it has no address",
+                global.name
+            );
         }
         let start = (self.table.len() as u64).next_multiple_of(global.align.max(4));
         let end = (start + global.ty.layout().size).next_multiple_of(4);
         if end > MAX_VALUE_SIZE {
-            refuse!("`@{}` brings the constants to {end} bytes, and the limit is {MAX_VALUE_SIZE}", global.name);
+            refuse!(
+                "`@{}` brings the constants to {end} bytes, and the limit is {MAX_VALUE_SIZE}",
+                global.name
+            );
         }
-        self.addresses.insert(global.name, (start as u32, Origin::TABLE));
+        self.addresses
+            .insert(global.name, (start as u32, Origin::TABLE));
         self.constants.push(global);
         self.table.resize(end as usize, 0);
         Ok(())
@@ -109,15 +146,19 @@ impl Lowerer<'_> {
     /// Evaluates the initialisers, which may hold each other's addresses.
     pub(super) fn fill_table(&mut self) -> Result<()> {
         for global in self.objects.constants.clone() {
-            let Some(initializer) = &global.initializer else { continue };
+            let Some(initializer) = &global.initializer else {
+                continue;
+            };
             let image = Image::of(&global.ty, &self.operand(initializer)?);
             let start = self.objects.addresses[global.name].0;
             for offset in (0..global.ty.stored_bytes()).step_by(4) {
                 let word = image.field(&self.e, 8 * offset, 32).low();
-                let Some(bits) = self.e.as_const(word).or(self.e.is_undef(word).then_some(0)) else {
+                let Some(bits) = self.e.as_const(word).or(self.e.is_undef(word).then_some(0))
+                else {
                     refuse!(at global.at, "the value of `@{}` cannot be computed at compile time", global.name);
                 };
-                self.objects.table[(start + offset) as usize..][..4].copy_from_slice(&bits.to_le_bytes());
+                self.objects.table[(start + offset) as usize..][..4]
+                    .copy_from_slice(&bits.to_le_bytes());
             }
         }
         Ok(())

@@ -36,7 +36,9 @@ fn derives_from<'i>(instruction: &'i Instruction<'i>) -> Option<&'i [Operand<'i>
     match instruction.opcode {
         Opcode::Phi(_) => Some(&instruction.operands),
         Opcode::Select => Some(&instruction.operands[1..]),
-        Opcode::GetElementPtr(_) | Opcode::Cast(Cast::Bits) | Opcode::Freeze => Some(&instruction.operands[..1]),
+        Opcode::GetElementPtr(_) | Opcode::Cast(Cast::Bits) | Opcode::Freeze => {
+            Some(&instruction.operands[..1])
+        }
         _ => None,
     }
 }
@@ -52,19 +54,33 @@ impl Lowerer<'_> {
         while let Some(operand) = work.pop() {
             let (producer, known) = match &operand.kind {
                 OperandKind::Local(local) if !seen.insert(*local) => continue,
-                OperandKind::Local(local) => (frame.producers.get(local).copied(), frame.values[*local].first()),
+                OperandKind::Local(local) => (
+                    frame.producers.get(local).copied(),
+                    frame.values[*local].first(),
+                ),
                 OperandKind::Expression(expression) => (Some(&**expression), None),
                 OperandKind::Global(name) => {
-                    origin = origin.union(self.objects.address(&self.e, name).map_or(Origin::ANY, |x| x.origin));
+                    origin = origin.union(
+                        self.objects
+                            .address(&self.e, name)
+                            .map_or(Origin::ANY, |x| x.origin),
+                    );
                     continue;
                 }
                 _ => continue,
             };
             // Parameters and allocations are settled before any phi runs; other values may be from an earlier pass.
-            let is_settled = producer.is_none_or(|producer| matches!(producer.opcode, Opcode::Alloca(..)));
+            let is_settled =
+                producer.is_none_or(|producer| matches!(producer.opcode, Opcode::Alloca(..)));
             match producer.and_then(derives_from) {
                 Some(operands) => work.extend(operands),
-                None => origin = origin.union(known.filter(|_| is_settled).map_or(Origin::ANY, |x| x.origin)),
+                None => {
+                    origin = origin.union(
+                        known
+                            .filter(|_| is_settled)
+                            .map_or(Origin::ANY, |x| x.origin),
+                    )
+                }
             }
         }
         origin

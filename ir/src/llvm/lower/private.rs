@@ -41,7 +41,10 @@ struct Allocation {
 
 impl Private {
     pub fn new(in_scratch: BTreeSet<usize>) -> Private {
-        Private { in_scratch, ..Private::default() }
+        Private {
+            in_scratch,
+            ..Private::default()
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -62,41 +65,83 @@ impl Private {
         count: Option<u64>,
         align: Option<u64>,
     ) -> Result<Scalar> {
-        let Some(count) = count else { refuse!("an `alloca` of a variable size is not supported") };
-        if !matches!(alloca.ty, Type::Pointer { space: space::PRIVATE | space::GENERIC, bits: 32 }) {
+        let Some(count) = count else {
+            refuse!("an `alloca` of a variable size is not supported")
+        };
+        if !matches!(
+            alloca.ty,
+            Type::Pointer {
+                space: space::PRIVATE | space::GENERIC,
+                bits: 32
+            }
+        ) {
             refuse!("an `alloca` must be in address space {}", space::PRIVATE);
         }
-        let (size, align) = (ty.layout().size.saturating_mul(count), align.unwrap_or(ty.layout().align).max(4));
-        let used: u64 = self.arrays.iter().map(|array| 4 * array.words.len() as u64).sum();
+        let (size, align) = (
+            ty.layout().size.saturating_mul(count),
+            align.unwrap_or(ty.layout().align).max(4),
+        );
+        let used: u64 = self
+            .arrays
+            .iter()
+            .map(|array| 4 * array.words.len() as u64)
+            .sum();
         let is_too_large = size.max(align).saturating_add(used) > MAX_PRIVATE_BYTES;
         if is_too_large && e.family == Family::R600 {
-            refuse!("this `alloca` takes private memory over the limit of {MAX_PRIVATE_BYTES} bytes");
+            refuse!(
+                "this `alloca` takes private memory over the limit of {MAX_PRIVATE_BYTES} bytes"
+            );
         }
         let in_scratch = is_too_large || self.in_scratch.contains(&alloca.at);
         // Arrays in registers take no room in scratch memory, but need addresses of their own.
-        let first = if in_scratch || e.family == Family::R600 { START } else { MAX_SCRATCH_BYTES + START };
-        let last = self.arrays.iter().rfind(|array| array.in_scratch == in_scratch);
+        let first = if in_scratch || e.family == Family::R600 {
+            START
+        } else {
+            MAX_SCRATCH_BYTES + START
+        };
+        let last = self
+            .arrays
+            .iter()
+            .rfind(|array| array.in_scratch == in_scratch);
         let start = last.map_or(first, |last| last.end).next_multiple_of(align);
         let end = start.saturating_add(size.div_ceil(4).saturating_mul(4));
         if in_scratch {
             if end > MAX_SCRATCH_BYTES {
-                refuse!("this `alloca` takes scratch memory over the limit of {MAX_SCRATCH_BYTES} bytes");
+                refuse!(
+                    "this `alloca` takes scratch memory over the limit of {MAX_SCRATCH_BYTES} bytes"
+                );
             }
             self.scratch_bytes = self.scratch_bytes.max(end as u32);
         }
-        let words = (start..end).step_by(4).filter(|_| !in_scratch).map(|_| e.new_slot(e.poison_word())).collect();
-        self.arrays.push(Allocation { at: alloca.at, start: start as u32, end, in_scratch, words });
-        Ok(Scalar::pointer(e.word(start as u32), Origin::allocation(self.arrays.len() - 1)))
+        let words = (start..end)
+            .step_by(4)
+            .filter(|_| !in_scratch)
+            .map(|_| e.new_slot(e.poison_word()))
+            .collect();
+        self.arrays.push(Allocation {
+            at: alloca.at,
+            start: start as u32,
+            end,
+            in_scratch,
+            words,
+        });
+        Ok(Scalar::pointer(
+            e.word(start as u32),
+            Origin::allocation(self.arrays.len() - 1),
+        ))
     }
 
     fn reached(&self, origin: Origin) -> impl Iterator<Item = &Allocation> + Clone {
         let arrays = self.arrays.iter().enumerate();
-        arrays.filter(move |&(n, _)| origin.meets(Origin::allocation(n))).map(|(_, array)| array)
+        arrays
+            .filter(move |&(n, _)| origin.meets(Origin::allocation(n)))
+            .map(|(_, array)| array)
     }
 
     /// The start and the length of each array that a pointer may reach.
     pub fn extents(&self, origin: Origin) -> impl Iterator<Item = (u32, u32)> {
-        self.reached(origin).map(|array| (array.start, array.end as u32 - array.start))
+        self.reached(origin)
+            .map(|array| (array.start, array.end as u32 - array.start))
     }
 
     /// Whether an access goes to scratch memory. If so, every array that it may reach is wanted there.
@@ -108,34 +153,64 @@ impl Private {
             || is_variable && words > MAX_CHOICES
             || arrays.clone().any(|array| array.in_scratch);
         if needs {
-            self.wanted.borrow_mut().extend(arrays.filter(|array| !array.in_scratch).map(|array| array.at));
+            self.wanted.borrow_mut().extend(
+                arrays
+                    .filter(|array| !array.in_scratch)
+                    .map(|array| array.at),
+            );
         }
         needs
     }
 
     /// The words that an aligned address may name, each with the value that the address's base then has.
     fn candidates(&self, origin: Origin, address: Address) -> Vec<(u32, Slot)> {
-        let words = self.reached(origin).flat_map(|array| (array.start..).step_by(4).zip(array.words.iter().copied()));
+        let words = self
+            .reached(origin)
+            .flat_map(|array| (array.start..).step_by(4).zip(array.words.iter().copied()));
         let reached = words.filter(|&(at, _)| address.known.admits(at));
-        reached.map(|(at, slot)| (at.wrapping_sub(address.offset), slot)).collect()
+        reached
+            .map(|(at, slot)| (at.wrapping_sub(address.offset), slot))
+            .collect()
     }
 
     pub fn read(&self, e: &Emitter, origin: Origin, address: Address) -> Term {
         // The bits of a scaled index are those of the index, which is ready one step sooner.
-        let scaled = e.with_constant(Prim::Shl, address.base).filter(|&(_, shift)| shift < 32);
+        let scaled = e
+            .with_constant(Prim::Shl, address.base)
+            .filter(|&(_, shift)| shift < 32);
         let (index, shift) = scaled.unwrap_or((address.base, 0));
-        let candidates =
-            self.candidates(origin, address).into_iter().filter(|(base, _)| base.trailing_zeros() >= shift);
-        e.pick(index, &candidates.map(|(base, slot)| (base >> shift, e.get(slot))).collect::<Vec<_>>())
+        let candidates = self
+            .candidates(origin, address)
+            .into_iter()
+            .filter(|(base, _)| base.trailing_zeros() >= shift);
+        e.pick(
+            index,
+            &candidates
+                .map(|(base, slot)| (base >> shift, e.get(slot)))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Replaces a word by a function of it.
-    pub fn update(&self, e: &Emitter, origin: Origin, address: Address, new: impl Fn(Term) -> Term) {
+    pub fn update(
+        &self,
+        e: &Emitter,
+        origin: Origin,
+        address: Address,
+        new: impl Fn(Term) -> Term,
+    ) {
         let candidates = self.candidates(origin, address);
         for &(base, slot) in &candidates {
             let old = e.get(slot);
             let is_here = || e.op2(Prim::Eq, address.base, base);
-            e.set(slot, if candidates.len() == 1 { new(old) } else { e.choose(is_here(), new(old), old) });
+            e.set(
+                slot,
+                if candidates.len() == 1 {
+                    new(old)
+                } else {
+                    e.choose(is_here(), new(old), old)
+                },
+            );
         }
     }
 }

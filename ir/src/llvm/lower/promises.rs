@@ -11,7 +11,9 @@ use crate::Prim::*;
 use crate::effect::Action;
 use crate::eval::TRUE;
 use crate::llvm::Result;
-use crate::llvm::ast::{Cast, Comparison, Definition, Extension, Instruction, IntegerOp, Marks, Opcode};
+use crate::llvm::ast::{
+    Cast, Comparison, Definition, Extension, Instruction, IntegerOp, Marks, Opcode,
+};
 use crate::llvm::types::Type;
 use crate::{Input, Term};
 use itertools::Itertools;
@@ -25,16 +27,25 @@ impl Emitter {
     /// `undef` or `poison`.
     pub fn poison(&self, bits: u32) -> Scalar {
         let word = self.poison_word();
-        Scalar::new(smallvec::smallvec![word; bits.div_ceil(32) as usize], bits, Upper::Garbage)
+        Scalar::new(
+            smallvec::smallvec![word; bits.div_ceil(32) as usize],
+            bits,
+            Upper::Garbage,
+        )
     }
 
     pub fn poison_word(&self) -> Term {
-        if self.keeps_promises { self.input(Input::Arbitrary) } else { self.undef() }
+        if self.keeps_promises {
+            self.input(Input::Arbitrary)
+        } else {
+            self.undef()
+        }
     }
 
     fn promise(&self, holds: Term, binds: bool) {
         if self.as_const(holds) != Some(TRUE) {
-            self.builder().effect(Action::Promise { binds }, &[holds], 0);
+            self.builder()
+                .effect(Action::Promise { binds }, &[holds], 0);
         }
     }
 
@@ -50,7 +61,11 @@ impl Emitter {
 
     fn is_below(&self, x: &Scalar, bound: u32) -> Term {
         let wide = self.resize(x, x.bits.max(32), false);
-        self.compare(Comparison::ULt, &wide, &self.integer(bound.into(), wide.bits))
+        self.compare(
+            Comparison::ULt,
+            &wide,
+            &self.integer(bound.into(), wide.bits),
+        )
     }
 
     fn is_nonzero(&self, x: &Scalar) -> Term {
@@ -58,13 +73,24 @@ impl Emitter {
     }
 
     fn require_aligned(&self, pointer: &Scalar, align: u64) {
-        self.require(self.op2(Eq, self.op2(And, pointer.low(), align.saturating_sub(1) as u32), 0));
+        self.require(self.op2(
+            Eq,
+            self.op2(And, pointer.low(), align.saturating_sub(1) as u32),
+            0,
+        ));
     }
 
-    fn binary_promises(&self, op: IntegerOp, marks: Marks, [a, b, result]: [&Scalar; 3]) -> Result<()> {
+    fn binary_promises(
+        &self,
+        op: IntegerOp,
+        marks: Marks,
+        [a, b, result]: [&Scalar; 3],
+    ) -> Result<()> {
         let same = |x: &Scalar, y: &Scalar| self.compare(Comparison::Eq, x, y);
         match op {
-            IntegerOp::Shl | IntegerOp::LShr | IntegerOp::AShr => self.expect(self.is_below(b, a.bits)),
+            IntegerOp::Shl | IntegerOp::LShr | IntegerOp::AShr => {
+                self.expect(self.is_below(b, a.bits))
+            }
             IntegerOp::UDiv | IntegerOp::URem => self.require(self.is_nonzero(b)),
             IntegerOp::SDiv | IntegerOp::SRem => {
                 let least = self.shift_by(Shl, &self.integer(1, a.bits), a.bits - 1);
@@ -77,7 +103,10 @@ impl Emitter {
             let wide = |x| self.resize(x, 2 * a.bits, signed);
             match op {
                 _ if !marks.contains(mark) => {}
-                IntegerOp::Shl => self.expect(same(&self.shift(if signed { AShr } else { LShr }, result, b)?, a)),
+                IntegerOp::Shl => self.expect(same(
+                    &self.shift(if signed { AShr } else { LShr }, result, b)?,
+                    a,
+                )),
                 _ => self.expect(same(&self.binary(op, &wide(a), &wide(b))?, &wide(result))),
             }
         }
@@ -106,23 +135,45 @@ impl Emitter {
 impl Lowerer<'_> {
     pub(super) fn parameter_promises(&self, entry: &Definition, arguments: &[Value]) {
         let e = &self.e;
-        let firsts = entry.parameters.iter().zip(arguments).filter_map(|(own, value)| Some((own, value.first()?)));
-        let pointers = firsts.clone().filter(|(parameter, _)| parameter.ty.is_pointer()).collect_vec();
+        let firsts = entry
+            .parameters
+            .iter()
+            .zip(arguments)
+            .filter_map(|(own, value)| Some((own, value.first()?)));
+        let pointers = firsts
+            .clone()
+            .filter(|(parameter, _)| parameter.ty.is_pointer())
+            .collect_vec();
         for (parameter, pointer) in &pointers {
             e.require_aligned(pointer, parameter.passing.align.unwrap_or(1));
         }
         for (&(a, x), &(b, y)) in pointers.iter().tuple_combinations() {
             let is_local = [a, b].map(|own| own.ty.space() == Some(space::LOCAL));
-            let excludes = [a, b].iter().any(|own| own.passing.is_unaliased || own.ty.space() == Some(space::CONSTANT));
+            let excludes = [a, b]
+                .iter()
+                .any(|own| own.passing.is_unaliased || own.ty.space() == Some(space::CONSTANT));
             if excludes && is_local[0] == is_local[1] {
-                e.expect(e.op2(UGt, e.op2(Add, e.op2(Sub, x.low(), y.low()), NEAR), 2 * NEAR - 1));
+                e.expect(e.op2(
+                    UGt,
+                    e.op2(Add, e.op2(Sub, x.low(), y.low()), NEAR),
+                    2 * NEAR - 1,
+                ));
             }
         }
         // Only a register holds the extension itself; in memory the bytes above are the next argument's.
-        for (parameter, x) in firsts.filter(|(_, x)| x.bits < 32 && e.as_input(x.low()).is_some_and(is_register)) {
+        for (parameter, x) in
+            firsts.filter(|(_, x)| x.bits < 32 && e.as_input(x.low()).is_some_and(is_register))
+        {
             if let Some(extension) = parameter.passing.extension {
-                let bare = Scalar { upper: Upper::Garbage, ..x.clone() };
-                e.require(e.op2(Eq, x.low(), e.resize(&bare, 32, extension == Extension::Sign).low()));
+                let bare = Scalar {
+                    upper: Upper::Garbage,
+                    ..x.clone()
+                };
+                e.require(e.op2(
+                    Eq,
+                    x.low(),
+                    e.resize(&bare, 32, extension == Extension::Sign).low(),
+                ));
             }
         }
     }
@@ -136,11 +187,20 @@ impl Lowerer<'_> {
             Opcode::Modify(_, access) | Opcode::CompareExchange(access) => (0, access, ty(1)),
             _ => return,
         };
-        self.access_promises((&operands[pointer][0], ty(pointer)), access.align, moved.stored_bytes());
+        self.access_promises(
+            (&operands[pointer][0], ty(pointer)),
+            access.align,
+            moved.stored_bytes(),
+        );
     }
 
     /// The promises of an instruction that has just given `result`.
-    pub(super) fn promises(&self, instruction: &Instruction, operands: &[Value], result: &Value) -> Result<()> {
+    pub(super) fn promises(
+        &self,
+        instruction: &Instruction,
+        operands: &[Value],
+        result: &Value,
+    ) -> Result<()> {
         let (e, marks) = (&self.e, instruction.marks);
         let pointer = |n: usize| (&operands[n][0], &instruction.operands[n].ty);
         match instruction.opcode {
@@ -150,7 +210,11 @@ impl Lowerer<'_> {
         }
         // Only single floats keep their permissions when they are lowered.
         let is_other_float = |ty: &Type| matches!(ty.element(), Type::Half | Type::Double);
-        if !self.permits(instruction.flags).is_empty() && instruction.operands.iter().any(|own| is_other_float(&own.ty))
+        if !self.permits(instruction.flags).is_empty()
+            && instruction
+                .operands
+                .iter()
+                .any(|own| is_other_float(&own.ty))
         {
             e.expect(e.word(0));
         }
@@ -159,19 +223,29 @@ impl Lowerer<'_> {
                 .try_for_each(|(a, b, result)| e.binary_promises(op, marks, [a, b, result]))?,
             Opcode::Cast(cast @ (Cast::FpToSi | Cast::FpToUi)) => {
                 let bits = instruction.ty.element().bits();
-                operands[0].iter().for_each(|x| e.expect_convertible(x, bits, cast == Cast::FpToSi));
+                operands[0]
+                    .iter()
+                    .for_each(|x| e.expect_convertible(x, bits, cast == Cast::FpToSi));
             }
             Opcode::ExtractElement | Opcode::InsertElement => {
                 e.expect(e.is_below(&operands[operands.len() - 1][0], operands[0].len() as u32));
             }
             Opcode::GetElementPtr(_) => {
-                let variable = operands[1..].iter().flatten().filter(|index| e.constant_value(index).is_none());
+                let variable = operands[1..]
+                    .iter()
+                    .flatten()
+                    .filter(|index| e.constant_value(index).is_none());
                 variable.for_each(|index| e.expect(e.is_below(index, NEAR)));
             }
             Opcode::Load(access) => {
-                let (ty, at) = (&instruction.ty, self.locate(pointer(0).0, pointer(0).1, access)?);
+                let (ty, at) = (
+                    &instruction.ty,
+                    self.locate(pointer(0).0, pointer(0).1, access)?,
+                );
                 if ty.element().is_int() && ty.bits() % 8 != 0 && !at.volatile {
-                    let padding = self.read(at, ty.stored_bytes()).scalar(e, ty.bits(), 8 - ty.bits() % 8);
+                    let padding =
+                        self.read(at, ty.stored_bytes())
+                            .scalar(e, ty.bits(), 8 - ty.bits() % 8);
                     e.expect(e.op1(Not, e.is_nonzero(&padding)));
                 }
             }
@@ -190,14 +264,22 @@ impl Lowerer<'_> {
         let is = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
         let is_set = |flag: &Value| flag.iter().any(|bit| e.constant_value(bit) != Some(0));
         match operands {
-            [holds] if is(&["llvm.assume"]) => holds.iter().for_each(|holds| e.require(e.is_nonzero(holds))),
+            [holds] if is(&["llvm.assume"]) => holds
+                .iter()
+                .for_each(|holds| e.require(e.is_nonzero(holds))),
             [values, flag] if is(&["llvm.ctlz.", "llvm.cttz.", "llvm.abs."]) && is_set(flag) => {
                 // Doubling is zero for the one value that `abs` cannot take, and for the one that a count cannot.
-                values.iter().for_each(|x| e.expect(e.is_nonzero(&e.add(x, x))));
+                values
+                    .iter()
+                    .for_each(|x| e.expect(e.is_nonzero(&e.add(x, x))));
             }
             _ => {}
         }
-        let pointers = call.operands.iter().zip(operands).filter(|(operand, _)| operand.ty.is_pointer());
+        let pointers = call
+            .operands
+            .iter()
+            .zip(operands)
+            .filter(|(operand, _)| operand.ty.is_pointer());
         pointers.for_each(|(operand, value)| e.require_aligned(&value[0], operand.align));
     }
 
@@ -212,12 +294,20 @@ impl Lowerer<'_> {
             Some(space::LOCAL) => e.require(lies_in(e.word(0), LOCAL_BYTES)),
             Some(space::PRIVATE) => {
                 let arrays = self.private.extents(pointer.origin);
-                let inside = e.join(Or, arrays.map(|(start, length)| lies_in(e.word(start), length)), 0);
+                let inside = e.join(
+                    Or,
+                    arrays.map(|(start, length)| lies_in(e.word(start), length)),
+                    0,
+                );
                 // A function's own arrays, and its caller's, lie at a stack pointer that is not known here.
                 e.promise(inside, self.si().is_none());
             }
             _ if pointer.origin == Origin::TABLE => {
-                let start = if self.si().is_some() { e.table_start()[0] } else { e.word(0) };
+                let start = if self.si().is_some() {
+                    e.table_start()[0]
+                } else {
+                    e.word(0)
+                };
                 e.require(lies_in(start, self.objects.table.len() as u32));
             }
             _ => {}

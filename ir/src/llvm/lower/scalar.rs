@@ -32,7 +32,11 @@ impl Upper {
 
     /// The form in which scalars from different places meet.
     pub fn common(bits: u32) -> Upper {
-        if bits == 1 { Upper::Sign } else { Upper::Garbage }
+        if bits == 1 {
+            Upper::Sign
+        } else {
+            Upper::Garbage
+        }
     }
 }
 
@@ -48,7 +52,12 @@ pub struct Scalar {
 impl Scalar {
     pub fn new(words: Words, bits: u32, upper: Upper) -> Scalar {
         debug_assert_eq!(words.len(), bits.div_ceil(32) as usize);
-        Scalar { words, bits, upper, origin: Origin::ANY }
+        Scalar {
+            words,
+            bits,
+            upper,
+            origin: Origin::ANY,
+        }
     }
 
     pub fn narrow(term: Term, bits: u32, upper: Upper) -> Scalar {
@@ -68,7 +77,10 @@ impl Scalar {
     }
 
     pub fn pointer(address: Term, origin: Origin) -> Scalar {
-        Scalar { origin, ..Scalar::word(address) }
+        Scalar {
+            origin,
+            ..Scalar::word(address)
+        }
     }
 
     pub fn low(&self) -> Term {
@@ -91,8 +103,15 @@ impl Emitter {
     pub fn literal(&self, value: &BigInt, bits: u32) -> Scalar {
         let count = bits.div_ceil(32) as usize;
         let low = value & ((BigInt::from(1) << (32 * count)) - 1u32);
-        let digits = low.iter_u32_digits().chain(std::iter::repeat(0)).take(count);
-        let raw = Scalar::new(digits.map(|digit| self.word(digit)).collect(), bits, Upper::Garbage);
+        let digits = low
+            .iter_u32_digits()
+            .chain(std::iter::repeat(0))
+            .take(count);
+        let raw = Scalar::new(
+            digits.map(|digit| self.word(digit)).collect(),
+            bits,
+            Upper::Garbage,
+        );
         self.in_form(&raw, Upper::extension(bits == 1))
     }
 
@@ -101,13 +120,19 @@ impl Emitter {
     }
 
     pub fn undefined(&self, bits: u32) -> Scalar {
-        Scalar::new(smallvec![self.undef(); bits.div_ceil(32) as usize], bits, Upper::Garbage)
+        Scalar::new(
+            smallvec![self.undef(); bits.div_ceil(32) as usize],
+            bits,
+            Upper::Garbage,
+        )
     }
 
     /// The unsigned value of a constant, or `u64::MAX` if it is greater.
     pub fn constant_value(&self, x: &Scalar) -> Option<u64> {
         let words = self.words(x, Upper::Zero);
-        let push = |value: u64, &word: &Term| Some(value.saturating_mul(1 << 32) | u64::from(self.as_const(word)?));
+        let push = |value: u64, &word: &Term| {
+            Some(value.saturating_mul(1 << 32) | u64::from(self.as_const(word)?))
+        };
         words.iter().rev().try_fold(0, push)
     }
 
@@ -120,7 +145,9 @@ impl Emitter {
             Upper::Garbage => {}
             Upper::Zero => *top = self.op2(Prim::And, *top, low_mask(bits)),
             Upper::Sign => {
-                let shifted = self.with_constant(Prim::LShr, *top).filter(|&(_, count)| count <= 32 - bits);
+                let shifted = self
+                    .with_constant(Prim::LShr, *top)
+                    .filter(|&(_, count)| count <= 32 - bits);
                 let (source, offset) = shifted.unwrap_or((*top, 0));
                 *top = self.op3(Prim::SBfe, source, offset, bits);
             }
@@ -129,7 +156,11 @@ impl Emitter {
     }
 
     pub fn in_form(&self, x: &Scalar, upper: Upper) -> Scalar {
-        Scalar { words: self.words(x, upper), upper, ..*x }
+        Scalar {
+            words: self.words(x, upper),
+            upper,
+            ..*x
+        }
     }
 
     /// The low word, zero-extended.
@@ -150,8 +181,15 @@ impl Emitter {
 
     /// A form that both have for nothing.
     pub fn shared_form(&self, a: &Scalar, b: &Scalar) -> Upper {
-        let forms = if a.bits == 1 { [Upper::Sign, Upper::Zero] } else { [Upper::Zero, Upper::Sign] };
-        forms.into_iter().find(|&upper| self.has_form(a, upper) && self.has_form(b, upper)).unwrap_or(Upper::Garbage)
+        let forms = if a.bits == 1 {
+            [Upper::Sign, Upper::Zero]
+        } else {
+            [Upper::Zero, Upper::Sign]
+        };
+        forms
+            .into_iter()
+            .find(|&upper| self.has_form(a, upper) && self.has_form(b, upper))
+            .unwrap_or(Upper::Garbage)
     }
 
     /// Copies of a word's sign bit.
@@ -168,12 +206,23 @@ impl Emitter {
     pub fn resize(&self, x: &Scalar, bits: u32, signed: bool) -> Scalar {
         let count = bits.div_ceil(32) as usize;
         if bits <= x.bits {
-            let upper = if bits == x.bits { x.upper } else { Upper::Garbage };
+            let upper = if bits == x.bits {
+                x.upper
+            } else {
+                Upper::Garbage
+            };
             return Scalar::new(x.words[..count].into(), bits, upper);
         }
         let mut words = self.words(x, Upper::extension(signed));
         if words.len() < count {
-            words.resize(count, if signed { self.sign_of(words[words.len() - 1]) } else { self.word(0) });
+            words.resize(
+                count,
+                if signed {
+                    self.sign_of(words[words.len() - 1])
+                } else {
+                    self.word(0)
+                },
+            );
         }
         Scalar::new(words, bits, Upper::extension(signed))
     }
@@ -183,12 +232,25 @@ impl Emitter {
         let upper = self.shared_form(a, b);
         let pairs = self.words(a, upper).into_iter().zip(self.words(b, upper));
         let words = pairs.map(|(a, b)| self.choose(condition, a, b)).collect();
-        Scalar { words, bits: a.bits, upper, origin: a.origin.union(b.origin) }
+        Scalar {
+            words,
+            bits: a.bits,
+            upper,
+            origin: a.origin.union(b.origin),
+        }
     }
 
     /// What is known of the upper bits assumes a value that is not poison, so it is forgotten. Masks are always sound.
     pub fn freeze(&self, x: &Scalar) -> Scalar {
-        let words = x.words.iter().map(|&word| self.builder().defined(word)).collect();
-        Scalar { words, upper: if x.bits == 1 { x.upper } else { Upper::Garbage }, ..*x }
+        let words = x
+            .words
+            .iter()
+            .map(|&word| self.builder().defined(word))
+            .collect();
+        Scalar {
+            words,
+            upper: if x.bits == 1 { x.upper } else { Upper::Garbage },
+            ..*x
+        }
     }
 }

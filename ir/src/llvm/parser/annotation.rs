@@ -48,12 +48,19 @@ impl<'a> Parser<'a> {
             }
         }
         let own = &self.tokens[start..self.position];
-        let groups = own.iter().filter_map(|token| self.attribute_groups.get(token.text));
-        let bodies = groups.filter_map(|&body| self.tokens[body..].split(|token| token.text == "}").next());
+        let groups = own
+            .iter()
+            .filter_map(|token| self.attribute_groups.get(token.text));
+        let bodies =
+            groups.filter_map(|&body| self.tokens[body..].split(|token| token.text == "}").next());
         let mut attributes = Attributes::default();
         for mut tokens in bodies.chain([own]) {
             while let [key, rest @ ..] = tokens {
-                let value = if let [equals, value, ..] = rest { (equals.text == "=").then_some(value) } else { None };
+                let value = if let [equals, value, ..] = rest {
+                    (equals.text == "=").then_some(value)
+                } else {
+                    None
+                };
                 if key.kind == Kind::String {
                     attributes.insert(key.name(), value.map_or("", |value| value.name()));
                 }
@@ -65,12 +72,21 @@ impl<'a> Parser<'a> {
 
     /// The numbers in the metadata node that is written or named here.
     fn metadata_numbers(&self) -> Vec<f64> {
-        let body =
-            if self.sees("!") { Some(self.position) } else { self.metadata_nodes.get(self.peek().text).copied() };
-        let tokens = body.into_iter().flat_map(|body| self.tokens[body..].iter().take_while(|token| token.text != "}"));
+        let body = if self.sees("!") {
+            Some(self.position)
+        } else {
+            self.metadata_nodes.get(self.peek().text).copied()
+        };
+        let tokens = body.into_iter().flat_map(|body| {
+            self.tokens[body..]
+                .iter()
+                .take_while(|token| token.text != "}")
+        });
         let numbers = tokens.filter_map(|token| match token.kind {
             Kind::Integer | Kind::Decimal => token.text.parse().ok(),
-            Kind::Hexadecimal => u64::from_str_radix(&token.text[2..], 16).ok().map(f64::from_bits),
+            Kind::Hexadecimal => u64::from_str_radix(&token.text[2..], 16)
+                .ok()
+                .map(f64::from_bits),
             _ => None,
         });
         numbers.collect()
@@ -110,7 +126,11 @@ impl<'a> Parser<'a> {
             "workgroup" => Scope::Group,
             _ => Scope::Device,
         };
-        self.skip().map(|()| MemoryAccess { scope, one_space: name.ends_with("one-as"), ..MemoryAccess::default() })
+        self.skip().map(|()| MemoryAccess {
+            scope,
+            one_space: name.ends_with("one-as"),
+            ..MemoryAccess::default()
+        })
     }
 
     /// Reads what follows `asm`. radeonsi hides a value from LLVM behind a comment whose output is tied to its input.
@@ -120,11 +140,19 @@ impl<'a> Parser<'a> {
         }
         let text = unescape(self.take(Kind::String, "the assembly's text")?.name());
         self.expect(",")?;
-        let constraints = self.take(Kind::String, "the assembly's constraints")?.name();
-        if !text.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii().first(), None | Some(b';'))) {
+        let constraints = self
+            .take(Kind::String, "the assembly's constraints")?
+            .name();
+        if !text
+            .split(|&byte| byte == b'\n')
+            .all(|line| matches!(line.trim_ascii().first(), None | Some(b';')))
+        {
             refuse!(at at, "inline assembly is not supported, unless it holds only a comment");
         }
-        let copies = matches!(constraints.split(',').take(2).collect::<Vec<_>>()[..], ["=v" | "=s", "0"]);
+        let copies = matches!(
+            constraints.split(',').take(2).collect::<Vec<_>>()[..],
+            ["=v" | "=s", "0"]
+        );
         if *result != Type::Void && !copies {
             refuse!(at at, "inline assembly with a result is not supported, unless that is tied to its first operand");
         }

@@ -5,8 +5,8 @@ use super::operand::starts_value;
 use super::types::starts_type;
 use crate::Permits;
 use crate::llvm::ast::{
-    Cast, Comparison, FloatOp, Instruction, IntegerOp, Marks, MemoryAccess, Opcode, Operand, OperandKind, Outcomes,
-    Update,
+    Cast, Comparison, FloatOp, Instruction, IntegerOp, Marks, MemoryAccess, Opcode, Operand,
+    OperandKind, Outcomes, Update,
 };
 use crate::llvm::lexer::Kind;
 use crate::llvm::types::Type;
@@ -32,8 +32,10 @@ fn plain_opcode<'a>(word: &str) -> Option<(Opcode<'a>, usize)> {
 
 /// Whether the word starts a pure operation, which may also be a constant expression.
 pub fn is_opcode(word: &str) -> bool {
-    matches!(word, "icmp" | "fcmp" | "getelementptr" | "extractvalue" | "insertvalue")
-        || plain_opcode(word).is_some()
+    matches!(
+        word,
+        "icmp" | "fcmp" | "getelementptr" | "extractvalue" | "insertvalue"
+    ) || plain_opcode(word).is_some()
         || IntegerOp::from_word(word).is_some()
         || FloatOp::from_word(word).is_some()
         || Cast::from_word(word).is_some()
@@ -53,9 +55,15 @@ impl<'a> Parser<'a> {
         }
         let _ = self.eat("tail") || self.eat("musttail") || self.eat("notail");
         let word = self.peek().text;
-        self.keyword("a supported instruction", |word| starts_instruction(word).then_some(()))?;
+        self.keyword("a supported instruction", |word| {
+            starts_instruction(word).then_some(())
+        })?;
         let (flags, marks) = self.flags()?;
-        let parts = if is_opcode(word) { self.operation(word, false)? } else { self.statement(word)? };
+        let parts = if is_opcode(word) {
+            self.operation(word, false)?
+        } else {
+            self.statement(word)?
+        };
         let marks = marks | self.attachments()?;
         let mut instruction = typed(word, parts, (flags, marks), at)?;
         if instruction.ty != Type::Void {
@@ -83,10 +91,12 @@ impl<'a> Parser<'a> {
                 "nsw" => marks |= Marks::NO_SIGNED_WRAP,
                 "exact" | "disjoint" | "nneg" | "samesign" => marks |= Marks::LOSSLESS,
                 "inrange" if self.ahead(1).text == "(" => _ = self.advance(),
-                word => match Permits::from_word(word).filter(|&flags| Permits::FAST.contains(flags)) {
-                    Some(flag) => flags |= flag,
-                    None => return Ok((flags, marks)),
-                },
+                word => {
+                    match Permits::from_word(word).filter(|&flags| Permits::FAST.contains(flags)) {
+                        Some(flag) => flags |= flag,
+                        None => return Ok((flags, marks)),
+                    }
+                }
             }
             self.skip()?;
         }
@@ -110,9 +120,15 @@ impl<'a> Parser<'a> {
     /// A pure operation. A constant one has brackets, and repeats the type of a second operand.
     fn operation(&mut self, word: &str, is_constant: bool) -> Result<Parts<'a>> {
         let binary = match word {
-            "icmp" => Some(Opcode::ICmp(self.keyword("an integer comparison", Comparison::from_word)?)),
-            "fcmp" => Some(Opcode::FCmp(self.keyword("a float comparison", Outcomes::from_word)?)),
-            _ => IntegerOp::from_word(word).map(Opcode::Integer).or(FloatOp::from_word(word).map(Opcode::Float)),
+            "icmp" => Some(Opcode::ICmp(
+                self.keyword("an integer comparison", Comparison::from_word)?,
+            )),
+            "fcmp" => Some(Opcode::FCmp(
+                self.keyword("a float comparison", Outcomes::from_word)?,
+            )),
+            _ => IntegerOp::from_word(word)
+                .map(Opcode::Integer)
+                .or(FloatOp::from_word(word).map(Opcode::Float)),
         };
         if is_constant {
             self.expect("(")?;
@@ -120,7 +136,11 @@ impl<'a> Parser<'a> {
         if let Some(opcode) = binary {
             let first = self.operand()?;
             self.expect(",")?;
-            let second = if is_constant { self.operand()? } else { self.value(first.ty.clone())? };
+            let second = if is_constant {
+                self.operand()?
+            } else {
+                self.value(first.ty.clone())?
+            };
             Ok((opcode, vec![first, second], None))
         } else if let Some((opcode, count)) = plain_opcode(word) {
             Ok((opcode, self.operands(count)?, None))
@@ -141,7 +161,15 @@ impl<'a> Parser<'a> {
             while self.eat_separator() {
                 path.push(self.number()?);
             }
-            Ok((if inserts { Opcode::InsertValue(path) } else { Opcode::ExtractValue(path) }, operands, None))
+            Ok((
+                if inserts {
+                    Opcode::InsertValue(path)
+                } else {
+                    Opcode::ExtractValue(path)
+                },
+                operands,
+                None,
+            ))
         }
     }
 
@@ -155,7 +183,9 @@ impl<'a> Parser<'a> {
             "ret" if self.eat("void") => Ok((Opcode::Return, Vec::new(), None)),
             "ret" => Ok((Opcode::Return, self.operands(1)?, None)),
             "unreachable" => Ok((Opcode::Unreachable, Vec::new(), None)),
-            "fence" => self.orderings().map(|access| (Opcode::Fence(access), Vec::new(), None)),
+            "fence" => self
+                .orderings()
+                .map(|access| (Opcode::Fence(access), Vec::new(), None)),
             _ => self.memory_instruction(word),
         }
     }
@@ -163,18 +193,36 @@ impl<'a> Parser<'a> {
     fn memory_instruction(&mut self, word: &str) -> Result<Parts<'a>> {
         let _ = self.eat("atomic") || self.eat("weak");
         let volatile = self.eat("volatile");
-        let update =
-            (word == "atomicrmw").then(|| self.keyword("an atomic operation", Update::from_word)).transpose()?;
-        let loaded = (word == "load").then(|| self.ty().and_then(|ty| self.expect(",").map(|()| ty))).transpose()?;
-        let operands = self.operands(if word == "cmpxchg" { 3 } else { 2 - usize::from(loaded.is_some()) })?;
-        let ty = loaded.as_ref().unwrap_or_else(|| &operands[usize::from(word != "store")].ty);
+        let update = (word == "atomicrmw")
+            .then(|| self.keyword("an atomic operation", Update::from_word))
+            .transpose()?;
+        let loaded = (word == "load")
+            .then(|| self.ty().and_then(|ty| self.expect(",").map(|()| ty)))
+            .transpose()?;
+        let operands = self.operands(if word == "cmpxchg" {
+            3
+        } else {
+            2 - usize::from(loaded.is_some())
+        })?;
+        let ty = loaded
+            .as_ref()
+            .unwrap_or_else(|| &operands[usize::from(word != "store")].ty);
         let orderings = self.orderings()?;
-        let access =
-            MemoryAccess { volatile, align: self.stated_alignment()?.unwrap_or(ty.layout().align), ..orderings };
+        let access = MemoryAccess {
+            volatile,
+            align: self.stated_alignment()?.unwrap_or(ty.layout().align),
+            ..orderings
+        };
         let opcode = match (word, update) {
             (_, Some(update)) => Opcode::Modify(update, access),
-            ("load", _) => Opcode::Load(MemoryAccess { releases: false, ..access }),
-            ("store", _) => Opcode::Store(MemoryAccess { acquires: false, ..access }),
+            ("load", _) => Opcode::Load(MemoryAccess {
+                releases: false,
+                ..access
+            }),
+            ("store", _) => Opcode::Store(MemoryAccess {
+                acquires: false,
+                ..access
+            }),
             _ => Opcode::CompareExchange(access),
         };
         Ok((opcode, operands, loaded))
@@ -183,7 +231,8 @@ impl<'a> Parser<'a> {
     /// The two orderings of a `cmpxchg` are joined.
     fn orderings(&mut self) -> Result<MemoryAccess> {
         let mut access = self.synchronisation_scope()?;
-        while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst") = self.peek().text
+        while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel"
+        | "seq_cst") = self.peek().text
         {
             self.advance();
             access.atomic = true;
@@ -195,15 +244,29 @@ impl<'a> Parser<'a> {
     }
 
     fn stated_alignment(&mut self) -> Result<Option<u64>> {
-        (self.ahead(1).text == "align" && self.eat(",") && self.eat("align")).then(|| self.alignment()).transpose()
+        (self.ahead(1).text == "align" && self.eat(",") && self.eat("align"))
+            .then(|| self.alignment())
+            .transpose()
     }
 
     fn alloca(&mut self) -> Result<Parts<'a>> {
         let ty = self.ty()?;
-        let count = if self.eat_separator() { self.operands(1)? } else { Vec::new() };
+        let count = if self.eat_separator() {
+            self.operands(1)?
+        } else {
+            Vec::new()
+        };
         let align = self.stated_alignment()?;
-        let space = if self.ahead(1).text == "addrspace" && self.eat(",") { self.address_space()? } else { 0 };
-        Ok((Opcode::Alloca(ty, align), count, Some(Type::pointer(self.family, space))))
+        let space = if self.ahead(1).text == "addrspace" && self.eat(",") {
+            self.address_space()?
+        } else {
+            0
+        };
+        Ok((
+            Opcode::Alloca(ty, align),
+            count,
+            Some(Type::pointer(self.family, space)),
+        ))
     }
 
     fn call(&mut self) -> Result<Parts<'a>> {
@@ -212,7 +275,9 @@ impl<'a> Parser<'a> {
         let callee = self.advance();
         let opcode = match callee.kind {
             Kind::Global => Opcode::Call(callee.name()),
-            _ if callee.text == "asm" && self.family == Family::Si => self.comment(&ty, callee.at)?,
+            _ if callee.text == "asm" && self.family == Family::Si => {
+                self.comment(&ty, callee.at)?
+            }
             _ if callee.text == "asm" => refuse!(at callee.at, "inline assembly is not supported"),
             _ => refuse!(at callee.at, "only a function that is named directly can be called"),
         };
@@ -236,13 +301,25 @@ impl<'a> Parser<'a> {
             } else {
                 self.operand().map(drop)?
             }
-            return Ok(Operand { ty: Type::Opaque, kind: OperandKind::Undef, align: 1, at });
+            return Ok(Operand {
+                ty: Type::Opaque,
+                kind: OperandKind::Undef,
+                align: 1,
+                at,
+            });
         }
         let ty = self.ty()?;
         self.skip_attributes(|word| word == "align" || starts_value(word))?;
-        let align = if self.eat("align") { self.alignment()? } else { 1 };
+        let align = if self.eat("align") {
+            self.alignment()?
+        } else {
+            1
+        };
         self.skip_attributes(starts_value)?;
-        Ok(Operand { align, ..self.value(ty)? })
+        Ok(Operand {
+            align,
+            ..self.value(ty)?
+        })
     }
 
     fn block_name(&mut self) -> Result<BlockId> {
@@ -279,7 +356,11 @@ impl<'a> Parser<'a> {
             return Ok((Opcode::Branch(vec![self.target()?]), Vec::new(), None));
         }
         let condition = self.operands(1)?;
-        Ok((Opcode::Branch(vec![self.next_target()?, self.next_target()?]), condition, None))
+        Ok((
+            Opcode::Branch(vec![self.next_target()?, self.next_target()?]),
+            condition,
+            None,
+        ))
     }
 
     fn switch(&mut self) -> Result<Parts<'a>> {
@@ -303,5 +384,13 @@ fn typed<'a>(
     if let Opcode::Load(access) | Opcode::Store(access) | Opcode::Modify(_, access) = &mut opcode {
         access.marks = marks;
     }
-    Ok(Instruction { result: None, ty, opcode, operands, flags, marks, at })
+    Ok(Instruction {
+        result: None,
+        ty,
+        opcode,
+        operands,
+        flags,
+        marks,
+        at,
+    })
 }

@@ -17,7 +17,12 @@ use rustc_hash::FxHashMap;
 use scope::Scope;
 
 pub fn parse(text: &str, family: Family) -> Result<Module<'_>> {
-    Parser { family, tokens: lexer::tokens(text)?, ..Parser::default() }.module()
+    Parser {
+        family,
+        tokens: lexer::tokens(text)?,
+        ..Parser::default()
+    }
+    .module()
 }
 
 #[derive(Default)]
@@ -61,16 +66,28 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> Error {
         let token = self.peek();
-        let found = if token.kind == Kind::End { "the end of the file".into() } else { format!("`{}`", token.text) };
+        let found = if token.kind == Kind::End {
+            "the end of the file".into()
+        } else {
+            format!("`{}`", token.text)
+        };
         Error::new(format!("expected {what}, found {found}")).at(token.at)
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     fn take(&mut self, kind: Kind, what: &str) -> Result<Token<'a>> {
-        if self.peek().kind == kind { Ok(self.advance()) } else { Err(self.expected(what)) }
+        if self.peek().kind == kind {
+            Ok(self.advance())
+        } else {
+            Err(self.expected(what))
+        }
     }
 
     /// Takes a token that `read` makes sense of.
@@ -86,11 +103,17 @@ impl<'a> Parser<'a> {
 
     fn alignment(&mut self) -> Result<u64> {
         let is_valid = |align: &u64| align.is_power_of_two() && *align <= 1 << 32;
-        self.keyword("a power of two up to 2^32", |text| text.parse().ok().filter(is_valid))
+        self.keyword("a power of two up to 2^32", |text| {
+            text.parse().ok().filter(is_valid)
+        })
     }
 
     /// Items between commas, and the bracket that closes them.
-    fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             if !items.is_empty() && !self.eat(",") {
@@ -146,7 +169,10 @@ impl<'a> Parser<'a> {
         if matches!(name.text, "byval" | "byref" | "inalloca" | "preallocated") {
             refuse!(at name.at, "`{}` arguments are not supported; pass the value itself", name.text);
         }
-        if self.sees("(") || matches!(name.text, "align" | "cc") || name.kind == Kind::String && self.eat("=") {
+        if self.sees("(")
+            || matches!(name.text, "align" | "cc")
+            || name.kind == Kind::String && self.eat("=")
+        {
             self.skip()?;
         }
         Ok(())
@@ -163,7 +189,11 @@ impl<'a> Parser<'a> {
     /// Skips `!1`, `!"text"`, `!{..}` or `!Node(..)`.
     fn skip_metadata(&mut self) -> Result<()> {
         let start = self.take(Kind::Metadata, "metadata")?;
-        if start.text == "!" || self.sees("(") { self.skip() } else { Ok(()) }
+        if start.text == "!" || self.sees("(") {
+            self.skip()
+        } else {
+            Ok(())
+        }
     }
 
     /// An optional `addrspace(n)`.

@@ -4,7 +4,9 @@ use super::Parser;
 use super::annotation::attribute_permits;
 use super::scope::Scope;
 use super::types::starts_type;
-use crate::llvm::ast::{Block, CallingConvention, Definition, Extension, Global, Module, Parameter, Symbol};
+use crate::llvm::ast::{
+    Block, CallingConvention, Definition, Extension, Global, Module, Parameter, Symbol,
+};
 use crate::llvm::lexer::{Kind, Token};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
@@ -12,7 +14,14 @@ use crate::program::Stage;
 use crate::read::Family;
 use crate::structure::BlockId;
 
-const IGNORED: [&str; 6] = ["source_filename", "target", "attributes", "uselistorder", "uselistorder_bb", "deplibs"];
+const IGNORED: [&str; 6] = [
+    "source_filename",
+    "target",
+    "attributes",
+    "uselistorder",
+    "uselistorder_bb",
+    "deplibs",
+];
 
 impl<'a> Parser<'a> {
     pub(super) fn module(mut self) -> Result<Module<'a>> {
@@ -20,7 +29,10 @@ impl<'a> Parser<'a> {
         let mut module = Module::default();
         while self.peek().kind != Kind::End {
             if let Some((name, symbol)) = self.entity(&mut module)?
-                && module.symbols.insert(name.name(), symbol).is_some_and(|earlier| earlier != symbol)
+                && module
+                    .symbols
+                    .insert(name.name(), symbol)
+                    .is_some_and(|earlier| earlier != symbol)
             {
                 refuse!(at name.at, "`{}` is defined twice", name.text);
             }
@@ -56,7 +68,10 @@ impl<'a> Parser<'a> {
             (_, "define") => {
                 let (name, definition) = self.definition()?;
                 module.definitions.push(definition);
-                return Ok(Some((name, Symbol::Definition(module.definitions.len() - 1))));
+                return Ok(Some((
+                    name,
+                    Symbol::Definition(module.definitions.len() - 1),
+                )));
             }
             (_, "declare") => {
                 while self.peek().kind != Kind::Global {
@@ -66,7 +81,9 @@ impl<'a> Parser<'a> {
                 return self.skip_line().map(|()| Some((name, Symbol::Declaration)));
             }
             (Kind::Global, _) => {
-                let Some(global) = self.global()? else { return Ok(Some((token, Symbol::Declaration))) };
+                let Some(global) = self.global()? else {
+                    return Ok(Some((token, Symbol::Declaration)));
+                };
                 module.globals.push(global);
                 return Ok(Some((token, Symbol::Global(module.globals.len() - 1))));
             }
@@ -80,7 +97,9 @@ impl<'a> Parser<'a> {
                 self.skip_line()?;
             }
             (_, "module") => refuse!(at token.at, "inline assembly is not supported"),
-            (kind, word) if matches!(kind, Kind::Metadata | Kind::LinkerName) || IGNORED.contains(&word) => {
+            (kind, word)
+                if matches!(kind, Kind::Metadata | Kind::LinkerName) || IGNORED.contains(&word) =>
+            {
                 self.advance();
                 self.skip_line()?;
             }
@@ -107,15 +126,34 @@ impl<'a> Parser<'a> {
         }
         let is_constant = self.advance().text == "constant";
         let ty = self.ty()?;
-        let initializer = if is_external { None } else { Some(self.value(ty.clone())?) };
-        if let Some(local) = initializer.as_ref().filter(|operand| operand.as_local().is_some()) {
+        let initializer = if is_external {
+            None
+        } else {
+            Some(self.value(ty.clone())?)
+        };
+        if let Some(local) = initializer
+            .as_ref()
+            .filter(|operand| operand.as_local().is_some())
+        {
             refuse!(at local.at, "a global must be initialised with a constant");
         }
         let mut align = ty.layout().align;
         while !self.peek().starts_line {
-            if self.eat("align") { align = self.alignment()? } else { self.skip()? }
+            if self.eat("align") {
+                align = self.alignment()?
+            } else {
+                self.skip()?
+            }
         }
-        Ok(Some(Global { name: name.name(), space, ty, is_constant, initializer, align, at: name.at }))
+        Ok(Some(Global {
+            name: name.name(),
+            space,
+            ty,
+            is_constant,
+            initializer,
+            align,
+            at: name.at,
+        }))
     }
 
     fn definition(&mut self) -> Result<(Token<'a>, Definition<'a>)> {
@@ -128,11 +166,18 @@ impl<'a> Parser<'a> {
         self.expect("(")?;
         let parameters = self.list(")", Self::parameter)?;
         let (attributes, group_size) = self.function_attributes()?;
-        let permits = attributes.iter().map(|(key, value)| attribute_permits(key, value)).collect();
+        let permits = attributes
+            .iter()
+            .map(|(key, value)| attribute_permits(key, value))
+            .collect();
         self.expect("{")?;
         let mut blocks = vec![self.block()?];
         while !self.eat("}") {
-            if self.eat("uselistorder") { self.skip_line()? } else { blocks.push(self.block()?) }
+            if self.eat("uselistorder") {
+                self.skip_line()?
+            } else {
+                blocks.push(self.block()?)
+            }
         }
         let blocks = self.scope.arrange(blocks)?;
         let local_names = std::mem::take(&mut self.scope).local_names;
@@ -157,8 +202,14 @@ impl<'a> Parser<'a> {
     /// Reads all that stands between `define` and the result type.
     fn calling_convention(&mut self) -> Result<(CallingConvention, Option<Extension>)> {
         let (mut convention, mut extension) = (CallingConvention::Default, None);
-        while matches!(self.peek().kind, Kind::Word | Kind::String) && !starts_type(self.peek().text) {
-            let word = if self.sees("cc") { self.ahead(1).text } else { self.peek().text };
+        while matches!(self.peek().kind, Kind::Word | Kind::String)
+            && !starts_type(self.peek().text)
+        {
+            let word = if self.sees("cc") {
+                self.ahead(1).text
+            } else {
+                self.peek().text
+            };
             extension = extension.or(Extension::from_word(word));
             convention = match word.strip_prefix("cc").unwrap_or(word) {
                 "amdgpu_kernel" | "91" | "spir_kernel" | "76" => CallingConvention::Kernel,
@@ -185,15 +236,28 @@ impl<'a> Parser<'a> {
         let passing = self.passing()?;
         let written = (self.peek().kind == Kind::Local).then(|| self.advance().name());
         let name = self.scope.name(written);
-        Ok(Parameter { local: self.scope.local(&name), ty, passing, at })
+        Ok(Parameter {
+            local: self.scope.local(&name),
+            ty,
+            passing,
+            at,
+        })
     }
 
     fn block(&mut self) -> Result<(BlockId, Block<'a>)> {
         let at = self.peek().at;
         let written = (self.peek().kind == Kind::Label).then(|| self.advance().name());
-        let mut block = Block { name: self.scope.name(written), instructions: Vec::new(), at };
+        let mut block = Block {
+            name: self.scope.name(written),
+            instructions: Vec::new(),
+            at,
+        };
         let id = self.scope.label(&block.name, at);
-        while !block.instructions.last().is_some_and(|last| last.is_terminator()) {
+        while !block
+            .instructions
+            .last()
+            .is_some_and(|last| last.is_terminator())
+        {
             if self.peek().kind == Kind::DebugRecord {
                 self.advance();
                 self.skip()?;

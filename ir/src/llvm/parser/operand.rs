@@ -11,8 +11,15 @@ use num_bigint::BigInt;
 
 /// Tells a value from the attributes that may stand before it.
 pub fn starts_value(word: &str) -> bool {
-    let is_literal = matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer");
-    is_literal || word == "splat" || word.starts_with("u0x") || word.starts_with("s0x") || is_opcode(word)
+    let is_literal = matches!(
+        word,
+        "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer"
+    );
+    is_literal
+        || word == "splat"
+        || word.starts_with("u0x")
+        || word.starts_with("s0x")
+        || is_opcode(word)
 }
 
 impl<'a> Parser<'a> {
@@ -24,9 +31,20 @@ impl<'a> Parser<'a> {
 
     pub(super) fn value(&mut self, ty: Type) -> Result<Operand<'a>> {
         let token = self.peek();
-        let kind = ty.check_value().and_then(|()| self.nested(|parser| parser.operand_kind(&ty)));
-        let operand = Operand { kind: kind.map_err(|error| error.at(token.at))?, ty, align: 1, at: token.at };
-        match operand.parts().iter().find(|part| part.as_local().is_some()) {
+        let kind = ty
+            .check_value()
+            .and_then(|()| self.nested(|parser| parser.operand_kind(&ty)));
+        let operand = Operand {
+            kind: kind.map_err(|error| error.at(token.at))?,
+            ty,
+            align: 1,
+            at: token.at,
+        };
+        match operand
+            .parts()
+            .iter()
+            .find(|part| part.as_local().is_some())
+        {
             Some(part) => refuse!(at part.at, "a constant cannot contain a local value"),
             None => Ok(operand),
         }
@@ -50,17 +68,23 @@ impl<'a> Parser<'a> {
                 OperandKind::Global(token.name())
             }
             (_, "undef" | "poison", _) | (_, "none", Type::Opaque) => OperandKind::Undef,
-            (_, "zeroinitializer", _) | (_, "null", Type::Pointer { .. }) | (_, "false", Type::Int(1)) => {
-                OperandKind::Zero
-            }
+            (_, "zeroinitializer", _)
+            | (_, "null", Type::Pointer { .. })
+            | (_, "false", Type::Int(1)) => OperandKind::Zero,
             (_, "true", Type::Int(1)) => OperandKind::Bits(1.into()),
-            (Kind::Integer | Kind::Word, text, Type::Int(_)) => OperandKind::Bits(integer(text).ok_or(mismatch)?),
-            (Kind::Decimal | Kind::Hexadecimal, ..) => OperandKind::Bits(float_bits(token, ty).ok_or(mismatch)?.into()),
+            (Kind::Integer | Kind::Word, text, Type::Int(_)) => {
+                OperandKind::Bits(integer(text).ok_or(mismatch)?)
+            }
+            (Kind::Decimal | Kind::Hexadecimal, ..) => {
+                OperandKind::Bits(float_bits(token, ty).ok_or(mismatch)?.into())
+            }
             (Kind::Bytes, ..) => aggregate(ty, bytes(token))?,
             (_, "splat", Type::Vector(_, element)) => self.splat(element)?,
             (_, "<", Type::Vector(..)) => aggregate(ty, self.list(">", Self::operand)?)?,
             (_, "[", Type::Array(..)) => aggregate(ty, self.list("]", Self::operand)?)?,
-            (_, "{", Type::Struct { packed: false, .. }) => aggregate(ty, self.list("}", Self::operand)?)?,
+            (_, "{", Type::Struct { packed: false, .. }) => {
+                aggregate(ty, self.list("}", Self::operand)?)?
+            }
             (_, "<", Type::Struct { packed: true, .. }) => {
                 self.expect("{")?;
                 let members = self.list("}", Self::operand)?;
@@ -76,7 +100,8 @@ impl<'a> Parser<'a> {
         if lane.ty != *element {
             refuse!(at lane.at, "expected an element of type {element}, found {}", lane.ty);
         }
-        self.expect(")").map(|()| OperandKind::Splat(Box::new(lane)))
+        self.expect(")")
+            .map(|()| OperandKind::Splat(Box::new(lane)))
     }
 }
 
@@ -85,7 +110,9 @@ fn integer(text: &str) -> Option<BigInt> {
     // Parsing takes quadratic time, so what no type could hold is refused by its length.
     let parse = |digits: &str, radix| {
         let is_short = digits.trim_start_matches(['-', '0']).len() <= MAX_INTEGER_BITS as usize;
-        (is_short && !digits.contains('_')).then(|| BigInt::parse_bytes(digits.as_bytes(), radix)).flatten()
+        (is_short && !digits.contains('_'))
+            .then(|| BigInt::parse_bytes(digits.as_bytes(), radix))
+            .flatten()
     };
     let value = match text.split_once("0x") {
         None => parse(text, 10)?,
@@ -104,7 +131,12 @@ fn bytes<'a>(token: Token) -> Vec<Operand<'a>> {
     let kind = |byte: u8| OperandKind::Bits(byte.into());
     unescape(token.name())
         .into_iter()
-        .map(|byte| Operand { ty: Type::Int(8), kind: kind(byte), align: 1, at: token.at })
+        .map(|byte| Operand {
+            ty: Type::Int(8),
+            kind: kind(byte),
+            align: 1,
+            at: token.at,
+        })
         .collect()
 }
 
@@ -129,7 +161,11 @@ fn aggregate<'a>(ty: &Type, members: Vec<Operand<'a>>) -> Result<OperandKind<'a>
 /// A literal is written as a double, unless it is a half. One that its type cannot hold exactly is no value of it.
 fn float_bits(token: Token, ty: &Type) -> Option<u64> {
     let hexadecimal = |prefix: &str| u64::from_str_radix(token.text.strip_prefix(prefix)?, 16).ok();
-    let double = || hexadecimal("0x").map(f64::from_bits).or_else(|| token.text.parse().ok());
+    let double = || {
+        hexadecimal("0x")
+            .map(f64::from_bits)
+            .or_else(|| token.text.parse().ok())
+    };
     let exact = |bits: u16, back: f64| (Some(back) == double()).then_some(bits.into());
     match ty {
         Type::Double => double().map(f64::to_bits),

@@ -19,11 +19,17 @@ pub struct Scope {
 
 impl Scope {
     pub fn local(&mut self, name: &str) -> Local {
-        *self.locals.entry(name.into()).or_insert_with(|| self.local_names.add(name.into()))
+        *self
+            .locals
+            .entry(name.into())
+            .or_insert_with(|| self.local_names.add(name.into()))
     }
 
     pub fn label(&mut self, name: &str, at: usize) -> BlockId {
-        *self.labels.entry(name.into()).or_insert_with(|| self.mentions.add((name.into(), at)))
+        *self
+            .labels
+            .entry(name.into())
+            .or_insert_with(|| self.mentions.add((name.into(), at)))
     }
 
     /// The name of a definition: the written one, or else the next number.
@@ -36,7 +42,10 @@ impl Scope {
     }
 
     /// Puts the blocks in the order of their numbers, once every label is known to have exactly one.
-    pub fn arrange<'a>(&self, blocks: Vec<(BlockId, Block<'a>)>) -> Result<IndexVec<BlockId, Block<'a>>> {
+    pub fn arrange<'a>(
+        &self,
+        blocks: Vec<(BlockId, Block<'a>)>,
+    ) -> Result<IndexVec<BlockId, Block<'a>>> {
         let mut arranged: Vec<Option<Block>> = self.mentions.iter().map(|_| None).collect();
         for (id, block) in blocks {
             if arranged[id.index()].is_some() {
@@ -48,6 +57,10 @@ impl Scope {
             Some(block) => Ok(block),
             None => Err(Error::new(format!("undefined label `%{name}`")).at(*at)),
         };
-        arranged.into_iter().zip(self.mentions.iter()).map(defined).collect()
+        arranged
+            .into_iter()
+            .zip(self.mentions.iter())
+            .map(defined)
+            .collect()
     }
 }

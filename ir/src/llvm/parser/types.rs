@@ -7,7 +7,14 @@ use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use std::rc::Rc;
 
-const UNSUPPORTED: [&str; 6] = ["fp128", "x86_fp80", "ppc_fp128", "x86_mmx", "x86_amx", "target"];
+const UNSUPPORTED: [&str; 6] = [
+    "fp128",
+    "x86_fp80",
+    "ppc_fp128",
+    "x86_mmx",
+    "x86_amx",
+    "target",
+];
 
 fn simple_type(word: &str) -> Option<Type> {
     Some(match word {
@@ -29,7 +36,10 @@ impl<'a> Parser<'a> {
     /// A type. A function type stands for its result, which is all that a call needs of it.
     pub(super) fn ty(&mut self) -> Result<Type> {
         let at = self.peek().at;
-        let mut ty = self.nested(Self::base_type).and_then(Type::checked).map_err(|error| error.at(at))?;
+        let mut ty = self
+            .nested(Self::base_type)
+            .and_then(Type::checked)
+            .map_err(|error| error.at(at))?;
         loop {
             if self.sees("(") {
                 self.skip()?;
@@ -55,7 +65,11 @@ impl<'a> Parser<'a> {
         if token.kind == Kind::Local {
             self.advance();
             // Leaving a pointee unread lets a structure point to itself.
-            return if self.sees_star() { Ok(Type::Opaque) } else { self.named_type(token) };
+            return if self.sees_star() {
+                Ok(Type::Opaque)
+            } else {
+                self.named_type(token)
+            };
         }
         match token.text {
             "ptr" | "[" | "{" | "<" => _ = self.advance(),
@@ -64,13 +78,19 @@ impl<'a> Parser<'a> {
         }
         match token.text {
             "ptr" => self.pointer_type(),
-            "[" => self.repetition("]").map(|(count, element)| Type::Array(count, Rc::new(element))),
+            "[" => self
+                .repetition("]")
+                .map(|(count, element)| Type::Array(count, Rc::new(element))),
             "{" => self.structure(false),
-            "<" if self.eat("{") => self.structure(true).and_then(|ty| self.expect(">").map(|()| ty)),
+            "<" if self.eat("{") => self
+                .structure(true)
+                .and_then(|ty| self.expect(">").map(|()| ty)),
             "<" => self.vector_type(),
             _ => match self.keyword("a type", simple_type)? {
                 Type::Int(bits) if !(1..=MAX_INTEGER_BITS).contains(&bits) => {
-                    refuse!("an integer of {bits} bits is outside the limits of 1 and {MAX_INTEGER_BITS}")
+                    refuse!(
+                        "an integer of {bits} bits is outside the limits of 1 and {MAX_INTEGER_BITS}"
+                    )
                 }
                 ty => Ok(ty),
             },
@@ -85,7 +105,10 @@ impl<'a> Parser<'a> {
     }
 
     fn structure(&mut self, packed: bool) -> Result<Type> {
-        Ok(Type::Struct { fields: self.list("}", Self::ty)?.into(), packed })
+        Ok(Type::Struct {
+            fields: self.list("}", Self::ty)?.into(),
+            packed,
+        })
     }
 
     fn vector_type(&mut self) -> Result<Type> {
@@ -103,7 +126,9 @@ impl<'a> Parser<'a> {
         if let Some(ty) = self.named_types.get(name.name()) {
             return Ok(ty.clone());
         }
-        let Some(&body) = self.type_bodies.get(name.name()) else { refuse!("undefined type `{}`", name.text) };
+        let Some(&body) = self.type_bodies.get(name.name()) else {
+            refuse!("undefined type `{}`", name.text)
+        };
         let resume = std::mem::replace(&mut self.position, body);
         let ty = self.ty()?;
         self.position = resume;

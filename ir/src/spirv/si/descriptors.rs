@@ -42,7 +42,15 @@ pub struct UserScalars {
 }
 
 fn image_words(interface: &Interface, image: usize) -> u8 {
-    if interface.images.get(image).is_some_and(|image| image.shape.dimension == Dimension::Buffer) { 4 } else { 8 }
+    if interface
+        .images
+        .get(image)
+        .is_some_and(|image| image.shape.dimension == Dimension::Buffer)
+    {
+        4
+    } else {
+        8
+    }
 }
 
 impl UserScalars {
@@ -54,34 +62,66 @@ impl UserScalars {
         }
         let mut count = Self::GROUP_COUNTS + if used.reads_group_counts() { 3 } else { 0 };
         let mut take = |words: u8| {
-            let first = Some(count.next_multiple_of(words)).filter(|first| first + words <= MAX_USER_SCALARS)?;
+            let first = Some(count.next_multiple_of(words))
+                .filter(|first| first + words <= MAX_USER_SCALARS)?;
             count = first + words;
             Some(first)
         };
-        let buffers = interface.storage_buffers.iter().take(MAX_BUFFERS_IN_SCALARS).map_while(|_| take(4)).collect();
-        let images = (0..interface.images.len()).map_while(|image| take(image_words(interface, image))).collect();
-        UserScalars { buffers, images, count }
+        let buffers = interface
+            .storage_buffers
+            .iter()
+            .take(MAX_BUFFERS_IN_SCALARS)
+            .map_while(|_| take(4))
+            .collect();
+        let images = (0..interface.images.len())
+            .map_while(|image| take(image_words(interface, image)))
+            .collect();
+        UserScalars {
+            buffers,
+            images,
+            count,
+        }
     }
 }
 
 impl Reader<'_> {
     pub(super) fn scalars(&self, first: u8, count: u8) -> Vec<Term> {
-        (first..first + count).map(|register| self.given(Input::Scalar(register)).term).collect()
+        (first..first + count)
+            .map(|register| self.given(Input::Scalar(register)).term)
+            .collect()
     }
 
     /// Words of the list that a scalar points to.
     pub(super) fn listed(&self, pointer: u8, offset: u32, count: u32) -> Vec<Term> {
-        let load = Transfer { route: Route::Global, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
-        let four = |offset: u32| {
-            let base = self.given(Input::Scalar(pointer)).with(Prim::Add, offset - offset % SCALAR_REACH);
-            let args = [base.term, self.math().word(0).term, self.math().word(offset % SCALAR_REACH).term];
-            self.builder.borrow_mut().effect(Action::Transfer(load), &args, 4)
+        let load = Transfer {
+            route: Route::Global,
+            operation: Operation::Load(Width::Word),
+            hints: Hints::INVARIANT,
         };
-        (offset..offset + 4 * count).step_by(16).flat_map(four).collect()
+        let four = |offset: u32| {
+            let base = self
+                .given(Input::Scalar(pointer))
+                .with(Prim::Add, offset - offset % SCALAR_REACH);
+            let args = [
+                base.term,
+                self.math().word(0).term,
+                self.math().word(offset % SCALAR_REACH).term,
+            ];
+            self.builder
+                .borrow_mut()
+                .effect(Action::Transfer(load), &args, 4)
+        };
+        (offset..offset + 4 * count)
+            .step_by(16)
+            .flat_map(four)
+            .collect()
     }
 
     fn user_scalars(&self) -> UserScalars {
-        self.si.as_ref().map(|si| UserScalars::new(&self.interface, &si.used)).unwrap_or_default()
+        self.si
+            .as_ref()
+            .map(|si| UserScalars::new(&self.interface, &si.used))
+            .unwrap_or_default()
     }
 
     pub fn buffer_descriptor(&self, space: Space) -> Vec<Term> {
@@ -101,10 +141,21 @@ impl Reader<'_> {
     }
 
     pub fn load_buffer_descriptors(&self) {
-        let uniform = self.interface.uniform_blocks.iter().map(|block| Space::Constant(block.buffer));
-        let storage = self.interface.storage_buffers.iter().map(|block| Space::Storage(block.buffer));
+        let uniform = self
+            .interface
+            .uniform_blocks
+            .iter()
+            .map(|block| Space::Constant(block.buffer));
+        let storage = self
+            .interface
+            .storage_buffers
+            .iter()
+            .map(|block| Space::Storage(block.buffer));
         if self.si.is_some() {
-            uniform.chain(storage).take(EARLY_BUFFERS).for_each(|space| _ = self.buffer_descriptor(space));
+            uniform
+                .chain(storage)
+                .take(EARLY_BUFFERS)
+                .for_each(|space| _ = self.buffer_descriptor(space));
         }
     }
 
@@ -113,7 +164,11 @@ impl Reader<'_> {
         let words = image_words(&self.interface, image.into());
         match self.user_scalars().images.get(usize::from(image)) {
             Some(&first) => self.scalars(first, words),
-            None => self.listed(TEXTURES, TEXTURES_MIDDLE - 32 * u32::from(image) - 4 * u32::from(words), words.into()),
+            None => self.listed(
+                TEXTURES,
+                TEXTURES_MIDDLE - 32 * u32::from(image) - 4 * u32::from(words),
+                words.into(),
+            ),
         }
     }
 
@@ -124,6 +179,10 @@ impl Reader<'_> {
             Part::SampleMap => (32, 8),
             Part::Sampler => (48, 4),
         };
-        self.listed(TEXTURES, TEXTURES_MIDDLE + 64 * u32::from(slot) + offset, words)
+        self.listed(
+            TEXTURES,
+            TEXTURES_MIDDLE + 64 * u32::from(slot) + offset,
+            words,
+        )
     }
 }

@@ -6,7 +6,9 @@ use crate::interface::{BuiltIn, Interface};
 use crate::launch::Launch;
 use crate::program::Stage;
 use crate::spirv::math::Word;
-use crate::spirv::numbering::{FACE, FIRST_LOCATION, FIRST_PAIR, GROUP_COUNTS, PAIRS, POSITION, SAMPLE};
+use crate::spirv::numbering::{
+    FACE, FIRST_LOCATION, FIRST_PAIR, GROUP_COUNTS, PAIRS, POSITION, SAMPLE,
+};
 use crate::spirv::reader::Reader;
 use crate::spirv::varyings::channels;
 use crate::transfer::{Format, Hints, Operation, Route, Transfer};
@@ -44,31 +46,50 @@ fn slot(index: u8, channel: u8) -> Option<u8> {
         (FACE, 0) => Some(FACE_SLOT),
         (FACE, _) => Some(COVERAGE_SLOT),
         (SAMPLE, _) => Some(ANCILLARY_SLOT),
-        _ => PAIR_SLOTS.get(usize::from(index.checked_sub(FIRST_PAIR)?)).copied(),
+        _ => PAIR_SLOTS
+            .get(usize::from(index.checked_sub(FIRST_PAIR)?))
+            .copied(),
     }
 }
 
 impl Used {
     fn last_channel(&self, index: u8) -> Option<u8> {
-        self.0.range((index, 0)..(index + 1, 0)).last().map(|&(_, channel)| channel)
+        self.0
+            .range((index, 0)..(index + 1, 0))
+            .last()
+            .map(|&(_, channel)| channel)
     }
 
     /// How many registers from `first` up are read before this one, if it is.
     fn rank(&self, first: u8, index: u8) -> Option<u8> {
         self.last_channel(index)?;
-        Some(self.0.range((first, 0)..(index, 0)).map(|&(index, _)| index).dedup().count() as u8)
+        Some(
+            self.0
+                .range((first, 0)..(index, 0))
+                .map(|&(index, _)| index)
+                .dedup()
+                .count() as u8,
+        )
     }
 
     /// The chip hangs without a barycentric pair, and the position's w needs a perspective one.
     fn slots(&self) -> u16 {
-        let slots = self.0.iter().filter_map(|&(index, channel)| slot(index, channel));
+        let slots = self
+            .0
+            .iter()
+            .filter_map(|&(index, channel)| slot(index, channel));
         let read = slots.fold(0, |bits, slot| bits | 1 << slot);
-        read | u16::from(read & 0x7f == 0 || read & 0xf == 0 && read >> (POSITION_SLOT + 3) & 1 == 1)
+        read | u16::from(
+            read & 0x7f == 0 || read & 0xf == 0 && read >> (POSITION_SLOT + 3) & 1 == 1,
+        )
     }
 
     /// How many vector registers the slots before one take.
     fn vectors_before(&self, slot: u8) -> u8 {
-        (0..slot).filter(|&n| self.slots() >> n & 1 == 1).map(|n| if PAIR_SLOTS.contains(&n) { 2 } else { 1 }).sum()
+        (0..slot)
+            .filter(|&n| self.slots() >> n & 1 == 1)
+            .map(|n| if PAIR_SLOTS.contains(&n) { 2 } else { 1 })
+            .sum()
     }
 
     fn pixel_register(&self, index: u8, channel: u8) -> Option<u8> {
@@ -88,9 +109,18 @@ impl Used {
         match interface.stage {
             Stage::Vertex => {
                 let fetches = self.0.iter().any(|&(index, _)| index >= FIRST_LOCATION);
-                let scalars = if fetches { FIRST_VERTEX_BUFFER + 4 } else { VERTEX_BUFFERS };
+                let scalars = if fetches {
+                    FIRST_VERTEX_BUFFER + 4
+                } else {
+                    VERTEX_BUFFERS
+                };
                 let vectors = 1 + u8::from(self.0.contains(&(0, 3)));
-                Launch { scalars, user_scalars: scalars, vectors, ..Launch::default() }
+                Launch {
+                    scalars,
+                    user_scalars: scalars,
+                    vectors,
+                    ..Launch::default()
+                }
             }
             Stage::Pixel => Launch {
                 scalars: PRIMITIVE_MASK + 1,
@@ -117,21 +147,33 @@ impl Used {
         rows.sort_by_key(|row| (row.parameter.or(row.register), row.channels));
         rows.dedup_by(|a, b| a.built_in.is_some() && (a.built_in, a.part) == (b.built_in, b.part));
         rows.retain_mut(|row| {
-            let Some(index) = row.parameter.or(row.register) else { return false };
-            let Some(channel) = channels(row.channels).find(|&n| self.0.contains(&(index, n))) else { return false };
+            let Some(index) = row.parameter.or(row.register) else {
+                return false;
+            };
+            let Some(channel) = channels(row.channels).find(|&n| self.0.contains(&(index, n)))
+            else {
+                return false;
+            };
             (row.register, row.parameter) = match (interface.stage, row.built_in) {
                 (Stage::Pixel, _) if row.parameter.is_some() => (None, self.rank(0, index)),
                 (Stage::Pixel, _) => (self.pixel_register(index, channel), None),
                 (Stage::Vertex, None) => (None, self.rank(FIRST_LOCATION, index)),
-                (Stage::Vertex, built_in) => (Some((built_in == Some(BuiltIn::InstanceIndex)).into()), None),
+                (Stage::Vertex, built_in) => (
+                    Some((built_in == Some(BuiltIn::InstanceIndex)).into()),
+                    None,
+                ),
                 (Stage::Compute, _) if index == 0 => (Some(0), None),
                 (Stage::Compute, _) => (Some(self.group_register(interface, 0)), None),
             };
             true
         });
         interface.inputs = rows;
-        let is_enabled = |slot: u8| interface.stage == Stage::Pixel && self.slots() >> slot & 1 == 1;
-        let pairs = PAIRS.into_iter().zip(PAIR_SLOTS).filter(|&(_, slot)| is_enabled(slot));
+        let is_enabled =
+            |slot: u8| interface.stage == Stage::Pixel && self.slots() >> slot & 1 == 1;
+        let pairs = PAIRS
+            .into_iter()
+            .zip(PAIR_SLOTS)
+            .filter(|&(_, slot)| is_enabled(slot));
         interface.barycentrics = pairs.map(|(pair, _)| pair).collect();
     }
 }
@@ -144,29 +186,42 @@ impl Reader<'_> {
 
     /// The value of a provisional input. `None` on other chips.
     pub fn placed(&self, input: Input) -> Option<Term> {
-        let (Input::Register { index, channel } | Input::Attribute { index, channel }) = input else { return None };
+        let (Input::Register { index, channel } | Input::Attribute { index, channel }) = input
+        else {
+            return None;
+        };
         let used = &self.si.as_ref()?.used;
         let word = match self.interface.stage {
             _ if !used.0.contains(&(index, channel)) => None,
             Stage::Vertex if (index, channel) == (0, 3) => Some(self.given(Input::Vector(1))),
             Stage::Vertex if index == 0 => Some(self.vertex_index()),
             Stage::Vertex => self.attribute(used, index, channel),
-            Stage::Pixel if index < FIRST_PAIR => {
-                used.rank(0, index).map(|index| self.given(Input::Attribute { index, channel }))
-            }
+            Stage::Pixel if index < FIRST_PAIR => used
+                .rank(0, index)
+                .map(|index| self.given(Input::Attribute { index, channel })),
             Stage::Pixel => self.pixel_input(used, index, channel),
             Stage::Compute => Some(self.compute_input(used, index, channel)),
         };
-        Some(word.unwrap_or_else(|| self.given(Input::Register { index, channel })).term)
+        Some(
+            word.unwrap_or_else(|| self.given(Input::Register { index, channel }))
+                .term,
+        )
     }
 
     fn vertex_index(&self) -> Word<'_> {
-        self.given(Input::Vector(0)).with(Prim::Add, self.given(Input::Scalar(BASE_VERTEX)))
+        self.given(Input::Vector(0))
+            .with(Prim::Add, self.given(Input::Scalar(BASE_VERTEX)))
     }
 
     pub fn draw_parameter(&self, which: Spv) -> Option<Vec<Term>> {
-        let registers = [(Spv::BaseVertex, BASE_VERTEX), (Spv::BaseInstance, BASE_INSTANCE), (Spv::DrawIndex, DRAW)];
-        let (_, register) = registers.into_iter().find(|&(known, _)| known == which && self.si.is_some())?;
+        let registers = [
+            (Spv::BaseVertex, BASE_VERTEX),
+            (Spv::BaseInstance, BASE_INSTANCE),
+            (Spv::DrawIndex, DRAW),
+        ];
+        let (_, register) = registers
+            .into_iter()
+            .find(|&(known, _)| known == which && self.si.is_some())?;
         Some(vec![self.given(Input::Scalar(register)).term])
     }
 
@@ -175,11 +230,24 @@ impl Reader<'_> {
             0 => self.scalars(FIRST_VERTEX_BUFFER, 4),
             buffer => self.listed(VERTEX_BUFFERS, 16 * u32::from(buffer - 1), 4),
         };
-        let route = Route::Buffer { indexed: true, format: Format::Described };
-        let fetch = Transfer { route, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
-        let (zero, count) = (self.math().word(0).term, usize::from(used.last_channel(index)?) + 1);
+        let route = Route::Buffer {
+            indexed: true,
+            format: Format::Described,
+        };
+        let fetch = Transfer {
+            route,
+            operation: Operation::Load(Width::Word),
+            hints: Hints::INVARIANT,
+        };
+        let (zero, count) = (
+            self.math().word(0).term,
+            usize::from(used.last_channel(index)?) + 1,
+        );
         let args = [descriptor, vec![self.vertex_index().term, zero, zero]].concat();
-        let words = self.builder.borrow_mut().effect(Action::Transfer(fetch), &args, count);
+        let words = self
+            .builder
+            .borrow_mut()
+            .effect(Action::Transfer(fetch), &args, count);
         Some(self.math().word(words[usize::from(channel)]))
     }
 
@@ -195,7 +263,10 @@ impl Reader<'_> {
     fn compute_input(&self, used: &Used, index: u8, axis: u8) -> Word<'_> {
         let size = self.interface.workgroup_size.unwrap_or([1; 3])[usize::from(axis)];
         self.given(match index {
-            0 => Input::WorkItem { register: axis, bits: size.next_power_of_two().trailing_zeros() as u8 },
+            0 => Input::WorkItem {
+                register: axis,
+                bits: size.next_power_of_two().trailing_zeros() as u8,
+            },
             GROUP_COUNTS => Input::Scalar(UserScalars::GROUP_COUNTS + axis),
             _ => Input::Scalar(used.group_register(&self.interface, axis)),
         })
@@ -203,15 +274,27 @@ impl Reader<'_> {
 
     pub fn interpolated_in_steps(&self, pair: Option<[Word; 2]>, attribute: Term) -> Term {
         let m0 = self.given(Input::Scalar(PRIMITIVE_MASK));
-        let Some([i, j]) = pair else { return self.math().word(2).with2(Prim::Vertex, attribute, m0).term };
+        let Some([i, j]) = pair else {
+            return self.math().word(2).with2(Prim::Vertex, attribute, m0).term;
+        };
         let first = i.with2(Prim::InterpolateFirst, attribute, m0);
-        self.math().apply(Prim::InterpolateSecond, &[first.term, j.term, attribute, m0.term]).term
+        self.math()
+            .apply(
+                Prim::InterpolateSecond,
+                &[first.term, j.term, attribute, m0.term],
+            )
+            .term
     }
 
     /// Each sample has a byte, with x and then y in sixteenths.
     pub fn packed_sample_position(&self, sample: Word) -> [Word<'_>; 2] {
         let [low, high] = [0, 1].map(|n| self.given(Input::Scalar(SAMPLE_POSITIONS + n)).term);
-        let args = [self.math().word(0).term, low, high, sample.with(Prim::Shl, 3).term];
+        let args = [
+            self.math().word(0).term,
+            low,
+            high,
+            sample.with(Prim::Shl, 3).term,
+        ];
         let byte = self.math().apply(Prim::LShr64, &args);
         [0, 4].map(|start| byte.with2(Prim::UBfe, start, 4).map(Prim::UToF) * 0.0625)
     }
@@ -220,10 +303,25 @@ impl Reader<'_> {
     pub fn slope<'a>(&self, word: Word<'a>, is_down: bool, is_fine: bool) -> Word<'a> {
         let (step, kept) = (if is_down { 2 } else { 1 }, if is_fine { 3 } else { 0 });
         let read = |added: u16| {
-            let pattern = (0..4).fold(0x8000, |bits, lane: u16| bits | (lane & kept & !step | added) << (2 * lane));
-            let make = || self.builder.borrow_mut().effect(Action::Swizzle(pattern), &[word.term], 1)[0];
-            let swizzles = self.si.as_ref().map(|si| &si.swizzles).expect("only this family swizzles");
-            word.math.word(*swizzles.borrow_mut().entry((word.term, pattern)).or_insert_with(make))
+            let pattern = (0..4).fold(0x8000, |bits, lane: u16| {
+                bits | (lane & kept & !step | added) << (2 * lane)
+            });
+            let make = || {
+                self.builder
+                    .borrow_mut()
+                    .effect(Action::Swizzle(pattern), &[word.term], 1)[0]
+            };
+            let swizzles = self
+                .si
+                .as_ref()
+                .map(|si| &si.swizzles)
+                .expect("only this family swizzles");
+            word.math.word(
+                *swizzles
+                    .borrow_mut()
+                    .entry((word.term, pattern))
+                    .or_insert_with(make),
+            )
         };
         let first = read(0);
         read(step) - first

@@ -34,16 +34,31 @@ pub struct State {
     pub swizzles: RefCell<FxHashMap<(Term, u16), Term>>,
 }
 
-pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, shader: &ShaderOptions) -> Result<Shader> {
+pub fn translate(
+    module: &Module,
+    entry: &EntryPoint,
+    options: &ReadOptions,
+    shader: &ShaderOptions,
+) -> Result<Shader> {
     let mut used = Used::default();
     loop {
-        let state = State { used: used.clone(), ..State::default() };
+        let state = State {
+            used: used.clone(),
+            ..State::default()
+        };
         let translated = reader::translate(module, entry, options, shader, Some(state))?;
         let count = used.0.len();
-        used.0.extend(translated.function.terms.nodes().iter().filter_map(|node| match node.op {
-            Op::Input(Input::Register { index, channel }) => Some((index, channel)),
-            _ => None,
-        }));
+        used.0.extend(
+            translated
+                .function
+                .terms
+                .nodes()
+                .iter()
+                .filter_map(|node| match node.op {
+                    Op::Input(Input::Register { index, channel }) => Some((index, channel)),
+                    _ => None,
+                }),
+        );
         if used.0.len() == count {
             return Ok(translated);
         }
@@ -51,10 +66,24 @@ pub fn translate(module: &Module, entry: &EntryPoint, options: &ReadOptions, sha
 }
 
 impl State {
-    pub fn finish(self, builder: Builder, name: String, signature: Signature, mut interface: Interface) -> Shader {
+    pub fn finish(
+        self,
+        builder: Builder,
+        name: String,
+        signature: Signature,
+        mut interface: Interface,
+    ) -> Shader {
         let launch = self.used.launch(&interface);
         self.used.place_rows(&mut interface);
-        let signature = Signature { input_registers: launch.vectors, first_storage: 0, launch, ..signature };
-        Shader { function: builder.finish(name, signature, self.table.into_inner()), interface }
+        let signature = Signature {
+            input_registers: launch.vectors,
+            first_storage: 0,
+            launch,
+            ..signature
+        };
+        Shader {
+            function: builder.finish(name, signature, self.table.into_inner()),
+            interface,
+        }
     }
 }

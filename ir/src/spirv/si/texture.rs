@@ -43,14 +43,25 @@ impl<'a> Address<'a> {
     }
 
     fn plain(words: impl IntoIterator<Item = Word<'a>>) -> Address<'a> {
-        Address { extras: Extras::empty(), words: words.into_iter().collect() }
+        Address {
+            extras: Extras::empty(),
+            words: words.into_iter().collect(),
+        }
     }
 
     /// Each axis of an offset has six bits in a byte of its own.
     fn moved(offset: &[Word<'a>]) -> Address<'a> {
-        let fields = offset.iter().zip([0, 8, 16]).map(|(word, start)| word.with(Prim::And, 63).with(Prim::Shl, start));
+        let fields = offset
+            .iter()
+            .zip([0, 8, 16])
+            .map(|(word, start)| word.with(Prim::And, 63).with(Prim::Shl, start));
         let mut address = Address::default();
-        address.add(Extras::OFFSET, fields.reduce(|a, b| a.with(Prim::Or, b)).filter(is_not_zero));
+        address.add(
+            Extras::OFFSET,
+            fields
+                .reduce(|a, b| a.with(Prim::Or, b))
+                .filter(is_not_zero),
+        );
         address
     }
 }
@@ -68,31 +79,76 @@ impl Reader<'_> {
             Kind::Image { shape, storage } => (shape, storage, resource),
             _ => return Err(damaged("an image is expected")),
         };
-        let source = Source { shape, resource, sampler };
-        let part = if shape.dimension == Dimension::Buffer { Part::Buffer } else { Part::Image };
+        let source = Source {
+            shape,
+            resource,
+            sampler,
+        };
+        let part = if shape.dimension == Dimension::Buffer {
+            Part::Buffer
+        } else {
+            Part::Image
+        };
         let descriptor = match storage {
-            true => self.image_descriptor(self.image_address(resource, Vec::new()).map(|_| resource)?),
+            true => {
+                self.image_descriptor(self.image_address(resource, Vec::new()).map(|_| resource)?)
+            }
             false => self.texture_descriptor(resource, part),
         };
-        if descriptor.len() != if shape.dimension == Dimension::Buffer { 4 } else { 8 } {
+        if descriptor.len()
+            != if shape.dimension == Dimension::Buffer {
+                4
+            } else {
+                8
+            }
+        {
             return Err(damaged("an image is not of the type that its variable has"));
         }
-        Ok(Bound { source, descriptor, is_layered: if storage { has_layers(shape) } else { source.is_layered() } })
+        Ok(Bound {
+            source,
+            descriptor,
+            is_layered: if storage {
+                has_layers(shape)
+            } else {
+                source.is_layered()
+            },
+        })
     }
 
     fn read_texture(&self, route: Route, args: &[Term], results: usize) -> Result<Vec<Word<'_>>> {
-        let load = Transfer { route, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
-        Ok(self.effect(Action::Transfer(load), args, results)?.into_iter().map(|term| self.math().word(term)).collect())
+        let load = Transfer {
+            route,
+            operation: Operation::Load(Width::Word),
+            hints: Hints::INVARIANT,
+        };
+        Ok(self
+            .effect(Action::Transfer(load), args, results)?
+            .into_iter()
+            .map(|term| self.math().word(term))
+            .collect())
     }
 
-    fn query(&self, bound: &Bound, query: Query, channels: u8, address: Address) -> Result<Vec<Word<'_>>> {
+    fn query(
+        &self,
+        bound: &Bound,
+        query: Query,
+        channels: u8,
+        address: Address,
+    ) -> Result<Vec<Word<'_>>> {
         if bound.source.shape.dimension == Dimension::Buffer {
             return Err(damaged("a buffer texture can only be fetched from"));
         }
-        let unnormalized =
-            matches!(query, Query::Texel | Query::Size) || bound.source.shape.dimension == Dimension::Rectangle;
+        let unnormalized = matches!(query, Query::Texel | Query::Size)
+            || bound.source.shape.dimension == Dimension::Rectangle;
         let (extras, address_words) = (address.extras, address.words.len() as u8);
-        let image = Image { query, extras, channels, address_words, unnormalized, layered: bound.is_layered };
+        let image = Image {
+            query,
+            extras,
+            channels,
+            address_words,
+            unnormalized,
+            layered: bound.is_layered,
+        };
         let mut args = bound.descriptor.clone();
         if image.descriptor_words() > args.len() {
             args.extend(self.texture_descriptor(bound.source.sampler, Part::Sampler));
@@ -104,7 +160,11 @@ impl Reader<'_> {
         self.read_texture(
             Route::Image(image),
             &args,
-            if query == Query::Gather { 4 } else { channels.count_ones() as usize },
+            if query == Query::Gather {
+                4
+            } else {
+                channels.count_ones() as usize
+            },
         )
     }
 
@@ -117,15 +177,31 @@ impl Reader<'_> {
             Op::ImageQuerySizeLod => self.dimensions(&bound, self.scalar(inst.arg(1)?)?),
             Op::ImageQueryLevels => self.query(&bound, Query::Size, 8, Address::plain([zero])),
             Op::ImageQuerySamples => {
-                let exponent = self.math().word(bound.descriptor[3]).with2(Prim::UBfe, 16, 4);
+                let exponent = self
+                    .math()
+                    .word(bound.descriptor[3])
+                    .with2(Prim::UBfe, 16, 4);
                 Ok(vec![self.math().word(1).with(Prim::Shl, exponent)])
             }
             Op::ImageQueryLod => {
                 self.require_pixel("an implicit level of detail")?;
-                let source = Source { shape: Shape { arrayed: false, ..bound.source.shape }, ..bound.source };
-                self.query(&bound, Query::Lod, 3, Address::plain(self.point(source, &self.words(inst.arg(1)?)?)?))
+                let source = Source {
+                    shape: Shape {
+                        arrayed: false,
+                        ..bound.source.shape
+                    },
+                    ..bound.source
+                };
+                self.query(
+                    &bound,
+                    Query::Lod,
+                    3,
+                    Address::plain(self.point(source, &self.words(inst.arg(1)?)?)?),
+                )
             }
-            Op::ImageQueryFormat | Op::ImageQueryOrder => Err(unsupported(format!("Op{:?}", inst.op))),
+            Op::ImageQueryFormat | Op::ImageQueryOrder => {
+                Err(unsupported(format!("Op{:?}", inst.op)))
+            }
             _ => self.sample_texture(inst, &bound),
         }
     }
@@ -160,8 +236,11 @@ impl Reader<'_> {
         let (mut gradients, mut level) = (Vec::new(), None);
         match (operands.gradients, operands.level) {
             (Some(ids), _) => {
-                gradients = [self.gradient(bound.source, &given, ids[0])?, self.gradient(bound.source, &given, ids[1])?]
-                    .concat()
+                gradients = [
+                    self.gradient(bound.source, &given, ids[0])?,
+                    self.gradient(bound.source, &given, ids[1])?,
+                ]
+                .concat()
             }
             (_, Some(_)) => level = scalar(operands.level)?,
             _ => {
@@ -173,12 +252,24 @@ impl Reader<'_> {
         address.add(Extras::GRADIENT, gradients);
         address.words.extend(point);
         address.add(Extras::LEVEL, level.filter(is_not_zero));
-        address.extras.set(Extras::LEVEL_ZERO, level.is_some_and(|level| !is_not_zero(&level)));
-        self.query(bound, Query::Sample, if reference.is_some() { 1 } else { 15 }, address)
+        address.extras.set(
+            Extras::LEVEL_ZERO,
+            level.is_some_and(|level| !is_not_zero(&level)),
+        );
+        self.query(
+            bound,
+            Query::Sample,
+            if reference.is_some() { 1 } else { 15 },
+            address,
+        )
     }
 
     fn fetch_texel(&self, inst: &Inst, bound: &Bound) -> Result<Vec<Word<'_>>> {
-        let (operands, mut given, source) = (Operands::new(inst, 2)?, self.words(inst.arg(1)?)?, bound.source);
+        let (operands, mut given, source) = (
+            Operands::new(inst, 2)?,
+            self.words(inst.arg(1)?)?,
+            bound.source,
+        );
         if given.len() != source.axes() + usize::from(source.shape.arrayed) {
             return Err(damaged("a fetch's coordinates do not fit its texture"));
         }
@@ -189,21 +280,45 @@ impl Reader<'_> {
         if source.shape.dimension == Dimension::Buffer {
             let zero = self.math().word(0).term;
             let args = [&bound.descriptor[..], &[given[0].term, zero, zero]].concat();
-            return self.read_texture(Route::Buffer { indexed: true, format: Format::Described }, &args, 4);
+            return self.read_texture(
+                Route::Buffer {
+                    indexed: true,
+                    format: Format::Described,
+                },
+                &args,
+                4,
+            );
         }
         let mut address = Address::plain(given.clone());
         match operands.sample {
-            Some(sample) => address.words.push(self.stored_sample(bound, given, self.scalar(sample)?)?),
-            None => {
-                address.add(Extras::LEVEL, operands.level.map(|id| self.scalar(id)).transpose()?.filter(is_not_zero))
+            Some(sample) => {
+                address
+                    .words
+                    .push(self.stored_sample(bound, given, self.scalar(sample)?)?)
             }
+            None => address.add(
+                Extras::LEVEL,
+                operands
+                    .level
+                    .map(|id| self.scalar(id))
+                    .transpose()?
+                    .filter(is_not_zero),
+            ),
         }
         self.query(bound, Query::Texel, 15, address)
     }
 
     /// Samples of a pixel may share a stored colour. A map gives each its own four bits.
-    fn stored_sample<'a>(&'a self, bound: &Bound, pixel: Vec<Word<'a>>, sample: Word<'a>) -> Result<Word<'a>> {
-        let map = Bound { descriptor: self.texture_descriptor(bound.source.resource, Part::SampleMap), ..*bound };
+    fn stored_sample<'a>(
+        &'a self,
+        bound: &Bound,
+        pixel: Vec<Word<'a>>,
+        sample: Word<'a>,
+    ) -> Result<Word<'a>> {
+        let map = Bound {
+            descriptor: self.texture_descriptor(bound.source.resource, Part::SampleMap),
+            ..*bound
+        };
         let fields = self.query(&map, Query::Texel, 1, Address::plain(pixel))?[0];
         let fields = self.math().word(map.descriptor[1]).select(fields, UNMAPPED);
         Ok(fields.with2(Prim::UBfe, sample.with(Prim::Shl, 2), 3))
@@ -213,19 +328,34 @@ impl Reader<'_> {
         let (operands, compare) = (Operands::new(inst, 3)?, inst.op == Op::ImageDrefGather);
         let mut point = self.point(bound.source, &self.words(inst.arg(1)?)?)?;
         if !ty.is_made_of(Scalar::Float) {
-            centre_footprint(bound.source, &mut point, || self.dimensions(bound, self.math().word(0)))?;
+            centre_footprint(bound.source, &mut point, || {
+                self.dimensions(bound, self.math().word(0))
+            })?;
         }
         let reference = compare.then(|| self.scalar(inst.arg(2)?)).transpose()?;
-        let component = if compare { 0 } else { self.constant(inst.arg(2)?)? % 4 };
+        let component = if compare {
+            0
+        } else {
+            self.constant(inst.arg(2)?)? % 4
+        };
         let gather = |offset: &[_]| {
             let mut address = Address::moved(offset);
             address.add(Extras::COMPARE, reference);
             address.add(Extras::LEVEL_ZERO, point.iter().copied());
             self.query(bound, Query::Gather, 1 << component, address)
         };
-        let Some(offsets) = operands.offsets else { return gather(&self.optional(operands.offset)?) };
+        let Some(offsets) = operands.offsets else {
+            return gather(&self.optional(operands.offset)?);
+        };
         // The last texel of a gather is the one at its offset.
-        let offsets: Vec<_> = self.terms(offsets)?.into_iter().map(|term| self.math().word(term)).collect();
-        offsets.chunks(2).map(|offset| Ok(gather(offset)?[3])).collect()
+        let offsets: Vec<_> = self
+            .terms(offsets)?
+            .into_iter()
+            .map(|term| self.math().word(term))
+            .collect();
+        offsets
+            .chunks(2)
+            .map(|offset| Ok(gather(offset)?[3]))
+            .collect()
     }
 }

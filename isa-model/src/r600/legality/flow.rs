@@ -18,7 +18,10 @@ pub struct StackDepth {
 
 impl StackDepth {
     fn elements(self, chip: &Chip) -> u32 {
-        let (per_loop, is_pushed) = (if chip.wavefront < 64 { 8 } else { 4 }, u32::from(self.pushes > 0));
+        let (per_loop, is_pushed) = (
+            if chip.wavefront < 64 { 8 } else { 4 },
+            u32::from(self.pushes > 0),
+        );
         let extra = match chip.generation {
             Generation::R600 | Generation::R700 => 2 * is_pushed,
             Generation::Evergreen => is_pushed,
@@ -30,7 +33,8 @@ impl StackDepth {
     /// `ALU_PUSH_BEFORE` may fail to reach this depth, so a separate PUSH is needed. The sources differ on where the
     /// fault strikes, and this covers them all.
     pub fn breaks_push_before(self, chip: &Chip) -> bool {
-        chip.push_fault && self.elements(chip) >= 4 || chip.generation == Generation::Cayman && self.loops > 1
+        chip.push_fault && self.elements(chip) >= 4
+            || chip.generation == Generation::Cayman && self.loops > 1
     }
 }
 
@@ -39,7 +43,11 @@ fn depths(program: &Program) -> impl Iterator<Item = StackDepth> {
     program.cf.iter().scan(StackDepth::default(), |depth, cf| {
         let (pushes, pops) = match cf {
             Cf::Alu(clause) => (clause.kind == ClauseKind::PushBefore, clause.kind.pops()),
-            Cf::Control { op: Control::Pop, pops, .. } => (false, *pops),
+            Cf::Control {
+                op: Control::Pop,
+                pops,
+                ..
+            } => (false, *pops),
             _ => (cf.is(Control::Push), 0),
         };
         let during = StackDepth {
@@ -57,51 +65,93 @@ fn depths(program: &Program) -> impl Iterator<Item = StackDepth> {
 /// The STACK_SIZE that a program needs. A call of the fetch shader takes an entry.
 pub fn stack_size(program: &Program, chip: &Chip) -> u32 {
     let calls = program.cf.iter().any(|cf| cf.is(Control::CallFetchShader));
-    depths(program).map(|depth| depth.elements(chip).div_ceil(4)).fold(calls.into(), u32::max)
+    depths(program)
+        .map(|depth| depth.elements(chip).div_ceil(4))
+        .fold(calls.into(), u32::max)
 }
 
 pub(super) fn check(program: &Program, chip: &Chip, findings: &mut Findings) {
     for ((at, cf), depth) in program.cf.entries().zip(depths(program)) {
         findings.at = at;
         let pushes_before = matches!(cf, Cf::Alu(clause) if clause.kind == ClauseKind::PushBefore);
-        findings.unsafe_if(pushes_before && depth.breaks_push_before(chip), "ALU_PUSH_BEFORE may fail at this depth");
+        findings.unsafe_if(
+            pushes_before && depth.breaks_push_before(chip),
+            "ALU_PUSH_BEFORE may fail at this depth",
+        );
         if let Cf::Export(export) = cf {
-            let is_same_kind = |later: &Cf| matches!(later, Cf::Export(other) if other.kind == export.kind);
-            let is_last = !program.cf.iter().skip(radsat_ir::Index::index(at) + 1).any(is_same_kind);
-            findings.illegal(export.done != is_last, "the last export of each kind, and no other, must be EXPORT_DONE");
-            findings.unsafe_if(export.done && depth.loops + depth.pushes > 0, "EXPORT_DONE may be skipped or repeated");
+            let is_same_kind =
+                |later: &Cf| matches!(later, Cf::Export(other) if other.kind == export.kind);
+            let is_last = !program
+                .cf
+                .iter()
+                .skip(radsat_ir::Index::index(at) + 1)
+                .any(is_same_kind);
+            findings.illegal(
+                export.done != is_last,
+                "the last export of each kind, and no other, must be EXPORT_DONE",
+            );
+            findings.unsafe_if(
+                export.done && depth.loops + depth.pushes > 0,
+                "EXPORT_DONE may be skipped or repeated",
+            );
         }
     }
-    let cannot_end = |cf: &Cf| [Control::LoopEnd, Control::Pop, Control::CallFetchShader].iter().any(|&op| cf.is(op));
-    findings.illegal(program.cf.last().is_none_or(cannot_end), "this instruction cannot end a program");
+    let cannot_end = |cf: &Cf| {
+        [Control::LoopEnd, Control::Pop, Control::CallFetchShader]
+            .iter()
+            .any(|&op| cf.is(op))
+    };
+    findings.illegal(
+        program.cf.last().is_none_or(cannot_end),
+        "this instruction cannot end a program",
+    );
 }
 
 /// The broken rules that depend on the program's stage and bindings.
-pub fn check_stage(program: &Program, stage: Stage, bindings: Bindings, chip: &Chip) -> Vec<Finding> {
+pub fn check_stage(
+    program: &Program,
+    stage: Stage,
+    bindings: Bindings,
+    chip: &Chip,
+) -> Vec<Finding> {
     let mut findings = Findings::default();
-    if let Err(excess) = RegisterLimit::of(chip.name(), bindings.convention, stage).admit(program.registers()) {
+    if let Err(excess) =
+        RegisterLimit::of(chip.name(), bindings.convention, stage).admit(program.registers())
+    {
         findings.illegal(true, &excess);
     }
     let exports = |kind, index: u16| {
         let covers = |export: &Export| {
-            export.kind == kind && (export.index..export.index + u16::from(export.burst)).contains(&index)
+            export.kind == kind
+                && (export.index..export.index + u16::from(export.burst)).contains(&index)
         };
-        program.cf.iter().any(|cf| matches!(cf, Cf::Export(export) if covers(export)))
+        program
+            .cf
+            .iter()
+            .any(|cf| matches!(cf, Cf::Export(export) if covers(export)))
     };
     match stage {
         Stage::Vertex => {
-            findings.unsafe_if(!exports(ExportKind::Position, 60), "a vertex shader must export a position");
+            findings.unsafe_if(
+                !exports(ExportKind::Position, 60),
+                "a vertex shader must export a position",
+            );
             findings.unsafe_if(
                 !(0..32).any(|index| exports(ExportKind::Parameter, index)),
                 "a vertex shader must export a parameter",
             );
             findings.unsafe_if(
-                !program.cf.first().is_some_and(|cf| cf.is(Control::CallFetchShader)),
+                !program
+                    .cf
+                    .first()
+                    .is_some_and(|cf| cf.is(Control::CallFetchShader)),
                 "a vertex shader must call its fetch shader",
             );
         }
         Stage::Pixel => {
-            let highest = (0..8).rfind(|&index| exports(ExportKind::Pixel, index)).unwrap_or(0);
+            let highest = (0..8)
+                .rfind(|&index| exports(ExportKind::Pixel, index))
+                .unwrap_or(0);
             findings.unsafe_if(
                 !(0..=highest).all(|index| exports(ExportKind::Pixel, index)),
                 "a pixel shader must export its colours from 0, with no gaps",
@@ -119,16 +169,29 @@ fn valid_pixels(program: &Program, findings: &mut Findings) {
     for (at, cf) in program.cf.entries() {
         findings.at = at;
         if program.for_valid_pixels.contains(&at) {
-            let is_needless = cf.is(Control::LoopStart) && program.rats_in_loop(at).next().is_none();
-            findings.unsafe_if(is_needless, "a loop that writes no memory leaves out the helper pixels");
+            let is_needless =
+                cf.is(Control::LoopStart) && program.rats_in_loop(at).next().is_none();
+            findings.unsafe_if(
+                is_needless,
+                "a loop that writes no memory leaves out the helper pixels",
+            );
             continue;
         }
-        findings.unsafe_if(matches!(cf, Cf::Rat(_)), "a pixel shader's stores must be in valid pixel mode");
+        findings.unsafe_if(
+            matches!(cf, Cf::Rat(_)),
+            "a pixel shader's stores must be in valid pixel mode",
+        );
         let rats = || program.rats_in_loop(at);
-        let awaits_result = rats().any(|rat| rat.opcode >= RETURNING) && !program.for_valid_pixels.is_empty();
-        findings
-            .illegal(awaits_result, "outside valid pixel mode, a helper pixel may never leave a loop with an atomic");
-        findings.unsafe_if(rats().next().is_some(), "a loop that writes memory must be in valid pixel mode");
+        let awaits_result =
+            rats().any(|rat| rat.opcode >= RETURNING) && !program.for_valid_pixels.is_empty();
+        findings.illegal(
+            awaits_result,
+            "outside valid pixel mode, a helper pixel may never leave a loop with an atomic",
+        );
+        findings.unsafe_if(
+            rats().next().is_some(),
+            "a loop that writes memory must be in valid pixel mode",
+        );
     }
 }
 
@@ -143,7 +206,11 @@ fn acknowledges(program: &Program, bindings: Bindings, findings: &mut Findings) 
     };
     let observes = |cf: &Cf| match cf {
         Cf::Fetch { fetches, .. } => fetches.iter().any(reads_back),
-        Cf::Alu(clause) => clause.groups.iter().flat_map(|group| &group.0).any(|alu| alu.op.name() == "GROUP_BARRIER"),
+        Cf::Alu(clause) => clause
+            .groups
+            .iter()
+            .flat_map(|group| &group.0)
+            .any(|alu| alu.op.name() == "GROUP_BARRIER"),
         _ => false,
     };
     let depths: Vec<_> = depths(program).collect();
@@ -155,9 +222,13 @@ fn acknowledges(program: &Program, bindings: Bindings, findings: &mut Findings) 
             && rest
                 .find(|cf| observes(cf) || matches!(cf, Cf::Control { .. }))
                 .is_some_and(|cf| cf.is(Control::WaitAck));
-        let starts_outermost =
-            |&before: &usize| depths[before].loops == 1 && program.cf.as_slice()[before].is(Control::LoopStart);
-        let earliest = (0..n).rfind(starts_outermost).filter(|_| depths[n].loops > 0).unwrap_or(n);
+        let starts_outermost = |&before: &usize| {
+            depths[before].loops == 1 && program.cf.as_slice()[before].is(Control::LoopStart)
+        };
+        let earliest = (0..n)
+            .rfind(starts_outermost)
+            .filter(|_| depths[n].loops > 0)
+            .unwrap_or(n);
         findings.unsafe_if(
             !is_waited_for && program.cf.iter().skip(earliest).any(observes),
             "a write may be read back before it is waited for",

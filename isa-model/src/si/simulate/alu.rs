@@ -19,16 +19,24 @@ impl Wave<'_> {
             match slot.kind {
                 Kind::Lane => words.push(lane as u32),
                 Kind::Attribute => {
-                    let (index, channel) = (inst[Field::Attribute] as u8 / 4, inst[Field::Attribute] as u8 % 4);
+                    let (index, channel) = (
+                        inst[Field::Attribute] as u8 / 4,
+                        inst[Field::Attribute] as u8 % 4,
+                    );
                     words.push(self.world.input(lane, Input::Attribute { index, channel }));
                 }
-                Kind::Mask | Kind::Vcc => words
-                    .extend(self.words(inst, slot, 0).nth(lane / 32).map(|word| mask(word >> (lane % 32) & 1 == 1))),
+                Kind::Mask | Kind::Vcc => words.extend(
+                    self.words(inst, slot, 0)
+                        .nth(lane / 32)
+                        .map(|word| mask(word >> (lane % 32) & 1 == 1)),
+                ),
                 Kind::Scc => words.push(self.read(Code::SCC, 0)),
                 // As an ordinary operand SCC is a single bit.
-                _ if inst.code(slot) == Code::SCC => {
-                    words.extend([self.read(Code::SCC, 0) & 1, 0].into_iter().take(slot.words.into()))
-                }
+                _ if inst.code(slot) == Code::SCC => words.extend(
+                    [self.read(Code::SCC, 0) & 1, 0]
+                        .into_iter()
+                        .take(slot.words.into()),
+                ),
                 _ => words.extend(self.words(inst, slot, lane)),
             }
         }
@@ -39,13 +47,24 @@ impl Wave<'_> {
         if inst.row.meanings.is_empty() {
             return self.special(inst, next_address);
         }
-        let (operands, results, is_vector) = (inst.operands(), inst.results(), inst.format.is_vector_alu());
-        let lanes: Vec<usize> = if is_vector { self.active().collect() } else { vec![0] };
-        let mut bits = if self.world.trusts_peers { 0 } else { STRAY_BITS & !self.pair(Code::EXEC) };
+        let (operands, results, is_vector) =
+            (inst.operands(), inst.results(), inst.format.is_vector_alu());
+        let lanes: Vec<usize> = if is_vector {
+            self.active().collect()
+        } else {
+            vec![0]
+        };
+        let mut bits = if self.world.trusts_peers {
+            0
+        } else {
+            STRAY_BITS & !self.pair(Code::EXEC)
+        };
         let is_mask = |slot: &Slot| slot.kind == Kind::Mask || is_vector && slot.kind == Kind::Exec;
         for lane in lanes {
             let words = inst.compute(self.mode, &mut Words, self.operands(inst, &operands, lane));
-            let mut words = words.ok_or("it has a modifier that it does not take")?.into_iter();
+            let mut words = words
+                .ok_or("it has a modifier that it does not take")?
+                .into_iter();
             for slot in &results {
                 if is_mask(slot) {
                     bits |= u64::from(words.next().unwrap_or(0) & 1) << lane;
@@ -58,22 +77,41 @@ impl Wave<'_> {
                 }
             }
         }
-        results.iter().filter(|slot| is_mask(slot)).for_each(|slot| self.set_pair(inst.code(slot), bits));
+        results
+            .iter()
+            .filter(|slot| is_mask(slot))
+            .for_each(|slot| self.set_pair(inst.code(slot), bits));
         Ok(())
     }
 
     fn special(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
-        let (slots, result) = (inst.operands(), inst.results().first().map_or(Code::ZERO, |slot| inst.code(slot)));
+        let (slots, result) = (
+            inst.operands(),
+            inst.results()
+                .first()
+                .map_or(Code::ZERO, |slot| inst.code(slot)),
+        );
         let words = self.operands(inst, &slots, 0);
-        let relative =
-            |code: Code, applies: bool| code.plus(if applies { words[words.len() - 1] as usize % 256 } else { 0 });
+        let relative = |code: Code, applies: bool| {
+            code.plus(if applies {
+                words[words.len() - 1] as usize % 256
+            } else {
+                0
+            })
+        };
         match &*inst.row.name {
             "v_nop" => {}
             "s_getpc_b64" => self.set_pair(result, next_address),
-            "v_readfirstlane_b32" => {
-                self.write(result, 0, self.read(inst.code(&slots[0]), self.active().next().unwrap_or(0)))
-            }
-            "v_readlane_b32" => self.write(result, 0, self.read(inst.code(&slots[0]), words[1] as usize % 64)),
+            "v_readfirstlane_b32" => self.write(
+                result,
+                0,
+                self.read(inst.code(&slots[0]), self.active().next().unwrap_or(0)),
+            ),
+            "v_readlane_b32" => self.write(
+                result,
+                0,
+                self.read(inst.code(&slots[0]), words[1] as usize % 64),
+            ),
             "v_writelane_b32" => self.write(result, words[1] as usize % 64, words[0]),
             name @ ("v_movreld_b32" | "v_movrels_b32" | "v_movrelsd_b32") => {
                 for lane in self.active() {
@@ -86,11 +124,18 @@ impl Wave<'_> {
                     self.write(relative(result, name != "v_movrels_b32"), lane, word);
                 }
             }
-            "s_movrels_b32" => self.write(result, 0, self.read(relative(inst.code(&slots[0]), true), 0)),
+            "s_movrels_b32" => self.write(
+                result,
+                0,
+                self.read(relative(inst.code(&slots[0]), true), 0),
+            ),
             "s_movreld_b32" => self.write(relative(result, true), 0, words[0]),
             name @ ("s_bfe_u64" | "s_bfe_i64") => {
-                let (value, offset, width) =
-                    (u64::from(words[0]) | u64::from(words[1]) << 32, words[2] & 63, (words[2] >> 16 & 127).min(64));
+                let (value, offset, width) = (
+                    u64::from(words[0]) | u64::from(words[1]) << 32,
+                    words[2] & 63,
+                    (words[2] >> 16 & 127).min(64),
+                );
                 let field = match name {
                     _ if width == 0 => 0,
                     "s_bfe_u64" => value >> offset << (64 - width) >> (64 - width),

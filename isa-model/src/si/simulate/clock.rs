@@ -17,7 +17,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn issue(&mut self, inst: &Inst, chip: &Chip, is_taken: bool) {
-        self.now += if is_taken { TAKEN_BRANCH } else { inst.row.units(chip).into() };
+        self.now += if is_taken {
+            TAKEN_BRANCH
+        } else {
+            inst.row.units(chip).into()
+        };
         if let Some((counter, latency)) = inst.format.latency() {
             self.ends[counter as usize].push(self.now + u64::from(latency));
         }
@@ -25,11 +29,15 @@ impl Clock {
             self.now += u64::from(inst[Field::Offset] % 8);
         }
         for counter in Counter::ALL.into_iter().filter(|_| inst.is("s_waitcnt")) {
-            let (Some(count), ends) = (Wait::decode(inst[Field::Offset]).on(counter), &mut self.ends[counter as usize])
-            else {
+            let (Some(count), ends) = (
+                Wait::decode(inst[Field::Offset]).on(counter),
+                &mut self.ends[counter as usize],
+            ) else {
                 continue;
             };
-            self.now = ends.drain(..ends.len().saturating_sub(count.into())).fold(self.now, u64::max);
+            self.now = ends
+                .drain(..ends.len().saturating_sub(count.into()))
+                .fold(self.now, u64::max);
         }
     }
 

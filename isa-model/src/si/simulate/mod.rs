@@ -52,8 +52,14 @@ impl Setting {
             Action::Return { scalars } => Some((scalars, effect.args.len() as u8 - scalars)),
             _ => None,
         });
-        let kills = function.effects().any(|effect| effect.action == Action::Kill);
-        Setting { launch: function.signature.launch, kills, returns: returns.unwrap_or_default() }
+        let kills = function
+            .effects()
+            .any(|effect| effect.action == Action::Kill);
+        Setting {
+            launch: function.signature.launch,
+            kills,
+            returns: returns.unwrap_or_default(),
+        }
     }
 
     /// As [`of`](Self::of), and readies a world: a run of the source shows what shape each of its images has.
@@ -67,8 +73,18 @@ impl Setting {
 
     /// As far as an object says. Raw code is taken to be radeonsi's.
     pub fn guess(binary: &Binary) -> Setting {
-        let launch = binary.config.map_or(Launch::default(), |config| config.launch);
-        Setting { launch: Launch { scalars: u8::MAX, vectors: u8::MAX, ..launch }, kills: true, returns: (0, 0) }
+        let launch = binary
+            .config
+            .map_or(Launch::default(), |config| config.launch);
+        Setting {
+            launch: Launch {
+                scalars: u8::MAX,
+                vectors: u8::MAX,
+                ..launch
+            },
+            kills: true,
+            returns: (0, 0),
+        }
     }
 }
 
@@ -83,9 +99,15 @@ struct Wave<'a> {
 
 /// Runs a function, leaving what it did in the world's outcome. Returns an estimate of the cycles that a wavefront
 /// takes when it has its SIMD to itself.
-pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut World) -> Result<u64, RunError> {
+pub fn simulate(
+    binary: &Binary,
+    chip: &Chip,
+    setting: Setting,
+    world: &mut World,
+) -> Result<u64, RunError> {
     let program = decode(&link(binary, world))?;
-    let targets = targets(&program).map_err(|at| Violation::at(&program, at, "it lands on no instruction"))?;
+    let targets = targets(&program)
+        .map_err(|at| Violation::at(&program, at, "it lands on no instruction"))?;
     let addresses = addresses(&program);
     let (mut flight, mut clock) = (InFlight::lenient(world.trusts_peers), Clock::default());
     let (mut wave, mut at) = (Wave::new(world, setting), Position::default());
@@ -93,7 +115,10 @@ pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut Worl
     let returns = setting.returns != (0, 0);
     let mut is_awaited = setting.launch.geometry && (returns || program.iter().any(says_done));
     for _ in 0..STEP_LIMIT / 4 {
-        let Some(inst) = program.get(at.index()).filter(|inst| !inst.is("s_setpc_b64")) else {
+        let Some(inst) = program
+            .get(at.index())
+            .filter(|inst| !inst.is("s_setpc_b64"))
+        else {
             wave.hand_over();
             return Ok(clock.cycles());
         };
@@ -108,12 +133,16 @@ pub fn simulate(binary: &Binary, chip: &Chip, setting: Setting, world: &mut Worl
             wave.note_killed();
         }
         if inst.is("s_endpgm") && is_awaited {
-            return Err(stop("a geometry shader's wavefront ends without saying that it is done".into()).into());
+            return Err(stop(
+                "a geometry shader's wavefront ends without saying that it is done".into(),
+            )
+            .into());
         }
         if inst.is("s_endpgm") {
             return Ok(clock.cycles());
         }
-        wave.step(inst, CODE_ADDRESS + 4 * addresses[at.index() + 1] as u64).map_err(stop)?;
+        wave.step(inst, CODE_ADDRESS + 4 * addresses[at.index() + 1] as u64)
+            .map_err(stop)?;
         at = target.unwrap_or(Position::new(at.index() + 1));
     }
     Err(RunError::StepLimit)
@@ -128,11 +157,16 @@ fn link(binary: &Binary, world: &mut World) -> Vec<u8> {
     world.set_bytes(Space::Table, 0, &binary.table);
     let mut code = binary.code.clone();
     for relocation in &binary.relocations {
-        let Some(word) = code.get_mut(relocation.offset..).and_then(|rest| rest.first_chunk_mut::<4>()) else {
+        let Some(word) = code
+            .get_mut(relocation.offset..)
+            .and_then(|rest| rest.first_chunk_mut::<4>())
+        else {
             continue;
         };
-        let (place, address) =
-            (CODE_ADDRESS + relocation.offset as u64, TABLE_ADDRESS + u64::from(relocation.displacement));
+        let (place, address) = (
+            CODE_ADDRESS + relocation.offset as u64,
+            TABLE_ADDRESS + u64::from(relocation.displacement),
+        );
         let value = match (relocation.symbol, relocation.addressing) {
             (symbol @ (Symbol::ScratchLow | Symbol::ScratchHigh), _) => symbol.value().into(),
             (_, Addressing::Absolute) => address,
@@ -144,7 +178,13 @@ fn link(binary: &Binary, world: &mut World) -> Vec<u8> {
             }
         };
         let value = value.wrapping_add_signed(i32::from_le_bytes(*word).into());
-        *word = ((value >> if relocation.symbol == Symbol::TableHigh { 32 } else { 0 }) as u32).to_le_bytes();
+        *word = ((value
+            >> if relocation.symbol == Symbol::TableHigh {
+                32
+            } else {
+                0
+            }) as u32)
+            .to_le_bytes();
     }
     code
 }
@@ -152,9 +192,16 @@ fn link(binary: &Binary, world: &mut World) -> Vec<u8> {
 impl<'a> Wave<'a> {
     fn new(world: &'a mut World, setting: Setting) -> Self {
         let launch = setting.launch;
-        launch.argument_pointer.inspect(|&register| world.point_to_arguments(register));
-        let scalar =
-            |n: usize| if n < launch.scalars.min(104).into() { world.input(0, Input::Scalar(n as u8)) } else { JUNK };
+        launch
+            .argument_pointer
+            .inspect(|&register| world.point_to_arguments(register));
+        let scalar = |n: usize| {
+            if n < launch.scalars.min(104).into() {
+                world.input(0, Input::Scalar(n as u8))
+            } else {
+                JUNK
+            }
+        };
         let vector = |n: u8| {
             std::array::from_fn(|lane| {
                 if n < launch.vectors && lane < world.lanes.next_multiple_of(4) {
@@ -195,7 +242,10 @@ impl<'a> Wave<'a> {
 
     fn read(&self, code: Code, lane: usize) -> u32 {
         match (code, code.as_vector()) {
-            (_, Some(number)) => self.vectors.get(usize::from(number)).map_or(JUNK, |lanes| lanes[lane]),
+            (_, Some(number)) => self
+                .vectors
+                .get(usize::from(number))
+                .map_or(JUNK, |lanes| lanes[lane]),
             (Code::VCCZ, _) => (self.pair(Code::VCC) == 0).into(),
             (Code::EXECZ, _) => (self.pair(Code::EXEC) == 0).into(),
             _ => self.scalars[usize::from(code.0)],
@@ -212,13 +262,17 @@ impl<'a> Wave<'a> {
     /// The words of an operand.
     fn words(&self, inst: &Inst, slot: &Slot, lane: usize) -> impl Iterator<Item = u32> {
         let (constant, code) = (inst.constant(slot), inst.code(slot));
-        (0..slot.words.into()).map(move |n| constant.map_or_else(|| self.read(code.plus(n), lane), |words| words[n]))
+        (0..slot.words.into())
+            .map(move |n| constant.map_or_else(|| self.read(code.plus(n), lane), |words| words[n]))
     }
 
     fn takes(&self, branch: &Inst) -> bool {
         // Each pair of opcodes branches on zero, then on anything else.
         let is_set = |slot: &Slot| self.words(branch, slot, 0).any(|word| word != 0);
-        branch.operands().get(1).is_none_or(|slot| is_set(slot) == (branch.row.opcode % 2 == 1))
+        branch
+            .operands()
+            .get(1)
+            .is_none_or(|slot| is_set(slot) == (branch.row.opcode % 2 == 1))
     }
 
     fn step(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
@@ -228,24 +282,27 @@ impl<'a> Wave<'a> {
             }
             Format::Sopp => Ok(()),
             Format::Exp => self.export(inst),
-            format if format.is_scalar_alu() || format.is_vector_alu() => self.alu(inst, next_address),
+            format if format.is_scalar_alu() || format.is_vector_alu() => {
+                self.alu(inst, next_address)
+            }
             _ => self.access(inst),
         }
     }
 
     fn note_killed(&mut self) {
         let exec = self.pair(Code::EXEC);
-        self.world
-            .outcome
-            .killed
-            .extend((0..self.world.lanes).filter(|lane| self.setting.kills && exec >> lane & 1 == 0));
+        self.world.outcome.killed.extend(
+            (0..self.world.lanes).filter(|lane| self.setting.kills && exec >> lane & 1 == 0),
+        );
     }
 
     fn hand_over(&mut self) {
         self.note_killed();
         let (scalars, vectors) = self.setting.returns;
         for lane in self.active() {
-            let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
+            let codes = (0..scalars.into())
+                .map(Code)
+                .chain((0..vectors.into()).map(Code::vector));
             let words: Vec<_> = codes.map(|code| Some(self.read(code, lane))).collect();
             self.world.perform(lane, Action::Return { scalars }, &words);
         }

@@ -116,16 +116,29 @@ impl<'a> Recorder<'a> {
             trips: BTreeMap::new(),
             killed,
         };
-        Recorder { values, outline, trace, memory: Memory::new(outline.plain_view), place: Place::default() }
+        Recorder {
+            values,
+            outline,
+            trace,
+            memory: Memory::new(outline.plain_view),
+            place: Place::default(),
+        }
     }
 
     fn require(&mut self, guard: Term, holds: Term, otherwise: &'static str) {
         let mask = self.values.implies(guard, holds);
-        self.trace.requirements.push(Requirement { mask, place: self.place, otherwise });
+        self.trace.requirements.push(Requirement {
+            mask,
+            place: self.place,
+            otherwise,
+        });
     }
 
     fn splitter(&mut self) -> Splitter<'_> {
-        Splitter { values: self.values, argument_pointer: self.outline.launch.argument_pointer }
+        Splitter {
+            values: self.values,
+            argument_pointer: self.outline.launch.argument_pointer,
+        }
     }
 
     /// Performs an action where a mask is true, and gives its results. A `stale` load goes through the scalar cache.
@@ -140,13 +153,14 @@ impl<'a> Recorder<'a> {
         let steps = self.splitter().split(action, args, results);
         self.require(guard, steps.is_aligned, "its address may not be aligned");
         let mut words = Vec::new();
-        for step in steps
-            .steps
-            .into_iter()
-            .filter(|step| step.data.is_some() || !matches!(step.kind, Kind::Write(_) | Kind::Output(..)))
-        {
-            let undisturbed =
-                if let Kind::Read(view) = step.kind { Some(self.read(&step, view, is_stale)) } else { None };
+        for step in steps.steps.into_iter().filter(|step| {
+            step.data.is_some() || !matches!(step.kind, Kind::Write(_) | Kind::Output(..))
+        }) {
+            let undisturbed = if let Kind::Read(view) = step.kind {
+                Some(self.read(&step, view, is_stale))
+            } else {
+                None
+            };
             let results = match step.kind {
                 // Only the source's load that is matched with this one is known to find the same.
                 Kind::Read(view) if self.outline.races(view) => vec![self.raced(&step, view)],
@@ -154,9 +168,19 @@ impl<'a> Recorder<'a> {
                 Kind::Atomic(.., count) => (0..count).map(|_| self.values.fresh(false)).collect(),
                 _ => Vec::new(),
             };
-            words.extend(results.iter().map(|&word| memory::extract(self.values, &step, word)));
+            words.extend(
+                results
+                    .iter()
+                    .map(|&word| memory::extract(self.values, &step, word)),
+            );
             self.memory.note(self.values, &step, guard);
-            self.trace.events.add(Event { step, guard, results, undisturbed, place: self.place });
+            self.trace.events.add(Event {
+                step,
+                guard,
+                results,
+                undisturbed,
+                place: self.place,
+            });
         }
         words
     }
@@ -168,17 +192,31 @@ impl<'a> Recorder<'a> {
 
     /// What a read finds in a version of memory that is its alone.
     fn raced(&mut self, step: &Step, view: View) -> Term {
-        let operands = [vec![self.values.fresh(true)], memory::given(self.values, step)].concat();
+        let operands = [
+            vec![self.values.fresh(true)],
+            memory::given(self.values, step),
+        ]
+        .concat();
         self.values.named(Leaf::Content(view, operands))
     }
 
     fn invalidate(&mut self, path: Term) {
-        self.trace.invalidations.push(Invalidation { path, before: self.trace.events.next_id(), place: self.place });
+        self.trace.invalidations.push(Invalidation {
+            path,
+            before: self.trace.events.next_id(),
+            place: self.place,
+        });
     }
 
     fn mark(&mut self, kind: Kind, guard: Term) -> EventId {
         let step = self.splitter().step(kind, &[], None);
-        self.trace.events.add(Event { step, guard, results: Vec::new(), undisturbed: None, place: self.place })
+        self.trace.events.add(Event {
+            step,
+            guard,
+            results: Vec::new(),
+            undisturbed: None,
+            place: self.place,
+        })
     }
 
     /// Starts a loop that the lane enters where a mask is true. Returns its event, and memory's version in it.

@@ -36,7 +36,10 @@ impl Domain for Surroundings<'_> {
 
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
         let values = &mut *self.recorder.values;
-        let mut args: Vec<Term> = args.iter().map(|&arg| values.under(self.guard, arg)).collect();
+        let mut args: Vec<Term> = args
+            .iter()
+            .map(|&arg| values.under(self.guard, arg))
+            .collect();
         if matches!(prim, Prim::FToS | Prim::FToU)
             && self.generation == Generation::Cayman
             && values.trust("conversions-truncate")
@@ -57,7 +60,12 @@ impl Host for Surroundings<'_> {
     }
 
     fn known(&self, value: Term) -> Option<u32> {
-        let in_case = || self.case.iter().find(|entry| entry.0 == value).map(|entry| entry.1);
+        let in_case = || {
+            self.case
+                .iter()
+                .find(|entry| entry.0 == value)
+                .map(|entry| entry.1)
+        };
         let known = self.recorder.values.known(value).or_else(in_case);
         self.wanted.set(known.is_none().then_some(value));
         known
@@ -68,23 +76,38 @@ impl Host for Surroundings<'_> {
     }
 
     fn is_return_slot(&mut self, index: Term) -> bool {
-        let [engine, wave, lane] = [Input::Engine, Input::Wave, Input::Lane].map(|input| self.input(input));
+        let [engine, wave, lane] =
+            [Input::Engine, Input::Wave, Input::Lane].map(|input| self.input(input));
         let slot = return_slot(self, engine, wave, lane);
         self.recorder.values.under(self.guard, index) == slot
     }
 
-    fn perform(&mut self, action: Action, args: &[Option<Term>], results: usize) -> Result<[Term; 4], Fault> {
+    fn perform(
+        &mut self,
+        action: Action,
+        args: &[Option<Term>],
+        results: usize,
+    ) -> Result<[Term; 4], Fault> {
         let Recorder { values, trace, .. } = &mut self.recorder;
-        let args: Vec<_> = args.iter().map(|arg| arg.map(|arg| values.under(self.guard, arg))).collect();
+        let args: Vec<_> = args
+            .iter()
+            .map(|arg| arg.map(|arg| values.under(self.guard, arg)))
+            .collect();
         let words = if let (Action::Kill, &[Some(mask)]) = (action, &args[..]) {
             let kills = values.and(self.guard, mask);
             trace.killed = values.or(trace.killed, kills);
             Vec::new()
         } else {
-            let guard = if action.is_visible() { values.and_not(self.guard, trace.killed) } else { self.guard };
+            let guard = if action.is_visible() {
+                values.and_not(self.guard, trace.killed)
+            } else {
+                self.guard
+            };
             self.recorder.perform(guard, action, &args, results, false)
         };
-        Ok(std::array::from_fn(|n| words.get(n).copied().unwrap_or_else(|| self.junk())))
+        Ok(std::array::from_fn(|n| {
+            words.get(n).copied().unwrap_or_else(|| self.junk())
+        }))
     }
 }
 
@@ -113,15 +136,42 @@ struct Follower<'a> {
     parked: Option<[Term; 2]>,
 }
 
-pub fn follow(program: &Program, context: Context, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
+pub fn follow(
+    program: &Program,
+    context: Context,
+    values: &mut Values,
+    outline: &Outline,
+) -> Result<Trace, Stuck> {
     let guard = values.truth(true);
     let (recorder, generation) = (Recorder::new(values, outline), context.generation);
-    let mut host = Surroundings { recorder, generation, guard, case: Vec::new(), wanted: Cell::new(None) };
-    let (lane, masks) = (Lane::new(&mut host), Masks { active: guard, pushed: Vec::new() });
-    let mut follower = Follower { program, context, host, lane, masks, parked: None };
+    let mut host = Surroundings {
+        recorder,
+        generation,
+        guard,
+        case: Vec::new(),
+        wanted: Cell::new(None),
+    };
+    let (lane, masks) = (
+        Lane::new(&mut host),
+        Masks {
+            active: guard,
+            pushed: Vec::new(),
+        },
+    );
+    let mut follower = Follower {
+        program,
+        context,
+        host,
+        lane,
+        masks,
+        parked: None,
+    };
     match follower.run(CfIndex::new(0), program.cf.next_id()) {
         Ok(()) => Ok(follower.host.recorder.trace),
-        Err(message) => Err(Stuck { place: follower.host.recorder.place, message }),
+        Err(message) => Err(Stuck {
+            place: follower.host.recorder.place,
+            message,
+        }),
     }
 }
 
@@ -142,7 +192,9 @@ impl Follower<'_> {
     fn run(&mut self, mut at: CfIndex, end: CfIndex) -> Result<(), Fault> {
         let mut skips: Vec<Skip> = Vec::new();
         loop {
-            skips.extract_if(.., |skip| skip.to == at).try_for_each(|skip| self.land(&skip))?;
+            skips
+                .extract_if(.., |skip| skip.to == at)
+                .try_for_each(|skip| self.land(&skip))?;
             if at == end {
                 return if skips.is_empty() {
                     Ok(())
@@ -152,24 +204,39 @@ impl Follower<'_> {
             }
             self.host.recorder.place = Place::new(at.index());
             let (cf, active) = (&self.program.cf[at], self.masks.active);
-            if !matches!(cf, Cf::Control { op: Control::Else | Control::Pop | Control::Jump | Control::Push, .. }) {
+            if !matches!(
+                cf,
+                Cf::Control {
+                    op: Control::Else | Control::Pop | Control::Jump | Control::Push,
+                    ..
+                }
+            ) {
                 let idle = self.values().not(active);
                 skips.iter().for_each(|skip| {
-                    self.host.recorder.require(skip.when, idle, "a jump may skip it for an active lane")
+                    self.host.recorder.require(
+                        skip.when,
+                        idle,
+                        "a jump may skip it for an active lane",
+                    )
                 });
             }
             at = match *cf {
-                Cf::Control { op: Control::LoopStart, target, pops: 0 } if at < target && target <= end => {
-                    self.cycle(at, target).map(|()| target)?
-                }
-                Cf::Control { op, target, pops } => self.control(op, target, pops, &mut skips).map(|()| after(at))?,
+                Cf::Control {
+                    op: Control::LoopStart,
+                    target,
+                    pops: 0,
+                } if at < target && target <= end => self.cycle(at, target).map(|()| target)?,
+                Cf::Control { op, target, pops } => self
+                    .control(op, target, pops, &mut skips)
+                    .map(|()| after(at))?,
                 _ => self.clause(cf).map(|()| after(at))?,
             };
         }
     }
 
     fn land(&mut self, skip: &Skip) -> Result<(), Fault> {
-        let [own, jumped] = [&self.masks, &skip.masks].map(|masks| [&masks.pushed[..], &[masks.active]].concat());
+        let [own, jumped] =
+            [&self.masks, &skip.masks].map(|masks| [&masks.pushed[..], &[masks.active]].concat());
         if own.len() != jumped.len() {
             return Err("a jump lands with another stack than falling through does".into());
         }
@@ -183,7 +250,10 @@ impl Follower<'_> {
     }
 
     fn awake(&mut self, mask: Term) -> Term {
-        self.parked.into_iter().flatten().fold(mask, |mask, parked| self.values().and_not(mask, parked))
+        self.parked
+            .into_iter()
+            .flatten()
+            .fold(mask, |mask, parked| self.values().and_not(mask, parked))
     }
 
     fn popped(&mut self, count: u8) -> Result<Masks, Fault> {
@@ -194,13 +264,23 @@ impl Follower<'_> {
         Ok(masks)
     }
 
-    fn control(&mut self, op: Control, target: CfIndex, pops: u8, skips: &mut Vec<Skip>) -> Result<(), Fault> {
+    fn control(
+        &mut self,
+        op: Control,
+        target: CfIndex,
+        pops: u8,
+        skips: &mut Vec<Skip>,
+    ) -> Result<(), Fault> {
         let active = self.masks.active;
         let goes_on = target.index() == self.host.recorder.place.index() + 1;
         match op {
             Control::Pop => self.masks = self.popped(pops)?,
             Control::Jump => {
-                skips.push(Skip { to: target, when: self.values().not(active), masks: self.popped(pops)? });
+                skips.push(Skip {
+                    to: target,
+                    when: self.values().not(active),
+                    masks: self.popped(pops)?,
+                });
             }
             Control::Else => {
                 let saved = *self.masks.pushed.last().ok_or("ELSE has no pushed mask")?;
@@ -212,9 +292,13 @@ impl Follower<'_> {
             Control::Push if goes_on => self.masks.pushed.push(active),
             Control::CallFetchShader if self.host.recorder.place.index() == 0 => {}
             Control::Nop | Control::WaitAck | Control::End => {}
-            Control::LoopBreak | Control::LoopContinue if self.program.cf[target].is(Control::LoopEnd) => {
-                let (mut parked, side) =
-                    (self.parked.ok_or("there is no loop to leave")?, usize::from(op == Control::LoopContinue));
+            Control::LoopBreak | Control::LoopContinue
+                if self.program.cf[target].is(Control::LoopEnd) =>
+            {
+                let (mut parked, side) = (
+                    self.parked.ok_or("there is no loop to leave")?,
+                    usize::from(op == Control::LoopContinue),
+                );
                 parked[side] = self.values().or(parked[side], active);
                 (self.parked, self.masks.active) = (Some(parked), self.values().truth(false));
             }
@@ -225,19 +309,32 @@ impl Follower<'_> {
 
     fn clause(&mut self, cf: &Cf) -> Result<(), Fault> {
         let (active, before) = (self.masks.active, self.lane.clone());
-        let kind = if let Cf::Alu(clause) = cf { clause.kind } else { ClauseKind::Plain };
-        self.masks.pushed.extend((kind == ClauseKind::PushBefore).then_some(active));
-        let (mut cases, mut merged) = (vec![(active, Vec::new(), 0, before.clone())], before.registers.clone());
+        let kind = if let Cf::Alu(clause) = cf {
+            clause.kind
+        } else {
+            ClauseKind::Plain
+        };
+        self.masks
+            .pushed
+            .extend((kind == ClauseKind::PushBefore).then_some(active));
+        let (mut cases, mut merged) = (
+            vec![(active, Vec::new(), 0, before.clone())],
+            before.registers.clone(),
+        );
         self.masks.active = self.values().truth(false);
         for _ in 0..MAX_CASES {
             let Some((guard, case, part, lane)) = cases.pop() else {
-                self.lane.registers[..FIRST_TEMPORARY.into()].copy_from_slice(&merged[..FIRST_TEMPORARY.into()]);
+                self.lane.registers[..FIRST_TEMPORARY.into()]
+                    .copy_from_slice(&merged[..FIRST_TEMPORARY.into()]);
                 return self.popped(kind.pops()).map(|masks| self.masks = masks);
             };
             (self.host.guard, self.host.case, self.lane) = (guard, case, lane);
             match self.parts(cf, part)? {
-                Some((part, term)) => cases
-                    .extend(self.cases(term).into_iter().map(|(guard, case)| (guard, case, part, self.lane.clone()))),
+                Some((part, term)) => cases.extend(
+                    self.cases(term)
+                        .into_iter()
+                        .map(|(guard, case)| (guard, case, part, self.lane.clone())),
+                ),
                 None => self.end_case(&before, &mut merged),
             }
         }
@@ -246,11 +343,18 @@ impl Follower<'_> {
 
     /// Runs a clause from one of its groups on. Stops before a group that needs the value of a term, and gives both.
     fn parts(&mut self, cf: &Cf, first: usize) -> Result<Option<(usize, Term)>, Fault> {
-        let mut executor = Executor { lane: &mut self.lane, host: &mut self.host, context: self.context };
+        let mut executor = Executor {
+            lane: &mut self.lane,
+            host: &mut self.host,
+            context: self.context,
+        };
         let clause = match cf {
             Cf::Alu(clause) => clause,
             Cf::Fetch { fetches, .. } => {
-                return fetches.iter().try_for_each(|fetch| executor.fetch(fetch)).map(|()| None);
+                return fetches
+                    .iter()
+                    .try_for_each(|fetch| executor.fetch(fetch))
+                    .map(|()| None);
             }
             _ => return executor.write(cf).map(|()| None),
         };
@@ -258,16 +362,24 @@ impl Follower<'_> {
             let is_conditional = |alu: &Alu| {
                 alu.predicated.is_some()
                     || alu.dst_indexed
-                    || alu.sources().any(|source| matches!(source, Source::Indexed(_)))
+                    || alu
+                        .sources()
+                        .any(|source| matches!(source, Source::Indexed(_)))
             };
-            let saved = group
-                .0
-                .iter()
-                .any(is_conditional)
-                .then(|| (executor.lane.clone(), executor.host.recorder.trace.events.len()));
+            let saved = group.0.iter().any(is_conditional).then(|| {
+                (
+                    executor.lane.clone(),
+                    executor.host.recorder.trace.events.len(),
+                )
+            });
             executor.host.wanted.set(None);
-            match (executor.group(group, &clause.locks), saved.zip(executor.host.wanted.get())) {
-                (Err(_), Some(((lane, events), term))) if events == executor.host.recorder.trace.events.len() => {
+            match (
+                executor.group(group, &clause.locks),
+                saved.zip(executor.host.wanted.get()),
+            ) {
+                (Err(_), Some(((lane, events), term)))
+                    if events == executor.host.recorder.trace.events.len() =>
+                {
                     *executor.lane = lane;
                     return Ok(Some((n, term)));
                 }
@@ -280,20 +392,33 @@ impl Follower<'_> {
     /// The guard and the known values of each case for a predicate or an index.
     fn cases(&mut self, term: Term) -> Vec<(Term, Vec<(Term, u32)>)> {
         let (guard, facts) = (self.host.guard, self.values().facts(term));
-        let words: Vec<u32> =
-            if facts.is_mask() { vec![0, TRUE] } else { (0..16).filter(|&word| facts.admits(word)).collect() };
+        let words: Vec<u32> = if facts.is_mask() {
+            vec![0, TRUE]
+        } else {
+            (0..16).filter(|&word| facts.admits(word)).collect()
+        };
         let (mut cases, mut covered) = (Vec::new(), self.values().truth(false));
         for word in words {
             let is_so = self.values().with(Prim::Eq, term, word);
             covered = self.values().or(covered, is_so);
-            cases.push((self.values().and(guard, is_so), [&self.host.case[..], &[(term, word)]].concat()));
+            cases.push((
+                self.values().and(guard, is_so),
+                [&self.host.case[..], &[(term, word)]].concat(),
+            ));
         }
-        self.host.recorder.require(guard, covered, "the index of a register may be above 15");
+        self.host
+            .recorder
+            .require(guard, covered, "the index of a register may be above 15");
         cases
     }
 
     fn end_case(&mut self, before: &Lane<Term>, merged: &mut [[Term; 4]]) {
-        let stays = Executor { lane: &mut self.lane, host: &mut self.host, context: self.context }.end_clause();
+        let stays = Executor {
+            lane: &mut self.lane,
+            host: &mut self.host,
+            context: self.context,
+        }
+        .end_clause();
         let (guard, values) = (self.host.guard, &mut *self.host.recorder.values);
         for reg in all_registers().filter(|&reg| self.lane.get(reg) != before.get(reg)) {
             let slot = &mut merged[usize::from(reg.gpr)][usize::from(reg.channel)];
@@ -315,11 +440,18 @@ impl Follower<'_> {
                 .iter()
                 .flat_map(|group| &group.0)
                 .any(|alu| alu.write && (alu.dst == reg || alu.dst_indexed)),
-            Cf::Fetch { fetches, .. } => fetches.iter().flat_map(Fetch::writes).any(|written| written == reg),
+            Cf::Fetch { fetches, .. } => fetches
+                .iter()
+                .flat_map(Fetch::writes)
+                .any(|written| written == reg),
             _ => false,
         };
         all_registers()
-            .filter(|&reg| self.program.cf.as_slice()[body.clone()].iter().any(|cf| writes(cf, reg)))
+            .filter(|&reg| {
+                self.program.cf.as_slice()[body.clone()]
+                    .iter()
+                    .any(|cf| writes(cf, reg))
+            })
             .collect()
     }
 
@@ -330,37 +462,72 @@ impl Follower<'_> {
         {
             return Err("the loop's start and end do not name each other".into());
         }
-        let (guard, never, before) = (self.masks.active, self.values().truth(false), self.lane.clone());
+        let (guard, never, before) = (
+            self.masks.active,
+            self.values().truth(false),
+            self.lane.clone(),
+        );
         let (enter, version) = self.host.recorder.enter_loop(guard);
         let killed_before = self.host.recorder.trace.killed;
-        let variables: Vec<_> =
-            self.written(start.index()..end.index()).into_iter().map(|reg| (reg, self.host.junk())).collect();
-        variables.iter().for_each(|&(reg, variable)| self.lane.set(reg, variable));
+        let variables: Vec<_> = self
+            .written(start.index()..end.index())
+            .into_iter()
+            .map(|reg| (reg, self.host.junk()))
+            .collect();
+        variables
+            .iter()
+            .for_each(|&(reg, variable)| self.lane.set(reg, variable));
         self.lane.forget_returned();
-        let outer = (std::mem::take(&mut self.masks.pushed), self.parked.replace([never; 2]));
+        let outer = (
+            std::mem::take(&mut self.masks.pushed),
+            self.parked.replace([never; 2]),
+        );
         self.run(after(start), end)?;
         if !self.masks.pushed.is_empty() {
             return Err("the loop ends with a mask pushed".into());
         }
         let values = &mut *self.host.recorder.values;
-        let repeats = values.or(self.masks.active, self.parked.map_or(never, |parked| parked[1]));
+        let repeats = values.or(
+            self.masks.active,
+            self.parked.map_or(never, |parked| parked[1]),
+        );
         let (leaves, afterwards) = (values.and_not(guard, repeats), values.not(repeats));
         let mut carried = Vec::new();
         for (reg, variable) in variables {
             let (first, last) = (before.get(reg), self.lane.get(reg));
-            carried.push(Carry { variable, first: values.under(guard, first), next: values.under(repeats, last) });
+            carried.push(Carry {
+                variable,
+                first: values.under(guard, first),
+                next: values.under(repeats, last),
+            });
             let last = values.under(leaves, last);
             self.lane.set(reg, values.select(guard, last, first));
         }
-        let (leave, requirements) =
-            (self.host.recorder.mark(Kind::Leave, guard), self.host.recorder.trace.requirements.len());
+        let (leave, requirements) = (
+            self.host.recorder.mark(Kind::Leave, guard),
+            self.host.recorder.trace.requirements.len(),
+        );
         let killed = [killed_before, self.host.recorder.trace.killed];
-        self.host
-            .recorder
-            .trace
-            .trips
-            .insert(enter, Trip { guard, repeats, carried, version, killed, leave, requirements, afterwards });
-        (self.masks, self.parked) = (Masks { active: guard, pushed: outer.0 }, outer.1);
+        self.host.recorder.trace.trips.insert(
+            enter,
+            Trip {
+                guard,
+                repeats,
+                carried,
+                version,
+                killed,
+                leave,
+                requirements,
+                afterwards,
+            },
+        );
+        (self.masks, self.parked) = (
+            Masks {
+                active: guard,
+                pushed: outer.0,
+            },
+            outer.1,
+        );
         self.lane.forget_returned();
         Ok(())
     }

@@ -32,7 +32,10 @@ pub enum Program<'a> {
 /// The decoders refuse both what is malformed and what the model lacks, and only the first is the binary's fault.
 fn undecodable(error: DecodeError, is_malformed: impl Fn(&str) -> bool) -> Finding {
     if is_malformed(&error.message) {
-        return Finding::Illegal { offset: error.offset, message: error.message };
+        return Finding::Illegal {
+            offset: error.offset,
+            message: error.message,
+        };
     }
     Finding::Undecided(error.to_string())
 }
@@ -46,8 +49,12 @@ impl<'a> Program<'a> {
         found: &mut Reservations,
     ) -> Result<Self, Finding> {
         match binary {
-            Binary::R600(binary, target) => r600::Decoded::new(binary, target, function, found).map(Program::R600),
-            Binary::Si(binary, chip) => si::Decoded::new(binary, chip, function, outline, found).map(Program::Si),
+            Binary::R600(binary, target) => {
+                r600::Decoded::new(binary, target, function, found).map(Program::R600)
+            }
+            Binary::Si(binary, chip) => {
+                si::Decoded::new(binary, chip, function, outline, found).map(Program::Si)
+            }
         }
     }
 
@@ -78,7 +85,11 @@ impl<'a> Program<'a> {
     pub fn local_bytes(&self) -> u32 {
         match self {
             Program::R600(own) => own.binary.config.map_or(0, |config| config.local_bytes),
-            Program::Si(own) => own.listing.binary.config.map_or(0, |config| config.local_bytes),
+            Program::Si(own) => own
+                .listing
+                .binary
+                .config
+                .map_or(0, |config| config.local_bytes),
         }
     }
 

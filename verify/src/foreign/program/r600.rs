@@ -38,16 +38,28 @@ impl<'a> Decoded<'a> {
     ) -> Result<Self, Finding> {
         let program = decode(&binary.code, target.generation())
             .map_err(|error| undecodable(error, |message| !message.contains("modelled")))?;
-        let decoded =
-            Decoded { binary, program, target, bindings: Bindings::of(function).placed(binary, function.table.len()) };
+        let decoded = Decoded {
+            binary,
+            program,
+            target,
+            bindings: Bindings::of(function).placed(binary, function.table.len()),
+        };
         decoded.check_rules(function, found)?;
         decoded.check_container(function, found)?;
         Ok(decoded)
     }
 
     fn check_rules(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
-        let staged = legality::check_stage(&self.program, function.signature.stage, self.bindings, self.target.chip);
-        for finding in legality::check(&self.program, self.target.chip).into_iter().chain(staged) {
+        let staged = legality::check_stage(
+            &self.program,
+            function.signature.stage,
+            self.bindings,
+            self.target.chip,
+        );
+        for finding in legality::check(&self.program, self.target.chip)
+            .into_iter()
+            .chain(staged)
+        {
             match finding.severity {
                 Severity::Illegal => {
                     return Err(Finding::Illegal {
@@ -60,11 +72,17 @@ impl<'a> Decoded<'a> {
                     found.warnings.push(finding.to_string());
                 }
                 Severity::Needs(needed) => {
-                    found
-                        .obstacles
-                        .extend(needed.names().map(|name| format!("{finding}, which needs `--assume {name}`")));
+                    found.obstacles.extend(
+                        needed
+                            .names()
+                            .map(|name| format!("{finding}, which needs `--assume {name}`")),
+                    );
                 }
-                Severity::Unsafe if ABOUT_TIMING.iter().any(|words| finding.message.contains(words)) => {
+                Severity::Unsafe
+                    if ABOUT_TIMING
+                        .iter()
+                        .any(|words| finding.message.contains(words)) =>
+                {
                     found.obstacles.push(finding.to_string());
                 }
                 Severity::Unsafe => {
@@ -73,66 +91,118 @@ impl<'a> Decoded<'a> {
                 }
             }
         }
-        if self.program.instructions().any(|alu| ["MIN", "MAX"].contains(&alu.op.name())) {
+        if self
+            .program
+            .instructions()
+            .any(|alu| ["MIN", "MAX"].contains(&alu.op.name()))
+        {
             found.assumptions.insert("legacy-min-max");
         }
         Ok(())
     }
 
-    fn check_container(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
+    fn check_container(
+        &self,
+        function: &Function,
+        found: &mut Reservations,
+    ) -> Result<(), Finding> {
         let needed = Config::of(&self.program, function.signature, self.target.chip);
-        let mut hinder = |is_wrong: bool, message: &str| found.obstacles.extend(is_wrong.then(|| message.to_string()));
-        hinder(!self.binary.code.ends_with(&function.table), "the code does not end with the source's constant table");
-        let Some(given) = self.binary.config else { return Ok(()) };
-        hinder(given.local_bytes < needed.local_bytes, "the object declares less local memory than the source has");
-        hinder(given.registers < self.program.registers(), "the object declares fewer registers than the code names");
-        hinder(needed.kills && !given.kills, "the object does not declare that the code kills pixels");
+        let mut hinder = |is_wrong: bool, message: &str| {
+            found
+                .obstacles
+                .extend(is_wrong.then(|| message.to_string()))
+        };
+        hinder(
+            !self.binary.code.ends_with(&function.table),
+            "the code does not end with the source's constant table",
+        );
+        let Some(given) = self.binary.config else {
+            return Ok(());
+        };
+        hinder(
+            given.local_bytes < needed.local_bytes,
+            "the object declares less local memory than the source has",
+        );
+        hinder(
+            given.registers < self.program.registers(),
+            "the object declares fewer registers than the code names",
+        );
+        hinder(
+            needed.kills && !given.kills,
+            "the object does not declare that the code kills pixels",
+        );
         if given.stack < needed.stack {
             found.assumptions.insert("unsafe-forms");
-            found
-                .warnings
-                .push(format!("the object declares a stack of {}, and the safe size is {}", given.stack, needed.stack));
+            found.warnings.push(format!(
+                "the object declares a stack of {}, and the safe size is {}",
+                given.stack, needed.stack
+            ));
         }
         Ok(())
     }
 
     /// A clause that locks more than two sets of constants has a prefix.
     fn offset(&self, index: usize) -> usize {
-        let has_prefix =
-            |cf: &&Cf| matches!(cf, Cf::Alu(clause) if clause.locks[2..].iter().any(|lock| lock.lines > 0));
-        8 * (index + self.program.cf.iter().take(index).filter(has_prefix).count())
+        let has_prefix = |cf: &&Cf| matches!(cf, Cf::Alu(clause) if clause.locks[2..].iter().any(|lock| lock.lines > 0));
+        8 * (index
+            + self
+                .program
+                .cf
+                .iter()
+                .take(index)
+                .filter(has_prefix)
+                .count())
     }
 
     /// A write has finished by an instruction if it asks for an acknowledge, and a WAIT_ACK comes before both that
     /// instruction and any jump. Local memory is written by ALU clauses, at once.
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
         let has_finished = |&&(write, by): &&(Place, Place)| {
-            let between = self.program.cf.get(write.index()..by.index()).unwrap_or_default();
-            let Some((Cf::Rat(rat), rest)) = between.split_first() else { return true };
+            let between = self
+                .program
+                .cf
+                .get(write.index()..by.index())
+                .unwrap_or_default();
+            let Some((Cf::Rat(rat), rest)) = between.split_first() else {
+                return true;
+            };
             let control = rest.iter().find(|cf| matches!(cf, Cf::Control { .. }));
             rat.acknowledged && control.is_some_and(|cf| cf.is(Control::WaitAck))
         };
         match marks.finished.iter().find(|pair| !has_finished(pair)) {
-            Some(&(write, _)) => {
-                Err(format!("{}: it was not shown to finish before a fence that follows it", self.describe(write)))
-            }
+            Some(&(write, _)) => Err(format!(
+                "{}: it was not shown to finish before a fence that follows it",
+                self.describe(write)
+            )),
             None => Ok(()),
         }
     }
 
     pub fn describe(&self, place: Place) -> String {
-        format!("at byte {:#x}, CF {}", self.offset(place.index()), place.index())
+        format!(
+            "at byte {:#x}, CF {}",
+            self.offset(place.index()),
+            place.index()
+        )
     }
 
     pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
-        let context = Context { generation: self.target.generation(), bindings: self.bindings };
+        let context = Context {
+            generation: self.target.generation(),
+            bindings: self.bindings,
+        };
         machine::r600::follow(&self.program, context, values, outline)
     }
 
     pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
         world.conversions_truncate = self.target.generation() == Generation::Cayman;
         world.set_bytes(Space::Table, self.binary.origin as u64, &self.binary.code);
-        match simulate(&self.program, self.target.chip, Bindings::of(function), world) {
+        match simulate(
+            &self.program,
+            self.target.chip,
+            Bindings::of(function),
+            world,
+        ) {
             Err(RunError::StepLimit) => Err(Endless),
             result => Ok(result.is_ok()),
         }

@@ -27,7 +27,10 @@ pub struct Decoded<'a> {
 }
 
 fn illegal(violation: Violation) -> Finding {
-    Finding::Illegal { offset: violation.offset, message: violation.message }
+    Finding::Illegal {
+        offset: violation.offset,
+        message: violation.message,
+    }
 }
 
 impl<'a> Decoded<'a> {
@@ -38,28 +41,47 @@ impl<'a> Decoded<'a> {
         outline: &Outline,
         found: &mut Reservations,
     ) -> Result<Self, Finding> {
-        let is_malformed = |message: &str| message.contains("not valid") || message.contains("ends");
+        let is_malformed =
+            |message: &str| message.contains("not valid") || message.contains("ends");
         let mut program = decode(&binary.code).map_err(|error| undecodable(error, is_malformed))?;
-        let targets =
-            targets(&program).map_err(|at| illegal(Violation::at(&program, at, "it lands on no instruction")))?;
+        let targets = targets(&program)
+            .map_err(|at| illegal(Violation::at(&program, at, "it lands on no instruction")))?;
         // Only the source says how many registers an image's address takes. The fewest can accuse nothing wrongly.
         for inst in program.iter_mut() {
-            inst[Field::AddressWords] =
-                inst.image().map_or(0, |image| outline.address_words(image).map_or(1, |words| words.0)).into();
+            inst[Field::AddressWords] = inst
+                .image()
+                .map_or(0, |image| {
+                    outline.address_words(image).map_or(1, |words| words.0)
+                })
+                .into();
         }
         // Only a compute program's configuration holds its float mode.
-        let declared =
-            binary.config.filter(|config| config.stage == Stage::Compute && outline.launch.entry != Entry::Function);
+        let declared = binary.config.filter(|config| {
+            config.stage == Stage::Compute && outline.launch.entry != Entry::Function
+        });
         let mode = declared.map_or(outline.launch, |config| config.launch).mode;
         let returns = function
             .effects()
             .any(|effect| matches!(effect.action, Action::Return { .. }))
             .then(|| Setting::of(function).returns);
-        let decoded = Decoded { listing: Listing { binary, program, targets, mode, returns }, chip };
-        decoded.check_waits(&decoded.listing.program, true).map_err(illegal)?;
+        let decoded = Decoded {
+            listing: Listing {
+                binary,
+                program,
+                targets,
+                mode,
+                returns,
+            },
+            chip,
+        };
+        decoded
+            .check_waits(&decoded.listing.program, true)
+            .map_err(illegal)?;
         if let Err(violation) = decoded.check_waits(&decoded.listing.program, false) {
             found.assumptions.insert("llvm-hazards");
-            found.warnings.push(format!("{violation}, by a rule that LLVM does not keep"));
+            found
+                .warnings
+                .push(format!("{violation}, by a rule that LLVM does not keep"));
         }
         decoded.check_barriers(found);
         decoded.check_container(function, found);
@@ -68,22 +90,45 @@ impl<'a> Decoded<'a> {
 
     /// Finds the first missing wait, hazard or illegal instruction on any path.
     fn check_waits(&self, program: &Program, is_lenient: bool) -> Result<(), Violation> {
-        let states = legality::in_flight(program, &self.listing.targets, InFlight::lenient(is_lenient));
+        let states = legality::in_flight(
+            program,
+            &self.listing.targets,
+            InFlight::lenient(is_lenient),
+        );
         for ((at, inst), flight) in program.entries().zip(&states) {
-            let fault = flight.as_ref().and_then(|flight| legality::fault(inst, flight));
+            let fault = flight
+                .as_ref()
+                .and_then(|flight| legality::fault(inst, flight));
             fault.map_or(Ok(()), |message| Err(Violation::at(program, at, message)))?;
         }
         // Whatever runs next reads the returned registers without waiting.
-        let Some((scalars, vectors)) = self.listing.returns else { return Ok(()) };
-        for (at, flight) in self.ends().filter_map(|at| Some((at, states[at.index()].as_ref()?))) {
-            let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
+        let Some((scalars, vectors)) = self.listing.returns else {
+            return Ok(());
+        };
+        for (at, flight) in self
+            .ends()
+            .filter_map(|at| Some((at, states[at.index()].as_ref()?)))
+        {
+            let codes = (0..scalars.into())
+                .map(Code)
+                .chain((0..vectors.into()).map(Code::vector));
             let mut waits = codes.map(|code| {
-                flight.wait(&Inst::of("v_cmp_eq_u32", &[code, code.as_vector().map_or(Code::vector(0), Code::vector)]))
+                flight.wait(&Inst::of(
+                    "v_cmp_eq_u32",
+                    &[code, code.as_vector().map_or(Code::vector(0), Code::vector)],
+                ))
             });
-            let wait =
-                if is_lenient { waits.find(|&wait| wait != Wait::NONE).unwrap_or(Wait::NONE) } else { flight.drain() };
+            let wait = if is_lenient {
+                waits.find(|&wait| wait != Wait::NONE).unwrap_or(Wait::NONE)
+            } else {
+                flight.drain()
+            };
             if wait != Wait::NONE {
-                return Err(Violation::at(program, at, format!("it needs s_waitcnt {wait} before it returns")));
+                return Err(Violation::at(
+                    program,
+                    at,
+                    format!("it needs s_waitcnt {wait} before it returns"),
+                ));
             }
         }
         Ok(())
@@ -91,20 +136,42 @@ impl<'a> Decoded<'a> {
 
     /// A barrier waits for nothing by itself. Whether an access may still be in flight there depends on who reads it.
     fn check_barriers(&self, found: &mut Reservations) {
-        let Listing { program, targets, .. } = &self.listing;
-        for ((at, inst), flight) in program.entries().zip(legality::in_flight(program, targets, InFlight::default())) {
-            let wait = flight.filter(|_| inst.is("s_barrier")).map_or(Wait::NONE, |flight| flight.drain());
+        let Listing {
+            program, targets, ..
+        } = &self.listing;
+        for ((at, inst), flight) in
+            program
+                .entries()
+                .zip(legality::in_flight(program, targets, InFlight::default()))
+        {
+            let wait = flight
+                .filter(|_| inst.is("s_barrier"))
+                .map_or(Wait::NONE, |flight| flight.drain());
             if wait.on(Counter::Vm).or(wait.on(Counter::Lgkm)).is_some() {
-                found
-                    .obstacles
-                    .push(Violation::at(program, at, format!("it may need s_waitcnt {wait} before it")).to_string());
+                found.obstacles.push(
+                    Violation::at(
+                        program,
+                        at,
+                        format!("it may need s_waitcnt {wait} before it"),
+                    )
+                    .to_string(),
+                );
             }
         }
     }
 
     fn check_container(&self, function: &Function, found: &mut Reservations) {
-        let (Listing { binary, program, .. }, launch) = (&self.listing, function.signature.launch);
-        let mut hinder = |is_wrong: bool, message: &str| found.obstacles.extend(is_wrong.then(|| message.to_string()));
+        let (
+            Listing {
+                binary, program, ..
+            },
+            launch,
+        ) = (&self.listing, function.signature.launch);
+        let mut hinder = |is_wrong: bool, message: &str| {
+            found
+                .obstacles
+                .extend(is_wrong.then(|| message.to_string()))
+        };
         hinder(
             !binary.table.starts_with(&function.table) && !binary.relocations.is_empty(),
             "the constant table is not the source's",
@@ -113,22 +180,38 @@ impl<'a> Decoded<'a> {
             launch.entry == Entry::Function && program.first() != Some(&Wait::ALL.inst()),
             "a function must first wait for its caller's loads",
         );
-        if program.iter().any(|inst| inst.is("v_min_legacy_f32") || inst.is("v_max_legacy_f32")) {
+        if program
+            .iter()
+            .any(|inst| inst.is("v_min_legacy_f32") || inst.is("v_max_legacy_f32"))
+        {
             found.assumptions.insert("legacy-min-max");
         }
-        let Some(given) = binary.config.filter(|_| launch.entry != Entry::Function) else { return };
+        let Some(given) = binary.config.filter(|_| launch.entry != Entry::Function) else {
+            return;
+        };
         let (vectors, scalars) = legality::registers(program);
         hinder(
             given.vectors < vectors || given.scalars < scalars,
             "the object declares fewer registers than the code names",
         );
-        hinder(given.stage != function.signature.stage, "the object is for another stage than the source");
+        hinder(
+            given.stage != function.signature.stage,
+            "the object is for another stage than the source",
+        );
         hinder(
             given.stage == Stage::Compute && given.local_bytes < function.signature.local_bytes,
             "the object declares less local memory than the source has",
         );
         let inputs = |own: Launch| {
-            (if launch.entry == Entry::Kernel { own.user_scalars } else { 0 }, own.input_enable, own.input_address)
+            (
+                if launch.entry == Entry::Kernel {
+                    own.user_scalars
+                } else {
+                    0
+                },
+                own.input_enable,
+                own.input_address,
+            )
         };
         hinder(
             inputs(given.launch) != inputs(launch),
@@ -137,40 +220,73 @@ impl<'a> Decoded<'a> {
     }
 
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
-        let (mut program, at) = (self.listing.program.clone(), |place: Place| Position::new(place.index()));
-        marks.fences.iter().for_each(|(&place, &reach)| program[at(place)][Field::Fence] = reach as u32);
-        marks.address_words.iter().for_each(|(&place, &words)| program[at(place)][Field::AddressWords] = words.into());
-        self.check_waits(&program, true).map_err(|violation| violation.to_string())?;
-        if let Some(&place) = marks.acquiring.iter().find(|&&place| program[at(place)].format == Format::Smrd) {
-            return Err(format!("{}: no fence empties the scalar cache that it reads", self.describe(place)));
+        let (mut program, at) = (self.listing.program.clone(), |place: Place| {
+            Position::new(place.index())
+        });
+        marks
+            .fences
+            .iter()
+            .for_each(|(&place, &reach)| program[at(place)][Field::Fence] = reach as u32);
+        marks
+            .address_words
+            .iter()
+            .for_each(|(&place, &words)| program[at(place)][Field::AddressWords] = words.into());
+        self.check_waits(&program, true)
+            .map_err(|violation| violation.to_string())?;
+        if let Some(&place) = marks
+            .acquiring
+            .iter()
+            .find(|&&place| program[at(place)].format == Format::Smrd)
+        {
+            return Err(format!(
+                "{}: no fence empties the scalar cache that it reads",
+                self.describe(place)
+            ));
         }
-        marks.fence_at_return.map_or(Ok(()), |reach| self.check_fenced_return(&program, reach))
+        marks
+            .fence_at_return
+            .map_or(Ok(()), |reach| self.check_fenced_return(&program, reach))
     }
 
     /// Where the code hands over to what follows it.
     fn ends(&self) -> impl Iterator<Item = Position> {
         let program = &self.listing.program;
-        program.entries().filter(|entry| entry.1.is("s_setpc_b64")).map(|entry| entry.0).chain([program.next_id()])
+        program
+            .entries()
+            .filter(|entry| entry.1.is("s_setpc_b64"))
+            .map(|entry| entry.0)
+            .chain([program.next_id()])
     }
 
     /// Any access that came next would have nothing to wait for.
     fn check_fenced_return(&self, program: &Program, reach: Reach) -> Result<(), String> {
         let states = legality::in_flight(program, &self.listing.targets, InFlight::lenient(true));
         let next = Inst::of("buffer_wbinvl1", &[]).with(Field::Fence, reach as u32);
-        let is_early =
-            |at: &Position| states[at.index()].as_ref().is_some_and(|flight| flight.wait(&next) != Wait::NONE);
+        let is_early = |at: &Position| {
+            states[at.index()]
+                .as_ref()
+                .is_some_and(|flight| flight.wait(&next) != Wait::NONE)
+        };
         match self.ends().find(is_early) {
-            Some(at) => {
-                Err(Violation::at(program, at, "an access may not have finished at a fence before it").to_string())
-            }
+            Some(at) => Err(Violation::at(
+                program,
+                at,
+                "an access may not have finished at a fence before it",
+            )
+            .to_string()),
             None => Ok(()),
         }
     }
 
     pub fn describe(&self, place: Place) -> String {
         let program = &self.listing.program;
-        let name = program.get(place.index()).map_or("the end", |inst| &inst.row.name);
-        format!("at byte {:#x}, {name}", 4 * addresses(program)[place.index()])
+        let name = program
+            .get(place.index())
+            .map_or("the end", |inst| &inst.row.name);
+        format!(
+            "at byte {:#x}, {name}",
+            4 * addresses(program)[place.index()]
+        )
     }
 
     pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
@@ -179,7 +295,11 @@ impl<'a> Decoded<'a> {
 
     pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
         let mut setting = Setting::of(function);
-        let scratch_bytes = self.listing.binary.config.map_or(0, |config| config.launch.scratch_bytes);
+        let scratch_bytes = self
+            .listing
+            .binary
+            .config
+            .map_or(0, |config| config.launch.scratch_bytes);
         setting.launch = Launch {
             mode: self.listing.mode,
             scratch_bytes: scratch_bytes.max(setting.launch.scratch_bytes),

@@ -32,12 +32,21 @@ pub fn repeated(values: &mut Values, atomic: Atomic, operand: Wide, mut count: T
 }
 
 /// The result of one operation on one word or two; `None` for one that cannot be combined.
-pub fn updated(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8) -> Option<Wide> {
+pub fn updated(
+    values: &mut Values,
+    atomic: Atomic,
+    old: Wide,
+    operand: Wide,
+    words: u8,
+) -> Option<Wide> {
     let mut each = |prim| [0, 1].map(|n| values.apply(prim, &[old[n], operand[n]]));
     let (order, [a, b]) = match atomic {
         Atomic::Add => return Some(add_wide(values, old, operand)),
         Atomic::Sub => {
-            let ([low, high], borrow) = (each(Prim::Sub), values.apply(Prim::Borrow, &[old[0], operand[0]]));
+            let ([low, high], borrow) = (
+                each(Prim::Sub),
+                values.apply(Prim::Borrow, &[old[0], operand[0]]),
+            );
             return Some([low, values.apply(Prim::Sub, &[high, borrow])]);
         }
         Atomic::And => return Some(each(Prim::And)),
@@ -50,35 +59,70 @@ pub fn updated(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, wo
         _ => return None,
     };
     let top = usize::from(words - 1);
-    let (is_tie, by_low) = (values.equal(a[top], b[top]), values.apply(Prim::UGt, &[a[0], b[0]]));
+    let (is_tie, by_low) = (
+        values.equal(a[top], b[top]),
+        values.apply(Prim::UGt, &[a[0], b[0]]),
+    );
     let by_top = values.apply(order, &[a[top], b[top]]);
     let replaces = values.select(is_tie, by_low, by_top);
     Some([0, 1].map(|n| values.select(replaces, operand[n], old[n])))
 }
 
 /// What a lane sees after so many others have applied an operand.
-pub fn seen(values: &mut Values, atomic: Atomic, old: Wide, operand: Wide, words: u8, rank: Term) -> Option<Wide> {
+pub fn seen(
+    values: &mut Values,
+    atomic: Atomic,
+    old: Wide,
+    operand: Wide,
+    words: u8,
+    rank: Term,
+) -> Option<Wide> {
     let before = repeated(values, atomic, operand, rank);
     let new = updated(values, atomic, old, before, words)?;
     let is_invertible = matches!(atomic, Atomic::Add | Atomic::Sub | Atomic::Xor);
-    Some(if is_invertible { new } else { [0, 1].map(|n| values.select(rank, new[n], old[n])) })
+    Some(if is_invertible {
+        new
+    } else {
+        [0, 1].map(|n| values.select(rank, new[n], old[n]))
+    })
 }
 
 impl Proof<'_> {
     /// Pays for an atomic with an event that does it for all lanes, and gives the lane's results.
-    pub(super) fn pay_combined(&mut self, step: &Step, guard: Term, id: EventId) -> Option<Vec<Term>> {
-        let (Kind::Atomic(view, atomic, words), event) = (step.kind, &self.trace.events[id]) else { return None };
+    pub(super) fn pay_combined(
+        &mut self,
+        step: &Step,
+        guard: Term,
+        id: EventId,
+    ) -> Option<Vec<Term>> {
+        let (Kind::Atomic(view, atomic, words), event) = (step.kind, &self.trace.events[id]) else {
+            return None;
+        };
         let (lanes, values) = (self.combines(guard, id)?, &mut *self.values);
-        let [own, theirs] = [step, &event.step].map(|step| step.operands.iter().copied().collect::<Option<Vec<_>>>());
-        let (mut own, theirs) = (own.filter(|own| own.iter().all(|&term| values.is_uniform(term)))?, theirs?);
+        let [own, theirs] = [step, &event.step]
+            .map(|step| step.operands.iter().copied().collect::<Option<Vec<_>>>());
+        let (mut own, theirs) = (
+            own.filter(|own| own.iter().all(|&term| values.is_uniform(term)))?,
+            theirs?,
+        );
         let data = own.len() - usize::from(words);
         let (rank, count) = (values.rank(lanes), values.count(lanes));
-        let results = seen(values, atomic, wide(&event.results), wide(&own[data..]), words, rank)?;
+        let results = seen(
+            values,
+            atomic,
+            wide(&event.results),
+            wide(&own[data..]),
+            words,
+            rank,
+        )?;
         let total = repeated(values, atomic, wide(&own[data..]), count);
         own[data..].copy_from_slice(&total[..words.into()]);
-        let claims =
-            [values.all_equal(&own, &theirs), self.in_order(id)].map(|claim| self.values.implies(event.guard, claim));
-        claims.into_iter().all(|claim| self.proves(claim, Effort::Full)).then_some(())?;
+        let claims = [values.all_equal(&own, &theirs), self.in_order(id)]
+            .map(|claim| self.values.implies(event.guard, claim));
+        claims
+            .into_iter()
+            .all(|claim| self.proves(claim, Effort::Full))
+            .then_some(())?;
         self.unpaid[id] = self.values.truth(false);
         self.forget_memory(view, guard);
         Some(results[..words.into()].to_vec())
@@ -87,8 +131,11 @@ impl Proof<'_> {
     /// The lanes for which a mask is true, if an unpaid event is taken by exactly the first of them.
     pub(super) fn combines(&mut self, guard: Term, id: EventId) -> Option<Lanes> {
         let (theirs, values) = (self.trace.events[id].guard, &mut *self.values);
-        let lanes = values.led_by(theirs).filter(|_| self.unpaid[id] == theirs)?;
-        let is_same_set = lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
+        let lanes = values
+            .led_by(theirs)
+            .filter(|_| self.unpaid[id] == theirs)?;
+        let is_same_set =
+            lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
         let leads = values.leads(lanes);
         (is_same_set && values.and(guard, leads) == theirs).then_some(lanes)
     }
@@ -96,7 +143,9 @@ impl Proof<'_> {
     /// The binary's other lanes count no new version of memory here, so none of its versions is the source's from now on.
     pub(super) fn forget_memory(&mut self, view: View, guard: Term) {
         let version = self.values.fresh(false);
-        view.bank().into_iter().for_each(|bank| self.memory.renew(self.values, bank, guard, version));
+        view.bank()
+            .into_iter()
+            .for_each(|bank| self.memory.renew(self.values, bank, guard, version));
     }
 }
 
@@ -108,23 +157,35 @@ mod tests {
     #[test]
     fn combining_gives_what_the_lanes_would_see_in_turn() {
         let mut random = fastrand::Rng::with_seed(1);
-        for (atomic, words, _) in itertools::iproduct!([Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax], [1, 2], 0..20)
-        {
+        for (atomic, words, _) in itertools::iproduct!(
+            [Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax],
+            [1, 2],
+            0..20
+        ) {
             let (mut values, bits) = (Values::default(), 32 * u32::from(words));
-            let [start, operand] =
-                [(); 2].map(|()| random.u64(..) >> (64 - bits) >> random.choice([0, 0, 31]).unwrap());
+            let [start, operand] = [(); 2]
+                .map(|()| random.u64(..) >> (64 - bits) >> random.choice([0, 0, 31]).unwrap());
             let wide = |values: &mut Values, number: u64| {
                 [number, number >> (bits - 32)].map(|word| values.constant(word as u32))
             };
-            let (old, each, mut memory) = (wide(&mut values, start), wide(&mut values, operand), start);
+            let (old, each, mut memory) =
+                (wide(&mut values, start), wide(&mut values, operand), start);
             for lane in 0..64 {
                 let [rank, count] = [lane, lane + 1].map(|number| values.constant(number));
                 let own = seen(&mut values, atomic, old, each, words, rank).unwrap();
-                assert_eq!(own[..words.into()], wide(&mut values, memory)[..words.into()], "{atomic:?}");
+                assert_eq!(
+                    own[..words.into()],
+                    wide(&mut values, memory)[..words.into()],
+                    "{atomic:?}"
+                );
                 memory = atomic.update(memory, &[operand], bits) << (64 - bits) >> (64 - bits);
                 let total = repeated(&mut values, atomic, each, count);
                 let end = updated(&mut values, atomic, old, total, words).unwrap();
-                assert_eq!(end[..words.into()], wide(&mut values, memory)[..words.into()], "{atomic:?}");
+                assert_eq!(
+                    end[..words.into()],
+                    wide(&mut values, memory)[..words.into()],
+                    "{atomic:?}"
+                );
             }
         }
     }

@@ -39,7 +39,11 @@ pub struct Marks {
 
 impl Marks {
     fn fence(&mut self, place: Place, reach: Option<Reach>) {
-        self.fences.extend(reach.max(self.fences.get(&place).copied()).map(|reach| (place, reach)));
+        self.fences.extend(
+            reach
+                .max(self.fences.get(&place).copied())
+                .map(|reach| (place, reach)),
+        );
     }
 }
 
@@ -62,7 +66,11 @@ struct Fence {
 
 impl Fence {
     fn reach(self) -> Reach {
-        if self.action == Action::Fence { Reach::Group } else { Reach::Device }
+        if self.action == Action::Fence {
+            Reach::Group
+        } else {
+            Reach::Device
+        }
     }
 
     fn acquires(self) -> bool {
@@ -92,7 +100,11 @@ impl History {
     }
 
     pub fn now(&self) -> Moment {
-        Moment { accesses: self.accesses.len(), fences: self.fences.len(), first_in_loop: self.first_in_loop }
+        Moment {
+            accesses: self.accesses.len(),
+            fences: self.fences.len(),
+            first_in_loop: self.first_in_loop,
+        }
     }
 
     pub fn enter_loop(&mut self) -> Moment {
@@ -103,26 +115,49 @@ impl History {
 
     /// The event stands for an earlier load, and so cannot stand for one that must see memory afresh.
     pub fn is_taken(&self, id: EventId) -> bool {
-        self.accesses.iter().any(|access| access.id == id && (access.is_volatile || access.fences < self.fences.len()))
+        self.accesses.iter().any(|access| {
+            access.id == id && (access.is_volatile || access.fences < self.fences.len())
+        })
     }
 }
 
 impl Proof<'_> {
     /// Notes that an event is the binary's form of an effect, which fences and volatile accesses may keep in its place.
-    pub(super) fn keep_order(&mut self, effect: &Effect, step: &Step, guard: Term, id: EventId) -> Result<(), Gap> {
+    pub(super) fn keep_order(
+        &mut self,
+        effect: &Effect,
+        step: &Step,
+        guard: Term,
+        id: EventId,
+    ) -> Result<(), Gap> {
         let event = &self.trace.events[id];
-        if let Some(Transfer { route: Route::Image(image), .. }) = effect.action.transfer() {
-            self.marks.address_words.insert(event.place, image.address_words);
+        if let Some(Transfer {
+            route: Route::Image(image),
+            ..
+        }) = effect.action.transfer()
+        {
+            self.marks
+                .address_words
+                .insert(event.place, image.address_words);
         }
         let is_private = step.kind.view().is_some_and(|view| !view.is_shared());
         if effect.action.is_pure() || is_private || matches!(step.kind, Kind::Output(..)) {
             return Ok(());
         }
         if step.is_coherent && !event.step.is_coherent && !matches!(step.kind, Kind::Atomic(..)) {
-            return Err(self.gap_at(id, "it may be served by a cache that the source's access must pass by"));
+            return Err(self.gap_at(
+                id,
+                "it may be served by a cache that the source's access must pass by",
+            ));
         }
         let fences = self.history.fences.len();
-        let access = Access { id, guard, stmt: effect.id, is_volatile: effect.volatile, fences };
+        let access = Access {
+            id,
+            guard,
+            stmt: effect.id,
+            is_volatile: effect.volatile,
+            fences,
+        };
         let earlier = self.earlier(guard);
         self.require_in_order(effect, access, &earlier)?;
         self.mark_waits(access, &earlier);
@@ -135,29 +170,54 @@ impl Proof<'_> {
     }
 
     fn gap_at(&self, id: EventId, message: &str) -> Gap {
-        Gap { message: message.into(), place: self.trace.events.get(id.index()).map(|event| event.place) }
+        Gap {
+            message: message.into(),
+            place: self.trace.events.get(id.index()).map(|event| event.place),
+        }
     }
 
     fn reads_cache(&self, id: EventId) -> bool {
         let step = &self.trace.events[id].step;
-        matches!(step.kind, Kind::Read(view) if view.bank() == Some(Bank::Global)) && !step.is_coherent
+        matches!(step.kind, Kind::Read(view) if view.bank() == Some(Bank::Global))
+            && !step.is_coherent
     }
 
     /// The accesses that a lane may have made where a mask is true.
     fn earlier(&mut self, guard: Term) -> Vec<Access> {
         let accesses = self.history.accesses.iter().copied();
-        accesses.filter(|access| self.values.settles(guard, access.guard) != Some(false)).collect()
+        accesses
+            .filter(|access| self.values.settles(guard, access.guard) != Some(false))
+            .collect()
     }
 
-    fn require_in_order(&self, effect: &Effect, access: Access, earlier: &[Access]) -> Result<(), Gap> {
-        let (own, others): (Vec<Access>, Vec<Access>) = earlier.iter().partition(|other| other.stmt == access.stmt);
-        let must_precede = |other: &Access| other.fences < access.fences || other.is_volatile && access.is_volatile;
-        if others.iter().any(|other| must_precede(other) && other.id >= access.id) {
-            return Err(self.gap_at(access.id, "it has moved across a fence or a volatile access"));
+    fn require_in_order(
+        &self,
+        effect: &Effect,
+        access: Access,
+        earlier: &[Access],
+    ) -> Result<(), Gap> {
+        let (own, others): (Vec<Access>, Vec<Access>) =
+            earlier.iter().partition(|other| other.stmt == access.stmt);
+        let must_precede = |other: &Access| {
+            other.fences < access.fences || other.is_volatile && access.is_volatile
+        };
+        if others
+            .iter()
+            .any(|other| must_precede(other) && other.id >= access.id)
+        {
+            return Err(self.gap_at(
+                access.id,
+                "it has moved across a fence or a volatile access",
+            ));
         }
         // The widest atomic load or store has two words.
-        let words = effect.action.transfer().map(|own| effect.args.len() - own.route.operands() + effect.results.len());
-        let is_apart = |other: &Access| self.trace.events[other.id].place != self.trace.events[access.id].place;
+        let words = effect
+            .action
+            .transfer()
+            .map(|own| effect.args.len() - own.route.operands() + effect.results.len());
+        let is_apart = |other: &Access| {
+            self.trace.events[other.id].place != self.trace.events[access.id].place
+        };
         if access.is_volatile && words == Some(2) && own.iter().any(is_apart) {
             return Err(self.gap_at(access.id, "it has half of what may be an atomic access"));
         }
@@ -166,7 +226,11 @@ impl Proof<'_> {
 
     fn mark_waits(&mut self, access: Access, earlier: &[Access]) {
         let place = self.trace.events[access.id].place;
-        let fenced: Vec<Access> = earlier.iter().copied().filter(|other| other.fences < access.fences).collect();
+        let fenced: Vec<Access> = earlier
+            .iter()
+            .copied()
+            .filter(|other| other.fences < access.fences)
+            .collect();
         self.finish_writes(&fenced, place);
         let reach = self.unmarked_reach(0, access.guard, access.id);
         self.marks.fence(place, reach);
@@ -175,36 +239,67 @@ impl Proof<'_> {
     /// The widest fence, from one on, that must be marked at an event which runs where `guard` is true. One needs no mark
     /// if nothing comes before it, or if it has one at an earlier access that every such lane makes after it.
     fn unmarked_reach(&mut self, first: usize, guard: Term, event: EventId) -> Option<Reach> {
-        let History { accesses, fences, first_in_loop } = &self.history;
-        let oldest = accesses.first().map(|access| access.fences).into_iter().chain(*first_in_loop).min()?;
+        let History {
+            accesses,
+            fences,
+            first_in_loop,
+        } = &self.history;
+        let oldest = accesses
+            .first()
+            .map(|access| access.fences)
+            .into_iter()
+            .chain(*first_in_loop)
+            .min()?;
         let is_unmarked = |&number: &usize| {
             let passes = self.values.and(guard, fences[number].guard);
-            let mut later = accesses.iter().filter(|access| access.fences > number && access.id <= event);
+            let mut later = accesses
+                .iter()
+                .filter(|access| access.fences > number && access.id <= event);
             !self.values.is_never(passes)
                 && !later.any(|access| self.values.settles(passes, access.guard) == Some(true))
         };
-        (first.max(oldest)..fences.len()).filter(is_unmarked).map(|number| fences[number].reach()).max()
+        (first.max(oldest)..fences.len())
+            .filter(is_unmarked)
+            .map(|number| fences[number].reach())
+            .max()
     }
 
     fn finish_writes(&mut self, accesses: &[Access], by: Place) {
         let events = accesses.iter().map(|access| &self.trace.events[access.id]);
-        let writes = events.filter(|event| matches!(event.step.kind, Kind::Write(_) | Kind::Atomic(..)));
-        self.marks.finished.extend(writes.map(|write| (write.place, by)));
+        let writes =
+            events.filter(|event| matches!(event.step.kind, Kind::Write(_) | Kind::Atomic(..)));
+        self.marks
+            .finished
+            .extend(writes.map(|write| (write.place, by)));
     }
 
     /// For each fence from one on that acquires, a lane that passes it and for which `guard` is true has the cache emptied
     /// after its earlier accesses have finished, and before an event.
-    fn require_invalidations(&mut self, first: usize, guard: Term, before: EventId) -> Result<(), Gap> {
+    fn require_invalidations(
+        &mut self,
+        first: usize,
+        guard: Term,
+        before: EventId,
+    ) -> Result<(), Gap> {
         for number in first..self.history.fences.len() {
             let fence = self.history.fences[number];
             if !fence.acquires() {
                 continue;
             }
             let passes = self.values.and(guard, fence.guard);
-            let last =
-                self.earlier(passes).iter().filter(|access| access.fences <= number).map(|access| access.id).max();
+            let last = self
+                .earlier(passes)
+                .iter()
+                .filter(|access| access.fences <= number)
+                .map(|access| access.id)
+                .max();
             let mut is_emptied = self.values.truth(false);
-            for own in self.trace.invalidations.iter().filter(|own| last < Some(own.before) && own.before <= before) {
+            for own in self
+                .trace
+                .invalidations
+                .iter()
+                .filter(|own| last < Some(own.before) && own.before <= before)
+            {
                 self.marks.fence(own.place, last.map(|_| Reach::Device));
                 is_emptied = self.values.or(is_emptied, own.path);
                 if self.values.settles(passes, is_emptied) == Some(true) {
@@ -213,7 +308,10 @@ impl Proof<'_> {
             }
             let claim = self.values.implies(passes, is_emptied);
             if !self.proves(claim, Effort::Full) {
-                return Err(self.gap_at(before, "the cache was not shown to be emptied after a fence"));
+                return Err(self.gap_at(
+                    before,
+                    "the cache was not shown to be emptied after a fence",
+                ));
             }
         }
         Ok(())
@@ -236,8 +334,13 @@ impl Proof<'_> {
         self.finish_writes(&inside, self.trace.events[trip.leave].place);
         self.marks.fence(self.trace.events[enter].place, reach);
         if let Some(read) = inside.iter().find(|access| self.reads_cache(access.id)) {
-            if self.history.fences[read.fences..].iter().any(|fence| fence.acquires()) {
-                self.marks.acquiring.insert(self.trace.events[read.id].place);
+            if self.history.fences[read.fences..]
+                .iter()
+                .any(|fence| fence.acquires())
+            {
+                self.marks
+                    .acquiring
+                    .insert(self.trace.events[read.id].place);
             }
             self.require_invalidations(read.fences, trip.repeats, trip.leave)?;
         }
@@ -245,9 +348,15 @@ impl Proof<'_> {
         if self.history.accesses.len() > exit.accesses {
             let released = |fence: &Fence| match fence.action {
                 Action::Fence => *fence,
-                _ => Fence { action: Action::DeviceFence { invalidates: false }, ..*fence },
+                _ => Fence {
+                    action: Action::DeviceFence { invalidates: false },
+                    ..*fence
+                },
             };
-            let again: Vec<Fence> = self.history.fences[start.fences..exit.fences].iter().map(released).collect();
+            let again: Vec<Fence> = self.history.fences[start.fences..exit.fences]
+                .iter()
+                .map(released)
+                .collect();
             self.history.fences.extend(again);
         }
         Ok(())

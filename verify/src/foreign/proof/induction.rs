@@ -23,7 +23,15 @@ const COLUMNS: usize = 8;
 const TRIPS: usize = 3;
 
 /// What a wrong guess may change.
-type Saved = (Solver, Translation, IndexVec<EventId, Term>, Memory, History, usize, Term);
+type Saved = (
+    Solver,
+    Translation,
+    IndexVec<EventId, Term>,
+    Memory,
+    History,
+    usize,
+    Term,
+);
 
 /// How a guess failed.
 struct Miss {
@@ -34,7 +42,10 @@ struct Miss {
 
 impl From<Gap> for Miss {
     fn from(gap: Gap) -> Miss {
-        Miss { gap, unlike: Vec::new() }
+        Miss {
+            gap,
+            unlike: Vec::new(),
+        }
     }
 }
 
@@ -46,24 +57,42 @@ impl<'a> Proof<'a> {
         }
         let enter = self.entry(guard)?;
         let trip = &self.trace.trips[&enter];
-        let gap = |message: &str| Gap { message: message.into(), place: Some(self.trace.events[enter].place) };
+        let gap = |message: &str| Gap {
+            message: message.into(),
+            place: Some(self.trace.events[enter].place),
+        };
         let guard = self.trace.events[enter].guard;
         for &bank in self.outline.looping_banks.iter().chain(&[Bank::Private]) {
-            let version = if bank == Bank::Private { self.values.fresh(false) } else { trip.version };
+            let version = if bank == Bank::Private {
+                self.values.fresh(false)
+            } else {
+                trip.version
+            };
             self.memory.renew(self.values, bank, guard, version);
         }
-        let mut partners: Vec<Vec<Carry>> =
-            cycle.carried.iter().map(|own| self.partners(own.first, trip, guard)).collect();
+        let mut partners: Vec<Vec<Carry>> = cycle
+            .carried
+            .iter()
+            .map(|own| self.partners(own.first, trip, guard))
+            .collect();
         if partners.iter().any(Vec::is_empty) {
-            return Err(gap("the loop carries no value that starts as one of the source's does"));
+            return Err(gap(
+                "the loop carries no value that starts as one of the source's does",
+            ));
         }
         self.rank_partners(cycle, trip, &mut partners);
         for guess in 1.. {
             let (saved, pairing) = (self.save(), partners.iter().map(|own| own[0]).collect_vec());
-            let Err(Miss { gap, unlike }) = self.trip(cycle, enter, &pairing) else { break };
+            let Err(Miss { gap, unlike }) = self.trip(cycle, enter, &pairing) else {
+                break;
+            };
             // A trip that failed before its end does not say which partner was wrong, so each is changed in turn.
             let unsure = partners.iter().positions(|own| own.len() > 1);
-            let unlike = if unlike.is_empty() { unsure.skip(guess - 1).take(1).collect() } else { unlike };
+            let unlike = if unlike.is_empty() {
+                unsure.skip(guess - 1).take(1).collect()
+            } else {
+                unlike
+            };
             if guess == MAX_GUESSES || unlike.iter().all(|&n| partners[n].len() == 1) {
                 return Err(gap);
             }
@@ -74,17 +103,41 @@ impl<'a> Proof<'a> {
     }
 
     fn entry(&mut self, guard: Term) -> Result<EventId, Gap> {
-        let step = Splitter { values: self.values, argument_pointer: None }.step(Kind::Enter, &[], None);
+        let step = Splitter {
+            values: self.values,
+            argument_pointer: None,
+        }
+        .step(Kind::Enter, &[], None);
         let live = self.values.and_not(guard, self.killed);
         // A discarded pixel runs on in the source, but does nothing that can be seen.
-        let stops = !self.is_sampled() && self.trace.trips.keys().any(|&id| self.trace.events[id].guard == live);
-        let events = self.pay(&step, if stops { live } else { guard }, false)?.events;
-        let whole = events.into_iter().exactly_one().ok().filter(|&id| self.values.is_never(self.unpaid[id]));
+        let stops = !self.is_sampled()
+            && self
+                .trace
+                .trips
+                .keys()
+                .any(|&id| self.trace.events[id].guard == live);
+        let events = self
+            .pay(&step, if stops { live } else { guard }, false)?
+            .events;
+        let whole = events
+            .into_iter()
+            .exactly_one()
+            .ok()
+            .filter(|&id| self.values.is_never(self.unpaid[id]));
         whole.ok_or_else(|| Gap::new("a loop of the source is not one loop of the binary"))
     }
 
     fn save(&self) -> Saved {
-        let Proof { solver, translation, unpaid, memory, history, requirements_met, killed, .. } = self;
+        let Proof {
+            solver,
+            translation,
+            unpaid,
+            memory,
+            history,
+            requirements_met,
+            killed,
+            ..
+        } = self;
         (
             solver.clone(),
             translation.clone(),
@@ -97,8 +150,15 @@ impl<'a> Proof<'a> {
     }
 
     fn restore(&mut self, saved: Saved) {
-        (self.solver, self.translation, self.unpaid, self.memory, self.history, self.requirements_met, self.killed) =
-            saved;
+        (
+            self.solver,
+            self.translation,
+            self.unpaid,
+            self.memory,
+            self.history,
+            self.requirements_met,
+            self.killed,
+        ) = saved;
     }
 
     /// Puts first the partners that keep nearest to the source's variables over a few trips on made-up inputs.
@@ -107,15 +167,30 @@ impl<'a> Proof<'a> {
             return;
         }
         let (saved, means) = (self.save(), self.means);
-        self.means = Means { replay: None, sweeps: false, ..means };
+        self.means = Means {
+            replay: None,
+            sweeps: false,
+            ..means
+        };
         let own = self.rehearse(cycle, partners);
         self.restore(saved);
         self.means = means;
         let tracks = tracks(self.values, &[&own[..], &trip.carried].concat());
-        let is_near = |(&a, &b): (&u32, &u32)| a.abs_diff(b) <= if f32::from_bits(a).is_normal() { 1 << 12 } else { 0 };
+        let is_near = |(&a, &b): (&u32, &u32)| {
+            a.abs_diff(b)
+                <= if f32::from_bits(a).is_normal() {
+                    1 << 12
+                } else {
+                    0
+                }
+        };
         for (own, partners) in own.iter().zip(partners) {
             let likeness = |theirs: &Carry| {
-                tracks[&own.variable].iter().zip(&tracks[&theirs.variable]).filter(|&pair| is_near(pair)).count()
+                tracks[&own.variable]
+                    .iter()
+                    .zip(&tracks[&theirs.variable])
+                    .filter(|&pair| is_near(pair))
+                    .count()
             };
             partners.sort_by_cached_key(|theirs| std::cmp::Reverse(likeness(theirs)));
         }
@@ -123,19 +198,37 @@ impl<'a> Proof<'a> {
 
     /// The source's carried values, with variables of their own, after a trip in which nothing is written.
     fn rehearse(&mut self, cycle: &'a Loop, partners: &[Vec<Carry>]) -> Vec<Carry> {
-        let variables = cycle.carried.iter().map(|_| self.values.fresh(false)).collect_vec();
-        cycle.carried.iter().zip(&variables).for_each(|(own, &variable)| self.translation.bind(own.var, variable));
+        let variables = cycle
+            .carried
+            .iter()
+            .map(|_| self.values.fresh(false))
+            .collect_vec();
+        cycle
+            .carried
+            .iter()
+            .zip(&variables)
+            .for_each(|(own, &variable)| self.translation.bind(own.var, variable));
         let always = self.values.truth(true);
         for stmt in [&cycle.head, &cycle.tail].into_iter().flat_map(statements) {
             let Stmt::Effect(effect) = stmt else { continue };
             let args = self.operands(effect, always);
-            let mut splitter = Splitter { values: self.values, argument_pointer: self.outline.launch.argument_pointer };
-            for (step, &var) in
-                splitter.split(effect.action, &args, effect.results.len()).steps.iter().zip(&effect.results)
+            let mut splitter = Splitter {
+                values: self.values,
+                argument_pointer: self.outline.launch.argument_pointer,
+            };
+            for (step, &var) in splitter
+                .split(effect.action, &args, effect.results.len())
+                .steps
+                .iter()
+                .zip(&effect.results)
             {
-                let (Kind::Read(view), address) = (step.kind, memory::given(self.values, step)) else { continue };
+                let (Kind::Read(view), address) = (step.kind, memory::given(self.values, step))
+                else {
+                    continue;
+                };
                 let word = self.memory.read(self.values, view, &address, false);
-                self.translation.bind(var, memory::extract(self.values, step, word));
+                self.translation
+                    .bind(var, memory::extract(self.values, step, word));
             }
         }
         let rows = itertools::izip!(&cycle.carried, variables, partners);
@@ -149,7 +242,11 @@ impl<'a> Proof<'a> {
 
     /// The binary's carried values that start as one of the source's does.
     fn partners(&mut self, first: Term, trip: &Trip, guard: Term) -> Vec<Carry> {
-        trip.carried.iter().copied().filter(|carry| self.is_value(first, carry.first, guard, Effort::Glance)).collect()
+        trip.carried
+            .iter()
+            .copied()
+            .filter(|carry| self.is_value(first, carry.first, guard, Effort::Glance))
+            .collect()
     }
 
     fn is_value(&mut self, term: Term, theirs: Term, given: Term, effort: Effort) -> bool {
@@ -162,30 +259,43 @@ impl<'a> Proof<'a> {
 
     fn trip(&mut self, cycle: &'a Loop, enter: EventId, pairing: &[Carry]) -> Result<(), Miss> {
         let trip = &self.trace.trips[&enter];
-        cycle.carried.iter().zip(pairing).for_each(|(own, carry)| self.translation.bind(own.var, carry.variable));
+        cycle
+            .carried
+            .iter()
+            .zip(pairing)
+            .for_each(|(own, carry)| self.translation.bind(own.var, carry.variable));
         self.allowances.forget();
         let (place, killed) = (Some(self.trace.events[trip.leave].place), self.killed);
-        let gap = |message: &str| Gap { message: message.into(), place };
+        let gap = |message: &str| Gap {
+            message: message.into(),
+            place,
+        };
         let start = self.history.enter_loop();
         self.block(&cycle.head, trip.guard)?;
         let at_exit = self.history.now();
         let exit = self.condition(cycle.exit, trip.guard);
         let repeats = self.values.and_not(trip.guard, exit);
         let same = self.values.equal(repeats, trip.repeats);
-        self.require(same, || gap("the loop was not shown to end when the source's does"))?;
+        self.require(same, || {
+            gap("the loop was not shown to end when the source's does")
+        })?;
         self.block(&cycle.tail, repeats)?;
-        let unlike = cycle
-            .carried
-            .iter()
-            .zip(pairing)
-            .positions(|(own, carry)| !self.is_value(own.next, carry.next, repeats, Effort::Full));
+        let unlike =
+            cycle.carried.iter().zip(pairing).positions(|(own, carry)| {
+                !self.is_value(own.next, carry.next, repeats, Effort::Full)
+            });
         let unlike = unlike.collect_vec();
         if !unlike.is_empty() {
-            return Err(Miss { gap: gap("a value that the loop carries was not shown to stay the source's"), unlike });
+            return Err(Miss {
+                gap: gap("a value that the loop carries was not shown to stay the source's"),
+                unlike,
+            });
         }
         if killed != self.killed || trip.killed[0] != trip.killed[1] {
             let same = self.values.equal(self.killed, trip.killed[1]);
-            self.require(same, || gap("the loop was not shown to discard the same pixels"))?;
+            self.require(same, || {
+                gap("the loop was not shown to discard the same pixels")
+            })?;
         }
         self.require_no_debts()?;
         self.fence_next_trip(enter, trip, [start, at_exit])?;
@@ -206,19 +316,25 @@ impl<'a> Proof<'a> {
 fn tracks(values: &Values, carried: &[Carry]) -> FxHashMap<Term, Vec<u32>> {
     let mut tracks: FxHashMap<Term, Vec<u32>> = FxHashMap::default();
     for column in 0..COLUMNS {
-        let mut state: FxHashMap<Term, u32> =
-            carried.iter().map(|own| (own.variable, values.samples(own.first)[column])).collect();
+        let mut state: FxHashMap<Term, u32> = carried
+            .iter()
+            .map(|own| (own.variable, values.samples(own.first)[column]))
+            .collect();
         for _ in 0..TRIPS {
             let mut words = IndexVec::<Term, u32>::default();
             for (term, node) in values.terms.nodes().entries() {
-                let word = state
-                    .get(&term)
-                    .copied()
-                    .unwrap_or_else(|| values.evaluate(column, node.op, &node.args, |arg| words[arg]));
+                let word = state.get(&term).copied().unwrap_or_else(|| {
+                    values.evaluate(column, node.op, &node.args, |arg| words[arg])
+                });
                 words.add(word);
             }
-            state = carried.iter().map(|own| (own.variable, words[own.next])).collect();
-            state.iter().for_each(|(&variable, &word)| tracks.entry(variable).or_default().push(word));
+            state = carried
+                .iter()
+                .map(|own| (own.variable, words[own.next]))
+                .collect();
+            state
+                .iter()
+                .for_each(|(&variable, &word)| tracks.entry(variable).or_default().push(word));
         }
     }
     tracks

@@ -39,10 +39,16 @@ impl Domain for Counter<'_, '_> {
 
 /// The value of each hole, if the rule is an axiom about this one operation.
 fn holes(rule: &Rule, prim: Prim, permits: Permits, args: &[Term]) -> Option<(usize, Vec<Term>)> {
-    let (Ground::Axiom(name, needed), Pattern::Apply(root, patterns)) = (&rule.ground, &rule.lhs) else { return None };
-    let is_plain =
-        patterns.iter().enumerate().all(|(n, pattern)| matches!(pattern, Pattern::Any(hole) if hole.index() == n));
-    (*root == prim && is_plain && permits.contains(*needed)).then_some((axiom::position(name)?, args.to_vec()))
+    let (Ground::Axiom(name, needed), Pattern::Apply(root, patterns)) = (&rule.ground, &rule.lhs)
+    else {
+        return None;
+    };
+    let is_plain = patterns
+        .iter()
+        .enumerate()
+        .all(|(n, pattern)| matches!(pattern, Pattern::Any(hole) if hole.index() == n));
+    (*root == prim && is_plain && permits.contains(*needed))
+        .then_some((axiom::position(name)?, args.to_vec()))
 }
 
 impl Proof<'_> {
@@ -53,18 +59,26 @@ impl Proof<'_> {
         }
         let mut lowerings = Vec::new();
         for rule in self.means.rules.iter().chain(PEERS.iter()) {
-            let Some((axiom, holes)) =
-                holes(rule, prim, permits, args).filter(|own| self.values.meets_conditions(rule, &own.1))
+            let Some((axiom, holes)) = holes(rule, prim, permits, args)
+                .filter(|own| self.values.meets_conditions(rule, &own.1))
             else {
                 continue;
             };
-            let mut counter = Counter { proof: self, score: [0; 2] };
+            let mut counter = Counter {
+                proof: self,
+                score: [0; 2],
+            };
             let term = rule.right(&mut counter, &holes);
             lowerings.push(((term < counter.proof.frontier, counter.score), term, axiom));
         }
-        let best = lowerings.into_iter().sorted_by_key(|lowering| lowering.0).next_back();
+        let best = lowerings
+            .into_iter()
+            .sorted_by_key(|lowering| lowering.0)
+            .next_back();
         // A division that the binary does without a reciprocal is left to the solver.
-        let Some((_, term, axiom)) = best.filter(|((_, [lacking, _]), ..)| *lacking == 0 || !is_division) else {
+        let Some((_, term, axiom)) =
+            best.filter(|((_, [lacking, _]), ..)| *lacking == 0 || !is_division)
+        else {
             return self.by_magnitudes(prim, args);
         };
         self.basis.axioms |= 1 << axiom;
@@ -73,20 +87,36 @@ impl Proof<'_> {
 
     /// A signed division, as the unsigned one of its operands' magnitudes.
     fn by_magnitudes(&mut self, prim: Prim, args: &[Term]) -> Option<Term> {
-        let unsigned = [(Prim::SDiv, Prim::UDiv), (Prim::SRem, Prim::URem)].into_iter().find(|pair| pair.0 == prim)?.1;
+        let unsigned = [(Prim::SDiv, Prim::UDiv), (Prim::SRem, Prim::URem)]
+            .into_iter()
+            .find(|pair| pair.0 == prim)?
+            .1;
         let signs = [0, 1].map(|n| self.values.with(Prim::AShr, args[n], 31));
         let magnitudes = [0, 1].map(|n| self.magnitude(signs[n], args[n]));
         let result = self.lowered(unsigned, Permits::empty(), &magnitudes)?;
-        let sign = if prim == Prim::SDiv { self.apply(Prim::Xor, &signs) } else { signs[0] };
+        let sign = if prim == Prim::SDiv {
+            self.apply(Prim::Xor, &signs)
+        } else {
+            signs[0]
+        };
         Some(self.negated_if(sign, result))
     }
 
     /// In whichever of its usual forms the binary has.
     fn magnitude(&mut self, sign: Term, word: Term) -> Term {
-        let (zero, lowered) = (self.constant(0), self.values.apply(Prim::Add, &[word, sign]));
+        let (zero, lowered) = (
+            self.constant(0),
+            self.values.apply(Prim::Add, &[word, sign]),
+        );
         let negated = self.values.apply(Prim::Sub, &[zero, word]);
-        let forms = [self.values.apply(Prim::SMax, &[word, negated]), self.values.apply(Prim::Xor, &[lowered, sign])];
-        forms.into_iter().find(|&form| form < self.frontier).unwrap_or_else(|| self.negated_if(sign, word))
+        let forms = [
+            self.values.apply(Prim::SMax, &[word, negated]),
+            self.values.apply(Prim::Xor, &[lowered, sign]),
+        ];
+        forms
+            .into_iter()
+            .find(|&form| form < self.frontier)
+            .unwrap_or_else(|| self.negated_if(sign, word))
     }
 
     fn negated_if(&mut self, mask: Term, word: Term) -> Term {
@@ -102,9 +132,15 @@ mod tests {
 
     #[test]
     fn every_lowering_of_a_peer_keeps_its_axioms_bound() {
-        let prover = Prover { cache: Default::default(), timeout: std::time::Duration::from_secs(60), megabytes: None };
-        let failures =
-            PEERS.iter().map(|rule| (&rule.name, prover.rule(rule, &[]))).filter(|entry| entry.1 != Verdict::Tested);
+        let prover = Prover {
+            cache: Default::default(),
+            timeout: std::time::Duration::from_secs(60),
+            megabytes: None,
+        };
+        let failures = PEERS
+            .iter()
+            .map(|rule| (&rule.name, prover.rule(rule, &[])))
+            .filter(|entry| entry.1 != Verdict::Tested);
         assert_eq!(failures.collect_vec(), []);
     }
 }

@@ -23,19 +23,42 @@ pub struct Payment {
 impl Proof<'_> {
     /// A step that `may_owe` is a store that a later one may make pointless.
     pub(super) fn pay(&mut self, step: &Step, guard: Term, may_owe: bool) -> Result<Payment, Gap> {
-        let mut payment =
-            Payment { events: Vec::new(), data: step.data, results: Vec::new(), owed: self.values.truth(false) };
+        let mut payment = Payment {
+            events: Vec::new(),
+            data: step.data,
+            results: Vec::new(),
+            owed: self.values.truth(false),
+        };
         let (mut owed, known_failures) = (self.values.and(guard, step.bits), self.failures.len());
-        let is_optional = step.data.is_none() && matches!(step.kind, Kind::Write(_) | Kind::Output(..));
-        let alike = self.trace.events.entries().filter(|(_, event)| event.step.kind == step.kind);
+        let is_optional =
+            step.data.is_none() && matches!(step.kind, Kind::Write(_) | Kind::Output(..));
+        let alike = self
+            .trace
+            .events
+            .entries()
+            .filter(|(_, event)| event.step.kind == step.kind);
         for (id, event) in alike {
-            if let Some(results) = self.pay_combined(step, guard, id).filter(|_| payment.events.is_empty()) {
-                return Ok(Payment { events: vec![id], results, ..payment });
+            if let Some(results) = self
+                .pay_combined(step, guard, id)
+                .filter(|_| payment.events.is_empty())
+            {
+                return Ok(Payment {
+                    events: vec![id],
+                    results,
+                    ..payment
+                });
             }
-            let Some(shared) = self.pay_with(step, owed, id) else { continue };
+            let Some(shared) = self.pay_with(step, owed, id) else {
+                continue;
+            };
             let (is_shared, is_first) = (self.values.nonzero(shared), payment.events.is_empty());
-            let mut merged =
-                |new: Term, old: Term| if is_first { new } else { self.values.select(is_shared, new, old) };
+            let mut merged = |new: Term, old: Term| {
+                if is_first {
+                    new
+                } else {
+                    self.values.select(is_shared, new, old)
+                }
+            };
             payment.results = event
                 .results
                 .iter()
@@ -44,11 +67,13 @@ impl Proof<'_> {
                 .collect();
             if [step.bits, event.step.bits].map(|bits| self.values.known(bits)) == [Some(TRUE); 2] {
                 let is_whole = is_shared == guard;
-                payment.data = event
-                    .step
-                    .data
-                    .zip(payment.data)
-                    .map(|(new, old)| if is_whole { new } else { self.values.select(is_shared, new, old) });
+                payment.data = event.step.data.zip(payment.data).map(|(new, old)| {
+                    if is_whole {
+                        new
+                    } else {
+                        self.values.select(is_shared, new, old)
+                    }
+                });
             }
             payment.events.push(id);
             owed = self.without(owed, shared);
@@ -81,7 +106,9 @@ impl Proof<'_> {
 
     /// Other lanes may look from now on, so no store may still be missing.
     pub(super) fn require_no_debts(&mut self) -> Result<(), Gap> {
-        let Some(&(Step { kind, .. }, owed)) = self.debts.first() else { return Ok(()) };
+        let Some(&(Step { kind, .. }, owed)) = self.debts.first() else {
+            return Ok(());
+        };
         self.failures.push(self.values.with(Prim::Eq, owed, 0));
         Err(Gap::unmatched(kind))
     }
@@ -90,7 +117,11 @@ impl Proof<'_> {
     fn without(&mut self, bits: Term, taken: Term) -> Term {
         let rest = self.values.and_not(bits, taken);
         let is_empty = self.values.with(Prim::Eq, rest, 0);
-        if self.proves(is_empty, Effort::Full) { self.values.truth(false) } else { rest }
+        if self.proves(is_empty, Effort::Full) {
+            self.values.truth(false)
+        } else {
+            rest
+        }
     }
 
     /// Pays what an event can of the bits that are owed, and gives those.
@@ -104,12 +135,15 @@ impl Proof<'_> {
         let is_there = self.same_operands(step, &event.step, is_shared)?;
         let is_there = self.values.implies(is_shared, is_there);
         let is_apart = self.values.not(is_shared);
-        if !self.solver.is_plausible(self.values, is_there) || self.proves(is_apart, Effort::Glance) {
+        if !self.solver.is_plausible(self.values, is_there) || self.proves(is_apart, Effort::Glance)
+        {
             self.basis = basis;
             return None;
         }
         let agrees = match step.data.zip(event.step.data) {
-            Some((own, theirs)) if self.values.is_mask(shared) => self.agrees(own, theirs, is_shared),
+            Some((own, theirs)) if self.values.is_mask(shared) => {
+                self.agrees(own, theirs, is_shared)
+            }
             Some((own, theirs)) => {
                 let [own, theirs] = [own, theirs].map(|data| self.values.and(data, shared));
                 self.values.equal(own, theirs)
@@ -117,9 +151,19 @@ impl Proof<'_> {
             None => self.values.truth(true),
         };
         let in_order = self.in_order(id);
-        let claims = [is_there, self.values.implies(is_shared, agrees), self.values.implies(is_shared, in_order)];
-        let doubted = claims.into_iter().find(|&claim| !self.solver.is_plausible(self.values, claim));
-        if let Some(claim) = doubted.or_else(|| claims.into_iter().find(|&claim| !self.proves(claim, Effort::Full))) {
+        let claims = [
+            is_there,
+            self.values.implies(is_shared, agrees),
+            self.values.implies(is_shared, in_order),
+        ];
+        let doubted = claims
+            .into_iter()
+            .find(|&claim| !self.solver.is_plausible(self.values, claim));
+        if let Some(claim) = doubted.or_else(|| {
+            claims
+                .into_iter()
+                .find(|&claim| !self.proves(claim, Effort::Full))
+        }) {
             self.failures.push(claim);
             self.basis = basis;
             return None;
@@ -129,7 +173,12 @@ impl Proof<'_> {
     }
 
     /// A mask of whether an event has a step's operands, wherever another mask is true.
-    pub(super) fn same_operands(&mut self, step: &Step, theirs: &Step, given: Term) -> Option<Term> {
+    pub(super) fn same_operands(
+        &mut self,
+        step: &Step,
+        theirs: &Step,
+        given: Term,
+    ) -> Option<Term> {
         let mut all = self.values.truth(true);
         for (own, theirs) in pair_operands(step, theirs)? {
             let same = self.equals(own, theirs, given);
@@ -142,15 +191,21 @@ impl Proof<'_> {
     pub(super) fn in_order(&mut self, id: EventId) -> Term {
         let (step, mut all) = (&self.trace.events[id].step, self.values.truth(true));
         for (earlier, event) in self.trace.events.entries().take(id.index()) {
-            if self.values.is_never(self.unpaid[earlier]) || !event.step.kind.conflicts_with(step.kind) {
+            if self.values.is_never(self.unpaid[earlier])
+                || !event.step.kind.conflicts_with(step.kind)
+            {
                 continue;
             }
             let clashes = match (step.kind, event.step.kind) {
-                (Kind::Write(view), Kind::Write(other)) if view == other && self.memory.is_plain(view) => {
-                    let [own, theirs] =
-                        [step, &event.step].map(|step| step.operands.iter().flatten().copied().collect::<Vec<_>>());
-                    let (is_there, bits) =
-                        (self.values.all_equal(&own, &theirs), self.values.and(self.unpaid[earlier], step.bits));
+                (Kind::Write(view), Kind::Write(other))
+                    if view == other && self.memory.is_plain(view) =>
+                {
+                    let [own, theirs] = [step, &event.step]
+                        .map(|step| step.operands.iter().flatten().copied().collect::<Vec<_>>());
+                    let (is_there, bits) = (
+                        self.values.all_equal(&own, &theirs),
+                        self.values.and(self.unpaid[earlier], step.bits),
+                    );
                     self.values.and(is_there, bits)
                 }
                 _ => self.unpaid[earlier],
@@ -165,9 +220,22 @@ impl Proof<'_> {
 /// Each operand that a step cares about, with the event's. An image instruction may have been read with more address
 /// words than the source gives it; they come before an atomic's data.
 fn pair_operands(step: &Step, theirs: &Step) -> Option<Vec<(Term, Term)>> {
-    let data = if let Kind::Atomic(_, atomic, words) = step.kind { atomic.operands() * usize::from(words) } else { 0 };
-    let (place, own_data) = step.operands.split_at(step.operands.len().checked_sub(data)?);
-    let (their_place, their_data) = theirs.operands.split_at(theirs.operands.len().checked_sub(data)?);
-    let pairs = place.iter().zip(their_place.get(..place.len())?).chain(own_data.iter().zip(their_data));
-    pairs.filter_map(|(own, theirs)| own.map(|own| Some((own, (*theirs)?)))).collect()
+    let data = if let Kind::Atomic(_, atomic, words) = step.kind {
+        atomic.operands() * usize::from(words)
+    } else {
+        0
+    };
+    let (place, own_data) = step
+        .operands
+        .split_at(step.operands.len().checked_sub(data)?);
+    let (their_place, their_data) = theirs
+        .operands
+        .split_at(theirs.operands.len().checked_sub(data)?);
+    let pairs = place
+        .iter()
+        .zip(their_place.get(..place.len())?)
+        .chain(own_data.iter().zip(their_data));
+    pairs
+        .filter_map(|(own, theirs)| own.map(|own| Some((own, (*theirs)?))))
+        .collect()
 }

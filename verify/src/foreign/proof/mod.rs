@@ -47,11 +47,17 @@ pub struct Gap {
 
 impl Gap {
     fn unmatched(kind: Kind) -> Gap {
-        Gap::new(format!("the binary was not shown to match {} of the source", kind.describe()))
+        Gap::new(format!(
+            "the binary was not shown to match {} of the source",
+            kind.describe()
+        ))
     }
 
     fn new(message: impl Into<String>) -> Gap {
-        Gap { message: message.into(), place: None }
+        Gap {
+            message: message.into(),
+            place: None,
+        }
     }
 }
 
@@ -102,7 +108,11 @@ impl<'a> Proof<'a> {
     ) -> Self {
         let (frontier, killed) = (values.frontier(), values.truth(false));
         let unpaid = trace.events.iter().map(|event| {
-            if outline.is_owed(event.step.kind) { values.and(event.guard, event.step.bits) } else { killed }
+            if outline.is_owed(event.step.kind) {
+                values.and(event.guard, event.step.bits)
+            } else {
+                killed
+            }
         });
         Proof {
             unpaid: unpaid.collect(),
@@ -135,7 +145,9 @@ impl<'a> Proof<'a> {
         self.require_paid(0..self.trace.events.len())?;
         if self.outline.reports_kills {
             let same = self.values.equal(self.killed, self.trace.killed);
-            self.require(same, || Gap::new("the binary was not shown to discard the same pixels"))?;
+            self.require(same, || {
+                Gap::new("the binary was not shown to discard the same pixels")
+            })?;
         }
         self.meet_requirements(self.trace.requirements.len())
     }
@@ -154,10 +166,17 @@ impl<'a> Proof<'a> {
 
     /// Proves the binary's requirements up to one.
     fn meet_requirements(&mut self, end: usize) -> Result<(), Gap> {
-        let pending = self.trace.requirements.get(self.requirements_met..end).unwrap_or_default();
+        let pending = self
+            .trace
+            .requirements
+            .get(self.requirements_met..end)
+            .unwrap_or_default();
         self.requirements_met = self.requirements_met.max(end);
         pending.iter().try_for_each(|own| {
-            self.require(own.mask, || Gap { message: own.otherwise.into(), place: Some(own.place) })
+            self.require(own.mask, || Gap {
+                message: own.otherwise.into(),
+                place: Some(own.place),
+            })
         })
     }
 
@@ -174,7 +193,10 @@ impl<'a> Proof<'a> {
                 Stmt::If(branch) if branch.then.is_empty() && branch.otherwise.is_empty() => {}
                 Stmt::If(branch) => {
                     let condition = self.condition(branch.condition, guard);
-                    let guards = [self.values.and(guard, condition), self.values.and_not(guard, condition)];
+                    let guards = [
+                        self.values.and(guard, condition),
+                        self.values.and_not(guard, condition),
+                    ];
                     self.block(&branch.then, guards[0])?;
                     self.block(&branch.otherwise, guards[1])?;
                 }
@@ -230,21 +252,40 @@ impl<'a> Proof<'a> {
             // The hardware waits for it even if every lane is killed.
             Action::Message(_) => self.steps(effect, guard)?,
             // What a discarded pixel loads can only reach its neighbours' derivatives.
-            action => self.steps(effect, if action.is_visible() || !self.is_sampled() { live } else { guard })?,
+            action => self.steps(
+                effect,
+                if action.is_visible() || !self.is_sampled() {
+                    live
+                } else {
+                    guard
+                },
+            )?,
         };
-        effect.results.iter().zip(results).for_each(|(&var, value)| self.translation.bind(var, value));
+        effect
+            .results
+            .iter()
+            .zip(results)
+            .for_each(|(&var, value)| self.translation.bind(var, value));
         Ok(())
     }
 
     fn is_sampled(&self) -> bool {
-        self.trace.events.iter().any(|event| event.step.kind.view().is_some_and(|view| view.needs_quads()))
+        self.trace.events.iter().any(|event| {
+            event
+                .step
+                .kind
+                .view()
+                .is_some_and(|view| view.needs_quads())
+        })
     }
 
     fn operands(&mut self, effect: &Effect, guard: Term) -> Vec<Option<Term>> {
         self.origins.clear();
         let operand = |(n, &term): (usize, &Term)| {
-            let value = (self.function.terms[term].op != Op::Undef).then(|| self.translate(term))?;
-            let mut value = Some(self.values.under(guard, value)).filter(|&value| !self.is_arbitrary(value))?;
+            let value =
+                (self.function.terms[term].op != Op::Undef).then(|| self.translate(term))?;
+            let mut value =
+                Some(self.values.under(guard, value)).filter(|&value| !self.is_arbitrary(value))?;
             if matches!(effect.action, Action::Return { scalars } if n < scalars.into()) {
                 let lanes = self.values.launched(guard);
                 value = self.values.in_first(value, lanes);
@@ -257,7 +298,10 @@ impl<'a> Proof<'a> {
 
     fn steps(&mut self, effect: &Effect, guard: Term) -> Result<Vec<Term>, Gap> {
         let (args, action) = (self.operands(effect, guard), self.action_of(effect));
-        let mut splitter = Splitter { values: self.values, argument_pointer: self.outline.launch.argument_pointer };
+        let mut splitter = Splitter {
+            values: self.values,
+            argument_pointer: self.outline.launch.argument_pointer,
+        };
         let steps = splitter.split(action, &args, effect.results.len());
         let is_aligned = self.values.implies(guard, steps.is_aligned);
         self.solver.assume(self.values, is_aligned);
@@ -280,7 +324,8 @@ impl<'a> Proof<'a> {
     fn change(&mut self, effect: &Effect, mut step: Step, guard: Term) -> Result<Vec<Term>, Gap> {
         let mut results = Vec::new();
         if self.outline.is_owed(step.kind) {
-            let is_plain = matches!(step.kind, Kind::Write(view) if self.memory.is_plain(view)) && !effect.volatile;
+            let is_plain = matches!(step.kind, Kind::Write(view) if self.memory.is_plain(view))
+                && !effect.volatile;
             if is_plain {
                 self.overwrite(&step, guard)
             } else {
@@ -288,8 +333,13 @@ impl<'a> Proof<'a> {
             }
             let may_owe = is_plain && self.is_overwritten(effect);
             let payment = self.pay(&step, guard, may_owe)?;
-            self.debts.extend((!self.values.is_never(payment.owed)).then(|| (step.clone(), payment.owed)));
-            payment.events.iter().try_for_each(|&id| self.keep_order(effect, &step, guard, id))?;
+            self.debts.extend(
+                (!self.values.is_never(payment.owed)).then(|| (step.clone(), payment.owed)),
+            );
+            payment
+                .events
+                .iter()
+                .try_for_each(|&id| self.keep_order(effect, &step, guard, id))?;
             (step.data, results) = (payment.data, payment.results);
         }
         self.memory.note(self.values, &step, guard);
@@ -298,8 +348,13 @@ impl<'a> Proof<'a> {
 
     /// A later effect stores through the same term.
     fn is_overwritten(&self, effect: &Effect) -> bool {
-        let mut later = self.function.effects().skip_while(|other| other.id != effect.id).skip(1);
-        later.any(|other| other.action == effect.action && other.args.first() == effect.args.first())
+        let mut later = self
+            .function
+            .effects()
+            .skip_while(|other| other.id != effect.id)
+            .skip(1);
+        later
+            .any(|other| other.action == effect.action && other.args.first() == effect.args.first())
     }
 
     fn is_used(&self, var: Var) -> bool {
@@ -308,25 +363,52 @@ impl<'a> Proof<'a> {
 
     /// An exchange whose result is not used may have become a store.
     fn action_of(&self, effect: &Effect) -> Action {
-        let exchanges =
-            self.trace.events.iter().any(|event| matches!(event.step.kind, Kind::Atomic(_, Atomic::Exchange, _)));
+        let exchanges = self
+            .trace
+            .events
+            .iter()
+            .any(|event| matches!(event.step.kind, Kind::Atomic(_, Atomic::Exchange, _)));
         match effect.action {
             action if exchanges || effect.results.iter().any(|&var| self.is_used(var)) => action,
             action if radsat_isa::r600::effects::always_returns(action) => action,
             Action::Atomic(access, Atomic::Exchange) => Action::Store(access),
-            Action::Transfer(own @ Transfer { operation: Operation::Atomic { atomic: Atomic::Exchange, .. }, .. }) => {
-                Action::Transfer(Transfer { operation: Operation::Store(Width::Word), ..own })
-            }
+            Action::Transfer(
+                own @ Transfer {
+                    operation:
+                        Operation::Atomic {
+                            atomic: Atomic::Exchange,
+                            ..
+                        },
+                    ..
+                },
+            ) => Action::Transfer(Transfer {
+                operation: Operation::Store(Width::Word),
+                ..own
+            }),
             action => action,
         }
     }
 
     /// The binary does nothing, in some of its events, that the source has not paid for.
     fn require_paid(&mut self, events: std::ops::Range<usize>) -> Result<(), Gap> {
-        for (id, event) in self.trace.events.entries().take(events.end).skip(events.start) {
+        for (id, event) in self
+            .trace
+            .events
+            .entries()
+            .take(events.end)
+            .skip(events.start)
+        {
             let is_paid = self.values.with(radsat_ir::Prim::Eq, self.unpaid[id], 0);
-            let message = || format!("nothing in the source was shown to match {}", event.step.kind.describe());
-            self.require(is_paid, || Gap { message: message(), place: Some(event.place) })?;
+            let message = || {
+                format!(
+                    "nothing in the source was shown to match {}",
+                    event.step.kind.describe()
+                )
+            };
+            self.require(is_paid, || Gap {
+                message: message(),
+                place: Some(event.place),
+            })?;
             self.unpaid[id] = self.values.truth(false);
         }
         Ok(())

@@ -10,11 +10,23 @@ use radsat_ir::program::Effect;
 
 impl Proof<'_> {
     /// What a load gives. Where the binary has the same load, its term is taken, so that their users are alike too.
-    pub(super) fn read(&mut self, effect: &Effect, step: &Step, view: View, guard: Term) -> Result<Term, Gap> {
+    pub(super) fn read(
+        &mut self,
+        effect: &Effect,
+        step: &Step,
+        view: View,
+        guard: Term,
+    ) -> Result<Term, Gap> {
         let is_fixed = effect.action.is_pure() || view.bank().is_none();
         let has_fences = self.function.effects().any(|other| other.action.is_fence());
-        let is_guess = || effect.results.iter().all(|&var| super::retry::is_guess(self.function, var));
-        let is_ordered = !is_fixed && view.is_shared() && (effect.volatile || has_fences && !is_guess());
+        let is_guess = || {
+            effect
+                .results
+                .iter()
+                .all(|&var| super::retry::is_guess(self.function, var))
+        };
+        let is_ordered =
+            !is_fixed && view.is_shared() && (effect.volatile || has_fences && !is_guess());
         let address = memory::given(self.values, step);
         let mut word = self.memory.read(self.values, view, &address, false);
         let is_new = word >= self.frontier || self.outline.races(view);
@@ -43,16 +55,28 @@ impl Proof<'_> {
         is_fixed: bool,
         is_ordered: bool,
     ) -> Option<EventId> {
-        let alike = self.trace.events.entries().filter(|(_, event)| event.step.kind == step.kind);
+        let alike = self
+            .trace
+            .events
+            .entries()
+            .filter(|(_, event)| event.step.kind == step.kind);
         let mut candidates = Vec::new();
         for (id, event) in alike {
             let is_taken = is_ordered && self.history.is_taken(id);
             let basis = self.basis;
-            let Some(same) = self.same_operands(step, &event.step, guard).filter(|_| !is_taken) else { continue };
+            let Some(same) = self
+                .same_operands(step, &event.step, guard)
+                .filter(|_| !is_taken)
+            else {
+                continue;
+            };
             let is_there = self.values.implies(guard, same);
             // A load may be moved into a branch, unless it is ordered or other lanes depend on it.
-            let runs =
-                if is_ordered || view.needs_quads() { self.values.implies(guard, event.guard) } else { is_there };
+            let runs = if is_ordered || view.needs_quads() {
+                self.values.implies(guard, event.guard)
+            } else {
+                is_there
+            };
             let covers = self.values.settles(guard, event.guard) == Some(true);
             candidates.push((
                 !covers || step.is_coherent != event.step.is_coherent,
@@ -63,11 +87,15 @@ impl Proof<'_> {
             ));
         }
         candidates.sort_by_key(|candidate| (candidate.0, candidate.1, candidate.2));
-        candidates.into_iter().find_map(|(_, _, id, claims, basis)| {
-            let is_same = claims.iter().all(|&claim| self.proves(claim, Effort::Full))
-                && (is_fixed || self.finds_the_same(view, guard, id));
-            is_same.then(|| self.basis = self.basis | basis).map(|()| id)
-        })
+        candidates
+            .into_iter()
+            .find_map(|(_, _, id, claims, basis)| {
+                let is_same = claims.iter().all(|&claim| self.proves(claim, Effort::Full))
+                    && (is_fixed || self.finds_the_same(view, guard, id));
+                is_same
+                    .then(|| self.basis = self.basis | basis)
+                    .map(|()| id)
+            })
     }
 
     /// One of the binary's loads finds what a load of the same address would find here.
@@ -75,7 +103,8 @@ impl Proof<'_> {
         let event = &self.trace.events[id];
         let address = memory::given(self.values, &event.step);
         let word = self.memory.read(self.values, view, &address, false);
-        let [own, theirs] = [word, event.undisturbed.expect("it is a read")].map(|word| self.values.under(guard, word));
+        let [own, theirs] = [word, event.undisturbed.expect("it is a read")]
+            .map(|word| self.values.under(guard, word));
         let same = self.values.equal(own, theirs);
         let claim = self.values.implies(guard, same);
         self.proves(claim, Effort::Full)

@@ -24,10 +24,17 @@ const MAX_PARTS: usize = 6;
 
 /// The compare-exchange that is all that a loop does.
 fn exchange(cycle: &Loop) -> Option<&Effect> {
-    let [Stmt::Effect(effect)] = &cycle.head[..] else { return None };
+    let [Stmt::Effect(effect)] = &cycle.head[..] else {
+        return None;
+    };
     let operation = effect.action.transfer().map(|transfer| transfer.operation);
-    let is_exchange = matches!(operation, Some(Operation::Atomic { atomic: Atomic::CompareExchange, .. }))
-        || matches!(effect.action, Action::Atomic(_, Atomic::CompareExchange));
+    let is_exchange = matches!(
+        operation,
+        Some(Operation::Atomic {
+            atomic: Atomic::CompareExchange,
+            ..
+        })
+    ) || matches!(effect.action, Action::Atomic(_, Atomic::CompareExchange));
     (is_exchange && cycle.tail.is_empty()).then_some(effect)
 }
 
@@ -35,18 +42,32 @@ fn exchange(cycle: &Loop) -> Option<&Effect> {
 pub fn is_guess(function: &Function, var: Var) -> bool {
     let is_it = |term: &Term| function.terms[*term].op == Op::Var(var);
     let other_uses = |stmt: &Stmt| match stmt {
-        Stmt::Loop(cycle) if exchange(cycle).is_some() => {
-            cycle.carried.iter().map(|own| own.next).chain([cycle.exit]).collect()
-        }
+        Stmt::Loop(cycle) if exchange(cycle).is_some() => cycle
+            .carried
+            .iter()
+            .map(|own| own.next)
+            .chain([cycle.exit])
+            .collect(),
         _ => stmt.operands(),
     };
-    !statements(&function.body).into_iter().flat_map(other_uses).any(|term| is_it(&term))
-        && !function.terms.nodes().iter().flat_map(|node| &node.args).any(is_it)
+    !statements(&function.body)
+        .into_iter()
+        .flat_map(other_uses)
+        .any(|term| is_it(&term))
+        && !function
+            .terms
+            .nodes()
+            .iter()
+            .flat_map(|node| &node.args)
+            .any(is_it)
 }
 
 /// The largest parts of some words that are the same in every lane.
 fn uniform_parts(values: &Values, words: &[Term]) -> Vec<Term> {
-    let (mut work, mut parts) = (words.iter().map(|&word| (word, 0)).collect_vec(), Vec::new());
+    let (mut work, mut parts) = (
+        words.iter().map(|&word| (word, 0)).collect_vec(),
+        Vec::new(),
+    );
     while let Some((term, depth)) = work.pop() {
         if values.is_uniform(term) {
             parts.push(term);
@@ -61,10 +82,16 @@ impl<'a> Proof<'a> {
     /// Pays for a compare-exchange loop with one that a single lane runs.
     pub(super) fn pay_combined_loop(&mut self, cycle: &'a Loop, guard: Term) -> Option<EventId> {
         let effect = exchange(cycle)?;
-        let (&enter, trip) = self.trace.trips.iter().find(|&(&id, _)| !self.values.is_never(self.unpaid[id]))?;
+        let (&enter, trip) = self
+            .trace
+            .trips
+            .iter()
+            .find(|&(&id, _)| !self.values.is_never(self.unpaid[id]))?;
         let id = EventId::new(enter.index() + 1);
         let (event, lanes) = (&self.trace.events[id], self.combines(guard, enter)?);
-        let Kind::Atomic(view, Atomic::CompareExchange, words) = event.step.kind else { return None };
+        let Kind::Atomic(view, Atomic::CompareExchange, words) = event.step.kind else {
+            return None;
+        };
         (trip.leave.index() == id.index() + 1
             && event.guard == trip.guard
             && cycle.carried.len() == usize::from(words))
@@ -74,37 +101,88 @@ impl<'a> Proof<'a> {
         self.translation = outer;
         let (step, results) = found?;
         let in_order = self.in_order(enter);
-        let claim = self.values.implies(self.trace.events[enter].guard, in_order);
+        let claim = self
+            .values
+            .implies(self.trace.events[enter].guard, in_order);
         self.proves(claim, Effort::Full).then_some(())?;
         self.keep_order(effect, &step, guard, id).ok()?;
         for (own, &var, value) in itertools::izip!(&cycle.carried, &effect.results, results) {
-            [own.var, var].into_iter().for_each(|var| self.translation.bind(var, value));
+            [own.var, var]
+                .into_iter()
+                .for_each(|var| self.translation.bind(var, value));
         }
-        [enter, id, trip.leave].into_iter().for_each(|id| self.unpaid[id] = self.values.truth(false));
+        [enter, id, trip.leave]
+            .into_iter()
+            .for_each(|id| self.unpaid[id] = self.values.truth(false));
         self.forget_memory(view, guard);
         Some(enter)
     }
 
     /// The source's exchange, and what each lane finds, if both loops retry the same update.
-    fn combined_trip(&mut self, cycle: &Loop, effect: &Effect, enter: EventId, lanes: Lanes) -> Option<(Step, Wide)> {
-        let (trip, Event { step: theirs, results, .. }) =
-            (&self.trace.trips[&enter], &self.trace.events[EventId::new(enter.index() + 1)]);
-        let (words, theirs) = (results.len(), theirs.operands.iter().copied().collect::<Option<Vec<_>>>()?);
+    fn combined_trip(
+        &mut self,
+        cycle: &Loop,
+        effect: &Effect,
+        enter: EventId,
+        lanes: Lanes,
+    ) -> Option<(Step, Wide)> {
+        let (
+            trip,
+            Event {
+                step: theirs,
+                results,
+                ..
+            },
+        ) = (
+            &self.trace.trips[&enter],
+            &self.trace.events[EventId::new(enter.index() + 1)],
+        );
+        let (words, theirs) = (
+            results.len(),
+            theirs
+                .operands
+                .iter()
+                .copied()
+                .collect::<Option<Vec<_>>>()?,
+        );
         let guess = &theirs[theirs.len().checked_sub(2 * words)?..][..words];
-        let is_carried =
-            |(&word, &found): (&Term, &Term)| trip.carried.iter().any(|own| own.variable == word && own.next == found);
-        (guess.iter().zip(results).all(is_carried) && !guess.iter().any(|&word| self.values.is_uniform(word)))
-            .then_some(())?;
-        cycle.carried.iter().zip(guess).for_each(|(own, &word)| self.translation.bind(own.var, word));
-        effect.results.iter().zip(results).for_each(|(&var, &word)| self.translation.bind(var, word));
-        let (args, next) =
-            (self.operands(effect, lanes.own), cycle.carried.iter().map(|own| self.translate(own.next)).collect_vec());
-        let mut splitter = Splitter { values: self.values, argument_pointer: None };
+        let is_carried = |(&word, &found): (&Term, &Term)| {
+            trip.carried
+                .iter()
+                .any(|own| own.variable == word && own.next == found)
+        };
+        (guess.iter().zip(results).all(is_carried)
+            && !guess.iter().any(|&word| self.values.is_uniform(word)))
+        .then_some(())?;
+        cycle
+            .carried
+            .iter()
+            .zip(guess)
+            .for_each(|(own, &word)| self.translation.bind(own.var, word));
+        effect
+            .results
+            .iter()
+            .zip(results)
+            .for_each(|(&var, &word)| self.translation.bind(var, word));
+        let (args, next) = (
+            self.operands(effect, lanes.own),
+            cycle
+                .carried
+                .iter()
+                .map(|own| self.translate(own.next))
+                .collect_vec(),
+        );
+        let mut splitter = Splitter {
+            values: self.values,
+            argument_pointer: None,
+        };
         let step = splitter
             .split(effect.action, &args, words)
             .steps
             .pop()
-            .filter(|step| step.kind == self.trace.events[EventId::new(enter.index() + 1)].step.kind)?;
+            .filter(|step| {
+                step.kind == self.trace.events[EventId::new(enter.index() + 1)].step.kind
+            })?;
         let own = step.operands.iter().copied().collect::<Option<Vec<_>>>()?;
         let (address, new) = (&own[..own.len() - 2 * words], &own[own.len() - words..]);
         (next == *results
@@ -113,27 +191,43 @@ impl<'a> Proof<'a> {
         .then_some(())?;
         let (atomic, operand) = self.update_of(guess, new)?;
         let (exit, values) = (self.translate(cycle.exit), &mut *self.values);
-        let (is_right, count, rank) = (values.all_equal(results, guess), values.count(lanes), values.rank(lanes));
+        let (is_right, count, rank) = (
+            values.all_equal(results, guess),
+            values.count(lanes),
+            values.rank(lanes),
+        );
         let total = repeated(values, atomic, operand, count);
         let wanted = updated(values, atomic, wide(guess), total, words as u8)?;
         let (is_same, repeats) = (
             values.all_equal(&[address, guess, &wanted[..words]].concat(), &theirs),
             values.and_not(trip.guard, is_right),
         );
-        let claims =
-            [values.implies(trip.guard, is_same), values.equal(exit, is_right), values.equal(repeats, trip.repeats)];
+        let claims = [
+            values.implies(trip.guard, is_same),
+            values.equal(exit, is_right),
+            values.equal(repeats, trip.repeats),
+        ];
         let found = seen(values, atomic, wide(results), operand, words as u8, rank)?;
-        claims.into_iter().all(|claim| self.proves(claim, Effort::Full)).then_some((step, found))
+        claims
+            .into_iter()
+            .all(|claim| self.proves(claim, Effort::Full))
+            .then_some((step, found))
     }
 
     /// The operation, and its operand, that makes a new value from an old one.
     fn update_of(&mut self, old: &[Term], new: &[Term]) -> Option<(Atomic, Wide)> {
         let parts = uniform_parts(self.values, new);
-        let operands = old.iter().map(|_| parts.iter().copied()).multi_cartesian_product();
-        itertools::iproduct!(operands.map(|words| wide(&words)), COMBINABLE).find_map(|(operand, atomic)| {
-            let made = updated(self.values, atomic, wide(old), operand, old.len() as u8)?;
-            let claim = self.values.all_equal(&made, new);
-            self.proves(claim, Effort::Full).then_some((atomic, operand))
-        })
+        let operands = old
+            .iter()
+            .map(|_| parts.iter().copied())
+            .multi_cartesian_product();
+        itertools::iproduct!(operands.map(|words| wide(&words)), COMBINABLE).find_map(
+            |(operand, atomic)| {
+                let made = updated(self.values, atomic, wide(old), operand, old.len() as u8)?;
+                let claim = self.values.all_equal(&made, new);
+                self.proves(claim, Effort::Full)
+                    .then_some((atomic, operand))
+            },
+        )
     }
 }

@@ -28,10 +28,27 @@ impl Translation {
             is_loose.add(is_own || node.args.iter().any(|&arg| is_loose[arg]));
         }
         let mut lookalikes: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for term in values.terms.nodes().ids().take_while(|&term| term < frontier) {
-            lookalikes.entry(*values.samples(term)).or_default().push(term);
+        for term in values
+            .terms
+            .nodes()
+            .ids()
+            .take_while(|&term| term < frontier)
+        {
+            lookalikes
+                .entry(*values.samples(term))
+                .or_default()
+                .push(term);
         }
-        let used = nodes.iter().filter_map(|node| if let Op::Var(var) = node.op { Some(var) } else { None }).collect();
+        let used = nodes
+            .iter()
+            .filter_map(|node| {
+                if let Op::Var(var) = node.op {
+                    Some(var)
+                } else {
+                    None
+                }
+            })
+            .collect();
         Translation {
             vars: IndexVec::filled(None, function.vars),
             done: FxHashMap::default(),
@@ -72,12 +89,22 @@ impl Domain for Proof<'_> {
         }
         let samples = self.values.samples(term);
         let varies = samples.iter().any(|&word| word != samples[0]);
-        let alike = self.translation.lookalikes.get(samples).filter(|_| varies).cloned().unwrap_or_default();
+        let alike = self
+            .translation
+            .lookalikes
+            .get(samples)
+            .filter(|_| varies)
+            .cloned()
+            .unwrap_or_default();
         let mut is_equal = |&other: &Term| {
             let claim = self.values.equal(term, other);
             self.proves(claim, Effort::Glance)
         };
-        alike.into_iter().take(MAX_LOOKALIKES).find(|other| is_equal(other)).unwrap_or(term)
+        alike
+            .into_iter()
+            .take(MAX_LOOKALIKES)
+            .find(|other| is_equal(other))
+            .unwrap_or(term)
     }
 }
 
@@ -96,7 +123,9 @@ impl Proof<'_> {
             Op::Undef => self.values.input(Input::Arbitrary),
             Op::Prim(prim, permits) => {
                 let args: Vec<Term> = node.args.iter().map(|&arg| self.translate(arg)).collect();
-                let own = self.lowered(prim, permits, &args).unwrap_or_else(|| self.apply(prim, &args));
+                let own = self
+                    .lowered(prim, permits, &args)
+                    .unwrap_or_else(|| self.apply(prim, &args));
                 self.adopted(term, own)
             }
         };
@@ -105,7 +134,11 @@ impl Proof<'_> {
 
     /// A promise about a value that has permissions need not hold of the one that the binary computes.
     pub(super) fn promised(&mut self, term: Term) -> Term {
-        if self.translation.is_loose[term] { self.values.truth(true) } else { self.translate(term) }
+        if self.translation.is_loose[term] {
+            self.values.truth(true)
+        } else {
+            self.translate(term)
+        }
     }
 
     pub(super) fn is_arbitrary(&self, value: Term) -> bool {
@@ -114,10 +147,17 @@ impl Proof<'_> {
 
     /// A mask of whether the binary's value may stand for an operand of the present effect, given another mask.
     pub(super) fn equals(&mut self, own: Term, theirs: Term, given: Term) -> Term {
-        let terms: Vec<Term> =
-            self.origins.iter().filter(|origin| origin.value == own).map(|origin| origin.term).collect();
+        let terms: Vec<Term> = self
+            .origins
+            .iter()
+            .filter(|origin| origin.value == own)
+            .map(|origin| origin.term)
+            .collect();
         let [own, theirs] = [own, theirs].map(|value| self.values.under(given, value));
-        if own != theirs && !terms.is_empty() && terms.iter().all(|&term| self.allows(term, theirs, given)) {
+        if own != theirs
+            && !terms.is_empty()
+            && terms.iter().all(|&term| self.allows(term, theirs, given))
+        {
             return self.values.truth(true);
         }
         let (same, open) = (self.values.equal(own, theirs), self.is_open(own));
@@ -127,7 +167,9 @@ impl Proof<'_> {
     /// A mask of whether choices lead to `undef`.
     fn is_open(&mut self, value: Term) -> Term {
         match self.values.operands(Prim::Select, value) {
-            Some([condition, then, otherwise]) if self.outline.has_arbitrary && !self.solver.is_late() => {
+            Some([condition, then, otherwise])
+                if self.outline.has_arbitrary && !self.solver.is_late() =>
+            {
                 let [then, otherwise] = [then, otherwise].map(|arm| self.is_open(arm));
                 self.values.select(condition, then, otherwise)
             }
@@ -138,8 +180,12 @@ impl Proof<'_> {
     /// As [`equals`](Self::equals), for a final result. A float need only be equal up to what the target does not keep.
     pub(super) fn agrees(&mut self, own: Term, theirs: Term, given: Term) -> Term {
         let same = self.equals(own, theirs, given);
-        let terms: Vec<Term> =
-            self.origins.iter().filter(|origin| origin.value == own).map(|origin| origin.term).collect();
+        let terms: Vec<Term> = self
+            .origins
+            .iter()
+            .filter(|origin| origin.value == own)
+            .map(|origin| origin.term)
+            .collect();
         let source = &self.function.terms;
         if self.values.known(same).is_some_and(|bits| bits != 0)
             || terms.is_empty()
@@ -147,14 +193,20 @@ impl Proof<'_> {
         {
             return same;
         }
-        let tidy = if self.outline.launch.mode.keeps_denormals { Prim::Quiet } else { Prim::Canon };
+        let tidy = if self.outline.launch.mode.keeps_denormals {
+            Prim::Quiet
+        } else {
+            Prim::Canon
+        };
         let [own, theirs] = [own, theirs].map(|value| {
             let value = self.values.under(given, value);
             self.values.apply(tidy, &[value])
         });
         let alike = self.values.equal(own, theirs);
         let mut agrees = self.values.or(same, alike);
-        if terms.iter().all(|&term| self.translation.is_loose[term]) && self.values.known(agrees).is_none() {
+        if terms.iter().all(|&term| self.translation.is_loose[term])
+            && self.values.known(agrees).is_none()
+        {
             let excuse = self.excuse(terms[0], [own, theirs]);
             self.basis.relaxed |= !self.values.is_never(excuse);
             agrees = self.values.or(agrees, excuse);
@@ -177,12 +229,22 @@ impl Proof<'_> {
     /// A mask of whether a NaN or an infinity that a permission rules out reaches a term through float operations.
     fn poison(&mut self, term: Term, done: &mut FxHashMap<Term, Term>) -> Term {
         let (node, mut poison) = (&self.function.terms[term], self.values.truth(false));
-        let Op::Prim(prim, permits) = node.op else { return poison };
-        let passes = prim.reads_floats() || matches!(prim, Prim::FNeg | Prim::FAbs | Prim::Select | Prim::Not);
-        if let Some(&known) = done.get(&term).or((!passes || !self.translation.is_loose[term]).then_some(&poison)) {
+        let Op::Prim(prim, permits) = node.op else {
+            return poison;
+        };
+        let passes = prim.reads_floats()
+            || matches!(prim, Prim::FNeg | Prim::FAbs | Prim::Select | Prim::Not);
+        if let Some(&known) = done
+            .get(&term)
+            .or((!passes || !self.translation.is_loose[term]).then_some(&poison))
+        {
             return known;
         }
-        let mut inherited: Vec<Term> = node.args.iter().map(|&arg| self.poison(arg, done)).collect();
+        let mut inherited: Vec<Term> = node
+            .args
+            .iter()
+            .map(|&arg| self.poison(arg, done))
+            .collect();
         if let (Prim::Select, &[own, then, otherwise]) = (prim, &inherited[..]) {
             let condition = self.translate(node.args[0]);
             inherited = vec![own, self.values.select(condition, then, otherwise)];
@@ -193,9 +255,13 @@ impl Proof<'_> {
             let tests = [(Permits::NNAN, Prim::UGt), (Permits::NINF, Prim::Eq)]
                 .into_iter()
                 .filter(|test| permits.contains(test.0));
-            inherited.extend(tests.map(|test| self.values.with(test.1, magnitude, f32::INFINITY.to_bits())));
+            inherited.extend(
+                tests.map(|test| self.values.with(test.1, magnitude, f32::INFINITY.to_bits())),
+            );
         }
-        poison = inherited.into_iter().fold(poison, |all, one| self.values.or(all, one));
+        poison = inherited
+            .into_iter()
+            .fold(poison, |all, one| self.values.or(all, one));
         *done.entry(term).or_insert(poison)
     }
 }

@@ -32,19 +32,30 @@ fn claim(prim: Prim) -> Option<&'static Claim> {
         Prim::Log10 => "log",
         _ => prim.name(),
     };
-    axiom::position(name).filter(|_| prim.is_ideal()).map(|position| &AXIOMS[position].claim)
+    axiom::position(name)
+        .filter(|_| prim.is_ideal())
+        .map(|position| &AXIOMS[position].claim)
 }
 
 fn is_extreme(prim: Prim) -> bool {
-    matches!(prim.flushing(), Prim::FMin | Prim::FMax | Prim::Sat | Prim::Median)
+    matches!(
+        prim.flushing(),
+        Prim::FMin | Prim::FMax | Prim::Sat | Prim::Median
+    )
 }
 
 fn is_undefined(prim: Prim, permits: Permits, args: &[u32], result: u32) -> bool {
     let read = args.iter().filter(|_| prim.reads_floats());
-    let floats = || read.clone().chain(prim.gives_float().then_some(&result)).map(|&bits| f32::from_bits(bits));
+    let floats = || {
+        read.clone()
+            .chain(prim.gives_float().then_some(&result))
+            .map(|&bits| f32::from_bits(bits))
+    };
     let is_moderate = |x: f32| x == 0.0 || (1.0 / LARGE..=LARGE).contains(&x.abs());
     let is_claimed = match claim(prim) {
-        Some(Claim::Near { operands, .. }) => read.clone().all(|&bits| operands.contains(&f32::from_bits(bits))),
+        Some(Claim::Near { operands, .. }) => read
+            .clone()
+            .all(|&bits| operands.contains(&f32::from_bits(bits))),
         _ => true,
     };
     let is_signalling = |x: f32| x.is_nan() && x.to_bits() & 1 << 22 == 0;
@@ -58,15 +69,30 @@ fn is_undefined(prim: Prim, permits: Permits, args: &[u32], result: u32) -> bool
 /// Its result may be another than the reference one.
 fn rounds(prim: Prim, permits: Permits) -> bool {
     prim.gives_float()
-        && (permits.intersects(Permits::ROUNDING) || claim(prim).is_some() || prim.is_opaque() && !prim.is_ideal())
+        && (permits.intersects(Permits::ROUNDING)
+            || claim(prim).is_some()
+            || prim.is_opaque() && !prim.is_ideal())
 }
 
 fn varied(function: &Function, term: Term, seed: u64, result: u32) -> u32 {
-    let Op::Prim(prim, permits) = function.terms[term].op else { return result };
-    let (x, mut random) = (f32::from_bits(result), fastrand::Rng::with_seed(seed << 32 | term.index() as u64));
-    let direction = if seed < 2 { [1.0, -1.0][seed as usize] } else { 2.0 * random.f32() - 1.0 };
+    let Op::Prim(prim, permits) = function.terms[term].op else {
+        return result;
+    };
+    let (x, mut random) = (
+        f32::from_bits(result),
+        fastrand::Rng::with_seed(seed << 32 | term.index() as u64),
+    );
+    let direction = if seed < 2 {
+        [1.0, -1.0][seed as usize]
+    } else {
+        2.0 * random.f32() - 1.0
+    };
     let may_flush = !function.signature.launch.mode.keeps_denormals || !permits.is_empty();
-    let absolute = if let Some(Claim::Near { absolute, .. }) = claim(prim) { *absolute } else { 0.0 };
+    let absolute = if let Some(Claim::Near { absolute, .. }) = claim(prim) {
+        *absolute
+    } else {
+        0.0
+    };
     // A choice may have become a legacy minimum, and which of two zeros that gives is not confirmed.
     match () {
         _ if !is_float(&function.terms, term) => result,
@@ -91,12 +117,19 @@ pub fn run(function: &Function, world: &World, variation: Variation) -> Option<W
     if let Variation::Junk(junk) = variation {
         (0..world.lanes).for_each(|lane| world.set_input(lane, Input::Arbitrary, junk));
     }
-    let adjust = |term: Term, args: &[u32], result: u32| match (variation, function.terms[term].op) {
-        (Variation::Junk(junk), Op::Prim(prim, permits)) if is_undefined(prim, permits, args, result) => junk,
+    let adjust = |term: Term, args: &[u32], result: u32| match (variation, function.terms[term].op)
+    {
+        (Variation::Junk(junk), Op::Prim(prim, permits))
+            if is_undefined(prim, permits, args, result) =>
+        {
+            junk
+        }
         (Variation::Rounding(seed), _) => varied(function, term, seed, result),
         _ => result,
     };
-    interpret_with(function, &mut world, adjust).ok().map(|()| world)
+    interpret_with(function, &mut world, adjust)
+        .ok()
+        .map(|()| world)
 }
 
 /// A word is near enough to the reference one, given what that became under other roundings.
@@ -111,14 +144,22 @@ pub fn admits(expected: u32, roundings: &[u32], found: u32) -> bool {
     }
     let tolerance = tolerance(expected, roundings);
     // A zero that varied only to a denormal keeps its sign.
-    let keeps_sign = x == 0.0 && tolerance == 0.0 && roundings.iter().all(|&other| (other ^ expected) & SIGN == 0);
-    let is_near =
-        (x - y).abs() <= tolerance + 2.0 * f32::MIN_POSITIVE && !(keeps_sign && (found ^ expected) & SIGN != 0);
+    let keeps_sign = x == 0.0
+        && tolerance == 0.0
+        && roundings
+            .iter()
+            .all(|&other| (other ^ expected) & SIGN == 0);
+    let is_near = (x - y).abs() <= tolerance + 2.0 * f32::MIN_POSITIVE
+        && !(keeps_sign && (found ^ expected) & SIGN != 0);
     is_near || !others.clone().all(|other| (other - x).is_finite())
 }
 
 /// Sixteen times as far as any rounding moved a float, denormals aside.
 pub fn tolerance(expected: u32, roundings: &[u32]) -> f32 {
-    let distances = roundings.iter().map(|&other| (f32::from_bits(other) - f32::from_bits(expected)).abs());
-    16.0 * distances.filter(|distance| distance.is_normal()).fold(0.0, f32::max)
+    let distances = roundings
+        .iter()
+        .map(|&other| (f32::from_bits(other) - f32::from_bits(expected)).abs());
+    16.0 * distances
+        .filter(|distance| distance.is_normal())
+        .fold(0.0, f32::max)
 }

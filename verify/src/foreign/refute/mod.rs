@@ -16,11 +16,28 @@ use std::fmt;
 /// Something that a run leaves behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Observation {
-    Killed { lane: usize },
-    Export { lane: usize, kind: ExportKind, index: u16, channel: usize },
-    Stream { lane: usize, buffer: u8, word: usize },
-    Returned { lane: usize, word: usize },
-    Memory { space: Space, address: u64 },
+    Killed {
+        lane: usize,
+    },
+    Export {
+        lane: usize,
+        kind: ExportKind,
+        index: u16,
+        channel: usize,
+    },
+    Stream {
+        lane: usize,
+        buffer: u8,
+        word: usize,
+    },
+    Returned {
+        lane: usize,
+        word: usize,
+    },
+    Memory {
+        space: Space,
+        address: u64,
+    },
 }
 
 impl fmt::Display for Observation {
@@ -28,14 +45,28 @@ impl fmt::Display for Observation {
         let lower = |name: &dyn fmt::Debug| format!("{name:?}").to_lowercase();
         match *self {
             Observation::Killed { lane } => write!(f, "whether lane {lane} is discarded"),
-            Observation::Export { lane, kind, index, channel } => {
-                write!(f, "{} {index}.{} of lane {lane}", lower(&kind), &"xyzw"[channel..=channel])
+            Observation::Export {
+                lane,
+                kind,
+                index,
+                channel,
+            } => {
+                write!(
+                    f,
+                    "{} {index}.{} of lane {lane}",
+                    lower(&kind),
+                    &"xyzw"[channel..=channel]
+                )
             }
             Observation::Stream { lane, buffer, word } => {
                 write!(f, "word {word} of stream buffer {buffer} for lane {lane}")
             }
-            Observation::Returned { lane, word } => write!(f, "returned word {word} of lane {lane}"),
-            Observation::Memory { space, address } => write!(f, "{} memory at {address:#x}", lower(&space)),
+            Observation::Returned { lane, word } => {
+                write!(f, "returned word {word} of lane {lane}")
+            }
+            Observation::Memory { space, address } => {
+                write!(f, "{} memory at {address:#x}", lower(&space))
+            }
         }
     }
 }
@@ -69,34 +100,75 @@ pub struct Endless;
 
 impl Refuter<'_> {
     fn observations(&self, world: &World) -> BTreeSet<Observation> {
-        let (outcome, own_bytes) =
-            (&world.outcome, self.program.local_bytes().max(self.function.signature.local_bytes));
-        let kills = (0..world.lanes).filter(|_| self.outline.reports_kills).map(|lane| Observation::Killed { lane });
-        let exports = outcome.exports.keys().filter(|key| !outcome.killed.contains(&key.0));
-        let streams = outcome.streams.keys().map(|&(lane, buffer, word)| Observation::Stream { lane, buffer, word });
-        let returned = outcome.returned.keys().map(|&(lane, word)| Observation::Returned { lane, word });
+        let (outcome, own_bytes) = (
+            &world.outcome,
+            self.program
+                .local_bytes()
+                .max(self.function.signature.local_bytes),
+        );
+        let kills = (0..world.lanes)
+            .filter(|_| self.outline.reports_kills)
+            .map(|lane| Observation::Killed { lane });
+        let exports = outcome
+            .exports
+            .keys()
+            .filter(|key| !outcome.killed.contains(&key.0));
+        let streams = outcome
+            .streams
+            .keys()
+            .map(|&(lane, buffer, word)| Observation::Stream { lane, buffer, word });
+        let returned = outcome
+            .returned
+            .keys()
+            .map(|&(lane, word)| Observation::Returned { lane, word });
         // A compiler may lay out a function's own local memory as it likes.
-        let memory =
-            outcome.memory.keys().filter(|&&(space, address)| space != Space::Local || address >= own_bytes.into());
-        let memory = memory.map(|&(space, address)| Observation::Memory { space, address: address & !3 });
-        let exports = exports.map(|&(lane, kind, index, channel)| Observation::Export { lane, kind, index, channel });
-        kills.chain(exports).chain(streams).chain(returned).chain(memory).collect()
+        let memory = outcome
+            .memory
+            .keys()
+            .filter(|&&(space, address)| space != Space::Local || address >= own_bytes.into());
+        let memory = memory.map(|&(space, address)| Observation::Memory {
+            space,
+            address: address & !3,
+        });
+        let exports = exports.map(|&(lane, kind, index, channel)| Observation::Export {
+            lane,
+            kind,
+            index,
+            channel,
+        });
+        kills
+            .chain(exports)
+            .chain(streams)
+            .chain(returned)
+            .chain(memory)
+            .collect()
     }
 
     /// Runs both sides on a world.
     pub fn try_world(&self, start: &World) -> Result<Option<Difference>, Endless> {
-        let mut expected = World { loaded: Some(BTreeSet::new()), ..start.clone() };
+        let mut expected = World {
+            loaded: Some(BTreeSet::new()),
+            ..start.clone()
+        };
         interpret(self.function, &mut expected).map_err(|_| Endless)?;
-        let mut found =
-            World { address_words: expected.address_words.clone(), loaded: Some(BTreeSet::new()), ..start.clone() };
+        let mut found = World {
+            address_words: expected.address_words.clone(),
+            loaded: Some(BTreeSet::new()),
+            ..start.clone()
+        };
         found.prepare(self.function);
         if expected.broke_promise || !self.program.simulate(self.function, &mut found)? {
             return Ok(None);
         }
-        let (own, is_memory) =
-            (self.observations(&expected), |own: &Observation| matches!(own, Observation::Memory { .. }));
-        let mut differing: BTreeSet<_> =
-            self.observations(&found).into_iter().filter(is_memory).chain(own.iter().copied()).collect();
+        let (own, is_memory) = (self.observations(&expected), |own: &Observation| {
+            matches!(own, Observation::Memory { .. })
+        });
+        let mut differing: BTreeSet<_> = self
+            .observations(&found)
+            .into_iter()
+            .filter(is_memory)
+            .chain(own.iter().copied())
+            .collect();
         differing.retain(|&own| observe(&expected, own) != observe(&found, own));
         if differing.is_empty() {
             return Ok(None);
@@ -105,37 +177,72 @@ impl Refuter<'_> {
             latitude::run(self.function, start, variation)
                 .filter(|world| !world.broke_promise && self.observations(world) == own)
         };
-        let junked: Option<Vec<World>> = JUNK.map(Variation::Junk).into_iter().map(varied).collect();
-        let rounded: Option<Vec<World>> = (0..ROUNDINGS).map(Variation::Rounding).map(varied).collect();
-        let (Some(junked), Some(rounded)) = (junked, rounded) else { return Ok(None) };
+        let junked: Option<Vec<World>> =
+            JUNK.map(Variation::Junk).into_iter().map(varied).collect();
+        let rounded: Option<Vec<World>> = (0..ROUNDINGS)
+            .map(Variation::Rounding)
+            .map(varied)
+            .collect();
+        let (Some(junked), Some(rounded)) = (junked, rounded) else {
+            return Ok(None);
+        };
         Ok(differing.into_iter().find_map(|observation| {
-            let (wanted, got) = (observe(&expected, observation)?, observe(&found, observation));
-            let roundings: Vec<u32> = rounded.iter().filter_map(|world| observe(world, observation)).collect();
-            let is_open = junked.iter().any(|world| observe(world, observation) != Some(wanted));
-            (!is_open && !got.is_some_and(|got| latitude::admits(wanted, &roundings, got))).then(|| Difference {
-                world: start.clone(),
-                inputs: self.inputs(&expected),
-                memory: loaded(start, [&expected, &found]),
-                observation,
-                expected: wanted,
-                found: got,
-                tolerance: Some(latitude::tolerance(wanted, &roundings)).filter(|tolerance| *tolerance > 0.0),
-            })
+            let (wanted, got) = (
+                observe(&expected, observation)?,
+                observe(&found, observation),
+            );
+            let roundings: Vec<u32> = rounded
+                .iter()
+                .filter_map(|world| observe(world, observation))
+                .collect();
+            let is_open = junked
+                .iter()
+                .any(|world| observe(world, observation) != Some(wanted));
+            (!is_open && !got.is_some_and(|got| latitude::admits(wanted, &roundings, got))).then(
+                || Difference {
+                    world: start.clone(),
+                    inputs: self.inputs(&expected),
+                    memory: loaded(start, [&expected, &found]),
+                    observation,
+                    expected: wanted,
+                    found: got,
+                    tolerance: Some(latitude::tolerance(wanted, &roundings))
+                        .filter(|tolerance| *tolerance > 0.0),
+                },
+            )
         }))
     }
 
     fn inputs(&self, world: &World) -> BTreeMap<Input, Vec<u32>> {
-        let inputs = self.function.terms.nodes().iter().filter_map(|node| match node.op {
-            Op::Input(Input::Arbitrary | Input::Symbol(_) | Input::Lane | Input::Wave | Input::Engine) => None,
-            Op::Input(input) => Some(input.storage().0),
-            _ => None,
-        });
-        inputs.map(|input| (input, (0..world.lanes).map(|lane| world.input(lane, input)).collect())).collect()
+        let inputs = self
+            .function
+            .terms
+            .nodes()
+            .iter()
+            .filter_map(|node| match node.op {
+                Op::Input(
+                    Input::Arbitrary | Input::Symbol(_) | Input::Lane | Input::Wave | Input::Engine,
+                ) => None,
+                Op::Input(input) => Some(input.storage().0),
+                _ => None,
+            });
+        inputs
+            .map(|input| {
+                (
+                    input,
+                    (0..world.lanes)
+                        .map(|lane| world.input(lane, input))
+                        .collect(),
+                )
+            })
+            .collect()
     }
 }
 
 fn loaded(start: &World, runs: [&World; 2]) -> BTreeMap<(Space, u64), u32> {
-    let words = runs.into_iter().flat_map(|world| world.loaded.iter().flatten());
+    let words = runs
+        .into_iter()
+        .flat_map(|world| world.loaded.iter().flatten());
     let is_input = |space: Space| !matches!(space, Space::Table | Space::Private);
     words
         .filter(|word| is_input(word.0))
@@ -147,10 +254,15 @@ fn observe(world: &World, observation: Observation) -> Option<u32> {
     let outcome = &world.outcome;
     match observation {
         Observation::Killed { lane } => Some(outcome.killed.contains(&lane).into()),
-        Observation::Export { lane, kind, index, channel } => {
-            outcome.exports.get(&(lane, kind, index, channel)).copied()
+        Observation::Export {
+            lane,
+            kind,
+            index,
+            channel,
+        } => outcome.exports.get(&(lane, kind, index, channel)).copied(),
+        Observation::Stream { lane, buffer, word } => {
+            outcome.streams.get(&(lane, buffer, word)).copied()
         }
-        Observation::Stream { lane, buffer, word } => outcome.streams.get(&(lane, buffer, word)).copied(),
         Observation::Returned { lane, word } => outcome.returned.get(&(lane, word)).copied(),
         Observation::Memory { space, address } => Some(world.read(space, address, 4)),
     }

@@ -26,8 +26,15 @@ pub struct Logic {
 
 impl Default for Logic {
     fn default() -> Logic {
-        let tests = [false, true].map(|value| Test { atom: None, arms: [Logic::constant(value); 2] });
-        Logic { tests: tests.into_iter().collect(), known: FxHashMap::default(), choices: FxHashMap::default() }
+        let tests = [false, true].map(|value| Test {
+            atom: None,
+            arms: [Logic::constant(value); 2],
+        });
+        Logic {
+            tests: tests.into_iter().collect(),
+            known: FxHashMap::default(),
+            choices: FxHashMap::default(),
+        }
     }
 }
 
@@ -37,21 +44,31 @@ impl Logic {
     }
 
     pub fn atom(&mut self, atom: Term) -> Formula {
-        self.test(Test { atom: Some(atom), arms: [false, true].map(Logic::constant) })
+        self.test(Test {
+            atom: Some(atom),
+            arms: [false, true].map(Logic::constant),
+        })
     }
 
     fn test(&mut self, test: Test) -> Formula {
         if test.arms[0] == test.arms[1] {
             return test.arms[0];
         }
-        *self.known.entry(test).or_insert_with(|| self.tests.add(test))
+        *self
+            .known
+            .entry(test)
+            .or_insert_with(|| self.tests.add(test))
     }
 
     /// `[condition, then, otherwise]`, unless that is too much work.
     pub fn choose(&mut self, parts: [Formula; 3]) -> Option<Formula> {
         let [condition, then, otherwise] = parts;
         if self.tests[condition].atom.is_none() || then == otherwise {
-            return Some(if condition == Logic::constant(true) { then } else { otherwise });
+            return Some(if condition == Logic::constant(true) {
+                then
+            } else {
+                otherwise
+            });
         }
         if let Some(&known) = self.choices.get(&parts) {
             return Some(known);
@@ -59,8 +76,15 @@ impl Logic {
         (self.choices.len() < MAX_CHOICES).then_some(())?;
         let tests = parts.map(|part| self.tests[part]);
         let atom = tests.iter().filter_map(|test| test.atom).max();
-        let arm =
-            |side: usize| std::array::from_fn(|n| if tests[n].atom == atom { tests[n].arms[side] } else { parts[n] });
+        let arm = |side: usize| {
+            std::array::from_fn(|n| {
+                if tests[n].atom == atom {
+                    tests[n].arms[side]
+                } else {
+                    parts[n]
+                }
+            })
+        };
         let arms = [self.choose(arm(0))?, self.choose(arm(1))?];
         let formula = self.test(Test { atom, arms });
         Some(*self.choices.entry(parts).or_insert(formula))

@@ -61,14 +61,21 @@ impl Values {
 
     /// A mask of whether a word is not zero.
     pub fn nonzero(&mut self, word: Term) -> Term {
-        if self.is_mask(word) { word } else { self.with(Prim::Ne, word, 0) }
+        if self.is_mask(word) {
+            word
+        } else {
+            self.with(Prim::Ne, word, 0)
+        }
     }
 
     fn formula(&mut self, mask: Term) -> Formula {
         if let Some(formula) = self.knowledge[mask].formula {
             return formula;
         }
-        let formula = self.known(mask).map_or_else(|| self.logic.atom(mask), |bits| Logic::constant(bits == TRUE));
+        let formula = self.known(mask).map_or_else(
+            || self.logic.atom(mask),
+            |bits| Logic::constant(bits == TRUE),
+        );
         self.masks.entry(formula).or_insert(mask);
         *self.knowledge[mask].formula.insert(formula)
     }
@@ -82,13 +89,18 @@ impl Values {
     /// The operation and the operands of a mask that is made of masks.
     pub(super) fn connective(&self, term: Term) -> Option<(Prim, Vec<Term>)> {
         let node = &self.terms[term];
-        let Op::Prim(prim, _) = node.op else { return None };
-        self.connects(prim, &node.args).then(|| (prim, node.args.to_vec()))
+        let Op::Prim(prim, _) = node.op else {
+            return None;
+        };
+        self.connects(prim, &node.args)
+            .then(|| (prim, node.args.to_vec()))
     }
 
     pub(super) fn connects(&self, prim: Prim, args: &[Term]) -> bool {
-        matches!(prim, Prim::And | Prim::Or | Prim::Xor | Prim::Not | Prim::Select)
-            && args.iter().all(|&arg| self.is_mask(arg))
+        matches!(
+            prim,
+            Prim::And | Prim::Or | Prim::Xor | Prim::Not | Prim::Select
+        ) && args.iter().all(|&arg| self.is_mask(arg))
     }
 
     /// The first term that was made of the same Boolean function.
@@ -110,15 +122,25 @@ impl Values {
             },
             _ => [parts[0], parts[1], parts[2]],
         };
-        let Some(formula) = self.logic.choose(choice) else { return self.make(op, args) };
-        let term = self.masks.get(&formula).copied().unwrap_or_else(|| self.make(op, args));
+        let Some(formula) = self.logic.choose(choice) else {
+            return self.make(op, args);
+        };
+        let term = self
+            .masks
+            .get(&formula)
+            .copied()
+            .unwrap_or_else(|| self.make(op, args));
         self.knowledge[term].formula = Some(formula);
         *self.masks.entry(formula).or_insert(term)
     }
 
     /// A term that equals this one wherever a mask is true, without the choices that the mask settles.
     pub fn under(&mut self, given: Term, term: Term) -> Term {
-        if self.known(given).is_some() { term } else { self.restrict(given, term, DEPTH) }
+        if self.known(given).is_some() {
+            term
+        } else {
+            self.restrict(given, term, DEPTH)
+        }
     }
 
     fn restrict(&mut self, given: Term, mut term: Term, depth: usize) -> Term {
@@ -133,7 +155,10 @@ impl Values {
         match (self.settles(given, term), self.connective(term)) {
             (Some(value), _) => self.truth(value),
             (_, Some((prim, args))) if depth > 0 => {
-                let args: Vec<Term> = args.into_iter().map(|arg| self.restrict(given, arg, depth - 1)).collect();
+                let args: Vec<Term> = args
+                    .into_iter()
+                    .map(|arg| self.restrict(given, arg, depth - 1))
+                    .collect();
                 self.apply(prim, &args)
             }
             _ => term,
@@ -166,6 +191,9 @@ impl Values {
                 _ => {}
             }
         }
-        self.make(Op::Prim(Prim::Select, Permits::empty()), &[condition, then, otherwise])
+        self.make(
+            Op::Prim(Prim::Select, Permits::empty()),
+            &[condition, then, otherwise],
+        )
     }
 }

@@ -62,7 +62,11 @@ pub struct Values {
 
 impl Values {
     pub fn new(bounds: FxHashMap<Input, u32>, trusts_peers: bool) -> Values {
-        Values { bounds, trusts_peers, ..Values::default() }
+        Values {
+            bounds,
+            trusts_peers,
+            ..Values::default()
+        }
     }
 
     /// The next new term, which is above all that there are.
@@ -87,7 +91,11 @@ impl Values {
     }
 
     pub fn leaf(&self, term: Term) -> Option<&Leaf> {
-        if let Op::Var(var) = self.terms[term].op { Some(&self.leaves[var]) } else { None }
+        if let Op::Var(var) = self.terms[term].op {
+            Some(&self.leaves[var])
+        } else {
+            None
+        }
     }
 
     /// The operands of a term, if it is an application of this primitive.
@@ -126,7 +134,9 @@ impl Values {
             return term;
         }
         let is_uniform = match &leaf {
-            Leaf::Content(view, operands) => view.is_shared() && operands.iter().all(|&term| self.is_uniform(term)),
+            Leaf::Content(view, operands) => {
+                view.is_shared() && operands.iter().all(|&term| self.is_uniform(term))
+            }
             Leaf::Across(pattern, ..) => pattern.is_none(),
             _ => true,
         };
@@ -151,13 +161,21 @@ impl Values {
     fn make(&mut self, op: Op, args: &[Term]) -> Term {
         let term = self.terms.add(op, args);
         if term.index() == self.knowledge.len() {
-            let facts = Facts::of(op, &args.iter().map(|&arg| self.facts(arg)).collect::<Vec<_>>());
+            let facts = Facts::of(
+                op,
+                &args.iter().map(|&arg| self.facts(arg)).collect::<Vec<_>>(),
+            );
             let is_uniform = match op {
                 Op::Input(input) => input.is_uniform(),
                 _ => args.iter().all(|&arg| self.is_uniform(arg)),
             };
             let samples = self.sample(op, args);
-            self.knowledge.add(Knowledge { facts, samples, is_uniform, formula: None });
+            self.knowledge.add(Knowledge {
+                facts,
+                samples,
+                is_uniform,
+                formula: None,
+            });
         }
         term
     }
@@ -171,7 +189,10 @@ impl Domain for Values {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
-        let node = Node { op: Op::Prim(prim, Default::default()), args: args.into() };
+        let node = Node {
+            op: Op::Prim(prim, Default::default()),
+            args: args.into(),
+        };
         if let Some(&term) = self.applied.get(&node) {
             return term;
         }

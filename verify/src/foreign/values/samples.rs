@@ -27,22 +27,50 @@ fn made_up(column: usize, key: impl Hash) -> u32 {
 
 impl Values {
     pub(super) fn sample(&self, op: Op, args: &[Term]) -> Samples {
-        std::array::from_fn(|column| self.evaluate(column, op, args, |arg| self.samples(arg)[column]))
+        std::array::from_fn(|column| {
+            self.evaluate(column, op, args, |arg| self.samples(arg)[column])
+        })
     }
 
     /// A node's value in one column, given those of other terms.
-    pub fn evaluate(&self, column: usize, op: Op, args: &[Term], value: impl Fn(Term) -> u32) -> u32 {
-        let words = |terms: &[Term]| terms.iter().map(|&term| value(term)).collect::<SmallVec<[u32; 16]>>();
+    pub fn evaluate(
+        &self,
+        column: usize,
+        op: Op,
+        args: &[Term],
+        value: impl Fn(Term) -> u32,
+    ) -> u32 {
+        let words = |terms: &[Term]| {
+            terms
+                .iter()
+                .map(|&term| value(term))
+                .collect::<SmallVec<[u32; 16]>>()
+        };
         match op {
             Op::Const(bits) => bits,
             Op::Prim(prim, _) => eval::eval(prim, &words(args)),
             Op::Var(var) => match &self.leaves[var] {
-                Leaf::Content(view @ View::Words(_), operands) => made_up(column, (view, words(operands))),
+                Leaf::Content(view @ View::Words(_), operands) => {
+                    made_up(column, (view, words(operands)))
+                }
                 // Coordinates that were rounded differently should still look alike, as should those that a texture lacks.
                 Leaf::Content(view, operands) => {
-                    let coarse = |word: &u32| if f32::from_bits(*word).is_normal() { word >> 18 } else { *word };
-                    let known = if let View::Answer(..) = view { &operands[..operands.len().min(3)] } else { operands };
-                    made_up(column, (view, words(known).iter().map(coarse).collect::<Vec<_>>()))
+                    let coarse = |word: &u32| {
+                        if f32::from_bits(*word).is_normal() {
+                            word >> 18
+                        } else {
+                            *word
+                        }
+                    };
+                    let known = if let View::Answer(..) = view {
+                        &operands[..operands.len().min(3)]
+                    } else {
+                        operands
+                    };
+                    made_up(
+                        column,
+                        (view, words(known).iter().map(coarse).collect::<Vec<_>>()),
+                    )
                 }
                 Leaf::Half(..) if column % 8 < 4 => 0,
                 _ => made_up(column, var),

@@ -44,7 +44,11 @@ enum Held {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Mask {
     /// The lane's bit is a mask, or its complement. Under `within`, the bits of all other lanes than those are clear.
-    Bit { term: Term, is_inverted: bool, within: Option<Lanes> },
+    Bit {
+        term: Term,
+        is_inverted: bool,
+        within: Option<Lanes>,
+    },
     /// A copy of EXEC.
     Saved(Lanes),
     /// The pixels that are drawn and have not been killed.
@@ -58,7 +62,10 @@ struct Registers(Vec<Held>);
 
 impl Registers {
     fn get(&self, code: Code) -> Held {
-        self.0.get(usize::from(code.0)).copied().unwrap_or(Held::Junk)
+        self.0
+            .get(usize::from(code.0))
+            .copied()
+            .unwrap_or(Held::Junk)
     }
 
     fn set(&mut self, code: Code, held: Held) {
@@ -74,7 +81,10 @@ impl Registers {
 
     fn set_mask(&mut self, code: Code, mask: Option<Mask>) {
         [false, true].into_iter().for_each(|is_high| {
-            self.set(code.plus(is_high.into()), mask.map_or(Held::Junk, |mask| Held::Half(mask, is_high)))
+            self.set(
+                code.plus(is_high.into()),
+                mask.map_or(Held::Junk, |mask| Held::Half(mask, is_high)),
+            )
         });
     }
 }
@@ -105,7 +115,12 @@ struct Lifter<'a> {
 }
 
 /// Checks that a binary is legal and does what its source does, given the replayed equalities.
-pub fn check(function: &Function, replay: &Replay, binary: &Binary, witness: &Witness) -> Result<Basis, Mismatch> {
+pub fn check(
+    function: &Function,
+    replay: &Replay,
+    binary: &Binary,
+    witness: &Witness,
+) -> Result<Basis, Mismatch> {
     traced(function, replay, binary, witness).map(|(basis, _)| basis)
 }
 
@@ -118,15 +133,18 @@ pub fn traced(
 ) -> Result<(Basis, Trace), Mismatch> {
     let program = decode(&binary.code).map_err(|error| Mismatch(error.to_string()))?;
     check_container(function, &program, binary).map_err(Mismatch)?;
-    let targets = targets(&program)
-        .map_err(|at| Mismatch(Violation::at(&program, at, "it lands on no instruction").to_string()))?;
+    let targets = targets(&program).map_err(|at| {
+        Mismatch(Violation::at(&program, at, "it lands on no instruction").to_string())
+    })?;
     let function = &decided(function, replay);
     let statements = witness.statements.iter().map(|entry| entry.1).collect();
-    let inputs = function
-        .terms
-        .nodes()
-        .iter()
-        .filter_map(|node| if let Op::Input(input) = node.op { Some((input.storage().0, input)) } else { None });
+    let inputs = function.terms.nodes().iter().filter_map(|node| {
+        if let Op::Input(input) = node.op {
+            Some((input.storage().0, input))
+        } else {
+            None
+        }
+    });
     let mut lifter = Lifter {
         addresses: addresses(&program),
         program,
@@ -135,7 +153,12 @@ pub fn traced(
         marks: &witness.statements,
         carried: &witness.carried,
         relocations: binary.relocations.clone(),
-        source: Source::new(function, replay, Ledger::new(function).with_explicit_fences(), statements),
+        source: Source::new(
+            function,
+            replay,
+            Ledger::new(function).with_explicit_fences(),
+            statements,
+        ),
         inputs: inputs.collect(),
         registers: Registers(vec![Held::Junk; Code::COUNT]),
         frames: Vec::new(),
@@ -147,27 +170,61 @@ pub fn traced(
         uniform_vars: FxHashSet::default(),
         uniform_terms: FxHashMap::default(),
     };
-    lifter.run().map_err(|fault| Mismatch(Violation::at(&lifter.program, lifter.at, fault).to_string()))?;
+    lifter
+        .run()
+        .map_err(|fault| Mismatch(Violation::at(&lifter.program, lifter.at, fault).to_string()))?;
     lifter.source.ledger.finish().map_err(Mismatch)?;
     legality::check(&lifter.program).map_err(|violation| Mismatch(violation.to_string()))?;
-    Ok((lifter.source.basis, Trace { terms: lifter.source.terms, ..lifter.source.trace }))
+    Ok((
+        lifter.source.basis,
+        Trace {
+            terms: lifter.source.terms,
+            ..lifter.source.trace
+        },
+    ))
 }
 
 fn check_container(function: &Function, program: &Program, binary: &Binary) -> Result<(), Fault> {
-    let (needed, entry) = (Config::of(program, function.signature), function.signature.launch.entry);
+    let (needed, entry) = (
+        Config::of(program, function.signature),
+        function.signature.launch.entry,
+    );
     let suffices = |given: Config| {
         given.vectors >= needed.vectors
             && given.scalars >= needed.scalars
-            && given == Config { vectors: given.vectors, scalars: given.scalars, ..needed }
+            && given
+                == Config {
+                    vectors: given.vectors,
+                    scalars: given.scalars,
+                    ..needed
+                }
     };
-    require(binary.config.is_none_or(suffices), "the object does not declare what the code needs")?;
-    require(binary.table == function.table, "the constant table is not the source's")?;
-    require(encode(program).len() == binary.code.len(), "something follows the last instruction")?;
-    let written =
-        program.iter().flat_map(|inst| inst.results().into_iter().flat_map(|slot| inst.registers(&slot))).map(Code);
-    let is_special = |code: &Code| [Code::M0, Code::EXEC, Code::EXEC.plus(1), Code::SCC].contains(code);
     require(
-        written.filter(|code| !is_special(code)).all(|code| may_write(entry, code)),
+        binary.config.is_none_or(suffices),
+        "the object does not declare what the code needs",
+    )?;
+    require(
+        binary.table == function.table,
+        "the constant table is not the source's",
+    )?;
+    require(
+        encode(program).len() == binary.code.len(),
+        "something follows the last instruction",
+    )?;
+    let written = program
+        .iter()
+        .flat_map(|inst| {
+            inst.results()
+                .into_iter()
+                .flat_map(|slot| inst.registers(&slot))
+        })
+        .map(Code);
+    let is_special =
+        |code: &Code| [Code::M0, Code::EXEC, Code::EXEC.plus(1), Code::SCC].contains(code);
+    require(
+        written
+            .filter(|code| !is_special(code))
+            .all(|code| may_write(entry, code)),
         "it writes a register that is not its own",
     )?;
     require(
@@ -183,7 +240,9 @@ fn is_idle(inst: &Inst) -> bool {
 
 impl Lifter<'_> {
     fn input(&mut self, plain: Input) -> Term {
-        self.source.terms.leaf(Op::Input(self.inputs.get(&plain).copied().unwrap_or(plain)))
+        self.source
+            .terms
+            .leaf(Op::Input(self.inputs.get(&plain).copied().unwrap_or(plain)))
     }
 
     fn advance(&mut self) {
@@ -194,14 +253,24 @@ impl Lifter<'_> {
     fn run(&mut self) -> Result<(), Fault> {
         let launch = self.source.function.signature.launch;
         let scalars = (0..launch.scalars).map(|n| (Code(n.into()), Input::Scalar(n)));
-        for (code, input) in scalars.chain((0..launch.vectors).map(|n| (Code::vector(n.into()), Input::Vector(n)))) {
+        for (code, input) in
+            scalars.chain((0..launch.vectors).map(|n| (Code::vector(n.into()), Input::Vector(n))))
+        {
             let term = self.input(input);
             self.registers.set(code, Held::Word(term));
         }
         self.widen();
         while !self.arrive()? {
-            let inst = self.program.get(self.at.index()).ok_or("the code runs off its end")?.clone();
-            let marked = self.marks.iter().take_while(|mark| mark.0 == self.at).count();
+            let inst = self
+                .program
+                .get(self.at.index())
+                .ok_or("the code runs off its end")?
+                .clone();
+            let marked = self
+                .marks
+                .iter()
+                .take_while(|mark| mark.0 == self.at)
+                .count();
             self.marks = &self.marks[marked..];
             if inst.is("s_endpgm") && marked == 0 {
                 self.end()?;
@@ -210,16 +279,24 @@ impl Lifter<'_> {
             self.step(&inst, marked)?;
             self.advance();
         }
-        require(self.relocations.is_empty() && self.marks.is_empty(), "a relocation or a statement has no instruction")
+        require(
+            self.relocations.is_empty() && self.marks.is_empty(),
+            "a relocation or a statement has no instruction",
+        )
     }
 
     fn step(&mut self, inst: &Inst, marked: usize) -> Result<(), Fault> {
-        let changes_exec =
-            inst.results().iter().any(|slot| inst.registers(slot).any(|code| code / 2 == Code::EXEC.0 / 2));
+        let changes_exec = inst.results().iter().any(|slot| {
+            inst.registers(slot)
+                .any(|code| code / 2 == Code::EXEC.0 / 2)
+        });
         if self.may_be_dead && inst.is("s_cbranch_execz") {
             return self.end_if_dead();
         }
-        require(!self.may_be_dead || self.suits_dead_wavefront(inst), "it may not run when all lanes are killed")?;
+        require(
+            !self.may_be_dead || self.suits_dead_wavefront(inst),
+            "it may not run when all lanes are killed",
+        )?;
         require(
             is_idle(inst) || changes_exec || self.permits(inst),
             "it may not run here, where no lane need be active",

@@ -38,8 +38,17 @@ pub fn parse(text: &str) -> Program<'_> {
 }
 
 /// Runs `main` on the variables of the interface. Returns whether it discarded.
-pub fn run<'t>(program: &Program<'t>, globals: &mut Variables<'t>, order: Order) -> Result<bool, Uncertain> {
-    let mut machine = Machine { program, globals, locals: Variables::new(), order };
+pub fn run<'t>(
+    program: &Program<'t>,
+    globals: &mut Variables<'t>,
+    order: Order,
+) -> Result<bool, Uncertain> {
+    let mut machine = Machine {
+        program,
+        globals,
+        locals: Variables::new(),
+        order,
+    };
     let declared = machine.block(&program.globals);
     machine.globals.extend(machine.locals.drain());
     match declared.and_then(|()| machine.call(&program.functions["main"], &[])) {
@@ -63,13 +72,20 @@ impl<'t> Machine<'_, 't> {
 
     fn execute(&mut self, stmt: &Stmt<'t>) -> Result<(), Exit> {
         match stmt {
-            Stmt::Declare(name, first) => self.evaluate(first).map(|value| _ = self.locals.insert(name, value)),
+            Stmt::Declare(name, first) => self
+                .evaluate(first)
+                .map(|value| _ = self.locals.insert(name, value)),
             Stmt::Evaluate(expr) => self.evaluate(expr).map(drop),
             Stmt::Block(block) => self.block(block),
-            Stmt::If(condition, arms) => {
-                self.holds(condition).and_then(|holds| self.execute(&arms[usize::from(!holds)]))
-            }
-            Stmt::Loop { tests_first, condition, body, step } => {
+            Stmt::If(condition, arms) => self
+                .holds(condition)
+                .and_then(|holds| self.execute(&arms[usize::from(!holds)])),
+            Stmt::Loop {
+                tests_first,
+                condition,
+                body,
+                step,
+            } => {
                 let mut goes_on = !tests_first || self.holds(condition)?;
                 while goes_on {
                     match self.execute(body) {
@@ -77,7 +93,8 @@ impl<'t> Machine<'_, 't> {
                         Err(Exit::Break) => break,
                         Err(exit) => return Err(exit),
                     }
-                    step.iter().try_for_each(|step| self.evaluate(step).map(drop))?;
+                    step.iter()
+                        .try_for_each(|step| self.evaluate(step).map(drop))?;
                     goes_on = self.holds(condition)?;
                 }
                 Ok(())
@@ -94,7 +111,10 @@ impl<'t> Machine<'_, 't> {
 
     fn switch(&mut self, selector: &Expr<'t>, block: &[Stmt<'t>]) -> Result<(), Exit> {
         let selector = self.evaluate(selector)?.bits();
-        let mut start = block.iter().position(|stmt| matches!(stmt, Stmt::Label(None))).unwrap_or(block.len());
+        let mut start = block
+            .iter()
+            .position(|stmt| matches!(stmt, Stmt::Label(None)))
+            .unwrap_or(block.len());
         for (n, stmt) in block.iter().enumerate() {
             if let Stmt::Label(Some(case)) = stmt
                 && self.evaluate(case)?.bits() == selector
@@ -121,19 +141,33 @@ impl<'t> Machine<'_, 't> {
         Ok(match expr {
             Expr::Literal(scalar) => Value::One(*scalar),
             Expr::Name(name) => self.variable(name).clone(),
-            Expr::Index(whole, index) => self.evaluate(whole)?.parts()[self.evaluate(index)?.bits() as usize].clone(),
+            Expr::Index(whole, index) => {
+                self.evaluate(whole)?.parts()[self.evaluate(index)?.bits() as usize].clone()
+            }
             Expr::Swizzle(whole, channels) => {
                 let whole = self.evaluate(whole)?;
-                Value::Many(channels.iter().map(|&channel| whole.parts()[channel].clone()).collect())
+                Value::Many(
+                    channels
+                        .iter()
+                        .map(|&channel| whole.parts()[channel].clone())
+                        .collect(),
+                )
             }
             Expr::Choose(parts) => {
-                let arm = if self.holds(&parts[0])? { &parts[1] } else { &parts[2] };
+                let arm = if self.holds(&parts[0])? {
+                    &parts[1]
+                } else {
+                    &parts[2]
+                };
                 self.evaluate(arm)?
             }
             Expr::Call(name, args) => match self.program.functions.get(name) {
                 Some(function) => self.call(function, args)?,
                 None => {
-                    let args = args.iter().map(|arg| self.evaluate(arg)).collect::<Result<Vec<_>, _>>()?;
+                    let args = args
+                        .iter()
+                        .map(|arg| self.evaluate(arg))
+                        .collect::<Result<Vec<_>, _>>()?;
                     value::apply(name, &args, self.order)?
                 }
             },
@@ -154,7 +188,10 @@ impl<'t> Machine<'_, 't> {
         Ok(match place {
             Expr::Index(whole, index) => {
                 let whole = self.with_fixed_indices(whole)?;
-                Expr::Index(Box::new(whole), Box::new(Expr::Literal(Scalar::Uint(self.evaluate(index)?.bits()))))
+                Expr::Index(
+                    Box::new(whole),
+                    Box::new(Expr::Literal(Scalar::Uint(self.evaluate(index)?.bits()))),
+                )
             }
             Expr::Swizzle(whole, channels) => {
                 Expr::Swizzle(Box::new(self.with_fixed_indices(whole)?), channels.clone())
@@ -169,8 +206,17 @@ impl<'t> Machine<'_, 't> {
                 *self.variable(name) = value;
                 return Ok(());
             }
-            Expr::Index(whole, index) => (whole, vec![(self.evaluate(index)?.bits() as usize, value)]),
-            Expr::Swizzle(whole, channels) => (whole, channels.iter().copied().zip(value.parts().to_vec()).collect()),
+            Expr::Index(whole, index) => {
+                (whole, vec![(self.evaluate(index)?.bits() as usize, value)])
+            }
+            Expr::Swizzle(whole, channels) => (
+                whole,
+                channels
+                    .iter()
+                    .copied()
+                    .zip(value.parts().to_vec())
+                    .collect(),
+            ),
             _ => panic!("only a place can be assigned"),
         };
         let mut parts = self.evaluate(whole)?.parts().to_vec();
@@ -193,7 +239,9 @@ impl<'t> Machine<'_, 't> {
             Err(exit) => return Err(exit),
         };
         let frame = std::mem::replace(&mut self.locals, callers);
-        outputs.iter().try_for_each(|(name, place)| self.assign(place, frame[name].clone()))?;
+        outputs
+            .iter()
+            .try_for_each(|(name, place)| self.assign(place, frame[name].clone()))?;
         Ok(result)
     }
 }

@@ -36,24 +36,42 @@ impl From<f32> for Real {
     /// A leaf counts as at least one in size and at most one in grain, so leaving a factor out never needs more bits.
     fn from(value: f32) -> Real {
         let value = f64::from(value);
-        let mut grains =
-            std::iter::successors(Some(1.0), |grain| Some(grain / 2.0)).take(f32::MANTISSA_DIGITS as usize);
+        let mut grains = std::iter::successors(Some(1.0), |grain| Some(grain / 2.0))
+            .take(f32::MANTISSA_DIGITS as usize);
         let grain = grains.find(|grain| value % grain == 0.0).unwrap_or(0.0);
-        Real { low: value, high: value, size: value.abs().max(1.0), grain }
+        Real {
+            low: value,
+            high: value,
+            size: value.abs().max(1.0),
+            grain,
+        }
     }
 }
 
 impl Real {
-    const UNKNOWN: Real = Real { low: f64::NAN, high: f64::NAN, size: f64::INFINITY, grain: 0.0 };
+    const UNKNOWN: Real = Real {
+        low: f64::NAN,
+        high: f64::NAN,
+        size: f64::INFINITY,
+        grain: 0.0,
+    };
 
     /// The least interval that holds these values.
     pub fn spanning(values: &[f64]) -> Real {
-        if values.iter().any(|value| value.is_nan() || value.is_finite() && value.abs() > HUGE) {
+        if values
+            .iter()
+            .any(|value| value.is_nan() || value.is_finite() && value.abs() > HUGE)
+        {
             return Real::UNKNOWN;
         }
         let low = values.iter().copied().fold(f64::INFINITY, f64::min);
         let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        Real { low, high, size: low.abs().max(high.abs()).max(1.0), grain: 0.0 }
+        Real {
+            low,
+            high,
+            size: low.abs().max(high.abs()).max(1.0),
+            grain: 0.0,
+        }
     }
 
     pub fn point(self) -> Option<f64> {
@@ -69,14 +87,27 @@ impl Real {
     }
 
     fn corners(self, other: Real, op: fn(f64, f64) -> f64) -> Real {
-        let ends = [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)];
+        let ends = [
+            (self.low, other.low),
+            (self.low, other.high),
+            (self.high, other.low),
+            (self.high, other.high),
+        ];
         Real::spanning(&ends.map(|(x, y)| op(x, y)))
     }
 
     /// Moves each end outwards by a part of itself, and down to zero if it may be flushed.
     fn scaled(self, error: f64) -> Real {
-        let ends = [self.low, self.high].into_iter().flat_map(|end| [end * (1.0 - error), end * (1.0 + error)]);
-        let flushed = |end: f64| if end.abs() < f32::MIN_POSITIVE.into() { 0.0 } else { end };
+        let ends = [self.low, self.high]
+            .into_iter()
+            .flat_map(|end| [end * (1.0 - error), end * (1.0 + error)]);
+        let flushed = |end: f64| {
+            if end.abs() < f32::MIN_POSITIVE.into() {
+                0.0
+            } else {
+                end
+            }
+        };
         Real::spanning(&Vec::from_iter(ends.flat_map(|end| [end, flushed(end)])))
     }
 
@@ -94,11 +125,19 @@ impl Real {
             (Order::Regrouped, _) if size > HUGE => Real::UNKNOWN,
             (Order::Regrouped, _) => self.widened(size * ROUNDING),
         };
-        Real { size, grain, ..interval }
+        Real {
+            size,
+            grain,
+            ..interval
+        }
     }
 
     pub fn sum(self, other: Real, order: Order) -> Real {
-        self.corners(other, |x, y| x + y).rounded(self.size + other.size, self.grain.min(other.grain), order)
+        self.corners(other, |x, y| x + y).rounded(
+            self.size + other.size,
+            self.grain.min(other.grain),
+            order,
+        )
     }
 
     pub fn product(self, other: Real, order: Order) -> Real {
@@ -106,11 +145,19 @@ impl Real {
         if may_be_nan(self, other) || may_be_nan(other, self) {
             return Real::UNKNOWN;
         }
-        self.corners(other, |x, y| x * y).rounded(self.size * other.size, self.grain * other.grain, order)
+        self.corners(other, |x, y| x * y).rounded(
+            self.size * other.size,
+            self.grain * other.grain,
+            order,
+        )
     }
 
     pub fn negated(self) -> Real {
-        Real { low: -self.high, high: -self.low, ..self }
+        Real {
+            low: -self.high,
+            high: -self.low,
+            ..self
+        }
     }
 
     pub fn reciprocal(self, order: Order) -> Real {
@@ -127,18 +174,33 @@ impl Real {
         if self.low.is_nan() || other.low.is_nan() {
             return Real::UNKNOWN;
         }
-        Real { size: self.size.max(other.size), grain: self.grain.min(other.grain), ..self.corners(other, pick) }
+        Real {
+            size: self.size.max(other.size),
+            grain: self.grain.min(other.grain),
+            ..self.corners(other, pick)
+        }
     }
 
     pub fn magnitude(self) -> Real {
         let larger = self.extreme(self.negated(), f64::max);
-        if self.may_be_zero() { Real { low: 0.0, high: larger.high.abs(), ..larger } } else { larger }
+        if self.may_be_zero() {
+            Real {
+                low: 0.0,
+                high: larger.high.abs(),
+                ..larger
+            }
+        } else {
+            larger
+        }
     }
 
     /// A monotonic function whose results are whole numbers.
     pub fn stepped(self, step: fn(f64) -> f64) -> Real {
         let steps = Real::spanning(&[step(self.low), step(self.high)]);
-        Real { grain: 1.0, ..steps }
+        Real {
+            grain: 1.0,
+            ..steps
+        }
     }
 
     /// A monotonic function that the hardware approximates.
@@ -149,13 +211,20 @@ impl Real {
     /// The base must not be negative, nor zero unless the exponent is positive.
     pub fn power(self, exponent: Real) -> Real {
         let is_defined = self.low > 0.0 || self.low == 0.0 && exponent.low > 0.0;
-        let powers = self.corners(exponent, f64::powf).scaled(APPROXIMATION * exponent.size);
-        if is_defined && exponent.finite_range().is_some() { powers } else { Real::UNKNOWN }
+        let powers = self
+            .corners(exponent, f64::powf)
+            .scaled(APPROXIMATION * exponent.size);
+        if is_defined && exponent.finite_range().is_some() {
+            powers
+        } else {
+            Real::UNKNOWN
+        }
     }
 
     /// A sine or cosine. Its slope is at most one, and reducing the angle loses more as the angle grows.
     pub fn wave(self, function: fn(f64) -> f64) -> Real {
-        Real::spanning(&[function(self.low)]).widened(self.high - self.low + APPROXIMATION * self.size)
+        Real::spanning(&[function(self.low)])
+            .widened(self.high - self.low + APPROXIMATION * self.size)
     }
 
     /// `None` if that depends on the compiler.

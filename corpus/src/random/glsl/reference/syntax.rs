@@ -20,7 +20,9 @@ const PRECEDENCE: [&[&str]; 11] = [
     &["+", "-"],
     &["*", "/", "%"],
 ];
-const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+const ASSIGNMENTS: [&str; 11] = [
+    "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
+];
 /// The name under which an array's or a struct's constructor is called.
 pub const LIST: &str = "[]";
 
@@ -95,12 +97,22 @@ struct Parser<'t> {
 
 /// Lines that declare the interface are left out: the caller gives those variables their values.
 pub fn parse<'t>(texts: &[&'t str]) -> Program<'t> {
-    let is_code = |line: &&str| !["#", "//", "layout", "shared"].iter().any(|start| line.starts_with(start));
+    let is_code = |line: &&str| {
+        !["#", "//", "layout", "shared"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
     let lines = texts.iter().flat_map(|text| text.lines()).filter(is_code);
-    let mut tokens: Vec<&str> = lines.flat_map(|line| Token::lexer(line).spanned().map(|(_, at)| &line[at])).collect();
+    let mut tokens: Vec<&str> = lines
+        .flat_map(|line| Token::lexer(line).spanned().map(|(_, at)| &line[at]))
+        .collect();
     tokens.retain(|token| !["const", "precise"].contains(token));
     tokens.reverse();
-    let mut parser = Parser { tokens, structs: Vec::new(), fields: HashMap::new() };
+    let mut parser = Parser {
+        tokens,
+        structs: Vec::new(),
+        fields: HashMap::new(),
+    };
     let mut program = Program::default();
     while !parser.tokens.is_empty() {
         if parser.accept("struct") {
@@ -122,14 +134,27 @@ fn literal(token: &str) -> Option<Scalar> {
     if is_name(token) {
         return token.parse().ok().map(Scalar::Bool);
     }
-    let unsigned = token.strip_suffix('u').and_then(|digits| digits.parse().ok()).map(Scalar::Uint);
+    let unsigned = token
+        .strip_suffix('u')
+        .and_then(|digits| digits.parse().ok())
+        .map(Scalar::Uint);
     let signed = token.parse().ok().map(Scalar::Int);
-    unsigned.or(signed).or_else(|| token.parse::<f32>().ok().map(|float| Scalar::Float(float.into())))
+    unsigned.or(signed).or_else(|| {
+        token
+            .parse::<f32>()
+            .ok()
+            .map(|float| Scalar::Float(float.into()))
+    })
 }
 
 impl<'t> Parser<'t> {
     fn peek(&self, ahead: usize) -> &'t str {
-        self.tokens.iter().rev().nth(ahead).copied().unwrap_or_default()
+        self.tokens
+            .iter()
+            .rev()
+            .nth(ahead)
+            .copied()
+            .unwrap_or_default()
     }
 
     fn take(&mut self) -> &'t str {
@@ -192,9 +217,18 @@ impl<'t> Parser<'t> {
         self.expect("(");
         let parameters = self.until(")", |parser| {
             let is_copied_out = parser.accept("out") || parser.accept("inout");
-            Parameter { name: parser.declarator(), is_copied_out }
+            Parameter {
+                name: parser.declarator(),
+                is_copied_out,
+            }
         });
-        (name, Function { parameters, body: self.statement() })
+        (
+            name,
+            Function {
+                parameters,
+                body: self.statement(),
+            },
+        )
     }
 
     fn statement(&mut self) -> Stmt<'t> {
@@ -204,7 +238,11 @@ impl<'t> Parser<'t> {
             "if" => {
                 let condition = self.condition();
                 let then = self.statement();
-                let otherwise = if self.accept("else") { self.statement() } else { Stmt::Block(Vec::new()) };
+                let otherwise = if self.accept("else") {
+                    self.statement()
+                } else {
+                    Stmt::Block(Vec::new())
+                };
                 Stmt::If(condition, Box::new([then, otherwise]))
             }
             "for" | "while" | "do" => self.cycle(first),
@@ -234,17 +272,35 @@ impl<'t> Parser<'t> {
         if keyword == "do" {
             let body = Box::new(self.statement());
             self.expect("while");
-            return Stmt::Loop { tests_first: false, condition: self.before(";"), body, step: None };
+            return Stmt::Loop {
+                tests_first: false,
+                condition: self.before(";"),
+                body,
+                step: None,
+            };
         }
         if keyword == "while" {
             let condition = self.condition();
-            return Stmt::Loop { tests_first: true, condition, body: Box::new(self.statement()), step: None };
+            return Stmt::Loop {
+                tests_first: true,
+                condition,
+                body: Box::new(self.statement()),
+                step: None,
+            };
         }
         self.expect("(");
         let start = self.statement();
         let condition = self.before(";");
         let step = self.optional(")");
-        Stmt::Block(vec![start, Stmt::Loop { tests_first: true, condition, body: Box::new(self.statement()), step }])
+        Stmt::Block(vec![
+            start,
+            Stmt::Loop {
+                tests_first: true,
+                condition,
+                body: Box::new(self.statement()),
+                step,
+            },
+        ])
     }
 
     fn expression(&mut self) -> Expr<'t> {
@@ -258,11 +314,17 @@ impl<'t> Parser<'t> {
             next if ASSIGNMENTS.contains(&next) => (self.take(), self.expression()),
             _ => return left,
         };
-        Expr::Assign(Box::new(left), &operator[..operator.len() - 1], Box::new(right))
+        Expr::Assign(
+            Box::new(left),
+            &operator[..operator.len() - 1],
+            Box::new(right),
+        )
     }
 
     fn binary(&mut self, level: usize) -> Expr<'t> {
-        let Some(operators) = PRECEDENCE.get(level) else { return self.unary() };
+        let Some(operators) = PRECEDENCE.get(level) else {
+            return self.unary();
+        };
         let mut left = self.binary(level + 1);
         while operators.contains(&self.peek(0)) {
             let operator = self.take();
@@ -295,9 +357,15 @@ impl<'t> Parser<'t> {
     fn member(&mut self, whole: Expr<'t>) -> Expr<'t> {
         let name = self.take();
         let channel = |letter| "xyzwrgba".find(letter).expect("a swizzle") % 4;
-        let parts = self.fields.get(name).map_or_else(|| name.chars().map(channel).collect(), |&field| vec![field]);
+        let parts = self
+            .fields
+            .get(name)
+            .map_or_else(|| name.chars().map(channel).collect(), |&field| vec![field]);
         match parts[..] {
-            [only] => Expr::Index(Box::new(whole), Box::new(Expr::Literal(Scalar::Int(only as i32)))),
+            [only] => Expr::Index(
+                Box::new(whole),
+                Box::new(Expr::Literal(Scalar::Int(only as i32))),
+            ),
             _ => Expr::Swizzle(Box::new(whole), parts),
         }
     }
@@ -307,9 +375,14 @@ impl<'t> Parser<'t> {
         if token == "(" {
             return self.before(")");
         }
-        let is_array = self.peek(1) == "]" && self.peek(0) == "[" && self.accept("[") && self.accept("]");
+        let is_array =
+            self.peek(1) == "]" && self.peek(0) == "[" && self.accept("[") && self.accept("]");
         if self.accept("(") {
-            let name = if is_array || self.structs.contains(&token) { LIST } else { token };
+            let name = if is_array || self.structs.contains(&token) {
+                LIST
+            } else {
+                token
+            };
             return Expr::Call(name, self.until(")", Self::expression));
         }
         literal(token).map_or(Expr::Name(token), Expr::Literal)

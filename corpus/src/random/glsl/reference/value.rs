@@ -48,7 +48,11 @@ impl Scalar {
     }
 
     fn wide(self) -> i64 {
-        if let Int(value) = self { value.into() } else { self.bits().into() }
+        if let Int(value) = self {
+            value.into()
+        } else {
+            self.bits().into()
+        }
     }
 
     fn compare(self, other: Scalar) -> Result<Ordering, Uncertain> {
@@ -61,7 +65,11 @@ impl Scalar {
     /// `to` is the first letter of a type.
     fn converted(self, to: char) -> Result<Scalar, Uncertain> {
         let whole = || match self {
-            Float(x) => x.stepped(f64::trunc).point().map(|whole| whole as i64).ok_or(Uncertain),
+            Float(x) => x
+                .stepped(f64::trunc)
+                .point()
+                .map(|whole| whole as i64)
+                .ok_or(Uncertain),
             _ => Ok(self.wide()),
         };
         Ok(match (to, self) {
@@ -89,7 +97,11 @@ impl Value {
 
     /// Nothing, for a scalar.
     pub fn parts(&self) -> &[Value] {
-        if let Value::Many(parts) = self { parts } else { &[] }
+        if let Value::Many(parts) = self {
+            parts
+        } else {
+            &[]
+        }
     }
 
     pub fn bits(&self) -> u32 {
@@ -97,11 +109,20 @@ impl Value {
     }
 
     fn is_matrix(&self) -> bool {
-        self.parts().first().is_some_and(|column| !column.parts().is_empty())
+        self.parts()
+            .first()
+            .is_some_and(|column| !column.parts().is_empty())
     }
 
     fn transposed(&self) -> Value {
-        let row = |n: usize| Value::Many(self.parts().iter().map(|column| column.parts()[n].clone()).collect());
+        let row = |n: usize| {
+            Value::Many(
+                self.parts()
+                    .iter()
+                    .map(|column| column.parts()[n].clone())
+                    .collect(),
+            )
+        };
         Value::Many((0..self.parts()[0].parts().len()).map(row).collect())
     }
 }
@@ -112,21 +133,36 @@ fn many(parts: impl Iterator<Item = Result<Value, Uncertain>>) -> Result<Value, 
 
 /// Applies an operator, a constructor or a built-in function.
 pub fn apply(name: &str, args: &[Value], order: Order) -> Result<Value, Uncertain> {
-    let call = |name: &str, args: &[&Value]| apply(name, &Vec::from_iter(args.iter().copied().cloned()), order);
+    let call = |name: &str, args: &[&Value]| {
+        apply(name, &Vec::from_iter(args.iter().copied().cloned()), order)
+    };
     let fold = |name: &str, value: &Value| {
         let scalars = value.scalars();
-        scalars[1..].iter().try_fold(scalars[0], |sum, &next| binary(name, sum, next, order)).map(Value::One)
+        scalars[1..]
+            .iter()
+            .try_fold(scalars[0], |sum, &next| binary(name, sum, next, order))
+            .map(Value::One)
     };
     match (name, args) {
         (LIST, _) => Ok(Value::Many(args.to_vec())),
-        ("float" | "int" | "uint" | "bool", [x]) => x.scalars()[0].converted(first_letter(name)).map(Value::One),
-        _ if name.contains("vec") || name.starts_with("mat") && name != "matrixCompMult" => construct(name, args),
-        ("*", [a, b]) if a.is_matrix() && b.is_matrix() => many(b.parts().iter().map(|column| call("*", &[a, column]))),
+        ("float" | "int" | "uint" | "bool", [x]) => {
+            x.scalars()[0].converted(first_letter(name)).map(Value::One)
+        }
+        _ if name.contains("vec") || name.starts_with("mat") && name != "matrixCompMult" => {
+            construct(name, args)
+        }
+        ("*", [a, b]) if a.is_matrix() && b.is_matrix() => {
+            many(b.parts().iter().map(|column| call("*", &[a, column])))
+        }
         ("*", [a, b]) if a.is_matrix() && !b.parts().is_empty() => call("*", &[b, &a.transposed()]),
         ("*", [a, b]) if b.is_matrix() && !a.parts().is_empty() => {
             many(b.parts().iter().map(|column| call("dot", &[a, column])))
         }
-        ("outerProduct", [column, row]) => many(row.parts().iter().map(|factor| call("*", &[column, factor]))),
+        ("outerProduct", [column, row]) => many(
+            row.parts()
+                .iter()
+                .map(|factor| call("*", &[column, factor])),
+        ),
         ("transpose", [matrix]) => Ok(matrix.transposed()),
         ("dot", _) => fold("+", &componentwise("*", args, order)?),
         ("==", _) => fold("&", &componentwise("equal", args, order)?),
@@ -145,7 +181,10 @@ fn first_letter(name: &str) -> char {
 
 fn construct(name: &str, args: &[Value]) -> Result<Value, Uncertain> {
     let width = usize::from(name.as_bytes()[name.len() - 1] - b'0');
-    let scalars = args.iter().flat_map(Value::scalars).map(|scalar| scalar.converted(first_letter(name)));
+    let scalars = args
+        .iter()
+        .flat_map(Value::scalars)
+        .map(|scalar| scalar.converted(first_letter(name)));
     let scalars = scalars.collect::<Result<Vec<_>, _>>()?;
     if !name.starts_with("mat") {
         return Ok(Value::list(scalars.into_iter().cycle().take(width)));
@@ -156,14 +195,23 @@ fn construct(name: &str, args: &[Value]) -> Result<Value, Uncertain> {
         [larger] if larger.is_matrix() => scalars[column * larger.parts().len() + row],
         _ => scalars[column * width + row],
     };
-    Ok(Value::Many((0..width).map(|column| Value::list((0..width).map(|row| entry(column, row)))).collect()))
+    Ok(Value::Many(
+        (0..width)
+            .map(|column| Value::list((0..width).map(|row| entry(column, row))))
+            .collect(),
+    ))
 }
 
 /// A scalar operand is repeated for each component.
 fn componentwise(name: &str, args: &[Value], order: Order) -> Result<Value, Uncertain> {
     let width = args.iter().map(|arg| arg.parts().len()).max().unwrap_or(0);
     if width > 0 {
-        let column = |n: usize| Vec::from_iter(args.iter().map(|arg| arg.parts().get(n).unwrap_or(arg).clone()));
+        let column = |n: usize| {
+            Vec::from_iter(
+                args.iter()
+                    .map(|arg| arg.parts().get(n).unwrap_or(arg).clone()),
+            )
+        };
         return many((0..width).map(|n| componentwise(name, &column(n), order)));
     }
     let scalars: Vec<Scalar> = args.iter().flat_map(Value::scalars).collect();

@@ -21,31 +21,49 @@ fn floats() -> Type {
 
 /// A vector of four, and then some `i32`s.
 fn vector_and_words(vector: Type, words: usize) -> Vec<Type> {
-    std::iter::once(vector).chain(std::iter::repeat_n(Type::WORD, words)).collect()
+    std::iter::once(vector)
+        .chain(std::iter::repeat_n(Type::WORD, words))
+        .collect()
 }
 
 fn without_family(stem: &str) -> Option<&str> {
-    ["r600.", "R600.", "AMDGPU.", "amdgcn."].into_iter().find_map(|family| stem.strip_prefix(family))
+    ["r600.", "R600.", "AMDGPU.", "amdgcn."]
+        .into_iter()
+        .find_map(|family| stem.strip_prefix(family))
 }
 
 /// What a call exports to, if it is a `store.swizzle`.
 pub fn export_target(call: &Instruction) -> Result<Option<(ExportKind, u16)>> {
-    if call.callee().filter(|name| name.starts_with("llvm.")).map(stem).and_then(without_family)
+    if call
+        .callee()
+        .filter(|name| name.starts_with("llvm."))
+        .map(stem)
+        .and_then(without_family)
         != Some("store.swizzle")
     {
         return Ok(None);
     }
     call.check_signature(&Type::Void, &vector_and_words(floats(), 2))?;
-    let kinds = [ExportKind::Pixel, ExportKind::Position, ExportKind::Parameter];
+    let kinds = [
+        ExportKind::Pixel,
+        ExportKind::Position,
+        ExportKind::Parameter,
+    ];
     let kind = kinds[call.immediate(2, "the export's type", 0..=2)? as usize];
-    Ok(Some((kind, call.immediate(1, "the export's index", 0..=63)? as u16)))
+    Ok(Some((
+        kind,
+        call.immediate(1, "the export's index", 0..=63)? as u16,
+    )))
 }
 
 /// The input that an intrinsic such as `read.tidig.x` reads.
 fn dispatch_input(name: &str) -> Option<Input> {
     let (quantity, axis) = name.rsplit_once('.')?;
     let channel = ["x", "y", "z"].iter().position(|&known| known == axis)? as u8;
-    let size = |first: u8| Input::Uniform { buffer: 0, word: (first + channel).into() };
+    let size = |first: u8| Input::Uniform {
+        buffer: 0,
+        word: (first + channel).into(),
+    };
     Some(match quantity {
         "read.tidig" | "workitem.id" => Input::Register { index: 0, channel },
         "read.tgid" | "workgroup.id" => Input::Register { index: 1, channel },
@@ -57,7 +75,10 @@ fn dispatch_input(name: &str) -> Option<Input> {
 }
 
 fn texture_op(name: &str) -> Option<TextureOp> {
-    let sample = |level: Level| TextureOp::Sample { level, compare: name.ends_with('c') };
+    let sample = |level: Level| TextureOp::Sample {
+        level,
+        compare: name.ends_with('c'),
+    };
     Some(match name {
         "tex" | "texc" => sample(Level::Implicit),
         "txl" | "txlc" => sample(Level::Explicit),
@@ -79,7 +100,9 @@ impl Lowerer<'_> {
         call: &Instruction,
         arguments: &[Value],
     ) -> Result<Option<Value>> {
-        let Some(name) = without_family(stem) else { return Ok(None) };
+        let Some(name) = without_family(stem) else {
+            return Ok(None);
+        };
         let words = arguments.iter().flatten().map(Scalar::low).collect_vec();
         let results = if let Some(input) = dispatch_input(name) {
             call.check_signature(&Type::WORD, &[])?;
@@ -121,20 +144,38 @@ impl Lowerer<'_> {
         Ok(Some(match name {
             "dot4" | "dp4" => {
                 call.check_signature(&Type::Float, &[floats(), floats()])?;
-                vec![e.op(Dot4Legacy, permits, &words[..4].iter().interleave(&words[4..]).copied().collect_vec())]
+                vec![
+                    e.op(
+                        Dot4Legacy,
+                        permits,
+                        &words[..4]
+                            .iter()
+                            .interleave(&words[4..])
+                            .copied()
+                            .collect_vec(),
+                    ),
+                ]
             }
             "cube" => {
                 call.check_signature(&floats(), &[floats()])?;
-                [CubeT, CubeS, CubeMajor, CubeFace].map(|prim| e.op(prim, permits, &words[..3])).to_vec()
+                [CubeT, CubeS, CubeMajor, CubeFace]
+                    .map(|prim| e.op(prim, permits, &words[..3]))
+                    .to_vec()
             }
             "recipsqrt.ieee" | "recipsqrt.clamped" => {
                 call.check_signature(&Type::Float, &[Type::Float])?;
                 let root = e.op(HwRsq, permits, words);
-                vec![if name == "recipsqrt.ieee" { root } else { e.op(HwFinite, permits, &[root]) }]
+                vec![if name == "recipsqrt.ieee" {
+                    root
+                } else {
+                    e.op(HwFinite, permits, &[root])
+                }]
             }
             "implicitarg.ptr" => {
                 call.check_signature(&Type::pointer(Family::R600, space::ARGUMENTS), &[])?;
-                let Some(start) = interface.implicit_arguments else { refuse!("only a kernel has implicit arguments") };
+                let Some(start) = interface.implicit_arguments else {
+                    refuse!("only a kernel has implicit arguments")
+                };
                 vec![e.word(start)]
             }
             _ => return Ok(None),
@@ -142,10 +183,19 @@ impl Lowerer<'_> {
     }
 
     /// Returns whether the name is that of an intrinsic without a result.
-    fn output(&self, interface: &Interface, name: &str, call: &Instruction, words: &[Term]) -> Result<bool> {
+    fn output(
+        &self,
+        interface: &Interface,
+        name: &str,
+        call: &Instruction,
+        words: &[Term],
+    ) -> Result<bool> {
         let e = &self.e;
         if let Some(target) = export_target(call)? {
-            let written = interface.exports[&target].iter().zip(words).filter(|&(_, &word)| !e.is_undef(word));
+            let written = interface.exports[&target]
+                .iter()
+                .zip(words)
+                .filter(|&(_, &word)| !e.is_undef(word));
             written.for_each(|(&slot, &word)| e.set(slot, word));
             return Ok(true);
         }
@@ -153,7 +203,9 @@ impl Lowerer<'_> {
             "kill" => call
                 .check_signature(&Type::Void, &[Type::Float])
                 .map(|()| (Action::Kill, vec![e.op2(FGt, 0, words[0])]))?,
-            "kilp" => call.check_signature(&Type::Void, &[]).map(|()| (Action::Kill, vec![e.word(TRUE)]))?,
+            "kilp" => call
+                .check_signature(&Type::Void, &[])
+                .map(|()| (Action::Kill, vec![e.word(TRUE)]))?,
             "store.stream.output" => self.stream_output(call, words)?,
             "rat.store.typed" => self.typed_store(call, words)?,
             _ => return Ok(false),
@@ -167,7 +219,13 @@ impl Lowerer<'_> {
         let offset = call.immediate(1, "the stream's offset", 0..=8191)? as u16;
         let buffer = call.immediate(2, "the stream's buffer", 0..=3)? as u8;
         let mask = call.immediate(3, "the stream's mask", 0..=15)?;
-        let channels = (0..4).map(|n| if mask >> n & 1 == 1 { words[n] } else { self.e.undef() });
+        let channels = (0..4).map(|n| {
+            if mask >> n & 1 == 1 {
+                words[n]
+            } else {
+                self.e.undef()
+            }
+        });
         Ok((Action::Stream { buffer, offset }, channels.collect()))
     }
 
@@ -175,20 +233,39 @@ impl Lowerer<'_> {
         let vector = Type::vector(4, Type::WORD);
         call.check_signature(&Type::Void, &[vector.clone(), vector, Type::WORD])?;
         if !self.features().global_memory {
-            refuse!("{} has no global memory, and so no typed stores", self.features().chip);
+            refuse!(
+                "{} has no global memory, and so no typed stores",
+                self.features().chip
+            );
         }
         let image = Space::Image(call.immediate(2, "the target's number", 0..=11)? as u8);
-        Ok((Action::Store(Access::write(image, Width::Word)), [&words[4..7], &words[..4]].concat()))
+        Ok((
+            Action::Store(Access::write(image, Width::Word)),
+            [&words[4..7], &words[..4]].concat(),
+        ))
     }
 
     fn texture(&self, op: TextureOp, call: &Instruction, words: &[Term]) -> Result<Vec<Term>> {
         let takes_integers = matches!(op, TextureOp::Load | TextureOp::Size)
-            && call.operands.first().is_some_and(|coordinates| coordinates.ty.element().is_int());
-        let coordinates = if takes_integers { Type::vector(4, Type::WORD) } else { floats() };
+            && call
+                .operands
+                .first()
+                .is_some_and(|coordinates| coordinates.ty.element().is_int());
+        let coordinates = if takes_integers {
+            Type::vector(4, Type::WORD)
+        } else {
+            floats()
+        };
         call.check_signature(&floats(), &vector_and_words(coordinates, 9))?;
         // The field has five bits, so 16 to 31 are other spellings of the negative offsets.
-        let offset = |n: usize| call.immediate(n, "a texel offset", -16..=31).map(|value| (value as i8) << 3 >> 3);
-        let flag = |n: usize| call.immediate(n, "a coordinate type", 0..=1).map(|value| value == 1);
+        let offset = |n: usize| {
+            call.immediate(n, "a texel offset", -16..=31)
+                .map(|value| (value as i8) << 3 >> 3)
+        };
+        let flag = |n: usize| {
+            call.immediate(n, "a coordinate type", 0..=1)
+                .map(|value| value == 1)
+        };
         let texture = Texture {
             op,
             offsets: [offset(1)?, offset(2)?, offset(3)?],
@@ -196,6 +273,9 @@ impl Lowerer<'_> {
             sampler: call.immediate(5, "the sampler", 0..=31)? as u8,
             normalized: [flag(6)?, flag(7)?, flag(8)?, flag(9)?],
         };
-        Ok(self.e.builder().effect(Action::Texture(texture), &words[..4], 4))
+        Ok(self
+            .e
+            .builder()
+            .effect(Action::Texture(texture), &words[..4], 4))
     }
 }

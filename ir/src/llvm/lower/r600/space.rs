@@ -20,15 +20,21 @@ const LAST_BUFFER: u32 = 23;
 
 impl Lowerer<'_> {
     pub(in crate::llvm::lower) fn region(&self, pointer: &Scalar, ty: &Type) -> Result<Region> {
-        let (Some(space), features) = (ty.space(), self.features()) else { refuse!("{ty} is not a pointer") };
+        let (Some(space), features) = (ty.space(), self.features()) else {
+            refuse!("{ty} is not a pointer")
+        };
         Ok(match space {
             GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.origin, space),
-            LOCAL if features.local_bytes == 0 => refuse!("{} has no local memory (LDS)", features.chip),
+            LOCAL if features.local_bytes == 0 => {
+                refuse!("{} has no local memory (LDS)", features.chip)
+            }
             LOCAL => Region::Memory(Space::Local),
             // No private object exists before a kernel starts, so an argument reaches none and using it is undefined.
             PRIVATE => Region::Private(pointer.origin),
             ARGUMENTS => Region::Memory(Space::Constant(0)),
-            FIRST_BUFFER..=LAST_BUFFER => Region::Memory(Space::Constant((space - FIRST_BUFFER) as u8)),
+            FIRST_BUFFER..=LAST_BUFFER => {
+                Region::Memory(Space::Constant((space - FIRST_BUFFER) as u8))
+            }
             _ => refuse!("address space {space} is not supported"),
         })
     }
@@ -36,22 +42,32 @@ impl Lowerer<'_> {
     /// For the spaces that span several kinds of memory, of which the hardware must be told one.
     fn traced_region(&self, origin: Origin, space: u32) -> Result<Region> {
         let in_table = origin.meets(Origin::TABLE) && self.objects.has_constants_in(space);
-        let in_private = origin.meets(Origin::PRIVATE) && space == GENERIC && self.private.count() > 0;
+        let in_private =
+            origin.meets(Origin::PRIVATE) && space == GENERIC && self.private.count() > 0;
         match (origin.meets(Origin::EXTERNAL), in_table, in_private) {
             (_, false, false) if self.features().global_memory => Ok(Region::Memory(Space::Global)),
             (_, false, false) => refuse!("{} has no global memory", self.features().chip),
             (false, true, false) => Ok(Region::Memory(Space::Table)),
             (false, false, true) => Ok(Region::Private(origin)),
-            _ => refuse!("cannot tell whether this pointer is to a constant table, a private array or global memory"),
+            _ => refuse!(
+                "cannot tell whether this pointer is to a constant table, a private array or global memory"
+            ),
         }
     }
 
     /// `addrspacecast`. There are no flat addresses, so only global memory can be named through another space.
-    pub(in crate::llvm::lower) fn change_space(&self, pointer: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+    pub(in crate::llvm::lower) fn change_space(
+        &self,
+        pointer: &Scalar,
+        from: &Type,
+        to: &Type,
+    ) -> Result<Scalar> {
         let keeps_meaning = matches!(to.space(), Some(GENERIC | GLOBAL | CONSTANT))
             && self.region(pointer, from)? == Region::Memory(Space::Global);
         if !keeps_meaning {
-            refuse!("a cast from {from} to {to} is not supported: only pointers to global memory can change space");
+            refuse!(
+                "a cast from {from} to {to} is not supported: only pointers to global memory can change space"
+            );
         }
         Ok(Scalar::pointer(pointer.low(), Origin::EXTERNAL))
     }

@@ -40,7 +40,11 @@ const PRIMS: [(&str, &str, Prim, Option<Prim>); 24] = [
 ];
 
 fn check(call: &Instruction, signature: &str, float: &Type) -> Result<()> {
-    if call.operands.first().is_some_and(|operand| operand.ty == Type::Half) {
+    if call
+        .operands
+        .first()
+        .is_some_and(|operand| operand.ty == Type::Half)
+    {
         return Err(too_new(call));
     }
     let ty = |letter: char| match letter {
@@ -54,23 +58,43 @@ fn check(call: &Instruction, signature: &str, float: &Type) -> Result<()> {
 }
 
 fn takes_double(call: &Instruction) -> bool {
-    call.operands.first().is_some_and(|operand| operand.ty == Type::Double)
+    call.operands
+        .first()
+        .is_some_and(|operand| operand.ty == Type::Double)
 }
 
 impl Si<'_> {
-    pub(super) fn arithmetic(self, name: &str, call: &Instruction, arguments: &[Value]) -> Result<Option<Value>> {
+    pub(super) fn arithmetic(
+        self,
+        name: &str,
+        call: &Instruction,
+        arguments: &[Value],
+    ) -> Result<Option<Value>> {
         let (e, permits) = (self.e, self.lowerer.permits(call.flags));
         let Some(&(_, signature, single, double)) = PRIMS.iter().find(|row| row.0 == name) else {
             return self.compound(name, call, &words(arguments), permits);
         };
         let double = double.filter(|_| takes_double(call));
-        check(call, signature, if double.is_some() { &Type::Double } else { &Type::Float })?;
-        let x: Vec<Term> = arguments.iter().flat_map(|value| e.in_form(&value[0], Upper::Sign).words).collect();
-        let prim = double.unwrap_or(if single == Median && self.interface.launch.get().mode.ieee {
-            MedianIeee
-        } else {
-            single
-        });
+        check(
+            call,
+            signature,
+            if double.is_some() {
+                &Type::Double
+            } else {
+                &Type::Float
+            },
+        )?;
+        let x: Vec<Term> = arguments
+            .iter()
+            .flat_map(|value| e.in_form(&value[0], Upper::Sign).words)
+            .collect();
+        let prim = double.unwrap_or(
+            if single == Median && self.interface.launch.get().mode.ieee {
+                MedianIeee
+            } else {
+                single
+            },
+        );
         Ok(Some(match call.ty {
             Type::Double => vec![Scalar::pair(e.pair(prim, &x))],
             Type::BOOL => vec![Scalar::mask(e.op(prim, permits, &x))],
@@ -79,23 +103,39 @@ impl Si<'_> {
     }
 
     /// The instructions whose meaning takes more than one primitive.
-    fn compound(self, name: &str, call: &Instruction, x: &[Term], permits: Permits) -> Result<Option<Value>> {
+    fn compound(
+        self,
+        name: &str,
+        call: &Instruction,
+        x: &[Term],
+        permits: Permits,
+    ) -> Result<Option<Value>> {
         let e = self.e;
         let takes = |signature: &str| check(call, signature, &Type::Float);
-        let limited = |limit: Prim, prim: Prim| takes("xx").map(|()| e.op(limit, permits, &[e.op(prim, permits, x)]));
+        let limited = |limit: Prim, prim: Prim| {
+            takes("xx").map(|()| e.op(limit, permits, &[e.op(prim, permits, x)]))
+        };
         let word = match name {
             "div.scale" => return self.division_scale(call, x).map(Some),
             "rcp.legacy" => limited(HwZeroed, HwRcp)?,
             "rsq.legacy" => limited(HwZeroed, HwRsq)?,
             "rsq.clamp" => limited(HwFinite, HwRsq)?,
             "log.clamp" => limited(HwFinite, HwLog2)?,
-            "fdiv.fast" => takes("xxx").map(|()| e.flushing(|| e.scaled_division(permits, x[0], x[1])))?,
-            "fmad.ftz" => takes("xxxx").map(|()| e.flushing(|| e.op2(FAdd, e.op2(FMul, x[0], x[1]), x[2])))?,
+            "fdiv.fast" => {
+                takes("xxx").map(|()| e.flushing(|| e.scaled_division(permits, x[0], x[1])))?
+            }
+            "fmad.ftz" => {
+                takes("xxxx").map(|()| e.flushing(|| e.op2(FAdd, e.op2(FMul, x[0], x[1]), x[2])))?
+            }
             "mul.i24" => takes("iii").map(|()| e.op2(SMul24, x[0], x[1]))?,
-            "mulhi.u24" => takes("iii").map(|()| e.op2(UMulHi, e.op3(UBfe, x[0], 0, 24), e.op3(UBfe, x[1], 0, 24)))?,
-            "mulhi.i24" => takes("iii").map(|()| e.op2(SMulHi, e.op3(SBfe, x[0], 0, 24), e.op3(SBfe, x[1], 0, 24)))?,
+            "mulhi.u24" => takes("iii")
+                .map(|()| e.op2(UMulHi, e.op3(UBfe, x[0], 0, 24), e.op3(UBfe, x[1], 0, 24)))?,
+            "mulhi.i24" => takes("iii")
+                .map(|()| e.op2(SMulHi, e.op3(SBfe, x[0], 0, 24), e.op3(SBfe, x[1], 0, 24)))?,
             "alignbit" => takes("iiii").map(|()| e.funnel_right(x[0], x[1], x[2]))?,
-            "alignbyte" => takes("iiii").map(|()| e.funnel_right(x[0], x[1], e.op2(Shl, x[2], 3)))?,
+            "alignbyte" => {
+                takes("iiii").map(|()| e.funnel_right(x[0], x[1], e.op2(Shl, x[2], 3)))?
+            }
             "sffbh" => {
                 takes("ii")?;
                 let unlike_sign = e.op2(Xor, x[0], e.sign_of(x[0]));
@@ -108,16 +148,36 @@ impl Si<'_> {
 
     /// The call gives the dividend, the divisor, and whether it is the dividend that is scaled.
     fn division_scale(self, call: &Instruction, x: &[Term]) -> Result<Value> {
-        let (e, ty) = (self.e, if takes_double(call) { Type::Double } else { Type::Float });
-        let result = Type::Struct { fields: [ty.clone(), Type::BOOL].into(), packed: false };
+        let (e, ty) = (
+            self.e,
+            if takes_double(call) {
+                Type::Double
+            } else {
+                Type::Float
+            },
+        );
+        let result = Type::Struct {
+            fields: [ty.clone(), Type::BOOL].into(),
+            packed: false,
+        };
         call.check_signature(&result, &[ty.clone(), ty, Type::BOOL])?;
         let (dividend, divisor) = x[..x.len() - 1].split_at(x.len() / 2);
-        let scaled = if call.immediate(2, "the choice of operand", -1..=1)? == 0 { divisor } else { dividend };
+        let scaled = if call.immediate(2, "the choice of operand", -1..=1)? == 0 {
+            divisor
+        } else {
+            dividend
+        };
         let args = [scaled, divisor, dividend].concat();
         let strict = |prim: Prim| e.op(prim, Permits::empty(), &args);
         Ok(match takes_double(call) {
-            true => vec![Scalar::pair(e.pair(DDivScale, &args)), Scalar::mask(strict(DDivScaleFlag))],
-            false => vec![Scalar::word(strict(DivScale)), Scalar::mask(strict(DivScaleFlag))],
+            true => vec![
+                Scalar::pair(e.pair(DDivScale, &args)),
+                Scalar::mask(strict(DDivScaleFlag)),
+            ],
+            false => vec![
+                Scalar::word(strict(DivScale)),
+                Scalar::mask(strict(DivScaleFlag)),
+            ],
         })
     }
 }

@@ -42,17 +42,29 @@ pub fn atomic_named(name: &str) -> Option<Atomic> {
 /// An atomic intrinsic's operation, from the type of its result.
 pub fn atomic_operation(atomic: Atomic, ty: &Type) -> Result<Operation> {
     let is_float = matches!(atomic, Atomic::FMin | Atomic::FMax);
-    if !ty.is_scalar() || !matches!(ty.bits(), 32 | 64) || atomic != Atomic::Exchange && ty.is_float() != is_float {
+    if !ty.is_scalar()
+        || !matches!(ty.bits(), 32 | 64)
+        || atomic != Atomic::Exchange && ty.is_float() != is_float
+    {
         refuse!("this atomic is not supported on {ty}");
     }
-    Ok(Operation::Atomic { atomic, words: (ty.bits() / 32) as u8 })
+    Ok(Operation::Atomic {
+        atomic,
+        words: (ty.bits() / 32) as u8,
+    })
 }
 
 /// The type of what a load gives or a store takes.
 pub fn data_type<'c>(call: &'c Instruction, stores: bool) -> Result<&'c Type> {
-    let ty = call.operands.first().filter(|_| stores).map_or(&call.ty, |data| &data.ty);
+    let ty = call
+        .operands
+        .first()
+        .filter(|_| stores)
+        .map_or(&call.ty, |data| &data.ty);
     match ty {
-        Type::Struct { .. } => refuse!("a load that also gives a status word (`tfe`) is not supported"),
+        Type::Struct { .. } => {
+            refuse!("a load that also gives a status word (`tfe`) is not supported")
+        }
         _ if !ty.element().is_scalar() => refuse!("type mismatch: this intrinsic cannot move {ty}"),
         _ => Ok(ty),
     }
@@ -69,14 +81,24 @@ pub fn check_channels(call: &Instruction, ty: &Type) -> Result<()> {
 
 /// The hints that an intrinsic's last argument gives, and whether it is volatile.
 pub fn cache_policy(call: &Instruction, operation: Operation) -> Result<(Hints, bool)> {
-    let bits = call.immediate(call.operands.len() - 1, "the cache policy", i32::MIN.into()..=u32::MAX.into())?;
+    let bits = call.immediate(
+        call.operands.len() - 1,
+        "the cache policy",
+        i32::MIN.into()..=u32::MAX.into(),
+    )?;
     let (volatile, loads) = (bits >> 31 & 1 == 1, matches!(operation, Operation::Load(_)));
     let mut hints = Hints::empty();
     // On an atomic this bit asks for the old value, which is the back end's choice.
-    hints.set(Hints::COHERENT, bits & 1 == 1 && !matches!(operation, Operation::Atomic { .. }) || volatile && loads);
+    hints.set(
+        Hints::COHERENT,
+        bits & 1 == 1 && !matches!(operation, Operation::Atomic { .. }) || volatile && loads,
+    );
     hints.set(Hints::STREAMING, bits & 2 != 0);
     hints.set(Hints::SWIZZLED, bits & 8 != 0);
-    hints.set(Hints::INVARIANT, loads && !volatile && call.marks.contains(Marks::INVARIANT));
+    hints.set(
+        Hints::INVARIANT,
+        loads && !volatile && call.marks.contains(Marks::INVARIANT),
+    );
     Ok((hints, volatile))
 }
 
@@ -88,14 +110,22 @@ struct Kind {
 }
 
 fn kind(parts: &[&str], call: &Instruction) -> Result<Option<Kind>> {
-    let (is_pointer, parts) = parts.strip_prefix(&["ptr"]).map_or((false, parts), |rest| (true, rest));
+    let (is_pointer, parts) = parts
+        .strip_prefix(&["ptr"])
+        .map_or((false, parts), |rest| (true, rest));
     let (format, verb) = match *parts {
         ["buffer", verb] => (Format::Raw, verb),
         ["buffer", verb, "format", ..] => (Format::Described, verb),
         ["tbuffer", verb] => (Format::Typed(0), verb),
         ["buffer", "atomic", name] => {
-            let operation = atomic_named(name).map(|atomic| atomic_operation(atomic, &call.ty)).transpose()?;
-            return Ok(operation.map(|operation| Kind { is_pointer, format: Format::Raw, operation }));
+            let operation = atomic_named(name)
+                .map(|atomic| atomic_operation(atomic, &call.ty))
+                .transpose()?;
+            return Ok(operation.map(|operation| Kind {
+                is_pointer,
+                format: Format::Raw,
+                operation,
+            }));
         }
         _ => return Ok(None),
     };
@@ -108,24 +138,44 @@ fn kind(parts: &[&str], call: &Instruction) -> Result<Option<Kind>> {
         8 => Width::Byte,
         16 => Width::Short,
         bits if bits % 32 == 0 => Width::Word,
-        _ => refuse!("a buffer access of {ty} is not supported: it must be a byte, a short or whole words"),
+        _ => refuse!(
+            "a buffer access of {ty} is not supported: it must be a byte, a short or whole words"
+        ),
     };
-    let operation = if verb == "store" { Operation::Store(width) } else { Operation::Load(width) };
-    Ok(Some(Kind { is_pointer, format, operation }))
+    let operation = if verb == "store" {
+        Operation::Store(width)
+    } else {
+        Operation::Load(width)
+    };
+    Ok(Some(Kind {
+        is_pointer,
+        format,
+        operation,
+    }))
 }
 
 impl Si<'_> {
     /// A value's bits as words.
     pub(super) fn packed(self, ty: &Type, value: &Value) -> Vec<Term> {
         let image = Image::of(ty, value);
-        (0..ty.bits()).step_by(32).map(|start| image.field(self.e, start, (ty.bits() - start).min(32)).low()).collect()
+        (0..ty.bits())
+            .step_by(32)
+            .map(|start| {
+                image
+                    .field(self.e, start, (ty.bits() - start).min(32))
+                    .low()
+            })
+            .collect()
     }
 
     /// The value whose bits are these zero-extended words.
     pub(super) fn unpacked(self, ty: &Type, words: &[Term]) -> Value {
         let mut image = Image::default();
         for (start, &word) in (0..ty.bits()).step_by(32).zip(words) {
-            image.push(start, &Scalar::narrow(word, (ty.bits() - start).min(32), Upper::Zero));
+            image.push(
+                start,
+                &Scalar::narrow(word, (ty.bits() - start).min(32), Upper::Zero),
+            );
         }
         image.value(self.e, ty)
     }
@@ -137,13 +187,19 @@ impl Si<'_> {
         if ty.bits() % 32 != 0 {
             return Err(too_new(call));
         }
-        let (x, transfer) = (words(arguments), Transfer::new(Route::Uniform, Operation::Load(Width::Word)));
+        let (x, transfer) = (
+            words(arguments),
+            Transfer::new(Route::Uniform, Operation::Load(Width::Word)),
+        );
         let (offset, count) = (Address::new(self.e, x[4], 1), ty.bits() / 32);
         let load = |first: u32| {
             let args = [&x[..4], &[offset.plus(4 * first).term(self.e)]].concat();
             self.perform(transfer, false, &args, (count - first).min(4) as usize)
         };
-        Ok(self.unpacked(ty, &(0..count).step_by(4).flat_map(load).collect::<Vec<_>>()))
+        Ok(self.unpacked(
+            ty,
+            &(0..count).step_by(4).flat_map(load).collect::<Vec<_>>(),
+        ))
     }
 
     /// `parts` is the name after `raw` or `struct`.
@@ -154,20 +210,38 @@ impl Si<'_> {
         call: &Instruction,
         arguments: &[Value],
     ) -> Result<Option<Value>> {
-        let Some(Kind { is_pointer, format, operation }) = kind(parts, call)? else { return Ok(None) };
+        let Some(Kind {
+            is_pointer,
+            format,
+            operation,
+        }) = kind(parts, call)?
+        else {
+            return Ok(None);
+        };
         let (result, ty, data_count) = match operation {
             Operation::Load(_) => (&call.ty, &call.ty, 0),
             Operation::Store(_) => (&Type::Void, data_type(call, true)?, 1),
             Operation::Atomic { atomic, .. } => (&call.ty, &call.ty, atomic.operands()),
         };
-        let descriptor = if is_pointer { Type::pointer(Family::Si, DESCRIPTOR) } else { Type::vector(4, Type::WORD) };
+        let descriptor = if is_pointer {
+            Type::pointer(Family::Si, DESCRIPTOR)
+        } else {
+            Type::vector(4, Type::WORD)
+        };
         let numbers = 3 + usize::from(indexed) + usize::from(matches!(format, Format::Typed(_)));
         call.check_signature(
             result,
-            &[vec![ty.clone(); data_count], vec![descriptor], vec![Type::WORD; numbers]].concat(),
+            &[
+                vec![ty.clone(); data_count],
+                vec![descriptor],
+                vec![Type::WORD; numbers],
+            ]
+            .concat(),
         )?;
         let format = match format {
-            Format::Typed(_) => Format::Typed(call.immediate(call.operands.len() - 2, "the format", 0..=127)? as u8),
+            Format::Typed(_) => {
+                Format::Typed(call.immediate(call.operands.len() - 2, "the format", 0..=127)? as u8)
+            }
             other => other,
         };
         let (hints, volatile) = cache_policy(call, operation)?;
@@ -176,9 +250,23 @@ impl Si<'_> {
             place.insert(4, self.e.word(0));
         }
         // A compare-exchange is given its new value first.
-        let data: Vec<Term> = arguments[..data_count].iter().rev().flat_map(|value| self.packed(ty, value)).collect();
-        let transfer = Transfer { route: Route::Buffer { indexed, format }, operation, hints };
-        let loaded = self.buffer_transfers(transfer, volatile, &place[..7], &data, ty.bits().div_ceil(32));
+        let data: Vec<Term> = arguments[..data_count]
+            .iter()
+            .rev()
+            .flat_map(|value| self.packed(ty, value))
+            .collect();
+        let transfer = Transfer {
+            route: Route::Buffer { indexed, format },
+            operation,
+            hints,
+        };
+        let loaded = self.buffer_transfers(
+            transfer,
+            volatile,
+            &place[..7],
+            &data,
+            ty.bits().div_ceil(32),
+        );
         Ok(Some(self.unpacked(result, &loaded)))
     }
 
@@ -191,15 +279,30 @@ impl Si<'_> {
         data: &[Term],
         count: u32,
     ) -> Vec<Term> {
-        let is_plain = matches!(transfer.route, Route::Buffer { format: Format::Raw, .. });
-        let runs = if is_plain { pieces(count, |_| 4).collect() } else { vec![(0, count)] };
+        let is_plain = matches!(
+            transfer.route,
+            Route::Buffer {
+                format: Format::Raw,
+                ..
+            }
+        );
+        let runs = if is_plain {
+            pieces(count, |_| 4).collect()
+        } else {
+            vec![(0, count)]
+        };
         let offset = Address::new(self.e, place[5], 1);
         let one = |(first, length): (u32, u32)| {
             let (data, results) = match transfer.operation {
                 Operation::Store(_) => (&data[first as usize..][..length as usize], 0),
                 _ => (data, length as usize),
             };
-            let args = [&place[..5], &[offset.plus(4 * first).term(self.e), place[6]], data].concat();
+            let args = [
+                &place[..5],
+                &[offset.plus(4 * first).term(self.e), place[6]],
+                data,
+            ]
+            .concat();
             self.perform(transfer, volatile, &args, results)
         };
         runs.into_iter().flat_map(one).collect()

@@ -57,7 +57,13 @@ impl Emitter {
         })
     }
 
-    pub(super) fn double_compare(&self, outcomes: Outcomes, permits: Permits, a: Double, b: Double) -> Term {
+    pub(super) fn double_compare(
+        &self,
+        outcomes: Outcomes,
+        permits: Permits,
+        a: Double,
+        b: Double,
+    ) -> Term {
         let test = |prim: Prim, a: Double, b: Double| match prim {
             FEq => self.test_doubles(DEq, a, b),
             FNe => self.op1(Not, self.test_doubles(DEq, a, b)),
@@ -70,7 +76,11 @@ impl Emitter {
     /// `DMin` or `DMax`, but NaN if either operand is.
     fn double_extreme_or_nan(&self, prim: Prim, a: Double, b: Double) -> Double {
         let is_unordered = self.double_compare(Outcomes::UNORDERED, Permits::empty(), a, b);
-        self.choose_double(is_unordered, self.double(f64::NAN), self.on_doubles(prim, &[a, b]))
+        self.choose_double(
+            is_unordered,
+            self.double(f64::NAN),
+            self.on_doubles(prim, &[a, b]),
+        )
     }
 
     /// What a float `atomicrmw` stores.
@@ -104,7 +114,9 @@ impl Emitter {
                 let almost_half = self.with_sign(self.double(0.5f64.next_down()), x[0]);
                 self.truncated(self.on_doubles(DAdd, &[x[0], almost_half]))
             }
-            _ => refuse!("`llvm.{stem}` of doubles is not supported: the chip has no instruction for it"),
+            _ => refuse!(
+                "`llvm.{stem}` of doubles is not supported: the chip has no instruction for it"
+            ),
         })
     }
 
@@ -112,31 +124,71 @@ impl Emitter {
     fn truncated(&self, x: Double) -> Double {
         let exponent = self.op2(Sub, self.op3(UBfe, x[1], 20, 11), 1023);
         let all = self.integer((1 << FRACTION_BITS) - 1, 64).halves();
-        let fraction = self.pair(LShr64, &[all[0], all[1], self.op2(UMin, exponent, FRACTION_BITS)]);
+        let fraction = self.pair(
+            LShr64,
+            &[all[0], all[1], self.op2(UMin, exponent, FRACTION_BITS)],
+        );
         let whole = [0, 1].map(|n| self.op2(And, x[n], self.op1(Not, fraction[n])));
-        self.choose_double(self.op2(SGt, 0, exponent), [self.word(0), self.op2(And, x[1], SIGN)], whole)
+        self.choose_double(
+            self.op2(SGt, 0, exponent),
+            [self.word(0), self.op2(And, x[1], SIGN)],
+            whole,
+        )
     }
 
     /// Rounds in the direction of `step`. Adding -0 otherwise keeps the sign of a zero.
     fn stepped(&self, x: Double, step: f64) -> Double {
         let whole = self.truncated(x);
-        let is_short = if step < 0.0 { self.test_doubles(DGt, whole, x) } else { self.test_doubles(DGt, x, whole) };
-        self.on_doubles(DAdd, &[whole, self.choose_double(is_short, self.double(step), self.double(-0.0))])
+        let is_short = if step < 0.0 {
+            self.test_doubles(DGt, whole, x)
+        } else {
+            self.test_doubles(DGt, x, whole)
+        };
+        self.on_doubles(
+            DAdd,
+            &[
+                whole,
+                self.choose_double(is_short, self.double(step), self.double(-0.0)),
+            ],
+        )
     }
 
     /// A sum with 2^52 has no fraction.
     fn nearest_even(&self, x: Double) -> Double {
-        let (size, large) = (self.on_sign(FAbs, x), self.double(2f64.powi(FRACTION_BITS as i32)));
+        let (size, large) = (
+            self.on_sign(FAbs, x),
+            self.double(2f64.powi(FRACTION_BITS as i32)),
+        );
         let rounded = self.difference(self.on_doubles(DAdd, &[size, large]), large);
-        self.choose_double(self.test_doubles(DGe, size, large), x, self.with_sign(rounded, x))
+        self.choose_double(
+            self.test_doubles(DGe, size, large),
+            x,
+            self.with_sign(rounded, x),
+        )
     }
 
     /// A conversion from or to a double. The instructions for singles follow the mode's flushing.
-    pub(super) fn cast_double(&self, cast: Cast, x: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
-        let in_mode = |single: Term| if self.keeps_denormals() { single } else { self.op1(Canon, single) };
+    pub(super) fn cast_double(
+        &self,
+        cast: Cast,
+        x: &Scalar,
+        from: &Type,
+        to: &Type,
+    ) -> Result<Scalar> {
+        let in_mode = |single: Term| {
+            if self.keeps_denormals() {
+                single
+            } else {
+                self.op1(Canon, single)
+            }
+        };
         Ok(match (cast, from, to) {
-            (Cast::FpExt, Type::Float | Type::Half, _) => Scalar::pair(self.pair(FToD, &[in_mode(self.widened(x))])),
-            (Cast::FpTrunc, _, Type::Float) => Scalar::word(in_mode(self.op2(DToF, x.words[0], x.words[1]))),
+            (Cast::FpExt, Type::Float | Type::Half, _) => {
+                Scalar::pair(self.pair(FToD, &[in_mode(self.widened(x))]))
+            }
+            (Cast::FpTrunc, _, Type::Float) => {
+                Scalar::word(in_mode(self.op2(DToF, x.words[0], x.words[1])))
+            }
             (Cast::SiToFp | Cast::UiToFp, ..) => {
                 check_two_words("conversion", x.bits)?;
                 Scalar::pair(self.integer_to_double(cast == Cast::SiToFp, x))
@@ -153,9 +205,13 @@ impl Emitter {
         let words = self.words(x, Upper::extension(signed));
         let top = self.pair(if signed { SToD } else { UToD }, &words[words.len() - 1..]);
         match words[..] {
-            [low, _] => {
-                self.on_doubles(DAdd, &[self.pair(DLdexp, &[top[0], top[1], self.word(32)]), self.pair(UToD, &[low])])
-            }
+            [low, _] => self.on_doubles(
+                DAdd,
+                &[
+                    self.pair(DLdexp, &[top[0], top[1], self.word(32)]),
+                    self.pair(UToD, &[low]),
+                ],
+            ),
             _ => top,
         }
     }
@@ -163,14 +219,33 @@ impl Emitter {
     fn double_to_integer(&self, signed: bool, x: Double, bits: u32) -> Scalar {
         if bits <= 32 {
             let whole = self.op2(if signed { DToS } else { DToU }, x[0], x[1]);
-            return Scalar::narrow(whole, bits, if bits == 1 { Upper::Garbage } else { Upper::extension(signed) });
+            return Scalar::narrow(
+                whole,
+                bits,
+                if bits == 1 {
+                    Upper::Garbage
+                } else {
+                    Upper::extension(signed)
+                },
+            );
         }
         // Every step is exact: scaling is by a power of two, and the difference is some of the double's own bits.
         let size = self.on_sign(FAbs, x);
         let scaled = self.on_doubles(DMul, &[size, self.double(TWO_TO_32.recip())]);
         let high = self.op2(DToU, scaled[0], scaled[1]);
-        let rest = self.on_doubles(DFma, &[self.pair(UToD, &[high]), self.double(-TWO_TO_32), size]);
-        let whole = Scalar::new([self.op2(DToU, rest[0], rest[1]), high].into(), bits, Upper::Zero);
-        if signed { self.negate_if(self.sign_of(x[1]), &whole) } else { whole }
+        let rest = self.on_doubles(
+            DFma,
+            &[self.pair(UToD, &[high]), self.double(-TWO_TO_32), size],
+        );
+        let whole = Scalar::new(
+            [self.op2(DToU, rest[0], rest[1]), high].into(),
+            bits,
+            Upper::Zero,
+        );
+        if signed {
+            self.negate_if(self.sign_of(x[1]), &whole)
+        } else {
+            whole
+        }
     }
 }

@@ -36,7 +36,8 @@ impl Lanes {
     /// Notes a load from memory that nothing writes.
     pub fn note_load(&mut self, e: &Emitter, args: &[Term], results: &[Term]) {
         if args.iter().all(|&arg| self.is_uniform(e, arg)) {
-            self.uniform.extend(results.iter().map(|&result| (result, true)));
+            self.uniform
+                .extend(results.iter().map(|&result| (result, true)));
         }
     }
 
@@ -49,7 +50,12 @@ impl Lanes {
         if self.is_uniform(e, word) {
             return word;
         }
-        let read = self.sources.iter().filter(|entry| *entry.1 == word).map(|entry| *entry.0).min();
+        let read = self
+            .sources
+            .iter()
+            .filter(|entry| *entry.1 == word)
+            .map(|entry| *entry.0)
+            .min();
         if let Some(result) = read.filter(|_| e.builder().is_at_top()) {
             return result;
         }

@@ -50,54 +50,92 @@ impl Path {
 /// What orders an atomic access to a region, or everything. A wavefront's own accesses are in order already, and so
 /// are a work-group's to any one memory.
 pub fn fence(region: Option<Region>, access: MemoryAccess, acquires: bool) -> Option<Action> {
-    let is_local = matches!(region, Some(Region::Routed(Path { route: Route::Local, .. })));
+    let is_local = matches!(
+        region,
+        Some(Region::Routed(Path {
+            route: Route::Local,
+            ..
+        }))
+    );
     match access.scope {
         Scope::Wavefront => None,
-        Scope::Device if !is_local => Some(Action::DeviceFence { invalidates: acquires }),
+        Scope::Device if !is_local => Some(Action::DeviceFence {
+            invalidates: acquires,
+        }),
         _ => (!access.one_space).then_some(Action::Fence),
     }
 }
 
 /// Cuts a run of words into the lengths that one instruction moves. Yields each piece's first word and length.
 pub fn pieces(words: u32, longest: impl Fn(u32) -> u32) -> impl Iterator<Item = (u32, u32)> {
-    let piece = move |done: u32| (done < words).then(|| (done, 1 << (words - done).min(longest(done)).ilog2()));
+    let piece = move |done: u32| {
+        (done < words).then(|| (done, 1 << (words - done).min(longest(done)).ilog2()))
+    };
     std::iter::successors(piece(0), move |&(done, length)| piece(done + length))
 }
 
 impl Si<'_> {
     pub fn locate(self, pointer: &Scalar, ty: &Type, access: MemoryAccess) -> Result<Location> {
         let (e, volatile) = (self.e, access.volatile || access.atomic);
-        let Some(space) = ty.space() else { refuse!("{ty} is not a pointer") };
+        let Some(space) = ty.space() else {
+            refuse!("{ty} is not a pointer")
+        };
         let address = Address::new(e, pointer.low(), access.align);
-        let is_constant = matches!(space, CONSTANT | SHORT_CONSTANT) || pointer.origin == Origin::TABLE;
+        let is_constant =
+            matches!(space, CONSTANT | SHORT_CONSTANT) || pointer.origin == Origin::TABLE;
         let routed = |route: Route, high: Option<Term>| {
-            let is_promised = access.marks.contains(Marks::INVARIANT) && !volatile && route == Route::Global;
-            let (is_invariant, is_streaming) = (is_constant || is_promised, access.marks.contains(Marks::NONTEMPORAL));
-            Region::Routed(Path { route, high, is_constant, is_invariant, is_streaming })
+            let is_promised =
+                access.marks.contains(Marks::INVARIANT) && !volatile && route == Route::Global;
+            let (is_invariant, is_streaming) = (
+                is_constant || is_promised,
+                access.marks.contains(Marks::NONTEMPORAL),
+            );
+            Region::Routed(Path {
+                route,
+                high,
+                is_constant,
+                is_invariant,
+                is_streaming,
+            })
         };
         let (region, address) = match space {
             GENERIC | GLOBAL | CONSTANT => {
                 let (base, offset) = self.long_address(pointer, access);
                 match self.known_memory(base, offset).filter(|_| !volatile) {
                     Some(space) => (Region::Memory(space), Address::new(e, e.word(offset), 1)),
-                    None => (routed(Route::Global, Some(base[1])), Address { base: base[0], offset, ..address }),
+                    None => (
+                        routed(Route::Global, Some(base[1])),
+                        Address {
+                            base: base[0],
+                            offset,
+                            ..address
+                        },
+                    ),
                 }
             }
-            SHORT_CONSTANT => {
-                (routed(Route::Global, Some(e.word(self.interface.high_bits))), self.short_address(pointer, address))
-            }
+            SHORT_CONSTANT => (
+                routed(Route::Global, Some(e.word(self.interface.high_bits))),
+                self.short_address(pointer, address),
+            ),
             LOCAL => (routed(Route::Local, None), address),
             PRIVATE if self.is_in_scratch(pointer) => (routed(Route::Scratch, None), address),
             PRIVATE => (Region::Private(pointer.origin), address),
             _ => refuse!("loads and stores in address space {space} are not supported"),
         };
-        Ok(Location { region, address, volatile })
+        Ok(Location {
+            region,
+            address,
+            volatile,
+        })
     }
 
     /// A pointer as a base and a small offset. A narrow atomic rounds its address down, so it keeps the sum.
     fn long_address(self, pointer: &Scalar, access: MemoryAccess) -> ([Term; 2], u32) {
         match self.e.split_pair(pointer.halves()) {
-            (base, offset) if (0..MAX_OFFSET.into()).contains(&offset) && !(access.atomic && access.align < 4) => {
+            (base, offset)
+                if (0..MAX_OFFSET.into()).contains(&offset)
+                    && !(access.atomic && access.align < 4) =>
+            {
                 (base, offset as u32)
             }
             _ => (pointer.halves(), 0),
@@ -107,7 +145,9 @@ impl Si<'_> {
     /// The table and the arguments need no load where the address is a constant.
     fn known_memory(self, base: [Term; 2], offset: u32) -> Option<Space> {
         let launch = self.interface.launch.get();
-        let is_argument = launch.argument_pointer.is_some_and(|first| base == self.e.scalar_pair(first));
+        let is_argument = launch
+            .argument_pointer
+            .is_some_and(|first| base == self.e.scalar_pair(first));
         match base == self.e.table_start() {
             true => Some(Space::Table),
             false => (is_argument && offset < launch.argument_bytes).then_some(Space::Constant(0)),
@@ -116,31 +156,47 @@ impl Si<'_> {
 
     /// The hardware adds an offset to all 64 bits, so only a sum that cannot wrap round leaves it one.
     fn short_address(self, pointer: &Scalar, address: Address) -> Address {
-        let cannot_wrap =
-            self.e.as_input(address.base).is_some() || self.interface.in_bounds.borrow().contains(&pointer.low());
-        let offset = if cannot_wrap && address.offset < MAX_OFFSET { address.offset % SCALAR_REACH } else { 0 };
-        Address { base: self.e.op2(Add, address.base, address.offset - offset), offset, ..address }
+        let cannot_wrap = self.e.as_input(address.base).is_some()
+            || self.interface.in_bounds.borrow().contains(&pointer.low());
+        let offset = if cannot_wrap && address.offset < MAX_OFFSET {
+            address.offset % SCALAR_REACH
+        } else {
+            0
+        };
+        Address {
+            base: self.e.op2(Add, address.base, address.offset - offset),
+            offset,
+            ..address
+        }
     }
 
     fn is_in_scratch(self, pointer: &Scalar) -> bool {
         let is_function = self.interface.launch.get().entry == Entry::Function;
         let is_variable = self.e.as_const(pointer.low()).is_none();
         let may_be_callers = is_function && pointer.origin.meets(Origin::EXTERNAL);
-        self.lowerer.private.needs_scratch(pointer.origin, is_variable, may_be_callers)
+        self.lowerer
+            .private
+            .needs_scratch(pointer.origin, is_variable, may_be_callers)
     }
 
     /// Where the lane's own scratch memory starts. A function's stack pointer counts the bytes of all 64 lanes.
     fn frame(self) -> Term {
         let launch = self.interface.launch.get();
         match launch.entry {
-            Entry::Function => self.e.op2(LShr, self.e.input(Input::Scalar(launch.scalars)), 6),
+            Entry::Function => self
+                .e
+                .op2(LShr, self.e.input(Input::Scalar(launch.scalars)), 6),
             _ => self.e.word(0),
         }
     }
 
     /// The pointer that an `alloca` gives, from its place among the function's own.
     pub fn in_frame(self, array: &Scalar) -> Scalar {
-        if !self.lowerer.private.needs_scratch(array.origin, false, false) {
+        if !self
+            .lowerer
+            .private
+            .needs_scratch(array.origin, false, false)
+        {
             return array.clone();
         }
         self.interface.uses_scratch.set(true);
@@ -154,49 +210,95 @@ impl Si<'_> {
         let flags = [e.word(u32::MAX), e.word(SCRATCH_FLAGS)];
         let [start, flags] = match (launch.entry, launch.mesa3d) {
             (Entry::Function, _) => return given.concat(),
-            (_, false) => {
-                [[Symbol::ScratchLow, Symbol::ScratchHigh].map(|symbol| e.input(Input::Symbol(symbol))), flags]
-            }
+            (_, false) => [
+                [Symbol::ScratchLow, Symbol::ScratchHigh]
+                    .map(|symbol| e.input(Input::Symbol(symbol))),
+                flags,
+            ],
             (Entry::Kernel, true) => given,
             (Entry::Shader, true) if self.interface.stage == Stage::Compute => [given[0], flags],
             (Entry::Shader, true) => {
-                let load =
-                    Transfer { route: Route::Global, operation: Operation::Load(Width::Word), hints: Hints::INVARIANT };
+                let load = Transfer {
+                    route: Route::Global,
+                    operation: Operation::Load(Width::Word),
+                    hints: Hints::INVARIANT,
+                };
                 let args = [given[0][0], given[0][1], e.word(0)];
                 let words = e.builder().effect(Action::Transfer(load), &args, 2);
                 [[words[0], words[1]], flags]
             }
         };
-        [&e.ripple(Add, &start, &[e.input(Input::Scalar(launch.scalars)), e.word(0)])[..], &flags].concat()
+        [
+            &e.ripple(
+                Add,
+                &start,
+                &[e.input(Input::Scalar(launch.scalars)), e.word(0)],
+            )[..],
+            &flags,
+        ]
+        .concat()
     }
 
-    fn transfer(self, at: Location, path: Path, operation: Operation, data: &[Term], results: usize) -> Vec<Term> {
+    fn transfer(
+        self,
+        at: Location,
+        path: Path,
+        operation: Operation,
+        data: &[Term],
+        results: usize,
+    ) -> Vec<Term> {
         let (e, address) = (self.e, at.address);
         let place = match (path.route, path.high) {
             // Only the start of the word that holds a base lies before it, so there is no borrow.
-            (_, Some(high)) if (address.offset as i32) < 0 => vec![address.term(e), high, e.word(0)],
+            (_, Some(high)) if (address.offset as i32) < 0 => {
+                vec![address.term(e), high, e.word(0)]
+            }
             (_, Some(high)) => vec![address.base, high, e.word(address.offset)],
-            (Route::Scratch, _) => [self.scratch_descriptor(), vec![e.word(0), address.term(e), e.word(0)]].concat(),
+            (Route::Scratch, _) => [
+                self.scratch_descriptor(),
+                vec![e.word(0), address.term(e), e.word(0)],
+            ]
+            .concat(),
             _ => vec![address.term(e)],
         };
         let hints = match operation {
             _ if path.route == Route::Local => Hints::empty(),
             Operation::Load(_) if path.is_invariant => Hints::INVARIANT,
             Operation::Load(_) if at.volatile => Hints::COHERENT,
-            Operation::Load(_) | Operation::Store(_) if path.is_streaming => Hints::COHERENT | Hints::STREAMING,
+            Operation::Load(_) | Operation::Store(_) if path.is_streaming => {
+                Hints::COHERENT | Hints::STREAMING
+            }
             _ => Hints::empty(),
         };
-        self.perform(Transfer { route: path.route, operation, hints }, at.volatile, &[&place, data].concat(), results)
+        self.perform(
+            Transfer {
+                route: path.route,
+                operation,
+                hints,
+            },
+            at.volatile,
+            &[&place, data].concat(),
+            results,
+        )
     }
 
-    pub(super) fn perform(self, transfer: Transfer, volatile: bool, args: &[Term], results: usize) -> Vec<Term> {
+    pub(super) fn perform(
+        self,
+        transfer: Transfer,
+        volatile: bool,
+        args: &[Term],
+        results: usize,
+    ) -> Vec<Term> {
         let action = Action::Transfer(transfer);
         if volatile {
             return self.e.builder().volatile_effect(action, args, results);
         }
         let words = self.e.builder().effect(action, args, results);
         if transfer.is_pure() && !action.needs_quads() {
-            self.interface.lanes.borrow_mut().note_load(self.e, args, &words);
+            self.interface
+                .lanes
+                .borrow_mut()
+                .note_load(self.e, args, &words);
         }
         words
     }
@@ -211,11 +313,21 @@ impl Si<'_> {
 
     pub fn read(self, at: Location, path: Path, width: Width, count: u32) -> Vec<Term> {
         let load = |(first, length): (u32, u32)| {
-            self.transfer(at.plus(4 * first), path, Operation::Load(width), &[], length as usize)
+            self.transfer(
+                at.plus(4 * first),
+                path,
+                Operation::Load(width),
+                &[],
+                length as usize,
+            )
         };
         // Sixteen aligned bytes are all there or all missing, so one load can serve three words.
-        let can_widen = path.route == Route::Global && count == 3 && at.address.is_aligned(16) && !at.volatile;
-        Si::pieces(at, path, count + u32::from(can_widen)).flat_map(load).take(count as usize).collect()
+        let can_widen =
+            path.route == Route::Global && count == 3 && at.address.is_aligned(16) && !at.volatile;
+        Si::pieces(at, path, count + u32::from(can_widen))
+            .flat_map(load)
+            .take(count as usize)
+            .collect()
     }
 
     pub fn write(self, at: Location, path: Path, width: Width, elements: &[Scalar]) {
@@ -230,6 +342,15 @@ impl Si<'_> {
 
     pub fn atomic(self, at: Location, path: Path, atomic: Atomic, operands: &[Term]) -> Vec<Term> {
         let words = operands.len() / atomic.operands();
-        self.transfer(at, path, Operation::Atomic { atomic, words: words as u8 }, operands, words)
+        self.transfer(
+            at,
+            path,
+            Operation::Atomic {
+                atomic,
+                words: words as u8,
+            },
+            operands,
+            words,
+        )
     }
 }

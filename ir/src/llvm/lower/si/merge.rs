@@ -14,14 +14,24 @@ struct Base {
 
 /// The base and the constant offset of a store of words, or of a load of words from a buffer.
 fn place(terms: &Terms, stmt: &Stmt) -> Option<(Base, u32)> {
-    let Stmt::Effect(effect @ Effect { action: Action::Transfer(transfer), volatile: false, .. }) = stmt else {
+    let Stmt::Effect(
+        effect @ Effect {
+            action: Action::Transfer(transfer),
+            volatile: false,
+            ..
+        },
+    ) = stmt
+    else {
         return None;
     };
     let at = match (transfer.route, transfer.operation) {
         _ if transfer.hints.contains(Hints::SWIZZLED) => return None,
         (Route::Global, Operation::Store(Width::Word)) => 2,
         (
-            Route::Buffer { indexed: false, format: Format::Raw },
+            Route::Buffer {
+                indexed: false,
+                format: Format::Raw,
+            },
             Operation::Store(Width::Word) | Operation::Load(Width::Word),
         ) => 5,
         _ => return None,
@@ -34,13 +44,26 @@ fn place(terms: &Terms, stmt: &Stmt) -> Option<(Base, u32)> {
         }
         _ => (Some(effect.args[at]), 0),
     };
-    let mut operands: Vec<_> = effect.args[..transfer.route.operands()].iter().copied().map(Some).collect();
+    let mut operands: Vec<_> = effect.args[..transfer.route.operands()]
+        .iter()
+        .copied()
+        .map(Some)
+        .collect();
     operands[at] = variable;
-    (offset % 4 == 0 && (offset as i32) >= 0).then_some((Base { action: effect.action, operands }, offset))
+    (offset % 4 == 0 && (offset as i32) >= 0).then_some((
+        Base {
+            action: effect.action,
+            operands,
+        },
+        offset,
+    ))
 }
 
 fn data(effect: &Effect) -> &[Term] {
-    &effect.args[effect.action.transfer().map_or(0, |transfer| transfer.route.operands())..]
+    &effect.args[effect
+        .action
+        .transfer()
+        .map_or(0, |transfer| transfer.route.operands())..]
 }
 
 fn bytes(effect: &Effect) -> u32 {
@@ -51,16 +74,23 @@ fn bytes(effect: &Effect) -> u32 {
 fn joined(mut run: Vec<(u32, Effect)>) -> Vec<Effect> {
     let written: Vec<Effect> = run.iter().map(|(_, effect)| effect.clone()).collect();
     run.sort_by_key(|&(offset, _)| offset);
-    if run.windows(2).any(|pair| pair[0].0 + bytes(&pair[0].1) > pair[1].0) {
+    if run
+        .windows(2)
+        .any(|pair| pair[0].0 + bytes(&pair[0].1) > pair[1].0)
+    {
         return written;
     }
     let (mut rest, mut effects) = (&run[..], Vec::new());
     while let [(start, first), ..] = rest {
         let fills = |&count: &usize| {
             let total: u32 = rest[..count].iter().map(|(_, effect)| bytes(effect)).sum();
-            matches!(total, 8 | 16) && start + total == rest[count - 1].0 + bytes(&rest[count - 1].1)
+            matches!(total, 8 | 16)
+                && start + total == rest[count - 1].0 + bytes(&rest[count - 1].1)
         };
-        let (count, mut wide) = ((2..=rest.len().min(4)).rfind(fills).unwrap_or(1), first.clone());
+        let (count, mut wide) = (
+            (2..=rest.len().min(4)).rfind(fills).unwrap_or(1),
+            first.clone(),
+        );
         for (_, next) in &rest[1..count] {
             wide.args.extend(data(next));
             wide.results.extend(&next.results);
@@ -68,7 +98,11 @@ fn joined(mut run: Vec<(u32, Effect)>) -> Vec<Effect> {
         effects.push(wide);
         rest = &rest[count..];
     }
-    if effects.len() < written.len() { effects } else { written }
+    if effects.len() < written.len() {
+        effects
+    } else {
+        written
+    }
 }
 
 fn merge_block(terms: &Terms, block: &mut Block) {
@@ -76,7 +110,11 @@ fn merge_block(terms: &Terms, block: &mut Block) {
     for mut stmt in std::mem::take(block) {
         let (base, offset) = place(terms, &stmt).unzip();
         if base != shared {
-            block.extend(joined(std::mem::take(&mut run)).into_iter().map(Stmt::Effect));
+            block.extend(
+                joined(std::mem::take(&mut run))
+                    .into_iter()
+                    .map(Stmt::Effect),
+            );
             shared = base;
         }
         match (&mut stmt, offset) {
@@ -85,12 +123,12 @@ fn merge_block(terms: &Terms, block: &mut Block) {
                 continue;
             }
             (Stmt::Effect(_), None) => {}
-            (Stmt::If(branch), _) => {
-                [&mut branch.then, &mut branch.otherwise].into_iter().for_each(|arm| merge_block(terms, arm))
-            }
-            (Stmt::Loop(cycle), _) => {
-                [&mut cycle.head, &mut cycle.tail].into_iter().for_each(|part| merge_block(terms, part))
-            }
+            (Stmt::If(branch), _) => [&mut branch.then, &mut branch.otherwise]
+                .into_iter()
+                .for_each(|arm| merge_block(terms, arm)),
+            (Stmt::Loop(cycle), _) => [&mut cycle.head, &mut cycle.tail]
+                .into_iter()
+                .for_each(|part| merge_block(terms, part)),
         }
         block.push(stmt);
     }

@@ -64,7 +64,11 @@ pub struct Si<'l> {
 
 impl Lowerer<'_> {
     pub(super) fn si(&self) -> Option<Si<'_>> {
-        if let Target::Si(interface) = &self.target { Some(interface.within(self)) } else { None }
+        if let Target::Si(interface) = &self.target {
+            Some(interface.within(self))
+        } else {
+            None
+        }
     }
 
     /// The lowerer that made a [`Path`].
@@ -75,46 +79,85 @@ impl Lowerer<'_> {
 
 /// An attribute that is a number, in decimal or hexadecimal.
 fn number(entry: &Definition, key: &str) -> Result<Option<u32>> {
-    let Some(text) = entry.attribute(key) else { return Ok(None) };
-    match text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16)) {
+    let Some(text) = entry.attribute(key) else {
+        return Ok(None);
+    };
+    match text
+        .strip_prefix("0x")
+        .map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16))
+    {
         Ok(value) => Ok(Some(value)),
         Err(_) => refuse!("the attribute \"{key}\" must be a number, not \"{text}\""),
     }
 }
 
 fn float_mode(entry: &Definition, is_shader: bool) -> Result<Mode> {
-    let denormals = entry.attribute("denormal-fp-math-f32").or(entry.attribute("denormal-fp-math")).unwrap_or("ieee");
+    let denormals = entry
+        .attribute("denormal-fp-math-f32")
+        .or(entry.attribute("denormal-fp-math"))
+        .unwrap_or("ieee");
     let flushes = |mode: &str| matches!(mode, "preserve-sign" | "positive-zero");
     let (outputs, inputs) = denormals.split_once(',').unwrap_or((denormals, denormals));
     if flushes(outputs) != flushes(inputs) {
-        refuse!("the denormal mode \"{denormals}\" is not supported: operands and results must be treated alike");
+        refuse!(
+            "the denormal mode \"{denormals}\" is not supported: operands and results must be treated alike"
+        );
     }
-    let ieee = entry.attribute("amdgpu-ieee").map_or(!is_shader, |value| value == "true");
-    Ok(Mode { keeps_denormals: !flushes(outputs), ieee })
+    let ieee = entry
+        .attribute("amdgpu-ieee")
+        .map_or(!is_shader, |value| value == "true");
+    Ok(Mode {
+        keeps_denormals: !flushes(outputs),
+        ieee,
+    })
 }
 
 fn group_size(entry: &Definition, stage: Stage) -> u32 {
-    let required = entry.group_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
-    let stated = || entry.attribute("amdgpu-flat-work-group-size")?.split_once(',')?.1.trim().parse().ok();
-    let size = required.or_else(stated).filter(|size| (1..=LARGEST_GROUP).contains(size));
-    size.unwrap_or(if stage == Stage::Compute { LARGEST_GROUP } else { WAVEFRONT })
+    let required = entry
+        .group_size
+        .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+    let stated = || {
+        entry
+            .attribute("amdgpu-flat-work-group-size")?
+            .split_once(',')?
+            .1
+            .trim()
+            .parse()
+            .ok()
+    };
+    let size = required
+        .or_else(stated)
+        .filter(|size| (1..=LARGEST_GROUP).contains(size));
+    size.unwrap_or(if stage == Stage::Compute {
+        LARGEST_GROUP
+    } else {
+        WAVEFRONT
+    })
 }
 
 impl Interface {
     /// Also returns the entry point's arguments.
-    pub fn enter(e: &Emitter, module: &Module, entry: &Definition) -> Result<(Interface, Vec<Value>)> {
+    pub fn enter(
+        e: &Emitter,
+        module: &Module,
+        entry: &Definition,
+    ) -> Result<(Interface, Vec<Value>)> {
         let (triple, at) = module.triple;
         if triple.contains("amdhsa") || triple.contains("amdpal") {
             refuse!(at at, "the triple {triple} is not supported: use amdgcn-- or amdgcn-mesa-mesa3d");
         }
         if entry.attribute("amdgpu-ps-wqm-outputs").is_some() {
-            refuse!("the attribute \"amdgpu-ps-wqm-outputs\" is not supported: results are given only for live pixels");
+            refuse!(
+                "the attribute \"amdgpu-ps-wqm-outputs\" is not supported: results are given only for live pixels"
+            );
         }
         let (kind, stage) = match entry.convention {
             CallingConvention::Kernel => (Entry::Kernel, Stage::Compute),
             CallingConvention::Shader(stage) => (Entry::Shader, stage),
             CallingConvention::Geometry => (Entry::Shader, Stage::Vertex),
-            CallingConvention::Default | CallingConvention::Subroutine => (Entry::Function, Stage::Compute),
+            CallingConvention::Default | CallingConvention::Subroutine => {
+                (Entry::Function, Stage::Compute)
+            }
         };
         let mut launch = Launch {
             entry: kind,
@@ -146,7 +189,11 @@ impl Interface {
     }
 
     pub(super) fn within<'l>(&'l self, lowerer: &'l Lowerer<'l>) -> Si<'l> {
-        Si { lowerer, e: &lowerer.e, interface: self }
+        Si {
+            lowerer,
+            e: &lowerer.e,
+            interface: self,
+        }
     }
 
     /// Ends the function with its result, or with the export that a pixel shader cannot do without.
@@ -161,9 +208,18 @@ impl Interface {
         let mut launch = self.launch.get();
         if launch.entry == Entry::Function || entry.result != Type::Void {
             let (scalars, vectors) = registers::results(e, entry, launch.entry, result)?;
-            let words: Vec<Term> =
-                scalars.iter().map(|&word| self.lanes.borrow().source(word)).chain(vectors).collect();
-            e.builder().effect(Action::Return { scalars: scalars.len() as u8 }, &words, 0);
+            let words: Vec<Term> = scalars
+                .iter()
+                .map(|&word| self.lanes.borrow().source(word))
+                .chain(vectors)
+                .collect();
+            e.builder().effect(
+                Action::Return {
+                    scalars: scalars.len() as u8,
+                },
+                &words,
+                0,
+            );
         } else if self.stage == Stage::Pixel && !self.exports.get() {
             let nothing = [e.undef(); 4];
             e.builder().effect(Action::Send(Send::NULL), &nothing, 0);
@@ -171,7 +227,11 @@ impl Interface {
         if self.uses_scratch.get() {
             // One more scalar follows the others: the wavefront's offset, or a function's stack pointer.
             launch.scalars += 1;
-            launch.scratch_bytes = scratch_bytes.max(if launch.entry == Entry::Function { 0 } else { 4 });
+            launch.scratch_bytes = scratch_bytes.max(if launch.entry == Entry::Function {
+                0
+            } else {
+                4
+            });
         }
         Ok(Signature {
             stage: self.stage,

@@ -25,7 +25,10 @@ impl Emitter {
     }
 
     pub fn table_pointer(&self, offset: u32) -> Scalar {
-        Scalar { origin: Origin::TABLE, ..self.offset_pointer(self.table_start(), offset.into()) }
+        Scalar {
+            origin: Origin::TABLE,
+            ..self.offset_pointer(self.table_start(), offset.into())
+        }
     }
 
     /// A number of two words as a variable part and a constant.
@@ -35,7 +38,9 @@ impl Emitter {
         }
         let mut offset = 0;
         for _ in 0..SEARCH_DEPTH {
-            let Some((rest, added)) = self.last_addend(words) else { break };
+            let Some((rest, added)) = self.last_addend(words) else {
+                break;
+            };
             (words, offset) = (rest, offset + added);
         }
         (words, offset)
@@ -64,7 +69,12 @@ impl Emitter {
     }
 
     /// `getelementptr`, from its indices with their strides and the offset of its fields.
-    pub fn long_element_pointer(&self, pointer: &Scalar, indices: &[(&Scalar, u32)], fields: u32) -> Scalar {
+    pub fn long_element_pointer(
+        &self,
+        pointer: &Scalar,
+        indices: &[(&Scalar, u32)],
+        fields: u32,
+    ) -> Scalar {
         let (mut base, mut offset) = self.split_pair(pointer.halves());
         for &(index, stride) in indices {
             let (variable, constant) = self.split_pair(self.resize(index, 64, true).halves());
@@ -72,7 +82,10 @@ impl Emitter {
             base = self.add(&Scalar::pair(base), &scaled).halves();
             offset = offset.wrapping_add(constant.wrapping_mul(stride.into()));
         }
-        Scalar { origin: pointer.origin, ..self.offset_pointer(base, offset.wrapping_add(fields.into())) }
+        Scalar {
+            origin: pointer.origin,
+            ..self.offset_pointer(base, offset.wrapping_add(fields.into()))
+        }
     }
 }
 
@@ -89,26 +102,48 @@ impl Si<'_> {
         }
         let mut pointers = self.e.element_pointers(pointee, instruction, operands);
         // radeonsi marks a descriptor's address so. Its index may come from a vector register, but it cannot.
-        for pointer in pointers
-            .iter_mut()
-            .filter(|_| ty.space() == Some(SHORT_CONSTANT) && instruction.marks.contains(Marks::UNIFORM))
-        {
+        for pointer in pointers.iter_mut().filter(|_| {
+            ty.space() == Some(SHORT_CONSTANT) && instruction.marks.contains(Marks::UNIFORM)
+        }) {
             let (base, offset) = self.e.split_offset(pointer.low(), SEARCH_DEPTH);
-            pointer.words[0] = self.e.op2(Add, self.interface.lanes.borrow_mut().first(self.e, base), offset);
+            pointer.words[0] = self.e.op2(
+                Add,
+                self.interface.lanes.borrow_mut().first(self.e, base),
+                offset,
+            );
         }
         if ty.space() == Some(SHORT_CONSTANT) && instruction.marks.contains(Marks::IN_BOUNDS) {
-            self.interface.in_bounds.borrow_mut().extend(pointers.iter().map(Scalar::low));
+            self.interface
+                .in_bounds
+                .borrow_mut()
+                .extend(pointers.iter().map(Scalar::low));
         }
         Ok(pointers)
     }
 
     /// `addrspacecast`. There are no flat addresses, so only global memory can be named through another space.
     pub fn change_space(self, pointer: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
-        let is_global = |ty: &Type| matches!(ty.space(), Some(GENERIC | GLOBAL | CONSTANT | SHORT_CONSTANT));
+        let is_global = |ty: &Type| {
+            matches!(
+                ty.space(),
+                Some(GENERIC | GLOBAL | CONSTANT | SHORT_CONSTANT)
+            )
+        };
         if !is_global(from) || !is_global(to) {
-            refuse!("a cast from {from} to {to} is not supported: only pointers to global memory can change space");
+            refuse!(
+                "a cast from {from} to {to} is not supported: only pointers to global memory can change space"
+            );
         }
-        let high = pointer.words.get(1).copied().unwrap_or_else(|| self.e.word(self.interface.high_bits));
-        Ok(Scalar { origin: pointer.origin, ..self.e.resize(&Scalar::pair([pointer.low(), high]), to.bits(), false) })
+        let high = pointer
+            .words
+            .get(1)
+            .copied()
+            .unwrap_or_else(|| self.e.word(self.interface.high_bits));
+        Ok(Scalar {
+            origin: pointer.origin,
+            ..self
+                .e
+                .resize(&Scalar::pair([pointer.low(), high]), to.bits(), false)
+        })
     }
 }

@@ -32,20 +32,30 @@ fn sampling_extras(query: Query, mut parts: &[&str]) -> Option<Extras> {
         ("cd", Extras::GRADIENT | Extras::COARSE),
     ];
     let mut extras = Extras::empty();
-    for group in [&[("c", Extras::COMPARE)][..], &levels, &[("cl", Extras::CLAMP)], &[("o", Extras::OFFSET)]] {
+    for group in [
+        &[("c", Extras::COMPARE)][..],
+        &levels,
+        &[("cl", Extras::CLAMP)],
+        &[("o", Extras::OFFSET)],
+    ] {
         if let Some(&(_, extra)) = group.iter().find(|(name, _)| parts.first() == Some(name)) {
             (extras, parts) = (extras | extra, &parts[1..]);
         }
     }
-    let clamps_level = extras.contains(Extras::CLAMP) && extras.intersects(Extras::LEVEL | Extras::LEVEL_ZERO);
+    let clamps_level =
+        extras.contains(Extras::CLAMP) && extras.intersects(Extras::LEVEL | Extras::LEVEL_ZERO);
     let gathers_gradient = query == Query::Gather && extras.contains(Extras::GRADIENT);
     (parts.is_empty() && !clamps_level && !gathers_gradient).then_some(extras)
 }
 
 /// What a name says, after `image`: all of an instruction but its channels and flags.
 fn image_named(parts: &[&str]) -> Option<Image> {
-    let end = parts.iter().position(|part| DIMENSIONS.iter().any(|dimension| dimension.0 == *part))?;
-    let &(_, coordinates, axes, layered) = DIMENSIONS.iter().find(|dimension| dimension.0 == parts[end])?;
+    let end = parts
+        .iter()
+        .position(|part| DIMENSIONS.iter().any(|dimension| dimension.0 == *part))?;
+    let &(_, coordinates, axes, layered) = DIMENSIONS
+        .iter()
+        .find(|dimension| dimension.0 == parts[end])?;
     let (query, extras) = match parts[..end] {
         ["load" | "store"] | ["atomic", _] => (Query::Texel, Extras::empty()),
         ["getresinfo"] => (Query::Size, Extras::empty()),
@@ -57,19 +67,43 @@ fn image_named(parts: &[&str]) -> Option<Image> {
         _ => return None,
     };
     let with_word = extras - Extras::LEVEL_ZERO - Extras::GRADIENT - Extras::COARSE;
-    let gradients = if extras.contains(Extras::GRADIENT) { 2 * axes } else { 0 };
-    let address_words =
-        if query == Query::Size { 1 } else { coordinates + gradients + with_word.bits().count_ones() as u8 };
-    Some(Image { query, extras, channels: 0, address_words, unnormalized: true, layered })
+    let gradients = if extras.contains(Extras::GRADIENT) {
+        2 * axes
+    } else {
+        0
+    };
+    let address_words = if query == Query::Size {
+        1
+    } else {
+        coordinates + gradients + with_word.bits().count_ones() as u8
+    };
+    Some(Image {
+        query,
+        extras,
+        channels: 0,
+        address_words,
+        unnormalized: true,
+        layered,
+    })
 }
 
 /// The lowest `count` channels of a mask.
 fn first_channels(mask: u8, count: usize) -> u8 {
-    (0..4).map(|n| mask & 1 << n).filter(|&bit| bit != 0).take(count).sum()
+    (0..4)
+        .map(|n| mask & 1 << n)
+        .filter(|&bit| bit != 0)
+        .take(count)
+        .sum()
 }
 
 /// Checks a call whose address starts at argument `first`, after `data` and any channel mask.
-fn check_call(call: &Instruction, image: Image, result: &Type, data: &[Type], first: usize) -> Result<()> {
+fn check_call(
+    call: &Instruction,
+    image: Image,
+    result: &Type,
+    data: &[Type],
+    first: usize,
+) -> Result<()> {
     let given = |n: usize| call.operands.get(n).map(|operand| operand.ty.clone());
     let address = (first..first + usize::from(image.address_words)).map(given);
     if address.clone().flatten().any(|ty| ty.bits() == 16) {
@@ -93,7 +127,9 @@ fn check_call(call: &Instruction, image: Image, result: &Type, data: &[Type], fi
 /// The channels that are moved. A gather names one and gives four words; an atomic has one for each word of data.
 fn channels(call: &Instruction, image: Image, operation: Operation, ty: &Type) -> Result<u8> {
     let n = match operation {
-        Operation::Atomic { atomic, words } => return Ok(first_channels(15, usize::from(words) * atomic.operands())),
+        Operation::Atomic { atomic, words } => {
+            return Ok(first_channels(15, usize::from(words) * atomic.operands()));
+        }
         Operation::Load(_) => 0,
         Operation::Store(_) => 1,
     };
@@ -106,11 +142,23 @@ fn channels(call: &Instruction, image: Image, operation: Operation, ty: &Type) -
 }
 
 impl Si<'_> {
-    pub(super) fn image(self, parts: &[&str], call: &Instruction, arguments: &[Value]) -> Result<Option<Value>> {
-        let Some(mut image) = image_named(parts) else { return Ok(None) };
+    pub(super) fn image(
+        self,
+        parts: &[&str],
+        call: &Instruction,
+        arguments: &[Value],
+    ) -> Result<Option<Value>> {
+        let Some(mut image) = image_named(parts) else {
+            return Ok(None);
+        };
         let ty = data_type(call, parts[0] == "store")?;
         let (operation, result, data_count, first) = match (parts[0], atomic_named(parts[1])) {
-            ("atomic", Some(atomic)) => (atomic_operation(atomic, ty)?, ty, atomic.operands(), atomic.operands()),
+            ("atomic", Some(atomic)) => (
+                atomic_operation(atomic, ty)?,
+                ty,
+                atomic.operands(),
+                atomic.operands(),
+            ),
             ("atomic", None) => return Ok(None),
             ("store", _) => (Operation::Store(Width::Word), &Type::Void, 1, 2),
             _ => (Operation::Load(Width::Word), ty, 0, 1),
@@ -118,13 +166,18 @@ impl Si<'_> {
         check_call(call, image, result, &vec![ty.clone(); data_count], first)?;
         image.channels = channels(call, image, operation, ty)?;
         if image.descriptor_words() > 8 {
-            image.unnormalized = call.immediate(call.operands.len() - 3, "the `unorm` flag", -1..=1)? != 0;
+            image.unnormalized =
+                call.immediate(call.operands.len() - 3, "the `unorm` flag", -1..=1)? != 0;
         }
         let (hints, volatile) = cache_policy(call, operation)?;
         let given = words(&arguments[first..]);
         let (address, descriptors) = given.split_at(image.address_words.into());
         // A compare-exchange is given its new value first.
-        let mut data: Vec<_> = arguments[..data_count].iter().rev().flat_map(|value| self.packed(ty, value)).collect();
+        let mut data: Vec<_> = arguments[..data_count]
+            .iter()
+            .rev()
+            .flat_map(|value| self.packed(ty, value))
+            .collect();
         data.truncate(image.channels.count_ones() as usize);
         let results = match operation {
             Operation::Store(_) => 0,
@@ -132,9 +185,17 @@ impl Si<'_> {
             Operation::Load(_) if image.query == Query::Gather => 4,
             Operation::Load(_) => image.channels.count_ones() as usize,
         };
-        let transfer = Transfer { route: Route::Image(image), operation, hints: hints - Hints::SWIZZLED };
+        let transfer = Transfer {
+            route: Route::Image(image),
+            operation,
+            hints: hints - Hints::SWIZZLED,
+        };
         let args = [&descriptors[..image.descriptor_words()], address, &data].concat();
-        let loaded = if image.channels == 0 { Vec::new() } else { self.perform(transfer, volatile, &args, results) };
+        let loaded = if image.channels == 0 {
+            Vec::new()
+        } else {
+            self.perform(transfer, volatile, &args, results)
+        };
         Ok(Some(self.unpacked(result, &loaded)))
     }
 }

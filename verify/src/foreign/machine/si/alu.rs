@@ -15,22 +15,32 @@ const NOT_MODELLED: &str = "it is not modelled";
 impl Follower<'_> {
     pub(super) fn alu(&mut self, inst: &Inst, at: Position) -> Result<(), Fault> {
         let (literal, path) = (4 * self.addresses[at.index()] + 4, self.state.path);
-        let to = inst.results().first().map_or(Code::ZERO, |slot| inst.code(slot));
+        let to = inst
+            .results()
+            .first()
+            .map_or(Code::ZERO, |slot| inst.code(slot));
         let relocations = self.listing.binary.relocations.iter();
-        if let Some(relocation) =
-            relocations.into_iter().find(|relocation| relocation.offset == literal && inst.words() == 2)
+        if let Some(relocation) = relocations
+            .into_iter()
+            .find(|relocation| relocation.offset == literal && inst.words() == 2)
         {
             return self.linked(inst, to, relocation);
         }
         match &*inst.row.name {
             "v_nop" => {}
             "s_getpc_b64" => {
-                let counter = [self.values().fresh(true), self.values().fresh(true), self.values().fresh_mask(true)];
-                self.counters.insert(4 * self.addresses[after(at).index()], counter);
+                let counter = [
+                    self.values().fresh(true),
+                    self.values().fresh(true),
+                    self.values().fresh_mask(true),
+                ];
+                self.counters
+                    .insert(4 * self.addresses[after(at).index()], counter);
                 self.state.set_pair(to, [counter[0], counter[1]]);
             }
             "s_setreg_imm32_b32"
-                if inst[Field::Offset] == SINGLE_DENORMALS && matches!(inst[Field::Literal] & 3, 0 | 3) =>
+                if inst[Field::Offset] == SINGLE_DENORMALS
+                    && matches!(inst[Field::Literal] & 3, 0 | 3) =>
             {
                 self.state.mode.keeps_denormals = inst[Field::Literal] & 3 == 3;
             }
@@ -40,10 +50,21 @@ impl Follower<'_> {
             _ if inst.format.is_vector_alu() => self.vector(inst)?,
             _ if self.works_on_lanes(inst) => self.on_lanes(inst)?,
             _ => {
-                let words = inst.operands().iter().flat_map(|slot| self.words(inst, slot, path)).collect();
-                let results = inst.compute(self.state.mode, self.recorder.values, words).ok_or(NOT_MODELLED)?;
-                let codes = inst.results().into_iter().flat_map(|slot| inst.registers(&slot));
-                codes.zip(results).for_each(|(code, word)| self.state.set(Code(code), word));
+                let words = inst
+                    .operands()
+                    .iter()
+                    .flat_map(|slot| self.words(inst, slot, path))
+                    .collect();
+                let results = inst
+                    .compute(self.state.mode, self.recorder.values, words)
+                    .ok_or(NOT_MODELLED)?;
+                let codes = inst
+                    .results()
+                    .into_iter()
+                    .flat_map(|slot| inst.registers(&slot));
+                codes
+                    .zip(results)
+                    .for_each(|(code, word)| self.state.set(Code(code), word));
             }
         }
         Ok(())
@@ -76,14 +97,27 @@ impl Follower<'_> {
     }
 
     fn on_lanes(&mut self, inst: &Inst) -> Result<(), Fault> {
-        let operands: Vec<Lanes> = inst.operands().iter().map(|slot| self.operand_lanes(inst, slot)).collect();
+        let operands: Vec<Lanes> = inst
+            .operands()
+            .iter()
+            .map(|slot| self.operand_lanes(inst, slot))
+            .collect();
         let mut compute = |bit: fn(&Lanes) -> Term| {
             let bits = operands.iter().flat_map(|lanes| [bit(lanes); 2]).collect();
-            inst.compute(self.state.mode, self.recorder.values, bits).ok_or(NOT_MODELLED)
+            inst.compute(self.state.mode, self.recorder.values, bits)
+                .ok_or(NOT_MODELLED)
         };
         let (own, outside) = (compute(|lanes| lanes.own)?, compute(|lanes| lanes.outside)?);
-        for (n, slot) in inst.results().iter().filter(|slot| slot.kind != Kind::Scc).enumerate() {
-            let lanes = Lanes { own: own[2 * n], outside: outside[2 * n] };
+        for (n, slot) in inst
+            .results()
+            .iter()
+            .filter(|slot| slot.kind != Kind::Scc)
+            .enumerate()
+        {
+            let lanes = Lanes {
+                own: own[2 * n],
+                outside: outside[2 * n],
+            };
             self.set_lanes(inst.code(slot), lanes);
             let any = self.values().any(lanes);
             self.state.set(Code::SCC, any);
@@ -110,23 +144,35 @@ impl Follower<'_> {
         // A lane that was not launched has the same value only if it has computed it.
         let is_sound = values.is_never(active.outside) || self.has_quads(inst);
         let any = self.values().any(active);
-        let word = if is_sound { self.values().select(any, first, unknown) } else { unknown };
+        let word = if is_sound {
+            self.values().select(any, first, unknown)
+        } else {
+            unknown
+        };
         self.state.set(to, word);
     }
 
     fn vector(&mut self, inst: &Inst) -> Result<(), Fault> {
         let (guard, is_whole) = (self.guard(), self.has_quads(inst));
-        let words: Vec<Term> = inst.operands().iter().flat_map(|slot| self.vector_operand(inst, slot, guard)).collect();
-        let results = inst.compute(self.state.mode, self.recorder.values, words.into()).ok_or(NOT_MODELLED)?;
+        let words: Vec<Term> = inst
+            .operands()
+            .iter()
+            .flat_map(|slot| self.vector_operand(inst, slot, guard))
+            .collect();
+        let results = inst
+            .compute(self.state.mode, self.recorder.values, words.into())
+            .ok_or(NOT_MODELLED)?;
         let (mut results, mut compared) = (results.into_iter(), None);
         for slot in inst.results() {
             if !matches!(slot.kind, Kind::Mask | Kind::Exec) {
-                inst.registers(&slot).zip(&mut results).for_each(|(code, word)| self.write(Code(code), word, is_whole));
+                inst.registers(&slot)
+                    .zip(&mut results)
+                    .for_each(|(code, word)| self.write(Code(code), word, is_whole));
                 continue;
             }
             // The mask of a division's scaling is said to be unusable on this family, but llc uses that of singles.
-            let is_reliable =
-                !inst.is("v_div_scale_f64") && (!inst.is("v_div_scale_f32") || self.values().trust("division-mask"));
+            let is_reliable = !inst.is("v_div_scale_f64")
+                && (!inst.is("v_div_scale_f32") || self.values().trust("division-mask"));
             let bit = results.next().filter(|_| is_reliable);
             let bit = bit.unwrap_or_else(|| self.values().fresh_mask(false));
             let lanes = compared.unwrap_or_else(|| self.among_active(bit, is_whole));
@@ -140,7 +186,10 @@ impl Follower<'_> {
         match slot.kind {
             Kind::Lane => vec![self.values().input(Input::Lane)],
             Kind::Attribute => {
-                vec![self.values().input(Input::Attribute { index: attribute / 4, channel: attribute % 4 })]
+                vec![self.values().input(Input::Attribute {
+                    index: attribute / 4,
+                    channel: attribute % 4,
+                })]
             }
             Kind::Mask | Kind::Vcc => {
                 let own = self.operand_lanes(inst, slot).own;
@@ -153,23 +202,44 @@ impl Follower<'_> {
     /// The mask that the active lanes' bits make.
     fn among_active(&mut self, bit: Term, is_whole: bool) -> Lanes {
         let (active, values) = (self.lanes(Code::EXEC), self.values());
-        let outer = if is_whole && values.is_uniform(bit) { bit } else { values.fresh_mask(false) };
-        let [own, outside] = [(active.own, bit), (active.outside, outer)].map(|(is_active, bit)| {
-            let stray = if values.trust("inactive-lanes") { values.truth(false) } else { values.fresh_mask(false) };
-            values.select(is_active, bit, stray)
-        });
+        let outer = if is_whole && values.is_uniform(bit) {
+            bit
+        } else {
+            values.fresh_mask(false)
+        };
+        let [own, outside] =
+            [(active.own, bit), (active.outside, outer)].map(|(is_active, bit)| {
+                let stray = if values.trust("inactive-lanes") {
+                    values.truth(false)
+                } else {
+                    values.fresh_mask(false)
+                };
+                values.select(is_active, bit, stray)
+            });
         Lanes { own, outside }
     }
 
     /// A field of two words, by moving it to the top and back.
     fn wide_field(&mut self, inst: &Inst, to: Code) -> Result<(), Fault> {
         let slots = inst.operands();
-        let (mut words, packed) = (self.pair(inst, &slots[0]), self.words(inst, &slots[1], self.state.path)[0]);
+        let (mut words, packed) = (
+            self.pair(inst, &slots[0]),
+            self.words(inst, &slots[1], self.state.path)[0],
+        );
         let values = self.values();
-        let packed = values.known(packed).ok_or("a field that is not constant is not modelled")?;
+        let packed = values
+            .known(packed)
+            .ok_or("a field that is not constant is not modelled")?;
         let (offset, width) = (packed & 63, packed >> 16 & 127);
-        let above = 64u32.checked_sub(offset + width).filter(|_| width > 0).ok_or(NOT_MODELLED)?;
-        let down = if inst.is("s_bfe_u64") { Prim::LShr64 } else { Prim::AShr64 };
+        let above = 64u32
+            .checked_sub(offset + width)
+            .filter(|_| width > 0)
+            .ok_or(NOT_MODELLED)?;
+        let down = if inst.is("s_bfe_u64") {
+            Prim::LShr64
+        } else {
+            Prim::AShr64
+        };
         for (prim, count) in [(Prim::Shl64, above), (down, 64 - width)] {
             words = [0, 1].map(|half| {
                 let [half, count] = [half, count].map(|bits| values.constant(bits));
@@ -186,10 +256,17 @@ impl Follower<'_> {
     /// An instruction whose literal the linker fills in.
     fn linked(&mut self, inst: &Inst, to: Code, relocation: &Relocation) -> Result<(), Fault> {
         let (operands, addend) = (inst.operands(), inst[Field::Literal] as usize);
-        let literal = operands.iter().position(|slot| inst.code(slot) == Code::LITERAL);
-        let first = operands.first().map(|slot| self.words(inst, slot, self.state.path)[0]);
+        let literal = operands
+            .iter()
+            .position(|slot| inst.code(slot) == Code::LITERAL);
+        let first = operands
+            .first()
+            .map(|slot| self.words(inst, slot, self.state.path)[0]);
         // With this addend, the linker gives the distance from the program counter that is added to it.
-        let counter = self.counters.get(&relocation.offset.wrapping_sub(addend)).copied();
+        let counter = self
+            .counters
+            .get(&relocation.offset.wrapping_sub(addend))
+            .copied();
         let carry = match (relocation.symbol, relocation.addressing, literal, counter) {
             _ if relocation.displacement != 0 => None,
             (_, Addressing::Absolute, Some(0), _) if inst.is("s_mov_b32") && addend == 0 => {
@@ -199,12 +276,17 @@ impl Follower<'_> {
                 (inst.is("s_add_u32") && first == Some(low)).then_some(carry)
             }
             (Symbol::TableHigh, Addressing::Relative, Some(1), Some([_, high, carry])) => {
-                let is_right = inst.is("s_addc_u32") && first == Some(high) && self.state.get(Code::SCC) == carry;
+                let is_right = inst.is("s_addc_u32")
+                    && first == Some(high)
+                    && self.state.get(Code::SCC) == carry;
                 is_right.then(|| self.values().fresh_mask(true))
             }
             _ => None,
         };
-        self.state.set(Code::SCC, carry.ok_or("this use of a relocation is not modelled")?);
+        self.state.set(
+            Code::SCC,
+            carry.ok_or("this use of a relocation is not modelled")?,
+        );
         let symbol = self.values().input(Input::Symbol(relocation.symbol));
         self.state.set(to, symbol);
         Ok(())

@@ -83,16 +83,29 @@ pub fn follow(listing: &Listing, values: &mut Values, outline: &Outline) -> Resu
         None => values.fresh(true),
     };
     let registers = (0..Code::COUNT as u16).map(Code).map(register).collect();
-    let mut state =
-        State { path: values.truth(true), registers, is_whole: vec![true; Code::COUNT], mode: listing.mode };
+    let mut state = State {
+        path: values.truth(true),
+        registers,
+        is_whole: vec![true; Code::COUNT],
+        mode: listing.mode,
+    };
     let launched = values.launched(state.path);
     state.set_pair(Code::EXEC, values.halves(launched));
     let (addresses, recorder) = (addresses(&listing.program), Recorder::new(values, outline));
-    let mut follower =
-        Follower { listing, addresses, recorder, start: state.clone(), state, counters: BTreeMap::new() };
+    let mut follower = Follower {
+        listing,
+        addresses,
+        recorder,
+        start: state.clone(),
+        state,
+        counters: BTreeMap::new(),
+    };
     match follower.function() {
         Ok(()) => Ok(follower.recorder.trace),
-        Err(message) => Err(Stuck { place: follower.recorder.place, message }),
+        Err(message) => Err(Stuck {
+            place: follower.recorder.place,
+            message,
+        }),
     }
 }
 
@@ -102,7 +115,10 @@ fn after(at: Position) -> Position {
 
 /// The first codes of the pairs that can hold a lane mask.
 fn pairs() -> impl Iterator<Item = Code> {
-    (0..SCALARS).step_by(2).map(Code).chain([Code::VCC, Code::EXEC])
+    (0..SCALARS)
+        .step_by(2)
+        .map(Code)
+        .chain([Code::VCC, Code::EXEC])
 }
 
 impl Follower<'_> {
@@ -112,7 +128,11 @@ impl Follower<'_> {
 
     fn function(&mut self) -> Result<(), Fault> {
         let all: Vec<Position> = self.listing.program.ids().collect();
-        let ends = self.region(&all, None, Arrivals::from([(Position::default(), self.start.clone())]))?;
+        let ends = self.region(
+            &all,
+            None,
+            Arrivals::from([(Position::default(), self.start.clone())]),
+        )?;
         for state in ends.into_values() {
             self.state = state;
             match self.recorder.outline.launch.entry {
@@ -125,7 +145,10 @@ impl Follower<'_> {
 
     fn successors(&self, at: Position) -> impl Iterator<Item = Position> + use<> {
         let inst = &self.listing.program[at];
-        (!inst.ends_program() && !inst.is("s_branch")).then(|| after(at)).into_iter().chain(self.listing.targets[at])
+        (!inst.ends_program() && !inst.is("s_branch"))
+            .then(|| after(at))
+            .into_iter()
+            .chain(self.listing.targets[at])
     }
 
     /// Runs some instructions, each after all that lead to it. Gives the states that leave them or return to the header.
@@ -138,23 +161,37 @@ impl Follower<'_> {
         let mut graph = DiGraphMap::<Position, ()>::new();
         positions.iter().for_each(|&at| _ = graph.add_node(at));
         for &at in positions {
-            let inner: Vec<_> =
-                self.successors(at).filter(|&to| graph.contains_node(to) && Some(to) != header).collect();
-            inner.into_iter().for_each(|to| _ = graph.add_edge(at, to, ()));
+            let inner: Vec<_> = self
+                .successors(at)
+                .filter(|&to| graph.contains_node(to) && Some(to) != header)
+                .collect();
+            inner
+                .into_iter()
+                .for_each(|to| _ = graph.add_edge(at, to, ()));
         }
         for component in petgraph::algo::tarjan_scc(&graph).into_iter().rev() {
-            let mut entries: Vec<_> = component.iter().filter_map(|at| waiting.remove_entry(at)).collect();
-            let Some((at, state)) = entries.pop() else { continue };
+            let mut entries: Vec<_> = component
+                .iter()
+                .filter_map(|at| waiting.remove_entry(at))
+                .collect();
+            let Some((at, state)) = entries.pop() else {
+                continue;
+            };
             (self.recorder.place, self.state) = (Place::new(at.index()), state);
             let departures = match component[..] {
                 _ if !entries.is_empty() => return Err("the loop has more than one way in".into()),
                 [only] if !graph.contains_edge(only, only) => self.instruction(at)?,
                 _ => vec![self.cycle(&component, at)?],
             };
-            for (to, state) in
-                departures.into_iter().filter(|entry| !self.recorder.values.is_never(entry.1.path)).collect::<Vec<_>>()
+            for (to, state) in departures
+                .into_iter()
+                .filter(|entry| !self.recorder.values.is_never(entry.1.path))
+                .collect::<Vec<_>>()
             {
-                if waiting.get(&to).is_some_and(|other| other.mode != state.mode) {
+                if waiting
+                    .get(&to)
+                    .is_some_and(|other| other.mode != state.mode)
+                {
                     return Err("two paths meet in different float modes".into());
                 }
                 let merged = waiting.remove(&to).map(|other| self.merge(&other, &state));
@@ -168,14 +205,32 @@ impl Follower<'_> {
         let values = self.values();
         let path = values.or(a.path, b.path);
         let is_first = values.under(path, a.path);
-        let registers =
-            a.registers.iter().zip(&b.registers).map(|(&x, &y)| if x == y { x } else { values.select(is_first, x, y) });
-        let is_whole = a.is_whole.iter().zip(&b.is_whole).map(|(x, y)| x & y).collect();
-        let mut merged = State { path, registers: registers.collect(), is_whole, mode: a.mode };
+        let registers = a.registers.iter().zip(&b.registers).map(|(&x, &y)| {
+            if x == y {
+                x
+            } else {
+                values.select(is_first, x, y)
+            }
+        });
+        let is_whole = a
+            .is_whole
+            .iter()
+            .zip(&b.is_whole)
+            .map(|(x, y)| x & y)
+            .collect();
+        let mut merged = State {
+            path,
+            registers: registers.collect(),
+            is_whole,
+            mode: a.mode,
+        };
         for code in pairs().filter(|&code| a.pair(code) != b.pair(code)) {
             if let [Some(x), Some(y)] = [a, b].map(|state| values.set_of(state.pair(code))) {
                 let own = values.select(is_first, x.own, y.own);
-                let lanes = Lanes { own, outside: values.select(is_first, x.outside, y.outside) };
+                let lanes = Lanes {
+                    own,
+                    outside: values.select(is_first, x.outside, y.outside),
+                };
                 merged.set_pair(code, values.halves(lanes));
             }
         }
@@ -187,7 +242,9 @@ impl Follower<'_> {
         match inst.format {
             _ if inst.is("s_endpgm") => {
                 if self.recorder.outline.launch.geometry && self.listing.returns.is_some() {
-                    self.forbid("a geometry shader's wavefront may end without saying that it is done");
+                    self.forbid(
+                        "a geometry shader's wavefront may end without saying that it is done",
+                    );
                 }
                 return Ok(Vec::new());
             }
@@ -217,8 +274,20 @@ impl Follower<'_> {
         };
         let (path, values) = (self.state.path, self.values());
         let paths = [values.and_not(path, taken), values.and(path, taken)];
-        let ways = [Some(after(at)), self.listing.targets[at]].into_iter().flatten().zip(paths);
-        ways.map(|(to, path)| (to, State { path, ..self.state.clone() })).collect()
+        let ways = [Some(after(at)), self.listing.targets[at]]
+            .into_iter()
+            .flatten()
+            .zip(paths);
+        ways.map(|(to, path)| {
+            (
+                to,
+                State {
+                    path,
+                    ..self.state.clone()
+                },
+            )
+        })
+        .collect()
     }
 
     fn lanes(&mut self, code: Code) -> Lanes {
@@ -240,8 +309,13 @@ impl Follower<'_> {
         let word = |n: usize| match (constant, code) {
             (Some(words), _) => self.values().constant(words[n]),
             // As ordinary operands these are single bits, which compilers do not use.
-            (_, Code::VCCZ | Code::EXECZ | Code::SCC) if slot.kind != Kind::Scc => self.values().fresh(true),
-            _ => self.recorder.values.under(given, self.state.get(code.plus(n))),
+            (_, Code::VCCZ | Code::EXECZ | Code::SCC) if slot.kind != Kind::Scc => {
+                self.values().fresh(true)
+            }
+            _ => self
+                .recorder
+                .values
+                .under(given, self.state.get(code.plus(n))),
         };
         (0..slot.words.into()).map(word).collect()
     }
@@ -253,7 +327,10 @@ impl Follower<'_> {
     }
 
     fn reads_whole(&self, inst: &Inst) -> bool {
-        let mut read = inst.operands().into_iter().flat_map(|slot| inst.registers(&slot));
+        let mut read = inst
+            .operands()
+            .into_iter()
+            .flat_map(|slot| inst.registers(&slot));
         read.all(|code| code < 256 || self.state.is_whole[usize::from(code)])
     }
 
@@ -271,7 +348,11 @@ impl Follower<'_> {
     fn require_exact(&mut self) {
         let outside = self.lanes(Code::EXEC).outside;
         let is_exact = self.values().not(outside);
-        self.recorder.require(self.state.path, is_exact, "lanes that were not launched may do it too");
+        self.recorder.require(
+            self.state.path,
+            is_exact,
+            "lanes that were not launched may do it too",
+        );
     }
 
     /// The pixels that are not active now are the discarded ones.
@@ -287,14 +368,24 @@ impl Follower<'_> {
             return Err("only a function may jump to an address".into());
         }
         let path = self.state.path;
-        let (address, caller) = (self.words(inst, &inst.operands()[0], path), self.start.pair(Code(30)));
+        let (address, caller) = (
+            self.words(inst, &inst.operands()[0], path),
+            self.start.pair(Code(30)),
+        );
         let returns = self.values().all_equal(&address, &caller);
-        self.recorder.require(path, returns, "it may not return to its caller");
+        self.recorder
+            .require(path, returns, "it may not return to its caller");
         let codes = (0..SCALARS).chain(256..Code::COUNT as u16).map(Code);
         let kept = codes.filter(|&code| !may_write(Entry::Function, code) && code.0 / 2 != 15);
-        let (own, given): (Vec<_>, Vec<_>) = kept.map(|code| (self.state.get(code), self.start.get(code))).unzip();
+        let (own, given): (Vec<_>, Vec<_>) = kept
+            .map(|code| (self.state.get(code), self.start.get(code)))
+            .unzip();
         let is_kept = self.values().all_equal(&own, &given);
-        self.recorder.require(path, is_kept, "it may change a register that its caller keeps");
+        self.recorder.require(
+            path,
+            is_kept,
+            "it may change a register that its caller keeps",
+        );
         self.hand_over();
         Ok(())
     }
@@ -306,16 +397,26 @@ impl Follower<'_> {
     }
 
     fn hand_over(&mut self) {
-        let Some((scalars, vectors)) = self.listing.returns.filter(|_| self.state.mode == self.start.mode) else {
+        let Some((scalars, vectors)) = self
+            .listing
+            .returns
+            .filter(|_| self.state.mode == self.start.mode)
+        else {
             self.forbid("the code may return when it should not, or in another float mode");
             return;
         };
         let (guard, path, active) = (self.guard(), self.state.path, self.lanes(Code::EXEC).own);
-        let codes = (0..scalars.into()).map(Code).chain((0..vectors.into()).map(Code::vector));
-        let words: Vec<_> = codes.map(|code| Some(self.recorder.values.under(guard, self.state.get(code)))).collect();
-        self.recorder.perform(guard, Action::Return { scalars }, &words, 0, false);
+        let codes = (0..scalars.into())
+            .map(Code)
+            .chain((0..vectors.into()).map(Code::vector));
+        let words: Vec<_> = codes
+            .map(|code| Some(self.recorder.values.under(guard, self.state.get(code))))
+            .collect();
+        self.recorder
+            .perform(guard, Action::Return { scalars }, &words, 0, false);
         if !self.recorder.outline.reports_kills {
-            self.recorder.require(path, active, "it may return with lanes switched off");
+            self.recorder
+                .require(path, active, "it may return with lanes switched off");
         }
         self.report_kills();
         self.require_exact();
