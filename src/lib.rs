@@ -56,7 +56,7 @@ pub use source::Source;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::check::check;
-    pub use crate::options::hasten;
+    pub use crate::options::{hasten, withhold};
     pub use crate::pipeline::with_large_stack;
     pub use crate::profile::{Profile, Stage, profiled};
     pub use crate::r600::{Compiled, compile_function};

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use radsat_extract::Monitor;
 use radsat_ir::read::FloatMode;
-use radsat_isa::{Assumed, Device, Target, assumption};
+use radsat_isa::{Device, Repertoire};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -102,11 +102,18 @@ pub struct Options {
     pub(crate) profile: Option<Arc<Profile>>,
     /// The annealers do their usual work divided by this.
     pub(crate) haste: NonZeroUsize,
+    /// Rows of the instruction tables that are treated as absent.
+    pub(crate) withheld: Vec<String>,
 }
 
 /// Has the annealers do a part of their usual work, so that tests can take many programs through every stage.
 pub fn hasten(options: &mut Options, haste: NonZeroUsize) {
     options.haste = haste;
+}
+
+/// Compiles as if a row of the instruction tables were removed.
+pub fn withhold(options: &mut Options, row: &str) {
+    options.withheld.push(row.into());
 }
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.
@@ -157,33 +164,24 @@ impl Options {
             monitor: None,
             profile: None,
             haste: NonZeroUsize::MIN,
+            withheld: Vec::new(),
         }
     }
 
     pub(crate) fn resolved_target(&self) -> Result<Device, Error> {
-        let known = || assumption::OPTIONAL.iter().map(|entry| entry.1).join(", ");
-        let flag = |name: &String| {
-            Assumed::named(name).ok_or_else(|| {
-                Error::Usage(format!(
-                    "there is no assumption `{name}`; they are {}",
-                    known()
-                ))
-            })
+        Ok(self.repertoire()?.device)
+    }
+
+    /// The chip, with all that `assume` names.
+    pub(crate) fn repertoire(&self) -> Result<Repertoire, Error> {
+        let plain = Repertoire {
+            withheld: self.withheld.clone(),
+            ..device(&self.target)?.into()
         };
-        match (
-            device(&self.target)?,
-            self.assume
-                .iter()
-                .map(flag)
-                .collect::<Result<Assumed, _>>()?,
-        ) {
-            (Device::R600(target), assumed) => Ok(Device::R600(Target { assumed, ..target })),
-            (device, assumed) if assumed.is_empty() => Ok(device),
-            (device, _) => Err(Error::Usage(format!(
-                "the assumptions are about the R600 family, not {}",
-                device.name()
-            ))),
-        }
+        self.assume
+            .iter()
+            .try_fold(plain, |repertoire, name| repertoire.assuming(name))
+            .map_err(Error::Usage)
     }
 
     pub(crate) fn timed<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {

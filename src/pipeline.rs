@@ -7,7 +7,7 @@ use crate::{
     proof, r600, report, si, workbench,
 };
 use itertools::Itertools;
-use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate_until};
+use radsat_egraph::{Budget, Obstacle, Saturated, Selection, Statistics, Stop, saturate_until};
 use radsat_extract::{Deadline, Effort, ExtractError, summed_egraph};
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
@@ -74,13 +74,17 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
         .collect::<Result<Vec<_>, _>>()?
         .concat();
     output::prepare(&mut units, options.emit, device)?;
-    let rules = &workbench::rules_for(options)?;
-    let output = match device {
+    let workbench::Admitted { rules, warnings } = &workbench::rules_for(options)?;
+    notes.warnings.extend_from_slice(warnings);
+    let mut output = match device {
         Device::R600(target) => r600::compile(&units, rules, options, target)?,
         Device::Si(chip) => options
             .check_for_si()
             .and_then(|()| si::compile(&units, rules, options, chip))?,
     };
+    for function in &mut output.report.functions {
+        function.assumptions.extend(options.repertoire()?.assumed);
+    }
     let source::Notes {
         included: mut dependencies,
         warnings,
@@ -159,7 +163,7 @@ pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Erro
         )));
     };
     let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
-    let rules = &workbench::rules_for(options)?;
+    let rules = &workbench::rules_for(options)?.rules;
     with_selection(unit, rules, options, device, Deadline::NEVER, sum)
         .map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
 }
@@ -173,13 +177,14 @@ fn with_selection<T>(
     deadline: Deadline,
     search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
 ) -> Result<(Saturated, T), Error> {
+    let repertoire = options.repertoire()?;
     let attempt = |budget, deadline: Deadline| {
         let budget = Budget {
             times_rules: options.profile.is_some(),
             ..budget
         };
         let mut graph = options.timed(Stage::Saturate, || {
-            saturate_until(&unit.function, rules, device, budget, &|| {
+            saturate_until(&unit.function, rules, &repertoire, budget, &|| {
                 deadline.has_passed()
             })
         });
@@ -192,7 +197,12 @@ fn with_selection<T>(
         let decided = graph.decided(&unit.function);
         let selection = options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
         graph.statistics.dropped_matches |= selection.dropped_matches;
-        match options.timed(Stage::Search, || search(&decided, &selection)) {
+        let lacking = graph
+            .unselectable(&decided)
+            .map(|id| Err(ExtractError::NoCover(Obstacle::Statement(id))));
+        match lacking
+            .unwrap_or_else(|| options.timed(Stage::Search, || search(&decided, &selection)))
+        {
             Ok(found) => Ok((graph, found)),
             Err(error) => {
                 // Exploring can tangle values of different arms so that no start is found, where the source's own shape

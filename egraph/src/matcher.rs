@@ -17,6 +17,8 @@ use std::ops::ControlFlow;
 
 /// How many classes and nodes one attempt at one node may visit. A deep pattern over regrouped sums would otherwise take ages.
 const FUEL: u32 = 400;
+/// The same for the meaning of an atomic, which on two words has some fifty operations, and is matched only once.
+const THOROUGH_FUEL: u32 = 20_000;
 
 /// A class, with fast access by its canonical id.
 #[derive(Clone)]
@@ -48,6 +50,8 @@ pub struct Scope {
     pub is_narrow: bool,
     /// The operations in a constant's class too. They lead a rule nowhere, but an instruction's meaning may hold one.
     pub opens_constants: bool,
+    /// It has [`THOROUGH_FUEL`].
+    pub is_thorough: bool,
 }
 
 /// A way in which a pattern matches.
@@ -193,7 +197,11 @@ impl<'g> View<'g> {
             permits: None,
             is_direct: true,
             scope,
-            fuel: FUEL,
+            fuel: if scope.is_thorough {
+                THOROUGH_FUEL
+            } else {
+                FUEL
+            },
         };
         let flow = self.match_node(pattern, node, &mut state, found);
         self.ran_dry

@@ -132,7 +132,7 @@ impl<'r> Pass<'r> {
                         Scope {
                             needed: rule.ground.needs(),
                             is_narrow: rule.wins,
-                            opens_constants: false,
+                            ..Scope::default()
                         },
                         node,
                         &mut |matched| {

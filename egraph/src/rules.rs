@@ -3,12 +3,12 @@
 use radsat_ir::launch::Mode;
 use radsat_ir::rule::{Rule, RuleId, operand_rules, parse_rules};
 use radsat_ir::{IndexVec, Prim};
-use radsat_isa::{Device, r600, si};
+use radsat_isa::Repertoire;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// Each file's name and text.
-pub const RULE_FILES: [(&str, &str); 8] = [
+pub const RULE_FILES: [(&str, &str); 9] = [
     ("integer.rules", include_str!("../rules/integer.rules")),
     ("bits.rules", include_str!("../rules/bits.rules")),
     ("select.rules", include_str!("../rules/select.rules")),
@@ -17,6 +17,7 @@ pub const RULE_FILES: [(&str, &str); 8] = [
     ("axioms.rules", include_str!("../rules/axioms.rules")),
     ("si.rules", include_str!("../rules/si.rules")),
     ("found.rules", include_str!("../rules/found.rules")),
+    ("cube.rules", include_str!("../rules/cube.rules")),
 ];
 
 pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
@@ -36,20 +37,20 @@ pub fn builtin_rules() -> &'static IndexVec<RuleId, Rule> {
 }
 
 /// The operations that a chip has instructions for, in a float mode.
-pub(crate) fn operations(device: Device, mode: Mode) -> FxHashSet<Prim> {
-    match device {
-        Device::R600(target) => r600::table::Row::selectable(target)
-            .filter_map(|row| row.meanings[0].root())
-            .collect(),
-        Device::Si(_) => si::table::Row::selectable()
-            .filter_map(|row| Some(row.in_mode(row.meanings[0].root()?, mode)))
-            .collect(),
-    }
+pub(crate) fn operations(repertoire: &Repertoire, mode: Mode) -> FxHashSet<Prim> {
+    let r600 = repertoire.r600_rows().map(|row| row.meanings[0].root());
+    let si = repertoire
+        .si_rows()
+        .map(|row| Some(row.in_mode(row.meanings[0].root()?, mode)));
+    r600.chain(si).flatten().collect()
 }
 
 /// Tells whether a rule's `family`, `with` and `without` take in a chip.
-pub fn is_meant_for<T>(device: Device, mode: Mode) -> impl Fn(&Rule<T>) -> bool {
-    let (roots, own) = (operations(device, mode), device.features().family);
+pub fn is_meant_for<T>(repertoire: &Repertoire, mode: Mode) -> impl Fn(&Rule<T>) -> bool + use<T> {
+    let (roots, own) = (
+        operations(repertoire, mode),
+        repertoire.device.features().family,
+    );
     move |rule| {
         rule.chips
             .iter()
@@ -59,8 +60,8 @@ pub fn is_meant_for<T>(device: Device, mode: Mode) -> impl Fn(&Rule<T>) -> bool 
 }
 
 /// Tells which rules are worth applying on a chip, in a float mode.
-pub fn suits(device: Device, mode: Mode) -> impl Fn(&Rule) -> bool {
-    let is_meant = is_meant_for(device, mode);
+pub fn suits(repertoire: &Repertoire, mode: Mode) -> impl Fn(&Rule) -> bool + use<> {
+    let is_meant = is_meant_for(repertoire, mode);
     move |rule| {
         is_meant(rule)
             && if mode.keeps_denormals {

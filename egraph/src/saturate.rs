@@ -4,14 +4,16 @@ use crate::language::{EGraph, ENode};
 use crate::matcher::View;
 use crate::pass::{Pass, Pending};
 use crate::rules::suits;
+use crate::select::atomics::Site;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::certificate::{Certificate, Reason, Step};
-use radsat_ir::program::{Stmt, statements};
+use radsat_ir::pattern::Pattern;
+use radsat_ir::program::{Effect, Stmt, StmtId, statements};
 use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
 use radsat_ir::{Domain, Function, Index, IndexVec, Input, Node, Op, Permits, Prim, Term, eval};
-use radsat_isa::Device;
 use radsat_isa::r600::effects::{return_slot, uses_return_buffer};
+use radsat_isa::{Device, Repertoire};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -122,12 +124,17 @@ pub struct Saturated {
     /// For each mask that a statement tests, the classes of `mask != 0` and `mask == 0`.
     pub(crate) tests: FxHashMap<Term, [Id; 2]>,
     pub(crate) return_slot: Option<Id>,
+    /// The terms of each atomic.
+    pub(crate) atomics: BTreeMap<StmtId, Site>,
+    /// The right side of each rule that matched an atomic's class. A rule is noted even if the graph knew it already.
+    pub(crate) proposals: FxHashSet<(Id, Pattern)>,
+    pub(crate) repertoire: Repertoire,
     pub certificate: Certificate,
     pub statistics: Statistics,
 }
 
 /// Adds operations that carry some permissions.
-struct Adder<'a>(&'a mut EGraph, Permits);
+pub(crate) struct Adder<'a>(&'a mut EGraph, Permits);
 
 impl Domain for Adder<'_> {
     type Value = Id;
@@ -161,19 +168,19 @@ pub fn saturate(
     device: Device,
     budget: Budget,
 ) -> Saturated {
-    saturate_until(function, rules, device, budget, &|| false)
+    saturate_until(function, rules, &device.into(), budget, &|| false)
 }
 
 /// Once `is_late` says so, only the rules that offer and lower are applied, without which there may be no instructions.
 pub fn saturate_until(
     function: &Function,
     rules: &IndexVec<RuleId, Rule>,
-    device: Device,
+    repertoire: &Repertoire,
     budget: Budget,
     is_late: &dyn Fn() -> bool,
 ) -> Saturated {
-    let mut graph = Saturated::new(function, rules.len());
-    let suits = suits(device, function.signature.launch.mode);
+    let mut graph = Saturated::new(function, rules.len(), repertoire);
+    let suits = suits(repertoire, function.signature.launch.mode);
     let pass = |wanted: fn(&Rule) -> bool| {
         Pass::new(
             rules,
@@ -239,7 +246,7 @@ pub fn saturate_until(
 }
 
 impl Saturated {
-    fn new(function: &Function, rules: usize) -> Saturated {
+    fn new(function: &Function, rules: usize, repertoire: &Repertoire) -> Saturated {
         let (mut egraph, mut classes) = (EGraph::default(), IndexVec::<Term, Id>::default());
         for node in function.terms.nodes().iter() {
             let id = egraph.add(ENode {
@@ -279,6 +286,8 @@ impl Saturated {
                 });
                 return_slot(&mut adder, engine, wave, lane)
             });
+        let site = |effect: &Effect| Some((effect.id, Site::new(effect, &classes, &mut adder)?));
+        let atomics: BTreeMap<StmtId, Site> = function.effects().filter_map(site).collect();
         egraph.rebuild();
         let operands = statements(&function.body)
             .into_iter()
@@ -287,6 +296,7 @@ impl Saturated {
         let roots = operands
             .chain(tests.values().flatten().copied())
             .chain(return_slot)
+            .chain(atomics.values().map(|site| site.dropped))
             .chain(constant_tests.into_iter().flatten())
             .sorted()
             .collect();
@@ -308,6 +318,9 @@ impl Saturated {
             classes,
             tests,
             return_slot,
+            atomics,
+            proposals: FxHashSet::default(),
+            repertoire: repertoire.clone(),
             certificate: Certificate::default(),
             statistics,
         }
@@ -352,6 +365,12 @@ impl Saturated {
                 if self.built >= limit && !matches!(rule.ground, Ground::Axiom(..)) {
                     self.statistics.stop = Stop::NodeLimit;
                     return None;
+                }
+                if matches!(
+                    rule.rhs.root(),
+                    Some(Prim::Update | Prim::UpdateWide | Prim::Drop)
+                ) {
+                    self.proposals.insert((from, rule.rhs.clone()));
                 }
                 let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
                 let built = if rule.phase >= Phase::Offer {
@@ -469,9 +488,27 @@ impl Saturated {
         self.successor(self.classes[term])
     }
 
-    /// The function without the branches whose conditions have turned out to be constant.
-    pub fn decided(&self, function: &Function) -> Function {
-        function.decided(|mask| self.certificate.decisions.get(&mask).copied())
+    /// The function that the code is for: without the branches whose conditions have turned out to be constant, and
+    /// with each atomic in the form of the instruction that is selected for it. The certificate records both.
+    pub fn decided(&mut self, source: &Function) -> Function {
+        let function = self.certificate.applied_to(source);
+        if self.atomics.is_empty() {
+            return function;
+        }
+        self.certificate.atomics = self.select_atomics(&function);
+        let function = self.certificate.applied_to(source);
+        for node in function.terms.nodes().iter().skip(self.classes.len()) {
+            let node = ENode {
+                op: node.op,
+                args: node.args.iter().map(|&arg| self.classes[arg]).collect(),
+            };
+            self.classes.push(
+                self.egraph
+                    .lookup(node)
+                    .expect("a new term is a copy of the graph's"),
+            );
+        }
+        function
     }
 
     fn decisions(&self, function: &Function) -> BTreeMap<Term, u32> {

@@ -88,6 +88,7 @@ impl Access {
     }
 }
 
+/// [`atomic`](crate::atomic) has the meaning of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     Add,
@@ -126,42 +127,6 @@ impl Atomic {
             2
         } else {
             1
-        }
-    }
-
-    /// The value that replaces `old`, for one of 32 or 64 bits. What lies above those is arbitrary.
-    pub fn update(self, old: u64, operands: &[u64], bits: u32) -> u64 {
-        let a = operands[0];
-        let signed = |value: u64| (value << (64 - bits)) as i64;
-        let float = |value: u64| {
-            if bits == 32 {
-                f32::from_bits(value as u32).into()
-            } else {
-                f64::from_bits(value)
-            }
-        };
-        let keep_if = |keeps: bool, new: u64| if keeps { old } else { new };
-        match self {
-            Atomic::Add => old.wrapping_add(a),
-            Atomic::Sub => old.wrapping_sub(a),
-            Atomic::ReverseSub => a.wrapping_sub(old),
-            Atomic::And => old & a,
-            Atomic::Or => old | a,
-            Atomic::Xor => old ^ a,
-            Atomic::SMin => keep_if(signed(old) < signed(a), a),
-            Atomic::SMax => keep_if(signed(old) > signed(a), a),
-            Atomic::UMin => old.min(a),
-            Atomic::UMax => old.max(a),
-            Atomic::FMin => keep_if(float(a).is_nan() || float(old) <= float(a), a),
-            Atomic::FMax => keep_if(float(a).is_nan() || float(old) >= float(a), a),
-            Atomic::Exchange => a,
-            Atomic::CompareExchange => keep_if(old != a, operands[1]),
-            Atomic::FCompareExchange => keep_if(float(old) != float(a), operands[1]),
-            Atomic::Increment if old >= a => 0,
-            Atomic::Increment => old + 1,
-            Atomic::Decrement if old == 0 || old > a => a,
-            Atomic::Decrement => old - 1,
-            Atomic::MaskedOr => old & !a | operands[1],
         }
     }
 }

@@ -4,7 +4,9 @@
 
 mod index;
 
+pub mod atomic;
 pub mod builder;
+pub mod cube;
 pub mod effect;
 pub mod eval;
 pub mod file;

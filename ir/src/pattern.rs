@@ -62,6 +62,11 @@ pub fn parse_word(text: &str) -> Option<u32> {
 }
 
 impl Pattern {
+    /// Matches anything, as the hole of this number.
+    pub fn hole(number: usize) -> Pattern {
+        Pattern::Any(crate::Index::new(number))
+    }
+
     pub fn parse(sexp: &Sexp, holes: &mut Holes) -> Result<Pattern, SyntaxError> {
         let mut errors = Vec::new();
         let expr = Expr::parse(sexp, holes, &mut errors);

@@ -253,7 +253,7 @@ prims! {
     Dot3 "dot3" 6 FLOAT | OPAQUE;
     Dot4 "dot4" 8 FLOAT | OPAQUE;
     Dot4Legacy "dot4_legacy" 8 FLOAT | OPAQUE;
-    /// The cube-map coordinates of a direction `(x, y, z)`.
+    /// The cube-map coordinates of a direction `(x, y, z)`. Proofs know them by their [definition](crate::cube).
     CubeT "cube_t" 3 READS_FLOATS | OPAQUE;
     CubeS "cube_s" 3 READS_FLOATS | OPAQUE;
     CubeMajor "cube_major" 3 READS_FLOATS | OPAQUE;
@@ -313,6 +313,13 @@ prims! {
     DToF "d2f" 2 OPAQUE;
     DToS "d2s" 2 OPAQUE;
     DToU "d2u" 2 OPAQUE;
+
+    /// The terms of [atomics](crate::atomic); no program contains them. `(old n)` is word `n` of what one finds,
+    /// `(update memory word)` leaves a word there, and `drop` says that nothing reads the result.
+    Old "old" 1 OPAQUE;
+    Update "update" 2 OPAQUE;
+    UpdateWide "update64" 3 OPAQUE;
+    Drop "drop" 1 OPAQUE;
 
     /// Tests for the conditions of rules; no program contains them.
     IsCanonical "canonical" 1 0;

@@ -3,13 +3,16 @@
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
 pub mod assumption;
+pub mod atomics;
 pub mod chip;
 pub mod elf;
 pub mod gsh;
 pub mod r600;
+pub mod repertoire;
 pub mod si;
 pub mod state;
 
 pub use assumption::Assumed;
 pub use chip::{Chip, Device, Generation, Target};
 pub use r600::DecodeError;
+pub use repertoire::Repertoire;

@@ -82,10 +82,7 @@ pub fn run(arguments: Arguments) -> Result<(), Error> {
         .map(|path| compiling.reading.load(path))
         .collect::<Result<Vec<_>, _>>()?;
     let compiled = watch.during(|| crate::pipeline::compile(&sources, &options))?;
-    compiled
-        .warnings
-        .iter()
-        .for_each(|warning| files::tell(&format!("warning: {warning}\n")));
+    files::warn(&compiled.warnings);
     files::keep_apart(compiled.dependencies.iter().map(PathBuf::as_path), &places)?;
     let read = inputs
         .iter()

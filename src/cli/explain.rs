@@ -51,7 +51,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         .into_iter()
         .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
-    let explained = explain::explain(&unit, &*workbench::rules_for(&options)?, &options, *depth)?;
+    let workbench::Admitted { rules, warnings } = workbench::rules_for(&options)?;
+    files::warn(&warnings);
+    let explained = explain::explain(&unit, &rules, &options, *depth)?;
     let drawings = [
         (schedule, &explained.schedule()),
         (egraph, &explained.egraph),

@@ -46,6 +46,12 @@ pub fn tell(text: &str) {
     _ = std::io::stderr().write_all(styled(text, &std::io::stderr()).as_bytes());
 }
 
+pub fn warn(warnings: &[String]) {
+    warnings
+        .iter()
+        .for_each(|warning| tell(&format!("warning: {warning}\n")));
+}
+
 /// Prints what a person reads, as opposed to a program.
 pub fn show(text: &str) -> Result<(), Error> {
     print(styled(text, &std::io::stdout()).as_bytes())

@@ -75,7 +75,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         rule_files: rules.clone(),
         ..arguments.reading.clone().options(&arguments.target)
     };
-    let (device, known) = (options.resolved_target()?, workbench::rules_for(&options)?);
+    let (device, known) = (
+        options.resolved_target()?,
+        workbench::rules_for(&options)?.rules,
+    );
     let subjects = match &arguments.folder {
         Some(folder) => harvest(folder, &options, arguments)?,
         None => synth::enumerate(device, arguments.terms),

@@ -162,7 +162,7 @@ pub fn explain(
             )
         }
     };
-    let explanation = Explanation::new(function, rules, &certificate, &replay, &trace);
+    let explanation = Explanation::new(rules, &certificate, &replay, &trace);
     let places = lines.iter().map(|line| line.place).collect_vec();
     let number = |place: Place| {
         places

@@ -47,7 +47,7 @@ impl RuleFile {
             warnings: Vec::new(),
         };
         let filters = Machine::all()
-            .map(|machine| (machine, is_meant_for(machine.device, machine.mode)))
+            .map(|machine| (machine, is_meant_for(&machine.device.into(), machine.mode)))
             .collect_vec();
         for written in written {
             let (checked, rule) = (check(&written), &written.rule);

@@ -123,6 +123,12 @@ impl Judge {
                 "none of the sample constants meets its conditions",
             );
         };
+        if finding.verdict < Outcome::Undecided && general[0].machines[0].splits_an_atomic(rule) {
+            return bare(
+                Outcome::Undecided,
+                "it is right for one lane, but splits an atomic, and another lane could come between the parts",
+            );
+        }
         if drops_twin {
             finding.notes.push(
                 "it is wrong where denormals are kept, and is not used there; `flushing` says so"

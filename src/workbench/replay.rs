@@ -11,6 +11,7 @@ use radsat_ir::interpret::interpret;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::probe::Probe;
 use radsat_ir::rule::{Expr, Rule};
+use radsat_ir::transfer::{self, Route, Transfer};
 use radsat_ir::world::World;
 use radsat_ir::{Permits, eval};
 use radsat_isa::r600::effects::Bindings;
@@ -247,12 +248,11 @@ impl Runner<'_> {
             .pop_if(|_| operation.has_offset)
             .flatten()
             .map_or(0, |offset| offset & 0xffff);
-        if matches!(
-            operation.meaning,
-            Meaning::Load | Meaning::Store | Meaning::Atomic(_)
-        ) {
+        if operation.meaning.is_access() {
             words[0] = Some(args[0].wrapping_add(offset));
-            self.is_misaligned |= !args[0].wrapping_add(offset).is_multiple_of(4);
+            self.is_misaligned |= !args[0]
+                .wrapping_add(offset)
+                .is_multiple_of(4 * u32::from(operation.meaning.words()));
         }
         if let Some(instruction) = operation.instruction.filter(|_| self.simulates) {
             // A killed pixel hands nothing back, so what is pure runs in a world of its own.
@@ -273,7 +273,20 @@ impl Runner<'_> {
             _ if offset > 0 && args[0].cast_signed() < 0 => return Ok(0),
             Meaning::Load => Action::Load(access),
             Meaning::Store => Action::Store(access),
-            Meaning::Atomic(atomic) => Action::Atomic(access, *atomic),
+            &Meaning::Atomic {
+                atomic,
+                words: count,
+                result,
+            } => {
+                let transfer = Transfer::new(
+                    Route::Local,
+                    transfer::Operation::Atomic {
+                        atomic,
+                        words: count,
+                    },
+                );
+                return Ok(self.world.perform(0, Action::Transfer(transfer), &words)[result]);
+            }
             Meaning::Kill(_) if self.simulates => Action::Kill,
             Meaning::Kill(condition) => {
                 words = vec![Some(self.compute(condition, args)?)];

@@ -1,16 +1,34 @@
-//! Derives each step of a certificate again: that its left side is there, that its conditions hold, and that its
-//! result is the rule's right side.
+//! Derives each step of a certificate again, in a congruence closure of its own.
+//!
+//! # Why this is sound
+//!
+//! A term whose operations carry permissions stands for a set of words, and any other for one word. The closure keeps
+//! two things true, for every input and whatever the uninterpreted operations are:
+//!
+//! - the terms of a class stand for the same set, and the class's facts hold of every word in it;
+//! - a class that is *allowed* in place of another stands for a part of that other's set.
+//!
+//! At the start only identical terms are equal, and congruence keeps both. A step is taken only if the closure, as it
+//! stood before the step's round, holds the rule's left side at one end and its right side at the other, and the facts
+//! give its conditions. So the step keeps both if the rule is true, and each rule and transfer function that was used
+//! is returned as an [`Obligation`] for z3. A step merges only if it is exact or holds in both directions.
+//!
+//! Nothing in the certificate is believed. It says where to look, and a wrong hint is a [`BadStep`]. The same goes for
+//! its two changes to the program: a branch is dropped only if its condition may be that constant, and an atomic is
+//! replaced only by one whose [term](radsat_ir::atomic) is allowed in place of its own.
 
 use crate::axiom;
 use crate::closure::{Basis, Closure, Lookup, orders};
-use radsat_ir::certificate::{Certificate, Reason, Step};
+use radsat_ir::atomic::Update;
+use radsat_ir::certificate::{Certificate, Reason, Replacement, Step};
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::pattern::Pattern;
+use radsat_ir::program::Effect;
 use radsat_ir::rule::{Ground, Rule, RuleId};
 use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a step of the certificate is wrong: {0}")]
@@ -29,33 +47,28 @@ pub enum Obligation {
 pub struct Replay {
     pub(crate) closure: Closure,
     pub obligations: BTreeSet<Obligation>,
-    /// The conditions that have been shown to be constant, and what that rests on.
-    pub(crate) decisions: BTreeMap<Term, u32>,
+    /// The source with the certificate's changes made, which is what the code must do, and what those rest on.
+    pub function: Function,
     pub(crate) basis: Basis,
 }
 
 pub fn replay(
-    function: &Function,
+    source: &Function,
     certificate: &Certificate,
     rules: &IndexVec<RuleId, Rule>,
 ) -> Result<Replay, BadStep> {
+    if !is_well_formed(certificate, source) {
+        return Err(BadStep("a term is malformed".into()));
+    }
+    let function = certificate.applied_to(source);
     let mut nodes = function.terms.nodes().clone();
     let offset = nodes.len();
     let shift = |term: Term| Term::new(term.index() + offset);
-    for (term, node) in certificate.terms.entries() {
-        let arity = if let Op::Prim(prim, _) = node.op {
-            prim.arity()
-        } else {
-            0
-        };
-        if node.args.len() != arity || node.args.iter().any(|&arg| arg >= term) {
-            return Err(BadStep("a term is malformed".into()));
-        }
-        nodes.push(Node {
-            op: node.op,
-            args: node.args.iter().copied().map(shift).collect(),
-        });
-    }
+    let shifted = |node: &Node| Node {
+        op: node.op,
+        args: node.args.iter().copied().map(shift).collect(),
+    };
+    nodes.extend(certificate.terms.iter().map(shifted));
     let prims = nodes.iter().filter_map(|node| {
         if let Op::Prim(prim, _) = node.op {
             Some(prim)
@@ -68,11 +81,11 @@ pub fn replay(
         .chain([None])
         .map(Obligation::Transfer)
         .collect();
-    let decisions = certificate.decisions.clone();
+
     let mut replay = Replay {
         closure: Closure::new(nodes),
         obligations,
-        decisions,
+        function,
         basis: Basis::default(),
     };
     for round in &certificate.rounds {
@@ -105,7 +118,46 @@ pub fn replay(
                 .ok_or_else(|| BadStep("a condition is not that constant".into()))?
                 .1;
     }
+    for effect in source.effects() {
+        let Some(new) = certificate.atomics.get(&effect.id) else {
+            continue;
+        };
+        let basis = replay.justify_replacement(
+            effect,
+            new.update,
+            &new.data.iter().copied().map(shift).collect::<Vec<_>>(),
+        );
+        replay.basis = replay.basis
+            | basis
+                .ok_or_else(|| BadStep("an atomic does not do what its replacement does".into()))?;
+    }
     Ok(replay)
+}
+
+/// Each term has its operands before it, and each replacement is of an atomic of its own memory and width.
+fn is_well_formed(certificate: &Certificate, source: &Function) -> bool {
+    let is_term = |(term, node): (Term, &Node)| {
+        let arity = if let Op::Prim(prim, _) = node.op {
+            prim.arity()
+        } else {
+            0
+        };
+        node.args.len() == arity && node.args.iter().all(|&arg| arg < term)
+    };
+    let is_replaceable = |effect: &Effect| {
+        certificate
+            .atomics
+            .get(&effect.id)
+            .is_none_or(|Replacement { update, data }| {
+                Update::of(effect).is_some_and(|(own, _)| {
+                    (own.memory, own.words) == (update.memory, update.words)
+                }) && data.len() == update.data_words()
+                    && data
+                        .iter()
+                        .all(|word| word.index() < certificate.terms.len())
+            })
+    };
+    certificate.terms.entries().all(is_term) && source.effects().all(is_replaceable)
 }
 
 fn describe(step: &Step, rules: &IndexVec<RuleId, Rule>) -> String {
@@ -324,6 +376,27 @@ impl Replay {
                 Some(basis | ground_basis(rule)?)
             }
         }
+    }
+
+    /// Both atomics would return the words that they find, so it is enough that they leave the same ones. A result that
+    /// is dropped is a variable which the code never has, so no operand that needs it can pass the check.
+    fn justify_replacement(&self, effect: &Effect, new: Update, data: &[Term]) -> Option<Basis> {
+        let (own, holes) = Update::of(effect)?;
+        let matcher = Matcher {
+            closure: &self.closure,
+            holes,
+            permits: Permits::empty(),
+            is_exact: false,
+        };
+        let (class, basis) = matcher.lookup(&own.dropped())?;
+        Some(
+            basis
+                | Matcher {
+                    holes: data,
+                    ..matcher
+                }
+                .matches(&new.dropped(), class)?,
+        )
     }
 
     fn oblige(&mut self, id: RuleId, rule: &Rule, facts: &[Facts], rules: &IndexVec<RuleId, Rule>) {

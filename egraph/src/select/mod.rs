@@ -4,6 +4,7 @@
 //! may carry a negation; its *choices* are the ways to meet it. So operand modifiers, clamps, kill forms, address
 //! offsets and the unit that computes a value are all choices that extraction weighs.
 
+pub(crate) mod atomics;
 mod blame;
 pub mod r600;
 pub mod si;
@@ -75,6 +76,8 @@ pub struct Selection {
     classes: IndexVec<Goal, Option<Id>>,
     tests: FxHashMap<(Term, bool), Goal>,
     pub return_slot: Option<Goal>,
+    /// The constants that a swizzle of the R600 family can give.
+    pub selectors: Vec<u32>,
     /// A limit on matching may have hidden a choice.
     pub dropped_matches: bool,
     /// Where each goal's value lies, on Southern Islands.

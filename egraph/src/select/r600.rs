@@ -8,8 +8,8 @@ use radsat_ir::effect::{Action, Space};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::{Effect, Stmt, statements};
 use radsat_ir::{Function, IndexVec, Input, Op, Prim, Var};
-use radsat_isa::Target;
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
+use radsat_isa::{Repertoire, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::ops::ControlFlow;
@@ -33,14 +33,17 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
     let branched_on = graph.branched_on(function);
     let mut selector = Selector {
         view: &view,
-        tiles: tiles(target),
+        tiles: tiles(&graph.repertoire),
         target,
         branched_on,
         defined: function.defined_vars().collect(),
         known: FxHashMap::default(),
         wanted: IndexVec::default(),
     };
-    let mut selection = Selection::default();
+    let mut selection = Selection {
+        selectors: graph.repertoire.selectors(),
+        ..Selection::default()
+    };
     statements(&function.body)
         .into_iter()
         .for_each(|stmt| selector.statement(function, graph, stmt, &mut selection));
@@ -90,9 +93,9 @@ struct Tile {
 }
 
 /// The tiles of a chip, by the operation at their root.
-fn tiles(target: Target) -> Vec<Vec<Tile>> {
+fn tiles(repertoire: &Repertoire) -> Vec<Vec<Tile>> {
     let mut by_root: Vec<Vec<Tile>> = Prim::ALL.iter().map(|_| Vec::new()).collect();
-    for row in Row::selectable(target) {
+    for row in repertoire.r600_rows() {
         let omods = 0..if row.flags.contains(Flags::OMOD) {
             4
         } else {
@@ -185,6 +188,7 @@ impl Selector<'_, '_> {
                     goals[0]
                 };
             }
+
             _ => {}
         }
         match stmt {
@@ -232,6 +236,7 @@ impl Selector<'_, '_> {
             Form::PLAIN => self.values(id),
             Form::Operand(modifiers) => self.modified(id, modifiers),
             Form::Address => self.addresses(id),
+
             Form::Condition(kind) => self
                 .view
                 .family(id)

@@ -252,7 +252,8 @@ impl<'a> Synthesiser<'a> {
     /// The operations that a rule brings in, which this chip has an instruction for and the oldest has not.
     fn special_operations(&self, lhs: &Pattern, rhs: &Pattern) -> Vec<Prim> {
         let oldest = Device::from(&radsat_isa::chip::CHIPS[0]);
-        let [own, common] = [self.device, oldest].map(|device| operations(device, Mode::default()));
+        let [own, common] =
+            [self.device, oldest].map(|device| operations(&device.into(), Mode::default()));
         let is_new =
             |&prim: &Prim| rhs.uses(&|used| used == prim) && !lhs.uses(&|used| used == prim);
         own.difference(&common)

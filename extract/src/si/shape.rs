@@ -199,10 +199,7 @@ impl Shaper<'_, '_> {
             .map_or(0, |last| last + 1);
         let words = match (transfer.operation, &mut transfer.route) {
             (Operation::Store(_), _) => return data as u8,
-            (Operation::Atomic { words, .. }, _) if !results.iter().any(|&value| used[value]) => {
-                return (results.clear(), words).1;
-            }
-            (Operation::Atomic { words, .. }, _) => words.into(),
+            (Operation::Atomic { words, .. }, _) => return words,
             (
                 _,
                 Route::Image(Image {

@@ -8,8 +8,11 @@ mod pair;
 
 pub use gradual::quiet;
 
-use crate::Prim;
+use crate::term::Words;
+use crate::{Prim, cube};
+use rustc_hash::FxBuildHasher;
 use std::f64::consts::TAU;
+use std::hash::BuildHasher;
 
 pub const SIGN: u32 = 0x8000_0000;
 pub const QUIET_NAN: u32 = 0x7fc0_0000;
@@ -200,8 +203,12 @@ fn approximate(prim: Prim, args: &[u32]) -> u32 {
         Dot2 | Dot3 | Dot4 => return dot(FMul, args),
         Dot4Legacy => return dot(FMulLegacy, args),
         CubeT | CubeS | CubeMajor | CubeFace => {
-            cube(x, arg(1), arg(2))[prim as usize - CubeT as usize]
+            return cube::definition(prim)
+                .expect("each has one")
+                .evaluate(&mut Words, args);
         }
+        // Any function will do, and one that tells operands apart lets samples refute a wrong rule.
+        Old | Update | UpdateWide | Drop => return FxBuildHasher.hash_one((prim, args)) as u32,
         // One word stands for the attribute's three vertices, so its slopes are made up from it.
         Interpolate => {
             arg(2) + x * libm::sin(3.0 * arg(2)) / 4.0 + arg(1) * libm::cos(5.0 * arg(2)) / 4.0
@@ -219,17 +226,4 @@ fn approximate(prim: Prim, args: &[u32]) -> u32 {
 fn dot(multiply: Prim, args: &[u32]) -> u32 {
     let products = args.chunks(2).map(|pair| eval(multiply, pair));
     products.fold(SIGN, |sum, product| eval(Prim::FAdd, &[sum, product]))
-}
-
-/// `[t, s, twice the major coordinate, face]`. Ties prefer z, then y.
-fn cube(x: f64, y: f64, z: f64) -> [f64; 4] {
-    let flip = |negative: bool, value: f64| if negative { -value } else { value };
-    let face = |first: f64, major: f64| first + f64::from(major < 0.0);
-    if z.abs() >= x.abs() && z.abs() >= y.abs() {
-        [-y, flip(z < 0.0, x), 2.0 * z, face(4.0, z)]
-    } else if y.abs() >= x.abs() {
-        [flip(y < 0.0, z), x, 2.0 * y, face(2.0, y)]
-    } else {
-        [-y, flip(x < 0.0, -z), 2.0 * x, face(0.0, x)]
-    }
 }

@@ -462,9 +462,10 @@ impl Bindings {
         let (opcode, mask) = match action {
             Action::Store(_) if space == Space::Global => (RAT_STORE_RAW, stored),
             Action::Store(_) => (RAT_STORE_TYPED, stored),
-            Action::Atomic(_, atomic) => {
-                (rat_opcode(atomic) + if returns { RETURNING } else { 0 }, 15)
-            }
+            Action::Atomic(_, atomic) => (
+                rat_opcode(atomic, returns).expect("it was selected from the table"),
+                15,
+            ),
             _ => (RAT_READ, 15),
         };
         let target = self.first_storage + storage_number(space);

@@ -202,7 +202,11 @@ impl<H: Host> Executor<'_, H> {
 
     /// The predicate of an instruction that only computes a value, and runs where an unknown predicate is set.
     fn guard(&self, alu: &Alu) -> Option<H::Value> {
-        let only_computes = matches!(alu.op, AluOp::Plain(row) if row.name == "MOV" || row.name == "INTERP_LOAD_P0" || !row.flags.intersects(Flags::KILL | Flags::PREDICATE | Flags::SIMULATED));
+        let computes = |row: &Row| {
+            row.meanings[0].root().is_some()
+                && !row.flags.intersects(Flags::KILL | Flags::PREDICATE)
+        };
+        let only_computes = matches!(alu.op, AluOp::Plain(row) if row.name == "MOV" || row.name == "INTERP_LOAD_P0" || computes(row));
         let is_guardable = alu.predicated == Some(true)
             && only_computes
             && alu.sources().all(|source| source != Source::Queue);

@@ -1,10 +1,15 @@
 //! The instruction tables. Selection, simulation, proof, encoding and listing all read these rows.
 
-use crate::{Assumed, Generation, Target};
+use super::code::{SELECT_ONE, SELECT_ZERO};
+use crate::atomics::AtomicRow;
+use crate::{Assumed, Chip, Generation, Target};
+use radsat_ir::atomic::Memory;
 use radsat_ir::effect::{Atomic, Width};
 use radsat_ir::pattern::{Holes, Pattern, parse_word};
+use radsat_ir::read::Family;
 use radsat_ir::syntax::Sexp;
-use radsat_ir::{Index, Prim};
+use radsat_ir::transfer::Operation;
+use radsat_ir::{Index, Prim, eval};
 use std::sync::LazyLock;
 
 /// Which slots of a group an instruction fills.
@@ -36,10 +41,11 @@ bitflags::bitflags! {
         const OMOD = 8;
         /// The three-operand encoding, which always writes a register.
         const OP3 = 16;
-        const KILL = 32;
-        const PREDICATE = 64;
-        /// Other compilers emit it, but radsat does not select it by its meaning.
-        const SIMULATED = 128;
+        const PREDICATE = 32;
+        /// Other compilers emit it, but radsat selects it by its meaning only if it is assumed.
+        const SIMULATED = 64;
+        /// Its meaning is the condition under which it kills.
+        const KILL = 128;
     }
 }
 
@@ -74,6 +80,33 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 /// The sources of CUBE's four slots, as numbers of its operands x, y and z.
 pub const CUBE_SOURCES: [[usize; 2]; 4] = [[2, 1], [2, 0], [0, 2], [1, 2]];
 
+/// A value of a swizzle's field that gives a constant, in an export or a fetch.
+pub struct Selector {
+    pub name: &'static str,
+    pub code: u8,
+    pub bits: u32,
+}
+
+#[rustfmt::skip]
+pub const SELECTORS: [Selector; 2] = [
+    Selector { name: "SEL_0", code: SELECT_ZERO, bits: 0 },
+    Selector { name: "SEL_1", code: SELECT_ONE,  bits: eval::ONE },
+];
+
+impl Selector {
+    /// The constant that a value of the field gives, if it gives one.
+    pub fn constant(code: u8) -> Option<u32> {
+        SELECTORS
+            .iter()
+            .find(|row| row.code == code)
+            .map(|row| row.bits)
+    }
+
+    pub fn giving(bits: u32) -> Option<&'static Selector> {
+        SELECTORS.iter().find(|row| row.bits == bits)
+    }
+}
+
 /// The factor of each output modifier, by its code less one.
 pub const OUTPUT_SCALES: [f32; 3] = [2.0, 4.0, 0.5];
 
@@ -83,10 +116,16 @@ impl Row {
             return None;
         };
         let mut holes = Holes::named(('a'..='h').map(|letter| format!("?{letter}")));
-        let meanings: Vec<_> = meanings
+        let killed_if = meanings
+            .first()?
+            .as_call()
+            .filter(|call| call.0 == "kill")
+            .map(|call| call.1);
+        let meanings = killed_if
+            .unwrap_or(meanings)
             .iter()
-            .map(|term| Pattern::parse(term, &mut holes).ok())
-            .collect::<Option<_>>()?;
+            .map(|term| Pattern::parse(term, &mut holes).ok());
+        let meanings: Vec<_> = meanings.collect::<Option<_>>()?;
         let slots = slots
             .as_atom()?
             .as_bytes()
@@ -104,13 +143,15 @@ impl Row {
                 b'p' => Some(Slots::Interpolate(2)),
                 _ => None,
             });
-        let flags = flags
+        let bits = flags
             .as_atom()?
             .chars()
-            .filter_map(|letter| "naco3kps".find(letter));
+            .filter_map(|letter| "naco3ps".find(letter));
+        let mut flags: Flags = bits.map(|bit| Flags::from_bits_retain(1 << bit)).collect();
+        flags.set(Flags::KILL, killed_if.is_some());
         Some(Row {
             name: name.into(),
-            flags: flags.map(|bit| Flags::from_bits_retain(1 << bit)).collect(),
+            flags,
             operands: (0..8)
                 .filter(|&hole| meanings[0].mentions(Index::new(hole)))
                 .count(),
@@ -135,13 +176,19 @@ impl Row {
         Row::all(generation).find(|row| row.name == name)
     }
 
-    /// The rows that selection may use on a chip.
+    /// The rows of a chip that compute something, and so can be selected by their meaning.
+    pub fn computing(chip: &'static Chip) -> impl Iterator<Item = &'static Row> {
+        let computes = |row: &&Row| {
+            row.meanings[0]
+                .root()
+                .is_some_and(|root| chip.fma || root != Prim::Fma)
+        };
+        Row::all(chip.generation).filter(computes)
+    }
+
+    /// Those that selection may use with nothing assumed.
     pub fn selectable(target: Target) -> impl Iterator<Item = &'static Row> {
-        let is_present =
-            move |row: &&Row| target.chip.fma || row.meanings[0].root() != Some(Prim::Fma);
-        Row::all(target.generation())
-            .filter(|row| !row.flags.contains(Flags::SIMULATED))
-            .filter(is_present)
+        Row::computing(target.chip).filter(|row| !row.flags.contains(Flags::SIMULATED))
     }
 
     pub fn opcode(&self, generation: Generation) -> u16 {
@@ -218,36 +265,12 @@ pub struct LdsRow {
     pub kind: LdsKind,
 }
 
-/// A name and an opcode.
-type Form = (&'static str, u8);
-
-/// The atomics: the operation, then the name and opcode of its no-return and its returning form in local memory, and
-/// the opcode of the no-return form for a storage target, where adding 0x20 gives the returning one.
-#[rustfmt::skip]
-const ATOMICS: [(Atomic, Form, Form, u8); 14] = [
-    (Atomic::Add,             ("LDS_ADD", 0x00),       ("LDS_ADD_RET", 0x20),      0x07),
-    (Atomic::Sub,             ("LDS_SUB", 0x01),       ("LDS_SUB_RET", 0x21),      0x08),
-    (Atomic::Increment,       ("LDS_INC", 0x03),       ("LDS_INC_RET", 0x23),      0x12),
-    (Atomic::Decrement,       ("LDS_DEC", 0x04),       ("LDS_DEC_RET", 0x24),      0x13),
-    (Atomic::SMin,            ("LDS_MIN_INT", 0x05),   ("LDS_MIN_INT_RET", 0x25),  0x0a),
-    (Atomic::SMax,            ("LDS_MAX_INT", 0x06),   ("LDS_MAX_INT_RET", 0x26),  0x0c),
-    (Atomic::UMin,            ("LDS_MIN_UINT", 0x07),  ("LDS_MIN_UINT_RET", 0x27), 0x0b),
-    (Atomic::UMax,            ("LDS_MAX_UINT", 0x08),  ("LDS_MAX_UINT_RET", 0x28), 0x0d),
-    (Atomic::And,             ("LDS_AND", 0x09),       ("LDS_AND_RET", 0x29),      0x0e),
-    (Atomic::Or,              ("LDS_OR", 0x0a),        ("LDS_OR_RET", 0x2a),       0x0f),
-    (Atomic::Xor,             ("LDS_XOR", 0x0b),       ("LDS_XOR_RET", 0x2b),      0x10),
-    (Atomic::MaskedOr,        ("LDS_MSKOR", 0x0c),     ("LDS_MSKOR_RET", 0x2c),    0x11),
-    (Atomic::Exchange,        ("LDS_WRITE", 0x0d),     ("LDS_XCHG_RET", 0x2d),     0x02),
-    (Atomic::CompareExchange, ("LDS_CMP_STORE", 0x10), ("LDS_CMP_XCHG_RET", 0x30), 0x04),
-];
-
 /// Added to the opcode of an atomic to make it return the old word.
 pub const RETURNING: u8 = 0x20;
 
 static LDS_ROWS: LazyLock<Vec<LdsRow>> = LazyLock::new(|| {
     let read = |width, signed| LdsKind::Read { width, signed };
     let plain = [
-        ("LDS_WRITE", 0x0d, LdsKind::Write(Width::Word)),
         ("LDS_BYTE_WRITE", 0x12, LdsKind::Write(Width::Byte)),
         ("LDS_SHORT_WRITE", 0x13, LdsKind::Write(Width::Short)),
         ("LDS_READ_RET", 0x32, read(Width::Word, false)),
@@ -256,8 +279,15 @@ static LDS_ROWS: LazyLock<Vec<LdsRow>> = LazyLock::new(|| {
         ("LDS_SHORT_READ_RET", 0x38, read(Width::Short, true)),
         ("LDS_USHORT_READ_RET", 0x39, read(Width::Short, false)),
     ];
-    let atomics = ATOMICS.iter().flat_map(|&(atomic, a, b, _)| {
-        [a, b].map(|(name, opcode)| (name, opcode, LdsKind::Atomic(atomic)))
+    let local = AtomicRow::all(Family::R600)
+        .iter()
+        .filter(|row| row.update.memory == Memory::Local);
+    let atomics = local.map(|row| {
+        let kind = match row.update.operation() {
+            Operation::Store(width) => LdsKind::Write(width),
+            _ => LdsKind::Atomic(row.update.atomic),
+        };
+        (&*row.name, row.opcode as u8, kind)
     });
     plain
         .into_iter()
@@ -276,7 +306,6 @@ impl LdsRow {
         LDS_ROWS
             .iter()
             .find(|row| row.kind == kind && row.returns() == returns)
-            .and_then(|row| Self::with_opcode(row.opcode))
     }
 
     pub fn returns(&self) -> bool {
@@ -292,18 +321,21 @@ impl LdsRow {
     }
 }
 
-/// The opcode of an atomic's no-return form on a storage target.
-pub fn rat_opcode(atomic: Atomic) -> u8 {
-    ATOMICS
+/// The atomics on a storage target, which is a buffer or an image.
+fn rat_rows() -> impl Iterator<Item = &'static AtomicRow> {
+    AtomicRow::all(Family::R600)
         .iter()
-        .find(|row| row.0 == atomic)
-        .expect("every atomic has a row")
-        .3
+        .filter(|row| row.update.memory == Memory::Buffer)
+}
+
+pub fn rat_opcode(atomic: Atomic, returns: bool) -> Option<u8> {
+    let row =
+        rat_rows().find(|row| (row.update.atomic, row.update.returns) == (atomic, returns))?;
+    Some(row.opcode as u8)
 }
 
 pub fn rat_atomic(opcode: u8) -> Option<Atomic> {
-    ATOMICS
-        .iter()
-        .find(|row| row.3 == opcode & !RETURNING)
-        .map(|row| row.0)
+    rat_rows()
+        .find(|row| row.opcode == opcode.into())
+        .map(|row| row.update.atomic)
 }

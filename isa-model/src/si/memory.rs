@@ -1,9 +1,13 @@
-//! The rows of the memory instructions. Each atomic is declared once, with all its widths and both of its forms.
+//! The rows of the memory instructions. Those of the atomics come from `atomics.txt`.
 
 use super::code::{Field, Inst};
 use super::format::Format;
 use super::table::Row;
-use radsat_ir::effect::{Atomic, Width};
+use crate::atomics::AtomicRow;
+use itertools::Itertools;
+use radsat_ir::atomic::Memory;
+use radsat_ir::effect::Width;
+use radsat_ir::read::Family;
 use radsat_ir::transfer::{self, Extras, Image, Operation, Query, Route, Send};
 
 /// What a memory instruction does.
@@ -49,36 +53,8 @@ pub enum Variant {
 
 type Entry = (String, Format, u16, Option<Access>);
 
-/// Added to the opcode of an atomic on local memory, to make it return and to make it 64 bits wide.
-const RETURNING: u16 = 0x20;
+/// Added to the opcode of an access to local memory, to make it 64 bits wide.
 const WIDE: u16 = 0x40;
-
-/// A stem and an opcode.
-type Named = (&'static str, u16);
-
-/// Each atomic: its name, type letter and opcode on local memory, then its name and opcode on buffers. On images the
-/// opcode is 0x21 less.
-#[rustfmt::skip]
-const ATOMICS: [(Atomic, &str, char, u16, Option<Named>); 18] = [
-    (Atomic::Add,              "add",    'u', 0x00, Some(("add", 0x32))),
-    (Atomic::Sub,              "sub",    'u', 0x01, Some(("sub", 0x33))),
-    (Atomic::ReverseSub,       "rsub",   'u', 0x02, None),
-    (Atomic::Increment,        "inc",    'u', 0x03, Some(("inc", 0x3c))),
-    (Atomic::Decrement,        "dec",    'u', 0x04, Some(("dec", 0x3d))),
-    (Atomic::SMin,             "min",    'i', 0x05, Some(("smin", 0x35))),
-    (Atomic::SMax,             "max",    'i', 0x06, Some(("smax", 0x37))),
-    (Atomic::UMin,             "min",    'u', 0x07, Some(("umin", 0x36))),
-    (Atomic::UMax,             "max",    'u', 0x08, Some(("umax", 0x38))),
-    (Atomic::And,              "and",    'b', 0x09, Some(("and", 0x39))),
-    (Atomic::Or,               "or",     'b', 0x0a, Some(("or", 0x3a))),
-    (Atomic::Xor,              "xor",    'b', 0x0b, Some(("xor", 0x3b))),
-    (Atomic::MaskedOr,         "mskor",  'b', 0x0c, None),
-    (Atomic::Exchange,         "wrxchg", 'b', 0x0d, Some(("swap", 0x30))),
-    (Atomic::CompareExchange,  "cmpst",  'b', 0x10, Some(("cmpswap", 0x31))),
-    (Atomic::FCompareExchange, "cmpst",  'f', 0x11, Some(("fcmpswap", 0x3e))),
-    (Atomic::FMin,             "min",    'f', 0x12, Some(("fmin", 0x3f))),
-    (Atomic::FMax,             "max",    'f', 0x13, Some(("fmax", 0x40))),
-];
 
 fn entry(
     name: impl Into<String>,
@@ -100,59 +76,26 @@ fn entry(
     )
 }
 
-fn atomics() -> Vec<Entry> {
-    let mut rows = Vec::new();
-    for ((atomic, name, letter, opcode, global), words) in itertools::iproduct!(ATOMICS, [1, 2]) {
-        let (operation, bits, wide) = (
-            Operation::Atomic { atomic, words },
-            32 * words,
-            u16::from(words - 1),
-        );
-        let opcode = opcode + WIDE * wide;
-        rows.push(entry(
-            format!("ds_{name}_rtn_{letter}{bits}"),
-            Format::Ds,
-            opcode + RETURNING,
-            operation,
-            words,
-            Variant::Returning,
-        ));
-        // An exchange that returns nothing is a write, which has its opcode.
-        if atomic != Atomic::Exchange {
-            rows.push(entry(
-                format!("ds_{name}_{letter}{bits}"),
-                Format::Ds,
-                opcode,
-                operation,
-                words,
-                Variant::Plain,
-            ));
-        }
-        let Some((name, opcode)) = global else {
-            continue;
-        };
-        let suffix = if words == 2 { "_x2" } else { "" };
-        rows.push(entry(
-            format!("buffer_atomic_{name}{suffix}"),
-            Format::Mubuf,
-            opcode + 0x20 * wide,
-            operation,
-            words,
-            Variant::Plain,
-        ));
-        if words == 1 {
-            let texel = Variant::Image(Query::Texel, Extras::empty());
-            rows.push(entry(
-                format!("image_atomic_{name}"),
-                Format::Mimg,
-                opcode - 0x21,
-                operation,
-                1,
-                texel,
-            ));
-        }
-    }
-    rows
+fn atomics() -> impl Iterator<Item = Entry> {
+    AtomicRow::all(Family::Si)
+        .iter()
+        .unique_by(|row| &row.name)
+        .map(|row| {
+            let (format, variant) = match row.update.memory {
+                Memory::Local if row.update.returns => (Format::Ds, Variant::Returning),
+                Memory::Local => (Format::Ds, Variant::Plain),
+                Memory::Buffer => (Format::Mubuf, Variant::Plain),
+                Memory::Image => (Format::Mimg, Variant::Image(Query::Texel, Extras::empty())),
+            };
+            entry(
+                &row.name,
+                format,
+                row.opcode,
+                row.update.operation(),
+                row.update.words,
+                variant,
+            )
+        })
 }
 
 const LOAD: Operation = Operation::Load(Width::Word);
@@ -414,31 +357,18 @@ fn images() -> Vec<Entry> {
 }
 
 pub(super) fn rows() -> Vec<Entry> {
-    [atomics(), local(), buffers(), images()].concat()
+    // A plain write to local memory is in the table of atomics, as an exchange that returns nothing.
+    let all = itertools::chain!(atomics(), local(), buffers(), images());
+    all.unique_by(|entry| (entry.1, entry.2)).collect()
 }
 
 impl Access {
     /// The instruction of a format that does this.
     pub fn row(self, format: Format) -> Option<&'static Row> {
-        let is_unused_exchange = matches!(
-            self.operation,
-            Operation::Atomic {
-                atomic: Atomic::Exchange,
-                ..
-            }
-        ) && (format, self.variant) == (Format::Ds, Variant::Plain);
-        let wanted = if is_unused_exchange {
-            Access {
-                operation: STORE,
-                ..self
-            }
-        } else {
-            self
-        };
         Row::all()
             .iter()
             .rev()
-            .find(|row| row.format == format && row.access == Some(wanted))
+            .find(|row| row.format == format && row.access == Some(self))
     }
 
     /// How many words of data it is given.

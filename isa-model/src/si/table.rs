@@ -199,6 +199,21 @@ impl Row {
         &ROWS
     }
 
+    /// It can be selected by its meaning, if that is confirmed or assumed: it computes each of its results, from
+    /// operands that an instruction names freely.
+    pub fn is_assumable(&self) -> bool {
+        let is_free = |kind: &Kind| {
+            matches!(
+                kind,
+                Kind::Word | Kind::Float | Kind::Pair | Kind::Double | Kind::Mask | Kind::Scc
+            )
+        };
+        !self.meanings.is_empty()
+            && self.meanings.iter().all(|term| term.root().is_some())
+            && self.operands.iter().chain(&self.results).all(is_free)
+    }
+
+    /// The rows that selection may use with nothing assumed.
     pub fn selectable() -> impl Iterator<Item = &'static Row> {
         ROWS.iter()
             .filter(|row| !row.flags.contains(Flags::SIMULATED))

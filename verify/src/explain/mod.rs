@@ -15,7 +15,7 @@ use history::{History, StepId};
 use itertools::Itertools;
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
-use radsat_ir::{Function, IndexVec, Op, Term};
+use radsat_ir::{IndexVec, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -54,7 +54,6 @@ pub struct Explanation<'a> {
 
 impl<'a> Explanation<'a> {
     pub fn new(
-        function: &'a Function,
         rules: &'a IndexVec<RuleId, Rule>,
         certificate: &'a Certificate,
         replay: &'a Replay,
@@ -62,7 +61,7 @@ impl<'a> Explanation<'a> {
     ) -> Self {
         let (origins, handed, chosen, visited) = Default::default();
         let (history, refiner) = (
-            History::new(function, rules, certificate, &replay.closure),
+            History::new(&replay.function, rules, certificate, &replay.closure),
             Refiner::new(&replay.closure),
         );
         let mut explanation = Explanation {

@@ -31,8 +31,8 @@ fn require(holds: bool, fault: &str) -> Result<(), Fault> {
 }
 
 /// The function without the branches whose conditions the replay has shown to be constant.
-fn decided(function: &Function, replay: &Replay) -> Function {
-    function.decided(|mask| replay.decisions.get(&mask).copied())
+fn decided(_: &Function, replay: &Replay) -> Function {
+    replay.function.clone()
 }
 
 /// The source, as the other end of the machine's effects.

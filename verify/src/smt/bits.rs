@@ -1,7 +1,8 @@
 //! Words as bit-vectors.
 
 use super::{Theory, uninterpreted};
-use radsat_ir::{Prim, Term};
+use radsat_ir::pattern::Pattern;
+use radsat_ir::{Index, Prim, Term, cube};
 
 /// With `is_abstract`, multiplication, division and float arithmetic are uninterpreted functions that commute where
 /// the real ones do. That is far quicker, and a proof under it is a proof; only a counterexample may be spurious.
@@ -65,7 +66,9 @@ impl Theory for Bits {
         let exact = writer
             .integer(prim, arg(0), arg(1), arg(2))
             .or_else(|| writer.float(prim, arg(0), arg(1), arg(2)));
-        let exact = exact.or_else(|| wide(prim, args));
+        let exact = exact
+            .or_else(|| wide(prim, args))
+            .or_else(|| writer.cube(prim, args));
         Some(exact.unwrap_or_else(|| writer.opaque(prim, args)))
     }
 }
@@ -120,6 +123,33 @@ impl Writer<'_> {
             format!("(mask (= {call} #x00000000))")
         } else {
             wrap(&call, prim.gives_float())
+        }
+    }
+
+    /// A cube-map operation is its definition, unless an operand is NaN.
+    fn cube(&mut self, prim: Prim, args: &[String]) -> Option<String> {
+        let defined = self.pattern(cube::definition(prim)?, args)?;
+        let has_nan = itertools::join(args.iter().map(|arg| format!("(nan {arg})")), " ");
+        Some(format!(
+            "(ite (or {has_nan}) {} {defined})",
+            self.opaque(prim, args)
+        ))
+    }
+
+    fn pattern(&mut self, pattern: &Pattern, holes: &[String]) -> Option<String> {
+        let theory = Bits {
+            is_abstract: self.is_abstract,
+        };
+        match pattern {
+            Pattern::Any(hole) | Pattern::AnyConst(hole) => Some(holes[hole.index()].clone()),
+            Pattern::Const(bits) => theory.constant(*bits),
+            Pattern::Apply(prim, args) => {
+                let args: Vec<String> = args
+                    .iter()
+                    .map(|arg| self.pattern(arg, holes))
+                    .collect::<Option<_>>()?;
+                theory.apply(*prim, &args, &[], self.lemmas)
+            }
         }
     }
 

@@ -25,6 +25,12 @@ impl Instruction {
         world: &mut World,
     ) -> Result<u32, String> {
         let result = match (machine.device, self.opcode) {
+            (_, Opcode::Bound(row)) => {
+                return Err(format!(
+                    "{} is not run alone, since it needs a resource",
+                    row.name
+                ));
+            }
             (Device::Si(chip), Opcode::Si(row)) => run_si(
                 self.si_program(row, operation, args),
                 chip,
@@ -139,7 +145,7 @@ impl Instruction {
                     .chain(row.returns().then(|| copy(Source::Queue)));
                 return steps.map(|step| Group(vec![step])).collect();
             }
-            Opcode::Export | Opcode::Si(_) => {
+            Opcode::Export | Opcode::Si(_) | Opcode::Bound(_) => {
                 unreachable!("it is no ALU instruction of this family")
             }
         };

@@ -4,21 +4,21 @@
 //! Memory needs no theory of arrays. Each read of its first contents is a new variable, unless the address equals that
 //! of an earlier one. A killed pixel writes nothing more, and its result is not compared.
 
-use super::operation::{ATOMICS, Meaning, Operation};
+use super::operation::{Meaning, Operation};
 use super::{Engine, Machine};
 use crate::sample::Counterexample;
 use crate::statement::{RESULT, Statement};
-use radsat_ir::effect::Atomic;
-use radsat_ir::pattern::{Holes, Pattern};
+
 use radsat_ir::rule::{Expr, Rule};
-use radsat_ir::syntax::Sexp;
+
 use radsat_ir::{Domain, Prim, Term, eval};
-use radsat_isa::r600::code::{SELECT_MASKED, SELECT_ONE, SELECT_ZERO};
+use radsat_isa::r600::code::SELECT_MASKED;
+use radsat_isa::r600::table::Selector;
 use std::collections::BTreeMap;
 
 /// The name of the last hole of a rule that writes memory, and of what is observed at that address.
 pub const MEMORY: &str = "memory";
-/// Whether an address is no multiple of four. The left side's are taken to be, and the right side's must be.
+/// Whether an address is no multiple of its access's size. The left side's are taken to be, and the right side's must be.
 pub const MISALIGNED: &str = "misaligned";
 
 /// A rule's meaning on the machines that share it.
@@ -170,17 +170,6 @@ struct Side<'a> {
     state: State,
 }
 
-fn update(atomic: Atomic) -> Pattern {
-    let text = ATOMICS
-        .iter()
-        .find(|row| row.0 == atomic)
-        .expect("every atomic has a row")
-        .2;
-    let mut holes = Holes::named(["?old", "?a", "?b"].map(String::from));
-    Pattern::parse(&Sexp::parse_all(text).expect("well formed")[0], &mut holes)
-        .expect("well formed")
-}
-
 impl<'a> Side<'a> {
     fn new(case: &'a mut Case) -> Self {
         let zero = case.statement.constant(0);
@@ -222,11 +211,8 @@ impl<'a> Side<'a> {
             .enumerate()
             .filter(|entry| entry.1 != SELECT_MASKED)
         {
-            let value = match select {
-                SELECT_ZERO => self.constant(0),
-                SELECT_ONE => self.constant(eval::ONE),
-                _ => args[usize::from(select)],
-            };
+            let value = Selector::constant(select)
+                .map_or_else(|| args[usize::from(select)], |bits| self.constant(bits));
             let (set, killed, (was_written, old)) = (
                 self.constant(eval::TRUE),
                 self.state.killed,
@@ -257,27 +243,42 @@ impl<'a> Side<'a> {
 
     fn access(&mut self, operation: &Operation, args: &[Term]) -> Term {
         let ((address, is_outside), zero) = (self.address(operation, args), self.constant(0));
-        let low_bits = self.with(Prim::And, address, 3);
+        let words = u32::from(operation.meaning.words());
+        let low_bits = self.with(Prim::And, address, 4 * words - 1);
         self.state.misaligned = self.raised(self.state.misaligned, low_bits);
-        let old = if operation.meaning == Meaning::Store {
-            zero
+        let next = (words == 2).then(|| self.with(Prim::Add, address, 4));
+        let addresses: Vec<Term> = [address].into_iter().chain(next).collect();
+        let read = |&address: &Term| self.case.read(&self.state.writes, address);
+        let old: Vec<Term> = if operation.meaning == Meaning::Store {
+            vec![zero]
         } else {
-            self.case.read(&self.state.writes, address)
+            addresses.iter().map(read).collect()
         };
-        let word = match operation.meaning {
-            Meaning::Atomic(atomic) => Some(
-                update(atomic).evaluate(&mut self.case.statement, &[&[old], &args[1..]].concat()),
-            ),
-            Meaning::Store => Some(args[1]),
-            _ => None,
+        let (new, result) = match operation.meaning {
+            Meaning::Atomic {
+                atomic,
+                words,
+                result,
+            } => {
+                let holes = [&old, &args[1..]].concat();
+                let new = atomic.new_words(words).iter();
+                (
+                    new.map(|word| word.evaluate(&mut self.case.statement, &holes))
+                        .collect(),
+                    result,
+                )
+            }
+            Meaning::Store => (vec![args[1]], 0),
+            _ => (Vec::new(), 0),
         };
         let is_dropped = self.raised(self.state.killed, is_outside);
-        self.state.writes.extend(word.map(|word| Write {
+        let writes = addresses.into_iter().zip(new).map(|(address, word)| Write {
             is_dropped,
             address,
             word,
-        }));
-        self.case.select(is_outside, zero, old)
+        });
+        self.state.writes.extend(writes);
+        self.case.select(is_outside, zero, old[result])
     }
 }
 
@@ -292,7 +293,7 @@ impl Engine for Side<'_> {
         let value = match &operation.meaning {
             Meaning::Pure(meaning) => Some(meaning.evaluate(&mut self.case.statement, args)),
             Meaning::Sequence => args.last().copied(),
-            Meaning::Load | Meaning::Store | Meaning::Atomic(_) => {
+            Meaning::Load | Meaning::Store | Meaning::Atomic { .. } => {
                 Some(self.access(operation, args))
             }
             Meaning::Kill(condition) => {
@@ -308,27 +309,5 @@ impl Engine for Side<'_> {
         value
             .filter(|_| operation.result != super::Type::Nothing)
             .unwrap_or_else(|| self.constant(0))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use radsat_ir::term::Words;
-    use radsat_ir::world::EDGE_WORDS;
-
-    #[test]
-    fn each_atomic_means_what_the_interpreter_does() {
-        for (atomic, name, _) in ATOMICS {
-            let meaning = update(atomic);
-            for (old, a) in itertools::iproduct!(EDGE_WORDS, EDGE_WORDS) {
-                let wanted = atomic.update(old.into(), &[a.into(), 77], 32) as u32;
-                assert_eq!(
-                    meaning.evaluate(&mut Words, &[old, a, 77]),
-                    wanted,
-                    "{name} {old:#x} {a:#x}"
-                );
-            }
-        }
     }
 }

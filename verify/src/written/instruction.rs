@@ -1,11 +1,15 @@
 //! What the name of an instruction means in a rule. It is read from the row that the simulator and the encoder use.
 
 use super::Machine;
-use super::operation::{Lack, Meaning, Operation, Type, operand};
-use radsat_ir::effect::Width;
+use super::operation::{Lack, Meaning, Operation, Type};
+use itertools::Itertools;
+use radsat_ir::atomic::{Memory, Update};
+use radsat_ir::effect::{Atomic, Width};
 use radsat_ir::launch::Mode;
 use radsat_ir::pattern::Pattern;
+use radsat_ir::read::Family;
 use radsat_ir::{Prim, transfer};
+use radsat_isa::atomics::AtomicRow;
 use radsat_isa::r600::table::{self as r600, LdsKind, LdsRow, Slots};
 use radsat_isa::si::execute::modified;
 use radsat_isa::si::format::Format;
@@ -15,6 +19,9 @@ use radsat_isa::{Chip, Device, Generation};
 
 /// The output modifiers as a listing spells them, by their code less one.
 const SCALES: [&str; 3] = ["*2", "*4", "/2"];
+const EXPORT: &str = "EXPORT";
+/// Ends the name of an atomic that returns only under that bit.
+const RETURNING: &str = "_glc";
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Opcode {
@@ -22,6 +29,8 @@ pub(super) enum Opcode {
     Lds(&'static LdsRow),
     Export,
     Si(&'static si::Row),
+    /// An atomic on a buffer or an image.
+    Bound(&'static AtomicRow),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +40,19 @@ pub struct Instruction {
     pub(super) result: usize,
     pub(super) omod: u8,
     pub(super) clamp: bool,
+}
+
+impl Instruction {
+    /// The name of its row.
+    pub fn name(self) -> &'static str {
+        match self.opcode {
+            Opcode::Alu(row) => &row.name,
+            Opcode::Lds(row) => row.name,
+            Opcode::Export => EXPORT,
+            Opcode::Si(row) => &row.name,
+            Opcode::Bound(row) => &row.name,
+        }
+    }
 }
 
 /// A name such as `v_add_i32.1` or `MUL_IEEE*2_sat`, in its parts.
@@ -68,7 +90,7 @@ impl<'a> Spelling<'a> {
 
     fn unmodelled(self) -> Lack {
         self.misused(
-            "reaches beyond its operands and single words of local memory, so no rule can name it",
+            "is not arithmetic, an atomic, or an access to a word of local memory, so no rule can name it",
         )
     }
 
@@ -99,20 +121,35 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    fn plain(self, opcode: Opcode, operation: Operation) -> Result<Operation, Lack> {
+    /// An access to local memory. The suffix says which word of an atomic's result is meant.
+    fn access(
+        self,
+        opcode: Opcode,
+        mut meaning: Meaning,
+        returns: bool,
+    ) -> Result<Operation, Lack> {
+        let instruction = self.instruction(opcode, meaning.words().into(), [false; 2])?;
+        if let Meaning::Atomic { result, .. } = &mut meaning {
+            *result = instruction.result;
+        }
         Ok(Operation {
-            instruction: Some(self.instruction(opcode, 1, [false; 2])?),
-            ..operation
+            instruction: Some(instruction),
+            memories: vec![Memory::Local],
+            ..Operation::access(meaning, returns)
         })
     }
 
     fn export(self, opcode: Opcode) -> Result<Operation, Lack> {
         let operation = Operation::export(self.suffix, matches!(opcode, Opcode::Export))?;
-        Spelling {
+        let instruction = Spelling {
             suffix: None,
             ..self
         }
-        .plain(opcode, operation)
+        .instruction(opcode, 1, [false; 2])?;
+        Ok(Operation {
+            instruction: Some(instruction),
+            ..operation
+        })
     }
 }
 
@@ -126,13 +163,17 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
         .flat_map(r600::Row::all)
         .map(|row| &*row.name);
     alu.chain(lds_rows().map(|row| row.name))
-        .chain(["EXPORT"])
+        .chain([EXPORT])
+        .chain(AtomicRow::all(Family::R600).iter().map(|row| &*row.name))
         .chain(si::Row::all().iter().map(|row| &*row.name))
 }
 
 impl Machine {
     pub(super) fn instruction(self, name: &str, arity: usize) -> Result<Operation, Lack> {
         let name = Spelling::of(name);
+        if let Some(found) = self.bound_atomic(name) {
+            return found;
+        }
         let Device::R600(target) = self.device else {
             let row = si::Row::all()
                 .iter()
@@ -146,9 +187,48 @@ impl Machine {
         };
         match lds_rows().find(|row| row.name == name.stem && target.features().local_bytes > 0) {
             Some(row) => local(name, row),
-            None if name.stem == "EXPORT" => name.export(Opcode::Export),
+            None if name.stem == EXPORT => name.export(Opcode::Export),
             None => r600_alu(name, target.chip, arity),
         }
+    }
+
+    /// An atomic on a buffer or an image. Its `?p` stands for all that makes up its address.
+    fn bound_atomic(self, name: Spelling) -> Option<Result<Operation, Lack>> {
+        let (stem, asks_result) = name
+            .stem
+            .strip_suffix(RETURNING)
+            .map_or((name.stem, false), |stem| (stem, true));
+        let features = self.device.features();
+        let is_named = |row: &&AtomicRow| {
+            row.name == stem && row.update.memory != Memory::Local && features.global_memory
+        };
+        let rows: Vec<&AtomicRow> = AtomicRow::all(features.family)
+            .iter()
+            .filter(is_named)
+            .collect();
+        // The rows of one name come with the one that returns nothing first.
+        let row = *rows.iter().find(|row| row.update.returns || !asks_result)?;
+        let memories = rows.iter().map(|row| row.update.memory).unique().collect();
+        let Update {
+            atomic,
+            words,
+            returns,
+            ..
+        } = row.update;
+        let operation = name.access(
+            Opcode::Bound(row),
+            Meaning::Atomic {
+                atomic,
+                words,
+                result: 0,
+            },
+            returns,
+        );
+        Some(operation.map(|operation| Operation {
+            memories,
+            is_reversed: row.is_reversed,
+            ..operation
+        }))
     }
 }
 
@@ -195,34 +275,45 @@ fn local(name: Spelling, row: &'static LdsRow) -> Result<Operation, Lack> {
             width: Width::Word, ..
         } => Meaning::Load,
         LdsKind::Write(Width::Word) => Meaning::Store,
-        LdsKind::Atomic(atomic) => Meaning::Atomic(atomic),
+        LdsKind::Atomic(atomic) => Meaning::Atomic {
+            atomic,
+            words: 1,
+            result: 0,
+        },
         _ => return Err(name.unmodelled()),
     };
-    name.plain(Opcode::Lds(row), Operation::access(meaning, row.returns()))
+    name.access(Opcode::Lds(row), meaning, row.returns())
 }
 
 fn data_share(name: Spelling, row: &'static si::Row, arity: usize) -> Result<Operation, Lack> {
-    let access = row
-        .access
-        .filter(|access| access.words == 1)
-        .ok_or_else(|| name.unmodelled())?;
-    let mut operation = match (access.operation, access.variant) {
-        (transfer::Operation::Load(Width::Word), Variant::Plain) => {
-            Operation::access(Meaning::Load, true)
-        }
-        (transfer::Operation::Store(Width::Word), Variant::Plain) => {
-            Operation::access(Meaning::Store, false)
-        }
-        (transfer::Operation::Atomic { atomic, .. }, variant) => {
-            Operation::access(Meaning::Atomic(atomic), variant == Variant::Returning)
-        }
+    let access = row.access.ok_or_else(|| name.unmodelled())?;
+    let (meaning, returns) = match (access.operation, access.words, access.variant) {
+        (transfer::Operation::Load(Width::Word), 1, Variant::Plain) => (Meaning::Load, true),
+        (transfer::Operation::Store(Width::Word), 1, Variant::Plain) => (Meaning::Store, false),
+        (transfer::Operation::Store(Width::Word), words, Variant::Plain) => (
+            Meaning::Atomic {
+                atomic: Atomic::Exchange,
+                words,
+                result: 0,
+            },
+            false,
+        ),
+        (transfer::Operation::Atomic { atomic, words }, _, variant) => (
+            Meaning::Atomic {
+                atomic,
+                words,
+                result: 0,
+            },
+            variant == Variant::Returning,
+        ),
         _ => return Err(name.unmodelled()),
     };
+    let mut operation = name.access(Opcode::Si(row), meaning, returns)?;
     operation.has_offset = arity == operation.operands.len() + 1;
     operation
         .operands
         .extend(operation.has_offset.then_some(Type::Constant));
-    name.plain(Opcode::Si(row), operation)
+    Ok(operation)
 }
 
 fn si_alu(name: Spelling, row: &'static si::Row, mode: Mode) -> Result<Operation, Lack> {
@@ -268,7 +359,7 @@ fn si_operand(n: usize, kind: Kind) -> (Pattern, Option<Type>) {
     let under = |prim, constants: &[u32]| {
         Pattern::Apply(
             prim,
-            [operand(n)]
+            [Pattern::hole(n)]
                 .into_iter()
                 .chain(constants.iter().copied().map(Pattern::Const))
                 .collect(),
@@ -279,7 +370,7 @@ fn si_operand(n: usize, kind: Kind) -> (Pattern, Option<Type>) {
         Kind::Signed => (under(Prim::SBfe, &[0, 16]), Some(Type::Constant)),
         Kind::Unsigned => (under(Prim::And, &[0xffff]), Some(Type::Constant)),
         _ => (
-            operand(n),
+            Pattern::hole(n),
             (kind == Kind::Constant).then_some(Type::Constant),
         ),
     }

@@ -7,6 +7,7 @@ mod assemble;
 mod effects;
 mod instruction;
 mod operation;
+mod reduce;
 mod typing;
 
 pub use effects::{Case, MEMORY, MISALIGNED, cases};
@@ -68,19 +69,41 @@ impl Machine {
             Form::Leaf(Pattern::Const(bits), _) => engine.constant(*bits),
             Form::Leaf(Pattern::Apply(..), _) => unreachable!("a leaf has no operands"),
             Form::Call(name, args) => {
-                let values: Vec<_> = args
+                let mut values: Vec<_> = args
                     .iter()
                     .map(|arg| self.evaluate(arg, engine, holes))
                     .collect();
-                engine.perform(
-                    expr,
-                    &self
-                        .operation(name, args.len())
-                        .expect("the rule was checked"),
-                    &values,
-                )
+                let operation = self
+                    .operation(name, args.len())
+                    .expect("the rule was checked");
+                operation.put_in_order(&mut values);
+                engine.perform(expr, &operation, &values)
             }
         }
+    }
+
+    /// The rows that a checked term names.
+    pub fn instructions_in(self, expr: &Expr) -> impl Iterator<Item = &'static str> {
+        let calls = expr.calls().into_iter();
+        calls.filter_map(move |(_, name, args)| {
+            Some(self.operation(name, args.len()).ok()?.instruction?.name())
+        })
+    }
+
+    /// Whether a checked rule has an atomic on its left, and more accesses to memory on its right. Another lane could
+    /// come between those, which a proof for one lane does not see.
+    pub fn splits_an_atomic(self, rule: &Rule<Expr>) -> bool {
+        let accesses = |terms: &mut dyn Iterator<Item = &Expr>| {
+            let calls = terms.flat_map(Expr::calls);
+            let meanings = calls
+                .filter_map(|(_, name, args)| Some(self.operation(name, args.len()).ok()?.meaning));
+            Vec::from_iter(meanings.filter(Meaning::is_access))
+        };
+        let left = accesses(&mut [&rule.lhs].into_iter());
+        let right = accesses(&mut rule.locals.iter().chain([&rule.rhs]));
+        left.iter()
+            .any(|meaning| matches!(meaning, Meaning::Atomic { .. }))
+            && right.len() > left.len()
     }
 
     /// The value of a rule's right side, after the terms that it names.

@@ -1,9 +1,10 @@
 //! What the name of a primitive or an effect means in a rule.
 
 use super::{Instruction, Machine};
+use radsat_ir::Prim;
+use radsat_ir::atomic::Memory;
 use radsat_ir::effect::Atomic;
-use radsat_ir::pattern::{Hole, Pattern};
-use radsat_ir::{Index, Prim};
+use radsat_ir::pattern::Pattern;
 use radsat_isa::r600::code::{SELECT_MASKED, channel_name};
 
 /// Every value is a word, so these say only how one is read or made.
@@ -19,7 +20,7 @@ pub enum Type {
     Nothing,
 }
 
-/// The patterns are over the operands. Memory is local memory, a word at a time, and the first operand is an address.
+/// The patterns are over the operands. A rule has one memory, of words, and an access's first operand is a byte address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Pure(Pattern),
@@ -27,11 +28,34 @@ pub enum Meaning {
     Kill(Pattern),
     Load,
     Store,
-    Atomic(Atomic),
+    /// On one word or two. Its value is the one of the old words that `result` numbers.
+    Atomic {
+        atomic: Atomic,
+        words: u8,
+        result: usize,
+    },
     /// Writes a colour. Each channel has a selector, as on the R600 family.
     Export([u8; 4]),
     /// Gives its last operand, if it has a value at all.
     Sequence,
+}
+
+impl Meaning {
+    pub fn is_access(&self) -> bool {
+        matches!(
+            self,
+            Meaning::Load | Meaning::Store | Meaning::Atomic { .. }
+        )
+    }
+
+    /// How many words an access covers.
+    pub fn words(&self) -> u8 {
+        if let Meaning::Atomic { words, .. } = self {
+            *words
+        } else {
+            1
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +65,10 @@ pub struct Operation {
     pub result: Type,
     /// Its last operand is an offset that Southern Islands adds to the address.
     pub has_offset: bool,
+    /// The memories that it can reach. Only an instruction is tied to some.
+    pub memories: Vec<Memory>,
+    /// It takes the second of an atomic's two operands first.
+    pub(super) is_reversed: bool,
     pub instruction: Option<Instruction>,
 }
 
@@ -51,60 +79,6 @@ pub enum Lack {
     /// It takes this many operands.
     Arity(usize),
     Misused(String),
-}
-
-/// Each atomic's name, and the word that it leaves, over the old word and its operands.
-pub(super) const ATOMICS: [(Atomic, &str, &str); 18] = [
-    (Atomic::Add, "atomic_add", "(add ?old ?a)"),
-    (Atomic::Sub, "atomic_sub", "(sub ?old ?a)"),
-    (Atomic::ReverseSub, "atomic_rsub", "(sub ?a ?old)"),
-    (Atomic::And, "atomic_and", "(and ?old ?a)"),
-    (Atomic::Or, "atomic_or", "(or ?old ?a)"),
-    (Atomic::Xor, "atomic_xor", "(xor ?old ?a)"),
-    (Atomic::SMin, "atomic_smin", "(smin ?old ?a)"),
-    (Atomic::SMax, "atomic_smax", "(smax ?old ?a)"),
-    (Atomic::UMin, "atomic_umin", "(umin ?old ?a)"),
-    (Atomic::UMax, "atomic_umax", "(umax ?old ?a)"),
-    (Atomic::Exchange, "atomic_xchg", "?a"),
-    (
-        Atomic::CompareExchange,
-        "atomic_cmpxchg",
-        "(select (eq ?old ?a) ?b ?old)",
-    ),
-    (
-        Atomic::Increment,
-        "atomic_inc",
-        "(select (uge ?old ?a) 0 (add ?old 1))",
-    ),
-    (
-        Atomic::Decrement,
-        "atomic_dec",
-        "(select (or (eq ?old 0) (ugt ?old ?a)) ?a (sub ?old 1))",
-    ),
-    (
-        Atomic::MaskedOr,
-        "atomic_mskor",
-        "(or (and ?old (not ?a)) ?b)",
-    ),
-    (
-        Atomic::FMin,
-        "atomic_fmin",
-        "(select (or (gne ?a ?a) (gge ?a ?old)) ?old ?a)",
-    ),
-    (
-        Atomic::FMax,
-        "atomic_fmax",
-        "(select (or (gne ?a ?a) (gge ?old ?a)) ?old ?a)",
-    ),
-    (
-        Atomic::FCompareExchange,
-        "atomic_fcmpxchg",
-        "(select (geq ?old ?a) ?b ?old)",
-    ),
-];
-
-pub(super) fn operand(n: usize) -> Pattern {
-    Pattern::Any(Hole::new(n))
 }
 
 fn reads_as_float(pattern: &Pattern, hole: &Pattern) -> bool {
@@ -120,7 +94,8 @@ impl Operation {
             Meaning::Pure(pattern) | Meaning::Kill(pattern) => (Some(pattern), pattern.root()),
             _ => (None, None),
         };
-        let is_float = |n| pattern.is_some_and(|pattern| reads_as_float(pattern, &operand(n)));
+        let is_float =
+            |n| pattern.is_some_and(|pattern| reads_as_float(pattern, &Pattern::hole(n)));
         let operands = (0..operands)
             .map(|n| if is_float(n) { Type::Float } else { Type::Word })
             .collect();
@@ -135,6 +110,8 @@ impl Operation {
             operands,
             result,
             has_offset: false,
+            memories: Memory::ALL.into(),
+            is_reversed: false,
             instruction: None,
         }
     }
@@ -142,10 +119,17 @@ impl Operation {
     /// An access to memory, with its address and its data.
     pub(super) fn access(meaning: Meaning, has_value: bool) -> Operation {
         let data = match meaning {
-            Meaning::Atomic(atomic) => atomic.operands(),
+            Meaning::Atomic { atomic, words, .. } => usize::from(words) * atomic.operands(),
             _ => usize::from(meaning == Meaning::Store),
         };
         Operation::new(meaning, 1 + data, has_value)
+    }
+
+    /// Puts the operands of a call in the order that its meaning has them.
+    pub(super) fn put_in_order<T>(&self, operands: &mut [T]) {
+        if self.is_reversed {
+            operands[1..].rotate_left(self.meaning.words().into());
+        }
     }
 
     /// An export whose name ends in these selectors, as in `xy01`. Without a swizzle a channel is its own or masked.
@@ -184,42 +168,44 @@ fn effect(name: &str, arity: usize) -> Result<Operation, Lack> {
         "drop" => sequence(1, false),
         "kill" => Operation {
             operands: vec![Type::Mask],
-            ..Operation::new(Meaning::Kill(operand(0)), 1, false)
+            ..Operation::new(Meaning::Kill(Pattern::hole(0)), 1, false)
         },
         "load" => Operation::access(Meaning::Load, true),
         "store" => Operation::access(Meaning::Store, false),
         "export" => Operation::export(None, false)?,
         _ if name.starts_with("export.") => Operation::export(name.strip_prefix("export."), false)?,
-        _ => Operation::access(
-            Meaning::Atomic(
-                ATOMICS
-                    .iter()
-                    .find(|row| row.1 == name)
-                    .ok_or(Lack::Unknown)?
-                    .0,
-            ),
-            true,
-        ),
+        _ => {
+            let (stem, result) = name.strip_suffix(".1").map_or((name, 0), |stem| (stem, 1));
+            let (atomic, words) = Atomic::named(stem)
+                .filter(|found| result < found.1.into())
+                .ok_or(Lack::Unknown)?;
+            Operation::access(
+                Meaning::Atomic {
+                    atomic,
+                    words,
+                    result,
+                },
+                true,
+            )
+        }
     })
 }
 
 impl Machine {
     /// Where denormals are kept a primitive stands for its gradual twin, as it does in a program.
     pub(super) fn operation(self, name: &str, arity: usize) -> Result<Operation, Lack> {
-        let operation = match Prim::from_name(name) {
-            Some(prim) => {
+        let operation = match (effect(name, arity), Prim::from_name(name)) {
+            (Err(Lack::Unknown), Some(prim)) => {
                 let prim = if self.mode.keeps_denormals {
                     prim.gradual()
                 } else {
                     prim
                 };
-                let meaning = Pattern::Apply(prim, (0..prim.arity()).map(operand).collect());
+                let meaning = Pattern::Apply(prim, (0..prim.arity()).map(Pattern::hole).collect());
                 Operation::new(Meaning::Pure(meaning), prim.arity(), true)
             }
-            None => match effect(name, arity) {
-                Err(Lack::Unknown) => self.instruction(name, arity)?,
-                found => found?,
-            },
+            (Err(Lack::Unknown), None) => self.instruction(name, arity)?,
+            (found, _) => found?,
         };
         if operation.operands.len() == arity {
             Ok(operation)
@@ -230,13 +216,14 @@ impl Machine {
 }
 
 /// Every name that a rule can call, less the suffixes.
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    let effects = ["do", "drop", "kill", "load", "store", "export"]
-        .into_iter()
-        .chain(ATOMICS.map(|row| row.1));
-    Prim::ALL
+pub(super) fn names() -> impl Iterator<Item = String> {
+    let effects = ["do", "drop", "kill", "load", "store", "export"];
+    let atomics =
+        itertools::iproduct!(Atomic::all(), [1, 2]).map(|(atomic, words)| atomic.name(words));
+    let plain = Prim::ALL
         .iter()
         .map(|prim| prim.name())
         .chain(effects)
-        .chain(super::instruction::names())
+        .chain(super::instruction::names());
+    plain.map(String::from).chain(atomics)
 }

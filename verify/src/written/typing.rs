@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::operation::{Lack, Meaning, Type, names};
+use radsat_ir::atomic::Memory;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Expr, Form, Written};
 use radsat_ir::syntax::{SyntaxError, suggestion};
@@ -24,6 +25,7 @@ pub fn check(written: &Written) -> Checked {
             ..Checked::default()
         },
         all,
+        memories: Memory::ALL.into(),
     };
     let [left, right] = [&rule.lhs, &rule.rhs].map(|side| checker.type_of(side));
     rule.locals
@@ -77,6 +79,8 @@ fn effect_rule_mistake(written: &Written, machine: Machine) -> Option<SyntaxErro
 
 struct Checker {
     all: Vec<Machine>,
+    /// Those that every instruction so far can reach.
+    memories: Vec<Memory>,
     checked: Checked,
 }
 
@@ -102,6 +106,18 @@ impl Checker {
             .machines
             .retain(|machine| !is_instruction || machine.operation(name, args.len()).is_ok());
         self.checked.has_instructions |= is_instruction;
+        if self
+            .memories
+            .iter()
+            .any(|memory| operation.memories.contains(memory))
+        {
+            self.memories
+                .retain(|memory| operation.memories.contains(memory));
+        } else {
+            self.checked.errors.push(expr.error(
+                "a rule has one memory, and this reaches another than the instructions before it",
+            ));
+        }
         self.checked.has_effects |= !matches!(operation.meaning, Meaning::Pure(_));
         if operation.meaning == Meaning::Sequence {
             let last = args.iter().fold(None, |_, arg| self.type_of(arg));

@@ -98,7 +98,7 @@ struct Selector<'a, 'g> {
 pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
     let (view, tiles) = (
         View::new(graph),
-        tiles::tiles(function.signature.launch.mode),
+        tiles::tiles(&graph.repertoire, function.signature.launch.mode),
     );
     let mut selector = Selector {
         function,

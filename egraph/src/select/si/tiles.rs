@@ -4,6 +4,7 @@ use super::{Bank, Work};
 use radsat_ir::launch::Mode;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::{Index, Prim};
+use radsat_isa::Repertoire;
 use radsat_isa::si::execute::{modified, scales_outputs};
 use radsat_isa::si::table::{Flags, Kind, Row};
 
@@ -101,10 +102,11 @@ fn of_row(row: &'static Row, mode: Mode) -> Vec<Tile> {
 }
 
 /// By the operation at their root.
-pub fn tiles(mode: Mode) -> Vec<Vec<Tile>> {
+pub fn tiles(repertoire: &Repertoire, mode: Mode) -> Vec<Vec<Tile>> {
     let mut by_root: Vec<Vec<Tile>> = Prim::ALL.iter().map(|_| Vec::new()).collect();
     let suits = |row: &&Row| mode.keeps_denormals || !row.flags.contains(Flags::GRADUAL_ONLY);
-    for tile in Row::selectable()
+    for tile in repertoire
+        .si_rows()
         .filter(suits)
         .flat_map(|row| of_row(row, mode))
     {

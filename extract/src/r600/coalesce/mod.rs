@@ -11,7 +11,7 @@ use crate::plan::Plan;
 use crate::problem::Problem;
 use radsat_ir::Index;
 use radsat_ir::effect::{Action, TextureOp};
-use radsat_ir::eval::ONE;
+
 use radsat_isa::r600::table::{Flags, Slots};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;

@@ -1,6 +1,7 @@
 //! Brings the operands of a fetch, an export or a write into one register.
 
 use super::*;
+use radsat_isa::r600::table::SELECTORS;
 
 impl Coalescer<'_, '_> {
     /// Brings some operands of an instruction into one register; with `is_fixed`, each into the channel of its place.
@@ -15,7 +16,9 @@ impl Coalescer<'_, '_> {
         let is_twin = |other: &&Gathered| {
             other.2 == before
                 && self.graph.ops[other.0].block == self.graph.ops[op].block
-                && self.selectors(other.0) == self.selectors(op)
+                && SELECTORS
+                    .iter()
+                    .all(|row| self.selects(other.0, row.bits) == self.selects(op, row.bits))
         };
         if let Some(&(twin, first, _)) = done.iter().find(is_twin) {
             for (n, lane) in lanes.clone().enumerate() {
@@ -44,7 +47,7 @@ impl Coalescer<'_, '_> {
             );
             let is_gathered = match operand.arg {
                 Arg::Value(value) => self.gather(anchor, value, channel, op, &spare),
-                Arg::Const(bits) => self.selectors(op).contains(&bits),
+                Arg::Const(bits) => self.selects(op, bits),
                 arg => arg == Arg::Undef,
             };
             if !is_gathered {
@@ -67,17 +70,15 @@ impl Coalescer<'_, '_> {
         done.push((op, lanes.start, before));
     }
 
-    /// The constants that an instruction's swizzle can give.
-    fn selectors(&self, op: OpId) -> &'static [u32] {
-        match self.graph.ops[op].effect.map(|effect| effect.action) {
-            Some(Action::Texture(texture))
-                if matches!(texture.op, TextureOp::Load | TextureOp::Size) =>
-            {
-                &[0]
+    /// An instruction's swizzle can give this constant. Of those, only zero is also an integer coordinate.
+    fn selects(&self, op: OpId, bits: u32) -> bool {
+        let has_swizzle = match self.graph.ops[op].effect.map(|effect| effect.action) {
+            Some(Action::Texture(texture)) => {
+                bits == 0 || !matches!(texture.op, TextureOp::Load | TextureOp::Size)
             }
-            Some(Action::Texture(_) | Action::Export { .. }) => &[0, ONE],
-            _ => &[],
-        }
+            action => matches!(action, Some(Action::Export { .. })),
+        };
+        has_swizzle && self.problem.selection.selectors.contains(&bits)
     }
 
     /// The value whose pack already holds most of a vector, among those with room for the rest; and the cells of that
@@ -115,7 +116,7 @@ impl Coalescer<'_, '_> {
             .iter()
             .filter(|operand| {
                 !matches!(operand.arg, Arg::Undef)
-                    && !matches!(operand.arg, Arg::Const(bits) if self.selectors(op).contains(&bits))
+                    && !matches!(operand.arg, Arg::Const(bits) if self.selects(op, bits))
             })
             .count();
         // A crowded pack is only worth overwriting in place when it holds most of the vector.

@@ -1,7 +1,6 @@
-//! Gives each effect its instruction: a kill its compare, an atomic its form.
+//! Gives each effect its instruction: a kill its compare, and an access its operands in their channels.
 
 use super::*;
-use radsat_isa::r600::effects::always_returns;
 
 impl<'a> Elaborator<'_, 'a> {
     /// A kill or a predicate, which stays in its block.
@@ -43,14 +42,10 @@ impl<'a> Elaborator<'_, 'a> {
         self.effects[effect.id]
     }
 
-    /// An effect's instruction, in the form without a result where it has one.
     fn effect_form(&mut self, effect: &Effect, mut operands: Operands) -> (Kind, Operands) {
-        let local = |kind| {
-            Kind::Lds(
-                LdsRow::find(kind, matches!(kind, LdsKind::Read { .. }))
-                    .expect("local memory has every access"),
-            )
-        };
+        let returns = !effect.results.is_empty();
+        let local =
+            |kind| Kind::Lds(LdsRow::find(kind, returns).expect("it was selected from the table"));
         let access = effect.action.access();
         if let Some(access) = access.filter(|access| access.space == Space::Local) {
             self.load_excess_constants(&mut operands, effect.id.index());
@@ -83,7 +78,7 @@ impl<'a> Elaborator<'_, 'a> {
                     .iter()
                     .zip(data)
                     .for_each(|(&channel, operand)| operands[4 + usize::from(channel)] = operand);
-                Kind::Write { returns: false }
+                Kind::Write { returns }
             }
             _ => {
                 let chosen =
@@ -105,8 +100,8 @@ impl<'a> Elaborator<'_, 'a> {
         (kind, operands)
     }
 
-    /// Gives an atomic its returning form if the cover uses the old value.
-    pub(super) fn choose_return(&mut self, op: OpId) -> Option<()> {
+    /// An instruction on a storage target returns its result to a buffer, from which a fetch collects it if it is used.
+    pub(super) fn collect_result(&mut self, op: OpId) -> Option<()> {
         let crate::r600::graph::Op {
             kind,
             results,
@@ -115,42 +110,29 @@ impl<'a> Elaborator<'_, 'a> {
             block,
             ..
         } = self.graph.ops[op];
-        let is_unused = results == [None; 4] && !effect?.action.only_reads();
-        match kind {
-            _ if is_unused && !always_returns(effect?.action) => {}
-            Kind::Lds(row) if !row.returns() => {
-                let Action::Atomic(_, atomic) = effect?.action else {
-                    unreachable!("a store has no result")
-                };
-                self.graph.ops[op].kind = Kind::Lds(LdsRow::find(LdsKind::Atomic(atomic), true)?);
-            }
-            Kind::Write { .. } => {
-                let slot = self
-                    .demand(self.problem.selection.return_slot?, block)?
-                    .operand;
-                let write = &mut self.graph.ops[op];
-                (
-                    write.kind,
-                    write.results,
-                    write.operands[4 + usize::from(RETURN_SLOT_CHANNEL)],
-                ) = (Kind::Write { returns: true }, [None; 4], slot);
-                self.roots.push(op);
-                if !is_unused {
-                    let collect = self
-                        .graph
-                        .add_op(Kind::Collect, smallvec![slot], key, block);
-                    results
-                        .iter()
-                        .flatten()
-                        .for_each(|&value| self.graph.values[value].op = collect);
-                    (
-                        self.graph.ops[collect].results,
-                        self.graph.ops[collect].effect,
-                    ) = (results, effect);
-                    self.roots.push(collect);
-                }
-            }
-            _ => {}
+        if kind != (Kind::Write { returns: true }) {
+            return Some(());
+        }
+        let slot = self
+            .demand(self.problem.selection.return_slot?, block)?
+            .operand;
+        let write = &mut self.graph.ops[op];
+        write.results = [None; 4];
+        write.operands[4 + usize::from(RETURN_SLOT_CHANNEL)] = slot;
+        self.roots.push(op);
+        if results != [None; 4] || effect?.action.only_reads() {
+            let collect = self
+                .graph
+                .add_op(Kind::Collect, smallvec![slot], key, block);
+            results
+                .iter()
+                .flatten()
+                .for_each(|&value| self.graph.values[value].op = collect);
+            (
+                self.graph.ops[collect].results,
+                self.graph.ops[collect].effect,
+            ) = (results, effect);
+            self.roots.push(collect);
         }
         Some(())
     }

@@ -105,7 +105,7 @@ impl<'a> Elaborator<'_, 'a> {
         }
         self.effects
             .ids()
-            .try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.choose_return(op)))
+            .try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.collect_result(op)))
     }
 }
 
