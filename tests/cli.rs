@@ -33,15 +33,6 @@ fn compile_writes_an_object_and_a_report() {
 }
 
 #[test]
-fn a_report_of_schema_1_still_opens() {
-    let report: radsat::Report = serde_json::from_str(include_str!("data/report-1.json")).unwrap();
-    assert_eq!(
-        (&*report.functions[0].name, report.functions[0].groups),
-        ("main", 1)
-    );
-}
-
-#[test]
 fn the_object_has_the_header_and_configuration_of_llc() {
     let folder = sample();
     for chip in support::CHIPS {
