@@ -3,8 +3,8 @@
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Report};
 use itertools::Itertools;
+use radsat_convention::mesa;
 use radsat_ir::program::Stage;
-use radsat_ir::spirv;
 use radsat_isa::{Device, Generation};
 use std::path::PathBuf;
 
@@ -104,7 +104,7 @@ pub(crate) fn prepare(units: &mut [Unit], emit: Emit, device: Device) -> Result<
         outputs.initialise(&inputs.initialisers);
         let linked = inputs
             .link_to(outputs)
-            .and_then(|()| spirv::pass_primitive_id(function, outputs, inputs));
+            .and_then(|()| mesa::pass_primitive_id(function, outputs, inputs));
         linked.map_err(|error| Error::input(&file, error))?;
     }
     if units.is_empty() {

@@ -3,15 +3,15 @@
 use crate::{Emit, Error, Float, Location, Options, bitcode};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{ReadError, ReadOptions};
-use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_ir::structure::Unroll;
-use radsat_ir::{Function, Permits, file, floats, llvm};
+use radsat_ir::{Function, Permits, file, floats};
+use radsat_read::llvm;
+use radsat_read::spirv::{self, ShaderOptions};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 /// Tokens and terms take many times the room of their text.
 const MAX_LLVM_BYTES: usize = 16 << 20;
-const GLSL_STAGES: [&str; 6] = ["vert", "frag", "comp", "geom", "tesc", "tese"];
 
 /// A program to compile: LLVM IR as text or bitcode, SPIR-V, or GLSL.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ impl Source {
     }
 
     pub(crate) fn is_glsl(&self) -> bool {
-        self.has_extension(&GLSL_STAGES) || self.has_extension(&["glsl"])
+        self.has_extension(&file::GLSL_EXTENSIONS) || self.has_extension(&["glsl"])
     }
 
     /// It is a program rather than a binary.
@@ -258,7 +258,7 @@ pub(crate) fn glsl(
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Vec<u8>, ReadError> {
-    use radsat_ir::glsl::{GlslOptions, to_spirv};
+    use radsat_read::glsl::{GlslOptions, to_spirv};
     let Options {
         defines,
         include_dirs,

@@ -1,8 +1,9 @@
 //! LLVM IR text is lowered or refused, for the family that it names.
 #![no_main]
 
+use radsat_ir::file;
 use radsat_ir::read::{Features, FloatMode, ReadOptions};
-use radsat_ir::{file, llvm};
+use radsat_read::llvm;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = file::text(bytes);

@@ -2,8 +2,8 @@
 #![no_main]
 
 use radsat_ir::read::{FloatMode, ReadOptions};
-use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_isa::Device;
+use radsat_read::spirv::{self, ShaderOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let chip =

@@ -1,9 +1,10 @@
 //! What a program does to the world, and which of those things must stay in order.
 
 use crate::transfer::{Route, Send, Transfer};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Space {
     /// The work-group's shared memory.
     Local,
@@ -49,7 +50,8 @@ impl Space {
 }
 
 /// The size of each element of an access. A narrow element is zero-extended by a load and truncated by a store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Width {
     Byte = 1,
     Short = 2,
@@ -57,7 +59,8 @@ pub enum Width {
 }
 
 /// How an address names memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Access {
     pub space: Space,
     /// Bytes per step of the address. [`Access::read`] and [`Access::write`] give the units that the R600 family has.
@@ -88,7 +91,8 @@ impl Access {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Atomic {
     Add,
     Sub,
@@ -167,7 +171,8 @@ impl Atomic {
 }
 
 /// Where a sample's level of detail comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Level {
     Implicit,
     /// The fourth coordinate.
@@ -179,7 +184,8 @@ pub enum Level {
     Gradient,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum TextureOp {
     /// With `compare`, the reference value is the fourth coordinate, or the third if the level takes the fourth.
     Sample {
@@ -207,7 +213,8 @@ pub enum TextureOp {
 }
 
 /// A texture instruction, with the hardware's resource numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Texture {
     pub op: TextureOp,
     pub resource: u8,
@@ -217,8 +224,8 @@ pub struct Texture {
     pub normalized: [bool; 4],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ExportKind {
     Pixel,
     Position,
@@ -226,7 +233,8 @@ pub enum ExportKind {
 }
 
 /// The kind of an effect, with everything about it that is not a run-time value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Action {
     /// Four operands; an undefined one is not written.
     Export {

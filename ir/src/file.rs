@@ -36,3 +36,8 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 pub fn load_text(path: impl AsRef<Path>) -> Result<String> {
     Ok(text(&load(path)?).into_owned())
 }
+
+/// The extensions of GLSL files, one for each stage.
+pub const GLSL_EXTENSIONS: [&str; 6] = ["vert", "frag", "comp", "geom", "tesc", "tese"];
+/// The extensions of the other sources: LLVM IR as text and as bitcode, and SPIR-V.
+pub const IR_EXTENSIONS: [&str; 3] = ["ll", "bc", "spv"];

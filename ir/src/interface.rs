@@ -1,7 +1,7 @@
 //! A shader's binding table: where each of its inputs, outputs and resources is on the chip.
 
 use crate::effect::ExportKind;
-use crate::program::{Convention, Stage};
+use crate::program::Stage;
 use crate::read::ReadError;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -39,21 +39,6 @@ pub enum Loader {
     Gx2,
     /// Mesa's driver for Southern Islands, which is the only one there.
     Radeonsi,
-}
-
-impl Loader {
-    /// The resource of texture 0.
-    pub fn first_texture(self) -> u8 {
-        if self == Loader::Mesa { 18 } else { 0 }
-    }
-
-    pub fn convention(self) -> Convention {
-        if self == Loader::Gx2 {
-            Convention::Gx2
-        } else {
-            Convention::Mesa
-        }
-    }
 }
 
 /// One location's worth of an input or output. A matrix, array or block has a row for each location.

@@ -1,5 +1,7 @@
 //! How a Southern Islands program starts and ends, and the float mode that it runs in.
 
+use serde::{Deserialize, Serialize};
+
 /// Where the made-up world keeps a kernel's arguments, which are constant buffer 0 to a program.
 pub const ARGUMENTS_ADDRESS: u64 = 0x7100_0000_0000;
 /// Where it keeps the function's constant table, and its scratch memory.
@@ -7,7 +9,8 @@ pub const TABLE_ADDRESS: u64 = 0x7200_0000_0000;
 pub const SCRATCH_ADDRESS: u64 = 0x7300_0000_0000;
 
 /// A word that the linker fills in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Symbol {
     /// The address of the function's constant table.
     TableLow,
@@ -35,14 +38,16 @@ impl Symbol {
 }
 
 /// The part of the hardware's mode that changes what an instruction computes. Doubles always keep their denormals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Mode {
     pub keeps_denormals: bool,
     /// Minima and maxima turn a signalling NaN into a quiet one, and output modifiers do nothing.
     pub ieee: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Entry {
     /// The hardware starts it. With an [`Action::Return`](crate::effect::Action::Return) it runs on into an epilog.
     #[default]
@@ -52,7 +57,8 @@ pub enum Entry {
     Function,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Launch {
     pub entry: Entry,
     /// The triple is `amdgcn-mesa-mesa3d`, whose kernels start with a header.

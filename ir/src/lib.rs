@@ -1,4 +1,4 @@
-//! Terms, structured programs, their readers and the reference interpreter.
+//! Terms, structured programs, their text form, the passes over them and the reference interpreter.
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
@@ -9,21 +9,21 @@ pub mod effect;
 pub mod eval;
 pub mod file;
 pub mod floats;
+pub mod interface;
 pub mod interpret;
 pub mod launch;
 pub mod liberty;
 pub mod origin;
+pub mod pass;
 pub mod prim;
 pub mod program;
+pub mod prune;
 pub mod read;
 pub mod structure;
 pub mod term;
+pub mod text;
 pub mod transfer;
 pub mod world;
-
-mod countdown;
-mod print;
-mod prune;
 
 pub mod certificate;
 pub mod facts;
@@ -31,13 +31,6 @@ pub mod pattern;
 pub mod probe;
 pub mod rule;
 pub mod syntax;
-
-pub mod llvm;
-
-#[cfg(feature = "glsl")]
-pub mod glsl;
-pub mod interface;
-pub mod spirv;
 
 pub use index::{Index, IndexVec};
 pub use liberty::Liberty;

@@ -11,77 +11,73 @@ pub struct Bound {
     pub absolute: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Liberty {
-    // Approximations: a formula stands for a function that no instruction computes.
-    Tan,
-    Asin,
-    Acos,
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    /// A formula stands for a function that no instruction computes.
+    Axiom(Bound),
+    /// The source gives a permission.
+    Permission,
+    /// The result is exact under a condition on the draw.
+    Condition,
+}
+
+const fn within(relative: f32, absolute: f32) -> Kind {
+    Kind::Axiom(Bound { relative, absolute })
+}
+
+macro_rules! liberties {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $kind:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Liberty { $($(#[$doc])* $variant),* }
+
+        const ROWS: &[(Liberty, &str, Kind)] = &[$((Liberty::$variant, $name, $kind)),*];
+    };
+}
+
+liberties! {
+    Tan "tan" within(1e-6, 0.0);
+    Asin "asin" within(0.0, 7e-5);
+    Acos "acos" within(0.0, 7e-5);
     /// Of one operand or two.
-    Atan,
-    Sinh,
-    Cosh,
-    Tanh,
-    Asinh,
-    Acosh,
-    Atanh,
+    Atan "atan" within(0.0, 2e-5);
+    Sinh "sinh" within(5e-5, 0.0);
+    Cosh "cosh" within(1e-6, 0.0);
+    Tanh "tanh" within(5e-5, 0.0);
+    Asinh "asinh" within(5e-5, 0.0);
+    Acosh "acosh" within(1e-6, 2e-7);
+    Atanh "atanh" within(5e-5, 0.0);
 
-    // Permissions that the source gives.
     /// A comparison, minimum or maximum takes its operands to be numbers.
-    NoNans,
+    NoNans "nnan" Kind::Permission;
     /// `frem` is `x - trunc(x / y) * y`, or an exponential or logarithm ignores denormals.
-    ApproximateFunction,
+    ApproximateFunction "afn" Kind::Permission;
     /// A quotient or root is the hardware's estimate, as `!fpmath` allows.
-    FpMath,
+    FpMath "fpmath" Kind::Permission;
     /// `llvm.fmuladd` of halves is computed as singles, so its sum is rounded twice.
-    HalfMulAdd,
+    HalfMulAdd "half-muladd" Kind::Permission;
     /// `packHalf2x16` rounds towards zero.
-    PackTowardsZero,
+    PackTowardsZero "pack-towards-zero" Kind::Permission;
 
-    // Conditions on the draw, under which the result is exact.
     /// `gl_InstanceIndex` has no base on the R600 family.
-    ZeroBaseInstance,
+    ZeroBaseInstance "zero-base-instance" Kind::Condition;
 }
 
 impl Liberty {
-    /// Its name among a report's assumptions.
-    pub fn name(self) -> &'static str {
-        match self {
-            Liberty::Tan => "tan",
-            Liberty::Asin => "asin",
-            Liberty::Acos => "acos",
-            Liberty::Atan => "atan",
-            Liberty::Sinh => "sinh",
-            Liberty::Cosh => "cosh",
-            Liberty::Tanh => "tanh",
-            Liberty::Asinh => "asinh",
-            Liberty::Acosh => "acosh",
-            Liberty::Atanh => "atanh",
-            Liberty::NoNans => "nnan",
-            Liberty::ApproximateFunction => "afn",
-            Liberty::FpMath => "fpmath",
-            Liberty::HalfMulAdd => "half-muladd",
-            Liberty::PackTowardsZero => "pack-towards-zero",
-            Liberty::ZeroBaseInstance => "zero-base-instance",
-        }
+    pub fn named(name: &str) -> Option<Liberty> {
+        ROWS.iter().find(|row| row.1 == name).map(|row| row.0)
     }
 
-    /// How near an approximation comes. The others have no bound.
+    /// Its name among a report's assumptions.
+    pub fn name(self) -> &'static str {
+        ROWS[self as usize].1
+    }
+
+    /// How near an axiom comes. The others have no bound.
     pub fn bound(self) -> Option<Bound> {
-        let (relative, absolute) = match self {
-            Liberty::Tan | Liberty::Cosh => (1e-6, 0.0),
-            Liberty::Asin | Liberty::Acos => (0.0, 7e-5),
-            Liberty::Atan => (0.0, 2e-5),
-            Liberty::Sinh | Liberty::Tanh | Liberty::Asinh | Liberty::Atanh => (5e-5, 0.0),
-            Liberty::Acosh => (1e-6, 2e-7),
-            Liberty::NoNans
-            | Liberty::ApproximateFunction
-            | Liberty::FpMath
-            | Liberty::HalfMulAdd
-            | Liberty::PackTowardsZero
-            | Liberty::ZeroBaseInstance => return None,
-        };
-        Some(Bound { relative, absolute })
+        match ROWS[self as usize].2 {
+            Kind::Axiom(bound) => Some(bound),
+            Kind::Permission | Kind::Condition => None,
+        }
     }
 
     pub fn approximates(self) -> bool {
@@ -89,6 +85,6 @@ impl Liberty {
     }
 
     pub fn is_permission(self) -> bool {
-        !self.approximates() && self != Liberty::ZeroBaseInstance
+        ROWS[self as usize].2 == Kind::Permission
     }
 }

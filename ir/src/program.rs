@@ -7,7 +7,7 @@ use crate::effect::Action;
 use crate::launch::Launch;
 use crate::origin::Origins;
 use crate::{Liberty, Term, Terms, Var, index_type};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 index_type! {
@@ -15,18 +15,20 @@ index_type! {
     pub StmtId
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stage {
     Vertex,
     Pixel,
+    #[default]
     Compute,
 }
 
 /// Whose resource numbers and calling convention a binary follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Convention {
+    #[default]
     Llc,
     Mesa,
     /// The Wii U's.
@@ -49,7 +51,8 @@ pub struct Function {
 }
 
 /// What surrounds a function's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Signature {
     pub stage: Stage,
     pub convention: Convention,

@@ -150,3 +150,14 @@ impl ReadError {
         }
     }
 }
+
+/// Refuses a count above a stated limit.
+pub fn limit(count: usize, most: usize, what: &str) -> Result<(), ReadError> {
+    if count > most {
+        Err(ReadError::new(format!(
+            "more than {most} {what}, which is the limit"
+        )))
+    } else {
+        Ok(())
+    }
+}

@@ -3,6 +3,7 @@
 use crate::launch::Symbol;
 use crate::{IndexVec, Permits, Prim, eval, index_type};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -17,7 +18,8 @@ index_type! {
 }
 
 /// A value that is there when the program starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Input {
     /// A channel (0 to 3) of a register that the hardware or the fetch shader fills, per lane.
     Register {

@@ -1,16 +1,20 @@
 //! Memory as Southern Islands reaches it: through 64-bit pointers, and descriptors that are run-time values.
 
 use crate::effect::{Atomic, Width};
+use serde::{Deserialize, Serialize};
 
 /// A load, store or atomic. Its operands are those of its route, then the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Transfer {
     pub route: Route,
     pub operation: Operation,
+    #[serde(default)]
     pub hints: Hints,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Route {
     /// A byte address in the work-group's memory. Two words need an address that is a multiple of eight.
     Local,
@@ -28,7 +32,8 @@ pub enum Route {
 }
 
 /// How a buffer's elements are converted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Format {
     Raw,
     /// As the descriptor says.
@@ -37,7 +42,8 @@ pub enum Format {
     Typed(u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Operation {
     /// Results: consecutive elements, zero-extended.
     Load(Width),
@@ -60,20 +66,25 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Image {
     pub query: Query,
+    #[serde(default)]
     pub extras: Extras,
     /// The channels that are loaded or stored, each of which has a word; for a gather, the one that is gathered.
     pub channels: u8,
     pub address_words: u8,
+    #[serde(default)]
     pub unnormalized: bool,
     /// An array or a cube.
+    #[serde(default)]
     pub layered: bool,
 }
 
 /// What is asked of an image. Stores and atomics are of a [`Query::Texel`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Query {
     Texel,
     Size,
@@ -166,13 +177,17 @@ impl Transfer {
 }
 
 /// An export as Southern Islands has it. Of its four operands an undefined one is not written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Send {
     /// 0 to 7 colours, 8 depth, 9 nothing, 12 to 15 positions, 32 to 63 parameters.
     pub target: u8,
     /// The first two operands hold two halves each, and the others are undefined.
+    #[serde(default)]
     pub compressed: bool,
+    #[serde(default)]
     pub done: bool,
+    #[serde(default)]
     pub valid_mask: bool,
 }
 

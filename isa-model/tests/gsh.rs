@@ -1,11 +1,11 @@
 //! State registers, and the Wii U's container.
 
-use radsat_ir::glsl::{GlslOptions, to_spirv};
 use radsat_ir::interface::{Interface, Loader};
 use radsat_ir::read::{Features, FloatMode, ReadOptions};
-use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_isa::gsh::{Compiled, Gsh, GshError};
 use radsat_isa::state::{self, Register, Usage};
+use radsat_read::glsl::{GlslOptions, to_spirv};
+use radsat_read::spirv::{self, ShaderOptions};
 
 const VERTEX: &str = "uniform mat4 transform; uniform vec2 shifts[3];
     layout(location = 0) in vec4 position; layout(location = 2) in vec2 corner;

@@ -3,9 +3,9 @@
 
 mod spirv_support;
 
-use radsat_ir::glsl::{GlslOptions, to_spirv};
 use radsat_ir::read::ReadError;
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
+use radsat_read::glsl::{GlslOptions, to_spirv};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 use spirv_support::*;
 use std::fs;
 use std::path::Path;

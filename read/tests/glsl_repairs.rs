@@ -3,9 +3,9 @@
 
 mod spirv_support;
 
-use radsat_ir::glsl::{GlslOptions, Translation, to_spirv};
 use radsat_ir::read::ReadError;
 use radsat_ir::{Op, Permits, Prim};
+use radsat_read::glsl::{GlslOptions, Translation, to_spirv};
 use spirv_support::*;
 use std::path::Path;
 

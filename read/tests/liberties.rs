@@ -5,7 +5,7 @@ mod spirv_support;
 
 use radsat_ir::Liberty;
 use radsat_ir::read::{FloatMode, ReadOptions};
-use radsat_ir::spirv::Shader;
+use radsat_read::spirv::Shader;
 use spirv_support::*;
 
 const STRICT: ReadOptions = ReadOptions {

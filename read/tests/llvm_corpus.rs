@@ -1,9 +1,9 @@
 //! Reads and runs the shared corpus, where it is checked out beside the repository.
 
 use radsat_ir::interpret::interpret;
-use radsat_ir::llvm::read;
 use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::world::{Fill, World};
+use radsat_read::llvm::read;
 use std::path::{Path, PathBuf};
 
 /// The files of `legacy` that are meant for each family.

@@ -3,8 +3,8 @@
 mod llvm_support;
 
 use llvm_support::{OPTIONS, Random};
-use radsat_ir::llvm::read;
 use radsat_ir::read::{Features, ReadOptions};
+use radsat_read::llvm::read;
 
 /// The body starts on line 2.
 fn kernel(body: &str) -> String {

@@ -269,7 +269,7 @@ fn permissions_follow_flags_attributes_and_mode() {
         ret void
     }"#;
     let floats = |float: FloatMode| -> Vec<Op> {
-        let function = radsat_ir::llvm::read(text, &ReadOptions { float, ..OPTIONS })
+        let function = radsat_read::llvm::read(text, &ReadOptions { float, ..OPTIONS })
             .unwrap()
             .remove(0);
         function
@@ -329,7 +329,7 @@ fn integer_constants_have_any_width_up_to_the_limit() {
     assert_eq!(stored("i64", "s0x05", 2), [-3i32 as u32, ONES]);
     let too_wide = format!("define i1024 @f() {{ ret i1024 u0x1{} }}", "0".repeat(256));
     assert!(
-        radsat_ir::llvm::read(&too_wide, &OPTIONS)
+        radsat_read::llvm::read(&too_wide, &OPTIONS)
             .unwrap_err()
             .message
             .contains("i1024")

@@ -6,11 +6,11 @@ use llvm_support::{Random, SI, call, si_function};
 use radsat_ir::effect::{Action, Atomic, Space};
 use radsat_ir::interpret::interpret;
 use radsat_ir::launch::{Entry, Launch};
-use radsat_ir::llvm::read;
 use radsat_ir::program::{Stmt, statements};
 use radsat_ir::transfer::{Extras, Hints, Operation, Route, Send};
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input};
+use radsat_read::llvm::read;
 
 const MESA: &str = "target triple = \"amdgcn-mesa-mesa3d\"\n";
 

@@ -8,8 +8,8 @@ use radsat_ir::effect::{Action, ExportKind, Level, TextureOp};
 use radsat_ir::interface::Loader;
 use radsat_ir::interpret::interpret;
 use radsat_ir::read::ReadOptions;
-use radsat_ir::spirv::{self, ShaderOptions};
 use radsat_ir::world::{Fill, World};
+use radsat_read::spirv::{self, ShaderOptions};
 use spirv_support::*;
 
 /// The operands of each effect.

@@ -5,10 +5,10 @@ mod spirv_support;
 
 use radsat_ir::effect::{Action, ExportKind, Space};
 use radsat_ir::interpret::interpret;
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_ir::transfer::{Extras, Hints, Query, Route, Send};
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 use spirv_support::*;
 
 const LIST: u32 = 0x1000;

@@ -6,10 +6,10 @@ mod spirv_support;
 use radsat_ir::effect::{Action, ExportKind, Space};
 use radsat_ir::interpret::interpret;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_ir::structure::Unroll;
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Op, Permits, Prim};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 use spirv_support::*;
 
 fn assert_near(what: &str, got: &[f32], wanted: &[f32]) {

@@ -1,12 +1,13 @@
 //! `gl_PrimitiveID`, which reaches a pixel shader only if the vertex shader exports it as a parameter.
 
-use super::varyings::MAX_LOCATIONS;
-use super::{Result, limit, si};
-use crate::effect::{Action, ExportKind};
-use crate::interface::{BuiltIn, Export, Interface, Loader, Varying};
-use crate::program::{Effect, Stmt, StmtId, statements};
-use crate::transfer::Send;
-use crate::{Function, Index, Input, Op};
+use super::MAX_LOCATIONS;
+use super::radeonsi::exports::FIRST_PARAMETER;
+use radsat_ir::effect::{Action, ExportKind};
+use radsat_ir::interface::{BuiltIn, Export, Interface, Loader, Varying};
+use radsat_ir::program::{Effect, Stmt, StmtId, statements};
+use radsat_ir::read::{ReadError, limit};
+use radsat_ir::transfer::Send;
+use radsat_ir::{Function, Index, Input, Op};
 
 /// Where a vertex shader finds it: this channel of R0, or on Southern Islands this vector register.
 const PLACE: u8 = 2;
@@ -16,7 +17,7 @@ pub fn pass_primitive_id(
     function: &mut Function,
     vertex: &mut Interface,
     pixel: &Interface,
-) -> Result<()> {
+) -> Result<(), ReadError> {
     let Some(read) = pixel
         .inputs
         .iter()
@@ -53,7 +54,7 @@ pub fn pass_primitive_id(
             function.signature.input_registers,
             function.signature.launch.vectors,
         ) = (PLACE + 1, PLACE + 1);
-        let target = (si::FIRST_PARAMETER + export.index) as u8;
+        let target = (FIRST_PARAMETER + export.index) as u8;
         let send = Send {
             target,
             compressed: false,

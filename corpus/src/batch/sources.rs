@@ -2,13 +2,10 @@
 
 use crate::{Digest, FileError};
 use itertools::Itertools;
+use radsat_ir::file::{GLSL_EXTENSIONS, IR_EXTENSIONS};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
-
-const KINDS: [&str; 9] = [
-    "ll", "bc", "spv", "vert", "frag", "comp", "geom", "tesc", "tese",
-];
 
 pub struct SourceFile {
     pub path: PathBuf,
@@ -59,8 +56,12 @@ fn text(name: &OsStr) -> String {
     )
 }
 
+fn kinds() -> impl Iterator<Item = &'static str> {
+    IR_EXTENSIONS.into_iter().chain(GLSL_EXTENSIONS)
+}
+
 fn kind(path: &Path) -> Option<&'static str> {
-    KINDS.into_iter().find(|kind| {
+    kinds().find(|kind| {
         path.extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case(kind))
     })
@@ -80,7 +81,7 @@ pub fn sources(folder: &Path) -> Result<Vec<SourceFile>, FileError> {
     if found.is_empty() {
         return Err(FileError::new(
             folder,
-            format!("it holds no file that ends in .{}", KINDS.join(", .")),
+            format!("it holds no file that ends in .{}", kinds().join(", .")),
         ));
     }
     Ok(found)

@@ -46,7 +46,7 @@ fn check(
         compile(path, chip),
     );
     let chip = support::chip(chip);
-    let mut function = match radsat_ir::llvm::read(&text, &support::options(chip)) {
+    let mut function = match radsat_read::llvm::read(&text, &support::options(chip)) {
         Ok(mut functions) => functions.remove(0),
         Err(error) => panic!("{} is refused: {}", path.display(), error.message),
     };

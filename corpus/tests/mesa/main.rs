@@ -9,9 +9,9 @@ mod support;
 
 use causes::Change;
 use radsat_corpus::{Tolerance, files};
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_isa::Chip;
 use radsat_isa::elf::{self, Binary};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 use std::fs;
 use std::path::Path;
 use support::{Score, Verdict};

@@ -4,8 +4,8 @@ use crate::support::change_effects;
 use itertools::Itertools;
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::interface::Block;
-use radsat_ir::spirv::Shader;
 use radsat_ir::{Input, Op, Terms};
+use radsat_read::spirv::Shader;
 use std::collections::BTreeMap;
 
 /// From old numbers to new.

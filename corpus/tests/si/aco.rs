@@ -8,13 +8,13 @@ use radsat_ir::effect::Space;
 use radsat_ir::interface::{Block, Scalar};
 use radsat_ir::interpret::interpret;
 use radsat_ir::program::{Effect, Stage};
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_ir::transfer::Route;
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Input, Op};
 use radsat_isa::si::Chip;
 use radsat_isa::si::object::Binary;
 use radsat_isa::si::simulate::{Setting, simulate};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 
 const SEEDS: u64 = 8;
 const LANES: usize = 4;

@@ -75,7 +75,9 @@ fn registers(launch: Launch) -> (u8, u16, u16) {
 }
 
 fn check(name: &str, text: &str, chip: &Chip) -> Option<(Verdict, Note)> {
-    let function = radsat_ir::llvm::read(text, &options(chip)).ok()?.remove(0);
+    let function = radsat_read::llvm::read(text, &options(chip))
+        .ok()?
+        .remove(0);
     let ((domain, note), launch) = (causes::known(name), function.signature.launch);
     let binary = match compile(text, chip) {
         Ok(binary) => binary,

@@ -1,7 +1,7 @@
 //! Adds to glslang's module what the source says and the module would not.
 
-use crate::read::ReadError;
 use crate::spirv::module::{AUTOMATIC_LOCATION, HEADER_WORDS, Module, string};
+use radsat_ir::read::ReadError;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use std::collections::BTreeSet;
 

@@ -6,7 +6,7 @@
 
 use super::repair::declarations;
 use super::tokens::{self, Edits, Token, after_group, find, groups, inside, list, spelt, text_at};
-use crate::read::ReadError;
+use radsat_ir::read::ReadError;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The name of the variable that glslang makes for a converted argument.

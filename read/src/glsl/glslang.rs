@@ -1,9 +1,10 @@
 //! Calls glslang's C interface. Its safe wrapper can neither assign locations nor emit line numbers.
 
 use super::includes::{Includes, include, keep_include};
-use crate::read::{Place, ReadError};
 use glslang_sys as sys;
 use itertools::Itertools;
+use radsat_ir::file::GLSL_EXTENSIONS;
+use radsat_ir::read::{Place, ReadError};
 use std::ffi::{CStr, CString, c_char};
 use std::path::Path;
 use std::ptr::null;
@@ -49,18 +50,26 @@ pub fn compile(
     })
 }
 
+/// The stage that a name such as `a.vert` or `a.vert.glsl` gives.
 pub fn stage(path: &Path) -> Option<sys::glslang_stage_t> {
     use sys::glslang_stage_t::*;
-    match &*path.extension()?.to_str()?.to_ascii_lowercase() {
-        "vert" => Some(Vertex),
-        "frag" => Some(Fragment),
-        "comp" => Some(Compute),
-        "geom" => Some(Geometry),
-        "tesc" => Some(TesselationControl),
-        "tese" => Some(TesselationEvaluation),
-        "glsl" => stage(Path::new(path.file_stem()?)),
-        _ => None,
+    let extension = path.extension()?.to_str()?.to_ascii_lowercase();
+    if extension == "glsl" {
+        return stage(Path::new(path.file_stem()?));
     }
+    let stages = [
+        Vertex,
+        Fragment,
+        Compute,
+        Geometry,
+        TesselationControl,
+        TesselationEvaluation,
+    ];
+    Some(
+        stages[GLSL_EXTENSIONS
+            .iter()
+            .position(|&known| known == extension)?],
+    )
 }
 
 fn c_string(text: &str) -> Result<CString, ReadError> {

@@ -2,8 +2,8 @@
 
 use super::MAX_TEXT_BYTES;
 use super::glslang::text_at;
-use crate::file;
 use glslang_sys as sys;
+use radsat_ir::file;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;

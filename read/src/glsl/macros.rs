@@ -5,8 +5,8 @@
 
 use super::includes::Includes;
 use super::tokens::{self, Token};
-use crate::file;
-use crate::read::{Place, ReadError};
+use radsat_ir::file;
+use radsat_ir::read::{Place, ReadError};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

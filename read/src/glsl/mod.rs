@@ -11,9 +11,9 @@ mod macros;
 mod repair;
 mod tokens;
 
-use crate::read::ReadError;
 use annotate::{Annotations, located};
 use includes::Includes;
+use radsat_ir::read::ReadError;
 use std::path::{Path, PathBuf};
 
 /// For the source, and for all that it includes.

@@ -1,8 +1,8 @@
 //! GLSL's tokens, as far as the limit on macros and the repairs need them. Nothing is refused here: that is left to
 //! glslang, whose messages are better.
 
-use crate::read::{Place, ReadError};
 use logos::Logos;
+use radsat_ir::read::{Place, ReadError};
 use std::ops::Range;
 
 #[derive(Logos)]

@@ -1,10 +1,10 @@
 //! A parsed module. Every `at` is a byte offset into the text.
 
 use super::types::Type;
-use crate::program::Stage;
-use crate::structure::BlockId;
-use crate::{IndexVec, Permits, index_type};
 use num_bigint::BigInt;
+use radsat_ir::program::Stage;
+use radsat_ir::structure::BlockId;
+use radsat_ir::{IndexVec, Permits, index_type};
 use rustc_hash::FxHashMap;
 
 index_type! {

@@ -13,9 +13,9 @@ mod types;
 mod typing;
 mod verify;
 
-use crate::Function;
-use crate::read::{Lines, Place, ReadError, ReadOptions};
 use ast::{CallingConvention, Definition, Module};
+use radsat_ir::Function;
+use radsat_ir::read::{Lines, Place, ReadError, ReadOptions};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -72,8 +72,8 @@ pub fn read_named(
     read_entries(text, options, name, false)
 }
 
-/// As [`read_named`], but the functions also say where they are defined: by [promises](crate::effect::Action::Promise),
-/// and by an [arbitrary input](crate::Input::Arbitrary) in place of `undef` and `poison`. They cannot be compiled.
+/// As [`read_named`], but the functions also say where they are defined: by [promises](radsat_ir::effect::Action::Promise),
+/// and by an [arbitrary input](radsat_ir::Input::Arbitrary) in place of `undef` and `poison`. They cannot be compiled.
 pub fn read_with_promises(
     text: &str,
     options: &ReadOptions,

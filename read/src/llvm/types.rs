@@ -2,8 +2,8 @@
 
 use super::limits::{MAX_TYPE_PARTS, MAX_VALUE_SIZE};
 use super::{Result, refuse};
-use crate::read::Family;
 use itertools::Itertools;
+use radsat_ir::read::Family;
 use std::fmt;
 use std::rc::Rc;
 

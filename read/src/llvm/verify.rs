@@ -4,9 +4,9 @@ use super::ast::{Block, Definition, Instruction, Local, Opcode, Operand};
 use super::limits::MAX_BLOCKS;
 use super::types::Type;
 use super::{Error, Result, refuse};
-use crate::IndexVec;
-use crate::structure::{BlockId, Graph, Irreducible};
 use itertools::Itertools;
+use radsat_ir::IndexVec;
+use radsat_ir::structure::{BlockId, Graph, Irreducible};
 
 /// What lowering needs to know about a sound function.
 pub struct Flow {

@@ -5,9 +5,9 @@ use super::matrix::Matrix;
 use super::module::{Id, Inst};
 use super::reader::Reader;
 use super::{Result, damaged, unsupported};
-use crate::Prim::{self, *};
-use crate::eval::{SIGN, TRUE};
-use crate::{Liberty, Permits};
+use radsat_ir::Prim::{self, *};
+use radsat_ir::eval::{SIGN, TRUE};
+use radsat_ir::{Liberty, Permits};
 use rspirv::spirv::Op;
 
 /// The operands of each component in turn. A scalar operand is repeated.

@@ -5,8 +5,8 @@ use super::module::Inst;
 use super::reader::Reader;
 use super::types::{Layout, Ty};
 use super::{Result, damaged};
-use crate::interface::Scalar;
-use crate::{Prim, Term};
+use radsat_ir::interface::Scalar;
+use radsat_ir::{Prim, Term};
 use rspirv::spirv::Op;
 use std::ops::Range;
 

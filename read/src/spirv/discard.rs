@@ -5,11 +5,11 @@
 //! exit also tests whether the lane has been killed. Nothing that such a lane does can be seen, but through a
 //! derivative, which GLSL leaves undefined after a discard that differs within the quad.
 
-use crate::effect::Action;
-use crate::program::{Block, Carried, Loop, Stmt, statements};
-use crate::prune::prune;
-use crate::read::Family;
-use crate::{Domain, Function, Index, Op, Prim, Term, Terms, Var};
+use radsat_ir::effect::Action;
+use radsat_ir::program::{Block, Carried, Loop, Stmt, statements};
+use radsat_ir::prune::prune;
+use radsat_ir::read::Family;
+use radsat_ir::{Domain, Function, Index, Op, Prim, Term, Terms, Var};
 
 pub fn leave_loops_when_killed(mut function: Function, family: Family) -> Function {
     let reached = match family {

@@ -6,10 +6,10 @@ use super::module::{Id, Inst};
 use super::reader::Reader;
 use super::transcendental::{atan2, transcendental};
 use super::{Result, damaged, unsupported};
-use crate::Prim::*;
-use crate::eval::{SIGN, TRUE};
-use crate::read::Family;
-use crate::{Liberty, Term};
+use radsat_ir::Prim::*;
+use radsat_ir::eval::{SIGN, TRUE};
+use radsat_ir::read::Family;
+use radsat_ir::{Liberty, Term};
 use rspirv::spirv::GlslStd450Op as Glsl;
 use std::f32::consts::PI;
 

@@ -3,11 +3,11 @@
 use super::module::{BasicBlock, Body, Id, Inst};
 use super::reader::{Reader, Value};
 use super::{Result, damaged, limit, unsupported};
-use crate::builder::{Builder, Slot};
-use crate::effect::Action;
-use crate::eval::TRUE;
-use crate::structure::{BlockId, Blocks, Graph, structure};
-use crate::{Index, Prim, Term};
+use radsat_ir::builder::{Builder, Slot};
+use radsat_ir::effect::Action;
+use radsat_ir::eval::TRUE;
+use radsat_ir::structure::{BlockId, Blocks, Graph, structure};
+use radsat_ir::{Index, Prim, Term};
 use rspirv::spirv::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -4,8 +4,8 @@ use super::Result;
 use super::module::{INITIAL_VALUE_PREFIX, Id};
 use super::reader::Reader;
 use super::types::{Kind, Layout, Ty};
-use crate::interface::Scalar;
-use crate::read::ReadError;
+use radsat_ir::interface::Scalar;
+use radsat_ir::read::ReadError;
 use rspirv::spirv::Op;
 use std::collections::BTreeMap;
 

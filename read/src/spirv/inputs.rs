@@ -1,18 +1,20 @@
-//! The values of input variables, in the provisional places of [`numbering`](super::numbering).
+//! The values of input variables, in their [provisional] places.
 
 use super::math::{Word, terms};
 use super::module::Inst;
-use super::numbering::{self, FIRST_LOCATION, FIRST_PAIR, PAIRS};
 use super::pointer::pointee;
 use super::reader::{Reader, Value};
-use super::resources::DRIVER_BUFFER;
+use radsat_convention::mesa::channels;
+use radsat_convention::mesa::provisional::{self, FIRST_LOCATION, FIRST_PAIR, PAIRS};
+use radsat_convention::mesa::r600::{DRIVER_BUFFER, GROUP_COUNT_WORDS};
+
 use super::types::Ty;
-use super::varyings::{Piece, built_in_row, channels};
+use super::varyings::{Piece, built_in_row};
 use super::{Result, damaged, limit, unsupported};
-use crate::effect::{Action, Texture, TextureOp};
-use crate::interface::{BuiltIn, DataType, Interpolation, Sampling, Scalar, Varying};
-use crate::program::Stage;
-use crate::{Input, Liberty, Op, Prim, Term};
+use radsat_ir::effect::{Action, Texture, TextureOp};
+use radsat_ir::interface::{BuiltIn, DataType, Interpolation, Sampling, Scalar, Varying};
+use radsat_ir::program::Stage;
+use radsat_ir::{Input, Liberty, Op, Prim, Term};
 use rspirv::spirv::{BuiltIn as Spv, Decoration, GlslStd450Op as Glsl};
 
 const SMOOTH: Interpolation = Interpolation::Perspective(Sampling::Center);
@@ -45,8 +47,13 @@ impl Reader<'_> {
     }
 
     fn input(&self, input: Input) -> Term {
-        self.placed(input)
-            .unwrap_or_else(|| self.builder.borrow_mut().input(input))
+        match (self.radeonsi(), input) {
+            (
+                Some(radeonsi),
+                Input::Register { index, channel } | Input::Attribute { index, channel },
+            ) => radeonsi.input(index, channel),
+            _ => self.builder.borrow_mut().input(input),
+        }
     }
 
     fn in_register(&mut self, index: u8, row: Varying) -> Vec<Term> {
@@ -126,7 +133,7 @@ impl Reader<'_> {
 
     /// The hardware gives the whole pixel's coverage, of which a shader that runs for each sample sees its own bit.
     fn sample_mask(&mut self, row: Varying) -> Term {
-        let coverage = self.in_register(numbering::FACE, row)[0];
+        let coverage = self.in_register(provisional::FACE, row)[0];
         if !self.runs_per_sample {
             return coverage;
         }
@@ -140,7 +147,7 @@ impl Reader<'_> {
 
     fn sample_number(&mut self) -> Term {
         self.in_register(
-            numbering::SAMPLE,
+            provisional::SAMPLE,
             system_row("gl_SampleID", BuiltIn::SampleId, 8),
         )[0]
     }
@@ -181,33 +188,34 @@ impl Reader<'_> {
         }
         Ok(Some(match which {
             Spv::FragCoord => {
-                let mut words = self.in_register(numbering::POSITION, row(BuiltIn::FragCoord, 0xf));
+                let mut words =
+                    self.in_register(provisional::POSITION, row(BuiltIn::FragCoord, 0xf));
                 words[3] = (1.0 / self.math().word(words[3])).term;
                 words
             }
             Spv::FrontFacing => {
-                let face = self.in_register(numbering::FACE, row(BuiltIn::FrontFacing, 1))[0];
+                let face = self.in_register(provisional::FACE, row(BuiltIn::FrontFacing, 1))[0];
                 vec![self.math().word(face).with(Prim::FGt, 0.0).term]
             }
             Spv::SampleMask => vec![self.sample_mask(row(BuiltIn::SampleMask, 4))],
-            Spv::SampleId => self.in_register(numbering::SAMPLE, row(BuiltIn::SampleId, 8)),
+            Spv::SampleId => self.in_register(provisional::SAMPLE, row(BuiltIn::SampleId, 8)),
             Spv::SamplePosition => {
                 let sample = self.sample_number();
                 terms(self.sample_position(self.math().word(sample))?)
             }
             Spv::PointCoord => self.in_parameter(
-                numbering::POINT_COORD,
+                provisional::POINT_COORD,
                 varying(BuiltIn::PointCoord, 3, SMOOTH),
             ),
             Spv::PrimitiveId => {
-                self.in_parameter(numbering::PRIMITIVE_ID, flat(BuiltIn::PrimitiveId))
+                self.in_parameter(provisional::PRIMITIVE_ID, flat(BuiltIn::PrimitiveId))
             }
             Spv::Layer if self.si.is_some() => {
-                self.in_register(numbering::SAMPLE, row(BuiltIn::Layer, 4))
+                self.in_register(provisional::SAMPLE, row(BuiltIn::Layer, 4))
             }
-            Spv::Layer => self.in_parameter(numbering::LAYER, flat(BuiltIn::Layer)),
+            Spv::Layer => self.in_parameter(provisional::LAYER, flat(BuiltIn::Layer)),
             Spv::ViewportIndex => {
-                self.in_parameter(numbering::VIEWPORT, flat(BuiltIn::ViewportIndex))
+                self.in_parameter(provisional::VIEWPORT, flat(BuiltIn::ViewportIndex))
             }
             Spv::ClipDistance => {
                 limit(size as usize, 8, "clip distances")?;
@@ -218,7 +226,7 @@ impl Reader<'_> {
                         SMOOTH,
                     );
                     self.in_parameter(
-                        numbering::CLIP_DISTANCES + part as u8,
+                        provisional::CLIP_DISTANCES + part as u8,
                         Varying { part, ..row },
                     )
                 };
@@ -275,12 +283,12 @@ impl Reader<'_> {
             Spv::NumWorkgroups if self.si.is_some() => (0..3)
                 .map(|channel| {
                     self.input(Input::Register {
-                        index: numbering::GROUP_COUNTS,
+                        index: provisional::GROUP_COUNTS,
                         channel,
                     })
                 })
                 .collect(),
-            Spv::NumWorkgroups => (4..7)
+            Spv::NumWorkgroups => GROUP_COUNT_WORDS
                 .map(|word| {
                     self.input(Input::Uniform {
                         buffer: DRIVER_BUFFER,

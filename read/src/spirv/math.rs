@@ -1,8 +1,8 @@
 //! Terms with operators, so that a lowering reads as its formula. The operators are the float ones.
 
-use crate::builder::Builder;
-use crate::read::Family;
-use crate::{Liberty, Permits, Prim, Term};
+use radsat_ir::builder::Builder;
+use radsat_ir::read::Family;
+use radsat_ir::{Liberty, Permits, Prim, Term};
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -135,7 +135,7 @@ impl Word<'_> {
     pub fn marked_float(self) -> Self {
         let is_select = matches!(
             self.math.builder.borrow().terms()[self.term].op,
-            crate::Op::Prim(Prim::Select, _)
+            radsat_ir::Op::Prim(Prim::Select, _)
         );
         if is_select && !self.math.permits.is_empty() {
             self.map(Prim::Canon)

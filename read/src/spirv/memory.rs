@@ -10,11 +10,11 @@ use super::pointer::{Pointer, Root, pointee};
 use super::reader::{Reader, Value};
 use super::types::{Kind, Layout, Ty};
 use super::{Result, damaged, unsupported};
-use crate::effect::{Access, Action, Atomic, Space, Width};
-use crate::interface::Dimension;
-use crate::program::Stage;
-use crate::transfer::Operation;
-use crate::{Prim, Term};
+use radsat_ir::effect::{Access, Action, Atomic, Space, Width};
+use radsat_ir::interface::Dimension;
+use radsat_ir::program::Stage;
+use radsat_ir::transfer::Operation;
+use radsat_ir::{Prim, Term};
 use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 /// The most words that are remembered, since every access looks through them all.
@@ -373,8 +373,8 @@ impl Reader<'_> {
         else {
             return Err(damaged("OpArrayLength is not on a storage buffer's array"));
         };
-        let bytes = self.math().word(match self.si {
-            Some(_) => self.buffer_descriptor(Space::Storage(*buffer))[2],
+        let bytes = self.math().word(match self.radeonsi() {
+            Some(radeonsi) => radeonsi.buffer_descriptor(Space::Storage(*buffer))[2],
             None => self.effect(Action::BufferSize(*buffer), &[], 1)?[0],
         });
         Ok(vec![

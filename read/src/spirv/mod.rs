@@ -15,10 +15,10 @@ mod math;
 mod matrix;
 mod memory;
 pub(crate) mod module;
-mod numbering;
+
 mod outputs;
 mod pointer;
-mod primitive;
+
 mod reader;
 mod resources;
 mod si;
@@ -27,13 +27,12 @@ mod transcendental;
 mod types;
 mod varyings;
 
-pub use primitive::pass_primitive_id;
-
-use crate::Function;
-use crate::interface::{Interface, Loader};
-use crate::read::{Family, ReadError, ReadOptions};
-use crate::structure::Unroll;
-use module::Module;
+use module::{EntryPoint, Module};
+use radsat_convention::mesa::r600::number_inputs;
+use radsat_ir::Function;
+use radsat_ir::interface::{Interface, Loader};
+use radsat_ir::read::{Family, ReadError, ReadOptions, limit};
+use radsat_ir::structure::Unroll;
 use rspirv::spirv::Capability;
 use std::collections::BTreeMap;
 
@@ -83,10 +82,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Resu
     let module = Module::parse(bytes)?;
     let entry = module.entry_point(shader.entry.as_deref())?;
     let translated = std::thread::scope(|scope| {
-        let translate = || match options.features.family {
-            Family::R600 => reader::translate(&module, &entry, options, shader, None),
-            Family::Si => si::translate(&module, &entry, options, shader),
-        };
+        let translate = || translate(&module, &entry, options, shader);
         let thread = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
             .spawn_scoped(scope, translate);
@@ -105,6 +101,24 @@ pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Resu
             .try_for_each(|&word| check_capability(word))
             .and(other),
     }
+}
+
+fn translate(
+    module: &Module,
+    entry: &EntryPoint,
+    options: &ReadOptions,
+    shader: &ShaderOptions,
+) -> Result<Shader> {
+    if options.features.family == Family::Si {
+        return si::translate(module, entry, options, shader);
+    }
+    let mut shader = reader::translate(module, entry, options, shader, None)?;
+    number_inputs(
+        &mut shader.function,
+        &mut shader.interface,
+        options.features.interpolates,
+    );
+    Ok(shader)
 }
 
 /// What only some chips have is checked where it is used.
@@ -156,15 +170,4 @@ fn damaged(cause: impl std::fmt::Display) -> ReadError {
 
 fn unsupported(what: impl std::fmt::Display) -> ReadError {
     ReadError::new(format!("{what} is not supported"))
-}
-
-/// Refuses a count above a stated limit.
-fn limit(count: usize, most: usize, what: &str) -> Result<()> {
-    if count > most {
-        Err(ReadError::new(format!(
-            "more than {most} {what}, which is the limit"
-        )))
-    } else {
-        Ok(())
-    }
 }

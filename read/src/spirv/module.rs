@@ -3,9 +3,9 @@
 //! rspirv supplies the grammar. Its own parser is not used, because it panics on some damaged modules.
 
 use super::{Result, damaged, limit, unsupported};
-use crate::origin::Origin;
-use crate::program::Stage;
-use crate::read::{Place, ReadError};
+use radsat_ir::origin::Origin;
+use radsat_ir::program::Stage;
+use radsat_ir::read::{Place, ReadError};
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 use rustc_hash::{FxHashMap, FxHashSet};

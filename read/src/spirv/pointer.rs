@@ -6,11 +6,11 @@ use super::module::Inst;
 use super::reader::{Reader, Value};
 use super::types::{Kind, Layout, Ty};
 use super::{Result, damaged, unsupported};
-use crate::builder::Slot;
-use crate::effect::{Access, Action, Space, Width};
-use crate::eval::TRUE;
-use crate::read::ReadError;
-use crate::{Input, Prim, Term};
+use radsat_ir::builder::Slot;
+use radsat_ir::effect::{Access, Action, Space, Width};
+use radsat_ir::eval::TRUE;
+use radsat_ir::read::ReadError;
+use radsat_ir::{Input, Prim, Term};
 use rspirv::spirv::Op;
 use std::rc::Rc;
 

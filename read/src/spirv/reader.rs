@@ -8,16 +8,14 @@ use super::module::{EntryPoint, Id, Inst, Module};
 use super::outputs::Output;
 use super::pointer::Pointer;
 use super::types::Ty;
-use super::{
-    Result, Shader, ShaderOptions, damaged, invariance, limit, numbering, si, unsupported,
-};
-use crate::builder::{Builder, Slot};
-use crate::effect::ExportKind;
-use crate::eval::mask;
-use crate::interface::{Interface, Loader, Scalar};
-use crate::program::{Signature, Stage};
-use crate::read::{ReadError, ReadOptions};
-use crate::{Permits, Term};
+use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, si, unsupported};
+use radsat_convention::mesa;
+use radsat_ir::builder::{Builder, Slot};
+use radsat_ir::eval::mask;
+use radsat_ir::interface::{Interface, Loader, Scalar};
+use radsat_ir::program::Stage;
+use radsat_ir::read::{ReadError, ReadOptions};
+use radsat_ir::{Permits, Term};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
@@ -109,68 +107,29 @@ pub fn translate(
     reader.execution_modes(entry.function)?;
     reader.declare_variables(entry.function)?;
     reader.initialise_uniforms()?;
-    reader.load_buffer_descriptors();
+    if let Some(radeonsi) = reader.radeonsi() {
+        radeonsi.load_buffer_descriptors();
+    }
     reader.call(entry.function, Vec::new())?;
     reader.export()?;
-    let discards = reader.discards;
-    let Shader {
-        function,
-        interface,
-    } = reader.finish(entry);
-    let function = if discards {
-        leave_loops_when_killed(function, options.features.family)
-    } else {
-        function
-    };
-    Ok(Shader {
-        function,
-        interface,
-    })
+    Ok(reader.finish(entry))
 }
 
 impl Reader<'_> {
     fn finish(self, entry: &EntryPoint) -> Shader {
-        let exports = self
-            .interface
-            .outputs
-            .iter()
-            .filter_map(|output| output.export);
-        let colours = exports.filter(|export| export.kind == ExportKind::Pixel && export.index < 8);
-        let targets = colours
-            .map(|export| export.index as u8 + 1)
-            .max()
-            .unwrap_or(1);
-        let signature = Signature {
-            stage: entry.stage,
-            convention: self.interface.loader.convention(),
-            input_registers: 0,
-            local_bytes: self.local_bytes,
-            first_storage: if entry.stage == Stage::Pixel {
-                targets
-            } else {
-                0
-            },
-            launch: Default::default(),
-        };
-        if let Some(si) = self.si {
-            return si.finish(
-                self.builder.into_inner(),
-                entry.name.clone(),
-                signature,
-                self.interface,
-            );
-        }
-        let function = self
+        let signature = mesa::signature(&self.interface, self.local_bytes);
+        let table = self.si.map(|si| si.table.into_inner()).unwrap_or_default();
+        let mut function = self
             .builder
             .into_inner()
-            .finish(entry.name.clone(), signature, Vec::new());
-        numbering::number_inputs(
-            Shader {
-                function,
-                interface: self.interface,
-            },
-            self.options.features.interpolates,
-        )
+            .finish(entry.name.clone(), signature, table);
+        if self.discards {
+            function = leave_loops_when_killed(function, self.options.features.family);
+        }
+        Shader {
+            function,
+            interface: self.interface,
+        }
     }
 
     fn declare(&mut self, inst: &Inst) -> Result<()> {

@@ -6,23 +6,14 @@ use super::pointer::{Pointer, Root, pointee};
 use super::reader::{Reader, Value};
 use super::types::{Kind, Layout, Ty};
 use super::{Result, damaged, limit, unsupported};
-use crate::effect::Space;
-use crate::interface::{Block, Descriptor, Image, Member, Sampler};
-use crate::program::Stage;
+use radsat_convention::mesa::r600::MAX_STORAGE;
+use radsat_convention::mesa::{
+    self, MAX_TEXTURES, MAX_UNIFORM_BLOCKS, MAX_UNIFORM_BYTES, radeonsi,
+};
+use radsat_ir::effect::Space;
+use radsat_ir::interface::{Block, Descriptor, Image, Member, Sampler};
+use radsat_ir::program::Stage;
 use rspirv::spirv::{Decoration, Op, StorageClass};
-
-/// The constant buffer in which the driver describes the dispatch, the sample positions and cube arrays.
-pub const DRIVER_BUFFER: u8 = 15;
-
-const MAX_UNIFORM_BLOCKS: usize = 14;
-const MAX_UNIFORM_BYTES: usize = 65536;
-const MAX_SAMPLERS: usize = 18;
-const MAX_TEXTURES: usize = 32;
-/// Storage buffers and images together.
-const MAX_STORAGE: usize = 8;
-/// The slots that radeonsi has for each.
-const SI_BUFFERS: usize = 32;
-const SI_IMAGES: usize = 16;
 
 impl Reader<'_> {
     pub fn declare_variables(&mut self, entry: Id) -> Result<()> {
@@ -131,10 +122,12 @@ impl Reader<'_> {
         );
         match (&self.si, is_image) {
             (Some(_), true) => {
-                return limit(images + 1, SI_IMAGES, "storage images").and(Ok(images as u8));
+                return limit(images + 1, radeonsi::MAX_IMAGES, "storage images")
+                    .and(Ok(images as u8));
             }
             (Some(_), false) => {
-                return limit(buffers + 1, SI_BUFFERS, "storage buffers").and(Ok(buffers as u8));
+                return limit(buffers + 1, radeonsi::MAX_BUFFERS, "storage buffers")
+                    .and(Ok(buffers as u8));
             }
             (None, _) => {}
         }
@@ -205,14 +198,10 @@ impl Reader<'_> {
         )?;
         limit(
             samplers + usize::from(samples),
-            if self.si.is_some() {
-                MAX_TEXTURES
-            } else {
-                MAX_SAMPLERS
-            },
+            mesa::max_samplers(self.interface.loader),
             "samplers",
         )?;
-        let resource = shape.map(|_| self.interface.loader.first_texture() + textures as u8);
+        let resource = shape.map(|_| mesa::first_texture(self.interface.loader) + textures as u8);
         let sampler = samples.then_some(samplers as u8);
         self.interface.samplers.push(Sampler {
             name,
@@ -278,7 +267,7 @@ impl Reader<'_> {
         }
         limit(
             bytes as usize,
-            MAX_UNIFORM_BYTES,
+            MAX_UNIFORM_BYTES as usize,
             "bytes in a uniform block",
         )?;
         block.bytes = bytes.next_multiple_of(16);

@@ -3,19 +3,15 @@
 use super::math::{Word, terms};
 use super::module::{Id, Inst};
 use super::reader::{Reader, Value};
-use super::resources::DRIVER_BUFFER;
 use super::types::{Kind, Ty};
 use super::{Result, damaged, unsupported};
-use crate::effect::{Action, Level, Texture, TextureOp};
-use crate::interface::{Dimension, Scalar, Shape};
-use crate::read::ReadError;
-use crate::{Prim, Term};
+use radsat_convention::mesa::first_texture;
+use radsat_convention::mesa::r600::{CUBE_COUNTS, DRIVER_BUFFER, FIRST_IMAGE};
+use radsat_ir::effect::{Action, Level, Texture, TextureOp};
+use radsat_ir::interface::{Dimension, Scalar, Shape};
+use radsat_ir::read::ReadError;
+use radsat_ir::{Prim, Term};
 use rspirv::spirv::{ImageOperands, Op};
-
-/// The resource through which storage image 0 is queried.
-const FIRST_IMAGE: u8 = 168;
-/// Where the driver's buffer has the number of cubes in texture 0, in bytes.
-const CUBE_COUNTS: u32 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -280,7 +276,7 @@ impl Reader<'_> {
                 + 4 * u32::from(
                     source
                         .resource
-                        .saturating_sub(self.shader.loader.first_texture()),
+                        .saturating_sub(first_texture(self.shader.loader)),
                 );
             size[2] = self
                 .math()
@@ -548,7 +544,7 @@ impl Reader<'_> {
                     .map(|&word| self.slope(word, is_down, fine))
                     .collect()),
                 None => self.fetch(
-                    query(op, self.shader.loader.first_texture()),
+                    query(op, first_texture(self.shader.loader)),
                     &self.padded(&words),
                 ),
             }

@@ -5,8 +5,8 @@
 //! they are zero only at zero.
 
 use super::math::Word;
-use crate::Liberty;
-use crate::Prim::*;
+use radsat_ir::Liberty;
+use radsat_ir::Prim::*;
 use rspirv::spirv::GlslStd450Op as Glsl;
 use std::f32::consts::{FRAC_PI_2, LOG2_E, PI};
 

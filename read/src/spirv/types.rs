@@ -3,8 +3,8 @@
 use super::module::{Id, Inst};
 use super::reader::Reader;
 use super::{Result, damaged, limit, unsupported};
-use crate::interface::{DataType, Dimension, Scalar, Shape};
-use crate::read::ReadError;
+use radsat_ir::interface::{DataType, Dimension, Scalar, Shape};
+use radsat_ir::read::ReadError;
 use rspirv::spirv::{Decoration, Dim, Op};
 use std::rc::Rc;
 

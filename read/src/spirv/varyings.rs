@@ -4,10 +4,9 @@ use super::module::{Id, Target};
 use super::reader::Reader;
 use super::types::{Kind, Layout, Ty};
 use super::{Result, damaged, limit};
-use crate::interface::{BuiltIn, DataType, Interpolation, Sampling, Scalar, Varying};
+use radsat_convention::mesa::MAX_LOCATIONS;
+use radsat_ir::interface::{BuiltIn, DataType, Interpolation, Sampling, Scalar, Varying};
 use rspirv::spirv::{self, Decoration};
-
-pub const MAX_LOCATIONS: usize = 32;
 
 /// A run of a variable's words.
 pub enum Piece {
@@ -65,11 +64,6 @@ pub fn built_in_row(name: &str, ty: &Ty, built_in: BuiltIn, channels: u8) -> Var
         count,
         ..Varying::new(name.into(), data_type, Some(built_in))
     }
-}
-
-/// The channels in a mask.
-pub fn channels(mask: u8) -> impl Iterator<Item = u8> {
-    (0..4).filter(move |channel| mask >> channel & 1 == 1)
 }
 
 impl Reader<'_> {

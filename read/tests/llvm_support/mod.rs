@@ -29,7 +29,7 @@ pub fn si_function(text: &str) -> Function {
 }
 
 fn function_for(text: &str, options: &ReadOptions) -> Function {
-    match radsat_ir::llvm::read(text, options) {
+    match radsat_read::llvm::read(text, options) {
         Ok(mut functions) => functions.remove(0),
         Err(error) => panic!("{:?}: {error}\n{text}", error.place),
     }

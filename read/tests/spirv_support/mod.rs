@@ -3,11 +3,11 @@
 
 use radsat_ir::Input;
 use radsat_ir::effect::{ExportKind, Space};
-use radsat_ir::glsl::{GlslOptions, to_spirv};
 use radsat_ir::interpret::interpret;
 use radsat_ir::read::{Features, FloatMode, ReadError, ReadOptions};
-use radsat_ir::spirv::{self, Shader, ShaderOptions};
 use radsat_ir::world::{Fill, World};
+use radsat_read::glsl::{GlslOptions, to_spirv};
+use radsat_read::spirv::{self, Shader, ShaderOptions};
 use std::path::{Path, PathBuf};
 
 pub const CYPRESS: ReadOptions = ReadOptions {

@@ -1,42 +1,12 @@
 //! Numbers the inputs densely, once it is known which of them are read.
-//!
-//! Until then every input that a stage could have stands in a provisional register or parameter. The provisional
-//! numbers are in the order of the final ones, which is Mesa's.
 
-use super::Shader;
-use crate::interface::{Interpolation, Loader, Sampling};
-use crate::program::Stage;
-use crate::{Input, Op, Terms};
+use crate::gx2;
+use crate::mesa::provisional::{FIRST_PAIR, PAIRS, POSITION};
+use crate::mesa::sort_inputs;
+use radsat_ir::interface::{Interface, Loader};
+use radsat_ir::program::Stage;
+use radsat_ir::{Function, Input, Op, Terms};
 use std::collections::BTreeSet;
-
-/// A pixel shader's parameters, which are also their registers on a chip that interpolates for it.
-pub const CLIP_DISTANCES: u8 = 0;
-pub const PRIMITIVE_ID: u8 = 2;
-pub const LAYER: u8 = 3;
-pub const VIEWPORT: u8 = 4;
-pub const POINT_COORD: u8 = 5;
-/// Location 0, of a vertex attribute too.
-pub const FIRST_LOCATION: u8 = 8;
-
-/// Each barycentric pair has x and y of a register of its own.
-pub const FIRST_PAIR: u8 = 64;
-pub const PAIRS: [Interpolation; 6] = [
-    Interpolation::Perspective(Sampling::Sample),
-    Interpolation::Perspective(Sampling::Center),
-    Interpolation::Perspective(Sampling::Centroid),
-    Interpolation::Linear(Sampling::Sample),
-    Interpolation::Linear(Sampling::Center),
-    Interpolation::Linear(Sampling::Centroid),
-];
-
-pub const POSITION: u8 = 80;
-/// The face is in x and the coverage mask in z.
-pub const FACE: u8 = 81;
-/// The sample's number is in w, and on Southern Islands the layer is in z.
-pub const SAMPLE: u8 = 82;
-
-/// After a compute shader's local and group ids, Southern Islands has the number of groups.
-pub const GROUP_COUNTS: u8 = 2;
 
 /// The provisional numbers that are in use.
 #[derive(Default)]
@@ -102,17 +72,12 @@ impl Used {
     }
 }
 
-pub fn number_inputs(
-    Shader {
-        mut function,
-        mut interface,
-    }: Shader,
-    interpolates: bool,
-) -> Shader {
+/// Moves a shader's inputs from their provisional places to their real ones.
+pub fn number_inputs(function: &mut Function, interface: &mut Interface, interpolates: bool) {
     let mut used = Used::new(&function.terms, interface.stage);
     if (interface.stage, interface.loader) == (Stage::Vertex, Loader::Gx2) {
-        used.registers
-            .extend(FIRST_LOCATION..used.registers.last().copied().unwrap_or(0));
+        let last_read = used.registers.last().copied().unwrap_or(0);
+        used.registers.extend(gx2::reserved_attributes(last_read));
     }
     // No two inputs get the same place, so every term keeps its number.
     let mut terms = Terms::default();
@@ -132,12 +97,7 @@ pub fn number_inputs(
         .iter()
         .map(|&index| PAIRS[usize::from(index - FIRST_PAIR)])
         .collect();
-    interface
-        .inputs
-        .sort_by_key(|input| (input.parameter.or(input.register), input.channels));
-    interface
-        .inputs
-        .dedup_by(|a, b| a.built_in.is_some() && (a.built_in, a.part) == (b.built_in, b.part));
+    sort_inputs(interface);
     interface.inputs.retain_mut(|input| {
         input.register = input.register.and_then(|index| used.register(index));
         let parameters = if interpolates {
@@ -148,8 +108,4 @@ pub fn number_inputs(
         input.parameter = input.parameter.and_then(|index| rank(parameters, index));
         input.register.or(input.parameter).is_some()
     });
-    Shader {
-        function,
-        interface,
-    }
 }

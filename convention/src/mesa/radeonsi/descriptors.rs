@@ -1,20 +1,18 @@
 //! Where radeonsi keeps descriptors: in lists behind 32-bit pointers, and a compute shader's first few in registers.
 
-use super::inputs::Used;
-use crate::effect::{Action, Space, Width};
-use crate::interface::{Dimension, Interface};
-use crate::program::Stage;
-use crate::spirv::reader::Reader;
-use crate::transfer::{Hints, Operation, Route, Transfer};
-use crate::{Input, Prim, Term};
+use super::{Radeonsi, Used};
+use crate::si::{SCALAR_REACH, invariant_load};
+use radsat_ir::effect::Space;
+use radsat_ir::interface::{Dimension, Interface};
+use radsat_ir::program::Stage;
+use radsat_ir::transfer::Route;
+use radsat_ir::{Prim, Term};
 
 /// The scalars that point to the two lists. In each, what can be written lies before the middle in reverse order.
 const BUFFERS: u8 = 2;
 const TEXTURES: u8 = 3;
 const BUFFERS_MIDDLE: u32 = 512;
 const TEXTURES_MIDDLE: u32 = 1024;
-/// The bytes that a scalar load's own offset reaches.
-const SCALAR_REACH: u32 = 1024;
 /// The last word of a descriptor of plain words.
 const RAW_BUFFER: u32 = 0x27fac;
 const MAX_USER_SCALARS: u8 = 16;
@@ -84,32 +82,16 @@ impl UserScalars {
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn scalars(&self, first: u8, count: u8) -> Vec<Term> {
-        (first..first + count)
-            .map(|register| self.given(Input::Scalar(register)).term)
-            .collect()
-    }
-
+impl Radeonsi<'_> {
     /// Words of the list that a scalar points to.
-    pub(super) fn listed(&self, pointer: u8, offset: u32, count: u32) -> Vec<Term> {
-        let load = Transfer {
-            route: Route::Global,
-            operation: Operation::Load(Width::Word),
-            hints: Hints::INVARIANT,
-        };
+    pub(super) fn listed(self, pointer: u8, offset: u32, count: u32) -> Vec<Term> {
         let four = |offset: u32| {
-            let base = self
-                .given(Input::Scalar(pointer))
-                .with(Prim::Add, offset - offset % SCALAR_REACH);
-            let args = [
-                base.term,
-                self.math().word(0).term,
-                self.math().word(offset % SCALAR_REACH).term,
-            ];
+            let near = offset % SCALAR_REACH;
+            let base = self.op(Prim::Add, &[self.scalar(pointer), self.word(offset - near)]);
+            let args = [base, self.word(0), self.word(near)];
             self.builder
                 .borrow_mut()
-                .effect(Action::Transfer(load), &args, 4)
+                .effect(invariant_load(Route::Global), &args, 4)
         };
         (offset..offset + 4 * count)
             .step_by(16)
@@ -117,14 +99,11 @@ impl Reader<'_> {
             .collect()
     }
 
-    fn user_scalars(&self) -> UserScalars {
-        self.si
-            .as_ref()
-            .map(|si| UserScalars::new(&self.interface, &si.used))
-            .unwrap_or_default()
+    fn user_scalars(self) -> UserScalars {
+        UserScalars::new(self.interface, self.used)
     }
 
-    pub fn buffer_descriptor(&self, space: Space) -> Vec<Term> {
+    pub fn buffer_descriptor(self, space: Space) -> Vec<Term> {
         match (space, &self.interface.uniform_blocks[..]) {
             (Space::Storage(n), _) => match self.user_scalars().buffers.get(usize::from(n)) {
                 Some(&first) => self.scalars(first, 4),
@@ -132,7 +111,7 @@ impl Reader<'_> {
             },
             // With no other buffer, the pointer leads to the constants themselves.
             (Space::Constant(0), [only]) if self.interface.storage_buffers.is_empty() => {
-                let rest = [0, only.bytes, RAW_BUFFER].map(|word| self.math().word(word).term);
+                let rest = [0, only.bytes, RAW_BUFFER].map(|word| self.word(word));
                 [&self.scalars(BUFFERS, 1)[..], &rest].concat()
             }
             (Space::Constant(n), _) => self.listed(BUFFERS, BUFFERS_MIDDLE + 16 * u32::from(n), 4),
@@ -140,7 +119,7 @@ impl Reader<'_> {
         }
     }
 
-    pub fn load_buffer_descriptors(&self) {
+    pub fn load_buffer_descriptors(self) {
         let uniform = self
             .interface
             .uniform_blocks
@@ -151,17 +130,14 @@ impl Reader<'_> {
             .storage_buffers
             .iter()
             .map(|block| Space::Storage(block.buffer));
-        if self.si.is_some() {
-            uniform
-                .chain(storage)
-                .take(EARLY_BUFFERS)
-                .for_each(|space| _ = self.buffer_descriptor(space));
+        for space in uniform.chain(storage).take(EARLY_BUFFERS) {
+            self.buffer_descriptor(space);
         }
     }
 
     /// Eight words, or the four of a buffer, which are the last in its slot.
-    pub(super) fn image_descriptor(&self, image: u8) -> Vec<Term> {
-        let words = image_words(&self.interface, image.into());
+    pub fn image_descriptor(self, image: u8) -> Vec<Term> {
+        let words = image_words(self.interface, image.into());
         match self.user_scalars().images.get(usize::from(image)) {
             Some(&first) => self.scalars(first, words),
             None => self.listed(
@@ -172,7 +148,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn texture_descriptor(&self, slot: u8, part: Part) -> Vec<Term> {
+    pub fn texture_descriptor(self, slot: u8, part: Part) -> Vec<Term> {
         let (offset, words) = match part {
             Part::Image => (0, 8),
             Part::Buffer => (16, 4),

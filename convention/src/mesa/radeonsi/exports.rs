@@ -1,13 +1,14 @@
 //! The exports that end a shader, with the flags and the minimum that the hardware needs.
 
-use crate::Term;
-use crate::effect::{Action, ExportKind};
-use crate::interface::Export;
-use crate::program::Stage;
-use crate::spirv::outputs::{POSITION, Row};
-use crate::spirv::reader::Reader;
-use crate::transfer::Send;
+use crate::mesa::outputs::{POSITION, Row};
+use crate::si::enable_first_channel;
 use itertools::Itertools;
+use radsat_ir::Term;
+use radsat_ir::builder::Builder;
+use radsat_ir::effect::{Action, ExportKind};
+use radsat_ir::interface::Export;
+use radsat_ir::program::Stage;
+use radsat_ir::transfer::Send;
 use std::collections::{BTreeMap, BTreeSet};
 
 const DEPTH: u16 = 8;
@@ -17,7 +18,7 @@ pub const FIRST_PARAMETER: u16 = 32;
 /// Turns the R600 family's numbers into those within each kind of target. The loader maps each input of a pixel shader
 /// to any parameter, so parameters with the same words become one. Colours are numbered without gaps, as the hardware
 /// gives each export to the next colour buffer that is enabled.
-pub fn renumber_exports(rows: &mut [Row]) {
+pub fn renumber(rows: &mut [Row]) {
     let mut contents: BTreeMap<u16, Vec<(u8, Vec<Term>)>> = BTreeMap::new();
     for (row, words) in rows.iter() {
         if let Some(Export {
@@ -52,49 +53,41 @@ pub fn renumber_exports(rows: &mut [Row]) {
     }
 }
 
-impl Reader<'_> {
-    pub fn sends(&self, mut vectors: BTreeMap<Export, [Term; 4]>) -> Vec<(Action, [Term; 4])> {
-        if self.interface.stage == Stage::Vertex {
-            let origin = || [0.0, 0.0, 0.0, 1.0].map(|value: f32| self.math().word(value).term);
-            vectors
-                .entry(Export {
-                    kind: ExportKind::Position,
-                    index: 0,
-                })
-                .or_insert_with(origin);
-        }
-        if self.interface.stage == Stage::Pixel && vectors.is_empty() {
-            return vec![(Action::Send(Send::NULL), [self.math().undef().term; 4])];
-        }
-        let last = vectors
-            .keys()
-            .copied()
-            .rfind(|export| export.kind != ExportKind::Parameter);
-        let send = |(export, mut vector): (Export, [Term; 4])| {
-            let (is_pixel, done) = (export.kind == ExportKind::Pixel, Some(export) == last);
-            // Some chips take the first channel's enable bit for that of the whole vector.
-            if is_pixel {
-                vector[0] = vector
-                    .into_iter()
-                    .find(|&word| !self.builder.borrow().is_undef(word))
-                    .unwrap_or(vector[0]);
-            }
-            let first = match export.kind {
-                ExportKind::Pixel => 0,
-                ExportKind::Position => FIRST_POSITION,
-                ExportKind::Parameter => FIRST_PARAMETER,
-            };
-            let target = (first + export.index) as u8;
-            (
-                Action::Send(Send {
-                    target,
-                    compressed: false,
-                    done,
-                    valid_mask: done && is_pixel,
-                }),
-                vector,
-            )
+/// A vertex shader must export a position, and a pixel shader something.
+pub fn send_all(builder: &mut Builder, stage: Stage, mut vectors: BTreeMap<Export, [Term; 4]>) {
+    if stage == Stage::Vertex {
+        let position = Export {
+            kind: ExportKind::Position,
+            index: 0,
         };
-        vectors.into_iter().map(send).collect()
+        let origin = || [0.0, 0.0, 0.0, 1.0].map(|value| builder.float(value));
+        vectors.entry(position).or_insert_with(origin);
+    }
+    if stage == Stage::Pixel && vectors.is_empty() {
+        let nothing = [builder.undef(); 4];
+        builder.effect(Action::Send(Send::NULL), &nothing, 0);
+    }
+    let last = vectors
+        .keys()
+        .copied()
+        .rfind(|export| export.kind != ExportKind::Parameter);
+    for (export, mut vector) in vectors {
+        let first = match export.kind {
+            ExportKind::Pixel => 0,
+            ExportKind::Position => FIRST_POSITION,
+            ExportKind::Parameter => FIRST_PARAMETER,
+        };
+        let is_pixel = export.kind == ExportKind::Pixel;
+        if is_pixel {
+            enable_first_channel(builder, &mut vector);
+        }
+        let done = Some(export) == last;
+        let send = Send {
+            target: (first + export.index) as u8,
+            compressed: false,
+            done,
+            valid_mask: done && is_pixel,
+        };
+        builder.effect(Action::Send(send), &vector, 0);
     }
 }

@@ -2,11 +2,11 @@
 
 use super::emit::{Emitter, low_mask};
 use super::scalar::{Scalar, Value};
-use crate::Prim::*;
-use crate::Term;
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
-use crate::read::Family;
+use radsat_ir::Prim::*;
+use radsat_ir::Term;
+use radsat_ir::read::Family;
 
 /// How far the analyses here look into a term.
 pub const SEARCH_DEPTH: u32 = 6;
@@ -149,7 +149,7 @@ impl Emitter {
                 let (base, offset) = split(0);
                 (
                     self.op2(prim, base, k),
-                    crate::eval::eval(prim, &[offset, k]),
+                    radsat_ir::eval::eval(prim, &[offset, k]),
                 )
             }
             (Or, Some(k)) if k & !low_mask(self.low_bits(args[0], depth).zeros()) == 0 => {
@@ -182,7 +182,7 @@ impl Emitter {
                 let (a, b) = (of(0), of(1));
                 LowBits {
                     count: a.count.min(b.count),
-                    value: crate::eval::eval(prim, &[a.value, b.value]),
+                    value: radsat_ir::eval::eval(prim, &[a.value, b.value]),
                 }
             }
             Mul => zeros(of(0).zeros() + of(1).zeros()),

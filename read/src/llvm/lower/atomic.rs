@@ -6,12 +6,12 @@ use super::float::check_single;
 use super::image::Image;
 use super::memory::{Location, Region};
 use super::scalar::{Scalar, Upper, Value, Words};
-use crate::Prim::*;
-use crate::effect::{Access, Action, Atomic, Space, Width};
 use crate::llvm::Result;
 use crate::llvm::ast::{Comparison, FloatOp, Instruction, MemoryAccess, Update};
 use crate::llvm::types::Type;
-use crate::{Permits, Term};
+use radsat_ir::Prim::*;
+use radsat_ir::effect::{Access, Action, Atomic, Space, Width};
+use radsat_ir::{Permits, Term};
 
 impl Lowerer<'_> {
     pub(super) fn modify(

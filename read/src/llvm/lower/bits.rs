@@ -2,10 +2,10 @@
 
 use super::emit::{Emitter, low_mask};
 use super::scalar::{Scalar, Upper};
-use crate::Prim::{self, *};
-use crate::Term;
 use crate::llvm::Result;
 use crate::llvm::ast::Comparison;
+use radsat_ir::Prim::{self, *};
+use radsat_ir::Term;
 
 impl Emitter {
     fn count(&self, term: Term, bits: u32) -> Scalar {

@@ -2,8 +2,8 @@
 
 use super::address::SEARCH_DEPTH;
 use super::emit::{Emitter, low_mask};
-use crate::Prim::*;
-use crate::Term;
+use radsat_ir::Prim::*;
+use radsat_ir::Term;
 
 impl Emitter {
     /// An upper bound of a word, as an unsigned number.

@@ -4,17 +4,17 @@ use super::Lowerer;
 use super::emit::Emitter;
 use super::origin::Origin;
 use super::scalar::{Scalar, Upper, Value};
-use crate::builder::{Builder, Slot};
-use crate::eval::TRUE;
 use crate::llvm::ast::{Comparison, Definition, Instruction, Local, Opcode};
 use crate::llvm::limits::{MAX_BLOCKS, MAX_CALL_DEPTH};
 use crate::llvm::types::Type;
 use crate::llvm::verify::Flow;
 use crate::llvm::{Error, Result, refuse};
-use crate::read::ReadError;
-use crate::structure::{BlockId, Blocks, Unroll, structure};
-use crate::{IndexVec, Prim, Term};
 use itertools::Itertools;
+use radsat_ir::builder::{Builder, Slot};
+use radsat_ir::eval::TRUE;
+use radsat_ir::read::ReadError;
+use radsat_ir::structure::{BlockId, Blocks, Unroll, structure};
+use radsat_ir::{IndexVec, Prim, Term};
 use rustc_hash::FxHashMap;
 
 /// One activation of a function.
@@ -268,7 +268,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn note_origin(&self, instruction: &Instruction) {
-        self.e.builder().origin = Some(crate::origin::Origin {
+        self.e.builder().origin = Some(radsat_ir::origin::Origin {
             file: None,
             place: self.source.lines.place(instruction.at),
         });

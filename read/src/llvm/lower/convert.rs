@@ -6,13 +6,13 @@ use super::float::check_single;
 use super::image::Image;
 use super::integer::check_two_words;
 use super::scalar::{Scalar, Upper, Value};
-use crate::Prim::*;
-use crate::eval::{ONE, SIGN};
 use crate::llvm::ast::Cast;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
-use crate::{Permits, Term};
+use radsat_ir::Prim::*;
+use radsat_ir::eval::{ONE, SIGN};
+use radsat_ir::read::Family;
+use radsat_ir::{Permits, Term};
 
 const TWO_TO_32: f32 = 4_294_967_296.0;
 

@@ -4,11 +4,11 @@
 use super::emit::Emitter;
 use super::integer::check_two_words;
 use super::scalar::{Scalar, Upper, Words};
-use crate::Prim::{self, *};
-use crate::Term;
-use crate::eval::TRUE;
 use crate::llvm::Result;
 use crate::llvm::ast::Comparison;
+use radsat_ir::Prim::{self, *};
+use radsat_ir::Term;
+use radsat_ir::eval::TRUE;
 use smallvec::smallvec;
 
 impl Emitter {

@@ -1,9 +1,9 @@
 //! Builds terms through a shared reference, so that a formula can be written as one nested expression.
 
-use crate::builder::{Builder, Slot};
-use crate::eval::TRUE;
-use crate::read::Family;
-use crate::{Input, Liberty, Op, Permits, Prim, Term};
+use radsat_ir::builder::{Builder, Slot};
+use radsat_ir::eval::TRUE;
+use radsat_ir::read::Family;
+use radsat_ir::{Input, Liberty, Op, Permits, Prim, Term};
 use smallvec::SmallVec;
 use std::cell::{RefCell, RefMut};
 

@@ -1,13 +1,13 @@
 //! Float operations that are more than one primitive.
 
 use super::emit::Emitter;
-use crate::Prim::{self, *};
-use crate::eval::{ONE, QUIET_NAN, SIGN, TRUE};
 use crate::llvm::ast::{FloatOp, Outcomes};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
-use crate::{Liberty, Permits, Term};
+use radsat_ir::Prim::{self, *};
+use radsat_ir::eval::{ONE, QUIET_NAN, SIGN, TRUE};
+use radsat_ir::read::Family;
+use radsat_ir::{Liberty, Permits, Term};
 
 pub const INFINITY: u32 = 0x7f80_0000;
 pub const SMALLEST_NORMAL: u32 = 0x0080_0000;

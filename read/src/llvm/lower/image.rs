@@ -3,8 +3,8 @@
 use super::emit::Emitter;
 use super::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
-use crate::read::Family;
-use crate::{Prim, Term};
+use radsat_ir::read::Family;
+use radsat_ir::{Prim, Term};
 
 /// Pieces of at most a word, each with its bit offset, in order. The bits between them are undefined.
 #[derive(Default)]

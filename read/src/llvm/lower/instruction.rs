@@ -8,8 +8,8 @@ use super::scalar::{Scalar, Upper, Value};
 use crate::llvm::ast::{Instruction, Opcode, Operand, OperandKind, Symbol};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::{Prim, Term};
 use itertools::Itertools;
+use radsat_ir::{Prim, Term};
 use std::ops::Range;
 
 /// Applies a function to each pair of lanes.
@@ -259,7 +259,7 @@ impl Emitter {
 
     fn insert_lane(&self, lanes: &[Scalar], new: &Scalar, index: &Scalar) -> Value {
         let lane = |(n, old): (u32, &Scalar)| match self.constant_value(index) {
-            Some(index) => Scalar::clone(if index == n.into() { new } else { old }),
+            Some(index) => Scalar::clone(if index == u64::from(n) { new } else { old }),
             None => self.select(self.op2(Prim::Eq, self.unsigned(index), n), new, old),
         };
         (0..).zip(lanes).map(lane).collect()

@@ -2,12 +2,12 @@
 
 use super::emit::Emitter;
 use super::scalar::{Scalar, Upper, Words};
-use crate::Prim::{self, *};
-use crate::Term;
-use crate::eval::TRUE;
 use crate::llvm::ast::{Comparison, IntegerOp};
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
+use radsat_ir::Prim::{self, *};
+use radsat_ir::Term;
+use radsat_ir::eval::TRUE;
+use radsat_ir::read::Family;
 use smallvec::smallvec;
 
 /// Refuses an operation that is built for one or two words only.
@@ -270,7 +270,7 @@ impl Emitter {
         };
         let (a, b) = (self.words(a, upper), self.words(b, upper));
         // Going up the words, `tie` is the answer if all the remaining ones are equal.
-        (0..a.len()).fold(self.word(crate::eval::mask(test == UGe)), |tie, n| {
+        (0..a.len()).fold(self.word(radsat_ir::eval::mask(test == UGe)), |tie, n| {
             let (greater, at_least) = if signed && n == a.len() - 1 {
                 (SGt, SGe)
             } else {

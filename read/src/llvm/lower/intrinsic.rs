@@ -3,11 +3,11 @@
 use super::float::check_single;
 use super::scalar::{Scalar, Value};
 use super::{Lowerer, Target};
-use crate::Prim::{self, *};
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use itertools::Itertools;
+use radsat_ir::Prim::{self, *};
 
 /// Hints that change no result.
 const IGNORED: [&str; 9] = [
@@ -211,7 +211,7 @@ impl Lowerer<'_> {
 
     fn float_intrinsic(&self, stem: &str, lanes: &Lanes) -> Option<Result<Value>> {
         let (e, permits, features) = (&self.e, self.permits(lanes.call.flags), self.features());
-        let map = |count: usize, lane: &dyn Fn(&[crate::Term]) -> crate::Term| {
+        let map = |count: usize, lane: &dyn Fn(&[radsat_ir::Term]) -> radsat_ir::Term| {
             check_single(lanes.ty)?;
             if stem == "fma" && !features.fma {
                 refuse!(

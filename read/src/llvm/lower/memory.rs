@@ -7,14 +7,14 @@ use super::image::Image;
 use super::origin::Origin;
 use super::scalar::{Scalar, Upper, Value};
 use super::si::Path;
-use crate::Prim::*;
-use crate::effect::{Access, Action, Atomic, Space, Width};
 use crate::llvm::ast::{Instruction, MemoryAccess};
 use crate::llvm::limits::MAX_COPY_BYTES;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::transfer::Route;
-use crate::{Input, Term};
+use radsat_ir::Prim::*;
+use radsat_ir::effect::{Access, Action, Atomic, Space, Width};
+use radsat_ir::transfer::Route;
+use radsat_ir::{Input, Term};
 
 /// The size of a constant buffer.
 const UNIFORM_BYTES: u32 = 65536;

@@ -3,6 +3,7 @@
 //! [`emit::Emitter`] knows arithmetic and nothing of the module. [`Lowerer`] adds names, memory and the target.
 
 mod address;
+mod arguments;
 mod atomic;
 mod bits;
 mod bounds;
@@ -28,12 +29,12 @@ use super::ast::{Definition, Module, Symbol};
 use super::limits::MAX_WORK;
 use super::verify::Flow;
 use super::{Error, Result, refuse};
-use crate::read::{Family, Features, Lines, ReadError, ReadOptions};
-use crate::{Function, Permits};
 use control::Frame;
 use emit::Emitter;
 use objects::Objects;
 use private::Private;
+use radsat_ir::read::{Family, Features, Lines, ReadError, ReadOptions};
+use radsat_ir::{Function, Permits};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
@@ -77,7 +78,7 @@ pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, Read
         let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
         if wanted.is_subset(&in_scratch) {
             return Ok(if source.options.features.family == Family::Si {
-                crate::countdown::count_down(si::merge_neighbours(function))
+                radsat_ir::pass::count_down(radsat_ir::pass::merge_neighbours(function))
             } else {
                 function
             });

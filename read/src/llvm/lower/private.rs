@@ -4,15 +4,15 @@
 use super::address::Address;
 use super::emit::Emitter;
 use super::origin::Origin;
-use super::r600::space;
 use super::scalar::Scalar;
-use crate::builder::Slot;
 use crate::llvm::ast::Instruction;
 use crate::llvm::limits::{MAX_PRIVATE_BYTES, MAX_SCRATCH_BYTES};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
-use crate::{Prim, Term};
+use radsat_convention::llc::space;
+use radsat_ir::builder::Slot;
+use radsat_ir::read::Family;
+use radsat_ir::{Prim, Term};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 

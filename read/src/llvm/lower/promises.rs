@@ -5,18 +5,18 @@
 use super::Lowerer;
 use super::emit::Emitter;
 use super::origin::Origin;
-use super::r600::space;
 use super::scalar::{Scalar, Upper, Value};
-use crate::Prim::*;
-use crate::effect::Action;
-use crate::eval::TRUE;
 use crate::llvm::Result;
 use crate::llvm::ast::{
     Cast, Comparison, Definition, Extension, Instruction, IntegerOp, Marks, Opcode,
 };
 use crate::llvm::types::Type;
-use crate::{Input, Term};
 use itertools::Itertools;
+use radsat_convention::llc::space;
+use radsat_ir::Prim::*;
+use radsat_ir::effect::Action;
+use radsat_ir::eval::TRUE;
+use radsat_ir::{Input, Term};
 
 /// No chip has more local memory.
 const LOCAL_BYTES: u32 = 1 << 16;

@@ -5,10 +5,10 @@
 
 use super::emit::{Emitter, low_mask};
 use super::origin::Origin;
-use crate::eval::SIGN;
-use crate::read::Family;
-use crate::{Prim, Term};
 use num_bigint::BigInt;
+use radsat_ir::eval::SIGN;
+use radsat_ir::read::Family;
+use radsat_ir::{Prim, Term};
 use smallvec::{SmallVec, smallvec};
 
 /// The scalars of a value in order, however its vectors, arrays and structures nest.

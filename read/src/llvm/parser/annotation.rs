@@ -1,12 +1,12 @@
 //! Parses the attributes and metadata that change the code, and the one kind of inline assembly that is accepted.
 
 use super::Parser;
-use crate::Permits;
 use crate::llvm::ast::{Extension, Marks, MemoryAccess, Opcode, Passing, Scope};
 use crate::llvm::lexer::{Kind, unescape};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
+use radsat_ir::Permits;
+use radsat_ir::read::Family;
 use rustc_hash::FxHashMap;
 
 type Attributes<'a> = FxHashMap<&'a str, &'a str>;

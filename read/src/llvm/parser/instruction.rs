@@ -3,7 +3,6 @@
 use super::Parser;
 use super::operand::starts_value;
 use super::types::starts_type;
-use crate::Permits;
 use crate::llvm::ast::{
     Cast, Comparison, FloatOp, Instruction, IntegerOp, Marks, MemoryAccess, Opcode, Operand,
     OperandKind, Outcomes, Update,
@@ -11,8 +10,9 @@ use crate::llvm::ast::{
 use crate::llvm::lexer::Kind;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse, typing};
-use crate::read::Family;
-use crate::structure::BlockId;
+use radsat_ir::Permits;
+use radsat_ir::read::Family;
+use radsat_ir::structure::BlockId;
 
 /// An opcode, its operands, and the result type if the text states it.
 type Parts<'a> = (Opcode<'a>, Vec<Operand<'a>>, Option<Type>);

@@ -12,7 +12,7 @@ use super::lexer::{self, Kind, Token};
 use super::limits::MAX_NESTING;
 use super::types::Type;
 use super::{Error, Result, refuse};
-use crate::read::Family;
+use radsat_ir::read::Family;
 use rustc_hash::FxHashMap;
 use scope::Scope;
 

@@ -10,9 +10,9 @@ use crate::llvm::ast::{
 use crate::llvm::lexer::{Kind, Token};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::Stage;
-use crate::read::Family;
-use crate::structure::BlockId;
+use radsat_ir::program::Stage;
+use radsat_ir::read::Family;
+use radsat_ir::structure::BlockId;
 
 const IGNORED: [&str; 6] = [
     "source_filename",

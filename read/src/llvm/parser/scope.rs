@@ -2,8 +2,8 @@
 
 use crate::llvm::ast::{Block, Local};
 use crate::llvm::{Error, Result, refuse};
-use crate::structure::BlockId;
-use crate::{Index, IndexVec};
+use radsat_ir::structure::BlockId;
+use radsat_ir::{Index, IndexVec};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]

@@ -1,9 +1,5 @@
 //! Uniform blocks, constant arrays, storage and shared memory as transfers, and the barriers between them.
 
-use crate::builder::Slot;
-use crate::effect::{Action, Atomic, Space, Width};
-use crate::interface::{Dimension, Shape};
-use crate::launch::Symbol;
 use crate::spirv::memory::is_within_group;
 use crate::spirv::module::{Id, Inst};
 use crate::spirv::pointer::{LINE, Step};
@@ -11,21 +7,21 @@ use crate::spirv::reader::Reader;
 use crate::spirv::texture::Source;
 use crate::spirv::types::Ty;
 use crate::spirv::{Result, damaged};
-use crate::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
-use crate::{Input, Prim, Term};
+use radsat_convention::mesa::MAX_UNIFORM_BYTES;
+use radsat_convention::mesa::radeonsi::has_layers;
+use radsat_convention::si::{WAVEFRONT, invariant_load};
+use radsat_ir::builder::Slot;
+use radsat_ir::effect::{Action, Atomic, Space, Width};
+use radsat_ir::interface::Dimension;
+use radsat_ir::launch::Symbol;
+use radsat_ir::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
+use radsat_ir::{Input, Prim, Term};
 use rspirv::spirv::{Decoration, MemorySemantics, Op};
 
 const LOAD: Operation = Operation::Load(Width::Word);
-const WAVEFRONT: u32 = 64;
-const MAX_UNIFORM_BYTES: u32 = 65536;
 const MAX_TABLE_BYTES: usize = 65536;
 /// A load from the table costs about as much as selecting among this many words.
 const MAX_SELECTED: usize = 8;
-
-/// radeonsi describes a storage image of three dimensions as an array.
-pub fn has_layers(shape: Shape) -> bool {
-    shape.arrayed || matches!(shape.dimension, Dimension::Cube | Dimension::Three)
-}
 
 impl Reader<'_> {
     /// Notes whether a storage buffer or image is `readonly`, `coherent` or `volatile`.
@@ -102,7 +98,11 @@ impl Reader<'_> {
                 };
                 (
                     route,
-                    [self.buffer_descriptor(space), vec![zero, address[0], zero]].concat(),
+                    [
+                        self.descriptors().buffer_descriptor(space),
+                        vec![zero, address[0], zero],
+                    ]
+                    .concat(),
                 )
             }
         };
@@ -134,7 +134,7 @@ impl Reader<'_> {
     ) -> (Route, Vec<Term>) {
         let (shape, descriptor) = (
             self.interface.images[usize::from(number)].shape,
-            self.image_descriptor(number),
+            self.descriptors().image_descriptor(number),
         );
         let (format, channels) = match operation {
             Operation::Atomic {
@@ -170,7 +170,8 @@ impl Reader<'_> {
     /// The words of a uniform block. With a run-time index, whole lines are loaded where they stay aligned.
     pub fn load_uniforms(&self, buffer: u8, steps: &[Step], offsets: &[u32]) -> Result<Vec<Term>> {
         let (descriptor, base) = (
-            self.buffer_descriptor(Space::Constant(buffer)),
+            self.descriptors()
+                .buffer_descriptor(Space::Constant(buffer)),
             self.scaled_sum(steps, 1),
         );
         let by_lines =
@@ -229,11 +230,7 @@ impl Reader<'_> {
             low.with(Prim::Add, base).term,
             high.with(Prim::Add, low.with(Prim::Carry, base)).term,
         ];
-        let load = Action::Transfer(Transfer {
-            route: Route::Global,
-            operation: LOAD,
-            hints: Hints::INVARIANT,
-        });
+        let load = invariant_load(Route::Global);
         let runs = offsets
             .chunk_by(|a, b| a + 4 == *b)
             .flat_map(|run| run.chunks(4));

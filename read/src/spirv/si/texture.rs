@@ -1,17 +1,16 @@
 //! Samples, fetches and queries, with their address words in the order of Southern Islands.
 
-use super::descriptors::Part;
-use super::memory::has_layers;
-use crate::effect::{Action, Width};
-use crate::interface::{Dimension, Scalar, Shape};
 use crate::spirv::math::{Word, terms};
 use crate::spirv::module::{Id, Inst};
 use crate::spirv::reader::Reader;
 use crate::spirv::texture::{Extras as Operands, Source, centre_footprint};
 use crate::spirv::types::{Kind, Ty};
 use crate::spirv::{Result, damaged, unsupported};
-use crate::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
-use crate::{Prim, Term};
+use radsat_convention::mesa::radeonsi::{Part, has_layers};
+use radsat_convention::si::invariant_load;
+use radsat_ir::interface::{Dimension, Scalar, Shape};
+use radsat_ir::transfer::{Extras, Format, Image, Query, Route};
+use radsat_ir::{Prim, Term};
 use rspirv::spirv::Op;
 
 /// The bit of a sampler's first word that truncates coordinates, which would move a gather's footprint.
@@ -90,10 +89,10 @@ impl Reader<'_> {
             Part::Image
         };
         let descriptor = match storage {
-            true => {
-                self.image_descriptor(self.image_address(resource, Vec::new()).map(|_| resource)?)
-            }
-            false => self.texture_descriptor(resource, part),
+            true => self
+                .descriptors()
+                .image_descriptor(self.image_address(resource, Vec::new()).map(|_| resource)?),
+            false => self.descriptors().texture_descriptor(resource, part),
         };
         if descriptor.len()
             != if shape.dimension == Dimension::Buffer {
@@ -116,13 +115,8 @@ impl Reader<'_> {
     }
 
     fn read_texture(&self, route: Route, args: &[Term], results: usize) -> Result<Vec<Word<'_>>> {
-        let load = Transfer {
-            route,
-            operation: Operation::Load(Width::Word),
-            hints: Hints::INVARIANT,
-        };
         Ok(self
-            .effect(Action::Transfer(load), args, results)?
+            .effect(invariant_load(route), args, results)?
             .into_iter()
             .map(|term| self.math().word(term))
             .collect())
@@ -151,7 +145,10 @@ impl Reader<'_> {
         };
         let mut args = bound.descriptor.clone();
         if image.descriptor_words() > args.len() {
-            args.extend(self.texture_descriptor(bound.source.sampler, Part::Sampler));
+            args.extend(
+                self.descriptors()
+                    .texture_descriptor(bound.source.sampler, Part::Sampler),
+            );
         }
         if query == Query::Gather {
             args[8] = self.math().word(args[8]).with(Prim::And, !TRUNCATES).term;
@@ -316,7 +313,9 @@ impl Reader<'_> {
         sample: Word<'a>,
     ) -> Result<Word<'a>> {
         let map = Bound {
-            descriptor: self.texture_descriptor(bound.source.resource, Part::SampleMap),
+            descriptor: self
+                .descriptors()
+                .texture_descriptor(bound.source.resource, Part::SampleMap),
             ..*bound
         };
         let fields = self.query(&map, Query::Texel, 1, Address::plain(pixel))?[0];

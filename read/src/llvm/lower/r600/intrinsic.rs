@@ -1,19 +1,21 @@
 //! The `llvm.r600` intrinsics, their names of 2012, and the `llvm.amdgcn` ones that llc also takes for these chips.
 
-use super::{Interface, space};
-use crate::Prim::*;
-use crate::effect::{Access, Action, ExportKind, Level, Space, Texture, TextureOp, Width};
-use crate::eval::TRUE;
+use super::Interface;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::Lowerer;
 use crate::llvm::lower::intrinsic::stem;
 use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::Stage;
-use crate::read::Family;
-use crate::{Input, Term};
 use itertools::Itertools;
+use radsat_convention::llc::r600::dispatch_input;
+use radsat_convention::llc::space;
+use radsat_ir::Prim::*;
+use radsat_ir::Term;
+use radsat_ir::effect::{Access, Action, ExportKind, Level, Space, Texture, TextureOp, Width};
+use radsat_ir::eval::TRUE;
+use radsat_ir::program::Stage;
+use radsat_ir::read::Family;
 
 fn floats() -> Type {
     Type::vector(4, Type::Float)
@@ -56,24 +58,6 @@ pub fn export_target(call: &Instruction) -> Result<Option<(ExportKind, u16)>> {
     )))
 }
 
-/// The input that an intrinsic such as `read.tidig.x` reads.
-fn dispatch_input(name: &str) -> Option<Input> {
-    let (quantity, axis) = name.rsplit_once('.')?;
-    let channel = ["x", "y", "z"].iter().position(|&known| known == axis)? as u8;
-    let size = |first: u8| Input::Uniform {
-        buffer: 0,
-        word: (first + channel).into(),
-    };
-    Some(match quantity {
-        "read.tidig" | "workitem.id" => Input::Register { index: 0, channel },
-        "read.tgid" | "workgroup.id" => Input::Register { index: 1, channel },
-        "read.ngroups" => size(0),
-        "read.global.size" => size(3),
-        "read.local.size" => size(6),
-        _ => return None,
-    })
-}
-
 fn texture_op(name: &str) -> Option<TextureOp> {
     let sample = |level: Level| TextureOp::Sample {
         level,
@@ -106,7 +90,7 @@ impl Lowerer<'_> {
         let words = arguments.iter().flatten().map(Scalar::low).collect_vec();
         let results = if let Some(input) = dispatch_input(name) {
             call.check_signature(&Type::WORD, &[])?;
-            if interface.stage != Stage::Compute {
+            if interface.signature.stage != Stage::Compute {
                 refuse!("a work-item's id or size is only available in the compute stage");
             }
             Some(vec![self.e.input(input)])

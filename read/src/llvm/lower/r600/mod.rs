@@ -1,32 +1,24 @@
-//! What is particular to the R600 family: llc's calling convention, address spaces and intrinsics.
+//! What is particular to the R600 family: its entry points, address spaces and intrinsics.
 
 mod intrinsic;
-pub mod space;
+mod space;
 
+use super::arguments::stored_argument;
 use super::emit::Emitter;
-use super::image::Image;
-use super::origin::Origin;
 use super::scalar::{Scalar, Value};
-use crate::Input;
-use crate::builder::Slot;
-use crate::effect::{Action, ExportKind};
 use crate::llvm::ast::{CallingConvention, Definition, Parameter};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::{Convention, Signature, Stage};
+use radsat_convention::llc::r600::{self, MAX_SHADER_ARGUMENTS};
+use radsat_convention::llc::{ArgumentLayout, MAX_ARGUMENT_BYTES, SIZES_BYTES};
+use radsat_ir::builder::Slot;
+use radsat_ir::effect::{Action, ExportKind};
+use radsat_ir::program::{Signature, Stage};
 use std::collections::BTreeMap;
-
-/// Constant buffer 0 starts with the group counts, the global sizes and the local sizes; the arguments follow.
-const FIRST_ARGUMENT: u64 = 36;
-const ARGUMENT_BUFFER_BYTES: u64 = 65536;
-const MAX_SHADER_ARGUMENTS: usize = 33;
-/// A kernel's work-item ids and group ids.
-const ID_REGISTERS: u8 = 2;
 
 /// How an entry point meets its surroundings.
 pub struct Interface {
-    stage: Stage,
-    input_registers: u8,
+    signature: Signature,
     /// Where a kernel's implicit arguments start.
     implicit_arguments: Option<u32>,
     /// The channels of every export that the code names. They are made before it runs, so that loops carry them.
@@ -50,35 +42,28 @@ impl Interface {
                     .or_insert_with(|| [(); 4].map(|()| e.new_slot(e.undef())));
             }
         }
-        let CallingConvention::Shader(stage) = entry.convention else {
-            let (arguments, end) = kernel_arguments(e, &entry.parameters)?;
-            let (stage, implicit_arguments) = (Stage::Compute, Some(end.next_multiple_of(4)));
-            return Ok((
-                Interface {
-                    stage,
-                    input_registers: ID_REGISTERS,
-                    implicit_arguments,
-                    exports,
-                },
-                arguments,
-            ));
+        let (signature, arguments, implicit_arguments) = match entry.convention {
+            CallingConvention::Shader(stage) => {
+                let arguments = shader_arguments(e, &entry.parameters)?;
+                (
+                    r600::signature(stage, arguments.len() as u8),
+                    arguments,
+                    None,
+                )
+            }
+            _ => {
+                let (arguments, implicit) = kernel_arguments(e, &entry.parameters)?;
+                (
+                    r600::signature(Stage::Compute, 0),
+                    arguments,
+                    Some(implicit),
+                )
+            }
         };
-        let arguments = entry
-            .parameters
-            .iter()
-            .enumerate()
-            .map(|(n, parameter)| shader_argument(e, n, parameter));
-        let arguments = arguments.collect::<Result<Vec<_>>>()?;
-        let input_registers = (arguments.len() as u8).max(if stage == Stage::Compute {
-            ID_REGISTERS
-        } else {
-            0
-        });
         Ok((
             Interface {
-                stage,
-                input_registers,
-                implicit_arguments: None,
+                signature,
+                implicit_arguments,
                 exports,
             },
             arguments,
@@ -87,83 +72,53 @@ impl Interface {
 
     /// Ends the function with its exports, which the hardware wants once each and outside any branch.
     pub fn leave(self, e: &Emitter, local_bytes: u32) -> Signature {
-        let Interface {
-            stage,
-            input_registers,
-            exports,
-            ..
-        } = self;
-        for ((kind, index), slots) in exports {
+        for ((kind, index), slots) in self.exports {
             let channels = slots.map(|slot| e.get(slot));
             e.builder()
                 .effect(Action::Export { kind, index }, &channels, 0);
         }
         Signature {
-            stage,
-            convention: Convention::Llc,
-            input_registers,
             local_bytes,
-            first_storage: 0,
-            launch: Default::default(),
+            ..self.signature
         }
     }
 }
 
-fn shader_argument(e: &Emitter, n: usize, parameter: &Parameter) -> Result<Value> {
-    if n >= MAX_SHADER_ARGUMENTS {
-        refuse!(at parameter.at, "a shader can have at most {MAX_SHADER_ARGUMENTS} arguments");
+fn shader_arguments(e: &Emitter, parameters: &[Parameter]) -> Result<Vec<Value>> {
+    let mut arguments = Vec::new();
+    for (n, Parameter { ty, at, .. }) in parameters.iter().enumerate() {
+        if n >= MAX_SHADER_ARGUMENTS {
+            refuse!(
+                at * at,
+                "a shader can have at most {MAX_SHADER_ARGUMENTS} arguments"
+            );
+        }
+        if ty.lanes() != Some(4) || !matches!(ty.element(), Type::Float | Type::Int(32)) {
+            refuse!(
+                at * at,
+                "a shader's argument must be <4 x float> or <4 x i32>, not {ty}"
+            );
+        }
+        let channels = r600::shader_argument(n as u8);
+        arguments.push(channels.map(|input| Scalar::word(e.input(input))).to_vec());
     }
-    if parameter.ty.lanes() != Some(4)
-        || !matches!(parameter.ty.element(), Type::Float | Type::Int(32))
-    {
-        refuse!(at parameter.at, "a shader's argument must be <4 x float> or <4 x i32>, not {}", parameter.ty);
-    }
-    Ok((0..4)
-        .map(|channel| {
-            Scalar::word(e.input(Input::Register {
-                index: n as u8,
-                channel,
-            }))
-        })
-        .collect())
+    Ok(arguments)
 }
 
-/// The arguments, and where they end. Each is aligned relative to the first, not to the buffer.
+/// The arguments, and where the implicit ones start.
 fn kernel_arguments(e: &Emitter, parameters: &[Parameter]) -> Result<(Vec<Value>, u32)> {
-    let (mut arguments, mut used) = (Vec::new(), 0u64);
-    for Parameter { ty, at, .. } in parameters {
-        let layout = ty.layout();
-        let start = FIRST_ARGUMENT + used.next_multiple_of(layout.align);
-        let end = start + layout.size;
-        if end > ARGUMENT_BUFFER_BYTES {
-            let error = format!(
-                "the arguments end at byte {end}, and their buffer has {ARGUMENT_BUFFER_BYTES}"
-            );
-            return Err(crate::llvm::Error::new(error).at(*at));
-        }
-        let mut image = Image::default();
-        for word in start / 4..end.div_ceil(4) {
-            image.push(
-                32 * word as u32,
-                &Scalar::word(e.input(Input::Uniform {
-                    buffer: 0,
-                    word: word as u16,
-                })),
+    let layouts = parameters.iter().map(|parameter| parameter.ty.layout());
+    let places = ArgumentLayout::new(SIZES_BYTES, layouts.map(|own| (own.size, own.align)));
+    let mut arguments = Vec::new();
+    for (Parameter { ty, at, .. }, &start) in parameters.iter().zip(&places.starts) {
+        let end = start + ty.layout().size;
+        if end > MAX_ARGUMENT_BYTES {
+            refuse!(
+                at * at,
+                "the arguments end at byte {end}, and their buffer has {MAX_ARGUMENT_BYTES}"
             );
         }
-        let scalars = ty
-            .leaves()
-            .into_iter()
-            .map(|leaf| image.scalar(e, 8 * start as u32 + leaf.offset, leaf.bits));
-        arguments.push(
-            scalars
-                .map(|x| Scalar {
-                    origin: Origin::EXTERNAL,
-                    ..x
-                })
-                .collect(),
-        );
-        used = end - FIRST_ARGUMENT;
+        arguments.push(stored_argument(e, ty, start as u32));
     }
-    Ok((arguments, (FIRST_ARGUMENT + used) as u32))
+    Ok((arguments, places.implicit()))
 }

@@ -1,22 +1,13 @@
-//! The address spaces, and the memory that a pointer into each one means.
+//! The memory that a pointer into each address space means.
 
-use crate::effect::Space;
 use crate::llvm::lower::Lowerer;
 use crate::llvm::lower::memory::Region;
 use crate::llvm::lower::origin::Origin;
 use crate::llvm::lower::scalar::Scalar;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-
-pub const GENERIC: u32 = 0;
-pub const GLOBAL: u32 = 1;
-pub const LOCAL: u32 = 3;
-pub const CONSTANT: u32 = 4;
-pub const PRIVATE: u32 = 5;
-/// A kernel's arguments, which are constant buffer 0.
-pub const ARGUMENTS: u32 = 7;
-const FIRST_BUFFER: u32 = 8;
-const LAST_BUFFER: u32 = 23;
+use radsat_convention::llc::space::*;
+use radsat_ir::effect::Space;
 
 impl Lowerer<'_> {
     pub(in crate::llvm::lower) fn region(&self, pointer: &Scalar, ty: &Type) -> Result<Region> {

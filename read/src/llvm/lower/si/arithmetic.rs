@@ -2,13 +2,13 @@
 
 use super::Si;
 use super::intrinsic::{too_new, words};
-use crate::Prim::{self, *};
-use crate::eval::TRUE;
 use crate::llvm::Result;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
-use crate::{Permits, Term};
+use radsat_ir::Prim::{self, *};
+use radsat_ir::eval::TRUE;
+use radsat_ir::{Permits, Term};
 
 /// The intrinsics that are one primitive, with the one for doubles if there is one. A signature gives the result and
 /// then the parameters: `x` is the float type of the call, `i` an `i32`, `b` an `i1`, and `h` two halves.

@@ -3,19 +3,17 @@
 use super::Si;
 use super::intrinsic::{too_new, words};
 use super::memory::pieces;
-use crate::Term;
-use crate::effect::{Atomic, Width};
 use crate::llvm::ast::{Instruction, Marks};
 use crate::llvm::lower::address::Address;
 use crate::llvm::lower::image::Image;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::Family;
-use crate::transfer::{Format, Hints, Operation, Route, Transfer};
-
-/// The address space of a pointer that is a descriptor.
-const DESCRIPTOR: u32 = 8;
+use radsat_convention::llc::space::DESCRIPTOR;
+use radsat_ir::Term;
+use radsat_ir::effect::{Atomic, Width};
+use radsat_ir::read::Family;
+use radsat_ir::transfer::{Format, Hints, Operation, Route, Transfer};
 
 /// The atomic that a buffer or image intrinsic names.
 pub fn atomic_named(name: &str) -> Option<Atomic> {

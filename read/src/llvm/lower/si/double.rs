@@ -1,14 +1,14 @@
 //! Doubles. The chip has no rounding instructions for them, and converts them only to and from single words.
 
-use crate::Prim::{self, *};
-use crate::eval::SIGN;
 use crate::llvm::ast::{Cast, FloatOp, Outcomes, Update};
 use crate::llvm::lower::emit::Emitter;
 use crate::llvm::lower::integer::check_two_words;
 use crate::llvm::lower::scalar::{Scalar, Upper};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::{Permits, Term};
+use radsat_ir::Prim::{self, *};
+use radsat_ir::eval::SIGN;
+use radsat_ir::{Permits, Term};
 
 /// The low word, then the high one.
 type Double = [Term; 2];

@@ -2,8 +2,6 @@
 //! with halves as singles.
 
 use super::Si;
-use crate::Prim::{self, *};
-use crate::eval::{ONE, SIGN};
 use crate::llvm::ast::{Cast, FloatOp, Instruction, Marks, Opcode};
 use crate::llvm::lower::emit::Emitter;
 use crate::llvm::lower::float::{INFINITY, SMALLEST_NORMAL};
@@ -11,9 +9,11 @@ use crate::llvm::lower::intrinsic::FLOAT_PRIMS;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::read::FloatMode;
-use crate::{Liberty, Permits, Term};
 use itertools::Itertools;
+use radsat_ir::Prim::{self, *};
+use radsat_ir::eval::{ONE, SIGN};
+use radsat_ir::read::FloatMode;
+use radsat_ir::{Liberty, Permits, Term};
 use std::f32::consts::{LN_2, LOG10_2};
 
 const HALF_SIGN: u32 = 0x8000;

@@ -1,16 +1,17 @@
 //! The `llvm.amdgcn` intrinsics that act on the pipeline or on other lanes, and the way to all the others.
 
-use super::{Si, WAVEFRONT};
-use crate::Prim::*;
-use crate::effect::Action;
+use super::Si;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Error, Result, refuse};
-use crate::program::Stage;
-use crate::transfer::Send;
-use crate::{Input, Permits, Term};
 use itertools::Itertools;
+use radsat_convention::si::{WAVEFRONT, enable_first_channel};
+use radsat_ir::Prim::*;
+use radsat_ir::effect::Action;
+use radsat_ir::program::Stage;
+use radsat_ir::transfer::Send;
+use radsat_ir::{Input, Permits, Term};
 
 /// How the names of intrinsics start that need a later GPU.
 const LATER: &str = "ds.bpermute ds.permute mov.dpp update.dpp perm fdot sdot udot sudot mfma smfmac wmma swmmac \
@@ -182,13 +183,8 @@ impl Si<'_> {
             }
         };
         let mut channels = (0..4).map(channel).collect_vec();
-        // Some chips take the first channel's enable bit for that of a whole colour.
-        if target < 9 && is_enabled(0) {
-            channels[0] = channels
-                .iter()
-                .copied()
-                .find(|&word| !e.is_undef(word))
-                .unwrap_or(channels[0]);
+        if target < Send::NULL.target.into() && is_enabled(0) {
+            enable_first_channel(&e.builder(), &mut channels);
         }
         let flag = |n: usize| {
             call.immediate(2 + count + n, "an export's flag", -1..=1)
@@ -274,7 +270,7 @@ impl Si<'_> {
     /// After its `own` parameters, the intrinsic takes a channel, an attribute and M0.
     fn interpolate(
         self,
-        prim: crate::Prim,
+        prim: radsat_ir::Prim,
         own: &[Type],
         call: &Instruction,
         x: &[Term],

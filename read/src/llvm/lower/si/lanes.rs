@@ -1,8 +1,8 @@
 //! Which reads of the first lane can be left out.
 
-use crate::effect::Action;
 use crate::llvm::lower::emit::Emitter;
-use crate::{Op, Term};
+use radsat_ir::effect::Action;
+use radsat_ir::{Op, Term};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]

@@ -1,29 +1,25 @@
 //! The route that a pointer's memory is reached by, the transfers that an access becomes, and its fences.
 
 use super::Si;
-use crate::Prim::*;
-use crate::effect::{Action, Atomic, Space, Width};
-use crate::launch::{Entry, Symbol};
 use crate::llvm::ast::{Marks, MemoryAccess, Scope, Update};
 use crate::llvm::lower::address::Address;
 use crate::llvm::lower::memory::{Location, Region};
 use crate::llvm::lower::origin::Origin;
-use crate::llvm::lower::r600::space::{CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE};
 use crate::llvm::lower::scalar::Scalar;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::Stage;
-use crate::transfer::{Hints, Operation, Route, Transfer};
-use crate::{Input, Term};
+use radsat_convention::llc::si::scratch;
+use radsat_convention::llc::space::{CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, SHORT_CONSTANT};
+use radsat_convention::si::SCALAR_REACH;
+use radsat_ir::Prim::*;
+use radsat_ir::effect::{Action, Atomic, Space, Width};
+use radsat_ir::launch::Entry;
 
-/// Constant memory through a pointer of 32 bits.
-pub const SHORT_CONSTANT: u32 = 6;
+use radsat_ir::Term;
+use radsat_ir::transfer::{Hints, Operation, Route, Transfer};
+
 /// The largest constant that is kept apart from a pointer. It leaves room for the length of any value.
 const MAX_OFFSET: u32 = 1 << 30;
-/// The bytes that a scalar load's own offset reaches.
-const SCALAR_REACH: u32 = 1024;
-/// The last word of llc's scratch descriptor, which interleaves the lanes' words.
-const SCRATCH_FLAGS: u32 = 0x00e8_f000;
 
 /// All that an access needs beside the low word of its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,17 +175,6 @@ impl Si<'_> {
             .needs_scratch(pointer.origin, is_variable, may_be_callers)
     }
 
-    /// Where the lane's own scratch memory starts. A function's stack pointer counts the bytes of all 64 lanes.
-    fn frame(self) -> Term {
-        let launch = self.interface.launch.get();
-        match launch.entry {
-            Entry::Function => self
-                .e
-                .op2(LShr, self.e.input(Input::Scalar(launch.scalars)), 6),
-            _ => self.e.word(0),
-        }
-    }
-
     /// The pointer that an `alloca` gives, from its place among the function's own.
     pub fn in_frame(self, array: &Scalar) -> Scalar {
         if !self
@@ -200,43 +185,18 @@ impl Si<'_> {
             return array.clone();
         }
         self.interface.uses_scratch.set(true);
-        Scalar::pointer(self.e.op2(Add, self.frame(), array.low()), array.origin)
+        let frame = scratch::frame(&mut self.e.builder(), &self.interface.launch.get());
+        Scalar::pointer(self.e.op2(Add, frame, array.low()), array.origin)
     }
 
     fn scratch_descriptor(self) -> Vec<Term> {
-        let (e, launch) = (self.e, self.interface.launch.get());
-        self.interface.uses_scratch.set(true);
-        let given = [e.scalar_pair(0), e.scalar_pair(2)];
-        let flags = [e.word(u32::MAX), e.word(SCRATCH_FLAGS)];
-        let [start, flags] = match (launch.entry, launch.mesa3d) {
-            (Entry::Function, _) => return given.concat(),
-            (_, false) => [
-                [Symbol::ScratchLow, Symbol::ScratchHigh]
-                    .map(|symbol| e.input(Input::Symbol(symbol))),
-                flags,
-            ],
-            (Entry::Kernel, true) => given,
-            (Entry::Shader, true) if self.interface.stage == Stage::Compute => [given[0], flags],
-            (Entry::Shader, true) => {
-                let load = Transfer {
-                    route: Route::Global,
-                    operation: Operation::Load(Width::Word),
-                    hints: Hints::INVARIANT,
-                };
-                let args = [given[0][0], given[0][1], e.word(0)];
-                let words = e.builder().effect(Action::Transfer(load), &args, 2);
-                [[words[0], words[1]], flags]
-            }
-        };
-        [
-            &e.ripple(
-                Add,
-                &start,
-                &[e.input(Input::Scalar(launch.scalars)), e.word(0)],
-            )[..],
-            &flags,
-        ]
-        .concat()
+        let interface = self.interface;
+        interface.uses_scratch.set(true);
+        scratch::descriptor(
+            &mut self.e.builder(),
+            interface.stage,
+            &interface.launch.get(),
+        )
     }
 
     fn transfer(

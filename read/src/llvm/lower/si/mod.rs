@@ -1,4 +1,4 @@
-//! What is particular to Southern Islands: llc's calling conventions, address spaces, floats and intrinsics.
+//! What is particular to Southern Islands: its entry points, address spaces, floats and intrinsics.
 
 mod arithmetic;
 mod buffer;
@@ -8,32 +8,32 @@ mod intrinsic;
 mod kernel;
 mod lanes;
 mod memory;
-mod merge;
+
 mod pointer;
 mod registers;
 mod texture;
 
 pub use memory::{Path, fence};
-pub use merge::merge_neighbours;
 
 use super::emit::Emitter;
 use super::scalar::Value;
 use super::{Lowerer, Target};
-use crate::builder::Slot;
-use crate::effect::Action;
-use crate::launch::{Entry, Launch, Mode};
 use crate::llvm::ast::{CallingConvention, Definition, Module};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::{Convention, Signature, Stage};
-use crate::transfer::Send;
-use crate::{Input, Term};
-use kernel::Dispatch;
 use lanes::Lanes;
+use radsat_convention::llc::si::dispatch::Dispatch;
+use radsat_convention::llc::si::{scalar_pair, scratch};
+use radsat_convention::si::WAVEFRONT;
+use radsat_ir::Term;
+use radsat_ir::builder::Slot;
+use radsat_ir::effect::Action;
+use radsat_ir::launch::{Entry, Launch, Mode};
+use radsat_ir::program::{Convention, Signature, Stage};
+use radsat_ir::transfer::Send;
 use rustc_hash::FxHashSet;
 use std::cell::{Cell, RefCell};
 
-const WAVEFRONT: u32 = 64;
 const LARGEST_GROUP: u32 = 1024;
 
 /// How an entry point meets its surroundings, and what lowering has seen of it.
@@ -168,10 +168,20 @@ impl Interface {
         };
         e.builder().keeps_denormals = launch.mode.keeps_denormals;
         let group_size = group_size(entry, stage);
-        let dispatch = Dispatch::new(entry, group_size, &mut launch);
-        let arguments = match kind {
-            Entry::Kernel => kernel::arguments(e, entry, &launch)?,
-            _ => registers::arguments(e, entry, &mut launch)?,
+        let items = entry
+            .group_size
+            .unwrap_or([group_size; 3])
+            .map(|size| size.clamp(1, group_size));
+        let (dispatch, arguments) = match kind {
+            Entry::Kernel => kernel::enter(e, entry, items, &mut launch)?,
+            Entry::Shader => (
+                Dispatch::default(),
+                registers::arguments(e, entry, &mut launch)?,
+            ),
+            Entry::Function => (
+                Dispatch::of_function(items),
+                registers::arguments(e, entry, &mut launch)?,
+            ),
         };
         let interface = Interface {
             stage,
@@ -225,13 +235,7 @@ impl Interface {
             e.builder().effect(Action::Send(Send::NULL), &nothing, 0);
         }
         if self.uses_scratch.get() {
-            // One more scalar follows the others: the wavefront's offset, or a function's stack pointer.
-            launch.scalars += 1;
-            launch.scratch_bytes = scratch_bytes.max(if launch.entry == Entry::Function {
-                0
-            } else {
-                4
-            });
+            scratch::reserve(&mut launch, scratch_bytes);
         }
         Ok(Signature {
             stage: self.stage,
@@ -247,6 +251,6 @@ impl Interface {
 impl Emitter {
     /// Two consecutive scalar registers.
     fn scalar_pair(&self, first: u8) -> [Term; 2] {
-        [first, first + 1].map(|register| self.input(Input::Scalar(register)))
+        scalar_pair(&mut self.builder(), first)
     }
 }

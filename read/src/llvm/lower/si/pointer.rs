@@ -1,19 +1,19 @@
 //! Pointers of two words. A constant part is added last, so that an access can take it off again.
 
 use super::Si;
-use super::memory::SHORT_CONSTANT;
-use crate::Prim::*;
-use crate::eval::{SIGN, TRUE};
-use crate::launch::Symbol;
+
 use crate::llvm::ast::{Instruction, Marks};
 use crate::llvm::lower::address::SEARCH_DEPTH;
 use crate::llvm::lower::emit::Emitter;
 use crate::llvm::lower::origin::Origin;
-use crate::llvm::lower::r600::space::{CONSTANT, GENERIC, GLOBAL};
 use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::{Input, Term};
+use radsat_convention::llc::space::{CONSTANT, GENERIC, GLOBAL, SHORT_CONSTANT};
+use radsat_ir::Prim::*;
+use radsat_ir::eval::{SIGN, TRUE};
+use radsat_ir::launch::Symbol;
+use radsat_ir::{Input, Term};
 
 impl Emitter {
     pub(super) fn offset_pointer(&self, base: [Term; 2], offset: i64) -> Scalar {

@@ -1,31 +1,19 @@
 //! The arguments and results that shaders and functions pass in registers.
 
-use super::kernel::PACKED_IDS;
 use super::number;
-use crate::launch::{Entry, Launch};
 use crate::llvm::ast::{
     CallingConvention, Definition, Extension, Instruction, Local, Opcode, Operand, Parameter,
 };
+use crate::llvm::lower::arguments::external;
 use crate::llvm::lower::emit::Emitter;
-use crate::llvm::lower::origin::Origin;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::program::Stage;
-use crate::{Input, Term};
+use radsat_convention::llc::si::registers::{Free, result_fits};
+use radsat_ir::Term;
+use radsat_ir::launch::{Entry, Launch};
+use radsat_ir::program::Stage;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::Range;
-
-/// The registers that llc has for a shader's arguments and results.
-const SHADER_SCALARS: u8 = 44;
-const SHADER_VECTORS: u8 = 136;
-/// A function's `inreg` arguments lie between the dispatch's inputs and the return address.
-const FUNCTION_SCALARS: Range<u8> = 16..30;
-const FUNCTION_RESULTS: u8 = 32;
-/// The bits of SPI_PS_INPUT_ADDR: every barycentric input, the perspective ones, and the position's w.
-const BARYCENTRIC: u16 = 0x7f;
-const PERSPECTIVE: u16 = 0xf;
-const POSITION_W: u16 = 1 << 11;
 
 fn check_passable(ty: &Type) -> Result<()> {
     match ty
@@ -74,9 +62,8 @@ fn used_locals(function: &Definition) -> FxHashSet<Local> {
     used
 }
 
-/// A pixel shader's first 16 vector arguments are the hardware's input slots, and an unused slot has no registers.
-/// Returns the parameters' slots that are left out, and how many registers come before the first that is not.
-fn pixel_slots(entry: &Definition, launch: &mut Launch) -> Result<(u16, u8)> {
+/// A bit for each of a pixel shader's first 16 vector arguments that is used.
+fn used_slots(entry: &Definition) -> u16 {
     let used = used_locals(entry);
     let vectors = entry
         .parameters
@@ -85,89 +72,47 @@ fn pixel_slots(entry: &Definition, launch: &mut Launch) -> Result<(u16, u8)> {
     let slots = vectors.flat_map(|parameter| {
         vec![used.contains(&parameter.local); parameter.ty.flattened().len()]
     });
-    launch.input_enable = (0..16)
+    (0..16)
         .zip(slots)
-        .fold(0, |bits, (slot, is_used)| bits | u16::from(is_used) << slot);
-    let address = launch.input_enable | number(entry, "InitialPSInputAddr")?.unwrap_or(0) as u16;
-    // The chip hangs without a barycentric pair, and w needs a perspective one.
-    let forced =
-        address & BARYCENTRIC == 0 || address & PERSPECTIVE == 0 && address & POSITION_W != 0;
-    launch.input_address = address | u16::from(forced);
-    launch.input_enable |= u16::from(forced);
-    Ok((!address, if forced { 2 } else { 0 }))
+        .fold(0, |bits, (slot, is_used)| bits | u16::from(is_used) << slot)
 }
 
-/// The registers that are still free for arguments.
-struct Free {
-    scalars: Range<u8>,
-    vectors: Range<u8>,
-    /// A bit for each further vector argument that gets none.
-    left_out: u16,
-}
-
-impl Free {
-    fn argument(
-        &mut self,
-        e: &Emitter,
-        Parameter { ty, passing, .. }: &Parameter,
-    ) -> Result<Value> {
-        check_passable(ty)?;
-        let mut value = Value::new();
-        for part in ty.flattened() {
-            let is_left_out = !passing.in_register && self.left_out & 1 == 1;
-            self.left_out >>= u8::from(!passing.in_register);
-            for leaf in part.leaves() {
-                let mut word = |_| match passing.in_register {
-                    _ if is_left_out => Some(e.undef()),
-                    true => self
-                        .scalars
-                        .next()
-                        .map(|register| e.input(Input::Scalar(register))),
-                    false => self
-                        .vectors
-                        .next()
-                        .map(|register| e.input(Input::Vector(register))),
-                };
-                let Some(words) = (0..leaf.bits.div_ceil(32)).map(&mut word).collect() else {
-                    refuse!(
-                        "no register is left for this argument, and arguments on the stack are not supported"
-                    )
-                };
-                value.push(Scalar {
-                    words,
-                    bits: leaf.bits,
-                    upper: upper(passing.extension),
-                    origin: Origin::EXTERNAL,
-                });
-            }
+fn argument(
+    e: &Emitter,
+    free: &mut Free,
+    Parameter { ty, passing, .. }: &Parameter,
+) -> Result<Value> {
+    check_passable(ty)?;
+    let mut value = Value::new();
+    for part in ty.flattened() {
+        let has_registers = passing.in_register || free.next_slot();
+        for leaf in part.leaves() {
+            let word = |_| match has_registers {
+                true => free.take(passing.in_register).map(|input| e.input(input)),
+                false => Some(e.undef()),
+            };
+            let Some(words) = (0..leaf.bits.div_ceil(32)).map(word).collect() else {
+                refuse!(
+                    "no register is left for this argument, and arguments on the stack are not supported"
+                )
+            };
+            value.push(external(Scalar::new(
+                words,
+                leaf.bits,
+                upper(passing.extension),
+            )));
         }
-        Ok(value)
     }
+    Ok(value)
 }
 
 pub fn arguments(e: &Emitter, entry: &Definition, launch: &mut Launch) -> Result<Vec<Value>> {
-    let is_function = launch.entry == Entry::Function;
-    let is_pixel = entry.convention == CallingConvention::Shader(Stage::Pixel);
-    let (left_out, first_vector) = if is_pixel {
-        pixel_slots(entry, launch)?
-    } else {
-        (0, 0)
-    };
-    // Under Mesa's triple a shader starts with a pointer to its scratch descriptor.
-    launch.user_scalars = if launch.mesa3d && !is_function { 2 } else { 0 };
-    let mut free = match is_function {
-        true => Free {
-            scalars: FUNCTION_SCALARS,
-            vectors: 0..PACKED_IDS,
-            left_out,
-        },
-        false => Free {
-            scalars: launch.user_scalars..SHADER_SCALARS,
-            vectors: first_vector..SHADER_VECTORS,
-            left_out,
-        },
-    };
-    let drops_inputs = is_function
+    let mut free = Free::new(launch);
+    if entry.convention == CallingConvention::Shader(Stage::Pixel) {
+        let reserved = number(entry, "InitialPSInputAddr")?.unwrap_or(0) as u16;
+        free.set_pixel_slots(used_slots(entry), reserved, launch);
+    }
+    let drops_inputs = launch.entry == Entry::Function
         && entry
             .attributes
             .keys()
@@ -177,17 +122,9 @@ pub fn arguments(e: &Emitter, entry: &Definition, launch: &mut Launch) -> Result
         if parameter.passing.in_register && drops_inputs {
             refuse!(at parameter.at, "an `inreg` argument of a function with `amdgpu-no-*` attributes is not supported");
         }
-        arguments.push(
-            free.argument(e, parameter)
-                .map_err(|error| error.at(parameter.at))?,
-        );
+        arguments.push(argument(e, &mut free, parameter).map_err(|error| error.at(parameter.at))?);
     }
-    launch.scalars = if is_function {
-        FUNCTION_SCALARS.end + 2
-    } else {
-        free.scalars.start
-    };
-    launch.vectors = free.vectors.start;
+    free.finish(launch);
     Ok(arguments)
 }
 
@@ -217,12 +154,7 @@ pub fn results(
         };
         registers.extend(e.words(x, form));
     }
-    let most_vectors = if kind == Entry::Function {
-        FUNCTION_RESULTS
-    } else {
-        SHADER_VECTORS
-    };
-    if scalars.len() > SHADER_SCALARS.into() || vectors.len() > most_vectors.into() {
+    if !result_fits(kind, scalars.len(), vectors.len()) {
         refuse!(
             "a result of type {} does not fit in registers",
             entry.result

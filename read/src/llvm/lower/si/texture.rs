@@ -3,12 +3,12 @@
 use super::Si;
 use super::buffer::{atomic_named, atomic_operation, cache_policy, check_channels, data_type};
 use super::intrinsic::{too_new, words};
-use crate::effect::Width;
 use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::Value;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
-use crate::transfer::{Extras, Hints, Image, Operation, Query, Route, Transfer};
+use radsat_ir::effect::Width;
+use radsat_ir::transfer::{Extras, Hints, Image, Operation, Query, Route, Transfer};
 
 /// Each dimension's name, its coordinates, the axes that have gradients, and whether it has layers.
 const DIMENSIONS: [(&str, u8, u8, bool); 8] = [
