@@ -2,6 +2,7 @@
 
 use crate::{Emit, Error, Float, Location, Options, bitcode};
 use radsat_ir::interface::{Interface, Loader};
+use radsat_ir::pass::Passes;
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::structure::Unroll;
 use radsat_ir::{Function, Permits, file, floats};
@@ -82,15 +83,26 @@ impl Source {
         self.has_extension(&file::GLSL_EXTENSIONS) || self.has_extension(&["glsl"])
     }
 
+    fn is_spirv(&self) -> bool {
+        spirv::is_spirv(&self.bytes) || self.has_extension(&["spv"])
+    }
+
+    fn is_shader(&self) -> bool {
+        self.is_spirv() || self.is_glsl()
+    }
+
     /// It is a program rather than a binary.
     pub(crate) fn is_program(&self) -> bool {
-        self.is_glsl()
-            || self.has_extension(&["ll", "spv"])
-            || spirv::is_spirv(&self.bytes)
-            || bitcode::is_bitcode(&self.bytes)
+        self.is_shader() || self.has_extension(&["ll"]) || bitcode::is_bitcode(&self.bytes)
     }
 
     fn locate(&self, error: ReadError) -> Error {
+        if error.is_fault {
+            return Error::Refuted(format!(
+                "{}: this is a fault in radsat: {error}",
+                self.path.display()
+            ));
+        }
         if let Some(place) = error.place.filter(|_| bitcode::is_bitcode(&self.bytes)) {
             return Error::input(
                 &self.path,
@@ -154,19 +166,79 @@ pub(crate) fn read_noting(
             ..unit
         }
     };
-    Ok(read_unguarded(source, options, notes)?
+    Ok(read_optimised(source, options, notes)?
         .into_iter()
         .map(guarded)
         .collect())
 }
 
-/// The functions with every permission that their language gives, as another compiler may have taken them.
+/// The functions with every permission that their language gives, as another compiler may have taken them, and with
+/// their loops and accesses as llc or Mesa would have them.
 pub(crate) fn read_unguarded(
     source: &Source,
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Vec<Unit>, Error> {
-    let read_options = ReadOptions {
+    let passes = match source.is_shader() {
+        true => Passes {
+            count_down: false,
+            ..passes(options)
+        },
+        false => llvm::LLC_PASSES,
+    };
+    read_with(source, options, passes, notes)
+}
+
+/// The same, but with their loops and accesses as radsat has them.
+pub(crate) fn read_optimised(
+    source: &Source,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Vec<Unit>, Error> {
+    read_with(source, options, passes(options), notes)
+}
+
+fn passes(options: &Options) -> Passes {
+    match options.resolved_model().0.unrolls() {
+        true => Passes::ALL,
+        false => Passes {
+            unroll: Unroll::NEVER,
+            ..Passes::ALL
+        },
+    }
+}
+
+fn read_shader(
+    source: &Source,
+    options: &Options,
+    target: &ReadOptions,
+    passes: Passes,
+    notes: &mut Notes,
+) -> Result<spirv::Shader, ReadError> {
+    let mut shader = ShaderOptions {
+        entry: None,
+        specialisations: options.specialisations.clone(),
+        loader: if options.emit == Emit::Gsh {
+            Loader::Gx2
+        } else {
+            Loader::Mesa
+        },
+        passes,
+    };
+    if source.is_spirv() {
+        shader.entry = options.entry.clone();
+        return spirv::read(&source.bytes, target, &shader);
+    }
+    spirv::read(&glsl(source, options, notes)?, target, &shader)
+}
+
+fn read_with(
+    source: &Source,
+    options: &Options,
+    passes: Passes,
+    notes: &mut Notes,
+) -> Result<Vec<Unit>, Error> {
+    let target = ReadOptions {
         features: options.resolved_target()?.features(),
         float: options.float_mode(),
     };
@@ -175,40 +247,14 @@ pub(crate) fn read_unguarded(
         function,
         interface,
     };
-    let shader = |bytes: &[u8], entry| {
-        let loader = if options.emit == Emit::Gsh {
-            Loader::Gx2
-        } else {
-            Loader::Mesa
-        };
-        let unroll = if options.resolved_model().0.unrolls() {
-            ShaderOptions::default().unroll
-        } else {
-            Unroll::default()
-        };
-        let shader_options = ShaderOptions {
-            entry,
-            specialisations: options.specialisations.clone(),
-            loader,
-            unroll,
-        };
-        spirv::read(bytes, &read_options, &shader_options)
-            .map(|shader| vec![unit(shader.function, Some(shader.interface))])
-    };
-    let units = if spirv::is_spirv(&source.bytes) || source.has_extension(&["spv"]) {
-        shader(&source.bytes, options.entry.clone())
-    } else if source.is_glsl() {
-        glsl(source, options, notes).and_then(|bytes| shader(&bytes, None))
+    let units = if source.is_shader() {
+        let shader = read_shader(source, options, &target, passes, notes);
+        shader.map(|shader| vec![unit(shader.function, Some(shader.interface))])
     } else {
-        let functions = source
-            .llvm_text()
-            .and_then(|text| llvm::read_named(&text, &read_options, options.entry.as_deref()));
-        functions.map(|functions| {
-            functions
-                .into_iter()
-                .map(|function| unit(function, None))
-                .collect()
-        })
+        let read =
+            |text: Cow<str>| llvm::read_named(&text, &target, options.entry.as_deref(), passes);
+        let functions = source.llvm_text().and_then(read);
+        functions.map(|all| all.into_iter().map(|own| unit(own, None)).collect())
     };
     let missing = || {
         options

@@ -4,7 +4,7 @@
 //! branch yields `select`s and a loop yields carried variables.
 
 use crate::effect::Action;
-use crate::eval::{self, TRUE};
+use crate::eval::TRUE;
 use crate::origin::{Origin, Origins};
 use crate::program::{Block, Carried, Effect, If, Loop, Signature, Stmt, StmtId};
 use crate::{
@@ -72,17 +72,24 @@ impl Builder {
 
     fn add(&mut self, op: Op, args: &[Term]) -> Term {
         let term = self.terms.add(op, args);
+        self.noted(term)
+    }
+
+    /// Returns a term that may be new.
+    fn noted(&mut self, term: Term) -> Term {
         if term == self.newest_var.next_id() {
-            let own = if let Op::Var(var) = op {
+            let node = &self.terms[term];
+            let own = if let Op::Var(var) = node.op {
                 var.index() + 1
             } else {
                 0
             };
-            self.newest_var.add(
-                args.iter()
-                    .map(|&arg| self.newest_var[arg])
-                    .fold(own, usize::max),
-            );
+            let newest = node
+                .args
+                .iter()
+                .map(|&arg| self.newest_var[arg])
+                .fold(own, usize::max);
+            self.newest_var.add(newest);
             self.origins.terms.push(self.origin.clone());
         }
         term
@@ -142,21 +149,8 @@ impl Builder {
             };
         }
         let args: SmallVec<[Term; 4]> = args.iter().map(|&arg| self.defined(arg)).collect();
-        let words: Option<SmallVec<[u32; 4]>> =
-            args.iter().map(|&arg| self.as_const(arg)).collect();
-        // An ideal function of constants has its mathematical value, which is nearer than any lowering comes.
-        let value = |words: &[u32]| {
-            if prim.is_ideal() {
-                Some(eval::eval(prim, words))
-            } else {
-                eval::fold(prim, words)
-            }
-        };
-        if let Some(bits) = words.and_then(|words| value(&words)) {
-            return self.word(bits);
-        }
-        self.trivial(prim, &args)
-            .unwrap_or_else(|| self.add(Op::Prim(prim, prim.carried(permits)), &args))
+        let term = self.terms.folded(prim, prim.carried(permits), &args);
+        self.noted(term)
     }
 
     /// Records that `term` is the source's value only by a liberty, and returns it.
@@ -169,29 +163,6 @@ impl Builder {
         };
         self.liberties.push((liberty, lasting));
         term
-    }
-
-    /// The identities that keep addresses and branch conditions readable.
-    fn trivial(&self, prim: Prim, args: &[Term]) -> Option<Term> {
-        use Prim::*;
-        let constant = |n: usize| args.get(n).and_then(|&arg| self.as_const(arg));
-        match (prim, constant(0), constant(1)) {
-            (Select, Some(0), _) => Some(args[2]),
-            (Select, Some(_), _) => Some(args[1]),
-            (Select, ..) if args[1] == args[2] => Some(args[1]),
-            (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0))
-            | (And, _, Some(TRUE))
-            | (Mul, _, Some(1)) => Some(args[0]),
-            (Add | Or | Xor, Some(0), _) | (And, Some(TRUE), _) | (Mul, Some(1), _) => {
-                Some(args[1])
-            }
-            (And | Mul, Some(0), _) | (Or, Some(TRUE), _) => Some(args[0]),
-            (And | Mul, _, Some(0)) | (Or, _, Some(TRUE)) => Some(args[1]),
-            (Not | FNeg, ..) if self.terms[args[0]].op == Op::Prim(prim, Permits::empty()) => {
-                Some(self.terms[args[0]].args[0])
-            }
-            _ => None,
-        }
     }
 
     /// A slot that holds nothing yet. One that a trip of a loop may read before writing must be [`set`](Self::set)

@@ -2,6 +2,7 @@
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
+mod fold;
 mod index;
 
 pub mod builder;

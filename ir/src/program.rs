@@ -129,6 +129,16 @@ pub struct Carried {
     pub next: Term,
 }
 
+impl Loop {
+    pub fn firsts(&self) -> impl Iterator<Item = Term> {
+        self.carried.iter().map(|carried| carried.first)
+    }
+
+    pub fn nexts(&self) -> impl Iterator<Item = Term> {
+        self.carried.iter().map(|carried| carried.next)
+    }
+}
+
 impl Stmt {
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Option<[&Block; 2]> {
@@ -136,6 +146,23 @@ impl Stmt {
             Stmt::Effect(_) => None,
             Stmt::If(branch) => Some([&branch.then, &branch.otherwise]),
             Stmt::Loop(cycle) => Some([&cycle.head, &cycle.tail]),
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Option<[&mut Block; 2]> {
+        match self {
+            Stmt::Effect(_) => None,
+            Stmt::If(branch) => Some([&mut branch.then, &mut branch.otherwise]),
+            Stmt::Loop(cycle) => Some([&mut cycle.head, &mut cycle.tail]),
+        }
+    }
+
+    /// The variables that it defines itself.
+    pub fn defined(&self) -> Vec<Var> {
+        match self {
+            Stmt::Effect(effect) => effect.results.clone(),
+            Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
+            Stmt::If(_) => Vec::new(),
         }
     }
 
@@ -205,15 +232,21 @@ impl Function {
         })
     }
 
+    pub fn loop_mut(&mut self, id: StmtId) -> Option<&mut Loop> {
+        let mut work = Vec::from_iter(&mut self.body);
+        loop {
+            let stmt = work.pop()?;
+            if !matches!(stmt, Stmt::Loop(cycle) if cycle.id == id) {
+                work.extend(stmt.blocks_mut().into_iter().flatten().flatten());
+            } else if let Stmt::Loop(cycle) = stmt {
+                return Some(cycle);
+            }
+        }
+    }
+
     /// The variables that its statements define.
     pub fn defined_vars(&self) -> impl Iterator<Item = Var> {
-        statements(&self.body)
-            .into_iter()
-            .flat_map(|stmt| match stmt {
-                Stmt::Effect(effect) => effect.results.clone(),
-                Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
-                Stmt::If(_) => Vec::new(),
-            })
+        statements(&self.body).into_iter().flat_map(Stmt::defined)
     }
 
     /// A copy in which each branch whose condition `value_of` knows has given way to the arm that runs.

@@ -123,7 +123,7 @@ impl Lines {
     }
 }
 
-/// Bad or unsupported input.
+/// Why a source gave no function. Nearly always it is bad or unsupported.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct ReadError {
@@ -131,6 +131,8 @@ pub struct ReadError {
     /// The file, when it is not the one being read: an included one, or the source that debug information names.
     pub file: Option<String>,
     pub place: Option<Place>,
+    /// The input is not to blame: a pass failed its validation.
+    pub is_fault: bool,
 }
 
 impl ReadError {
@@ -139,6 +141,7 @@ impl ReadError {
             message: message.into(),
             file: None,
             place: None,
+            is_fault: false,
         }
     }
 

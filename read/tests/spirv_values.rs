@@ -5,8 +5,8 @@ mod spirv_support;
 
 use radsat_ir::effect::{Action, ExportKind, Space};
 use radsat_ir::interpret::interpret;
+use radsat_ir::pass::Passes;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::structure::Unroll;
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Op, Permits, Prim};
 use radsat_read::spirv::{self, Shader, ShaderOptions};
@@ -229,9 +229,9 @@ fn control_flow_with_and_without_unrolling() {
         [54., 24., 0., 2.],
         [58., 32., 1., 3.],
     ];
-    for unroll in [Unroll::default(), ShaderOptions::default().unroll] {
+    for passes in [Passes::NONE, Passes::ALL] {
         let options = ShaderOptions {
-            unroll,
+            passes,
             ..ShaderOptions::default()
         };
         let shader = spirv::read(&module("a.frag", CONTROL_FLOW), &CYPRESS, &options).unwrap();

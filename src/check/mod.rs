@@ -84,7 +84,7 @@ pub fn check(
         options,
         time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
     };
-    let check_one = |unit: &Unit| {
+    let check_one = |unit: &Unit| -> Result<FunctionCheck, Error> {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
             .map_err(|message| Error::input(binary.path(), message))?;
         let promised = source::with_promises(source, unit, options);
@@ -102,9 +102,22 @@ pub fn check(
             foreign::check(&subject, &rewriter),
         ))
     };
+    // radsat's own binary has the loops and accesses of the source after all of its passes.
+    let optimised = source::read_optimised(source, options, &mut Default::default())?;
+    let check_either = |(unit, optimised): (&Unit, &Unit)| {
+        let first = check_one(unit)?;
+        let is_undecided = matches!(first.judgement, Judgement::Undecided { .. });
+        if !is_undecided || unit.function.to_string() == optimised.function.to_string() {
+            return Ok(first);
+        }
+        let second = check_one(optimised)?;
+        let is_proved = matches!(second.judgement, Judgement::Proved { .. });
+        Ok(if is_proved { second } else { first })
+    };
+    let checks = units.iter().zip(&optimised).map(check_either);
     Ok(CheckReport::new(
         device.name(),
-        units.iter().map(check_one).collect::<Result<_, Error>>()?,
+        checks.collect::<Result<_, Error>>()?,
     ))
 }
 

@@ -1,145 +1,94 @@
 //! Makes a counter that only ends its loop count down to zero, which a subtraction's own borrow can test.
 
-use crate::program::{Block, Carried, Loop, Stmt, StmtId, statements};
+use super::validate::{compared, varying};
+use crate::program::{Carried, Loop, Stmt, StmtId, statements};
 use crate::prune::prune;
-use crate::{Function, Index, IndexVec, Op, Permits, Prim, Term, Terms, Var};
+use crate::{Domain, Function, Index, Op, Prim, Term, Terms, Var};
+
+const MINUS_ONE: u32 = u32::MAX;
 
 /// A loop that ends when its counter, or the counter's next value, equals a bound.
 struct Counted {
-    id: StmtId,
     counter: Carried,
-    step: u32,
+    rises: bool,
     bound: Term,
     tests_next: bool,
 }
 
-pub fn count_down(mut function: Function) -> Function {
-    let ids: Vec<StmtId> = loops(&function).map(|cycle| cycle.id).collect();
-    for id in ids {
-        let Some(counted) = loops(&function)
-            .find(|cycle| cycle.id == id)
-            .and_then(|it| counted(&function.terms, it))
-        else {
-            continue;
-        };
-        let changed = prune(with_countdown(function.clone(), &counted));
-        if !loops(&changed)
-            .flat_map(|cycle| &cycle.carried)
-            .any(|carried| carried.var == counted.counter.var)
-        {
-            function = changed;
-        }
-    }
-    function
-}
-
-fn loops(function: &Function) -> impl Iterator<Item = &Loop> {
-    statements(&function.body).into_iter().filter_map(|stmt| {
-        if let Stmt::Loop(it) = stmt {
-            Some(it)
+pub fn loops(function: &Function) -> Vec<StmtId> {
+    let id = |stmt: &Stmt| {
+        if let Stmt::Loop(cycle) = stmt {
+            Some(cycle.id)
         } else {
             None
         }
-    })
+    };
+    statements(&function.body)
+        .into_iter()
+        .filter_map(id)
+        .collect()
 }
 
-fn operands(terms: &Terms, term: Term, prim: Prim) -> Option<&[Term]> {
-    (terms[term].op == Op::Prim(prim, Permits::empty())).then_some(&terms[term].args)
+/// The function with a loop counting down, and the loop's old exit; nothing if the old counter would have to stay.
+pub fn count_down(function: &Function, id: StmtId) -> Option<(Function, Term)> {
+    let Stmt::Loop(cycle) = function.statement(id)? else {
+        return None;
+    };
+    let counted = counted(&function.terms, cycle)?;
+    let mut changed = function.clone();
+    let (counter, exit) = trips_left(&mut changed, &counted);
+    let new = changed.loop_mut(id)?;
+    new.carried.push(counter);
+    new.exit = exit;
+    let stays = prune(changed.clone())
+        .defined_vars()
+        .any(|var| var == counted.counter.var);
+    (!stays).then_some((changed, cycle.exit))
 }
 
 fn counted(terms: &Terms, cycle: &Loop) -> Option<Counted> {
-    let unequal = || operands(terms, operands(terms, cycle.exit, Prim::Not)?[0], Prim::Ne);
-    let &[a, b] = operands(terms, cycle.exit, Prim::Eq).or_else(unequal)? else {
-        return None;
-    };
-    let is_invariant =
-        |term| newest_var(terms, term) < cycle.carried.iter().map(|carried| carried.var).min();
-    let (tested, bound) = [(a, b), (b, a)]
-        .into_iter()
-        .find(|pair| is_invariant(pair.1))?;
+    let [a, b] = compared(terms, cycle.exit)?;
+    let varies = varying(terms, cycle);
+    let (tested, bound) = [(a, b), (b, a)].into_iter().find(|pair| !varies[pair.1])?;
     cycle.carried.iter().find_map(|&counter| {
-        let &[own, step] = operands(terms, counter.next, Prim::Add)? else {
+        let &[own, step] = terms.operands_of(Prim::Add, counter.next)? else {
             return None;
         };
         let step = terms
             .as_const(step)
-            .filter(|&step| step == 1 || step == u32::MAX)?;
+            .filter(|&step| step == 1 || step == MINUS_ONE)?;
         let is_tested =
             terms[own].op == Op::Var(counter.var) && (tested == own || tested == counter.next);
         is_tested.then_some(Counted {
-            id: cycle.id,
             counter,
-            step,
+            rises: step == 1,
             bound,
             tests_next: tested != own,
         })
     })
 }
 
-/// Variables are numbered in the order of the program, and terms come after their operands.
-fn newest_var(terms: &Terms, root: Term) -> Option<Var> {
-    let mut newest = IndexVec::<Term, Option<Var>>::default();
-    for node in terms.nodes().iter().take(root.index() + 1) {
-        let own = if let Op::Var(var) = node.op {
-            Some(var)
-        } else {
-            None
-        };
-        let var = node
-            .args
-            .iter()
-            .map(|&arg| newest[arg])
-            .fold(own, Option::max);
-        newest.push(var);
-    }
-    newest[root]
-}
-
-/// The new counter is the number of trips that are still to come.
-fn with_countdown(mut function: Function, counted: &Counted) -> Function {
+/// A new variable for the number of trips that are still to come, and the test that it is zero.
+fn trips_left(function: &mut Function, counted: &Counted) -> (Carried, Term) {
     let (terms, var) = (&mut function.terms, Var::new(function.vars));
     function.vars += 1;
-    let [zero, minus_one] = [0, u32::MAX].map(|bits| terms.leaf(Op::Const(bits)));
+    let [zero, minus_one] = [0, MINUS_ONE].map(|bits| terms.constant(bits));
     let left = terms.leaf(Op::Var(var));
-    let mut apply = |prim, args: [Term; 2]| terms.add(Op::Prim(prim, Permits::empty()), &args);
-    let ends = [counted.bound, counted.counter.first];
-    let distance = apply(
+    let (start, end) = (counted.counter.first, counted.bound);
+    let mut first = terms.apply(
         Prim::Sub,
-        if counted.step == 1 {
-            ends
+        &if counted.rises {
+            [end, start]
         } else {
-            [ends[1], ends[0]]
+            [start, end]
         },
     );
-    let first = if counted.tests_next {
-        apply(Prim::Add, [distance, minus_one])
-    } else {
-        distance
-    };
-    let next = apply(Prim::Add, [left, minus_one]);
-    let exit = apply(Prim::Eq, [left, zero]);
-    replace_exit(
-        &mut function.body,
-        counted.id,
-        exit,
-        Carried { var, first, next },
-    );
-    function
-}
-
-fn replace_exit(block: &mut Block, id: StmtId, exit: Term, counter: Carried) {
-    for stmt in block {
-        let inner = match stmt {
-            Stmt::Loop(cycle) if cycle.id == id => {
-                cycle.exit = exit;
-                return cycle.carried.push(counter);
-            }
-            Stmt::Loop(cycle) => [&mut cycle.head, &mut cycle.tail],
-            Stmt::If(branch) => [&mut branch.then, &mut branch.otherwise],
-            Stmt::Effect(_) => continue,
-        };
-        inner
-            .into_iter()
-            .for_each(|inner| replace_exit(inner, id, exit, counter));
+    if counted.tests_next {
+        first = terms.apply(Prim::Add, &[first, minus_one]);
     }
+    let next = terms.apply(Prim::Add, &[left, minus_one]);
+    (
+        Carried { var, first, next },
+        terms.apply(Prim::Eq, &[left, zero]),
+    )
 }

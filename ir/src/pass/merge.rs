@@ -1,98 +1,82 @@
 //! Joins accesses to neighbouring words that follow one another, which the source often spells out one by one.
 
-use crate::effect::{Action, Width};
+use super::validate::{Path, WordAccess};
 use crate::program::{Block, Effect, Stmt};
-use crate::transfer::{Format, Hints, Operation, Route};
-use crate::{Function, Op, Prim, Term, Terms};
+use crate::transfer::Route;
+use crate::{Function, Terms};
+use itertools::Itertools;
 
-/// All that two accesses must share to be one.
-#[derive(PartialEq)]
-struct Base {
-    action: Action,
-    operands: Vec<Option<Term>>,
+/// The lengths of a merged access, in words.
+const WIDTHS: [usize; 2] = [2, 4];
+
+/// Nothing, if no accesses can be joined.
+pub fn merge(function: &Function) -> Option<Function> {
+    let mut body = function.body.clone();
+    merge_block(&function.terms, &mut body).then(|| Function {
+        body,
+        ..function.clone()
+    })
 }
 
-/// The base and the constant offset of a store of words, or of a load of words from a buffer.
-fn place(terms: &Terms, stmt: &Stmt) -> Option<(Base, u32)> {
-    let Stmt::Effect(
-        effect @ Effect {
-            action: Action::Transfer(transfer),
-            volatile: false,
-            ..
-        },
-    ) = stmt
-    else {
+/// An access to a buffer, or a store through a pointer. The back end joins other loads itself.
+fn mergeable(terms: &Terms, stmt: &Stmt) -> Option<(WordAccess, Effect)> {
+    let Stmt::Effect(effect) = stmt else {
         return None;
     };
-    let at = match (transfer.route, transfer.operation) {
-        _ if transfer.hints.contains(Hints::SWIZZLED) => return None,
-        (Route::Global, Operation::Store(Width::Word)) => 2,
-        (
-            Route::Buffer {
-                indexed: false,
-                format: Format::Raw,
-            },
-            Operation::Store(Width::Word) | Operation::Load(Width::Word),
-        ) => 5,
-        _ => return None,
+    let access = WordAccess::of(terms, effect)?;
+    let is_wanted = match access.base.path {
+        Path::Route(Route::Buffer { .. }, _) => true,
+        Path::Route(Route::Global, _) => !access.data.is_empty(),
+        _ => false,
     };
-    let node = &terms[effect.args[at]];
-    let (variable, offset) = match node.op {
-        Op::Const(offset) => (None, offset),
-        Op::Prim(Prim::Add, _) if terms.as_const(node.args[1]).is_some() => {
-            (Some(node.args[0]), terms.as_const(node.args[1])?)
+    (is_wanted && access.offset.cast_signed() >= 0).then(|| (access, effect.clone()))
+}
+
+/// Returns whether anything was joined.
+fn merge_block(terms: &Terms, block: &mut Block) -> bool {
+    let (count, mut has_changed) = (block.len(), false);
+    let mut rest = std::mem::take(block).into_iter().peekable();
+    while let Some(mut stmt) = rest.next() {
+        let Some(first) = mergeable(terms, &stmt) else {
+            for inner in stmt.blocks_mut().into_iter().flatten() {
+                has_changed |= merge_block(terms, inner);
+            }
+            block.push(stmt);
+            continue;
+        };
+        let mut run = vec![first];
+        while let Some((access, effect)) = rest.peek().and_then(|next| mergeable(terms, next))
+            && (&access.base, effect.action) == (&run[0].0.base, run[0].1.action)
+        {
+            run.push((access, effect));
+            rest.next();
         }
-        _ => (Some(effect.args[at]), 0),
-    };
-    let mut operands: Vec<_> = effect.args[..transfer.route.operands()]
-        .iter()
-        .copied()
-        .map(Some)
-        .collect();
-    operands[at] = variable;
-    (offset % 4 == 0 && (offset as i32) >= 0).then_some((
-        Base {
-            action: effect.action,
-            operands,
-        },
-        offset,
-    ))
+        block.extend(joined(run).into_iter().map(Stmt::Effect));
+    }
+    has_changed || block.len() < count
 }
 
-fn data(effect: &Effect) -> &[Term] {
-    &effect.args[effect
-        .action
-        .transfer()
-        .map_or(0, |transfer| transfer.route.operands())..]
-}
-
-fn bytes(effect: &Effect) -> u32 {
-    4 * (data(effect).len() + effect.results.len()) as u32
-}
-
-/// Accesses with one base. Their order is free unless two overlap.
-fn joined(mut run: Vec<(u32, Effect)>) -> Vec<Effect> {
-    let written: Vec<Effect> = run.iter().map(|(_, effect)| effect.clone()).collect();
-    run.sort_by_key(|&(offset, _)| offset);
+/// Accesses of one kind with one base. Their order is free unless two overlap.
+fn joined(mut run: Vec<(WordAccess, Effect)>) -> Vec<Effect> {
+    let written = run.iter().map(|(_, effect)| effect.clone()).collect_vec();
+    let end = |access: &WordAccess| access.offset + 4 * access.words as u32;
+    run.sort_by_key(|(access, _)| access.offset);
     if run
         .windows(2)
-        .any(|pair| pair[0].0 + bytes(&pair[0].1) > pair[1].0)
+        .any(|pair| end(&pair[0].0) > pair[1].0.offset)
     {
         return written;
     }
     let (mut rest, mut effects) = (&run[..], Vec::new());
     while let [(start, first), ..] = rest {
         let fills = |&count: &usize| {
-            let total: u32 = rest[..count].iter().map(|(_, effect)| bytes(effect)).sum();
-            matches!(total, 8 | 16)
-                && start + total == rest[count - 1].0 + bytes(&rest[count - 1].1)
+            let words: usize = rest[..count].iter().map(|(access, _)| access.words).sum();
+            WIDTHS.contains(&words) && start.offset + 4 * words as u32 == end(&rest[count - 1].0)
         };
-        let (count, mut wide) = (
-            (2..=rest.len().min(4)).rfind(fills).unwrap_or(1),
-            first.clone(),
-        );
-        for (_, next) in &rest[1..count] {
-            wide.args.extend(data(next));
+        let count = (2..=rest.len().min(WIDTHS[1])).rfind(fills).unwrap_or(1);
+        let mut wide = first.clone();
+        for (access, next) in &rest[1..count] {
+            wide.args.extend(&access.data);
             wide.results.extend(&next.results);
         }
         effects.push(wide);
@@ -103,39 +87,4 @@ fn joined(mut run: Vec<(u32, Effect)>) -> Vec<Effect> {
     } else {
         written
     }
-}
-
-fn merge_block(terms: &Terms, block: &mut Block) {
-    let (mut run, mut shared) = (Vec::new(), None);
-    for mut stmt in std::mem::take(block) {
-        let (base, offset) = place(terms, &stmt).unzip();
-        if base != shared {
-            block.extend(
-                joined(std::mem::take(&mut run))
-                    .into_iter()
-                    .map(Stmt::Effect),
-            );
-            shared = base;
-        }
-        match (&mut stmt, offset) {
-            (Stmt::Effect(effect), Some(offset)) => {
-                run.push((offset, effect.clone()));
-                continue;
-            }
-            (Stmt::Effect(_), None) => {}
-            (Stmt::If(branch), _) => [&mut branch.then, &mut branch.otherwise]
-                .into_iter()
-                .for_each(|arm| merge_block(terms, arm)),
-            (Stmt::Loop(cycle), _) => [&mut cycle.head, &mut cycle.tail]
-                .into_iter()
-                .for_each(|part| merge_block(terms, part)),
-        }
-        block.push(stmt);
-    }
-    block.extend(joined(run).into_iter().map(Stmt::Effect));
-}
-
-pub fn merge_neighbours(mut function: Function) -> Function {
-    merge_block(&function.terms, &mut function.body);
-    crate::prune::prune(function)
 }

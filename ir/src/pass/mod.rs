@@ -1,7 +1,122 @@
 //! Changes of structure, which serve every input language.
+//!
+//! | Pass | What it does |
+//! |---|---|
+//! | `unroll` | Replaces a short counted loop by its trips |
+//! | `forward` | Gives a load the word that was just loaded or stored, and drops stores that nothing can see |
+//! | `merge` | Joins accesses to neighbouring words |
+//! | `countdown` | Makes a counter that only ends its loop count down to zero |
+//!
+//! No pass is trusted. Each one's output goes to [`validate`], and if that cannot show it to do what the input did,
+//! the compilation fails. This file and that module are trusted.
 
 mod countdown;
+mod forward;
 mod merge;
+mod unroll;
 
-pub use countdown::count_down;
-pub use merge::merge_neighbours;
+pub mod validate;
+
+use crate::effect::Space;
+use crate::launch::Symbol;
+use crate::prune::prune;
+use crate::read::{Family, ReadError};
+use crate::structure::Unroll;
+use crate::{Function, Input, Op};
+pub use validate::Forward;
+use validate::{Hint, validate};
+
+/// Which passes to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    pub unroll: Unroll,
+    pub forward: Forward,
+    /// Only Southern Islands gains by these two, so they run only there.
+    pub merge: bool,
+    pub count_down: bool,
+}
+
+impl Passes {
+    pub const ALL: Passes = Passes {
+        unroll: Unroll::SHORT,
+        forward: Forward::Everywhere,
+        merge: true,
+        count_down: true,
+    };
+    pub const NONE: Passes = Passes {
+        unroll: Unroll::NEVER,
+        forward: Forward::Nowhere,
+        merge: false,
+        count_down: false,
+    };
+
+    /// An error is a fault in a pass.
+    pub fn run(self, mut function: Function, family: Family) -> Result<Function, ReadError> {
+        if let Some((after, unrolled)) = unroll::unroll(&function, self.unroll) {
+            function = accept("unrolling", &function, after, &Hint::Unrolled(unrolled))?;
+        }
+        if let Some(after) = forward::forward(&function, self.forward) {
+            function = accept("forwarding", &function, after, &Hint::Memory(self.forward))?;
+        }
+        if family != Family::Si {
+            return Ok(function);
+        }
+        if let Some(after) = self.merge.then(|| merge::merge(&function)).flatten() {
+            function = accept("merging", &function, after, &Hint::Memory(Forward::Nowhere))?;
+        }
+        for id in countdown::loops(&function)
+            .into_iter()
+            .filter(|_| self.count_down)
+        {
+            if let Some((after, exit)) = countdown::count_down(&function, id) {
+                function = accept(
+                    "counting down",
+                    &function,
+                    after,
+                    &Hint::Counter { id, exit },
+                )?;
+            }
+        }
+        Ok(function)
+    }
+}
+
+/// A pass's output once it is validated, without what it no longer needs.
+fn accept(
+    pass: &str,
+    before: &Function,
+    after: Function,
+    hint: &Hint,
+) -> Result<Function, ReadError> {
+    validate(before, &after, hint).map_err(|cause| ReadError {
+        is_fault: true,
+        ..ReadError::new(format!(
+            "{pass} changed what `{}` does: {cause}",
+            before.name
+        ))
+    })?;
+    // Only the source's terms say what rests on a liberty, so from here on the whole function does.
+    let liberties = before
+        .liberties_taken()
+        .into_iter()
+        .map(|liberty| (liberty, None))
+        .collect();
+    let mut after = prune(Function { liberties, ..after });
+    if !reads_table(&after) {
+        after.table.clear();
+    }
+    Ok(after)
+}
+
+fn reads_table(function: &Function) -> bool {
+    let address = [Symbol::TableLow, Symbol::TableHigh].map(|half| Op::Input(Input::Symbol(half)));
+    let mut accesses = function
+        .effects()
+        .filter_map(|effect| effect.action.access());
+    accesses.any(|access| access.space == Space::Table)
+        || function
+            .terms
+            .nodes()
+            .iter()
+            .any(|node| address.contains(&node.op))
+}

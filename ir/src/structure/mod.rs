@@ -48,7 +48,7 @@ pub trait Blocks {
 }
 
 /// Which counted loops to unroll.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Unroll {
     /// The most trips; zero unrolls nothing.
     pub trips: usize,
@@ -56,7 +56,19 @@ pub struct Unroll {
     pub terms: usize,
 }
 
+impl Unroll {
+    pub const NEVER: Unroll = Unroll { trips: 0, terms: 0 };
+    /// Enough for a filter's taps or a shader's lights, and few enough terms to keep the search quick.
+    pub const SHORT: Unroll = Unroll {
+        trips: 32,
+        terms: 4000,
+    };
+}
+
 /// Runs a function's blocks into its builder. It may be called from within [`Blocks::run`], to inline a call.
+///
+/// Unrolling here is not checked. It is only for a source that cannot be translated until its counters are constants;
+/// all others leave it to the [pass](crate::pass).
 pub fn structure(source: &mut impl Blocks, graph: &Graph, unroll: Unroll) -> Result<(), ReadError> {
     let flags = graph
         .successors

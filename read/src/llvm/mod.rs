@@ -15,7 +15,15 @@ mod verify;
 
 use ast::{CallingConvention, Definition, Module};
 use radsat_ir::Function;
+use radsat_ir::pass::Passes;
 use radsat_ir::read::{Lines, Place, ReadError, ReadOptions};
+
+/// The passes that llc has too, which bring a function to the shape of llc's binary.
+pub const LLC_PASSES: Passes = Passes {
+    merge: true,
+    count_down: true,
+    ..Passes::NONE
+};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -59,8 +67,10 @@ use refuse;
 
 /// One function for each entry point that the text defines: the kernels, the shaders, and the functions of the default
 /// calling convention that no other function calls, which the R600 family takes for kernels.
+///
+/// They have been through [`LLC_PASSES`] alone.
 pub fn read(text: &str, options: &ReadOptions) -> std::result::Result<Vec<Function>, ReadError> {
-    read_named(text, options, None)
+    read_named(text, options, None, LLC_PASSES)
 }
 
 /// As [`read`], but with a name only that entry point is lowered, so the others may use what the chip lacks.
@@ -68,24 +78,27 @@ pub fn read_named(
     text: &str,
     options: &ReadOptions,
     name: Option<&str>,
+    passes: Passes,
 ) -> std::result::Result<Vec<Function>, ReadError> {
-    read_entries(text, options, name, false)
+    read_entries(text, options, name, passes, false)
 }
 
-/// As [`read_named`], but the functions also say where they are defined: by [promises](radsat_ir::effect::Action::Promise),
-/// and by an [arbitrary input](radsat_ir::Input::Arbitrary) in place of `undef` and `poison`. They cannot be compiled.
+/// As [`read_named`], but the functions also say where they are defined: by
+/// [promises](radsat_ir::effect::Action::Promise), and by an [arbitrary input](radsat_ir::Input::Arbitrary) in place of
+/// `undef` and `poison`. They cannot be compiled.
 pub fn read_with_promises(
     text: &str,
     options: &ReadOptions,
     name: Option<&str>,
 ) -> std::result::Result<Vec<Function>, ReadError> {
-    read_entries(text, options, name, true)
+    read_entries(text, options, name, LLC_PASSES, true)
 }
 
 fn read_entries(
     text: &str,
     options: &ReadOptions,
     name: Option<&str>,
+    passes: Passes,
     keeps_promises: bool,
 ) -> std::result::Result<Vec<Function>, ReadError> {
     let placed = |error: Error| error.placed_in(text);
@@ -124,7 +137,7 @@ fn read_entries(
     entries
         .into_iter()
         .filter(is_wanted)
-        .map(|entry| lower::lower(source, entry))
+        .map(|entry| lower::lower(source, entry, passes))
         .collect()
 }
 

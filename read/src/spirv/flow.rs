@@ -140,11 +140,8 @@ impl Reader<'_> {
         let (frame, edges) = (self.new_frame(body, arguments)?, self.edges(body)?);
         let graph = Graph::new(edges.iter().map(|edges| successors(edges)).collect());
         let graph = graph.map_err(|_| unsupported("a loop with more than one entry"))?;
-        self.forget_memory();
-        let (caller, unroll) = (
-            std::mem::replace(&mut self.frame, frame),
-            self.shader.unroll,
-        );
+        self.forget_swizzles();
+        let (caller, unroll) = (std::mem::replace(&mut self.frame, frame), self.unroll);
         structure(
             &mut Call {
                 reader: self,
@@ -245,7 +242,7 @@ impl Reader<'_> {
 
     pub fn kill(&mut self, condition: Term) -> Result<()> {
         self.require_pixel("discard")?;
-        self.forget_memory();
+        self.forget_swizzles();
         if self.builder.get_mut().as_const(condition) != Some(0) {
             self.builder.get_mut().effect(Action::Kill, &[condition], 0);
         }
@@ -341,7 +338,7 @@ impl Blocks for Call<'_, '_> {
             };
             done.map_err(|error| module.locate(inst, error))?;
         }
-        self.reader.forget_memory();
+        self.reader.forget_swizzles();
         self.builder().origin = module.origin(&block.end);
         self.follow_edges(id.index())
             .map_err(|error| module.locate(&block.end, error))

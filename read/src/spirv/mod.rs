@@ -31,9 +31,10 @@ use module::{EntryPoint, Module};
 use radsat_convention::mesa::r600::number_inputs;
 use radsat_ir::Function;
 use radsat_ir::interface::{Interface, Loader};
+use radsat_ir::pass::Passes;
 use radsat_ir::read::{Family, ReadError, ReadOptions, limit};
 use radsat_ir::structure::Unroll;
-use rspirv::spirv::Capability;
+use rspirv::spirv::{Capability, Op};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -48,7 +49,7 @@ pub struct ShaderOptions {
     pub entry: Option<String>,
     /// The bits of specialisation constants, by `constant_id`. A boolean is true unless they are zero.
     pub specialisations: BTreeMap<u32, u32>,
-    pub unroll: Unroll,
+    pub passes: Passes,
     /// For the R600 family.
     pub loader: Loader,
 }
@@ -58,10 +59,7 @@ impl Default for ShaderOptions {
         ShaderOptions {
             entry: None,
             specialisations: BTreeMap::new(),
-            unroll: Unroll {
-                trips: 32,
-                terms: 4000,
-            },
+            passes: Passes::ALL,
             loader: Loader::Mesa,
         }
     }
@@ -103,22 +101,37 @@ pub fn read(bytes: &[u8], options: &ReadOptions, shader: &ShaderOptions) -> Resu
     }
 }
 
+/// Loops are left to the checked pass. But the IR cannot choose a texture, a block or an output at run time, so if a
+/// shader with loops cannot be read that way, they are unrolled as it is read, which may make such an index a constant.
 fn translate(
     module: &Module,
     entry: &EntryPoint,
     options: &ReadOptions,
     shader: &ShaderOptions,
 ) -> Result<Shader> {
-    if options.features.family == Family::Si {
-        return si::translate(module, entry, options, shader);
+    let attempt = |unroll: Unroll| {
+        if options.features.family == Family::Si {
+            return si::translate(module, entry, options, shader, unroll);
+        }
+        let mut shader = reader::translate(module, entry, options, shader, unroll, None)?;
+        number_inputs(
+            &mut shader.function,
+            &mut shader.interface,
+            options.features.interpolates,
+        );
+        Ok(shader)
+    };
+    match attempt(Unroll::NEVER) {
+        Err(error) if !error.is_fault && may_unroll(module, shader) => {
+            attempt(shader.passes.unroll)
+        }
+        first => first,
     }
-    let mut shader = reader::translate(module, entry, options, shader, None)?;
-    number_inputs(
-        &mut shader.function,
-        &mut shader.interface,
-        options.features.interpolates,
-    );
-    Ok(shader)
+}
+
+fn may_unroll(module: &Module, shader: &ShaderOptions) -> bool {
+    let mut insts = module.functions.values().flat_map(|body| body.insts());
+    shader.passes.unroll.trips > 0 && insts.any(|inst| inst.op == Op::LoopMerge)
 }
 
 /// What only some chips have is checked where it is used.

@@ -4,7 +4,7 @@ use super::module::Inst;
 use super::pointer::pointee;
 use super::reader::{Reader, Value};
 use super::varyings::{Piece, built_in_row};
-use super::{Result, damaged, limit, unsupported};
+use super::{Result, damaged, limit, may_unroll, unsupported};
 use radsat_convention::mesa::MAX_LOCATIONS;
 use radsat_convention::mesa::outputs::export_all;
 use radsat_ir::Term;
@@ -38,6 +38,18 @@ impl Reader<'_> {
             });
         }
         limit(self.outputs.len(), 8 * MAX_LOCATIONS, "outputs").and(Ok(value))
+    }
+
+    /// A store at a run-time index writes every element of an output, unless unrolling makes the index a constant.
+    pub fn check_indexed_store(&self, variable: &[Slot]) -> Result<()> {
+        let is_output = self
+            .outputs
+            .iter()
+            .any(|output| output.slots.first() == variable.first());
+        if is_output && self.unroll.trips == 0 && may_unroll(self.module, self.shader) {
+            return Err(unsupported("a run-time index into an output"));
+        }
+        Ok(())
     }
 
     /// Exports every output that is written.

@@ -274,6 +274,9 @@ impl Reader<'_> {
         }
         match pointer.root {
             Root::Slots(ref slots) => {
+                if !pointer.steps.is_empty() {
+                    self.check_indexed_store(slots)?;
+                }
                 let always = self.math().word(TRUE);
                 self.assign(slots, &self.steps(value)?, pointer.offset, always, words)
             }

@@ -3,7 +3,6 @@
 use super::discard::leave_loops_when_killed;
 use super::flow::Frame;
 use super::math::{Math, Word};
-use super::memory::KnownWord;
 use super::module::{EntryPoint, Id, Inst, Module};
 use super::outputs::Output;
 use super::pointer::Pointer;
@@ -15,6 +14,7 @@ use radsat_ir::eval::mask;
 use radsat_ir::interface::{Interface, Loader, Scalar};
 use radsat_ir::program::Stage;
 use radsat_ir::read::{ReadError, ReadOptions};
+use radsat_ir::structure::Unroll;
 use radsat_ir::{Permits, Term};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +46,8 @@ pub struct Reader<'m> {
     /// The functions being inlined.
     pub calls: Vec<Id>,
     pub outputs: Vec<Output>,
-    pub known: Vec<KnownWord>,
+    /// Which loops are unrolled as they are read.
+    pub unroll: Unroll,
     pub local_bytes: u32,
     pub slots: usize,
     /// A `discard` has been read. A demotion is not one, since the lane must run on as a helper.
@@ -66,6 +67,7 @@ pub fn translate(
     entry: &EntryPoint,
     options: &ReadOptions,
     shader: &ShaderOptions,
+    unroll: Unroll,
     si: Option<si::State>,
 ) -> Result<Shader> {
     let mut reader = Reader {
@@ -86,7 +88,7 @@ pub fn translate(
         frame: Frame::default(),
         calls: Vec::new(),
         outputs: Vec::new(),
-        known: Vec::new(),
+        unroll,
         local_bytes: 0,
         slots: 0,
         discards: false,
@@ -112,24 +114,29 @@ pub fn translate(
     }
     reader.call(entry.function, Vec::new())?;
     reader.export()?;
-    Ok(reader.finish(entry))
+    reader.finish(entry)
 }
 
 impl Reader<'_> {
-    fn finish(self, entry: &EntryPoint) -> Shader {
+    fn finish(self, entry: &EntryPoint) -> Result<Shader> {
         let signature = mesa::signature(&self.interface, self.local_bytes);
         let table = self.si.map(|si| si.table.into_inner()).unwrap_or_default();
-        let mut function = self
+        let function = self
             .builder
             .into_inner()
             .finish(entry.name.clone(), signature, table);
-        if self.discards {
-            function = leave_loops_when_killed(function, self.options.features.family);
+        let (family, mut passes) = (self.options.features.family, self.shader.passes);
+        if self.unroll.trips > 0 {
+            passes.unroll = Unroll::NEVER;
         }
-        Shader {
+        let mut function = passes.run(function, family)?;
+        if self.discards {
+            function = leave_loops_when_killed(function, family);
+        }
+        Ok(Shader {
             function,
             interface: self.interface,
-        }
+        })
     }
 
     fn declare(&mut self, inst: &Inst) -> Result<()> {

@@ -196,7 +196,7 @@ impl<'m> Lowerer<'m> {
         let allocations = self.private.count();
         self.frames
             .push(Frame::new(&self.e, definition, flow, arguments));
-        let outcome = structure(self, &flow.graph, Unroll::default());
+        let outcome = structure(self, &flow.graph, Unroll::NEVER);
         let frame = self.frames.pop().expect("it was pushed above");
         self.private.release(allocations);
         match outcome {

@@ -134,11 +134,13 @@ impl Lowerer<'_> {
                 self.fence(None, access, access.acquires);
                 Ok(Value::new())
             }
-            Opcode::Comment => Ok(operands
-                .into_iter()
-                .next()
-                .filter(|_| instruction.result.is_some())
-                .unwrap_or_default()),
+            Opcode::Comment => {
+                self.relies_on_order.set(true);
+                let first = operands.into_iter().next();
+                Ok(first
+                    .filter(|_| instruction.result.is_some())
+                    .unwrap_or_default())
+            }
             _ => self.operation(instruction, operands),
         }
     }

@@ -163,8 +163,9 @@ impl Lowerer<'_> {
             _ if self.si().is_some() => super::si::fence(region, access, acquires),
             _ => Some(Action::Fence),
         };
-        if let Some(action) = action {
-            self.e.builder().effect(action, &[], 0);
+        match action {
+            Some(action) => _ = self.e.builder().effect(action, &[], 0),
+            None => self.relies_on_order.set(true),
         }
     }
 

@@ -33,8 +33,10 @@ use control::Frame;
 use emit::Emitter;
 use objects::Objects;
 use private::Private;
+use radsat_ir::pass::{Forward, Passes};
 use radsat_ir::read::{Family, Features, Lines, ReadError, ReadOptions};
 use radsat_ir::{Function, Permits};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
@@ -57,6 +59,8 @@ struct Lowerer<'m> {
     private: Private,
     target: Target,
     work: usize,
+    /// The source orders its accesses by something that needs no effect while they stay as they are written.
+    relies_on_order: Cell<bool>,
 }
 
 /// How the entry point meets its surroundings.
@@ -66,33 +70,39 @@ enum Target {
 }
 
 /// Lowers the definition with the given number.
-pub fn lower(source: Source, entry: usize) -> std::result::Result<Function, ReadError> {
+pub fn lower(
+    source: Source,
+    entry: usize,
+    passes: Passes,
+) -> std::result::Result<Function, ReadError> {
+    let placed = |error: Error| {
+        error
+            .at(source.module.definitions[entry].at)
+            .placed_in(source.text)
+    };
     let mut in_scratch = BTreeSet::new();
     // Only lowering shows which arrays need scratch memory, and by then some of their accesses have been made.
     loop {
-        let placed = |error: Error| {
-            error
-                .at(source.module.definitions[entry].at)
-                .placed_in(source.text)
-        };
-        let (function, wanted) = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
-        if wanted.is_subset(&in_scratch) {
-            return Ok(if source.options.features.family == Family::Si {
-                radsat_ir::pass::count_down(radsat_ir::pass::merge_neighbours(function))
-            } else {
-                function
-            });
+        let lowered = attempt(source, entry, in_scratch.clone()).map_err(placed)?;
+        if lowered.wanted_in_scratch.is_subset(&in_scratch) {
+            let forward = passes.forward.min(lowered.forward);
+            return Passes { forward, ..passes }
+                .run(lowered.function, source.options.features.family);
         }
-        in_scratch.extend(wanted);
+        in_scratch.extend(lowered.wanted_in_scratch);
     }
 }
 
-/// The function with some `alloca`s in scratch memory, and those that should have been there.
-fn attempt(
-    source: Source,
-    entry: usize,
-    in_scratch: BTreeSet<usize>,
-) -> Result<(Function, BTreeSet<usize>)> {
+struct Lowered {
+    function: Function,
+    /// The `alloca`s that should have been in scratch memory.
+    wanted_in_scratch: BTreeSet<usize>,
+    /// The most forwarding that the source allows.
+    forward: Forward,
+}
+
+/// The function with some `alloca`s in scratch memory.
+fn attempt(source: Source, entry: usize, in_scratch: BTreeSet<usize>) -> Result<Lowered> {
     let (definition, features) = (&source.module.definitions[entry], &source.options.features);
     let reached = reachable(source.module, entry);
     let e = Emitter {
@@ -118,6 +128,7 @@ fn attempt(
         private,
         target,
         work: 0,
+        relies_on_order: Cell::new(false),
     };
     lowerer.fill_table()?;
     if source.keeps_promises {
@@ -129,6 +140,7 @@ fn attempt(
         objects,
         private,
         target,
+        relies_on_order,
         ..
     } = lowerer;
     let signature = match target {
@@ -142,12 +154,18 @@ fn attempt(
         )?,
     };
     let name = String::from_utf8_lossy(&super::lexer::unescape(definition.name)).into_owned();
-    Ok((
-        e.builder
+    Ok(Lowered {
+        function: e
+            .builder
             .into_inner()
             .finish(name, signature, objects.table),
-        private.wanted.into_inner(),
-    ))
+        wanted_in_scratch: private.wanted.into_inner(),
+        forward: if relies_on_order.get() {
+            Forward::Nowhere
+        } else {
+            Forward::OutsideBuffers
+        },
+    })
 }
 
 /// A function and all that it may call.

@@ -53,10 +53,6 @@ impl Reader<'_> {
             .unwrap_or_default()
     }
 
-    pub fn is_invariant(&self, space: Space) -> bool {
-        self.hints(space).contains(Hints::INVARIANT)
-    }
-
     /// A storage image, and as many of the coordinates as it has.
     pub fn image_address(
         &self,

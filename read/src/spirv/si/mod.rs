@@ -11,6 +11,7 @@ use radsat_convention::mesa::radeonsi::{Radeonsi, Used};
 use radsat_ir::Term;
 use radsat_ir::effect::Space;
 use radsat_ir::read::ReadOptions;
+use radsat_ir::structure::Unroll;
 use radsat_ir::transfer::Hints;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -22,7 +23,7 @@ pub struct State {
     hints: FxHashMap<Space, Hints>,
     pub table: RefCell<Vec<u8>>,
     /// The words that the block at hand has read from other lanes, by their patterns.
-    pub swizzles: RefCell<FxHashMap<(Term, u16), Term>>,
+    swizzles: RefCell<FxHashMap<(Term, u16), Term>>,
 }
 
 /// Translates a shader until every input that it reads has a place.
@@ -31,6 +32,7 @@ pub fn translate(
     entry: &EntryPoint,
     options: &ReadOptions,
     shader: &ShaderOptions,
+    unroll: Unroll,
 ) -> Result<Shader> {
     let mut used = Used::default();
     loop {
@@ -38,7 +40,8 @@ pub fn translate(
             used: used.clone(),
             ..State::default()
         };
-        let mut translated = reader::translate(module, entry, options, shader, Some(state))?;
+        let mut translated =
+            reader::translate(module, entry, options, shader, unroll, Some(state))?;
         if !used.add_unplaced(&translated.function) {
             used.finish(&mut translated.function, &mut translated.interface);
             return Ok(translated);
@@ -56,7 +59,14 @@ impl Reader<'_> {
         })
     }
 
-    /// The same, for code that only Southern Islands reaches.
+    /// What was read from other lanes holds only while the same lanes are active.
+    pub fn forget_swizzles(&self) {
+        self.si
+            .iter()
+            .for_each(|si| si.swizzles.borrow_mut().clear());
+    }
+
+    /// The convention, for code that only Southern Islands reaches.
     fn descriptors(&self) -> Radeonsi<'_> {
         self.radeonsi().expect("only this family has descriptors")
     }

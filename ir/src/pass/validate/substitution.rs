@@ -1,0 +1,74 @@
+//! Copies a function's terms into another store, with a value in place of each variable.
+
+use crate::origin::Origin;
+use crate::{Function, IndexVec, Op, Term, Terms, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+pub struct Substitution<'f> {
+    source: &'f Function,
+    /// The copies, which are folded, and where each comes from.
+    pub terms: Terms,
+    pub origins: IndexVec<Term, Option<Origin>>,
+    /// How many terms have been copied in all.
+    pub work: usize,
+    values: FxHashMap<Var, Term>,
+    /// The value of a variable that has none, as in an arm that a constant condition skips.
+    unbound: Op,
+    copies: FxHashMap<Term, Term>,
+}
+
+impl<'f> Substitution<'f> {
+    pub fn new(source: &'f Function, terms: Terms, unbound: Op) -> Self {
+        let (origins, values, copies) = Default::default();
+        Substitution {
+            source,
+            terms,
+            origins,
+            work: 0,
+            values,
+            unbound,
+            copies,
+        }
+    }
+
+    /// Defines variables that nothing has read since [`start_trip`](Self::start_trip).
+    pub fn bind(&mut self, vars: impl IntoIterator<Item = Var>, values: &[Term]) {
+        self.values
+            .extend(vars.into_iter().zip(values.iter().copied()));
+    }
+
+    /// Lets variables be defined again.
+    pub fn start_trip(&mut self) {
+        self.copies.clear();
+    }
+
+    pub fn copy_all(&mut self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        roots.into_iter().map(|root| self.copy(root)).collect()
+    }
+
+    pub fn copy(&mut self, root: Term) -> Term {
+        let (mut missing, mut work) = (FxHashSet::default(), vec![root]);
+        while let Some(term) = work.pop() {
+            if !self.copies.contains_key(&term) && missing.insert(term) {
+                work.extend(&self.source.terms[term].args);
+            }
+        }
+        self.work += 1 + missing.len();
+        // Operands have lower numbers than their users.
+        for term in itertools::sorted(missing) {
+            let node = &self.source.terms[term];
+            let args: SmallVec<[Term; 4]> = node.args.iter().map(|arg| self.copies[arg]).collect();
+            let copy = match node.op {
+                Op::Prim(prim, permits) => self.terms.folded(prim, permits, &args),
+                Op::Var(var) if self.values.contains_key(&var) => self.values[&var],
+                Op::Var(_) => self.terms.leaf(self.unbound),
+                leaf => self.terms.leaf(leaf),
+            };
+            self.copies.insert(term, copy);
+            let origin = self.source.origins.of_term(term).cloned();
+            self.origins.resize(self.terms.nodes().len(), origin);
+        }
+        self.copies[&root]
+    }
+}
