@@ -7,7 +7,7 @@ use crate::effect::Action;
 use crate::launch::Launch;
 use crate::origin::Origins;
 use crate::{Liberty, Term, Terms, Var, index_type};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 index_type! {
@@ -15,18 +15,20 @@ index_type! {
     pub StmtId
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stage {
     Vertex,
     Pixel,
+    #[default]
     Compute,
 }
 
 /// Whose resource numbers and calling convention a binary follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Convention {
+    #[default]
     Llc,
     Mesa,
     /// The Wii U's.
@@ -49,7 +51,8 @@ pub struct Function {
 }
 
 /// What surrounds a function's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Signature {
     pub stage: Stage,
     pub convention: Convention,
@@ -126,6 +129,16 @@ pub struct Carried {
     pub next: Term,
 }
 
+impl Loop {
+    pub fn firsts(&self) -> impl Iterator<Item = Term> {
+        self.carried.iter().map(|carried| carried.first)
+    }
+
+    pub fn nexts(&self) -> impl Iterator<Item = Term> {
+        self.carried.iter().map(|carried| carried.next)
+    }
+}
+
 impl Stmt {
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Option<[&Block; 2]> {
@@ -133,6 +146,23 @@ impl Stmt {
             Stmt::Effect(_) => None,
             Stmt::If(branch) => Some([&branch.then, &branch.otherwise]),
             Stmt::Loop(cycle) => Some([&cycle.head, &cycle.tail]),
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Option<[&mut Block; 2]> {
+        match self {
+            Stmt::Effect(_) => None,
+            Stmt::If(branch) => Some([&mut branch.then, &mut branch.otherwise]),
+            Stmt::Loop(cycle) => Some([&mut cycle.head, &mut cycle.tail]),
+        }
+    }
+
+    /// The variables that it defines itself.
+    pub fn defined(&self) -> Vec<Var> {
+        match self {
+            Stmt::Effect(effect) => effect.results.clone(),
+            Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
+            Stmt::If(_) => Vec::new(),
         }
     }
 
@@ -202,15 +232,21 @@ impl Function {
         })
     }
 
+    pub fn loop_mut(&mut self, id: StmtId) -> Option<&mut Loop> {
+        let mut work = Vec::from_iter(&mut self.body);
+        loop {
+            let stmt = work.pop()?;
+            if !matches!(stmt, Stmt::Loop(cycle) if cycle.id == id) {
+                work.extend(stmt.blocks_mut().into_iter().flatten().flatten());
+            } else if let Stmt::Loop(cycle) = stmt {
+                return Some(cycle);
+            }
+        }
+    }
+
     /// The variables that its statements define.
     pub fn defined_vars(&self) -> impl Iterator<Item = Var> {
-        statements(&self.body)
-            .into_iter()
-            .flat_map(|stmt| match stmt {
-                Stmt::Effect(effect) => effect.results.clone(),
-                Stmt::Loop(cycle) => cycle.carried.iter().map(|carried| carried.var).collect(),
-                Stmt::If(_) => Vec::new(),
-            })
+        statements(&self.body).into_iter().flat_map(Stmt::defined)
     }
 
     /// A copy in which each branch whose condition `value_of` knows has given way to the arm that runs.

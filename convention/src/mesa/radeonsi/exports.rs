@@ -1,0 +1,93 @@
+//! The exports that end a shader, with the flags and the minimum that the hardware needs.
+
+use crate::mesa::outputs::{POSITION, Row};
+use crate::si::enable_first_channel;
+use itertools::Itertools;
+use radsat_ir::Term;
+use radsat_ir::builder::Builder;
+use radsat_ir::effect::{Action, ExportKind};
+use radsat_ir::interface::Export;
+use radsat_ir::program::Stage;
+use radsat_ir::transfer::Send;
+use std::collections::{BTreeMap, BTreeSet};
+
+const DEPTH: u16 = 8;
+const FIRST_POSITION: u16 = 12;
+pub const FIRST_PARAMETER: u16 = 32;
+
+/// Turns the R600 family's numbers into those within each kind of target. The loader maps each input of a pixel shader
+/// to any parameter, so parameters with the same words become one. Colours are numbered without gaps, as the hardware
+/// gives each export to the next colour buffer that is enabled.
+pub fn renumber(rows: &mut [Row]) {
+    let mut contents: BTreeMap<u16, Vec<(u8, Vec<Term>)>> = BTreeMap::new();
+    for (row, words) in rows.iter() {
+        if let Some(Export {
+            kind: ExportKind::Parameter,
+            index,
+        }) = row.export
+        {
+            contents
+                .entry(index)
+                .or_default()
+                .push((row.channels, words.clone()));
+        }
+    }
+    let exports = rows.iter().filter_map(|(row, _)| row.export);
+    let colours: BTreeSet<u16> = exports
+        .filter(|to| to.kind == ExportKind::Pixel)
+        .map(|to| to.index)
+        .collect();
+    for export in rows.iter_mut().filter_map(|(row, _)| row.export.as_mut()) {
+        export.index = match export.kind {
+            ExportKind::Pixel if export.index < DEPTH => {
+                colours.range(..export.index).count() as u16
+            }
+            ExportKind::Pixel => DEPTH,
+            ExportKind::Position => export.index - POSITION,
+            ExportKind::Parameter => contents
+                .values()
+                .unique()
+                .take_while(|&other| *other != contents[&export.index])
+                .count() as u16,
+        };
+    }
+}
+
+/// A vertex shader must export a position, and a pixel shader something.
+pub fn send_all(builder: &mut Builder, stage: Stage, mut vectors: BTreeMap<Export, [Term; 4]>) {
+    if stage == Stage::Vertex {
+        let position = Export {
+            kind: ExportKind::Position,
+            index: 0,
+        };
+        let origin = || [0.0, 0.0, 0.0, 1.0].map(|value| builder.float(value));
+        vectors.entry(position).or_insert_with(origin);
+    }
+    if stage == Stage::Pixel && vectors.is_empty() {
+        let nothing = [builder.undef(); 4];
+        builder.effect(Action::Send(Send::NULL), &nothing, 0);
+    }
+    let last = vectors
+        .keys()
+        .copied()
+        .rfind(|export| export.kind != ExportKind::Parameter);
+    for (export, mut vector) in vectors {
+        let first = match export.kind {
+            ExportKind::Pixel => 0,
+            ExportKind::Position => FIRST_POSITION,
+            ExportKind::Parameter => FIRST_PARAMETER,
+        };
+        let is_pixel = export.kind == ExportKind::Pixel;
+        if is_pixel {
+            enable_first_channel(builder, &mut vector);
+        }
+        let done = Some(export) == last;
+        let send = Send {
+            target: (first + export.index) as u8,
+            compressed: false,
+            done,
+            valid_mask: done && is_pixel,
+        };
+        builder.effect(Action::Send(send), &vector, 0);
+    }
+}
