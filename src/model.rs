@@ -3,6 +3,7 @@
 use crate::{Cost, CostFunction, Error, Location};
 use clap::ValueEnum;
 use radsat_extract::{ModelError, Objective};
+use radsat_isa::Device;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -66,6 +67,21 @@ impl CostModel {
         self.0.function = Some(Arc::new(function));
         self
     }
+}
+
+/// A warning for each setting that makes no difference on a chip.
+pub(crate) fn warnings(objective: &Objective, device: Device) -> Vec<String> {
+    let warning = |setting: &String| {
+        format!(
+            "the cost model's {setting} means nothing on {}",
+            device.name()
+        )
+    };
+    objective
+        .idle_settings(device)
+        .iter()
+        .map(warning)
+        .collect()
 }
 
 impl From<Cost> for CostModel {

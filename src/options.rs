@@ -4,14 +4,23 @@ use crate::profile::{Profile, Stage};
 use crate::{CostModel, Error, Extractor};
 use clap::ValueEnum;
 use itertools::Itertools;
-use radsat_extract::Monitor;
+use radsat_extract::{Deadline, Effort, Monitor};
 use radsat_ir::read::FloatMode;
 use radsat_isa::{Assumed, Device, Target, assumption};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// The annealing runs, which go side by side on two cores, and the work of each, which is under a second.
+const RUNS: usize = 2;
+const RUN_WORK: usize = 500_000;
+/// The length of `-O3` without a time limit.
+const EXACT_ROUNDS: usize = 3;
+/// The choices that a search for a lower bound may visit at `-O1`, and above: a small part of each level's time.
+const QUICK_BOUND_WORK: usize = 200_000;
+const BOUND_WORK: usize = 3_000_000;
 
 /// How hard to search.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -205,11 +214,6 @@ impl Options {
         self.model.clone().unwrap_or_else(|| self.cost.into())
     }
 
-    /// The weights alone.
-    pub(crate) fn cost_model(&self) -> radsat_extract::CostModel {
-        self.resolved_model().0.model
-    }
-
     pub(crate) fn resolved_extractor(&self) -> Extractor {
         self.extractor.unwrap_or(match self.level {
             Level::Greedy => Extractor::DagGreedy,
@@ -217,22 +221,24 @@ impl Options {
         })
     }
 
-    /// Southern Islands' search takes only weights and its own extractors, and must not pass over anything else.
-    pub(crate) fn check_for_si(&self) -> Result<(), Error> {
-        let is_summed = matches!(
-            self.resolved_extractor(),
-            Extractor::TreeGreedy | Extractor::Exact
-        );
-        let lack = self
-            .resolved_model()
-            .0
-            .beyond_weights()
-            .or(is_summed.then_some("this extractor"));
-        lack.map_or(Ok(()), |lack| {
-            Err(Error::Usage(format!(
-                "{lack} works only for the R600 family, not {}",
-                self.target
-            )))
-        })
+    /// The effort of one function's search, whose time starts now.
+    pub(crate) fn effort(&self) -> Effort<'_> {
+        let extractor = self.resolved_extractor();
+        let anneals = usize::from(extractor == Extractor::Annealing);
+        let time = (self.time_limit).and_then(|limit| Instant::now().checked_add(limit));
+        let (rounds, bound_work) = match self.level {
+            Level::Greedy => (0, QUICK_BOUND_WORK),
+            Level::Search => (0, BOUND_WORK),
+            Level::Exact => (time.map_or(EXACT_ROUNDS, |_| usize::MAX), BOUND_WORK),
+        };
+        let monitor = self.monitor.as_deref();
+        Effort {
+            extractor: extractor.into(),
+            runs: anneals * RUNS,
+            work: anneals * RUN_WORK / self.haste,
+            rounds: anneals * rounds,
+            bound_work,
+            deadline: Deadline { time, monitor },
+        }
     }
 }

@@ -17,7 +17,8 @@ pub struct Output {
     pub report: Report,
     /// The files that were read beside the sources: those that GLSL includes, rule files, and cost models.
     pub dependencies: Vec<PathBuf>,
-    /// What is doubtful in the sources, as `FILE:LINE: message`. glslang's warnings are among them.
+    /// What is doubtful in the sources, as `FILE:LINE: message`. glslang's warnings are among them. The settings of
+    /// the cost model that mean nothing on the chip come first, without a place.
     pub warnings: Vec<String>,
 }
 

@@ -1,27 +1,28 @@
-//! The stages, in order.
+//! The stages, in order, for either family: read, saturate, select, search, prove the rewrites, link, and check the bytes.
 
 use crate::profile::Stage;
 use crate::source::{self, Unit};
 use crate::{
-    Error, Extractor, FunctionReport, Level, Options, Output, Source, Verdict, blame, gym, output,
-    proof, r600, report, si, workbench,
+    Error, FunctionReport, Level, Options, Output, Source, Verdict, blame, gym, model, output,
+    proof, report, workbench,
 };
 use itertools::Itertools;
 use radsat_egraph::{Budget, Saturated, Selection, Statistics, Stop, saturate_until};
-use radsat_extract::{Deadline, Effort, ExtractError, summed_egraph};
+use radsat_extract::{Deadline, Effort, ExtractError, Extracted, Objective, summed_egraph};
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
-use radsat_isa::Device;
+use radsat_isa::{Device, elf};
 use radsat_verify::{Basis, Replay};
 use std::fmt::Display;
-use std::time::Instant;
 
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 4;
-/// The length of `-O3` without a time limit.
-const EXACT_ROUNDS: usize = 3;
+/// Exploring ends after so many rounds, or so many new nodes: some for any function, and more for each of its terms.
+const EXPLORE_ROUNDS: usize = 3;
+const EXPLORE_NODES: usize = 500;
+const EXPLORE_NODES_PER_TERM: usize = 6;
 
 /// Runs in a thread pool of its own, which the search and the proofs then share.
 pub fn with_large_stack<T: Send>(
@@ -51,6 +52,48 @@ pub fn with_large_stack<T: Send>(
     })
 }
 
+/// The stages that differ between families of chips.
+pub(crate) trait Family: Copy {
+    type Code;
+    type Binary;
+    type Witness;
+
+    fn device(self) -> Device;
+
+    fn extract(
+        self,
+        function: &Function,
+        selection: &Selection,
+        objective: &Objective,
+        effort: Effort,
+    ) -> Result<Extracted<Self::Code>, ExtractError>;
+
+    /// Encodes code that will lie at `origin` in its object, and puts its counts in the report.
+    fn link(
+        self,
+        unit: &Unit,
+        code: Self::Code,
+        origin: usize,
+        report: &mut FunctionReport,
+    ) -> Result<(Self::Binary, Self::Witness), Error>;
+
+    fn check(
+        self,
+        function: &Function,
+        replay: &Replay,
+        binary: &Self::Binary,
+        witness: &Self::Witness,
+    ) -> Result<Basis, impl Display>;
+
+    /// The bytes of the output.
+    fn assemble(
+        self,
+        units: &[Unit],
+        binaries: &[Self::Binary],
+        options: &Options,
+    ) -> Result<Vec<u8>, Error>;
+}
+
 /// One function, compiled and proved, with its family's binary and witness.
 pub struct Compiled<B, W> {
     pub binary: B,
@@ -75,26 +118,21 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
         .concat();
     output::prepare(&mut units, options.emit, device)?;
     let rules = &workbench::rules_for(options)?;
+    let compiler = Compiler::new(rules, options)?;
     let output = match device {
-        Device::R600(target) => r600::compile(&units, rules, options, target)?,
-        Device::Si(chip) => options
-            .check_for_si()
-            .and_then(|()| si::compile(&units, rules, options, chip))?,
+        Device::R600(target) => compiler.compile_all(&units, target)?,
+        Device::Si(chip) => compiler.compile_all(&units, chip)?,
     };
-    let source::Notes {
-        included: mut dependencies,
-        warnings,
-    } = notes;
-    dependencies.extend(
-        options
-            .rule_files
-            .iter()
-            .chain(&options.resolved_model().0.files)
-            .cloned(),
-    );
+    let files = options.rule_files.iter().chain(&compiler.objective.files);
     Ok(Output {
-        dependencies: dependencies.into_iter().unique().collect(),
-        warnings,
+        dependencies: notes
+            .included
+            .iter()
+            .chain(files)
+            .unique()
+            .cloned()
+            .collect(),
+        warnings: [model::warnings(&compiler.objective, device), notes.warnings].concat(),
         ..output
     })
 }
@@ -113,103 +151,144 @@ pub(crate) fn faulty(unit: &Unit, cause: impl Display) -> Error {
     ))
 }
 
-/// What both families share: saturation, selection, the family's extraction, and the proof of every rewrite.
-pub(crate) fn search_and_prove<T>(
-    unit: &Unit,
-    rules: &IndexVec<RuleId, Rule>,
-    options: &Options,
-    device: Device,
-    extract: impl Fn(&Function, &Selection, Effort) -> Result<T, ExtractError>,
-) -> Result<(T, Replay, Saturated), Error> {
-    if !options.resolved_model().0.prices_anything(device) {
-        let chip = device.name();
-        return Err(Error::Usage(format!(
-            "the cost model prices nothing on {chip}, so all code would cost 0"
-        )));
-    }
-    let (function, effort) = (&unit.function, effort(options));
-    let (graph, extracted) = with_selection(
-        unit,
-        rules,
-        options,
-        device,
-        effort.deadline,
-        |decided, selection| extract(decided, selection, effort),
-    )?;
-    let replay = options
-        .timed(Stage::Replay, || {
-            radsat_verify::replay(function, &graph.certificate, rules)
-        })
-        .map_err(|error| faulty(unit, error))?;
-    let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
-    options.timed(Stage::Prove, || {
-        proof::discharge(&prover, replay.obligations.iter().collect(), rules)
-    })?;
-    Ok((extracted, replay, graph))
-}
-
 /// A function's e-graph, in extraction-gym's format.
 pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Error> {
-    let (device @ Device::R600(target), model) =
-        (options.resolved_target()?, options.resolved_model())
-    else {
-        return Err(Error::Usage(format!(
-            "e-graphs are written only for the R600 family, not {}",
-            options.target
-        )));
-    };
-    let sum = |decided: &_, selection: &_| summed_egraph(decided, selection, target, &model.0);
     let rules = &workbench::rules_for(options)?;
-    with_selection(unit, rules, options, device, Deadline::NEVER, sum)
-        .map(|(_, (graph, ops))| gym::to_json(&graph, &ops))
+    let (compiler, device) = (Compiler::new(rules, options)?, options.resolved_target()?);
+    let sum =
+        |decided: &_, selection: &_| summed_egraph(decided, selection, device, &compiler.objective);
+    let (_, (graph, ops)) = compiler.search(unit, device, Deadline::NEVER, sum)?;
+    Ok(gym::to_json(&graph, &ops))
 }
 
-/// Saturates, selects instructions, and hands them to a search.
-fn with_selection<T>(
-    unit: &Unit,
-    rules: &IndexVec<RuleId, Rule>,
-    options: &Options,
-    device: Device,
-    deadline: Deadline,
-    search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
-) -> Result<(Saturated, T), Error> {
-    let attempt = |budget, deadline: Deadline| {
+/// What the functions of one compilation share.
+pub(crate) struct Compiler<'a> {
+    rules: &'a IndexVec<RuleId, Rule>,
+    options: &'a Options,
+    objective: Objective,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(rules: &'a IndexVec<RuleId, Rule>, options: &'a Options) -> Result<Self, Error> {
+        let (objective, device) = (options.resolved_model().0, options.resolved_target()?);
+        if !objective.prices_anything(device) {
+            let chip = device.name();
+            return Err(Error::Usage(format!(
+                "the cost model prices nothing on {chip}, so all code would cost 0"
+            )));
+        }
+        Ok(Compiler {
+            rules,
+            options,
+            objective,
+        })
+    }
+
+    fn compile_all(&self, units: &[Unit], family: impl Family) -> Result<Output, Error> {
+        let (mut binaries, mut reports, mut origin) = (Vec::new(), Vec::new(), 0);
+        for unit in units {
+            let Compiled { binary, report, .. } = self.compile_function(unit, family, origin)?;
+            origin = (origin + report.size).next_multiple_of(elf::ALIGNMENT);
+            binaries.push(binary);
+            reports.push(report);
+        }
+        let bytes = family.assemble(units, &binaries, self.options)?;
+        Ok(Output::new(bytes, family.device().name(), reports))
+    }
+
+    /// `origin` is where the code will lie in its object.
+    pub fn compile_function<F: Family>(
+        &self,
+        unit: &Unit,
+        family: F,
+        origin: usize,
+    ) -> Result<Compiled<F::Binary, F::Witness>, Error> {
+        let (function, effort) = (&unit.function, self.options.effort());
+        let extract = |decided: &_, selection: &_| {
+            family.extract(decided, selection, &self.objective, effort)
+        };
+        let (graph, extracted) = self.search(unit, family.device(), effort.deadline, extract)?;
+        let replay = self.prove(unit, &graph.certificate)?;
+        let mut report = first_report(unit, &extracted, &graph.statistics, origin);
+        let (binary, witness) = family.link(unit, extracted.code, origin, &mut report)?;
+        let check = || family.check(function, &replay, &binary, &witness);
+        let basis =
+            (self.options.timed(Stage::Check, check)).map_err(|error| faulty(unit, error))?;
+        let (grade, assumptions) = report::graded(function, basis);
+        report.grade = grade;
+        report.assumptions.splice(..0, assumptions);
+        Ok(Compiled {
+            binary,
+            report,
+            replay,
+            witness,
+            certificate: graph.certificate,
+        })
+    }
+
+    /// Replays saturation's rewrites, and proves each rule that they used.
+    fn prove(&self, unit: &Unit, certificate: &Certificate) -> Result<Replay, Error> {
+        let (rules, options) = (self.rules, self.options);
+        let replay = || radsat_verify::replay(&unit.function, certificate, rules);
+        let replay = (options.timed(Stage::Replay, replay)).map_err(|error| faulty(unit, error))?;
+        let prover = proof::prover(options.proof_cache.clone(), proof::DEFAULT_TIMEOUT);
+        let discharge = || proof::discharge(&prover, replay.obligations.iter().collect(), rules);
+        options.timed(Stage::Prove, discharge)?;
+        Ok(replay)
+    }
+
+    fn saturate(
+        &self,
+        function: &Function,
+        device: Device,
+        budget: Budget,
+        deadline: Deadline,
+    ) -> Saturated {
+        let (rules, options) = (self.rules, self.options);
         let budget = Budget {
             times_rules: options.profile.is_some(),
             ..budget
         };
-        let mut graph = options.timed(Stage::Saturate, || {
-            saturate_until(&unit.function, rules, device, budget, &|| {
-                deadline.has_passed()
-            })
-        });
+        let saturate =
+            || saturate_until(function, rules, device, budget, &|| deadline.has_passed());
+        let graph = options.timed(Stage::Saturate, saturate);
         if let Some(profile) = &options.profile {
-            rules
-                .iter()
-                .zip(graph.statistics.rules.iter())
-                .for_each(|(rule, &work)| profile.add_rule(&rule.name, work));
-        }
-        let decided = graph.decided(&unit.function);
-        let selection = options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
-        graph.statistics.dropped_matches |= selection.dropped_matches;
-        match options.timed(Stage::Search, || search(&decided, &selection)) {
-            Ok(found) => Ok((graph, found)),
-            Err(error) => {
-                // Exploring can tangle values of different arms so that no start is found, where the source's own shape
-                // has one. And a graph that was cut short may lack the simplifications that make its code fit.
-                let is_tangled =
-                    matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
-                let may_retry = is_tangled && budget.explore_rounds > 0
-                    || graph.statistics.stop() == Stop::TimeLimit;
-                Err((blame::located(unit, &graph, &selection, error), may_retry))
+            for (rule, &work) in rules.iter().zip(graph.statistics.rules.iter()) {
+                profile.add_rule(&rule.name, work);
             }
         }
-    };
-    match attempt(budget(&unit.function, options.level), deadline) {
-        Err((_, true)) => {
-            attempt(Budget::NO_EXPLORING, Deadline::NEVER).map_err(|failure| failure.0)
+        graph
+    }
+
+    /// Saturates, selects instructions, and hands them to a search. If that fails, it may try once more on a plainer graph.
+    fn search<T>(
+        &self,
+        unit: &Unit,
+        device: Device,
+        mut deadline: Deadline,
+        search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
+    ) -> Result<(Saturated, T), Error> {
+        let options = self.options;
+        let mut budget = budget(&unit.function, options.level);
+        loop {
+            let mut graph = self.saturate(&unit.function, device, budget, deadline);
+            let decided = graph.decided(&unit.function);
+            let selection =
+                options.timed(Stage::Select, || Selection::new(&decided, &graph, device));
+            graph.statistics.dropped_matches |= selection.dropped_matches;
+            let error = match options.timed(Stage::Search, || search(&decided, &selection)) {
+                Ok(found) => return Ok((graph, found)),
+                Err(error) => error,
+            };
+            // Exploring can tangle values of different arms so that no start is found, where the source's own shape has
+            // one. And a graph that was cut short may lack the simplifications that make its code fit.
+            let is_tangled = budget.explore_rounds > 0
+                && matches!(error, ExtractError::NoCover(_) | ExtractError::NoSchedule);
+            if !is_tangled && graph.statistics.stop() != Stop::TimeLimit {
+                return Err(blame::located(unit, &graph, &selection, error));
+            }
+            (budget, deadline) = (Budget::NO_EXPLORING, Deadline::NEVER);
         }
-        result => result.map_err(|failure| failure.0),
     }
 }
 
@@ -217,85 +296,43 @@ pub(crate) fn budget(function: &Function, level: Level) -> Budget {
     match level {
         Level::Greedy => Budget::NO_EXPLORING,
         Level::Search | Level::Exact => Budget {
-            explore_rounds: 3,
-            explore_nodes: 500 + 6 * function.terms.nodes().len(),
+            explore_rounds: EXPLORE_ROUNDS,
+            explore_nodes: EXPLORE_NODES + EXPLORE_NODES_PER_TERM * function.terms.nodes().len(),
             times_rules: false,
         },
     }
 }
 
-fn effort(options: &Options) -> Effort<'_> {
-    let extractor = options.resolved_extractor();
-    let (runs, work) = if extractor == Extractor::Annealing {
-        (2, 500_000 / options.haste)
-    } else {
-        (0, 0)
-    };
-    let time = options
-        .time_limit
-        .and_then(|limit| Instant::now().checked_add(limit));
-    let deadline = Deadline {
-        time,
-        monitor: options.monitor.as_deref(),
-    };
-    let (rounds, bound_work) = match options.level {
-        Level::Greedy => (0, 200_000),
-        Level::Search => (0, 3_000_000),
-        Level::Exact => (
-            if time.is_some() {
-                usize::MAX
-            } else {
-                EXACT_ROUNDS
-            },
-            3_000_000,
-        ),
-    };
-    let rounds = if runs > 0 { rounds } else { 0 };
-    Effort {
-        extractor: extractor.into(),
-        runs,
-        work,
-        rounds,
-        bound_work,
-        deadline,
-    }
-}
-
-/// What a report says whatever the family.
-pub(crate) struct Summary<'a> {
-    pub cost: f64,
-    pub lower_bound: f64,
-    pub basis: Basis,
-    pub statistics: &'a Statistics,
-}
-
-impl Summary<'_> {
-    /// The counts of the code are left at nothing.
-    pub fn report(self, function: &Function) -> FunctionReport {
-        let (grade, assumptions) = report::graded(function, self.basis);
-        FunctionReport {
-            name: function.name.clone(),
-            cost: self.cost.ceil() as u64,
-            lower_bound: self.lower_bound.ceil() as u64,
-            optimal: self.cost <= self.lower_bound,
-            cover_optimal: None,
-            verdict: Verdict::Proved,
-            grade,
-            assumptions,
-            saturated: self.statistics.stop() == Stop::Saturated,
-            stop_reason: self.statistics.stop().name().into(),
-            egraph_nodes: self.statistics.nodes,
-            groups: 0,
-            slots: 0,
-            registers: 0,
-            stack: 0,
-            offset: 0,
-            size: 0,
-            instructions: None,
-            scalar_registers: None,
-            wavefronts: None,
-            bindings: None,
-            state: None,
-        }
+/// What the search has found. Linking adds the counts of the code, and the check its grade.
+fn first_report<C>(
+    unit: &Unit,
+    extracted: &Extracted<C>,
+    statistics: &Statistics,
+    origin: usize,
+) -> FunctionReport {
+    let interface = unit.interface.as_ref();
+    FunctionReport {
+        name: unit.function.name.clone(),
+        cost: extracted.cost.ceil() as u64,
+        lower_bound: extracted.lower_bound.ceil() as u64,
+        optimal: extracted.is_optimal,
+        cover_optimal: extracted.is_cover_optimal,
+        verdict: Verdict::Proved,
+        grade: crate::Grade::Exact,
+        assumptions: Vec::new(),
+        saturated: statistics.stop() == Stop::Saturated,
+        stop_reason: statistics.stop().name().into(),
+        egraph_nodes: statistics.nodes,
+        groups: 0,
+        slots: 0,
+        registers: 0,
+        stack: 0,
+        offset: origin,
+        size: 0,
+        instructions: None,
+        scalar_registers: None,
+        wavefronts: None,
+        bindings: interface.and_then(|interface| serde_json::to_value(interface).ok()),
+        state: None,
     }
 }

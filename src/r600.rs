@@ -1,11 +1,11 @@
 //! The stages that are the R600 family's own, and its outputs.
 
-use crate::pipeline::{self, Summary};
-use crate::profile::Stage;
+use crate::pipeline::{self, Compiler, Family};
 use crate::source::Unit;
-use crate::{Emit, Error, FunctionReport, Options, Output, output};
-use radsat_egraph::Statistics;
-use radsat_extract::{Effort, Extracted, extract};
+use crate::{Emit, Error, FunctionReport, Options, output};
+use radsat_egraph::Selection;
+use radsat_extract::r600::{Code, extract};
+use radsat_extract::{Effort, ExtractError, Extracted, Objective};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::elf::{self, Binary, Config};
@@ -15,31 +15,111 @@ use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{DecodeError, code::Program, decode, encode, listing::listing};
 use radsat_isa::state::{self, RegisterLimit, Usage};
 use radsat_isa::{Device, Generation, Target};
-use radsat_verify::Basis;
+use radsat_verify::{Basis, Replay};
+use std::fmt::Display;
 
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
 
 pub type Compiled = pipeline::Compiled<Binary, Witness>;
 
-pub(crate) fn compile(
-    units: &[Unit],
+/// [`Compiler::compile_function`], for the chip of the options.
+pub fn compile_function(
+    unit: &Unit,
     rules: &IndexVec<RuleId, Rule>,
     options: &Options,
-    target: Target,
-) -> Result<Output, Error> {
-    let (mut compiled, mut origin) = (Vec::new(), 0);
-    for unit in units {
-        let function = compile_function(unit, rules, options, origin)?;
-        origin = (origin + function.binary.code.len()).next_multiple_of(elf::ALIGNMENT);
-        compiled.push((function.binary, function.report));
+    origin: usize,
+) -> Result<Compiled, Error> {
+    let Device::R600(target) = options.resolved_target()? else {
+        let chip = &options.target;
+        return Err(Error::Usage(format!("{chip} is not of the R600 family")));
+    };
+    Compiler::new(rules, options)?.compile_function(unit, target, origin)
+}
+
+impl Family for Target {
+    type Code = Code;
+    type Binary = Binary;
+    type Witness = Witness;
+
+    fn device(self) -> Device {
+        Device::R600(self)
     }
-    if let Some((vertex, pixel)) = output::pair(units).filter(|_| options.emit != Emit::Gsh) {
-        let registers = [vertex, pixel].map(|n| compiled[n].1.registers);
-        share_registers(registers, &options.target)
-            .map_err(|message| pipeline::refused(&units[pixel], message))?;
+
+    fn extract(
+        self,
+        function: &Function,
+        selection: &Selection,
+        objective: &Objective,
+        effort: Effort,
+    ) -> Result<Extracted<Code>, ExtractError> {
+        extract(function, selection, self, objective, effort)
     }
-    assemble(units, compiled, options.emit, target)
+
+    fn link(
+        self,
+        unit: &Unit,
+        mut code: Code,
+        origin: usize,
+        report: &mut FunctionReport,
+    ) -> Result<(Binary, Witness), Error> {
+        let refused = |message| pipeline::refused(unit, message);
+        let binary = binary(&unit.function, &mut code.program, self, origin).map_err(refused)?;
+        let (signature, usage) = (unit.function.signature, usage(&binary));
+        let limit = RegisterLimit::of(self.chip.name(), signature.convention, signature.stage);
+        limit.admit(usage.gprs).map_err(refused)?;
+        report.groups = code.program.groups().count();
+        report.slots = code.program.instructions().count();
+        (report.registers, report.stack) = (usage.gprs, usage.stack);
+        report.size = binary.code.len();
+        report
+            .assumptions
+            .extend(self.assumed.names().map(String::from));
+        let state = (unit.interface.as_ref()).map(|it| state::registers(it, usage, self.chip));
+        report.state = state.and_then(|state| serde_json::to_value(state).ok());
+        Ok((binary, code.witness))
+    }
+
+    fn check(
+        self,
+        function: &Function,
+        replay: &Replay,
+        binary: &Binary,
+        witness: &Witness,
+    ) -> Result<Basis, impl Display> {
+        radsat_verify::check(function, replay, binary, witness, self)
+    }
+
+    fn assemble(
+        self,
+        units: &[Unit],
+        binaries: &[Binary],
+        options: &Options,
+    ) -> Result<Vec<u8>, Error> {
+        if let Some((vertex, pixel)) = output::pair(units) {
+            if options.emit == Emit::Gsh {
+                let part = |n: usize| gsh::Compiled {
+                    code: &binaries[n].code,
+                    interface: units[n].interface.as_ref().expect("it is a shader"),
+                    usage: usage(&binaries[n]),
+                };
+                let linked = Gsh::link(part(vertex), part(pixel));
+                return Ok(linked
+                    .map_err(|error| Error::input(&units[pixel].file, error))?
+                    .to_bytes());
+            }
+            let registers = [vertex, pixel].map(|n| usage(&binaries[n]).gprs);
+            share_registers(registers, &options.target)
+                .map_err(|message| pipeline::refused(&units[pixel], message))?;
+        }
+        Ok(match options.emit {
+            Emit::Asm => list(binaries, self.generation())
+                .expect("the checker has decoded it")
+                .into_bytes(),
+            Emit::Bin => elf::text(binaries),
+            _ => elf::write(binaries, self.chip),
+        })
+    }
 }
 
 /// Before Evergreen, the two stages of a draw take their registers from one pool.
@@ -52,59 +132,8 @@ fn share_registers([vertex, pixel]: [u8; 2], chip: &str) -> Result<(), String> {
     }
 }
 
-/// `origin` is where the code will lie in its object.
-pub fn compile_function(
-    unit: &Unit,
-    rules: &IndexVec<RuleId, Rule>,
-    options: &Options,
-    origin: usize,
-) -> Result<Compiled, Error> {
-    let (function, Device::R600(target)) = (&unit.function, options.resolved_target()?) else {
-        return Err(Error::Usage(format!(
-            "{} is not of the R600 family",
-            options.target
-        )));
-    };
-    let model = options.resolved_model();
-    let extract = |function: &_, selection: &_, effort: Effort| {
-        extract(function, selection, target, &model.0, effort)
-    };
-    let (mut extracted, replay, graph) =
-        pipeline::search_and_prove(unit, rules, options, Device::R600(target), extract)?;
-    let binary = link(function, &mut extracted.program, target, origin)
-        .map_err(|message| pipeline::refused(unit, message))?;
-    let limit = RegisterLimit::of(
-        &options.target,
-        function.signature.convention,
-        function.signature.stage,
-    );
-    limit
-        .admit(usage(&binary).gprs)
-        .map_err(|message| pipeline::refused(unit, message))?;
-    let basis = options
-        .timed(Stage::Check, || {
-            radsat_verify::check(function, &replay, &binary, &extracted.witness, target)
-        })
-        .map_err(|error| pipeline::faulty(unit, error))?;
-    let report = report(
-        function,
-        &binary,
-        &extracted,
-        &graph.statistics,
-        basis,
-        target,
-    );
-    Ok(Compiled {
-        binary,
-        report,
-        replay,
-        witness: extracted.witness,
-        certificate: graph.certificate,
-    })
-}
-
 /// Encodes a program, with its constant table after it.
-fn link(
+fn binary(
     function: &Function,
     program: &mut Program,
     target: Target,
@@ -132,37 +161,6 @@ fn link(
     })
 }
 
-fn report(
-    function: &Function,
-    binary: &Binary,
-    extracted: &Extracted,
-    statistics: &Statistics,
-    basis: Basis,
-    target: Target,
-) -> FunctionReport {
-    let mut report = Summary {
-        cost: extracted.cost,
-        lower_bound: extracted.lower_bound,
-        basis,
-        statistics,
-    }
-    .report(function);
-    report
-        .assumptions
-        .extend(target.assumed.names().map(String::from));
-    FunctionReport {
-        optimal: extracted.is_optimal,
-        cover_optimal: extracted.is_cover_optimal,
-        groups: extracted.program.groups().count(),
-        slots: extracted.program.instructions().count(),
-        registers: binary.config.map_or(0, |config| config.registers),
-        stack: binary.config.map_or(0, |config| config.stack),
-        offset: binary.origin,
-        size: binary.code.len(),
-        ..report
-    }
-}
-
 fn usage(binary: &Binary) -> Usage {
     let config = binary
         .config
@@ -172,41 +170,6 @@ fn usage(binary: &Binary) -> Usage {
         stack: config.stack,
         kills: config.kills,
     }
-}
-
-fn assemble(
-    units: &[Unit],
-    compiled: Vec<(Binary, FunctionReport)>,
-    emit: Emit,
-    target: Target,
-) -> Result<Output, Error> {
-    let (binaries, mut functions): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    for ((unit, binary), report) in units.iter().zip(&binaries).zip(&mut functions) {
-        let Some(interface) = &unit.interface else {
-            continue;
-        };
-        report.bindings = serde_json::to_value(interface).ok();
-        report.state =
-            serde_json::to_value(state::registers(interface, usage(binary), target.chip)).ok();
-    }
-    let bytes = match (emit, output::pair(units)) {
-        (Emit::Gsh, Some((vertex, pixel))) => {
-            let part = |n: usize| gsh::Compiled {
-                code: &binaries[n].code,
-                interface: units[n].interface.as_ref().expect("it is a shader"),
-                usage: usage(&binaries[n]),
-            };
-            Gsh::link(part(vertex), part(pixel))
-                .map_err(|error| Error::input(&units[pixel].file, error))?
-                .to_bytes()
-        }
-        (Emit::Asm, _) => list(&binaries, target.generation())
-            .expect("the checker has decoded it")
-            .into_bytes(),
-        (Emit::Bin, _) => elf::text(&binaries),
-        _ => elf::write(&binaries, target.chip),
-    };
-    Ok(Output::new(bytes, target.chip.name(), functions))
 }
 
 /// A listing of each function, under a line that sums it up.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use radsat::{Level, Source};
 use radsat_egraph::{Budget, Choice, Goal, Selection, builtin_rules, saturate};
 use radsat_extract::gym::Extractor;
-use radsat_extract::{Deadline, Effort, Objective, extract};
+use radsat_extract::{Deadline, Effort, Objective, r600::extract};
 use radsat_ir::Input;
 use radsat_isa::r600::table::Slots;
 use radsat_isa::{Chip, Device, Target};

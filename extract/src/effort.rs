@@ -5,6 +5,10 @@ use std::time::Instant;
 
 /// Some seconds, on a large shader.
 const MAXSAT_STEPS: usize = 50_000;
+/// The annealing before MaxSAT only gives it a cost to beat, so it is short.
+const MAXSAT_VISITS: usize = 200_000;
+/// The share of the time that is left that MaxSAT may take. The rest is for the exact search after it.
+const MAXSAT_SHARE: f64 = 0.8;
 
 /// Follows a search from outside, and may end it.
 pub trait Monitor: Send + Sync + std::panic::RefUnwindSafe + std::fmt::Debug {
@@ -38,7 +42,7 @@ pub struct Effort<'m> {
     pub extractor: Extractor,
     /// Independent annealing runs; none for the other extractors.
     pub runs: usize,
-    /// How many instructions each run may pack, over all its trials.
+    /// The length of each run: about how many instructions it may pack on the R600 family, over all its trials.
     pub work: usize,
     /// How often to search again from the best result, with exact search beside that.
     pub rounds: usize,
@@ -48,6 +52,16 @@ pub struct Effort<'m> {
 }
 
 impl<'m> Effort<'m> {
+    /// Only the greedy start.
+    pub(crate) const GREEDY: Effort<'static> = Effort {
+        extractor: Extractor::DagGreedy,
+        runs: 0,
+        work: 0,
+        rounds: 0,
+        bound_work: 0,
+        deadline: Deadline::NEVER,
+    };
+
     pub(crate) fn is_late(self) -> bool {
         self.deadline.has_passed()
     }
@@ -60,26 +74,18 @@ impl<'m> Effort<'m> {
 
     /// The limits of the first of so many runs of MaxSAT, which may together take most of the time that is left.
     pub(crate) fn limits(self, runs: usize) -> Limits<'m> {
-        let (now, share) = (Instant::now(), 0.8 / runs as f64);
+        let (now, share) = (Instant::now(), MAXSAT_SHARE / runs as f64);
         let time = self
             .deadline
             .time
             .map(|time| now + time.saturating_duration_since(now).mul_f64(share));
         Limits {
-            visits: 200_000,
+            visits: MAXSAT_VISITS,
             steps: MAXSAT_STEPS,
             deadline: Deadline {
                 time,
                 ..self.deadline
             },
-        }
-    }
-
-    /// The effort of one of the further rounds, each of which is longer than the last, up to a point.
-    pub(crate) fn in_round(self, round: usize) -> Self {
-        Effort {
-            work: self.work << round.min(4),
-            ..self
         }
     }
 }

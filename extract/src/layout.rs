@@ -1,6 +1,5 @@
 //! The basic blocks that a choice of shapes gives, in program order.
 
-use crate::plan::{Shape, Site};
 use crate::problem::{Definition, Problem};
 use radsat_egraph::Goal;
 use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
@@ -18,6 +17,27 @@ index_type! {
     /// An arm of a branch, or the head or tail of a loop.
     pub RegionId
 }
+
+index_type! {
+    /// A branch or a loop, by its place among the function's statements.
+    pub Site
+}
+
+/// How a branch or a loop is laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// The branch is kept. Otherwise both arms run, and selects choose between their values.
+    pub branches: bool,
+    /// The source's second arm comes first.
+    pub inverted: bool,
+    /// The last part, which has no effects, runs early: a branch's second arm before the branch, or a loop's tail before
+    /// its exit. That saves a clause or a jump.
+    pub early: bool,
+    /// The first arm stays in its clause and always issues, but only writes where the condition holds.
+    pub predicated: bool,
+}
+
+pub type Shapes = IndexVec<Site, Shape>;
 
 /// What follows a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +113,7 @@ pub struct Cycle {
 }
 
 pub struct Layout<'a> {
+    pub shapes: Shapes,
     pub blocks: IndexVec<BlockId, Block<'a>>,
     /// The branches that are kept, by their tests. Each comes after those inside it.
     branches: FxHashMap<Goal, SmallVec<[Branch; 1]>>,
@@ -204,13 +225,14 @@ impl<'a, T> Builder<'_, 'a, T> {
                     self.layout.blocks[home].effects.push(effect);
                     self.layout.homes.insert(effect.id, home);
                 }
-                Stmt::If(branch) => self.branch(branch, self.shapes[&std::ptr::from_ref(stmt)]),
+                Stmt::If(branch) => self.branch(stmt, branch),
                 Stmt::Loop(cycle) => self.cycle(cycle, self.shapes[&std::ptr::from_ref(stmt)]),
             }
         }
     }
 
-    fn branch(&mut self, branch: &'a If, shape: Shape) {
+    fn branch(&mut self, stmt: &Stmt, branch: &'a If) {
+        let shape = self.shapes[&std::ptr::from_ref(stmt)];
         let [first, second] = if shape.inverted {
             [&branch.otherwise, &branch.then]
         } else {
@@ -222,37 +244,19 @@ impl<'a, T> Builder<'_, 'a, T> {
         if !shape.branches {
             return self.sequence(first);
         }
-        let model = self.problem.model;
-        let share = if self.problem.selection.is_uniform[branch.condition] {
-            model.uniform_arm
-        } else {
-            model.divergent_arm
-        };
-        let (before, test) = (
-            self.current(),
-            self.problem
-                .selection
-                .test(branch.condition, !shape.inverted),
-        );
+        let (before, share) = (self.current(), self.problem.frequency(stmt));
+        let test = (self.problem.selection).test(branch.condition, !shape.inverted);
         let nothing = || RegionKind::Arm(BlockId::new(1)..=BlockId::new(0));
         let region = self.region(before, nothing());
-        if shape.predicated {
+        let end = if shape.predicated {
             // The arm is one block, so the branches inside it become selects.
-            let arm = self.next(End::Predicate(test), before, before, 1.0, Some(region));
-            let join = self.next(
-                End::Unpredicate,
-                before,
-                before,
-                1.0,
-                self.layout.blocks[before].region,
-            );
-            return self.layout.branches.entry(test).or_default().push(Branch {
-                arms: [arm, before],
-                join,
-            });
-        }
-        self.next(End::Branch(test), before, before, share, Some(region));
-        self.sequence(first);
+            self.next(End::Predicate(test), before, before, 1.0, Some(region));
+            End::Unpredicate
+        } else {
+            self.next(End::Branch(test), before, before, share, Some(region));
+            self.sequence(first);
+            End::Join
+        };
         let mut arms = [self.current(), before];
         if !shape.early {
             let other = self.region(before, nothing());
@@ -261,18 +265,9 @@ impl<'a, T> Builder<'_, 'a, T> {
             arms[1] = self.current();
             self.layout.regions[region].kind = RegionKind::Arm(start..=arms[1]);
         }
-        let join = self.next(
-            End::Join,
-            before,
-            before,
-            1.0,
-            self.layout.blocks[before].region,
-        );
-        self.layout
-            .branches
-            .entry(test)
-            .or_default()
-            .push(Branch { arms, join });
+        let join = self.next(end, before, before, 1.0, self.layout.blocks[before].region);
+        let branches = self.layout.branches.entry(test).or_default();
+        branches.push(Branch { arms, join });
     }
 
     fn cycle(&mut self, cycle: &'a Loop, shape: Shape) {
@@ -328,7 +323,7 @@ impl<'a, T> Builder<'_, 'a, T> {
 impl<'a> Layout<'a> {
     pub const ENTRY: BlockId = BlockId(0);
 
-    pub fn new<T>(problem: &Problem<'a, T>, shapes: &IndexVec<Site, Shape>) -> Layout<'a> {
+    pub fn new<T>(problem: &Problem<'a, T>, shapes: Shapes) -> Layout<'a> {
         let entry = Block {
             dominator: Self::ENTRY,
             weight: 1.0,
@@ -339,21 +334,22 @@ impl<'a> Layout<'a> {
             last_dominated: Self::ENTRY,
         };
         let blocks = [entry].into_iter().collect();
+        let by_site = sites(problem)
+            .iter()
+            .map(|&site| std::ptr::from_ref(site))
+            .zip(shapes.iter().copied())
+            .collect();
         let layout = Layout {
+            shapes,
             blocks,
             branches: FxHashMap::default(),
             cycles: FxHashMap::default(),
             homes: FxHashMap::default(),
             regions: IndexVec::default(),
         };
-        let shapes = sites(problem)
-            .iter()
-            .map(|&site| std::ptr::from_ref(site))
-            .zip(shapes.iter().copied())
-            .collect();
         let mut builder = Builder {
             problem,
-            shapes,
+            shapes: by_site,
             layout,
         };
         builder.sequence(&problem.function.body);

@@ -1,27 +1,28 @@
 //! Cost models, and the search for a cover, a schedule and registers together.
 //!
-//! A [`Plan`](plan::Plan) holds every decision: a choice for each goal, the shape of each branch, and nudges to the
-//! packer. The family's back end turns a plan into legal code and prices it, and the search anneals plans.
+//! A *cover* takes one choice for each goal of a selection, and a *plan* adds the settings of a family's scheduler. The
+//! family's `Backend` turns a plan into legal code and tallies it, the [`Objective`] scores the tally, and `search` looks
+//! for the plan with the best score. Only the folders `r600` and `si`, and their files in `bound`, belong to one family.
 //!
 //! Internal to radsat: only the `radsat` crate has a stable interface.
 
 pub mod gym;
+pub mod r600;
+pub mod si;
 
+mod anneal;
+mod backend;
 mod bound;
 mod cost;
 mod cover;
 mod effort;
+mod elaborate;
 mod error;
 mod layout;
-mod meet;
-mod plan;
 mod problem;
-mod r600;
-pub mod si;
-mod sum;
-mod trials;
+mod search;
 
 pub use cost::{CostFunction, CostModel, Measure, ModelError, Objective, PRESETS, Score, Tally};
 pub use effort::{Deadline, Effort, Monitor};
 pub use error::ExtractError;
-pub use r600::search::{Extracted, extract, summed_egraph};
+pub use search::{Extracted, summed_egraph};

@@ -1,47 +1,36 @@
 //! What the search is given, with the tables that every evaluation shares.
 
+use crate::backend::Backend;
 use crate::{CostModel, ExtractError, Objective};
-use itertools::Itertools;
 use radsat_egraph::{Choice, Goal, Obstacle, Selection};
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
-use radsat_ir::{Function, Index, IndexVec, Input, Var};
-use radsat_isa::Target;
-use radsat_isa::r600::table::{Row, Slots};
-use rustc_hash::FxHashMap;
+use radsat_ir::{Function, Index, IndexVec, Var};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
+
+/// The functional unit that an instruction needs, where a family can issue to several at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unit {
+    #[default]
+    Any,
+    Transcendental,
+    Vector,
+}
 
 /// What one choice takes of the machine.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
+    /// Issue slots: those of a group, or those in time. Only an ALU instruction has any.
     pub slots: u8,
-    /// It needs the trans slot.
-    pub is_trans: bool,
-    /// It cannot use the trans slot.
-    pub is_vector: bool,
+    pub unit: Unit,
     /// Choices with the same number are results of one instruction.
     pub shared: Option<u32>,
-    /// How many goals the instruction can meet at once, if that is more than one.
-    pub results: u8,
-    /// The halves of constants that it reads. A group can read two.
-    pub halves: [Option<u16>; 2],
-    /// The constants beyond those, which must first be moved to registers.
+    /// The instruction can meet several goals at once.
+    pub has_results: bool,
+    /// The operands that must first be moved to registers.
     pub moves: u8,
     /// What the objective adds for this instruction in particular.
     pub weight: f64,
-}
-
-impl Demand {
-    pub const NOTHING: Demand = Demand {
-        slots: 0,
-        is_trans: false,
-        is_vector: false,
-        results: 0,
-        shared: None,
-        halves: [None; 2],
-        moves: 0,
-        weight: 0.0,
-    };
 }
 
 /// What defines a variable.
@@ -52,28 +41,11 @@ pub enum Definition<'a> {
     Carried(StmtId, [Goal; 2]),
 }
 
-impl<'a> Definition<'a> {
-    pub fn next(self) -> Option<Goal> {
-        if let Definition::Carried(_, [_, next]) = self {
-            Some(next)
-        } else {
-            None
-        }
-    }
-
-    pub fn effect(self) -> Option<&'a Effect> {
-        if let Definition::Result(effect, _) = self {
-            Some(effect)
-        } else {
-            None
-        }
-    }
-}
-
-pub struct Problem<'a, T = Target> {
+pub struct Problem<'a, T> {
     pub function: &'a Function,
     pub selection: &'a Selection,
     pub target: T,
+    /// As it applies to the target.
     pub objective: Objective,
     /// The objective's weights, and those that choose covers before there is a schedule.
     pub model: CostModel,
@@ -90,100 +62,69 @@ pub struct Problem<'a, T = Target> {
     obstacle: OnceLock<Obstacle>,
 }
 
-impl<'a> Problem<'a> {
+impl<'a, B: Backend> Problem<'a, B> {
     pub fn new(
         function: &'a Function,
         selection: &'a Selection,
-        target: Target,
+        target: B,
         objective: &Objective,
     ) -> Self {
-        let mut shared = FxHashMap::default();
-        let demand = |choice| demand(choice, selection, target, objective, &mut shared);
-        let plain = Problem::with_demands(function, selection, target, objective.model, demand);
-        Problem {
-            objective: objective.clone(),
-            guide: objective.guide(),
-            ..plain
-        }
-    }
-
-    /// What a slot costs if groups are full.
-    pub fn slot_price(&self) -> f64 {
-        self.guide.slot + self.guide.group / self.target.generation().slots() as f64
-    }
-}
-
-impl<'a, T> Problem<'a, T> {
-    pub fn with_demands(
-        function: &'a Function,
-        selection: &'a Selection,
-        target: T,
-        model: CostModel,
-        mut demand: impl FnMut(&'a Choice) -> Demand,
-    ) -> Self {
-        let demands: IndexVec<Goal, Vec<Demand>> = selection
-            .goals
-            .iter()
-            .map(|choices| choices.iter().map(&mut demand).collect())
-            .collect();
-        let shared_instructions = demands
-            .iter()
-            .flatten()
-            .filter_map(|demand| demand.shared)
-            .max()
-            .map_or(0, |last| last as usize + 1);
-        let count = function
-            .effects()
-            .map(|effect| effect.id.index() + 1)
-            .max()
-            .unwrap_or(0);
+        let objective = objective.on(target.device());
+        let demands: IndexVec<Goal, Vec<Demand>> = {
+            let mut demand = target.demands(selection, &objective);
+            let goals = selection.goals.iter();
+            goals
+                .map(|it| it.iter().map(&mut demand).collect())
+                .collect()
+        };
+        let last_shared = demands.iter().flatten().filter_map(|it| it.shared).max();
+        let effects = function.effects().map(|effect| effect.id.index() + 1).max();
         let mut problem = Problem {
             function,
             selection,
             target,
-            objective: Objective::sum(model),
-            model,
-            guide: model,
+            model: objective.model,
+            guide: objective.guide(),
+            objective,
             demands,
-            shared_instructions,
+            shared_instructions: last_shared.map_or(0, |last| last as usize + 1),
             definitions: IndexVec::filled(None, function.vars),
-            operands: IndexVec::filled(SmallVec::new(), count),
-            follows: IndexVec::filled(SmallVec::new(), count),
+            operands: IndexVec::filled(SmallVec::new(), effects.unwrap_or(0)),
+            follows: IndexVec::filled(SmallVec::new(), effects.unwrap_or(0)),
             has_exits: IndexVec::default(),
             obstacle: OnceLock::new(),
         };
         problem.index_statements();
-        problem.has_exits = selection
-            .goals
-            .ids()
-            .map(|goal| problem.exits(goal).next().is_some())
-            .collect();
+        let has_exits = |goal| problem.exits(goal).next().is_some();
+        problem.has_exits = selection.goals.ids().map(has_exits).collect();
         problem
     }
+}
 
+/// The earlier effects that one must follow, less those that an effect between them follows.
+fn must_follow(effect: &Effect, earlier: &[&Effect]) -> SmallVec<[StmtId; 2]> {
+    let mut kept: Vec<&Effect> = Vec::new();
+    for &other in earlier.iter().rev().filter(|it| it.conflicts_with(effect)) {
+        let is_implied =
+            |between: &&Effect| !between.is_removable() && other.conflicts_with(between);
+        if !kept.iter().any(is_implied) {
+            kept.push(other);
+        }
+    }
+    kept.iter().map(|other| other.id).collect()
+}
+
+impl<'a, T> Problem<'a, T> {
     fn index_statements(&mut self) {
         let mut earlier: Vec<&Effect> = Vec::new();
         for stmt in statements(&self.function.body) {
             match stmt {
                 Stmt::Effect(effect) => {
-                    effect.results.iter().enumerate().for_each(|(n, &var)| {
-                        self.definitions[var] = Some(Definition::Result(effect, n))
-                    });
-                    self.operands[effect.id] = self.selection.operands[&effect.id].clone();
-                    let mut kept: Vec<&Effect> = Vec::new();
-                    for &other in earlier
-                        .iter()
-                        .rev()
-                        .filter(|other| other.conflicts_with(effect))
-                    {
-                        if !kept
-                            .iter()
-                            .any(|between| !between.is_removable() && other.conflicts_with(between))
-                        {
-                            kept.push(other);
-                        }
+                    for (n, &var) in effect.results.iter().enumerate() {
+                        self.definitions[var] = Some(Definition::Result(effect, n));
                     }
-                    self.follows[effect.id] = kept.iter().map(|other| other.id).collect();
+                    self.operands[effect.id] = self.selection.operands[&effect.id].clone();
+                    self.follows[effect.id] = must_follow(effect, &earlier);
                     earlier.push(effect);
                 }
                 Stmt::Loop(cycle) => {
@@ -194,6 +135,25 @@ impl<'a, T> Problem<'a, T> {
                 }
                 Stmt::If(_) => {}
             }
+        }
+    }
+
+    /// How often a block directly inside a branch or a loop runs, for each time that the statement does.
+    pub fn frequency(&self, stmt: &Stmt) -> f64 {
+        match stmt {
+            Stmt::If(branch) if self.selection.is_uniform[branch.condition] => {
+                self.model.uniform_arm
+            }
+            Stmt::If(_) => self.model.divergent_arm,
+            _ => self.model.trips,
+        }
+    }
+
+    /// The goal of what a variable holds on the next trip, if a loop carries it.
+    pub fn next_value(&self, var: Var) -> Option<Goal> {
+        match self.definitions[var]? {
+            Definition::Carried(_, [_, next]) => Some(next),
+            Definition::Result(..) => None,
         }
     }
 
@@ -246,80 +206,4 @@ impl<'a, T> Problem<'a, T> {
             .filter(|effect| !effect.is_removable())
             .flat_map(|effect| self.operands[effect.id].iter().flatten().copied())
     }
-}
-
-/// A hash of the half of a constant that a goal is, under at most so many modifiers.
-fn half(selection: &Selection, goal: Goal, depth: u8) -> Option<u16> {
-    match *selection.goals[goal].first()? {
-        Choice::Input(Input::Uniform { buffer, word }) => {
-            Some((word / 2) ^ (u16::from(buffer) << 12))
-        }
-        Choice::Neg(inner) | Choice::Abs(inner) | Choice::Same(inner) => {
-            half(selection, inner, depth.checked_sub(1)?)
-        }
-        _ => None,
-    }
-}
-
-type SharedKey = (*const Row, SmallVec<[Goal; 4]>, Option<u8>);
-
-fn demand(
-    choice: &Choice,
-    selection: &Selection,
-    target: Target,
-    objective: &Objective,
-    shared: &mut FxHashMap<SharedKey, u32>,
-) -> Demand {
-    let Choice::R600(instruction) = choice else {
-        return Demand::default();
-    };
-    let (row, operands) = (instruction.row, &instruction.operands);
-    let kind = row.safe_slots(target);
-    let key = match (
-        kind,
-        operands.last().map(|&goal| &selection.goals[goal][..]),
-    ) {
-        (Slots::Cube, _) => Some((row as *const Row, operands.clone(), None)),
-        (Slots::Interpolate(_), Some([Choice::Input(Input::Attribute { index, .. })])) => {
-            Some((row as *const Row, operands[..2].into(), Some(*index)))
-        }
-        _ => None,
-    };
-    let next = shared.len() as u32;
-    let read: SmallVec<[u16; 8]> = operands
-        .iter()
-        .filter_map(|&goal| half(selection, goal, 3))
-        .collect();
-    let mut distinct = read.iter().copied().unique();
-    let halves = [distinct.next(), distinct.next()];
-    let slots = match kind {
-        Slots::Repeated(slots) | Slots::Interpolate(slots) => slots,
-        Slots::Dot | Slots::Cube => 4,
-        Slots::Chain => row.operands as u8 / 2,
-        _ => 1,
-    };
-    Demand {
-        slots,
-        weight: instruction_weight(objective, row, kind, slots.into()),
-        halves,
-        moves: read
-            .iter()
-            .filter(|&&half| !halves.contains(&Some(half)))
-            .count() as u8,
-        is_trans: kind == Slots::Trans,
-        is_vector: !matches!(kind, Slots::Any | Slots::Trans),
-        results: if key.is_some() { 4 } else { 0 },
-        shared: key.map(|key| *shared.entry(key).or_insert(next)),
-    }
-}
-
-/// An instruction is weighed in each slot that it fills. A chain's last slot holds a plain product.
-pub fn instruction_weight(objective: &Objective, row: &Row, kind: Slots, slots: u32) -> f64 {
-    let last = if kind == Slots::Chain {
-        "MUL_IEEE"
-    } else {
-        &row.name
-    };
-    f64::from(slots - 1) * objective.instruction_weight(&row.name)
-        + objective.instruction_weight(last)
 }

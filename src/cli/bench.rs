@@ -80,7 +80,11 @@ fn sweep(text: &str) -> Result<Sweep, &'static str> {
 }
 
 /// Every combination of the sweeps' values, the last sweep changing fastest.
-fn points(model: &CostModel, sweeps: &[Sweep]) -> Result<Vec<Point>, Error> {
+fn points(
+    model: &CostModel,
+    sweeps: &[Sweep],
+    chip: radsat_isa::Device,
+) -> Result<Vec<Point>, Error> {
     if let Some(key) = sweeps.iter().map(|sweep| &sweep.key).duplicates().next() {
         return Err(Error::Usage(format!("`{key}` is swept twice")));
     }
@@ -93,10 +97,16 @@ fn points(model: &CostModel, sweeps: &[Sweep]) -> Result<Vec<Point>, Error> {
             "the sweeps have more than {MAX_POINTS} combinations"
         )));
     }
+    let mut warned = std::collections::BTreeSet::new();
     let point = |settings: Vec<(String, String)>| {
         let model = settings
             .iter()
             .try_fold(model.clone(), |model, (key, value)| model.with(key, value))?;
+        for warning in crate::model::warnings(&model.0, chip) {
+            if warned.insert(warning.clone()) {
+                super::files::tell(&format!("warning: {warning}\n"));
+            }
+        }
         Ok(Point {
             settings: settings.into_iter().collect(),
             model: model.to_string(),
@@ -207,7 +217,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         batch::sources(&arguments.folder)?,
     );
     let (points, baseline) = (
-        points(&options.resolved_model(), &arguments.sweep)?,
+        points(&options.resolved_model(), &arguments.sweep, chip)?,
         arguments.baseline(&sources)?,
     );
     let setup = Setup {

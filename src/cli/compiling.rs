@@ -75,6 +75,16 @@ impl Compiling {
         Ok(self.options_with(self.costing.model()?))
     }
 
+    /// The options, for a command that has no [`Output`](crate::Output) to carry the cost model's warnings.
+    pub fn options_after_warning(&self) -> Result<Options, Error> {
+        let options = self.options()?;
+        let (model, device) = (options.resolved_model(), options.resolved_target()?);
+        for warning in crate::model::warnings(&model.0, device) {
+            super::files::tell(&format!("warning: {warning}\n"));
+        }
+        Ok(options)
+    }
+
     pub fn options_with(&self, model: CostModel) -> Options {
         Options {
             level: self.level,

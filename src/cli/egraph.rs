@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         compiling,
     } = arguments;
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &[output])?;
-    let options = compiling.options()?;
+    let options = compiling.options_after_warning()?;
     let unit = source::read(&compiling.reading.load(input)?, &options)?
         .into_iter()
         .exactly_one();

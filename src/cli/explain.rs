@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         .map(PathBuf::as_path)
         .collect();
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &places)?;
-    let options = compiling.options()?;
+    let options = compiling.options_after_warning()?;
     let unit = source::read(&compiling.reading.load(input)?, &options)?
         .into_iter()
         .exactly_one();

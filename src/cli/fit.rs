@@ -49,6 +49,7 @@ pub struct Arguments {
 
 /// A measured binary: what each of its functions issues, and its registers.
 struct Measured {
+    chip: Device,
     functions: Vec<(Tally, u32)>,
     cycles: f64,
 }
@@ -81,15 +82,17 @@ impl Measured {
             .map(|issued| (tally(issued, objective), issued.registers))
             .collect();
         Ok(Measured {
+            chip,
             functions,
             cycles: measurement.cycles,
         })
     }
 
     fn cost(&self, model: &CostModel) -> f64 {
+        let objective = model.0.on(self.chip);
         self.functions
             .iter()
-            .map(|(tally, registers)| model.0.cost(tally, *registers))
+            .map(|(tally, registers)| objective.cost(tally, *registers))
             .sum()
     }
 }

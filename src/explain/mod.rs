@@ -141,7 +141,6 @@ pub fn explain(
             )
         }
         Device::Si(chip) => {
-            options.check_for_si()?;
             let si::Compiled {
                 binary,
                 report,

@@ -3,6 +3,10 @@
 //! The dearest chain is one bound. A far better one is the landmark cut of Helmert and Domshlak, from planning: cut the
 //! dearest chain to find a set of actions of which every solution takes one, charge the cheapest of them to the bound
 //! and to each of them, and repeat until the chain is free.
+//!
+//! The sum of the charges is sound. A solution must enter the facts behind a cut by one of its actions, so it pays each
+//! charge; and an action's charges are taken from its cost, so together they never exceed it. Stopping early only leaves
+//! charges out.
 
 use super::task::{Action, ActionId, Fact, Task};
 use crate::Effort;

@@ -1,22 +1,49 @@
-//! A cost that no cover of the e-graph can beat.
+//! A score that no plan can beat.
 //!
-//! Work may move between blocks, which run more or less often. So a function is looked at in *layers*: all of it at the
-//! weight of its rarest block; then what no arm can hold, at the rest of weight one; then what each loop cannot shed, at
-//! the rest of its weight. [`landmarks`] bounds the work of each quickly, and MaxSAT more tightly.
+//! # Why it is sound
+//!
+//! 1. The objective never falls when a count grows, so the score of a tally that is no higher than any program's, count
+//!    by count, is no higher than any program's score. For a cost function that does not promise this, the bound is zero.
+//! 2. Each count is bounded on a *relaxation* that forgets the schedule. Every cover contains a solution of the
+//!    [`task`], so what all solutions need, all covers need. [`landmarks`] bounds that quickly, and MaxSAT more tightly.
+//! 3. Work may move between blocks, which run more or less often. So a function is looked at in *layers*: all of it at the
+//!    weight of its rarest block; then what no arm can hold, at the rest of weight one; then what each loop cannot shed,
+//!    at the rest of its weight. The layers that hold an instruction have weights that add up to no more than its block's,
+//!    so their bounds may be added.
+//! 4. Whatever a limit or the deadline cuts short is left out, which only lowers the bound.
+//!
+//! The claim is about the covers of the e-graph that was built, in which an instruction reads its constants directly.
 
 pub mod landmarks;
 pub mod r600;
 pub mod si;
 pub mod task;
 
-use crate::Effort;
+use crate::backend::Backend;
 use crate::gym::{self, Class, Extractor, Graph, Limits, Node};
-use crate::problem::{Definition, Problem};
+use crate::problem::Problem;
+use crate::{Effort, Objective, Score, Tally};
 use landmarks::{Heights, indispensable};
 use radsat_ir::program::{Block, Effect, If, Loop, Stmt, StmtId, statements};
 use radsat_ir::{Index, IndexVec, Var};
 use rustc_hash::FxHashSet;
 use task::{Action, Fact, Subject, Task, View, Work};
+
+/// More than MaxSAT's rounding adds to a sum of whole numbers.
+const ROUNDING: f64 = 1e-3;
+
+/// The least of each thing that any plan's code has.
+#[derive(Clone, Copy)]
+pub struct LowerBound {
+    pub tally: Tally,
+    pub registers: u32,
+}
+
+impl LowerBound {
+    pub fn score(&self, objective: &Objective) -> Score {
+        objective.bound(&self.tally, self.registers)
+    }
+}
 
 /// Work that runs at least `weight` times more often than the layers before it have counted.
 pub struct Layer {
@@ -41,7 +68,7 @@ impl Layer {
         }
     }
 
-    /// What MaxSAT can show, within its limits, that a sum of costs is at least.
+    /// What MaxSAT can show, within its limits, that a sum of whole costs is at least.
     pub fn least_sum(&self, cost: impl Fn(&Action) -> f64, limits: Limits) -> f64 {
         if limits.deadline.has_passed() {
             return 0.0;
@@ -63,16 +90,14 @@ impl Layer {
                 children: action.needs.iter().map(class).collect(),
             });
         }
-        // The costs are whole numbers, which the solver rounds a little.
         gym::extract(&graph, Extractor::Exact, limits)
-            .map_or(0.0, |found| (found.lower_bound - 1e-3).ceil().max(0.0))
+            .map_or(0.0, |found| (found.lower_bound - ROUNDING).ceil().max(0.0))
     }
 }
 
-/// What every cover of a function has.
-pub struct Survey<'p, 'a, T> {
+/// A function without its schedule, and the fetches and carried variables that every cover of it has.
+pub struct Relaxation<'p, 'a, T> {
     pub problem: &'p Problem<'a, T>,
-    is_vliw: bool,
     /// Whatever its limits cut short only leaves the bound lower.
     pub effort: Effort<'p>,
     fetched: FxHashSet<StmtId>,
@@ -87,11 +112,10 @@ fn is_kept(branch: &If) -> bool {
         .any(|stmt| !matches!(stmt, Stmt::If(_)))
 }
 
-impl<'p, 'a, T> Survey<'p, 'a, T> {
-    pub fn new(problem: &'p Problem<'a, T>, is_vliw: bool, effort: Effort<'p>) -> Self {
-        let mut survey = Survey {
+impl<'p, 'a, T: Backend> Relaxation<'p, 'a, T> {
+    pub fn new(problem: &'p Problem<'a, T>, effort: Effort<'p>) -> Self {
+        let mut relaxation = Relaxation {
             problem,
-            is_vliw,
             effort,
             fetched: FxHashSet::default(),
             carried: FxHashSet::default(),
@@ -99,8 +123,8 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
         // A variable that is needed brings in its next value, which may need others.
         while !effort.is_late() {
             let (task, known) = (
-                survey.task(&problem.function.body, true),
-                survey.carried.len(),
+                relaxation.task(&problem.function.body, true),
+                relaxation.carried.len(),
             );
             for id in indispensable(
                 &task,
@@ -108,31 +132,20 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
                 effort,
             ) {
                 match task.actions[id].work {
-                    Work::Fetch(id) => _ = survey.fetched.insert(id),
-                    Work::Carry(var) => _ = survey.carried.insert(var),
+                    Work::Fetch(id) => _ = relaxation.fetched.insert(id),
+                    Work::Carry(var) => _ = relaxation.carried.insert(var),
                     _ => {}
                 }
             }
-            if survey.carried.len() == known {
+            if relaxation.carried.len() == known {
                 break;
             }
         }
-        survey
+        relaxation
     }
 
     pub fn is_fetched(&self, effect: &Effect) -> bool {
         self.fetched.contains(&effect.id)
-    }
-
-    /// How often a block directly inside a statement runs for each time that the statement does.
-    pub fn share(&self, stmt: &Stmt) -> f64 {
-        match stmt {
-            Stmt::If(branch) if self.problem.selection.is_uniform[branch.condition] => {
-                self.problem.model.uniform_arm
-            }
-            Stmt::If(_) => self.problem.model.divergent_arm,
-            _ => self.problem.model.trips,
-        }
     }
 
     /// How often the least frequent block within one can run, for each time that it does.
@@ -141,7 +154,7 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
             Stmt::blocks(stmt)
                 .into_iter()
                 .flatten()
-                .map(move |inner| self.share(stmt) * self.rarest(inner))
+                .map(move |inner| self.problem.frequency(stmt) * self.rarest(inner))
         };
         block.iter().flat_map(inner).fold(1.0, f64::min)
     }
@@ -162,9 +175,7 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
                     .carried
                     .iter()
                     .filter(|carried| self.carried.contains(&carried.var));
-                let nexts = needed.filter_map(|carried| {
-                    self.problem.definitions[carried.var].and_then(Definition::next)
-                });
+                let nexts = needed.filter_map(|carried| self.problem.next_value(carried.var));
                 roots.extend(nexts.chain([test(cycle.exit, true)]).map(Subject::Goal));
             }
         }
@@ -187,7 +198,7 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
             self.problem,
             View {
                 enters_arms,
-                is_vliw: self.is_vliw,
+                is_vliw: T::IS_VLIW,
             },
             &roots,
         )
@@ -242,7 +253,7 @@ impl<'p, 'a, T> Survey<'p, 'a, T> {
         for stmt in [&cycle.head, &cycle.tail].into_iter().flat_map(statements) {
             match stmt {
                 Stmt::Effect(effect) => {
-                    effects.extend((self.is_vliw || !effect.is_movable()).then_some(effect.id))
+                    effects.extend((T::IS_VLIW || !effect.is_movable()).then_some(effect.id))
                 }
                 Stmt::Loop(inner) => vars.extend(inner.carried.iter().map(|carried| carried.var)),
                 Stmt::If(_) => {}

@@ -1,12 +1,16 @@
 //! The bound for the R600 family: the least of each thing that a program issues.
+//!
+//! It is sound because each count is the largest of several that no schedule can go below. A group holds only so many
+//! slots of each kind and two halves of constants, and a chain takes a group for each link. A fetch between two
+//! instructions of a chain parts their clauses. Fetches, writes and the control flow around them never leave their block.
 
 use super::landmarks::{Heights, Landmark, indispensable, landmarks, tails, total};
 use super::task::{Action, Work};
-use super::{Layer, Survey, is_kept};
+use super::{Layer, LowerBound, Relaxation, is_kept};
 use crate::Effort;
-use crate::cost::{SLOT_BYTES, Score, Tally};
+use crate::cost::{SLOT_BYTES, Tally};
 use crate::gym::Limits;
-use crate::problem::Problem;
+use crate::problem::Unit;
 use itertools::Itertools;
 use radsat_egraph::Choice;
 use radsat_ir::Input;
@@ -16,56 +20,37 @@ use radsat_isa::Target;
 use radsat_isa::r600::code::CLAUSE_SLOTS;
 use radsat_isa::r600::effects::uses_return_buffer;
 
-#[derive(Clone, Copy)]
-pub struct Least {
-    pub tally: Tally,
-    pub registers: u32,
-}
-
-impl Least {
-    /// With an effort, it also asks MaxSAT.
-    pub fn of(survey: &Survey<Target>, effort: Option<Effort>) -> Least {
-        let (mut placed, mut layered, layers) =
-            (Tally::default(), Tally::default(), survey.layers());
-        count_statements(survey, &survey.problem.function.body, 1.0, &mut placed);
-        for (n, layer) in layers
-            .iter()
-            .enumerate()
-            .take_while(|_| !survey.effort.is_late())
-        {
-            count_layer(
-                survey,
-                layer,
-                effort.map(|effort| effort.limits(layers.len() - n)),
-                &mut layered,
-            );
-        }
-        let tally = Tally {
-            clauses: placed.clauses.max(layered.clauses),
-            fetch_clauses: placed.fetch_clauses.max(layered.fetch_clauses),
-            controls: placed.controls,
-            fetches: placed.fetches,
-            bytes: placed.bytes + layered.bytes,
-            ..layered
-        };
-        Least {
-            tally,
-            registers: layers
-                .first()
-                .map_or(1, |whole| input_registers(survey, whole)),
-        }
+/// With an effort, it also asks MaxSAT.
+pub fn lower_bound(relaxation: &Relaxation<Target>, effort: Option<Effort>) -> LowerBound {
+    let (mut placed, mut layered) = (Tally::default(), Tally::default());
+    count_statements(
+        relaxation,
+        &relaxation.problem.function.body,
+        1.0,
+        &mut placed,
+    );
+    let layers = relaxation.layers();
+    for (n, layer) in (layers.iter().enumerate()).take_while(|_| !relaxation.effort.is_late()) {
+        let limits = effort.map(|effort| effort.limits(layers.len() - n));
+        count_layer(relaxation, layer, limits, &mut layered);
     }
-
-    pub fn score(&self, problem: &Problem) -> Score {
-        problem.objective.bound(&self.tally, self.registers)
-    }
+    let tally = Tally {
+        clauses: placed.clauses.max(layered.clauses),
+        fetch_clauses: placed.fetch_clauses.max(layered.fetch_clauses),
+        controls: placed.controls,
+        fetches: placed.fetches,
+        bytes: placed.bytes + layered.bytes,
+        ..layered
+    };
+    let registers = (layers.first()).map_or(1, |whole| input_registers(relaxation, whole));
+    LowerBound { tally, registers }
 }
 
 /// One more than the highest input register that every cover reads.
-fn input_registers(survey: &Survey<Target>, layer: &Layer) -> u32 {
+fn input_registers(relaxation: &Relaxation<Target>, layer: &Layer) -> u32 {
     let register = |action: &Action| match action
         .choice
-        .map(|(goal, n)| &survey.problem.choices(goal)[usize::from(n)])
+        .map(|(goal, n)| &relaxation.problem.choices(goal)[usize::from(n)])
     {
         Some(&Choice::Input(Input::Register { index, .. })) => f64::from(index),
         _ => 0.0,
@@ -80,17 +65,23 @@ pub fn latency(action: &Action) -> u32 {
     matches!(action.work, Work::Alu(_)).into()
 }
 
-fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, tally: &mut Tally) {
-    let (task, width) = (&layer.task, survey.problem.target.generation().slots());
-    let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), survey.effort);
+fn count_layer(
+    relaxation: &Relaxation<Target>,
+    layer: &Layer,
+    limits: Option<Limits>,
+    tally: &mut Tally,
+) {
+    let (task, width) = (&layer.task, relaxation.problem.target.generation().slots());
+    let least = |amount: fn(&Action) -> f64| landmarks(task, layer.own(amount), relaxation.effort);
     let slots = least(|action| action.demand().slots.into());
-    let vector =
-        least(|action| f64::from(action.demand().slots) * f64::from(action.demand().is_vector));
-    let trans = least(|action| action.demand().is_trans.into());
+    let vector = least(|action| {
+        f64::from(action.demand().slots) * f64::from(action.demand().unit == Unit::Vector)
+    });
+    let trans = least(|action| f64::from(action.demand().unit == Unit::Transcendental));
     let halves = indispensable(
         task,
         layer.own(|action| matches!(action.work, Work::Half)),
-        survey.effort,
+        relaxation.effort,
     )
     .len()
     .div_ceil(2) as f64;
@@ -122,7 +113,7 @@ fn count_layer(survey: &Survey<Target>, layer: &Layer, limits: Option<Limits>, t
     tally.clauses += layer.weight * clauses;
     tally.fetch_clauses += layer.weight * waits;
     tally.bytes = tally.bytes.max(SLOT_BYTES * (slots + clauses + waits));
-    if survey.problem.objective.weighs_instructions() {
+    if relaxation.problem.objective.weighs_instructions() {
         tally.instruction_weights += layer.weight * total(&least(|action| action.demand().weight));
     }
 }
@@ -169,15 +160,20 @@ fn crowded_groups(layer: &Layer, kinds: &[(&[Landmark], usize)]) -> f64 {
 }
 
 /// Adds what stays in its block: fetches, writes, and the branches and loops around them.
-fn count_statements(survey: &Survey<Target>, block: &Block, weight: f64, tally: &mut Tally) {
+fn count_statements(
+    relaxation: &Relaxation<Target>,
+    block: &Block,
+    weight: f64,
+    tally: &mut Tally,
+) {
     let mut fetches = 0;
     for stmt in block {
-        let inner = weight * survey.share(stmt);
+        let inner = weight * relaxation.problem.frequency(stmt);
         // A test ends its clause.
         let (controls, clauses) = match stmt {
             Stmt::Effect(effect) => {
-                fetches += fetch_size(survey, effect);
-                (weight * f64::from(is_control(survey, effect)), 0.0)
+                fetches += fetch_size(relaxation, effect);
+                (weight * f64::from(is_control(relaxation, effect)), 0.0)
             }
             Stmt::If(branch) if is_kept(branch) => (weight, weight),
             Stmt::If(_) => (0.0, 0.0),
@@ -188,29 +184,33 @@ fn count_statements(survey: &Survey<Target>, block: &Block, weight: f64, tally: 
         stmt.blocks()
             .into_iter()
             .flatten()
-            .for_each(|block| count_statements(survey, block, inner, tally));
+            .for_each(|block| count_statements(relaxation, block, inner, tally));
     }
     tally.fetches += weight * fetches as f64;
     tally.bytes += 2.0 * SLOT_BYTES * fetches as f64;
-    tally.fetch_clauses +=
-        weight * fetches.div_ceil(survey.problem.target.generation().fetches_per_clause()) as f64;
+    tally.fetch_clauses += weight
+        * fetches.div_ceil(relaxation.problem.target.generation().fetches_per_clause()) as f64;
 }
 
 /// Gradients take fetches of their own.
-fn fetch_size(survey: &Survey<Target>, effect: &Effect) -> usize {
+fn fetch_size(relaxation: &Relaxation<Target>, effect: &Effect) -> usize {
     let size = if uses_return_buffer(effect.action) {
         1
     } else {
         effect.args.len().div_ceil(4).max(1)
     };
-    if survey.is_fetched(effect) { size } else { 0 }
+    if relaxation.is_fetched(effect) {
+        size
+    } else {
+        0
+    }
 }
 
-fn is_control(survey: &Survey<Target>, effect: &Effect) -> bool {
+fn is_control(relaxation: &Relaxation<Target>, effect: &Effect) -> bool {
     match (effect.action, effect.action.access()) {
         (Act::Export { .. } | Act::Stream { .. }, _) => true,
         (action, Some(access)) if access.space != Space::Local => {
-            !action.only_reads() || uses_return_buffer(action) && survey.is_fetched(effect)
+            !action.only_reads() || uses_return_buffer(action) && relaxation.is_fetched(effect)
         }
         _ => false,
     }

@@ -1,9 +1,14 @@
-//! The bound for Southern Islands: the instructions that every cover needs. It leaves out copies and stalls.
+//! The bound for Southern Islands: the instructions that every cover needs.
+//!
+//! It is sound because instructions issue one at a time, and each takes at least a word, so the ALU instructions of the
+//! layers and the others of the statements can be added. What the back end may merge or drop is counted as the least that
+//! it could become. Copies, stalls and the weights of single instructions, which a shorter encoding may rename, are left
+//! out.
 
 use super::landmarks::{landmarks, total};
 use super::task::Action;
-use super::{Layer, Survey, is_kept};
-use crate::Effort;
+use super::{LowerBound, Relaxation, is_kept};
+use crate::{Effort, Tally};
 use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
 use radsat_ir::effect::Action as Act;
@@ -12,10 +17,9 @@ use radsat_ir::transfer::Route;
 use radsat_isa::si::Chip;
 use radsat_isa::si::witness::outlives_kills;
 
-/// The least issue time in units of four cycles, and the fewest instructions, each weighted by how often it runs.
 /// With an effort, it also asks MaxSAT.
-pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f64) {
-    let (problem, body) = (survey.problem, &survey.problem.function.body);
+pub fn lower_bound(relaxation: &Relaxation<&'static Chip>, effort: Option<Effort>) -> LowerBound {
+    let problem = relaxation.problem;
     // Two moves of constants may become one.
     let is_paired = |action: &Action| {
         let choice = action
@@ -23,39 +27,54 @@ pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f6
             .map(|(goal, n)| &problem.choices(goal)[usize::from(n)]);
         matches!(choice, Some(Choice::Si(Instruction { work: Work::Alu { row, .. }, .. })) if row.name == "s_mov_b32")
     };
-    let layers = survey.layers();
-    let weighted = |most: u8| {
+    let layers = relaxation.layers();
+    // For each layer, the units of its instructions, with each taken as `most` at most.
+    let least = |most: u8| {
         let cost = |action: &Action| {
-            if is_paired(action) {
-                0.0
-            } else {
-                action.demand().slots.min(most).into()
-            }
+            f64::from(!is_paired(action)) * f64::from(action.demand().slots.min(most))
         };
-        let least = |(n, layer): (usize, &Layer)| {
-            let summed = effort.map_or(0.0, |effort| {
-                layer.least_sum(cost, effort.limits(layers.len() - n))
-            });
-            layer.weight
-                * total(&landmarks(&layer.task, layer.own(cost), survey.effort)).max(summed)
+        let of_layer = |n: usize| {
+            let (layer, limits) = (&layers[n], effort.map(|it| it.limits(layers.len() - n)));
+            let summed = limits.map_or(0.0, |limits| layer.least_sum(cost, limits));
+            total(&landmarks(&layer.task, layer.own(cost), relaxation.effort)).max(summed)
         };
-        layers.iter().enumerate().map(least).sum()
+        Vec::from_iter((0..layers.len()).map(of_layer))
     };
-    let (units, count): (f64, f64) = (
-        weighted(u8::MAX),
-        if problem.model.slot > 0.0 {
-            weighted(1)
-        } else {
-            0.0
-        },
-    );
+    let units = least(u8::MAX);
+    let counts = if problem.objective.sees_size() {
+        least(1)
+    } else {
+        Vec::new()
+    };
+    let others = other_instructions(relaxation);
+    let weighted = |amounts: &[f64]| {
+        let products = layers
+            .iter()
+            .zip(amounts)
+            .map(|(layer, it)| layer.weight * it);
+        products.sum::<f64>() + others
+    };
+    let tally = Tally {
+        groups: weighted(&units) / 2.0,
+        slots: weighted(&counts) / 2.0,
+        bytes: counts.first().map_or(0.0, |whole| 4.0 * whole),
+        ..Tally::default()
+    };
+    // The hardware fills the input registers whether or not they are read.
+    let registers = problem.function.signature.launch.vectors.max(1).into();
+    LowerBound { tally, registers }
+}
+
+/// The fewest instructions that no choice stands for, each weighted by how often it runs.
+fn other_instructions(relaxation: &Relaxation<&'static Chip>) -> f64 {
+    let (problem, body) = (relaxation.problem, &relaxation.problem.function.body);
     let is_load = |effect: &&Effect| effect.is_removable() && effect.action.transfer().is_some();
     let fetched = || {
         problem
             .function
             .effects()
             .filter(is_load)
-            .filter(|effect| survey.is_fetched(effect))
+            .filter(|effect| relaxation.is_fetched(effect))
     };
     let returns = problem
         .function
@@ -63,16 +82,14 @@ pub fn least(survey: &Survey<&'static Chip>, effort: Option<Effort>) -> (f64, f6
         .any(|effect| matches!(effect.action, Act::Return { .. }));
     // All loads that can be merged might be one, and one wait might serve all loads.
     let shared = f64::from(fetched().any(can_merge)) + f64::from(fetched().next().is_some());
-    let rarest = survey.rarest(body);
+    let rarest = relaxation.rarest(body);
     // A kill changes a mask, and then ends the wavefront if that may be.
     let kill = if outlives_kills(problem.function) {
         1.0
     } else {
         2.0
     };
-    let others =
-        statements(survey, body, 1.0, rarest, kill) + rarest * shared + f64::from(!returns);
-    (units + others, count + others)
+    statements(relaxation, body, 1.0, rarest, kill) + rarest * shared + f64::from(!returns)
 }
 
 fn can_merge(effect: &Effect) -> bool {
@@ -84,7 +101,7 @@ fn can_merge(effect: &Effect) -> bool {
 
 /// The instructions of effects, branches and loops.
 fn statements(
-    survey: &Survey<&'static Chip>,
+    relaxation: &Relaxation<&'static Chip>,
     block: &Block,
     weight: f64,
     rarest: f64,
@@ -98,7 +115,7 @@ fn statements(
         }
         Stmt::Effect(effect) if effect.action == Act::Kill => kill * weight,
         Stmt::Effect(effect)
-            if effect.is_removable() && (!survey.is_fetched(effect) || can_merge(effect)) =>
+            if effect.is_removable() && (!relaxation.is_fetched(effect) || can_merge(effect)) =>
         {
             0.0
         }
@@ -107,12 +124,20 @@ fn statements(
             weight * f64::from(!(effect.action.only_reads() && can_merge(effect)))
         }
         Stmt::If(branch) => weight * f64::from(is_kept(branch)),
-        Stmt::Loop(_) => weight * survey.share(stmt),
+        Stmt::Loop(_) => weight * relaxation.problem.frequency(stmt),
     };
     let inner = |stmt: &Stmt| -> f64 {
         let blocks = stmt.blocks().into_iter().flatten();
         blocks
-            .map(|block| statements(survey, block, weight * survey.share(stmt), rarest, kill))
+            .map(|block| {
+                statements(
+                    relaxation,
+                    block,
+                    weight * relaxation.problem.frequency(stmt),
+                    rarest,
+                    kill,
+                )
+            })
             .sum()
     };
     block.iter().map(|stmt| own(stmt) + inner(stmt)).sum()

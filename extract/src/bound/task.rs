@@ -1,6 +1,8 @@
 //! A selection with the schedule left out: actions that each need some facts and give one.
 //!
-//! Every cover contains a set of actions that reaches the roots, so whatever all such sets need, all covers do.
+//! This is sound because each choice and each effect is an action that needs no more, and costs no more, than its code
+//! does. So every cover contains a set of actions that reaches the roots, and whatever all such sets need, all covers do.
+//! An instruction with several results is one action, and so is paid for once.
 
 use crate::problem::{Definition, Demand, Problem};
 use radsat_egraph::{Choice, Goal};
@@ -80,10 +82,12 @@ impl Action {
     }
 }
 
-const MOVE: Work = Work::Alu(Demand {
-    slots: 1,
-    ..Demand::NOTHING
-});
+fn one_slot() -> Work {
+    Work::Alu(Demand {
+        slots: 1,
+        ..Demand::default()
+    })
+}
 
 type Needs = SmallVec<[Subject; 4]>;
 
@@ -248,7 +252,7 @@ impl<T> Builder<'_, '_, T> {
                 self.add(subject, own, Work::Free, None)
             }
             [Choice::Const(_) | Choice::Input(Input::Uniform { .. })] => {
-                self.add(subject, own, MOVE, None)
+                self.add(subject, own, one_slot(), None)
             }
             &[Choice::Same(other)] => self.add(
                 subject,
@@ -276,7 +280,7 @@ impl<T> Builder<'_, '_, T> {
             }
         };
         let work = match () {
-            _ if is_alu => MOVE,
+            _ if is_alu => one_slot(),
             _ if effect.action.only_reads() && !uses_return_buffer(effect.action) => {
                 Work::Fetch(effect.id)
             }

@@ -6,10 +6,10 @@ use super::{CostModel, Measure, Objective};
 use itertools::Itertools;
 use radsat_ir::file::load_text;
 use radsat_ir::read::Place;
-use radsat_isa::Generation;
 use radsat_isa::r600::table::Row;
+use radsat_isa::{Generation, si};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use toml::{Spanned, Table, Value};
@@ -71,21 +71,10 @@ struct Weights {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub(super) struct Occupancy {
-    registers: NonZeroU32,
-    wavefronts: NonZeroU32,
+    pub registers: NonZeroU32,
+    pub wavefronts: NonZeroU32,
     pub free: u32,
     pub budget: Option<NonZeroU32>,
-}
-
-impl Occupancy {
-    /// It has no budget, and the R600 family's own numbers.
-    pub fn is_usual(&self) -> bool {
-        *self
-            == Occupancy {
-                free: self.free,
-                ..Occupancy::default()
-            }
-    }
 }
 
 impl Default for Occupancy {
@@ -156,20 +145,20 @@ fn within(value: f64, most: f64) -> Result<f64, String> {
 /// The name of an instruction of some chip.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Mnemonic(String);
+pub(super) struct Mnemonic(pub String);
 
 impl TryFrom<String> for Mnemonic {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if Generation::ALL
-            .iter()
-            .any(|&generation| Row::named(generation, &name).is_some())
+        let has_row = |&generation: &Generation| Row::named(generation, &name).is_some();
+        if Generation::ALL.iter().any(has_row)
+            || si::table::Row::all().iter().any(|row| row.name == name)
         {
             return Ok(Mnemonic(name));
         }
         Err(format!(
-            "`{name}` is not an arithmetic instruction as listings name them, such as MULADD or RECIP_IEEE"
+            "`{name}` is not an arithmetic instruction as listings name them, such as MULADD or v_mad_f32"
         ))
     }
 }
@@ -213,8 +202,23 @@ impl TryFrom<Vec<Measure>> for Order {
     }
 }
 
-/// The keys of a file, with those that it inherits. The files that they come from are added to `extended`.
-fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table, ModelError> {
+/// Where a model's settings come from, presets aside.
+#[derive(Default)]
+struct Origins {
+    files: Vec<PathBuf>,
+    keys: BTreeSet<String>,
+}
+
+/// The keys of the tables in a file, as `weights.group`.
+fn dotted_keys(file: &Table) -> impl Iterator<Item = String> {
+    let tables = file
+        .iter()
+        .filter_map(|(name, it)| Some((name, it.as_table()?)));
+    tables.flat_map(|(name, table)| table.keys().map(move |key| format!("{name}.{key}")))
+}
+
+/// The keys of a file, with those that it inherits.
+fn resolve(file: &Path, text: &str, origins: &mut Origins) -> Result<Table, ModelError> {
     let at = |span: Option<std::ops::Range<usize>>, message: &str| ModelError {
         file: file.into(),
         place: span.map(|span| Place::of(text, span.start)),
@@ -236,9 +240,10 @@ fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table
     }
     toml::from_str::<Settings>(text).map_err(malformed)?;
     let own = toml::from_str(text).map_err(malformed)?;
+    origins.keys.extend(dotted_keys(&own));
     let Some(name) = extends else { return Ok(own) };
     let refuse = |message: String| at(Some(name.span()), &message);
-    if extended.len() == MAX_EXTENSIONS {
+    if origins.files.len() == MAX_EXTENSIONS {
         return Err(refuse(format!(
             "models extend each other in a circle, or more than {MAX_EXTENSIONS} deep"
         )));
@@ -252,12 +257,14 @@ fn resolve(file: &Path, text: &str, extended: &mut Vec<PathBuf>) -> Result<Table
         ))
     };
     let base = match preset(name.get_ref()) {
-        Some(text) => text.into(),
-        None => load_text(&path)
-            .map_err(unreadable)
-            .inspect(|_| extended.push(path.clone()))?,
+        Some(text) => resolve(&path, text, &mut Origins::default()),
+        None => {
+            let text = load_text(&path).map_err(unreadable)?;
+            origins.files.push(path.clone());
+            resolve(&path, &text, origins)
+        }
     };
-    Ok(overlaid(resolve(&path, &base, extended)?, own))
+    Ok(overlaid(base?, own))
 }
 
 fn overlaid(mut base: Table, top: Table) -> Table {
@@ -286,15 +293,19 @@ fn presets() -> String {
 
 impl Objective {
     pub fn preset(name: &str) -> Option<Objective> {
-        Some(Objective::parse(Path::new(name), preset(name)?).expect("the presets are well formed"))
+        let parsed = Objective::parse(Path::new(name), preset(name)?);
+        Some(Objective::new(
+            parsed.expect("the presets are well formed").settings,
+        ))
     }
 
     /// `text` is the content of `file`, beside which any file that it extends is sought.
     pub fn parse(file: &Path, text: &str) -> Result<Objective, ModelError> {
-        let mut files = Vec::new();
-        let table = resolve(file, text, &mut files)?;
+        let mut origins = Origins::default();
+        let table = resolve(file, text, &mut origins)?;
         Ok(Objective {
-            files,
+            files: origins.files,
+            given: origins.keys,
             ..Objective::new(table.try_into().expect("each layer was checked"))
         })
     }
@@ -309,10 +320,12 @@ impl Objective {
         }
         toml::from_str::<Settings>(&line).map_err(message)?;
         let own = Table::try_from(&self.settings).expect("settings are plain data");
+        let given = dotted_keys(&change).chain(self.given.clone()).collect();
         let settings = overlaid(own, change).try_into().map_err(message)?;
         Ok(Objective {
             function: self.function.clone(),
             files: self.files.clone(),
+            given,
             ..Objective::new(settings)
         })
     }
@@ -323,13 +336,26 @@ impl Objective {
     }
 
     fn new(settings: Settings) -> Objective {
+        Objective {
+            model: settings.model(),
+            function: None,
+            files: Vec::new(),
+            settings,
+            given: BTreeSet::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The weights as they are written, which is how the R600 family takes them.
+    pub fn model(&self) -> CostModel {
         let Settings {
             weights,
             occupancy,
             flow,
             ..
-        } = &settings;
-        let model = CostModel {
+        } = self;
+        CostModel {
             group: weights.group.0,
             slot: weights.slot.0,
             literal: weights.literal.0,
@@ -340,17 +366,12 @@ impl Objective {
             byte: weights.byte.0,
             register: weights.register.0,
             free_registers: occupancy.free,
+            register_granule: 1,
             register_pool: occupancy.registers.get(),
             max_wavefronts: occupancy.wavefronts.get(),
             uniform_arm: flow.uniform_arm.0,
             divergent_arm: flow.divergent_arm.0,
             trips: flow.trips.0,
-        };
-        Objective {
-            model,
-            function: None,
-            files: Vec::new(),
-            settings,
         }
     }
 }

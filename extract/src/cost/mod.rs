@@ -1,8 +1,10 @@
 //! What a program costs.
 //!
 //! A [`CostModel`] is a weighted sum of a [`Tally`]. An [`Objective`] is what the search minimises: that sum, with the
-//! weights of single instructions, an order among measures, and perhaps a user's own function.
+//! weights of single instructions, an order among measures, and perhaps a user's own function. Both families'
+//! code is scored by the same functions, under the weights that [`Objective::on`] gives for the chip.
 
+mod device;
 mod file;
 mod objective;
 
@@ -27,6 +29,8 @@ pub struct CostModel {
     /// Each register beyond the free ones.
     pub register: f64,
     pub free_registers: u32,
+    /// Registers are granted so many at a time.
+    pub register_granule: u32,
     /// The registers that the wavefronts of a SIMD share, and how many wavefronts it holds at most.
     pub register_pool: u32,
     pub max_wavefronts: u32,
@@ -38,6 +42,9 @@ pub struct CostModel {
 }
 
 /// How much of each thing a program issues, each block weighted by how often the model says that it runs.
+///
+/// On Southern Islands a group is eight cycles of issue, by any instructions, and a slot is eight bytes of them. There are
+/// no clauses, the controls are the jumps, and the fetches are the vector memory instructions that give a result.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Tally {
@@ -55,39 +62,30 @@ pub struct Tally {
     pub instruction_weights: f64,
     /// The size of all that, with every block counted once.
     pub bytes: f64,
+    /// On Southern Islands: the cycles for which a wavefront that ran alone would wait.
+    pub stall_cycles: f64,
+    /// On Southern Islands: the scalar registers, with VCC.
+    pub scalar_registers: u32,
 }
 
 impl CostModel {
-    /// The weights of the preset `cycles`, for constants that are measured against them.
-    pub(crate) const CYCLES: CostModel = CostModel {
-        group: 8.0,
-        slot: 0.0,
-        literal: 0.0,
-        clause: 16.0,
-        control: 4.0,
-        fetch: 8.0,
-        fetch_latency: 500.0,
-        byte: 0.0,
-        register: 1.0,
-        free_registers: 7,
-        register_pool: 248,
-        max_wavefronts: 32,
-        uniform_arm: 0.5,
-        divergent_arm: 0.75,
-        trips: 8.0,
-    };
-
-    pub fn wavefronts(&self, registers: u32) -> u32 {
-        (self.register_pool / registers.max(1)).clamp(1, self.max_wavefronts)
+    /// How many wavefronts a SIMD holds, given the registers that each is granted.
+    fn wavefronts(&self, registers: u32, scalars: u32) -> u32 {
+        let by_scalars = SCALAR_POOL.checked_div(scalars.next_multiple_of(SCALAR_GRANULE));
+        let room = (self.register_pool / registers.max(1)).min(by_scalars.unwrap_or(u32::MAX));
+        room.clamp(1, self.max_wavefronts)
     }
 
     pub fn cost(&self, tally: &Tally, registers: u32) -> f64 {
+        let registers = registers.next_multiple_of(self.register_granule);
+        let waiting = self.fetch_latency * tally.fetch_clauses
+            + self.fetch_latency / USUAL_LATENCY * tally.stall_cycles;
         self.group * tally.groups
             + self.slot * tally.slots
             + self.clause * tally.clauses
             + self.control * (tally.controls + tally.fetch_clauses)
             + self.fetch * tally.fetches
-            + self.fetch_latency * tally.fetch_clauses / f64::from(self.wavefronts(registers))
+            + waiting / f64::from(self.wavefronts(registers, tally.scalar_registers))
             + self.register * f64::from(registers.saturating_sub(self.free_registers))
             + self.literal * tally.literals
             + self.byte * tally.bytes
@@ -109,16 +107,8 @@ impl CostModel {
 
 /// The size of an ALU slot and of a control-flow instruction. A fetch is twice that.
 pub(crate) const SLOT_BYTES: f64 = 8.0;
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_constant_is_the_preset() {
-        assert_eq!(
-            Objective::preset("cycles").unwrap().model,
-            CostModel::CYCLES
-        );
-    }
-}
+/// The `fetch_latency` at which a cycle of stalling costs one.
+const USUAL_LATENCY: f64 = 500.0;
+/// The scalar registers of a SIMD, and how many are granted at a time.
+const SCALAR_POOL: u32 = 512;
+const SCALAR_GRANULE: u32 = 8;

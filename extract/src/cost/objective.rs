@@ -2,11 +2,9 @@
 
 use super::file::Settings;
 use super::{CostModel, SLOT_BYTES, Tally};
-use radsat_isa::Device;
-use radsat_isa::r600::code::FIRST_TEMPORARY;
-use radsat_isa::r600::table::Row;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
@@ -58,6 +56,8 @@ pub struct Objective {
     /// Those that were read for it.
     pub files: Vec<std::path::PathBuf>,
     pub(super) settings: Settings,
+    /// The dotted keys that a user gave, rather than a preset.
+    pub(super) given: BTreeSet<String>,
 }
 
 /// How good a program is. Scores of one objective compare by their ranks.
@@ -71,59 +71,22 @@ pub struct Score {
 }
 
 impl Objective {
-    /// A weighted sum alone, for a search that takes no more. It has no file.
-    pub(crate) fn sum(model: CostModel) -> Objective {
-        Objective {
-            model,
-            function: None,
-            files: Vec::new(),
-            settings: Settings::default(),
-        }
+    pub(crate) fn register_budget(&self) -> Option<u32> {
+        self.settings.occupancy.budget.map(|budget| budget.get())
     }
 
-    /// The first thing that it asks for besides frequencies and weights of what is issued.
-    pub fn beyond_weights(&self) -> Option<&'static str> {
-        let extras = [
-            (self.function.is_some(), "a cost function"),
-            (self.weighs_instructions(), "a cost model's `instructions`"),
-            (
-                self.settings.objective.0.len() > 1,
-                "a cost model's `objective`",
-            ),
-            (
-                !self.settings.occupancy.is_usual(),
-                "a cost model's `occupancy`",
-            ),
-            (self.model.byte > 0.0, "a cost model's `weights.byte`"),
-        ];
-        extras
-            .into_iter()
-            .find(|extra| extra.0)
-            .map(|extra| extra.1)
+    /// It may tell counts of registers apart that are granted the same.
+    pub(crate) fn counts_single_registers(&self) -> bool {
+        self.register_budget().is_some()
+            || self.settings.objective.0.contains(&Measure::Registers)
+            || self.function.is_some()
     }
 
-    /// Whether it can tell any two programs for a chip apart.
-    pub fn prices_anything(&self, device: Device) -> bool {
-        let CostModel {
-            group,
-            slot,
-            literal,
-            clause,
-            control,
-            fetch,
-            fetch_latency,
-            byte,
-            register,
-            ..
-        } = self.model;
-        let Device::R600(target) = device else {
-            return group + slot + fetch_latency + register > 0.0;
-        };
-        self.function.is_some()
+    /// It may depend on the slots or the bytes.
+    pub(crate) fn sees_size(&self) -> bool {
+        self.model.per_slot() > 0.0
             || self.settings.objective.0.len() > 1
-            || group + slot + literal + clause + control + fetch + fetch_latency + byte > 0.0
-            || register > 0.0 && self.model.free_registers < FIRST_TEMPORARY.into()
-            || Row::selectable(target).any(|row| self.instruction_weight(&row.name) > 0.0)
+            || self.function.is_some()
     }
 
     pub fn unrolls(&self) -> bool {
@@ -136,10 +99,7 @@ impl Objective {
 
     /// What an instruction costs on top of its slots.
     pub fn instruction_weight(&self, name: &str) -> f64 {
-        self.settings
-            .instructions
-            .get(name)
-            .map_or(0.0, |weight| weight.0)
+        (self.settings.instructions.get(name)).map_or(0.0, |weight| weight.0)
     }
 
     /// More of anything never scores better, so the score of a bound on the tally is a bound on the score.
@@ -164,11 +124,7 @@ impl Objective {
 
     fn ranked(&self, tally: &Tally, registers: u32, cost: f64) -> Score {
         let (order, unit) = (&self.settings.objective.0, self.model.unit());
-        let excess = self
-            .settings
-            .occupancy
-            .budget
-            .map_or(0, |budget| registers.saturating_sub(budget.get()));
+        let excess = registers.saturating_sub(self.register_budget().unwrap_or(u32::MAX));
         let tiers_above_cost = order
             .iter()
             .take_while(|&&measure| measure != Measure::Cost)

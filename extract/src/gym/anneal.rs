@@ -1,7 +1,8 @@
-//! Annealing over choices, with reference counts so that a move costs only what it changes.
+//! The annealer's moves on a plain e-graph, with reference counts so that a move costs only what it changes.
 
 use super::Limits;
 use super::graph::{Choices, Class, Graph, NodeId, Walker};
+use crate::anneal::{self, Acceptance, Cooling, State};
 use fastrand::Rng;
 use radsat_ir::IndexVec;
 
@@ -14,7 +15,7 @@ const MOVES_PER_NODE: usize = 4;
 /// How many other nodes a move tries for the classes that it brings in.
 const REPAIRS: usize = 12;
 
-struct State<'a> {
+struct Counted<'a> {
     graph: &'a Graph,
     /// Acyclic between moves, even among the classes that nothing uses.
     choices: Choices,
@@ -27,6 +28,9 @@ struct State<'a> {
     stack: Vec<Class>,
     walker: Walker,
     visits: usize,
+    /// The classes that this stage may change, and the visits at which it ends.
+    open: Vec<Class>,
+    last_visit: usize,
 }
 
 /// `start` has a choice for every class that has nodes. The result is never worse.
@@ -34,27 +38,19 @@ pub fn anneal(graph: &Graph, start: Choices, limits: Limits) -> Choices {
     let (mut least, mut best, mut random) = (graph.dag_cost(&start), start, Rng::with_seed(0));
     let nodes: usize = graph.classes.iter().map(Vec::len).sum();
     for heat in HEATS {
-        let mut state = State::new(graph, best.clone());
-        let mean = state.cost
-            / state
-                .users
-                .iter()
-                .filter(|&&users| users > 0)
-                .count()
-                .max(1) as f64;
+        let mut state = Counted::new(graph, best.clone());
+        let used = state.users.iter().filter(|&&users| users > 0).count();
+        let mean = state.cost / used.max(1) as f64;
         for stage in (0..STAGES).rev().take_while(|_| !limits.is_late()) {
-            let end = state.visits + limits.visits / (HEATS.len() * STAGES);
-            let open = state.open_classes();
-            for _ in 0..MOVES_PER_NODE * nodes {
-                let Some(&class) = random.choice(&open).filter(|_| state.visits < end) else {
-                    break;
-                };
-                let slack = -heat
-                    * mean
-                    * (stage as f64 / STAGES as f64).powi(2)
-                    * (1.0 - random.f64()).ln();
-                state.try_move(class, slack, &mut random);
-            }
+            state.last_visit = state.visits + limits.visits / (HEATS.len() * STAGES);
+            state.open = state.open_classes();
+            let cooling = Cooling {
+                acceptance: Acceptance::Metropolis,
+                heat: heat * mean * (stage as f64 / STAGES as f64).powi(2),
+                frozen_at: f64::INFINITY,
+            };
+            let steps = MOVES_PER_NODE * nodes;
+            anneal::anneal(&mut state, cooling, steps, &mut random, limits.deadline);
             // The running sum has drifted by its rounding errors.
             state.cost = graph.dag_cost(&state.choices);
             if state.cost <= least {
@@ -65,9 +61,9 @@ pub fn anneal(graph: &Graph, start: Choices, limits: Limits) -> Choices {
     best
 }
 
-impl<'a> State<'a> {
+impl<'a> Counted<'a> {
     fn new(graph: &'a Graph, choices: Choices) -> Self {
-        let mut state = State {
+        let mut state = Counted {
             graph,
             choices,
             users: IndexVec::filled(0, graph.classes.len()),
@@ -77,6 +73,8 @@ impl<'a> State<'a> {
             stack: Vec::new(),
             walker: Walker::new(graph),
             visits: 0,
+            open: Vec::new(),
+            last_visit: 0,
         };
         state.acquire(&graph.roots);
         state
@@ -140,8 +138,28 @@ impl<'a> State<'a> {
         self.choose(nodes[random.usize(..nodes.len())])
     }
 
-    /// Changes one choice, improves those that it brings in, and keeps it all if the cost rose by `slack` at most.
-    fn try_move(&mut self, class: Class, slack: f64, random: &mut Rng) {
+    /// The choice that took a node's place needs its own class.
+    fn closes_cycle(&mut self, replaced: NodeId) -> bool {
+        let class = self.graph.nodes[replaced].class;
+        let chosen = self.chosen(class);
+        let below = self
+            .walker
+            .below(self.graph, &self.choices, &self.graph.nodes[chosen]);
+        chosen != replaced
+            && below
+                .inspect(|_| self.visits += 1)
+                .any(|node| node.class == class)
+    }
+}
+
+impl State for Counted<'_> {
+    fn is_finished(&self) -> bool {
+        self.open.is_empty() || self.visits >= self.last_visit
+    }
+
+    /// Changes one choice, and improves those that it brings in.
+    fn is_within(&mut self, slack: f64, random: &mut Rng) -> bool {
+        let class = self.open[random.usize(..self.open.len())];
         let limit = self.cost + slack;
         self.visits += 1;
         self.woken.clear();
@@ -161,23 +179,12 @@ impl<'a> State<'a> {
                 self.woken.truncate(woken);
             }
         }
-        if self.cost > limit || (0..self.undo.len()).any(|n| self.closes_cycle(self.undo[n])) {
-            while let Some(replaced) = self.undo.pop() {
-                self.choose(replaced);
-            }
-        }
+        self.cost <= limit && !(0..self.undo.len()).any(|n| self.closes_cycle(self.undo[n]))
     }
 
-    /// The choice that took a node's place needs its own class.
-    fn closes_cycle(&mut self, replaced: NodeId) -> bool {
-        let class = self.graph.nodes[replaced].class;
-        let chosen = self.chosen(class);
-        let below = self
-            .walker
-            .below(self.graph, &self.choices, &self.graph.nodes[chosen]);
-        chosen != replaced
-            && below
-                .inspect(|_| self.visits += 1)
-                .any(|node| node.class == class)
+    fn reject(&mut self) {
+        while let Some(replaced) = self.undo.pop() {
+            self.choose(replaced);
+        }
     }
 }

@@ -8,6 +8,9 @@ use radsat_ir::{IndexVec, index_type};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// So many assumptions take about as long as one of the solver's steps.
+const ASSUMPTIONS_PER_STEP: usize = 16;
+
 /// As in DIMACS: a variable's number, or its negation.
 pub type Literal = i32;
 pub type Weight = u64;
@@ -96,7 +99,9 @@ impl<'m> MaxSat<'m> {
     fn solve(&mut self, avoided: &[Literal]) -> Option<bool> {
         let limits = self.solver.get_callbacks()?;
         // An easy call ends before the solver asks whether to stop, and its assumptions are most of its work.
-        limits.steps = limits.steps.saturating_sub(avoided.len() / 16);
+        limits.steps = limits
+            .steps
+            .saturating_sub(avoided.len() / ASSUMPTIONS_PER_STEP);
         if cadical::Callbacks::terminate(limits) {
             return None;
         }

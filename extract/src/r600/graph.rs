@@ -2,8 +2,8 @@
 //!
 //! Values that share one channel of one register form a *cell*, and cells that share a register form a *pack*.
 
+use super::plan::Key;
 use crate::layout::BlockId;
-use crate::plan::Key;
 use radsat_ir::program::Effect;
 use radsat_ir::{IndexVec, Var, index_type};
 use radsat_isa::Generation;
@@ -34,30 +34,14 @@ pub enum Arg {
     Undef,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operand {
-    pub arg: Arg,
-    pub neg: bool,
-    pub abs: bool,
-}
-
-impl From<Arg> for Operand {
-    fn from(arg: Arg) -> Operand {
-        Operand {
-            arg,
-            neg: false,
-            abs: false,
-        }
-    }
-}
+pub type Operand = crate::elaborate::Operand<Arg>;
 
 impl Operand {
     #[inline]
     pub fn value(self) -> Option<ValueId> {
-        if let Arg::Value(value) = self.arg {
-            Some(value)
-        } else {
-            None
+        match self.arg {
+            Arg::Value(value) => Some(value),
+            _ => None,
         }
     }
 }
@@ -335,7 +319,7 @@ impl<'a> Graph<'a> {
 }
 
 /// A plain move.
-pub fn mov(problem: &crate::problem::Problem) -> Kind {
+pub fn mov(problem: &super::Problem) -> Kind {
     static MOV: LazyLock<&Row> = LazyLock::new(|| {
         Row::named(Generation::R600, "MOV").expect("every generation has this one row")
     });

@@ -1,50 +1,61 @@
-//! From a plan to R600-family code.
+//! The back end for the R600 family.
 //!
 //! The stages run for every plan that the search tries, so its price is that of real, legal code:
-//! [`elaborate`] makes the plan's instructions and gives each a block; [`coalesce`] decides which values share a
-//! register; [`schedule`] packs groups and picks channels; [`allocate`] numbers the registers. Only the best plan goes
-//! on to [`emit`].
+//! `elaborate` makes the plan's instructions and gives each a block; `coalesce` decides which values share a
+//! register; `schedule` packs groups and picks channels; `allocate` numbers the registers. Only the best plan goes
+//! on to `emit`.
 
 mod allocate;
 mod bundle;
 mod coalesce;
+mod demand;
 mod elaborate;
 mod emit;
+mod estimate;
 mod exact;
 mod graph;
+mod plan;
 mod priority;
 mod schedule;
-pub mod search;
+mod tactics;
 
-use crate::Score;
+use crate::backend::{Backend, Evaluation};
+use crate::bound::{self, LowerBound, Relaxation};
 use crate::layout::Layout;
-use crate::plan::{Key, Plan};
-use crate::problem::Problem;
+use crate::problem::Demand;
+use crate::{Effort, ExtractError, Extracted, Objective};
 use graph::Graph;
-use radsat_isa::r600::code::Program;
+use plan::{Key, Plan, Tuning};
+use radsat_egraph::{Choice, Selection};
+use radsat_ir::Function;
+use radsat_ir::effect::Action;
+use radsat_isa::r600::code::{FIRST_TEMPORARY, Program};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::witness::Witness;
 use radsat_isa::state::RegisterLimit;
+use radsat_isa::{Device, Target};
 use schedule::Schedule;
 
-/// What a plan comes to.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub score: Score,
-    /// The score's, with smaller terms that lead the search across its plateaus.
-    pub energy: f64,
-    pub registers: u32,
-    /// Those beyond the stage's share.
-    excess_registers: u32,
-    /// The plan's instructions.
-    pub keys: Vec<Key>,
+type Problem<'a> = crate::problem::Problem<'a, Target>;
+
+/// The bias, in groups, for each slot and against the square of each group's fill: fewer slots leave room, and uneven
+/// groups are nearer to losing one.
+const SLOT_BIAS: f64 = 0.06;
+const FILL_BIAS: f64 = 0.004;
+
+pub struct Code {
+    pub program: Program,
+    pub witness: Witness,
 }
 
-impl Outcome {
-    pub fn beats(&self, other: &Outcome) -> bool {
-        (self.excess_registers, &self.score.ranks, self.energy)
-            < (other.excess_registers, &other.score.ranks, other.energy)
-    }
+pub fn extract(
+    function: &Function,
+    selection: &Selection,
+    target: Target,
+    objective: &Objective,
+    effort: Effort,
+) -> Result<Extracted<Code>, ExtractError> {
+    crate::search::extract(function, selection, target, objective, effort)
 }
 
 fn pack<'a>(
@@ -58,67 +69,85 @@ fn pack<'a>(
     Some((graph, schedule))
 }
 
-/// `None` if the plan cannot be carried out, or if its energy is sure to be above `limit`. Choices that do not work
-/// where they are needed are replaced in the plan.
-pub fn evaluate<'a>(
-    problem: &Problem<'a>,
-    layout: &Layout<'a>,
-    plan: &mut Plan,
-    limit: f64,
-) -> Option<Outcome> {
-    let (graph, schedule) = pack(problem, layout, plan)?;
-    let (objective, model, tally) = (&problem.objective, &problem.model, &schedule.tally);
-    // Fewer slots leave room, and uneven groups are nearer to losing one.
-    let guide = model.unit() * (0.06 * tally.slots - 0.004 * schedule.squared_fill);
-    if objective.bound(tally, 1).energy + guide > limit {
-        return None;
-    }
-    let registers = allocate::allocate(layout, &graph, &schedule).registers;
-    let keys = graph
-        .ops
-        .iter()
-        .filter(|op| op.is_live && !op.is_entry())
-        .map(|op| op.key)
-        .collect();
-    let signature = problem.function.signature;
-    let limit = RegisterLimit::of(
-        problem.target.chip.name(),
-        signature.convention,
-        signature.stage,
-    );
-    let excess_registers = registers.saturating_sub(limit.most.into());
-    let outcome = Outcome {
-        score: objective.score(tally, registers),
-        energy: 0.0,
-        registers,
-        excess_registers,
-        keys,
-    };
-    // Among programs of one cost, the one with fewer registers wins.
-    let thrift = model.register * f64::from(registers.min(model.free_registers));
-    Some(Outcome {
-        energy: outcome.score.energy
-            + guide
-            + thrift
-            + 100.0 * model.unit() * f64::from(outcome.excess_registers),
-        ..outcome
-    })
-}
+impl Backend for Target {
+    type Tuning = Tuning;
+    /// The plan's instructions.
+    type Draft<'a> = Vec<Key>;
+    type Code = Code;
 
-pub fn emit<'a>(
-    problem: &Problem<'a>,
-    layout: &Layout<'a>,
-    plan: &mut Plan,
-    bindings: Bindings,
-) -> Option<(Program, Witness)> {
-    let (graph, schedule) = pack(problem, layout, plan)?;
-    let allocation = allocate::allocate(layout, &graph, &schedule);
-    Some(emit::emit(
-        problem,
-        layout,
-        &graph,
-        &schedule,
-        &allocation,
-        bindings,
-    ))
+    const IS_VLIW: bool = true;
+
+    fn device(self) -> Device {
+        Device::R600(self)
+    }
+
+    fn demands<'s>(
+        self,
+        selection: &'s Selection,
+        objective: &'s Objective,
+    ) -> impl FnMut(&'s Choice) -> Demand {
+        demand::demands(self, selection, objective)
+    }
+
+    /// As if every group were full.
+    fn price(problem: &Problem, _: &Choice, demand: &Demand) -> f64 {
+        let width = problem.target.generation().slots() as f64;
+        f64::from(demand.slots + demand.moves) * (problem.guide.slot + problem.guide.group / width)
+    }
+
+    /// A barrier is not known to work in a clause that sets the predicate.
+    fn can_predicate(problem: &Problem) -> bool {
+        (problem.function.effects()).all(|effect| effect.action != Action::Barrier)
+    }
+
+    fn first_tuning(problem: &Problem) -> Tuning {
+        Tuning::new(problem.selection.goals.len())
+    }
+
+    fn evaluate<'a>(
+        problem: &Problem<'a>,
+        layout: &Layout<'a>,
+        plan: &mut Plan,
+        _: Option<&Vec<Key>>,
+        limit: f64,
+    ) -> Option<Evaluation<Vec<Key>>> {
+        let (graph, schedule) = pack(problem, layout, plan)?;
+        let (tally, fill) = (schedule.tally, schedule.squared_fill);
+        let bias = problem.model.unit() * (SLOT_BIAS * tally.slots - FILL_BIAS * fill);
+        if problem.objective.bound(&tally, 1).energy + bias > limit {
+            return None;
+        }
+        let registers = allocate::allocate(layout, &graph, &schedule).registers;
+        let issued = graph.ops.iter().filter(|op| op.is_live && !op.is_entry());
+        let keys: Vec<Key> = issued.map(|op| op.key).collect();
+        let (chip, signature) = (problem.target.chip.name(), problem.function.signature);
+        let share = RegisterLimit::of(chip, signature.convention, signature.stage);
+        let is_over = registers > FIRST_TEMPORARY.into();
+        Some(Evaluation {
+            tally,
+            registers,
+            excess: registers.saturating_sub(share.most.into()),
+            fault: is_over.then_some(ExtractError::Registers(registers)),
+            bias,
+            instructions: keys.len(),
+            draft: keys,
+        })
+    }
+
+    fn emit<'a>(
+        problem: &Problem<'a>,
+        layout: &Layout<'a>,
+        mut plan: Plan,
+        _: Vec<Key>,
+    ) -> Option<Code> {
+        let (graph, schedule) = pack(problem, layout, &mut plan)?;
+        let numbers = allocate::allocate(layout, &graph, &schedule);
+        let bindings = Bindings::of(problem.function);
+        let (program, witness) = emit::emit(problem, layout, &graph, &schedule, &numbers, bindings);
+        Some(Code { program, witness })
+    }
+
+    fn lower_bound(relaxation: &Relaxation<Target>, effort: Option<Effort>) -> LowerBound {
+        bound::r600::lower_bound(relaxation, effort)
+    }
 }

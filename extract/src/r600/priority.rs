@@ -4,9 +4,9 @@
 //! that it can, so that there are few; a write goes in the last. An ALU instruction is due before the first gap that
 //! needs it, and among those due together the one with the longest chain behind it comes first.
 
-use super::graph::{Graph, Kind, Op, OpId};
+use super::graph::{Edge, Graph, Kind, Op, OpId};
+use super::plan::{Plan, Tuning, UNLIMITED};
 use crate::layout::{BlockId, Layout};
-use crate::plan::Plan;
 use radsat_egraph::Selection;
 use radsat_ir::{Index, IndexVec};
 use radsat_isa::r600::table::Slots;
@@ -14,10 +14,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// A group, in the units of a nudge.
-const GROUP: i32 = 16;
+pub const GROUP: i32 = 16;
+/// What lies beyond a gap does not delay this clause, so its height is divided by this, and only breaks ties.
+const BEYOND_GAP: i32 = 64;
+/// Added to the latency of what is hard to fit, so that it goes before its equals.
+const AWKWARDNESS: i32 = GROUP / 4;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Standing {
+pub struct Priority {
     /// The gap that it goes in, or that it is due before.
     pub gap: u32,
     /// Its place in an order that keeps each chain together.
@@ -29,100 +33,117 @@ pub struct Standing {
     pub waits: u32,
 }
 
+type Priorities = IndexVec<OpId, Priority>;
+
+fn successors<'g>(graph: &'g Graph, op: OpId) -> impl Iterator<Item = &'g Edge> {
+    (graph.ops[op].successors.iter()).filter(|edge| graph.ops[edge.to].is_live)
+}
+
+fn successors_in_block<'g>(graph: &'g Graph, op: OpId) -> impl Iterator<Item = &'g Edge> {
+    successors(graph, op).filter(move |edge| graph.ops[edge.to].block == graph.ops[op].block)
+}
+
 /// `None` if the instructions wait for each other in a cycle.
-pub fn standings(
+pub fn priorities(
     selection: &Selection,
     layout: &Layout,
     plan: &Plan,
     graph: &Graph,
-) -> Option<IndexVec<OpId, Standing>> {
-    let mut standings: IndexVec<OpId, Standing> =
-        IndexVec::filled(Standing::default(), graph.ops.len());
-    let successors = |op: OpId| {
-        graph.ops[op]
-            .successors
-            .iter()
-            .filter(|edge| graph.ops[edge.to].is_live)
-    };
-    let local = |op: OpId| {
-        successors(op).filter(move |edge| graph.ops[edge.to].block == graph.ops[op].block)
-    };
+) -> Option<Priorities> {
+    let mut priorities = Priorities::filled(Priority::default(), graph.ops.len());
     let live = || graph.ops.ids().filter(|&op| graph.ops[op].is_live);
-    live()
-        .flat_map(successors)
-        .for_each(|edge| standings[edge.to].waits += 1);
-    let places = if plan.follows_source {
+    for edge in live().flat_map(|op| successors(graph, op)) {
+        priorities[edge.to].waits += 1;
+    }
+    let places = if plan.tuning.follows_source {
         source_places(selection, graph)
     } else {
         IndexVec::default()
     };
-    let order = Some(topological(graph, &standings, &places))
-        .filter(|order| order.len() == live().count())?;
+    let order = topological(graph, &priorities, &places);
+    if order.len() < live().count() {
+        return None;
+    }
+    let mut ranker = Ranker {
+        layout,
+        tuning: &plan.tuning,
+        graph,
+        priorities,
+        uses_fetched: IndexVec::filled(false, graph.ops.len()),
+        last_gaps: IndexVec::filled(0, layout.blocks.len()),
+    };
+    (order.iter().zip(0..)).for_each(|(&op, rank)| ranker.forward(op, rank));
+    order.iter().rev().for_each(|&op| ranker.backward(op));
+    Some(ranker.priorities)
+}
 
-    let mut uses_fetched: IndexVec<OpId, bool> = IndexVec::filled(false, graph.ops.len());
-    let mut last_gaps: IndexVec<BlockId, u32> = IndexVec::filled(0, layout.blocks.len());
-    for (&id, rank) in order.iter().zip(0..) {
-        let op = &graph.ops[id];
-        let last_gap = &mut last_gaps[op.block];
+struct Ranker<'p, 'a> {
+    layout: &'p Layout<'a>,
+    tuning: &'p Tuning,
+    graph: &'p Graph<'a>,
+    priorities: Priorities,
+    /// It depends on a fetch of its block.
+    uses_fetched: IndexVec<OpId, bool>,
+    last_gaps: IndexVec<BlockId, u32>,
+}
+
+impl Ranker<'_, '_> {
+    /// Finds the first gap that an instruction can have, after doing so for all that it waits for.
+    fn forward(&mut self, id: OpId, rank: u32) {
+        let (graph, tuning, op) = (self.graph, self.tuning, &self.graph.ops[id]);
+        let (own, last_gap) = (&mut self.priorities[id], &mut self.last_gaps[op.block]);
         if op.is_fetch() || matches!(op.kind, Kind::Write { .. }) {
-            let delay = if op.is_fetch() {
-                plan.nudges[op.key].shift
-            } else {
-                0
-            };
+            let delay = u32::from(op.is_fetch()) * u32::from(tuning.nudges[op.key].shift);
             // Batches follow the source, which tends to use its fetches in the order in which it makes them.
-            let place = layout.blocks[op.block]
-                .effects
-                .partition_point(|other| op.effect.is_some_and(|own| other.id < own.id));
-            standings[id].gap = standings[id].gap.max(place as u32 / plan.batch) + u32::from(delay);
+            let effects = &self.layout.blocks[op.block].effects;
+            let place = effects.partition_point(|it| op.effect.is_some_and(|own| it.id < own.id));
+            own.gap = own.gap.max(place as u32 / tuning.batch) + delay;
         }
-        standings[id].rank = rank;
-        *last_gap = standings[id].gap.max(*last_gap);
-        if plan.follows_source && op.is_alu() {
-            standings[id].gap = *last_gap;
+        own.rank = rank;
+        *last_gap = own.gap.max(*last_gap);
+        if tuning.follows_source && op.is_alu() {
+            own.gap = *last_gap;
         }
-        for edge in local(id) {
-            uses_fetched[edge.to] |= op.is_fetch() || uses_fetched[id];
+        let gap = own.gap;
+        for edge in successors_in_block(graph, id) {
+            self.uses_fetched[edge.to] |= op.is_fetch() || self.uses_fetched[id];
             let crosses = !op.is_alu() && !op.is_entry() && graph.ops[edge.to].is_alu();
-            standings[edge.to].gap = standings[edge.to]
-                .gap
-                .max(standings[id].gap + u32::from(crosses));
+            let next = &mut self.priorities[edge.to];
+            next.gap = next.gap.max(gap + u32::from(crosses));
         }
     }
-    for &id in order.iter().rev() {
-        let op = &graph.ops[id];
-        let (mut due, mut height) = (last_gaps[op.block], 0);
-        for edge in local(id) {
-            let (next, is_alu) = (standings[edge.to], graph.ops[edge.to].is_alu());
+
+    /// Finds an instruction's height and the gap by which it is due, after doing so for all that wait for it.
+    fn backward(&mut self, id: OpId) {
+        let (graph, tuning, op) = (self.graph, self.tuning, &self.graph.ops[id]);
+        let (mut due, mut height) = (self.last_gaps[op.block], 0);
+        for edge in successors_in_block(graph, id) {
+            let (next, is_alu) = (self.priorities[edge.to], graph.ops[edge.to].is_alu());
             due = due.min(next.gap.saturating_sub((is_alu && !op.is_alu()).into()));
-            // What lies beyond a gap does not delay this clause.
             height = height.max(if is_alu {
                 next.height - GROUP * i32::from(edge.may_share_group)
             } else {
-                next.height / 64
+                next.height / BEYOND_GAP
             });
         }
-        let standing = &mut standings[id];
-        let earliest = standing.gap;
+        let (own, nudge) = (&mut self.priorities[id], tuning.nudges[op.key]);
         // In batches, fetched values are used up before the next batch.
-        let is_eager = plan.batch != Plan::UNLIMITED
-            && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && uses_fetched[id]);
-        if !(op.is_fetch() || is_eager || op.is_alu() && plan.nudges[op.key].is_early) {
-            standing.gap = due;
+        let is_eager = tuning.batch != UNLIMITED
+            && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && self.uses_fetched[id]);
+        if tuning.follows_source && op.is_alu() {
+            own.gap = own.gap.min(due);
+        } else if !(op.is_fetch() || is_eager || op.is_alu() && nudge.is_early) {
+            own.gap = due;
         }
-        if plan.follows_source && op.is_alu() {
-            standing.gap = due.min(earliest);
-        }
-        standing.height = height + latency(op.kind);
-        let urgency = (1 << 23) - standing.height - i32::from(plan.nudges[op.key].priority);
-        standing.order = u64::from(standing.gap) << 48
+        own.height = height + latency(op.kind);
+        // The gap, the urgency and the rank, in 16, 24 and 24 bits.
+        let urgency = (1 << 23) - own.height - i32::from(nudge.priority);
+        own.order = u64::from(own.gap) << 48
             | u64::from(urgency.cast_unsigned() & 0xff_ffff) << 24
-            | u64::from(standing.rank);
+            | u64::from(own.rank);
     }
-    Some(standings)
 }
 
-/// A little more than a group for what is hard to fit, so that it goes before its equals.
 fn latency(kind: Kind) -> i32 {
     match kind {
         Kind::Lds(row) if row.returns() => 2 * GROUP,
@@ -130,7 +151,7 @@ fn latency(kind: Kind) -> i32 {
             slots: Slots::Any | Slots::Vector,
             ..
         } => GROUP,
-        Kind::Alu { .. } | Kind::LaneNumber | Kind::Lds(_) | Kind::Barrier => GROUP + 4,
+        Kind::Alu { .. } | Kind::LaneNumber | Kind::Lds(_) | Kind::Barrier => GROUP + AWKWARDNESS,
         _ => 0,
     }
 }
@@ -161,12 +182,8 @@ fn source_places(selection: &Selection, graph: &Graph) -> IndexVec<OpId, u32> {
 }
 
 /// The order of `places`, if there are any, and then of making, as far as the edges allow. A copy that was added later comes just before its user.
-fn topological(
-    graph: &Graph,
-    standings: &IndexVec<OpId, Standing>,
-    places: &IndexVec<OpId, u32>,
-) -> Vec<OpId> {
-    let mut waits: IndexVec<OpId, u32> = standings.iter().map(|standing| standing.waits).collect();
+fn topological(graph: &Graph, priorities: &Priorities, places: &IndexVec<OpId, u32>) -> Vec<OpId> {
+    let mut waits: IndexVec<OpId, u32> = priorities.iter().map(|standing| standing.waits).collect();
     let made = |op: OpId| {
         graph.ops[op]
             .successors
@@ -183,11 +200,7 @@ fn topological(
     let mut order = Vec::with_capacity(graph.ops.len());
     while let Some(Reverse((.., op))) = ready.pop() {
         order.push(op);
-        for edge in graph.ops[op]
-            .successors
-            .iter()
-            .filter(|edge| graph.ops[edge.to].is_live)
-        {
+        for edge in successors(graph, op) {
             waits[edge.to] -= 1;
             ready.extend((waits[edge.to] == 0).then(|| place(edge.to)));
         }

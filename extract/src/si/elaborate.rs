@@ -3,12 +3,11 @@
 use super::Problem;
 use super::flow::Flow;
 use super::graph::{Arg, Graph, Kind, OpId, Operand, Operands};
-use crate::layout::{BlockId, Branch, Layout};
-use crate::meet::{Meet, Met, Progress};
-use crate::plan::Cover;
-use crate::problem::Definition;
+use crate::cover::Cover;
+use crate::elaborate::{Elaborate, Operations, Progress};
+use crate::layout::{BlockId, Layout};
 use radsat_egraph::si::{Bank, Instruction, Work};
-use radsat_egraph::{Choice, Goal, Obstacle};
+use radsat_egraph::{Choice, Goal};
 use radsat_ir::launch::Symbol;
 use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::{IndexVec, Input, Var};
@@ -18,19 +17,18 @@ use radsat_isa::si::table::{self, Flags, Row};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+type Met = crate::elaborate::Met<Arg>;
+
 struct Elaborator<'p, 'a> {
     problem: &'p Problem<'a>,
     layout: &'p Layout<'a>,
     flow: &'p Flow,
     cover: &'p mut Cover,
-    progress: Progress<Operand>,
+    progress: Progress<Arg, OpId>,
     graph: Graph<'a>,
     made: FxHashMap<(Work, Operands, BlockId), OpId>,
     effects: IndexVec<StmtId, Option<OpId>>,
     inputs: FxHashMap<Input, OpId>,
-    carried: FxHashMap<Var, OpId>,
-    /// The carried variables whose values are still to be demanded.
-    unfed: Vec<Var>,
 }
 
 pub fn elaborate<'a>(
@@ -39,23 +37,16 @@ pub fn elaborate<'a>(
     flow: &Flow,
     cover: &mut Cover,
 ) -> Option<Graph<'a>> {
-    let (progress, effects) = (
-        Progress::new(cover.len()),
-        IndexVec::filled(None, problem.operands.len()),
-    );
-    let (graph, made, inputs, carried, unfed) = Default::default();
     let mut this = Elaborator {
         problem,
         layout,
         flow,
+        progress: Progress::new(cover.len()),
         cover,
-        progress,
-        graph,
-        made,
-        effects,
-        inputs,
-        carried,
-        unfed,
+        graph: Graph::default(),
+        made: FxHashMap::default(),
+        effects: IndexVec::filled(None, problem.operands.len()),
+        inputs: FxHashMap::default(),
     };
     this.statements()?;
     for (id, op) in this
@@ -72,15 +63,16 @@ pub fn elaborate<'a>(
     Some(this.graph)
 }
 
-impl<'p, 'a> Meet<'p, 'a> for Elaborator<'p, 'a> {
-    type Operand = Operand;
+impl<'p, 'a> Operations<'p, 'a> for Elaborator<'p, 'a> {
+    type Arg = Arg;
+    type Op = OpId;
     type Target = &'static Chip;
 
     fn context(&self) -> (&'p Problem<'a>, &'p Layout<'a>) {
         (self.problem, self.layout)
     }
 
-    fn progress(&mut self) -> &mut Progress<Operand> {
+    fn progress(&mut self) -> &mut Progress<Arg, OpId> {
         &mut self.progress
     }
 
@@ -89,101 +81,40 @@ impl<'p, 'a> Meet<'p, 'a> for Elaborator<'p, 'a> {
     }
 
     /// Later trips of a loop overwrite the bits of the lanes that have left it, so a mask is made again after the loop.
-    fn serves(&self, goal: Goal, met: Met<Operand>, block: BlockId) -> bool {
-        self.problem.selection.banks[goal] != Bank::Mask
-            || self.flow.reunion(met.earliest, block).is_none()
+    fn serves(&self, goal: Goal, met: Met, block: BlockId) -> bool {
+        self.bank(goal) != Bank::Mask || self.flow.reunion(met.earliest, block).is_none()
     }
 
-    fn realise(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met<Operand>> {
-        let anywhere = |operand| Met {
-            operand,
-            earliest: Layout::ENTRY,
-        };
-        let met = match self.problem.choices(goal)[n] {
-            Choice::Const(bits) => anywhere(Arg::Const(bits).into()),
-            Choice::Input(input) => anywhere(self.input(input)?),
-            Choice::Var(var) => self.variable(var, self.problem.selection.banks[goal], block)?,
-            Choice::Same(other) => self.demand(other, block)?,
-            Choice::Neg(other) => self.demand(other, block).map(|met| Met {
-                operand: Operand {
-                    neg: true,
-                    ..met.operand
-                },
-                ..met
-            })?,
-            Choice::Abs(other) => self.demand(other, block).map(|met| Met {
-                operand: Operand {
-                    abs: true,
-                    ..met.operand
-                },
-                ..met
-            })?,
-            Choice::Si(ref instruction) => {
-                self.instruction(instruction, self.problem.selection.banks[goal], block)?
-            }
-            Choice::Merge { test, arms } => self.merge(goal, test, arms, block)?,
-            Choice::Offset(..) | Choice::R600(_) => {
-                unreachable!("the choice is of the other family")
-            }
-        };
-        if let Some(op) = met.operand.value().map(|value| self.graph.values[value].op) {
-            self.graph.ops[op].rank = self.graph.ops[op]
-                .rank
-                .min(self.problem.selection.ranks[goal]);
+    fn compute(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {
+        match self.problem.choices(goal)[n] {
+            Choice::Const(bits) => Some(Met::anywhere(Arg::Const(bits))),
+            Choice::Input(input) => Some(Met::anywhere(self.input(input)?.arg)),
+            Choice::Si(ref instruction) => self.instruction(instruction, self.bank(goal), block),
+            _ => unreachable!("the choice is of the other family"),
         }
-        Some(met)
     }
 
-    fn join(&mut self, goal: Goal, arms: [Goal; 2], branch: &Branch) -> Option<Operand> {
-        let feeds = smallvec![
-            self.feed(arms[0], branch.arms[0])?,
-            self.feed(arms[1], branch.arms[1])?
-        ];
-        let merge = self.graph.pin(
-            Kind::Merge(None),
-            feeds,
-            [self.problem.selection.banks[goal]],
-            branch.join,
-        );
-        Some(self.graph.result(merge, 0))
-    }
-}
-
-impl<'a> Elaborator<'_, 'a> {
-    fn statements(&mut self) -> Option<()> {
-        for (id, block) in self.layout.blocks.entries() {
-            for effect in block.effects.iter().filter(|effect| !effect.is_removable()) {
-                let op = self
-                    .problem
-                    .attempt(Obstacle::Statement(effect.id), self.effect(effect))?;
-                self.graph.roots.push(op);
-            }
-            if let Some(test) = block.end.test() {
-                let condition = self
-                    .problem
-                    .attempt(Obstacle::Test(test), self.demand(test, id))?
-                    .operand;
-                let op = self.graph.pin(Kind::Test, smallvec![condition], [], id);
-                self.graph.roots.push(op);
-            }
+    fn note(&mut self, goal: Goal, met: Met) {
+        if let Some(value) = met.operand.value() {
+            let op = &mut self.graph.ops[self.graph.values[value].op];
+            op.rank = op.rank.min(self.problem.selection.ranks[goal]);
         }
-        while let Some(var) = self.unfed.pop() {
-            let Some(Definition::Carried(id, [first, next])) = self.problem.definitions[var] else {
-                unreachable!("it is carried")
-            };
-            let cycle = self.layout.cycles[&id];
-            let feeds = [
-                self.feed(first, cycle.before),
-                self.feed(next, cycle.update),
-            ];
-            self.graph.ops[self.carried[&var]].operands = self
-                .problem
-                .attempt(Obstacle::Statement(id), feeds.into_iter().collect())?;
-        }
-        Some(())
     }
 
-    fn feed(&mut self, goal: Goal, block: BlockId) -> Option<Operand> {
+    fn perform(&mut self, effect: &'a Effect) -> Option<OpId> {
+        self.effect(effect)
+    }
+
+    fn test(&mut self, goal: Goal, block: BlockId) -> Option<OpId> {
+        let condition = self.demand(goal, block)?.operand;
+        Some(self.graph.pin(Kind::Test, smallvec![condition], [], block))
+    }
+
+    fn keep(&mut self, op: OpId) {
+        self.graph.roots.push(op);
+    }
+
+    fn copy(&mut self, goal: Goal, block: BlockId, _: BlockId) -> Option<Operand> {
         let source = self.demand(goal, block)?.operand;
         // A constant goes straight into the merged register, in the arm that wants it.
         let is_move = |work: &Kind| matches!(work, Kind::Chosen(Work::Alu { row, .. }) if row.name.ends_with("_mov_b32"));
@@ -194,10 +125,43 @@ impl<'a> Elaborator<'_, 'a> {
         let op = self.graph.pin(
             Kind::Feed,
             smallvec![mover.map_or(source, |op| op.operands[0])],
-            [self.problem.selection.banks[goal]],
+            [self.bank(goal)],
             block,
         );
         Some(self.graph.result(op, 0))
+    }
+
+    fn phi(&mut self, goal: Goal, block: BlockId, carried: Option<(Var, StmtId)>) -> OpId {
+        let kind = Kind::Merge(carried.map(|(var, _)| var));
+        self.graph.pin(kind, smallvec![], [self.bank(goal)], block)
+    }
+
+    fn feed(&mut self, phi: OpId, copies: [Operand; 2]) {
+        self.graph.ops[phi].operands.extend(copies);
+    }
+
+    fn result(&mut self, goal: Goal, op: OpId, word: usize, home: BlockId) -> Met {
+        let (mut value, bank) = (self.graph.ops[op].results[word], self.bank(goal));
+        if self.graph.values[value].bank != bank {
+            // Each lane must keep what the first lane had on its own last trip of a loop.
+            let mov = Kind::Chosen(Work::Alu {
+                row: Row::named("v_mov_b32"),
+                clamp: false,
+                omod: 0,
+            });
+            let copy = self.graph.pin(mov, smallvec![value.into()], [bank], home);
+            value = self.graph.ops[copy].results[0];
+        }
+        Met {
+            operand: value.into(),
+            earliest: self.graph.producer(value).earliest,
+        }
+    }
+}
+
+impl<'a> Elaborator<'_, 'a> {
+    fn bank(&self, goal: Goal) -> Bank {
+        self.problem.selection.banks[goal]
     }
 
     fn input(&mut self, input: Input) -> Option<Operand> {
@@ -257,42 +221,6 @@ impl<'a> Elaborator<'_, 'a> {
         })
     }
 
-    fn variable(&mut self, var: Var, bank: Bank, block: BlockId) -> Option<Met<Operand>> {
-        let definition = self.problem.definitions[var]?;
-        let home = Some(self.layout.home(definition))
-            .filter(|&home| self.layout.dominates(home, block))?;
-        let (op, word) = match definition {
-            Definition::Result(effect, word) => (self.effect(effect)?, word),
-            Definition::Carried(..) => {
-                let new = || {
-                    self.unfed.push(var);
-                    self.graph
-                        .pin(Kind::Merge(Some(var)), smallvec![], [bank], home)
-                };
-                (*self.carried.entry(var).or_insert_with(new), 0)
-            }
-        };
-        let (op, word) = if self.graph.values[self.graph.ops[op].results[word]].bank == bank {
-            (op, word)
-        } else {
-            // Each lane must keep what the first lane had on its own last trip of a loop.
-            let copy = Kind::Chosen(Work::Alu {
-                row: Row::named("v_mov_b32"),
-                clamp: false,
-                omod: 0,
-            });
-            (
-                self.graph
-                    .pin(copy, smallvec![self.graph.result(op, word)], [bank], home),
-                0,
-            )
-        };
-        Some(Met {
-            operand: self.graph.result(op, word),
-            earliest: self.graph.ops[op].earliest,
-        })
-    }
-
     fn operands(&mut self, instruction: &Instruction, block: BlockId) -> Option<Operands> {
         instruction
             .operands
@@ -341,7 +269,7 @@ impl<'a> Elaborator<'_, 'a> {
         instruction: &Instruction,
         bank: Bank,
         block: BlockId,
-    ) -> Option<Met<Operand>> {
+    ) -> Option<Met> {
         let Work::Alu { row, .. } = instruction.work else {
             unreachable!("a value is computed by an ALU row")
         };

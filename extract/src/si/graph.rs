@@ -18,24 +18,9 @@ pub enum Arg {
     Exec,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Operand {
-    pub arg: Arg,
-    pub neg: bool,
-    pub abs: bool,
-}
+pub type Operand = crate::elaborate::Operand<Arg>;
 
 pub type Operands = SmallVec<[Operand; 4]>;
-
-impl From<Arg> for Operand {
-    fn from(arg: Arg) -> Operand {
-        Operand {
-            arg,
-            neg: false,
-            abs: false,
-        }
-    }
-}
 
 impl From<ValueId> for Operand {
     fn from(value: ValueId) -> Operand {
@@ -45,10 +30,9 @@ impl From<ValueId> for Operand {
 
 impl Operand {
     pub fn value(self) -> Option<ValueId> {
-        if let Arg::Value(value) = self.arg {
-            Some(value)
-        } else {
-            None
+        match self.arg {
+            Arg::Value(value) => Some(value),
+            _ => None,
         }
     }
 
@@ -103,6 +87,12 @@ pub struct Op<'a> {
 impl Op<'_> {
     pub fn reads(&self) -> impl Iterator<Item = ValueId> {
         self.operands.iter().filter_map(|operand| operand.value())
+    }
+
+    /// It reads the neighbouring lanes, for a derivative.
+    pub fn needs_quads(&self) -> bool {
+        self.effect
+            .is_some_and(|effect| effect.action.needs_quads())
     }
 
     pub fn format(&self) -> Option<Format> {

@@ -13,6 +13,9 @@ use radsat_isa::si::memory::MAX_SCALAR_OFFSET;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
+/// An instruction is worth so many registers that only wait for their load.
+const INSTRUCTION_PRICE: u32 = 32;
+
 /// The block in which the source has a load, and the stretch of the program that first wants it.
 type Phase = (Option<BlockId>, usize);
 pub type Phases = FxHashMap<OpId, Phase>;
@@ -281,16 +284,23 @@ fn windows(
             let is_far = matches!(work, Work::Scalar { origin: None, .. })
                 && 4 * window.start > MAX_SCALAR_OFFSET;
             let is_inside = window.start >= readable.start && window.end <= readable.end;
-            // An instruction is worth many registers that only wait for the load.
-            let price =
-                32 * (1 + u32::from(is_far)) + size + u32::from(back > 0) + best[n + served].0;
+            let price = INSTRUCTION_PRICE * (1 + u32::from(is_far))
+                + size
+                + u32::from(back > 0)
+                + best[n + served].0;
             (served > 0 && can_start && is_inside).then_some((price, window, served))
         };
         let sizes = [1, 2, 4, 8, 16].into_iter().filter(|&size| size <= widest);
         let options = sizes
             .flat_map(|size| (0..size).map(move |back| (size, back)))
             .filter_map(option);
-        let alone = || (64 + best[n + 1].0, piece.words.clone(), 1);
+        let alone = || {
+            (
+                2 * INSTRUCTION_PRICE + best[n + 1].0,
+                piece.words.clone(),
+                1,
+            )
+        };
         best[n] = options.min_by_key(|option| option.0).unwrap_or_else(alone);
     }
     let starts =

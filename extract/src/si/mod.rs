@@ -1,11 +1,11 @@
-//! From a cover to Southern Islands code.
+//! The back end for Southern Islands.
 //!
-//! [`elaborate`] makes the cover's operations; [`merge`] widens its loads; [`shape`] gives each its instruction and
-//! [`place`] its block. Then, for each [`Tuning`] that is tried, [`schedule`] orders the blocks, [`lower`] adds the
-//! control flow, [`allocate`] numbers the registers and [`emit`] encodes and waits. So a price is that of real code.
+//! `elaborate` makes the cover's operations. Then, for each tuning that is tried, `merge` widens its loads, `shape` gives
+//! each its instruction and `place` its block, `schedule` orders the blocks, `lower` adds the control flow, `allocate`
+//! numbers the registers, and `emit` encodes and waits. So a price is that of real code.
 
 mod allocate;
-mod anneal;
+mod demand;
 mod elaborate;
 mod emit;
 mod flow;
@@ -15,202 +15,192 @@ mod lower;
 mod merge;
 mod place;
 mod schedule;
-mod search;
 mod shape;
+mod tactics;
 
-pub use search::extract;
-
+use crate::backend::{Backend, Evaluation};
+use crate::bound::{self, LowerBound, Relaxation};
 use crate::layout::Layout;
 use crate::problem::Demand;
-use crate::{CostModel, ExtractError};
-use allocate::{Rules, Shortage};
+use crate::{Effort, ExtractError, Extracted, Objective, Tally};
+use allocate::Rules;
 use emit::Emitted;
 use flow::Flow;
 use graph::Graph;
 use merge::Phases;
-use radsat_egraph::si::Work;
-use radsat_egraph::{Choice, Selection};
+use radsat_egraph::{Choice, Goal, Selection};
 use radsat_ir::Function;
 use radsat_ir::program::Effect;
-use radsat_isa::si::code::{Code, Program};
+use radsat_isa::Device;
+use radsat_isa::si::Chip;
+use radsat_isa::si::code::Program;
 use radsat_isa::si::config::Config;
-use radsat_isa::si::format::Format;
 use radsat_isa::si::object::Relocation;
 use radsat_isa::si::witness::Witness;
-use radsat_isa::si::{Chip, occupancy};
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 type Problem<'a> = crate::problem::Problem<'a, &'static Chip>;
+type Plan = crate::backend::Plan<Tuning>;
 
-/// The latency of a load that a model's `fetch_latency` is measured against.
-const USUAL_LATENCY: f64 = CostModel::CYCLES.fetch_latency;
-
-pub struct Extracted {
+#[derive(Clone)]
+pub struct Code {
     pub program: Program,
     pub witness: Witness,
     pub relocations: Vec<Relocation>,
-    pub cost: f64,
-    pub lower_bound: f64,
+}
+
+pub fn extract(
+    function: &Function,
+    selection: &Selection,
+    chip: &'static Chip,
+    objective: &Objective,
+    effort: Effort,
+) -> Result<Extracted<Code>, ExtractError> {
+    crate::search::extract(function, selection, chip, objective, effort)
 }
 
 /// The decisions that follow the cover.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Tuning {
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
     /// The most words in a scalar load.
     widest: u32,
     /// Loads wait until they are needed, and so many operations may lie between the first uses of merged ones.
     reach: Option<usize>,
+    /// Blocks are ordered for few registers, rather than as the source has them.
     is_thrifty: bool,
     /// The vector registers that hiding latency may take beyond those needed anyway, and the scalar ones in all.
     spare_vectors: i32,
     scalars: i32,
+    /// As in [`Rules`].
     holds_data: bool,
 }
 
-impl CostModel {
-    /// The cost of an instruction that issues in so many units of four cycles and has so many words. An ALU group of
-    /// the R600 family takes two such units, and a slot two words.
-    fn issue(&self, units: u8, words: usize) -> f64 {
-        (self.group * f64::from(units) + self.slot * words as f64) / 2.0
-    }
-
-    /// The price of a vector register. There are twice as many as on the R600 family.
-    fn per_vector(&self) -> f64 {
-        self.register / 2.0
-    }
+#[derive(Clone)]
+pub struct Draft<'a> {
+    /// What no tuning changes.
+    elaborated: Arc<(Flow, Graph<'a>)>,
+    code: Option<Arc<Code>>,
 }
 
-fn problem<'a>(
-    function: &'a Function,
-    selection: &'a Selection,
-    chip: &'static Chip,
-    model: CostModel,
-) -> Problem<'a> {
-    #[expect(
-        clippy::mutable_key_type,
-        reason = "what a row remembers is no part of its hash"
-    )]
-    let mut numbers = FxHashMap::default();
-    Problem::with_demands(function, selection, chip, model, |choice| match choice {
-        Choice::Si(
-            instruction @ radsat_egraph::si::Instruction {
-                work: Work::Alu { row, .. },
-                ..
-            },
-        ) => {
-            let next = numbers.len() as u32;
-            let shared = *numbers
-                .entry((instruction.work, &instruction.operands[..]))
-                .or_insert(next);
-            Demand {
-                slots: row.units(chip),
-                results: if row.results.first().is_some_and(|kind| kind.terms() > 1)
-                    && !row.flags.contains(radsat_isa::si::table::Flags::BITWISE)
-                {
-                    2
-                } else {
-                    0
-                },
-                shared: Some(shared),
-                ..Demand::default()
-            }
+impl Backend for &'static Chip {
+    type Tuning = Tuning;
+    type Draft<'a> = Draft<'a>;
+    type Code = Code;
+
+    const IS_VLIW: bool = false;
+
+    fn device(self) -> Device {
+        Device::Si(self)
+    }
+
+    fn demands<'s>(
+        self,
+        _: &'s Selection,
+        objective: &'s Objective,
+    ) -> impl FnMut(&'s Choice) -> Demand {
+        demand::demands(self, objective)
+    }
+
+    fn price(problem: &Problem, choice: &Choice, demand: &Demand) -> f64 {
+        demand::price(problem, choice, demand)
+    }
+
+    fn can_predicate(_: &Problem) -> bool {
+        false
+    }
+
+    /// The widest loads, and the scalar registers that leave room for eight wavefronts.
+    fn first_tuning(_: &Problem) -> Tuning {
+        Tuning {
+            widest: 16,
+            reach: None,
+            is_thrifty: false,
+            spare_vectors: 0,
+            scalars: 64,
+            holds_data: false,
         }
-        _ => Demand::default(),
-    })
-}
+    }
 
-/// What a choice adds, in plain instructions. What it may need besides, copies for a tuple or a longer encoding,
-/// counts a little.
-fn price(problem: &Problem, choice: &Choice) -> f64 {
-    let (model, selection) = (problem.model, problem.selection);
-    let relative = |units, words| {
-        (model.issue(units, words) + 0.02 * words as f64) / model.issue(1, 1).max(1e-9)
-    };
-    let is_literal = |&goal: &radsat_egraph::Goal| matches!(selection.goals[goal][..], [Choice::Const(bits)] if Code::inline(&[bits]).is_none());
-    match choice {
-        Choice::Neg(_) | Choice::Abs(_) => relative(0, 1),
-        Choice::Si(instruction) => match instruction.work {
-            Work::Alu { row, clamp, omod } => {
-                let is_long = row.format == Format::Vop3
-                    || clamp
-                    || omod > 0
-                    || instruction.operands.iter().any(is_literal);
-                let pairs = row
-                    .operands
-                    .iter()
-                    .map(|kind| kind.terms())
-                    .sum::<usize>()
-                    .saturating_sub(row.operands.len());
-                let pairs = if row.flags.contains(radsat_isa::si::table::Flags::BITWISE) {
-                    0
-                } else {
-                    pairs
-                };
-                relative(row.units(problem.target), 1 + usize::from(is_long)) + 0.4 * pairs as f64
-            }
-            Work::Buffer { addr64, .. } => 0.1 * f64::from(addr64),
-            _ => 0.0,
-        },
-        _ => 0.0,
+    fn evaluate<'a>(
+        problem: &Problem<'a>,
+        layout: &Layout<'a>,
+        plan: &mut Plan,
+        sibling: Option<&Draft<'a>>,
+        _: f64,
+    ) -> Option<Evaluation<Draft<'a>>> {
+        let elaborated = sibling.map(|it| it.elaborated.clone()).or_else(|| {
+            let flow = Flow::new(problem, layout);
+            let graph = elaborate::elaborate(problem, layout, &flow, &mut plan.cover)?;
+            Some(Arc::new((flow, graph)))
+        })?;
+        let (flow, graph) = &*elaborated;
+        let generated = generate(problem, layout, flow, graph.clone(), plan.tuning);
+        let fault = generated.as_ref().err().cloned();
+        let emitted = generated.ok();
+        let (tally, registers) = (emitted.as_ref())
+            .map(|emitted| tally(problem, layout, emitted))
+            .unwrap_or_default();
+        let code = emitted.map(|emitted| Arc::new(emitted.code));
+        Some(Evaluation {
+            tally,
+            registers,
+            // Allocation stops at the first register that it lacks, so all failures are alike.
+            excess: if fault.is_some() { u32::MAX } else { 0 },
+            fault,
+            bias: 0.0,
+            instructions: code.as_ref().map_or(0, |code| code.program.len()),
+            draft: Draft { elaborated, code },
+        })
+    }
+
+    fn emit<'a>(_: &Problem<'a>, _: &Layout<'a>, _: Plan, draft: Draft<'a>) -> Option<Code> {
+        draft.code.map(Arc::unwrap_or_clone)
+    }
+
+    fn lower_bound(relaxation: &Relaxation<Self>, effort: Option<Effort>) -> LowerBound {
+        bound::si::lower_bound(relaxation, effort)
+    }
+
+    fn failure(problem: &Problem) -> ExtractError {
+        let is_empty = |goal: &Goal| problem.choices(*goal).is_empty();
+        let lacks_scalar = |choice: &Choice| choice.operands().iter().any(is_empty);
+        let is_divergent = (problem.function.effects())
+            .filter(|effect| effect.action.transfer().is_some())
+            .filter_map(|effect| problem.operands[effect.id][0])
+            .any(|goal| problem.choices(goal).iter().all(lacks_scalar));
+        if is_divergent {
+            ExtractError::DivergentDescriptor
+        } else {
+            problem.failure()
+        }
     }
 }
 
-/// A cover's code under one tuning.
-struct Outcome {
-    emitted: Emitted,
-    cost: f64,
-    scalars: u16,
-}
-
-fn evaluate(
+/// The code of an elaborated cover under one tuning.
+fn generate(
     problem: &Problem,
     layout: &Layout,
     flow: &Flow,
-    elaborated: &Graph,
+    mut graph: Graph,
     tuning: Tuning,
-) -> Result<Outcome, ExtractError> {
-    let (function, mut graph) = (problem.function, elaborated.clone());
-    let launch = function.signature.launch;
-    let phases = tuning.reach.map_or(Ok(Phases::default()), |reach| {
-        sink(problem, layout, flow, &mut graph, reach)
-    });
-    merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases?);
-    shape::shape(function, &mut graph)?;
+) -> Result<Emitted, ExtractError> {
+    let launch = problem.function.signature.launch;
+    let phases = match tuning.reach {
+        Some(reach) => sink(problem, layout, flow, &mut graph, reach)?,
+        None => Phases::default(),
+    };
+    merge::merge(&mut graph, launch.argument_bytes, tuning.widest, &phases);
+    shape::shape(problem.function, &mut graph)?;
     let live = place::place(&mut graph, layout, flow);
     let blocks = schedule::schedule(problem, layout, &graph, &live, tuning);
     let mut code = lower::lower(problem, layout, flow, &graph, &live, &blocks);
-    let derives_apart = |op: &graph::Op| {
-        flow[op.block].divergence > 0 && op.effect.is_some_and(|effect| effect.action.needs_quads())
-    };
+    let derives_apart = |op: &graph::Op| flow[op.block].divergence > 0 && op.needs_quads();
     let rules = Rules {
         reads_neighbours: live.iter().any(|&op| derives_apart(&graph.ops[op])),
         holds_data: tuning.holds_data,
     };
-    let mut allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
-    for limit in [88, 72, 48, 16, 0] {
-        if allocation
-            .as_ref()
-            .is_err_and(|&shortage| shortage == Shortage::Scalars)
-        {
-            allocate::relieve(&mut code, flow, rules, limit);
-            allocation = allocate::allocate(&code, layout, flow, launch.entry, rules);
-        }
-    }
-    let kind = |shortage| {
-        if shortage == Shortage::Scalars {
-            "scalar"
-        } else {
-            "vector"
-        }
-    };
-    let allocation = allocation.map_err(|shortage| ExtractError::Shortage(kind(shortage)))?;
-    let emitted = emit::emit(&code, &allocation, problem.target).ok_or(ExtractError::FarBranch)?;
-    let config = Config::of(&emitted.program, function.signature);
-    Ok(Outcome {
-        cost: cost(problem.model, problem.target, layout, &emitted, config),
-        scalars: config.scalars,
-        emitted,
-    })
+    let allocation = allocate::allocate(&mut code, layout, flow, launch.entry, rules)?;
+    emit::emit(problem, &code, &allocation).ok_or(ExtractError::FarBranch)
 }
 
 /// Lets loads of constant memory wait for the block that needs them. Returns when each operation would then run if no
@@ -251,23 +241,25 @@ fn sink(
     Ok(phases)
 }
 
-/// The issue time of every instruction, the stalls that the other wavefronts do not hide, and the registers.
-fn cost(model: CostModel, chip: &Chip, layout: &Layout, emitted: &Emitted, config: Config) -> f64 {
-    let stall = 4.0 * model.fetch_latency
-        / USUAL_LATENCY
-        / f64::from(occupancy(config.vectors.into(), config.scalars.into()));
-    let one = |(inst, &(block, stalled)): (
-        &radsat_isa::si::code::Inst,
-        &(crate::layout::BlockId, u32),
-    )| {
-        layout.blocks[block].weight
-            * (model.issue(inst.row.units(chip), inst.words()) + stall * f64::from(stalled))
+/// What code issues, and its vector registers. A unit of issue time is half a group, and a word half a slot.
+fn tally(problem: &Problem, layout: &Layout, emitted: &Emitted) -> (Tally, u32) {
+    let program = &emitted.code.program;
+    let config = Config::of(program, problem.function.signature);
+    let mut tally = Tally {
+        scalar_registers: config.scalars.into(),
+        ..Tally::default()
     };
-    emitted
-        .program
-        .iter()
-        .zip(emitted.stalls.iter())
-        .map(one)
-        .sum::<f64>()
-        + model.per_vector() * f64::from(config.vectors.next_multiple_of(4))
+    for (inst, &(block, stall)) in program.iter().zip(emitted.stalls.iter()) {
+        let (weight, words) = (layout.blocks[block].weight, inst.words() as f64);
+        let is_fetch = inst.format.is_vector_memory() && !inst.results().is_empty();
+        tally.groups += weight * f64::from(inst.row.units(problem.target)) / 2.0;
+        tally.slots += weight * words / 2.0;
+        tally.literals += weight * f64::from(words > 1.0 && inst.has_literal()) / 2.0;
+        tally.controls += weight * f64::from(inst.jump().is_some());
+        tally.fetches += weight * f64::from(is_fetch);
+        tally.stall_cycles += weight * f64::from(4 * stall);
+        tally.instruction_weights += weight * problem.objective.instruction_weight(&inst.row.name);
+        tally.bytes += 4.0 * words;
+    }
+    (tally, config.vectors.max(1).into())
 }

@@ -5,10 +5,10 @@
 
 mod vectors;
 
+use super::Problem;
 use super::graph::{Arg, Edge, Graph, Kind, OpId, Operand, ValueId, mov};
+use super::plan::Plan;
 use crate::layout::Layout;
-use crate::plan::Plan;
-use crate::problem::Problem;
 use radsat_ir::Index;
 use radsat_ir::effect::{Action, TextureOp};
 use radsat_ir::eval::ONE;

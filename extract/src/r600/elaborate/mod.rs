@@ -1,17 +1,15 @@
-//! Makes the instructions that a plan's cover asks for, and gives each a block.
-//!
-//! Goals are met on demand, from the statements down. An instruction serves every demand that its operands are in scope
-//! for, and goes in the latest block that dominates all its users, or above a loop that does not change it.
+//! Makes the instructions that a plan's cover asks for.
 
 mod effects;
 mod place;
 
+use super::Problem;
 use super::graph::{Arg, CarriedValue, Graph, Kind, OpId, Operand, ValueId, mov};
-use crate::layout::{BlockId, Branch, Layout};
-use crate::meet::{Meet, Progress};
-use crate::plan::{Cover, Key, Plan};
-use crate::problem::{Definition, Problem};
-use radsat_egraph::{Choice, Goal, Obstacle, r600::Instruction};
+use super::plan::{Key, Plan};
+use crate::cover::Cover;
+use crate::elaborate::{Elaborate, Operations, Progress};
+use crate::layout::{BlockId, Layout};
+use radsat_egraph::{Choice, Goal, r600::Instruction};
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::eval::{self, SIGN};
 use radsat_ir::program::{Effect, StmtId};
@@ -24,19 +22,20 @@ use smallvec::{SmallVec, smallvec};
 
 type Operands = SmallVec<[Operand; 4]>;
 
-type Met = crate::meet::Met<Operand>;
+type Met = crate::elaborate::Met<Arg>;
+
+/// Room for the instructions of a usual shader, which saves growing the graph in every evaluation.
+const USUAL_SIZE: usize = 256;
 
 struct Elaborator<'p, 'a> {
     problem: &'p Problem<'a>,
     layout: &'p Layout<'a>,
     plan: &'p mut Plan,
     graph: Graph<'a>,
-    progress: Progress<Operand>,
+    progress: Progress<Arg, OpId>,
     shared: Vec<Option<OpId>>,
     effects: IndexVec<StmtId, Option<OpId>>,
     inputs: FxHashMap<Input, ValueId>,
-    /// The carried variables whose values are still to be demanded.
-    unfed: Vec<Var>,
     roots: Vec<OpId>,
 }
 
@@ -47,8 +46,8 @@ pub fn elaborate<'a>(
 ) -> Option<Graph<'a>> {
     let goals = problem.selection.goals.len();
     let mut graph = Graph::default();
-    graph.ops.reserve(goals.min(256));
-    graph.values.reserve(goals.min(256));
+    graph.ops.reserve(goals.min(USUAL_SIZE));
+    graph.values.reserve(goals.min(USUAL_SIZE));
     let mut elaborator = Elaborator {
         problem,
         layout,
@@ -58,66 +57,29 @@ pub fn elaborate<'a>(
         shared: vec![None; problem.shared_instructions],
         effects: IndexVec::filled(None, problem.operands.len()),
         inputs: FxHashMap::default(),
-        unfed: Vec::new(),
         roots: Vec::new(),
     };
     elaborator.statements()?;
+    for id in elaborator.effects.ids() {
+        if let Some(op) = elaborator.effects[id] {
+            elaborator.choose_return(op)?;
+        }
+    }
     elaborator.place();
     elaborator.order_effects();
     Some(elaborator.graph)
 }
 
-impl<'a> Elaborator<'_, 'a> {
-    fn statements(&mut self) -> Option<()> {
-        for (id, block) in self.layout.blocks.entries() {
-            for effect in block.effects.iter().filter(|effect| !effect.is_removable()) {
-                let op = self
-                    .problem
-                    .attempt(Obstacle::Statement(effect.id), self.effect(effect))?;
-                self.roots.push(op);
-            }
-            if let Some(test) = block.end.test() {
-                let op = self
-                    .problem
-                    .attempt(Obstacle::Test(test), self.condition(test, id))?;
-                self.roots.push(op);
-            }
-        }
-        while let Some(var) = self.unfed.pop() {
-            let Some(Definition::Carried(id, [first, next])) = self.problem.definitions[var] else {
-                unreachable!("it is carried")
-            };
-            let (cycle, merge) = (
-                self.layout.cycles[&id],
-                self.graph
-                    .carried
-                    .iter()
-                    .find(|carried| carried.var == var)?
-                    .value,
-            );
-            let copies = [
-                self.copy(first, cycle.before, cycle.before),
-                self.copy(next, cycle.update, cycle.last),
-            ];
-            self.graph.ops[self.graph.values[merge].op].operands = self
-                .problem
-                .attempt(Obstacle::Statement(id), copies.into_iter().collect())?;
-        }
-        self.effects
-            .ids()
-            .try_for_each(|id| self.effects[id].map_or(Some(()), |op| self.choose_return(op)))
-    }
-}
-
-impl<'p, 'a> Meet<'p, 'a> for Elaborator<'p, 'a> {
-    type Operand = Operand;
+impl<'p, 'a> Operations<'p, 'a> for Elaborator<'p, 'a> {
+    type Arg = Arg;
+    type Op = OpId;
     type Target = radsat_isa::Target;
 
     fn context(&self) -> (&'p Problem<'a>, &'p Layout<'a>) {
         (self.problem, self.layout)
     }
 
-    fn progress(&mut self) -> &mut Progress<Operand> {
+    fn progress(&mut self) -> &mut Progress<Arg, OpId> {
         &mut self.progress
     }
 
@@ -131,77 +93,46 @@ impl<'p, 'a> Meet<'p, 'a> for Elaborator<'p, 'a> {
             self.graph.producer(value).key.index() == goal.index()
                 && self.graph.producer(value).earliest.is_some()
         };
-        !(self.plan.nudges[Key::new(goal.index())].recompute
+        !(self.plan.tuning.nudges[Key::new(goal.index())].recompute
             && met.operand.value().is_some_and(is_own))
     }
 
-    fn realise(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {
-        let anywhere = |arg: Arg| Met {
-            operand: arg.into(),
-            earliest: Layout::ENTRY,
+    fn compute(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {
+        let instruction = match self.problem.choices(goal)[n] {
+            Choice::Const(bits) => return Some(Met::anywhere(Arg::Const(bits))),
+            Choice::Input(input) => return Some(Met::anywhere(self.input(input, goal))),
+            Choice::R600(ref instruction) => instruction,
+            _ => unreachable!("the choice is of the other family"),
         };
-        Some(match self.problem.choices(goal)[n] {
-            Choice::Const(bits) => anywhere(Arg::Const(bits)),
-            Choice::Input(input) => anywhere(self.input(input, goal)),
-            Choice::Var(var) => self.variable(var, block)?,
-            Choice::Same(other) | Choice::Offset(other, _) => self.demand(other, block)?,
-            Choice::Neg(other) => self.demand(other, block).map(|met| Met {
-                operand: Operand {
-                    neg: true,
-                    ..met.operand
-                },
-                ..met
-            })?,
-            Choice::Abs(other) => self.demand(other, block).map(|met| Met {
-                operand: Operand {
-                    abs: true,
-                    ..met.operand
-                },
-                ..met
-            })?,
-            Choice::R600(ref instruction) => {
-                let shared = self.problem.demands[goal][n]
-                    .shared
-                    .map(|shared| shared as usize);
-                let in_scope = |&op: &OpId| {
-                    self.graph.ops[op]
-                        .earliest
-                        .is_some_and(|earliest| self.layout.dominates(earliest, block))
-                };
-                let op = shared
-                    .and_then(|shared| self.shared[shared])
-                    .filter(in_scope)
-                    .or_else(|| self.instruction(instruction, goal, block))?;
-                let value = self.graph.result(op, instruction.result.into());
-                if let Some(shared) = shared {
-                    self.shared[shared] = Some(op);
-                    self.graph.set_channel(value, instruction.result);
-                }
-                Met {
-                    operand: Arg::Value(value).into(),
-                    earliest: self.graph.ops[op].earliest?,
-                }
-            }
-            Choice::Merge { test, arms } => self.merge(goal, test, arms, block)?,
-            Choice::Si(_) => unreachable!("the choice is of the other family"),
+        let shared = self.problem.demands[goal][n].shared.map(|it| it as usize);
+        let in_scope = |&op: &OpId| {
+            (self.graph.ops[op].earliest).is_some_and(|it| self.layout.dominates(it, block))
+        };
+        let made = shared.and_then(|it| self.shared[it]).filter(in_scope);
+        let op = made.or_else(|| self.instruction(instruction, goal, block))?;
+        let value = self.graph.result(op, instruction.result.into());
+        if let Some(shared) = shared {
+            self.shared[shared] = Some(op);
+            self.graph.set_channel(value, instruction.result);
+        }
+        Some(Met {
+            operand: Arg::Value(value).into(),
+            earliest: self.graph.ops[op].earliest?,
         })
     }
 
-    fn join(&mut self, goal: Goal, arms: [Goal; 2], branch: &Branch) -> Option<Operand> {
-        let [first, second] = branch.arms;
-        let copies = smallvec![
-            self.copy(arms[0], first, first)?,
-            self.copy(arms[1], second, second)?
-        ];
-        let op = self
-            .graph
-            .add_op(Kind::Entry, copies, Key::new(goal.index()), branch.join);
-        Some(Arg::Value(self.graph.result(op, 0)).into())
+    fn perform(&mut self, effect: &'a Effect) -> Option<OpId> {
+        self.effect(effect)
     }
-}
 
-impl<'a> Elaborator<'_, 'a> {
-    /// A move in `block` of a goal that a merge takes at the end of `exit`.
+    fn test(&mut self, goal: Goal, block: BlockId) -> Option<OpId> {
+        self.condition(goal, block)
+    }
+
+    fn keep(&mut self, op: OpId) {
+        self.roots.push(op);
+    }
+
     fn copy(&mut self, goal: Goal, block: BlockId, exit: BlockId) -> Option<Operand> {
         let source = self.demand(goal, block)?.operand;
         let key = self.plan.spare_key(7 * goal.index() + block.index());
@@ -213,6 +144,32 @@ impl<'a> Elaborator<'_, 'a> {
         Some(Arg::Value(value).into())
     }
 
+    fn phi(&mut self, goal: Goal, block: BlockId, carried: Option<(Var, StmtId)>) -> OpId {
+        let key = match carried {
+            Some((var, _)) => self.plan.spare_key(var.index()),
+            None => Key::new(goal.index()),
+        };
+        let op = self.graph.add_op(Kind::Entry, smallvec![], key, block);
+        if let Some((var, id)) = carried {
+            let (value, last) = (self.graph.result(op, 0), self.layout.cycles[&id].last);
+            self.graph.carried.push(CarriedValue { var, value, last });
+        }
+        op
+    }
+
+    fn feed(&mut self, phi: OpId, copies: [Operand; 2]) {
+        self.graph.ops[phi].operands.extend(copies);
+    }
+
+    fn result(&mut self, _: Goal, op: OpId, lane: usize, home: BlockId) -> Met {
+        Met {
+            operand: Arg::Value(self.graph.result(op, lane)).into(),
+            earliest: home,
+        }
+    }
+}
+
+impl Elaborator<'_, '_> {
     /// An instruction without register operands, which can therefore run anywhere.
     fn rootless(&mut self, kind: Kind, operands: Operands, key: Key) -> ValueId {
         let op = self.graph.add_op(kind, operands, key, Layout::ENTRY);
@@ -251,42 +208,6 @@ impl<'a> Elaborator<'_, 'a> {
         }
         self.inputs.insert(input, value);
         Arg::Value(value)
-    }
-
-    fn variable(&mut self, var: Var, block: BlockId) -> Option<Met> {
-        let definition = self.problem.definitions[var]?;
-        let home = Some(self.layout.home(definition))
-            .filter(|&home| self.layout.dominates(home, block))?;
-        let value = match (
-            definition,
-            self.graph.carried.iter().find(|carried| carried.var == var),
-        ) {
-            (Definition::Result(effect, lane), _) => {
-                let op = self.effect(effect)?;
-                self.graph.result(op, lane)
-            }
-            (_, Some(known)) => known.value,
-            (Definition::Carried(id, _), None) => {
-                let op = self.graph.add_op(
-                    Kind::Entry,
-                    smallvec![],
-                    self.plan.spare_key(var.index()),
-                    home,
-                );
-                let value = self.graph.result(op, 0);
-                self.graph.carried.push(CarriedValue {
-                    var,
-                    value,
-                    last: self.layout.cycles[&id].last,
-                });
-                self.unfed.push(var);
-                value
-            }
-        };
-        Some(Met {
-            operand: Arg::Value(value).into(),
-            earliest: home,
-        })
     }
 
     fn instruction(

@@ -1,6 +1,30 @@
 //! Settles which instructions are live, their blocks, and the order of effects.
 
 use super::*;
+use crate::elaborate::Placement;
+
+impl Placement for Elaborator<'_, '_> {
+    type Op = OpId;
+
+    fn limits(&self, op: OpId) -> (BlockId, Option<BlockId>) {
+        let op = &self.graph.ops[op];
+        op.earliest
+            .map_or((op.block, Some(op.block)), |earliest| (earliest, None))
+    }
+
+    fn producers(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        let (op, values) = (&self.graph.ops[op], &self.graph.values);
+        op.reads().map(|value| values[value].op)
+    }
+
+    /// The plan may have it run further up.
+    fn put(&mut self, op: OpId, blocks: impl Iterator<Item = BlockId>) -> BlockId {
+        let op = &mut self.graph.ops[op];
+        let shift = usize::from(self.plan.tuning.nudges[op.key].shift);
+        op.block = blocks.take(1 + shift).last().expect("there is a block");
+        op.block
+    }
+}
 
 impl<'a> Elaborator<'_, 'a> {
     /// Finds what is live, and settles blocks from users to producers.
@@ -15,38 +39,12 @@ impl<'a> Elaborator<'_, 'a> {
         graph
             .carried
             .retain(|carried| graph.ops[graph.values[carried.value].op].is_live);
-        graph
-            .ops
-            .ids()
-            .filter(|&op| graph.ops[op].is_live)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|op| graph.link(op));
-        for op in graph.ops.ids().rev().filter(|_| layout.blocks.len() > 1) {
-            let Some(earliest) = graph.ops[op].earliest.filter(|_| graph.ops[op].is_live) else {
-                continue;
-            };
-            let users = graph.ops[op]
-                .successors
-                .iter()
-                .map(|edge| graph.ops[edge.to].block);
-            let latest = users
-                .reduce(|a, b| layout.meet(a, b))
-                .expect("a live instruction has a user");
-            let above = |block| {
-                std::iter::successors(Some(block), |&block| {
-                    (block != earliest).then(|| layout.blocks[block].dominator)
-                })
-            };
-            let best = above(latest)
-                .min_by_key(|&block| layout.blocks[block].loop_depth)
-                .unwrap_or(latest);
-            let level = above(best)
-                .filter(|&block| layout.blocks[block].loop_depth == layout.blocks[best].loop_depth);
-            graph.ops[op].block = level
-                .take(1 + usize::from(self.plan.nudges[graph.ops[op].key].shift))
-                .last()
-                .unwrap_or(best);
+        let ops = &graph.ops;
+        let live: Vec<OpId> = ops.ids().filter(|&op| ops[op].is_live).collect();
+        live.iter().for_each(|&op| graph.link(op));
+        if layout.blocks.len() > 1 {
+            let operations = graph.ops.len();
+            crate::elaborate::place(self, layout, &live, operations);
         }
     }
 

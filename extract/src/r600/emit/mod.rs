@@ -3,12 +3,12 @@
 mod alu;
 mod flow;
 
+use super::Problem;
 use super::allocate::Allocation;
 use super::bundle::{Lines, Seat, slot_operands};
 use super::graph::{self, Arg, Graph, Kind, OpId, ValueId};
 use super::schedule::{Issue, Schedule, Step, Time};
 use crate::layout::{End, Layout};
-use crate::problem::Problem;
 use radsat_ir::effect::{Action, ExportKind, Space};
 use radsat_ir::program::Stage;
 use radsat_ir::{Index, eval};

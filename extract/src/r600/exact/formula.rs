@@ -3,11 +3,11 @@
 //! It knows latencies, each kind of slot, the constants that a group may read, and where fetches can go. It leaves out
 //! channels and read ports, so "no" is a proof, while "yes" is a schedule that the packer must still confirm.
 
-use super::passing::{CONSTANTS, Passing, passed};
-use crate::Effort;
+use super::aliases::{Aliases, CONSTANTS, passed};
 use crate::bound::landmarks::{Heights, tails};
 use crate::bound::r600::latency;
 use crate::bound::task::{ActionId, Fact, Subject, Task, Work};
+use crate::{Effort, problem};
 use itertools::Itertools;
 use radsat_egraph::Goal;
 use radsat_ir::IndexVec;
@@ -28,7 +28,7 @@ pub struct Outline {
 }
 
 /// One choice of a cover, with its group if it is an instruction.
-pub struct Stroke {
+pub struct Assignment {
     pub goal: Goal,
     pub choice: u16,
     pub group: Option<usize>,
@@ -36,12 +36,12 @@ pub struct Stroke {
     pub is_early: bool,
 }
 
-pub type Sketch = Vec<Stroke>;
+pub type Solution = Vec<Assignment>;
 
 type Reason = (ActionId, usize, Option<usize>);
 
 pub enum Answer {
-    Fits(Sketch),
+    Fits(Solution),
     Impossible,
     Unknown,
 }
@@ -73,7 +73,7 @@ pub struct Formula<'t, 'e> {
     units: IndexVec<Fact, Vec<Unit>>,
     /// There is a gap before each group, and after the last.
     gaps: Vec<Literal>,
-    passing: Passing,
+    aliases: Aliases,
 }
 
 impl<'t, 'e> Formula<'t, 'e> {
@@ -91,7 +91,7 @@ impl<'t, 'e> Formula<'t, 'e> {
             done,
             units,
             gaps,
-            passing: Passing::new(task),
+            aliases: Aliases::new(task),
         };
         this.solver.add_clause([TRUE]);
         this.declare();
@@ -161,7 +161,7 @@ impl<'t, 'e> Formula<'t, 'e> {
             };
             let kind = |&id: &ActionId| {
                 let demand = task.actions[id].demand();
-                (demand.slots, demand.is_vector, demand.is_trans)
+                (demand.slots, demand.unit)
             };
             let candidates = task.makers[fact]
                 .iter()
@@ -213,7 +213,7 @@ impl<'t, 'e> Formula<'t, 'e> {
 
     /// A fact is readable only for a reason, which may be that of another in its ring.
     fn support(&mut self, fact: Fact) {
-        let (task, ring) = (self.task, self.passing.ring(fact).to_vec());
+        let (task, ring) = (self.task, self.aliases.ring(fact).to_vec());
         for time in 0..=self.groups {
             let mut sources = Vec::new();
             if let Some(before) = time.checked_sub(1) {
@@ -244,7 +244,7 @@ impl<'t, 'e> Formula<'t, 'e> {
                 .map(|&id| &task.actions[id])
             {
                 if !matches!(action.work, Work::Alu(_) | Work::Fetch(_))
-                    && !self.passing.is_within_ring(action)
+                    && !self.aliases.is_within_ring(action)
                 {
                     reasons.push(
                         self.all(
@@ -275,7 +275,7 @@ impl<'t, 'e> Formula<'t, 'e> {
                 self.require(unit.actions.iter().map(|action| action.1).chain([-issue]));
                 for &(id, chosen) in &unit.actions {
                     for &need in &task.actions[id].needs {
-                        let first = if self.passing.may_be_moved(task, &task.actions[id], need) {
+                        let first = if self.aliases.may_be_moved(task, &task.actions[id], need) {
                             0
                         } else {
                             group
@@ -293,7 +293,7 @@ impl<'t, 'e> Formula<'t, 'e> {
         let task = self.task;
         let demand = |unit: &Unit| (unit.issues[group], task.actions[unit.actions[0].0].demand());
         let demands = self.units.iter().flatten().map(demand).collect_vec();
-        let taking = |takes: fn(&crate::problem::Demand) -> bool| {
+        let taking = |takes: fn(&problem::Demand) -> bool| {
             demands
                 .iter()
                 .filter(|entry| takes(&entry.1))
@@ -301,8 +301,11 @@ impl<'t, 'e> Formula<'t, 'e> {
                 .collect_vec()
         };
         self.at_most(width, &taking(|_| true));
-        self.at_most(4, &taking(|demand| demand.is_vector));
-        self.at_most(1, &taking(|demand| demand.is_trans));
+        self.at_most(4, &taking(|demand| demand.unit == problem::Unit::Vector));
+        self.at_most(
+            1,
+            &taking(|demand| demand.unit == problem::Unit::Transcendental),
+        );
         // An interpolation or a cube instruction has its group's parameter, or all of its vector slots.
         let shared = demands.iter().filter(|entry| entry.1.shared.is_some());
         self.at_most(1, &shared.map(|entry| (entry.0, 1)).collect_vec());
@@ -341,7 +344,7 @@ impl<'t, 'e> Formula<'t, 'e> {
             .set_limit("conflicts", conflicts)
             .expect("CaDiCaL has that limit");
         match self.solver.solve() {
-            Some(true) => Answer::Fits(self.sketch()),
+            Some(true) => Answer::Fits(self.solution()),
             Some(false) => Answer::Impossible,
             None => Answer::Unknown,
         }
@@ -362,7 +365,7 @@ impl<'t, 'e> Formula<'t, 'e> {
         });
         let is_met = |&(time, id): &(usize, ActionId)| {
             let action = &self.task.actions[id];
-            let is_plain = latency(action) == 0 && !self.passing.is_within_ring(action);
+            let is_plain = latency(action) == 0 && !self.aliases.is_within_ring(action);
             is_plain
                 && action
                     .needs
@@ -379,7 +382,7 @@ impl<'t, 'e> Formula<'t, 'e> {
         let steps = |fact: Fact| {
             let within = self.task.makers[fact]
                 .iter()
-                .filter(|&&id| self.passing.is_within_ring(&self.task.actions[id]));
+                .filter(|&&id| self.aliases.is_within_ring(&self.task.actions[id]));
             within.map(|&id| (id, self.task.actions[id].needs[0]))
         };
         let (mut ways, mut next) = (steps(fact).collect_vec(), 0);
@@ -396,9 +399,9 @@ impl<'t, 'e> Formula<'t, 'e> {
         None
     }
 
-    fn sketch(&self) -> Sketch {
-        let (mut sketch, mut is_seen) = (
-            Sketch::new(),
+    fn solution(&self) -> Solution {
+        let (mut solution, mut is_seen) = (
+            Solution::new(),
             IndexVec::<Fact, _>::filled(false, self.readable.len()),
         );
         let last_gap = (1..self.groups)
@@ -429,7 +432,7 @@ impl<'t, 'e> Formula<'t, 'e> {
             });
             let is_early = group.is_some_and(|group| group < last_gap);
             let choice = action.choice.filter(|_| !is_shared(fact));
-            sketch.extend(choice.map(|(goal, choice)| Stroke {
+            solution.extend(choice.map(|(goal, choice)| Assignment {
                 goal,
                 choice,
                 group,
@@ -437,6 +440,6 @@ impl<'t, 'e> Formula<'t, 'e> {
             }));
             work.extend(action.needs.iter().map(|&need| (time, need)));
         }
-        sketch
+        solution
     }
 }

@@ -3,27 +3,35 @@
 //! A program's cost follows from its [`Outline`]. The cheapest outline that has not been shown impossible is the lower
 //! bound; the search asks about that one until it fits, or until it costs as much as the best code.
 
+mod aliases;
 mod formula;
-mod passing;
 
-pub use formula::Sketch;
-
-use crate::bound::Survey;
-use crate::bound::r600::Least;
+use super::Problem;
+use super::plan::{Key, Plan, Tuning};
+use super::priority::GROUP;
 use crate::bound::task::{Task, Work};
-use crate::problem::Problem;
+use crate::bound::{LowerBound, Relaxation};
+use crate::search::{Candidate, ExactSearch};
 use crate::{Effort, Score, Tally};
-use formula::{Answer, Formula, Outline};
+use formula::{Answer, Formula, Outline, Solution};
+use radsat_ir::Index;
 use radsat_ir::program::Stmt;
 use radsat_isa::Target;
 
 /// Beyond so many facts times groups the solver does not answer in useful time.
 const LARGEST: usize = 60_000;
+/// How many conflicts one question may take in the first round. Each round doubles that, so many times.
+const FIRST_CONFLICTS: i32 = 10_000;
+const DOUBLINGS: usize = 10;
+/// The priority that an instruction of a solution loses for each group before its own, which outweighs its height.
+const GROUP_PRIORITY: i16 = 3 * GROUP as i16;
+/// Later groups are not told apart, so that a priority fits its field.
+const LAST_GROUP: usize = 500;
 
 pub struct Exact<'p, 'a> {
     problem: &'p Problem<'a>,
     task: Task,
-    least: Least,
+    least: LowerBound,
     /// For each number of gaps, the fewest groups that may be enough.
     outlines: Vec<Outline>,
     /// The cheapest outline fits, so the bound can rise no further.
@@ -32,10 +40,10 @@ pub struct Exact<'p, 'a> {
 
 impl<'p, 'a> Exact<'p, 'a> {
     /// With branches or loops, the bound stays as it is given.
-    pub fn new(survey: &Survey<'p, 'a, Target>, least: Least) -> Self {
-        let (problem, body) = (survey.problem, &survey.problem.function.body);
+    pub fn new(relaxation: &Relaxation<'p, 'a, Target>, least: LowerBound) -> Self {
+        let (problem, body) = (relaxation.problem, &relaxation.problem.function.body);
         let (task, is_straight) = (
-            survey.task(body, true),
+            relaxation.task(body, true),
             body.iter().all(|stmt| matches!(stmt, Stmt::Effect(_))),
         );
         let fetches = task
@@ -75,11 +83,11 @@ impl<'p, 'a> Exact<'p, 'a> {
                 .max((outline.inner_gaps + outline.outer_gaps) as f64),
             ..self.least.tally
         };
-        Least {
+        LowerBound {
             tally,
             ..self.least
         }
-        .score(self.problem)
+        .score(&self.problem.objective)
     }
 
     /// Among equals, the one with the most gaps, which is the likeliest to fit.
@@ -93,13 +101,6 @@ impl<'p, 'a> Exact<'p, 'a> {
         })
     }
 
-    pub fn bound(&self) -> Score {
-        self.cheapest().map_or_else(
-            || self.least.score(self.problem),
-            |outline| self.score(outline),
-        )
-    }
-
     /// What to ask next, if more work could raise the bound.
     fn question(&self) -> Option<Outline> {
         let sizes = 1..=LARGEST / self.task.subjects.len().max(1);
@@ -107,22 +108,42 @@ impl<'p, 'a> Exact<'p, 'a> {
             .filter(|outline| !self.is_settled && sizes.contains(&outline.groups))
     }
 
-    pub fn is_open(&self) -> bool {
+    /// The plan of a solution's cover, which is packed in the order of its groups.
+    fn plan(best: &Plan, solution: Solution) -> Plan {
+        let (mut cover, mut tuning) = (best.cover.clone(), Tuning::new(best.cover.len()));
+        for assigned in solution {
+            let nudge = &mut tuning.nudges[Key::new(assigned.goal.index())];
+            nudge.priority = -GROUP_PRIORITY * assigned.group.unwrap_or(0).min(LAST_GROUP) as i16;
+            nudge.is_early = assigned.is_early;
+            cover[assigned.goal] = assigned.choice;
+        }
+        Plan { cover, tuning }
+    }
+}
+
+impl ExactSearch<Target> for Exact<'_, '_> {
+    fn bound(&self) -> Score {
+        self.cheapest().map_or_else(
+            || self.least.score(&self.problem.objective),
+            |outline| self.score(outline),
+        )
+    }
+
+    fn is_open(&self) -> bool {
         self.question().is_some()
     }
 
-    /// Raises the bound towards `best`, until one question takes more than so many conflicts. Returns a schedule that
-    /// meets the bound, if it finds one.
-    pub fn advance(&mut self, best: &Score, conflicts: i32, effort: Effort) -> Option<Sketch> {
+    fn advance(&mut self, best: &Candidate<Target>, round: usize, effort: Effort) -> Option<Plan> {
+        let conflicts = FIRST_CONFLICTS << round.min(DOUBLINGS);
         while let Some(asked) = self
             .question()
-            .filter(|&it| self.score(it).ranks < best.ranks && !effort.is_late())
+            .filter(|&it| self.score(it).ranks < best.score.ranks && !effort.is_late())
         {
             let width = self.problem.target.generation().slots();
             match Formula::new(&self.task, asked, width, effort).solve(conflicts) {
-                Answer::Fits(sketch) => {
+                Answer::Fits(solution) => {
                     self.is_settled = true;
-                    return Some(sketch);
+                    return Some(Exact::plan(&best.plan, solution));
                 }
                 Answer::Impossible => {
                     let is_tighter = |it: &&mut Outline| {

@@ -66,20 +66,21 @@ impl Packer<'_, '_> {
         let oldest = self.ready[block]
             .iter()
             .filter(|&&op| self.is_due(op))
-            .map(|&op| self.standings[op].rank)
+            .map(|&op| self.priorities[op].rank)
             .min()
             .unwrap_or(0);
-        let is_near =
-            move |this: &Self, op: OpId| this.standings[op].rank <= oldest + this.plan.window;
+        let is_near = move |this: &Self, op: OpId| {
+            this.priorities[op].rank <= oldest + this.plan.tuning.window
+        };
         let is_plain = |this: &Self, op: OpId| {
             this.graph.ops[op].is_alu() && !this.graph.ops[op].ends_clause()
         };
         self.offer(block, true, |this, op| {
             this.is_due(op) && is_plain(this, op) && is_near(this, op)
         });
-        if self.bundle.is_empty() && self.plan.follows_source {
+        if self.bundle.is_empty() && self.plan.tuning.follows_source {
             // The window cannot move on until the kill that it starts at is done.
-            let is_oldest = |&op: &OpId| self.is_due(op) && self.standings[op].rank == oldest;
+            let is_oldest = |&op: &OpId| self.is_due(op) && self.priorities[op].rank == oldest;
             if self.ready[block]
                 .iter()
                 .copied()
@@ -132,7 +133,11 @@ impl Packer<'_, '_> {
             .blocks
             .ids()
             .skip(block.index() + 1)
-            .take(if self.plan.fills_ahead { LENDERS } else { 0 })
+            .take(if self.plan.tuning.fills_ahead {
+                LENDERS
+            } else {
+                0
+            })
             .filter(is_lender)
         {
             self.offer(other, false, |this, op| {
@@ -276,7 +281,7 @@ impl Packer<'_, '_> {
             );
             self.graph.values[copy].channel = emptiest;
             self.ready[block].retain(|&other| other != op);
-            self.standings[op].waits = 1;
+            self.priorities[op].waits = 1;
             self.adopt(op, 0)
         } else {
             let old = self.graph.ops[op].results[0].take()?;
@@ -302,15 +307,15 @@ impl Packer<'_, '_> {
 
     /// Enrols the newest instruction, which was added beside `sibling` and waits for so many.
     fn adopt(&mut self, sibling: OpId, waits: u32) -> Option<()> {
-        let op = self.standings.add(Standing {
+        let op = self.priorities.add(Priority {
             waits,
-            ..self.standings[sibling]
+            ..self.priorities[sibling]
         });
         self.schedule.times.push(NEVER);
         self.schedule.births.push(NEVER);
         self.unread.push(1);
         self.enrol(op);
         // Each move makes progress, so this many mean that the instruction cannot be issued at all.
-        (self.graph.ops.len() < 4 * self.plan.nudges.len()).then_some(())
+        (self.graph.ops.len() < 4 * self.plan.tuning.nudges.len()).then_some(())
     }
 }

@@ -5,13 +5,14 @@
 
 mod groups;
 
+use super::Problem;
 use super::bundle::{Bundle, Lines, Request, Seat, register_read};
+use super::demand::instruction_weight;
 use super::graph::{Arg, Graph, Kind, OpId, ValueId, mov};
-use super::priority::{Standing, standings};
+use super::plan::Plan;
+use super::priority::{Priority, priorities};
 use crate::cost::{SLOT_BYTES, Tally};
 use crate::layout::{BlockId, End, Layout};
-use crate::plan::Plan;
-use crate::problem::{Problem, instruction_weight};
 use radsat_ir::{Index, IndexVec, index_type};
 use radsat_isa::r600::code::CLAUSE_SLOTS;
 use radsat_isa::r600::ports::Read;
@@ -74,7 +75,7 @@ struct Packer<'p, 'a> {
     layout: &'p Layout<'a>,
     plan: &'p Plan,
     graph: &'p mut Graph<'a>,
-    standings: IndexVec<OpId, Standing>,
+    priorities: IndexVec<OpId, Priority>,
     schedule: Schedule,
     block: BlockId,
     gap: u32,
@@ -107,7 +108,7 @@ pub fn schedule<'a>(
         problem,
         layout,
         plan,
-        standings: standings(problem.selection, layout, plan, graph)?,
+        priorities: priorities(problem.selection, layout, plan, graph)?,
         unread: graph
             .values
             .iter()
@@ -165,7 +166,7 @@ fn hint_products(graph: &mut Graph) {
 impl Packer<'_, '_> {
     fn enrol(&mut self, op: OpId) {
         self.left[self.graph.ops[op].block] += 1;
-        if self.standings[op].waits == 0 {
+        if self.priorities[op].waits == 0 {
             self.make_ready(op);
         }
     }
@@ -173,7 +174,7 @@ impl Packer<'_, '_> {
     fn make_ready(&mut self, op: OpId) {
         let list = &mut self.ready[self.graph.ops[op].block];
         list.insert(
-            list.partition_point(|&other| self.standings[other].order > self.standings[op].order),
+            list.partition_point(|&other| self.priorities[other].order > self.priorities[op].order),
             op,
         );
     }
@@ -183,8 +184,8 @@ impl Packer<'_, '_> {
         for n in 0..self.graph.ops[op].successors.len() {
             let edge = self.graph.ops[op].successors[n];
             if edge.may_share_group == may_share_group && self.graph.ops[edge.to].is_live {
-                self.standings[edge.to].waits -= 1;
-                if self.standings[edge.to].waits == 0 {
+                self.priorities[edge.to].waits -= 1;
+                if self.priorities[edge.to].waits == 0 {
                     self.make_ready(edge.to);
                 }
             }
@@ -245,7 +246,7 @@ impl Packer<'_, '_> {
     /// The channels for an instruction's result, the best first: the plan's, its users', then the emptiest.
     fn channels(&self, op: OpId) -> [u8; 4] {
         let op = &self.graph.ops[op];
-        let wish = self.plan.nudges[op.key]
+        let wish = self.plan.tuning.nudges[op.key]
             .channel
             .or_else(|| self.graph.values[op.results[0]?].hint);
         let mut keys = [0, 1, 2, 3].map(|channel| if wish == Some(channel) { 0 } else { 4 + 4 * self.crowding[usize::from(channel)] } + u32::from(channel));
@@ -283,7 +284,7 @@ impl Packer<'_, '_> {
             } else if !self.fill_gap() {
                 let lowest = self.ready[block]
                     .iter()
-                    .map(|&op| self.standings[op].gap)
+                    .map(|&op| self.priorities[op].gap)
                     .filter(|&gap| gap > self.gap)
                     .min();
                 self.gap = lowest?;
@@ -317,7 +318,7 @@ impl Packer<'_, '_> {
             self.graph.ops[op].has_flag(Flags::PREDICATE) && self.left[self.block] > 1;
         self.graph.ops[op].is_alu()
             && !is_early_test
-            && (self.standings[op].gap <= self.gap || self.left[self.block] == 1)
+            && (self.priorities[op].gap <= self.gap || self.left[self.block] == 1)
     }
 
     /// The most urgent instruction that is due; one that ends its clause only if there is no other.
@@ -337,7 +338,7 @@ impl Packer<'_, '_> {
         let (before, mut fetches) = (self.schedule.steps.len(), None::<(Time, usize)>);
         loop {
             let is_due =
-                |&op: &OpId| !self.graph.ops[op].is_alu() && self.standings[op].gap <= self.gap;
+                |&op: &OpId| !self.graph.ops[op].is_alu() && self.priorities[op].gap <= self.gap;
             let is_independent = |op: OpId, (clause, _): (Time, usize)| {
                 self.graph.ops[op]
                     .reads()
@@ -347,7 +348,7 @@ impl Packer<'_, '_> {
                 (
                     !self.graph.ops[op].is_fetch(),
                     !fetches.is_some_and(|open| is_independent(op, open)),
-                    self.standings[op].rank,
+                    self.priorities[op].rank,
                 )
             };
             let Some(op) = self.ready[self.block]

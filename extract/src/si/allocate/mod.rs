@@ -5,10 +5,10 @@ mod liveness;
 mod spill;
 
 pub use liveness::Rules;
-pub use spill::relieve;
 
 use super::flow::Flow;
 use super::lines::{Lines, Span, Virtual, What};
+use crate::ExtractError;
 use crate::layout::Layout;
 use coalesce::Bundles;
 use fixedbitset::FixedBitSet;
@@ -21,12 +21,14 @@ use radsat_isa::si::legality::may_write;
 
 pub type Allocation = IndexVec<Virtual, Code>;
 
+/// The pressures that spilling aims at, in turn, until the scalar registers fit. Alignment wastes some of them.
+const SPILL_LIMITS: [usize; 5] = [88, 72, 48, 16, 0];
+/// A lane mask that lives longer than this, at two times for each line, would keep VCC from too many others.
+const BRIEF_LIFE: usize = 60;
+
 /// Which registers ran out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shortage {
-    Scalars,
-    Vectors,
-}
+const SCALAR_SHORTAGE: ExtractError = ExtractError::Shortage("scalar");
+const VECTOR_SHORTAGE: ExtractError = ExtractError::Shortage("vector");
 
 struct Allocator<'r> {
     code: &'r Lines,
@@ -37,13 +39,31 @@ struct Allocator<'r> {
     hints: IndexVec<Virtual, Option<Virtual>>,
 }
 
+/// Spills scalar registers if they do not fit.
 pub fn allocate(
+    code: &mut Lines,
+    layout: &Layout,
+    flow: &Flow,
+    entry: Entry,
+    rules: Rules,
+) -> Result<Allocation, ExtractError> {
+    let mut allocation = assign(code, layout, flow, entry, rules);
+    for limit in SPILL_LIMITS {
+        if allocation == Err(SCALAR_SHORTAGE) {
+            spill::relieve(code, flow, rules, limit);
+            allocation = assign(code, layout, flow, entry, rules);
+        }
+    }
+    allocation
+}
+
+fn assign(
     code: &Lines,
     layout: &Layout,
     flow: &Flow,
     entry: Entry,
     rules: Rules,
-) -> Result<Allocation, Shortage> {
+) -> Result<Allocation, ExtractError> {
     let (ranges, is_usable) = (liveness::ranges(code, flow, rules), |code| {
         may_write(entry, code)
     });
@@ -88,7 +108,7 @@ pub fn allocate(
 }
 
 impl Allocator<'_> {
-    fn attempt(&self, wide_first: bool, hinted: bool) -> Result<Allocation, Shortage> {
+    fn attempt(&self, wide_first: bool, hinted: bool) -> Result<Allocation, ExtractError> {
         let Bundles {
             bundles, places, ..
         } = self.bundles;
@@ -139,7 +159,7 @@ impl Allocator<'_> {
         name: Virtual,
         hints: impl Iterator<Item = i32>,
         busy: &[FixedBitSet],
-    ) -> Result<i32, Shortage> {
+    ) -> Result<i32, ExtractError> {
         let (bundle, register) = (&self.bundles.bundles[name], self.code.registers[name]);
         let codes = if register.is_vector {
             256..256 + i32::from(VECTORS)
@@ -174,14 +194,14 @@ impl Allocator<'_> {
             .chain(vcc)
             .chain(codes.clone().map(|code| code - lowest));
         bases.find(fits).ok_or(if register.is_vector {
-            Shortage::Vectors
+            VECTOR_SHORTAGE
         } else {
-            Shortage::Scalars
+            SCALAR_SHORTAGE
         })
     }
 
     /// It does not keep VCC from others for long.
     fn is_brief(&self, name: Virtual) -> bool {
-        matches!(self.ranges[name][..], [range] if range.end - range.start < 60)
+        matches!(self.ranges[name][..], [range] if range.end - range.start < BRIEF_LIFE)
     }
 }

@@ -11,6 +11,9 @@ use radsat_isa::si::code::{Code, Inst};
 use radsat_isa::si::format::Format;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// A life of no more times than this is mostly taken up again by its own store and reload.
+const SHORTEST_SPILL: usize = 16;
+
 const VECTOR: Register = Register {
     is_vector: true,
     is_mask: false,
@@ -149,7 +152,7 @@ fn victims(code: &Lines, flow: &Flow, rules: Rules, limit: usize) -> FxHashSet<V
         .registers
         .ids()
         .filter(is_scalar)
-        .filter(|&word| writes[word] == 1 && times(word).count() > 16);
+        .filter(|&word| writes[word] == 1 && times(word).count() > SHORTEST_SPILL);
     let mut victims = FxHashSet::default();
     for word in candidates.sorted_by_cached_key(|&word| {
         (

@@ -4,14 +4,15 @@ mod moves;
 mod shrink;
 mod waits;
 
+use super::Problem;
 use super::allocate::Allocation;
+use super::demand::issue_cost;
 use super::lines::{Label, Line, Lines, Span, What};
 use crate::layout::BlockId;
 use moves::Mover;
 use radsat_ir::launch::Symbol;
 use radsat_ir::program::StmtId;
 use radsat_ir::{Index, IndexVec};
-use radsat_isa::si::Chip;
 use radsat_isa::si::code::{Code, Field, Home, Inst, Position, Program, Slot, addresses};
 use radsat_isa::si::format::Format;
 use radsat_isa::si::object::{Addressing, Relocation};
@@ -34,19 +35,20 @@ enum Item {
 type Items = Vec<(Item, BlockId)>;
 
 pub struct Emitted {
-    pub program: Program,
-    pub witness: Witness,
-    pub relocations: Vec<Relocation>,
+    pub code: super::Code,
     /// The block of each instruction, and how long it stalls a wavefront, in units of four cycles.
     pub stalls: IndexVec<Position, (BlockId, u32)>,
 }
 
 /// `None` if a branch is too far for its field.
-pub fn emit(code: &Lines, allocation: &Allocation, chip: &Chip) -> Option<Emitted> {
-    let mut items = items(code, allocation);
+pub fn emit(problem: &Problem, code: &Lines, allocation: &Allocation) -> Option<Emitted> {
+    let mut items = items(problem, code, allocation);
     simplify_flow(&mut items);
-    let mut emitted = assemble(waits::insert(items, code.labels, chip), code.labels)?;
-    emitted.witness.carried = code
+    let mut emitted = assemble(
+        waits::insert(items, code.labels, problem.target),
+        code.labels,
+    )?;
+    emitted.code.witness.carried = code
         .carried
         .iter()
         .filter(|entry| {
@@ -77,7 +79,7 @@ fn fill(inst: &mut Inst, slot: &Slot, span: Span, allocation: &Allocation) {
     }
 }
 
-fn instruction(line: &Line, template: &Inst, allocation: &Allocation) -> Inst {
+fn instruction(problem: &Problem, line: &Line, template: &Inst, allocation: &Allocation) -> Inst {
     let mut inst = template.clone();
     let (results, operands) = (template.results(), template.operands());
     let slots = results
@@ -85,10 +87,23 @@ fn instruction(line: &Line, template: &Inst, allocation: &Allocation) -> Inst {
         .zip(&line.results)
         .chain(operands.iter().zip(&line.operands));
     slots.for_each(|(slot, &span)| fill(&mut inst, slot, span, allocation));
-    shrink::shrink(inst)
+    if !problem.objective.weighs_instructions() {
+        return shrink::shrink(inst);
+    }
+    // The short form may be another instruction, whose weight is more than the word that it saves.
+    let cost = |inst: &Inst| {
+        issue_cost(&problem.model, 0, inst.words())
+            + problem.objective.instruction_weight(&inst.row.name)
+    };
+    let short = shrink::shrink(inst.clone());
+    if cost(&short) <= cost(&inst) {
+        short
+    } else {
+        inst
+    }
 }
 
-fn items(code: &Lines, allocation: &Allocation) -> Items {
+fn items(problem: &Problem, code: &Lines, allocation: &Allocation) -> Items {
     let (mut items, mut mover) = (Items::new(), Mover::default());
     for line in &code.lines {
         let item = match line.what {
@@ -102,9 +117,10 @@ fn items(code: &Lines, allocation: &Allocation) -> Items {
                 continue;
             }
             What::Boundary => continue,
-            What::Inst(ref template) => {
-                Item::Inst(Box::new(instruction(line, template, allocation)), None)
-            }
+            What::Inst(ref template) => Item::Inst(
+                Box::new(instruction(problem, line, template, allocation)),
+                None,
+            ),
             What::Jump(name, label) => Item::Inst(Box::new(Inst::of(name, &[])), Some(label)),
             What::Label(label) => Item::Label(label),
             What::Mark(id) => Item::Mark(id),
@@ -220,10 +236,10 @@ fn assemble(items: Vec<(Item, BlockId, u32)>, labels: usize) -> Option<Emitted> 
             displacement: 0,
         }
     };
-    Some(Emitted {
-        relocations: linked.into_iter().map(relocation).collect(),
+    let code = super::Code {
         program,
         witness,
-        stalls,
-    })
+        relocations: linked.into_iter().map(relocation).collect(),
+    };
+    Some(Emitted { code, stalls })
 }

@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 const LOADS_AHEAD: usize = 12;
 const WORK_AHEAD: usize = 48;
 const LARGEST_CONE: usize = 48;
+/// The units that a vector load may wait for its descriptor, which is brief beside the load that it lets go.
+const DESCRIPTOR_WAIT: u32 = 8;
 
 pub struct Hoister<'d, 'g, 'a> {
     dag: &'d Dag<'g, 'a>,
@@ -58,8 +60,7 @@ impl<'d, 'g, 'a> Hoister<'d, 'g, 'a> {
             .partition(is_scalar);
         while self.cursor < self.order.len() {
             self.prefetch(&mut scalar, 0);
-            // Waiting for a descriptor is brief beside the load that it lets go.
-            if self.prefetch_one(&mut vector, 8) {
+            if self.prefetch_one(&mut vector, DESCRIPTOR_WAIT) {
                 continue;
             }
             let is_stalled = self.cursor < self.order.len()

@@ -248,10 +248,9 @@ pub fn schedule(
         .max()
         .unwrap_or(0) as u32;
     // Registers are granted four at a time, so those up to the next multiple cost nothing.
-    let budget = [
-        peak.max(1).next_multiple_of(4) as i32 + tuning.spare_vectors,
-        tuning.scalars,
-    ];
+    let vectors = peak.max(1).next_multiple_of(4) as i32 + tuning.spare_vectors;
+    let allowed = (problem.objective.register_budget()).and_then(|most| most.try_into().ok());
+    let budget = [vectors.min(allowed.unwrap_or(i32::MAX)), tuning.scalars];
     blocks
         .iter()
         .zip(profiles)

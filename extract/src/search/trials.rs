@@ -4,11 +4,9 @@
 //! of branches. Where that would pass a budget, sites that are alike change shape together, in runs that are as short as
 //! the budget allows. A huge function then has one trial for each kind of site and each shape.
 
-use crate::layout;
-use crate::plan::{Shape, Site};
+use crate::layout::{self, Shape, Shapes, Site};
 use crate::problem::Problem;
 use itertools::Itertools;
-use radsat_ir::IndexVec;
 use radsat_ir::program::Stmt;
 
 pub struct Trial {
@@ -17,10 +15,12 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn apply(&self, shapes: &mut IndexVec<Site, Shape>) {
-        self.sites
-            .iter()
-            .for_each(|&site| shapes[site] = self.shape);
+    pub fn applied_to(&self, shapes: &Shapes) -> Shapes {
+        let mut shapes = shapes.clone();
+        for &site in &self.sites {
+            shapes[site] = self.shape;
+        }
+        shapes
     }
 }
 
@@ -34,16 +34,12 @@ struct Kind {
 }
 
 /// About `budget` trials at most, in the order of the program.
-pub fn trials<T>(
-    problem: &Problem<T>,
-    is_allowed: impl Fn(&Shape) -> bool,
-    budget: usize,
-) -> Vec<Trial> {
+pub fn trials<T>(problem: &Problem<T>, can_predicate: bool, budget: usize) -> Vec<Trial> {
     let kind = |stmt: &Stmt| Kind {
         shapes: layout::shapes(stmt)
             .into_iter()
             .skip(1)
-            .filter(&is_allowed)
+            .filter(|shape| can_predicate || !shape.predicated)
             .collect(),
         is_loop: matches!(stmt, Stmt::Loop(_)),
         is_uniform: stmt

@@ -18,7 +18,7 @@ pub const CONSTANTS: [Kind; 2] = [
     ),
 ];
 
-pub struct Passing {
+pub struct Aliases {
     /// The constants that reading each fact may come to.
     constants: IndexVec<Fact, SmallVec<[Fact; 2]>>,
     /// Facts that pass to each other both ways. They must not be each other's only reason.
@@ -37,8 +37,8 @@ pub fn passed(action: &Action) -> Option<Fact> {
         .filter(|_| matches!(action.work, Work::Free))
 }
 
-impl Passing {
-    pub fn new(task: &Task) -> Passing {
+impl Aliases {
+    pub fn new(task: &Task) -> Aliases {
         let mut constants =
             IndexVec::<Fact, SmallVec<[Fact; 2]>>::filled(SmallVec::new(), task.subjects.len());
         for constant in task
@@ -78,7 +78,7 @@ impl Passing {
             .iter()
             .enumerate()
             .for_each(|(n, ring)| ring.iter().for_each(|&fact| ring_of[fact] = n));
-        Passing {
+        Aliases {
             constants,
             rings,
             ring_of,

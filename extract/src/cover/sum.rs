@@ -1,13 +1,14 @@
 //! A selection as a plain e-graph whose nodes' costs add up: what extractors see that know nothing of schedules.
 //!
 //! Each goal is a class. So is each instruction with several results and each effect, so that they are paid for once.
-//! Only the packer knows what a branch is worth, so branches keep the shapes and the merges of a given plan.
+//! Only the real code shows what a branch is worth, so branches keep the shapes and the merges of a given plan.
 
-use crate::cover::{Counter, is_possible};
+use super::{Cover, Traversal, is_possible};
+use crate::backend::Backend;
 use crate::gym::{self, Class, Extractor, Graph, Limits, Node, NodeId};
 use crate::layout::Layout;
-use crate::plan::Cover;
 use crate::problem::{Definition, Problem};
+use radsat_egraph::si::Work;
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::{Index, IndexVec};
@@ -29,11 +30,13 @@ enum Once {
     Effect(StmtId),
 }
 
-pub struct Sum<'p, 'a> {
-    problem: &'p Problem<'a>,
+pub struct Sum<'p, 'a, B> {
+    problem: &'p Problem<'a, B>,
     graph: Graph,
     origins: IndexVec<NodeId, Origin<'a>>,
     once: FxHashMap<Once, Class>,
+    /// How many choices each shared instruction serves.
+    sharers: Vec<u32>,
 }
 
 /// The choices that an extractor made.
@@ -46,14 +49,16 @@ fn class(goal: Goal) -> Class {
     Class::new(goal.index())
 }
 
-impl<'p, 'a> Sum<'p, 'a> {
-    pub fn new(problem: &'p Problem<'a>, layout: &Layout<'a>, cover: &Cover) -> Self {
+impl<'p, 'a, B: Backend> Sum<'p, 'a, B> {
+    pub fn new(problem: &'p Problem<'a, B>, layout: &Layout<'a>, cover: &Cover) -> Self {
         let goals = &problem.selection.goals;
-        let roots = Counter::new(problem, layout)
-            .roots_of(cover)
-            .into_iter()
-            .map(class)
-            .collect();
+        let mut traversal = Traversal::new(problem, layout);
+        traversal.is_complete(cover);
+        let roots = traversal.roots(cover).into_iter().map(class).collect();
+        let mut sharers = vec![0; problem.shared_instructions];
+        for shared in problem.demands.iter().flatten().filter_map(|it| it.shared) {
+            sharers[shared as usize] += 1;
+        }
         let graph = Graph {
             classes: IndexVec::filled(Vec::new(), goals.len()),
             roots,
@@ -64,6 +69,7 @@ impl<'p, 'a> Sum<'p, 'a> {
             graph,
             origins: IndexVec::default(),
             once: FxHashMap::default(),
+            sharers,
         };
         for (goal, choices) in goals.entries() {
             let is_merge =
@@ -108,11 +114,11 @@ impl<'p, 'a> Sum<'p, 'a> {
 
     fn add_choice(&mut self, goal: Goal, n: u16, choice: &'a Choice) {
         let (problem, demand) = (self.problem, self.problem.demands[goal][usize::from(n)]);
-        let mut cost =
-            f64::from(demand.slots + demand.moves) * problem.slot_price() + demand.weight;
+        let mut cost = B::price(problem, choice, &demand) + demand.weight;
         let mut children: SmallVec<[Class; 4]> =
             choice.operands().iter().copied().map(class).collect();
-        if let Some(shared) = demand.shared {
+        let is_shared = |&it: &u32| demand.has_results || self.sharers[it as usize] > 1;
+        if let Some(shared) = demand.shared.filter(is_shared) {
             let cost = std::mem::take(&mut cost);
             children.push(self.add_once(
                 Once::Instruction(shared),
@@ -123,7 +129,7 @@ impl<'p, 'a> Sum<'p, 'a> {
         }
         if let Choice::Var(var) = *choice {
             children = problem.sources(var).map(class).collect();
-            if let Some(effect) = problem.definitions[var].and_then(Definition::effect) {
+            if let Some(Definition::Result(effect, _)) = problem.definitions[var] {
                 let cost = if effect.is_removable() {
                     problem.model.fetch
                 } else {
@@ -188,14 +194,15 @@ fn op(choice: &Choice) -> String {
         Choice::Abs(_) => "abs".into(),
         Choice::Offset(_, bytes) => format!("offset {bytes}"),
         Choice::Merge { .. } => "merge".into(),
-        Choice::Si(_) => unreachable!("the choice is of the other family"),
-        Choice::R600(instruction) => {
-            let scale = ["", "*2", "*4", "/2"][usize::from(instruction.omod)];
-            format!(
-                "{}{scale}{}",
-                instruction.row.name,
-                if instruction.clamp { "_sat" } else { "" }
-            )
-        }
+        Choice::R600(it) => with_modifiers(&it.row.name, it.omod, it.clamp),
+        Choice::Si(instruction) => match instruction.work {
+            Work::Alu { row, clamp, omod } => with_modifiers(&row.name, omod, clamp),
+            form => format!("{form:?}"),
+        },
     }
+}
+
+fn with_modifiers(name: &str, omod: u8, clamp: bool) -> String {
+    let scale = ["", "*2", "*4", "/2"][usize::from(omod)];
+    format!("{name}{scale}{}", if clamp { "_sat" } else { "" })
 }

@@ -1,0 +1,195 @@
+//! The changes that the search tries on R600-family code, where how instructions pack matters as much as which they are.
+
+use super::Problem;
+use super::estimate::{ConstantReads, CoverMoves, Estimator, constant_reads};
+use super::exact::Exact;
+use super::plan::{Key, Plan, Tuning, UNLIMITED};
+use crate::anneal::{Acceptance, Cooling};
+use crate::bound::{LowerBound, Relaxation};
+use crate::cover::Preference;
+use crate::search::{self, ExactSearch, Heuristics, Moves, Stage, Tactics};
+use fastrand::Rng;
+use radsat_ir::program::{Stmt, statements};
+use radsat_isa::Target;
+use std::ops::{Range, RangeInclusive};
+
+type Search<'p, 'a> = search::Search<'p, 'a, Target>;
+type Candidate<'a> = search::Candidate<'a, Target>;
+
+/// How many choices the trials of shapes may look at in all.
+const SHAPE_WORK: usize = 1_000_000;
+/// Greedy covers from the narrowest to the shallowest, since which packs best depends on the shader.
+const OTHER_STARTS: [Preference; 5] = [
+    Preference::faithful(0.0),
+    Preference::faithful(6.0),
+    Preference::free(0.1),
+    Preference::free(1.0),
+    Preference::free(6.0),
+];
+/// Code that has so many branches or kills, and more than so many registers, is also packed in the source's order.
+const MANY_EXITS: usize = 8;
+const CROWDED: u32 = 6;
+/// The windows that are tried for that.
+const SOURCE_WINDOWS: [u32; 2] = [32, 8];
+/// The windows and batches that are tried otherwise. Each halves the last, trading groups for registers.
+const WINDOWS: [u32; 6] = [UNLIMITED, 96, 48, 24, 12, 6];
+const BATCHES: [u32; 4] = [16, 8, 4, 2];
+/// The estimate cannot know how much of the latency the packer will hide, so runs take turns at these guesses.
+const DEPTH_SCALES: [[f64; 2]; 2] = [[1.0, 0.5], [1.5, 0.75]];
+/// How many goals the estimate may visit for each instruction that a run may pack, which is far slower.
+const ESTIMATE_WORK: usize = 5;
+
+impl Tactics for Target {
+    type Tables = ConstantReads;
+
+    const HEURISTICS: Heuristics = Heuristics {
+        faithful: Preference::faithful(0.5),
+        free: Preference::free(1.0),
+        // Never enough to lose a group, and enough to gain a few instructions.
+        cooling: Cooling {
+            acceptance: Acceptance::Skewed,
+            heat: 0.25,
+            frozen_at: 1.0,
+        },
+        instruction_work: 1,
+        work_per_step: 10_000,
+        round_work: 1,
+        rotates_loops: false,
+    };
+
+    fn tables(problem: &Problem) -> ConstantReads {
+        constant_reads(problem)
+    }
+
+    fn shape_trials(problem: &Problem) -> usize {
+        let selection = problem.selection;
+        let faithful = (selection.goals.ids()).filter(|&goal| !selection.is_explored[goal]);
+        let choices: usize = faithful.map(|goal| selection.goals[goal].len()).sum();
+        SHAPE_WORK / choices.max(1)
+    }
+
+    fn improve_start<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>) {
+        let (layout, plan) = (best.layout.clone(), best.plan.clone());
+        for &preference in OTHER_STARTS.iter().take_while(|_| !search.effort.is_late()) {
+            best.improve(search.greedy(&layout, &plan, preference));
+        }
+    }
+
+    fn tune<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>, stage: Stage) {
+        if stage == Stage::Unshaped {
+            return take_exits_in_order(search, best);
+        }
+        for window in WINDOWS {
+            search.try_tuning(best, |it| it.window = window);
+        }
+        let effects = search.problem.function.effects().count();
+        for batch in BATCHES.into_iter().filter(|&it| effects > it as usize) {
+            search.try_tuning(best, |it| it.batch = batch);
+            search.try_tuning(best, |it| (it.batch, it.window) = (batch, 2 * batch));
+        }
+        if best.layout.blocks.len() > 1 {
+            search.try_tuning(best, |it| it.fills_ahead ^= true);
+        }
+    }
+
+    fn anneal_cover<'a>(
+        search: &Search<'_, 'a>,
+        start: &Candidate<'a>,
+        seed: usize,
+        random: &mut Rng,
+    ) -> Option<Candidate<'a>> {
+        let (problem, effort, layout) = (search.problem, search.effort, &start.layout);
+        let mut best = start.clone();
+        for &scale in (DEPTH_SCALES[seed % 2].iter()).take_while(|_| !effort.is_late()) {
+            let mut plan = best.plan.clone();
+            let estimator =
+                Estimator::new(problem, layout, search.tables(), &mut plan.cover, scale);
+            if let Some(estimator) = estimator {
+                estimator.anneal(ESTIMATE_WORK * effort.work, random, effort.deadline);
+            }
+            best.improve(search.candidate(layout, plan));
+        }
+        Some(best)
+    }
+
+    fn moves<'p, 'a>(
+        search: &Search<'p, 'a>,
+        start: &'p Candidate<'a>,
+    ) -> Option<impl Moves<Target>> {
+        Some(PlanMoves {
+            cover: CoverMoves::new(search.problem, &start.layout, &start.plan.cover),
+            changed_cover: false,
+        })
+    }
+
+    fn exact_search<'p>(
+        relaxation: &Relaxation<'p, '_, Target>,
+        least: LowerBound,
+    ) -> Option<Box<dyn ExactSearch<Target> + 'p>> {
+        Some(Box::new(Exact::new(relaxation, least)))
+    }
+}
+
+/// A long chain of early exits holds registers for each, unless they are taken as they come.
+fn take_exits_in_order<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>) {
+    let stmts = statements(&search.problem.function.body);
+    let exits = stmts.into_iter().filter_map(Stmt::tested).count();
+    for window in SOURCE_WINDOWS {
+        if exits >= MANY_EXITS && best.evaluation.registers > CROWDED {
+            search.try_tuning(best, |it| (it.window, it.follows_source) = (window, true));
+        }
+    }
+}
+
+/// The percentage of moves that are to the cover, and how often one is tried before the packer is nudged instead.
+const COVER_MOVES: u8 = 45;
+const COVER_TRIES: usize = 8;
+/// Changes of priority, in sixteenths of a group: three groups either way, or across most of a clause.
+const SMALL_STEP: RangeInclusive<i16> = -48..=48;
+const LARGE_STEP: RangeInclusive<i16> = -400..=400;
+/// The windows that first take the place of an unlimited one, and the smallest that can still fill the vector slots.
+const FIRST_WINDOWS: Range<u32> = 8..128;
+const SMALLEST_WINDOW: u32 = 4;
+
+struct PlanMoves<'p, 'a> {
+    cover: CoverMoves<'p, 'a>,
+    changed_cover: bool,
+}
+
+impl Moves<Target> for PlanMoves<'_, '_> {
+    fn propose(&mut self, plan: &mut Plan, keys: &Vec<Key>, random: &mut Rng) -> bool {
+        self.changed_cover = !self.cover.open.is_empty()
+            && random.u8(..100) < COVER_MOVES
+            && (0..COVER_TRIES).any(|_| self.cover.change(&mut plan.cover, random));
+        if !self.changed_cover
+            && let Some(&key) = keys.get(random.usize(..keys.len().max(1)))
+        {
+            nudge(&mut plan.tuning, key, random);
+        }
+        true
+    }
+
+    fn accept(&mut self, plan: &Plan) {
+        if self.changed_cover {
+            self.cover.follow(&plan.cover);
+        }
+    }
+}
+
+/// The ranges are percentages. Most moves are to priorities and channels, which decide what shares a group.
+fn nudge(tuning: &mut Tuning, key: Key, random: &mut Rng) {
+    let (nudge, window) = (&mut tuning.nudges[key], tuning.window);
+    match random.u8(..100) {
+        0..55 => nudge.priority = nudge.priority / 2 + random.i16(SMALL_STEP),
+        55..58 => nudge.priority = random.i16(LARGE_STEP),
+        58..60 => nudge.is_early ^= true,
+        60..88 => nudge.channel = Some(random.u8(..5)).filter(|&channel| channel < 4),
+        88..96 => nudge.shift = if nudge.shift > 0 { 0 } else { random.u8(1..3) },
+        96..98 => nudge.recompute ^= true,
+        _ if window == UNLIMITED => tuning.window = random.u32(FIRST_WINDOWS),
+        _ => {
+            let nearby = random.u32(window * 2 / 3..=window * 3 / 2);
+            tuning.window = nearby.clamp(SMALLEST_WINDOW, UNLIMITED);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The changes that the search tries on Southern Islands code. There is nothing to pack, so a cover's cost is nearly the
+//! sum of its instructions, and most of the work goes into that.
+
+use super::demand::relative_price;
+use super::{Draft, Plan, Problem, Tuning};
+use crate::anneal::{Acceptance, Cooling, State, anneal};
+use crate::cover::Preference;
+use crate::cover::incremental::{IncrementalCover, PricedGraph};
+use crate::search::{self, Heuristics, Moves, Stage, Tactics};
+use fastrand::Rng;
+use radsat_isa::si::Chip;
+
+type Search<'p, 'a> = search::Search<'p, 'a, &'static Chip>;
+type Candidate<'a> = search::Candidate<'a, &'static Chip>;
+
+/// How many goals the trials of shapes may look at in all.
+const SHAPE_WORK: usize = 600_000;
+/// How often each goal is tried in the descent from the greedy cover, and how many steps that may take at any level.
+const DESCENT_SWEEPS: usize = 12;
+const DESCENT_STEPS: usize = 50_000;
+/// How often each goal is tried in a run, and the first temperatures, in instructions, that runs take turns at.
+const SWEEPS: usize = 400;
+const HEATS: [f64; 2] = [0.25, 0.12];
+/// The end of a run is a descent, which settles what the last heat left.
+const FROZEN_AT: f64 = 0.9;
+/// The most that a change which is worth evaluating adds to the sum: one instruction, which may save a copy or a wait.
+const PLAN_SLACK: f32 = 1.1;
+/// With more scalar registers than this, code is near to spilling them.
+const CRAMPED_SCALARS: u32 = 80;
+
+/// The changes of tuning that are tried, in order. A quick search stops after the first few. The counts of scalar
+/// registers leave room for VCC and a few copies below a step in the wavefronts that a SIMD holds.
+const CHANGES: [fn(&mut Tuning); 15] = [
+    |it| it.is_thrifty ^= true,
+    |it| it.scalars = 40,
+    |it| it.spare_vectors += 4,
+    |it| it.holds_data ^= true,
+    |it| it.reach = Some(128),
+    |it| it.reach = Some(32),
+    |it| (it.widest, it.reach, it.scalars) = (4, Some(4), 0),
+    |it| it.scalars = 54,
+    |it| it.scalars = 88,
+    |it| it.spare_vectors += 4,
+    |it| it.spare_vectors += 12,
+    |it| it.spare_vectors -= 2,
+    |it| it.widest = 8,
+    |it| it.widest = 4,
+    |it| it.is_thrifty ^= true,
+];
+const QUICK_CHANGES: usize = 4;
+/// Where single registers count, the scheduler also does without those up to the next granule, and then with less.
+const LEAN_CHANGES: [fn(&mut Tuning); 4] = [
+    |it| it.spare_vectors = -1,
+    |it| it.spare_vectors = -2,
+    |it| it.spare_vectors = -4,
+    |it| (it.spare_vectors, it.is_thrifty, it.holds_data) = (-4, true, false),
+];
+
+impl Tactics for &'static Chip {
+    type Tables = PricedGraph;
+
+    const HEURISTICS: Heuristics = Heuristics {
+        // Instructions issue one at a time, so depth costs nothing.
+        faithful: Preference::faithful(0.0),
+        free: Preference::free(0.0),
+        // There is time for few plans, so none is spent uphill.
+        cooling: Cooling {
+            acceptance: Acceptance::Descent,
+            heat: 0.0,
+            frozen_at: 1.0,
+        },
+        instruction_work: 50,
+        work_per_step: 100_000,
+        round_work: 2,
+        rotates_loops: true,
+    };
+
+    fn tables(problem: &Problem) -> PricedGraph {
+        PricedGraph::new(problem, |choice, it| relative_price(problem, choice, it))
+    }
+
+    fn shape_trials(problem: &Problem) -> usize {
+        SHAPE_WORK / problem.selection.goals.len().max(1)
+    }
+
+    /// A greedy cover cannot see which copies are shared, and a short descent can.
+    fn improve_start<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>) {
+        let most = search.effort.work.max(DESCENT_STEPS);
+        best.improve(annealed(search, best, 0, 0.0, DESCENT_SWEEPS, most));
+    }
+
+    fn tune<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>, stage: Stage) {
+        let is_lean = search.problem.objective.counts_single_registers();
+        let is_cramped =
+            !best.is_code() || best.evaluation.tally.scalar_registers > CRAMPED_SCALARS;
+        let changes = match stage {
+            Stage::Unshaped => return,
+            Stage::Quick if !is_cramped && !is_lean => &CHANGES[..QUICK_CHANGES],
+            Stage::Quick | Stage::Annealed => &CHANGES,
+        };
+        for change in changes
+            .iter()
+            .chain(LEAN_CHANGES.iter().filter(|_| is_lean))
+        {
+            search.try_tuning(best, change);
+        }
+    }
+
+    fn anneal_cover<'a>(
+        search: &Search<'_, 'a>,
+        start: &Candidate<'a>,
+        seed: usize,
+        _: &mut Rng,
+    ) -> Option<Candidate<'a>> {
+        annealed(
+            search,
+            start,
+            seed,
+            HEATS[seed % 2],
+            SWEEPS,
+            search.effort.work,
+        )
+    }
+
+    fn moves<'p, 'a>(
+        search: &Search<'p, 'a>,
+        start: &'p Candidate<'a>,
+    ) -> Option<impl Moves<Self>> {
+        incremental(search, start)
+    }
+}
+
+fn incremental<'p>(search: &Search<'p, '_>, start: &Candidate) -> Option<IncrementalCover<'p>> {
+    let (layout, cover) = (&start.layout, &start.plan.cover);
+    IncrementalCover::new(search.problem, layout, search.tables(), cover)
+}
+
+/// Anneals a cover against its sum. `sweeps` is how often each goal is tried, up to `most` steps in all.
+fn annealed<'a>(
+    search: &Search<'_, 'a>,
+    start: &Candidate<'a>,
+    seed: usize,
+    heat: f64,
+    sweeps: usize,
+    most: usize,
+) -> Option<Candidate<'a>> {
+    let mut state = incremental(search, start)?;
+    let cooling = Cooling {
+        acceptance: Acceptance::Metropolis,
+        heat,
+        frozen_at: FROZEN_AT,
+    };
+    let steps = (sweeps * state.open_goals()).min(most);
+    let random = &mut Rng::with_seed(seed as u64);
+    anneal(&mut state, cooling, steps, random, search.effort.deadline);
+    if search.effort.is_late() && state.cover == start.plan.cover {
+        return None;
+    }
+    let (cover, tuning) = (state.cover, start.plan.tuning);
+    search.candidate(&start.layout, Plan { cover, tuning })
+}
+
+impl Moves<&'static Chip> for IncrementalCover<'_> {
+    fn propose(&mut self, plan: &mut Plan, _: &Draft, random: &mut Rng) -> bool {
+        let has_moved = self.move_within(PLAN_SLACK, random);
+        plan.cover.copy_from_slice(&self.cover);
+        has_moved
+    }
+
+    fn reject(&mut self) {
+        State::reject(self);
+    }
+}
