@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The annealing runs, which go side by side on two cores, and the work of each, which is under a second.
+/// The annealing runs, which go side by side on two cores, and the work of each, which sets the time of `-O2`.
 const RUNS: usize = 2;
 const RUN_WORK: usize = 500_000;
 /// The length of `-O3` without a time limit.

@@ -52,21 +52,18 @@ pub fn with_large_stack<T: Send>(
     })
 }
 
+pub(crate) type Extract<F, C> =
+    fn(&Function, &Selection, F, &Objective, Effort) -> Result<Extracted<C>, ExtractError>;
+
 /// The stages that differ between families of chips.
 pub(crate) trait Family: Copy {
     type Code;
     type Binary;
     type Witness;
 
-    fn device(self) -> Device;
+    const EXTRACT: Extract<Self, Self::Code>;
 
-    fn extract(
-        self,
-        function: &Function,
-        selection: &Selection,
-        objective: &Objective,
-        effort: Effort,
-    ) -> Result<Extracted<Self::Code>, ExtractError>;
+    fn device(self) -> Device;
 
     /// Encodes code that will lie at `origin` in its object, and puts its counts in the report.
     fn link(
@@ -205,7 +202,7 @@ impl<'a> Compiler<'a> {
     ) -> Result<Compiled<F::Binary, F::Witness>, Error> {
         let (function, effort) = (&unit.function, self.options.effort());
         let extract = |decided: &_, selection: &_| {
-            family.extract(decided, selection, &self.objective, effort)
+            F::EXTRACT(decided, selection, family, &self.objective, effort)
         };
         let (graph, extracted) = self.search(unit, family.device(), effort.deadline, extract)?;
         let replay = self.prove(unit, &graph.certificate)?;

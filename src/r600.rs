@@ -1,11 +1,9 @@
 //! The stages that are the R600 family's own, and its outputs.
 
-use crate::pipeline::{self, Compiler, Family};
+use crate::pipeline::{self, Compiler, Extract, Family};
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options, output};
-use radsat_egraph::Selection;
 use radsat_extract::r600::{Code, extract};
-use radsat_extract::{Effort, ExtractError, Extracted, Objective};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::elf::{self, Binary, Config};
@@ -42,18 +40,10 @@ impl Family for Target {
     type Binary = Binary;
     type Witness = Witness;
 
+    const EXTRACT: Extract<Self, Code> = extract;
+
     fn device(self) -> Device {
         Device::R600(self)
-    }
-
-    fn extract(
-        self,
-        function: &Function,
-        selection: &Selection,
-        objective: &Objective,
-        effort: Effort,
-    ) -> Result<Extracted<Code>, ExtractError> {
-        extract(function, selection, self, objective, effort)
     }
 
     fn link(

@@ -1,11 +1,9 @@
 //! The stages that are Southern Islands' own, and its outputs.
 
-use crate::pipeline::{self, Compiler, Family};
+use crate::pipeline::{self, Compiler, Extract, Family};
 use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options};
-use radsat_egraph::Selection;
 use radsat_extract::si::{Code, extract};
-use radsat_extract::{Effort, ExtractError, Extracted, Objective};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::si::config::Config;
@@ -35,18 +33,10 @@ impl Family for &'static Chip {
     type Binary = Binary;
     type Witness = Witness;
 
+    const EXTRACT: Extract<Self, Code> = extract;
+
     fn device(self) -> Device {
         Device::Si(self)
-    }
-
-    fn extract(
-        self,
-        function: &Function,
-        selection: &Selection,
-        objective: &Objective,
-        effort: Effort,
-    ) -> Result<Extracted<Code>, ExtractError> {
-        extract(function, selection, self, objective, effort)
     }
 
     fn link(

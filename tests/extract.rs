@@ -106,10 +106,11 @@ fn an_exported_graph_has_the_models_costs_and_the_alternatives() {
 #[test]
 fn every_sample_shader_exports_a_graph_that_extracts() {
     let folder = Folder::with(&[]);
-    for path in radsat_corpus::shaders() {
+    let chips = ["cypress", "pitcairn"].into_iter();
+    for (path, chip) in itertools::iproduct!(radsat_corpus::shaders(), chips) {
         let name = path.file_name().unwrap().to_str().unwrap();
         std::fs::copy(&path, folder.path(name)).unwrap();
-        folder.ok(&format!("egraph {name} --target cypress -O1 -o g.json"));
+        folder.ok(&format!("egraph {name} --target {chip} -O1 -o g.json"));
         let result: Value =
             serde_json::from_str(&folder.ok("extract g.json --extractor dag-greedy --json"))
                 .unwrap();

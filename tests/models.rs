@@ -4,7 +4,7 @@ mod folder;
 mod support;
 
 use folder::Folder;
-use radsat::internal::Unit;
+use radsat::internal::{Unit, compile_si_function, with_large_stack};
 use radsat::{
     Cost, CostFunction, CostModel, Extractor, FunctionReport, Level, Options, Source, Tally,
 };
@@ -358,6 +358,10 @@ fn random_model(random: &mut fastrand::Rng) -> CostModel {
         "AND_INT",
         "CNDE_INT",
         "DOT4_IEEE",
+        "v_mov_b32",
+        "v_add_f32",
+        "v_mac_f32",
+        "s_and_b32",
     ];
     let keys = weights
         .map(|name| format!("weights.{name}"))
@@ -388,9 +392,9 @@ fn random_model(random: &mut fastrand::Rng) -> CostModel {
 /// The extractors share an e-graph and so a bound, which none of their results may beat.
 #[test]
 fn random_programs_are_proved_and_bounded_under_random_models() {
-    for seed in 0..std::env::var("RADSAT_MODELS").map_or(24, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("RADSAT_MODELS").map_or(30, |count| count.parse().unwrap()) {
         let mut options = options(random_model(&mut fastrand::Rng::with_seed(seed)));
-        options.target = support::CHIPS[seed as usize % 4].into();
+        options.target = (*support::CHIPS.get(seed as usize % 6).unwrap_or(&"tahiti")).into();
         options.level = Level::Greedy;
         let recipe = Recipe {
             size: Size::Medium,
@@ -410,18 +414,21 @@ fn random_programs_are_proved_and_bounded_under_random_models() {
         .chain(annealing)
         {
             options.extractor = Some(extractor);
-            let case = Case::of(
-                Unit {
-                    file: "random".into(),
-                    function: function.clone(),
-                    interface: None,
-                },
-                &options,
-            );
-            let report = case
-                .unwrap_or_else(|error| panic!("seed {seed}, {extractor:?}: {error}"))
-                .compiled
-                .report;
+            let unit = Unit {
+                file: "random".into(),
+                function: function.clone(),
+                interface: None,
+            };
+            let rules = radsat_egraph::builtin_rules();
+            let report = match Device::named(&options.target).unwrap() {
+                Device::R600(_) => Case::of(unit, &options).map(|case| case.compiled.report),
+                Device::Si(chip) => {
+                    with_large_stack(|| compile_si_function(&unit, rules, &options, chip, 0))
+                        .map(|it| it.report)
+                }
+            };
+            let report =
+                report.unwrap_or_else(|error| panic!("seed {seed}, {extractor:?}: {error}"));
             assert!(
                 report.lower_bound <= report.cost,
                 "seed {seed}, {extractor:?}: {report}"
@@ -434,33 +441,137 @@ fn random_programs_are_proved_and_bounded_under_random_models() {
     }
 }
 
+const SQUARE: &str =
+    "define amdgpu_ps float @main(float %a) {\n%r = fmul float %a, %a\nret float %r\n}";
+
 #[test]
-fn southern_islands_takes_weights_and_refuses_what_it_would_pass_over() {
-    let shader =
-        "define amdgpu_ps float @main(float %a) {\n%r = fmul float %a, %a\nret float %r\n}";
+fn a_setting_that_means_nothing_on_the_chip_draws_a_warning() {
     let folder = Folder::with(&[
-        ("a.ll", shader),
-        ("m.toml", "schema = 1\nweights.group = 2000"),
+        ("tahiti/a.ll", SQUARE),
+        ("redwood/a.ll", &multiply_add()),
+        (
+            "base.toml",
+            "schema = 1\nweights.group = 2000\nweights.fetch = 1",
+        ),
     ]);
-    assert!(
-        folder
-            .ok("compile a.ll --target tahiti --cost m.toml")
-            .contains("cost 1000,")
-    );
-    folder.refuses(
-        "compile a.ll --target tahiti --extractor exact",
-        "only for the R600 family",
-    );
-    for line in [
-        "objective = ['bytes']",
-        "occupancy.budget = 4",
-        "weights.byte = 1",
-        "instructions.ADD = 1",
+    let cases = [
+        ("tahiti", "weights.literal = 1", "`weights.literal`"),
+        ("tahiti", "weights.clause = 16", "`weights.clause`"),
+        ("tahiti", "weights.control = 1", "`weights.control`"),
+        ("tahiti", "weights.fetch = 1", "`weights.fetch`"),
+        ("tahiti", "occupancy.free = 3", "`occupancy.free`"),
+        ("tahiti", "instructions.ADD = 1", "`instructions.ADD`"),
+        ("tahiti", "objective = ['clauses']", "objective `clauses`"),
+        (
+            "redwood",
+            "instructions.v_add_f32 = 1",
+            "`instructions.v_add_f32`",
+        ),
+    ];
+    for (chip, line, setting) in cases {
+        let compile = |cost| {
+            folder.ok(&format!(
+                "compile {chip}/a.ll --target {chip} --cost {cost} -o a.o"
+            ))
+        };
+        folder.write("m.toml", format!("schema = 1\nextends = 'cycles'\n{line}"));
+        let warning = format!("warning: the cost model's {setting} means nothing on {chip}\n");
+        let text = compile("m.toml");
+        assert!(text.contains(&warning), "{text}");
+        assert_eq!(text.replace(&warning, ""), compile("cycles"));
+    }
+    folder.write("m.toml", "schema = 1\nextends = 'base.toml'");
+    for command in [
+        "compile tahiti/a.ll",
+        "pareto tahiti/a.ll",
+        "egraph tahiti/a.ll",
+        "explain tahiti/a.ll",
+        "bench tahiti --no-baseline --out out",
     ] {
-        folder.write("m.toml", format!("schema = 1\n{line}"));
-        folder.refuses(
-            "compile a.ll --target tahiti --cost m.toml",
-            "only for the R600 family",
+        let text = folder.ok(&format!("{command} --target tahiti --cost m.toml"));
+        assert_eq!(
+            text.matches("`weights.fetch` means nothing").count(),
+            1,
+            "{text}"
+        );
+        assert!(
+            !command.starts_with("compile") || text.contains("cost 1000,"),
+            "{text}"
         );
     }
+}
+
+fn on_tahiti(text: &str, model: CostModel, extractor: Extractor) -> (FunctionReport, String) {
+    let mut options = options(model);
+    (options.target, options.emit) = ("tahiti".into(), radsat::Emit::Asm);
+    options.extractor = Some(extractor);
+    let mut output = radsat::compile(&[Source::new("a.ll", text)], &options).unwrap();
+    assert_eq!(output.warnings, [""; 0]);
+    let listing = String::from_utf8(output.bytes).unwrap();
+    (output.report.functions.remove(0), listing)
+}
+
+#[test]
+fn an_instructions_weight_steers_every_extractor_on_southern_islands() {
+    let text = "define amdgpu_ps float @main(float %a, float %b, float %c) {
+                    %p = fmul fast float %a, %b
+                    %r = fadd fast float %p, %c
+                    ret float %r
+                }";
+    for extractor in [
+        Extractor::TreeGreedy,
+        Extractor::DagGreedy,
+        Extractor::Annealing,
+        Extractor::Exact,
+    ] {
+        let multiplies = |weight| {
+            let lines = ["v_mad_f32", "v_mac_f32", "v_fma_f32"]
+                .map(|it| format!("instructions.{it} = {weight}"));
+            let model = model(Cost::Cycles, &lines.each_ref().map(String::as_str));
+            on_tahiti(text, model, extractor).1.contains("v_mul_f32")
+        };
+        assert_eq!([0, 1000].map(multiplies), [false, true], "{extractor:?}");
+    }
+}
+
+/// Twelve loads that are summed in turn: issuing them together hides their latency, and takes registers.
+fn many_loads() -> String {
+    let step = |n: u32| {
+        format!(
+            "%t{n} = call <4 x float> @llvm.amdgcn.raw.buffer.load.format.v4f32(<4 x i32> %d, i32 %at, i32 {}, i32 0)
+             %s{} = fadd <4 x float> %s{n}, %t{n}\n",
+            4 * n,
+            n + 1
+        )
+    };
+    format!(
+        "define amdgpu_ps <4 x float> @main(<4 x i32> inreg %d, i32 %at, <4 x float> %s0) {{\n{}ret <4 x float> %s12\n}}",
+        String::from_iter((0..12).map(step))
+    )
+}
+
+#[test]
+fn southern_islands_obeys_orders_budgets_and_functions() {
+    let compile = |model| on_tahiti(&many_loads(), model, Extractor::Annealing).0;
+    let with = |line: &str| compile(model(Cost::Cycles, &["weights.register = 0", line]));
+    let (fast, lean) = (
+        with("objective = ['cost']"),
+        with("objective = ['registers']"),
+    );
+    assert!(
+        lean.registers < fast.registers && fast.cost < lean.cost,
+        "{fast}\n{lean}"
+    );
+    let budget = (lean.registers + fast.registers) / 2;
+    let between = with(&format!("occupancy.budget = {budget}"));
+    assert!(
+        between.registers <= budget && between.cost < lean.cost,
+        "{between}\n{lean}"
+    );
+    let sized = compile(CostModel::from(Cost::Cycles).with_function(Function(
+        |issued| issued.bytes + 1000.0 * issued.fetches,
+        true,
+    )));
+    assert_eq!(sized.cost, sized.size as u64 + 12_000);
+    assert!(0 < sized.lower_bound && sized.lower_bound <= sized.cost);
 }

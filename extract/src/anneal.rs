@@ -48,6 +48,12 @@ pub struct Cooling {
 }
 
 impl Cooling {
+    pub const DESCENT: Cooling = Cooling {
+        acceptance: Acceptance::Descent,
+        heat: 0.0,
+        frozen_at: 1.0,
+    };
+
     fn slack(self, step: usize, steps: usize, random: &mut Rng) -> f64 {
         let left = (1.0 - step as f64 / (self.frozen_at * steps as f64)).max(0.0);
         let temperature = self.heat * left;

@@ -21,6 +21,8 @@ mod error;
 mod layout;
 mod problem;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub use cost::{CostFunction, CostModel, Measure, ModelError, Objective, PRESETS, Score, Tally};
 pub use effort::{Deadline, Effort, Monitor};

@@ -6,6 +6,7 @@
 
 use super::{Cover, Traversal};
 use crate::anneal::State;
+use crate::gym;
 use crate::layout::Layout;
 use crate::problem::{Demand, Problem};
 use fastrand::Rng;
@@ -14,8 +15,9 @@ use petgraph::graph::DiGraph;
 use radsat_egraph::{Choice, Goal};
 use radsat_ir::{Index, IndexVec};
 use smallvec::SmallVec;
+use std::cell::Cell;
 
-/// How many goals one move may bring in, and how many the test for a cycle may visit. Larger moves hardly ever pay.
+/// How many goals one move may bring in, and how many the test for a cycle may visit. That keeps a step cheap.
 const FUEL: u32 = 40;
 const CYCLE_FUEL: u32 = 200;
 /// The price of what cannot be had. Anything from half of it up is taken for that.
@@ -43,7 +45,7 @@ struct Node {
 
 type Nodes = IndexVec<Goal, Vec<Node>>;
 
-/// A selection with a price on each choice.
+/// An and-or graph with a price on each choice.
 pub struct PricedGraph {
     nodes: Nodes,
     /// Only goals of one strongly connected component can form a cycle.
@@ -65,7 +67,24 @@ impl PricedGraph {
         };
         let of_goal = |goal| problem.choices(goal).iter().zip(&problem.demands[goal]);
         let goals = problem.selection.goals.ids();
-        let nodes = goals.map(|it| of_goal(it).map(node).collect()).collect();
+        PricedGraph::of(goals.map(|it| of_goal(it).map(node).collect()).collect())
+    }
+
+    /// A plain e-graph, with a goal for each class. `unit` is the cost that is taken for a plain instruction's.
+    pub fn plain(graph: &gym::Graph, unit: f64) -> PricedGraph {
+        let node = |&id: &gym::NodeId| Node {
+            price: (graph.nodes[id].cost / unit) as f32,
+            shared: Some(id.index() as u32),
+            operands: (graph.nodes[id].children.iter())
+                .map(|it| Goal::new(it.index()))
+                .collect(),
+            is_merge: false,
+        };
+        let classes = graph.classes.iter();
+        PricedGraph::of(classes.map(|it| it.iter().map(node).collect()).collect())
+    }
+
+    fn of(nodes: Nodes) -> PricedGraph {
         PricedGraph {
             components: components(&nodes),
             floors: floors(&nodes),
@@ -135,6 +154,8 @@ pub struct IncrementalCover<'g> {
     is_listed: IndexVec<Goal, bool>,
     log: Vec<Undo>,
     fuel: u32,
+    /// How many more choices its moves may look at.
+    pub visits: Cell<usize>,
 }
 
 impl<'g> IncrementalCover<'g> {
@@ -146,11 +167,23 @@ impl<'g> IncrementalCover<'g> {
         cover: &Cover,
     ) -> Option<Self> {
         let mut traversal = Traversal::new(problem, layout);
-        let mut this = traversal.is_complete(cover).then(|| IncrementalCover {
+        traversal.is_complete(cover).then(|| {
+            Self::of(
+                graph,
+                cover,
+                traversal.roots(cover),
+                problem.shared_instructions,
+            )
+        })
+    }
+
+    /// `cover` must be complete. The instructions that choices share have numbers below `shared`.
+    pub fn of(graph: &'g PricedGraph, cover: &Cover, roots: Vec<Goal>, shared: usize) -> Self {
+        let mut this = IncrementalCover {
             graph,
             cover: cover.clone(),
             users: IndexVec::filled(0, cover.len()),
-            issued: vec![0; problem.shared_instructions],
+            issued: vec![0; shared],
             sum: 0.0,
             sum_before: 0.0,
             is_open: IndexVec::filled(false, cover.len()),
@@ -158,11 +191,12 @@ impl<'g> IncrementalCover<'g> {
             is_listed: IndexVec::filled(false, cover.len()),
             log: Vec::new(),
             fuel: 0,
-        })?;
-        for root in traversal.roots(cover) {
+            visits: Cell::new(usize::MAX),
+        };
+        for root in roots {
             this.keep(root);
         }
-        Some(this)
+        this
     }
 
     /// About how many live goals have a choice to make.
@@ -225,8 +259,9 @@ impl<'g> IncrementalCover<'g> {
         self.users[goal] == 1
     }
 
-    /// Nothing, if another choice has issued its instruction.
+    /// Counts a visit. The price is nothing if another choice has issued its instruction.
     fn own_price(&self, node: &Node) -> f32 {
+        self.visits.set(self.visits.get().saturating_sub(1));
         match node.shared {
             Some(shared) if self.issued[shared as usize] > 0 => 0.0,
             _ => node.price,
@@ -320,7 +355,7 @@ impl<'g> IncrementalCover<'g> {
 
 impl State for IncrementalCover<'_> {
     fn is_finished(&self) -> bool {
-        self.candidates.is_empty()
+        self.candidates.is_empty() || self.visits.get() == 0
     }
 
     fn is_within(&mut self, slack: f64, random: &mut Rng) -> bool {

@@ -18,7 +18,7 @@ const COOLING: Cooling = Cooling {
     heat: 0.12,
     frozen_at: 0.85,
 };
-/// More steps than this for each goal that has a choice to make find nothing new.
+/// The most steps for each goal that has a choice to make, which keeps a small shader quick.
 const STEPS_PER_GOAL: usize = 60;
 /// The share of a group that each slot costs besides, since fewer instructions pack more easily.
 const SLOT_SHARE: f64 = 0.05;

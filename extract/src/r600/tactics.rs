@@ -45,7 +45,7 @@ impl Tactics for Target {
     const HEURISTICS: Heuristics = Heuristics {
         faithful: Preference::faithful(0.5),
         free: Preference::free(1.0),
-        // Never enough to lose a group, and enough to gain a few instructions.
+        // Enough to accept a few more instructions, and well short of one more group.
         cooling: Cooling {
             acceptance: Acceptance::Skewed,
             heat: 0.25,

@@ -34,7 +34,7 @@ const EXACT_LIMITS: Limits = Limits {
     steps: 25_000,
     deadline: Deadline::NEVER,
 };
-/// Each further round is twice as long as the last, so many times. Beyond that, new seeds gain more than longer runs.
+/// Each further round is twice as long as the last, so many times. A run must still cool before a time limit ends it.
 const DOUBLINGS: usize = 4;
 
 pub struct Extracted<C> {

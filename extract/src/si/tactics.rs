@@ -29,7 +29,7 @@ const PLAN_SLACK: f32 = 1.1;
 const CRAMPED_SCALARS: u32 = 80;
 
 /// The changes of tuning that are tried, in order. A quick search stops after the first few. The counts of scalar
-/// registers leave room for VCC and a few copies below a step in the wavefronts that a SIMD holds.
+/// registers lie just below steps in the wavefronts that a SIMD holds.
 const CHANGES: [fn(&mut Tuning); 15] = [
     |it| it.is_thrifty ^= true,
     |it| it.scalars = 40,
@@ -48,12 +48,16 @@ const CHANGES: [fn(&mut Tuning); 15] = [
     |it| it.is_thrifty ^= true,
 ];
 const QUICK_CHANGES: usize = 4;
-/// Where single registers count, the scheduler also does without those up to the next granule, and then with less.
-const LEAN_CHANGES: [fn(&mut Tuning); 4] = [
-    |it| it.spare_vectors = -1,
-    |it| it.spare_vectors = -2,
-    |it| it.spare_vectors = -4,
+/// Where single registers count, each order is also tried with nothing spent on hiding latency. That would mask what the
+/// order saves. The registers up to the next granule are then offered back.
+const LEAN_CHANGES: [fn(&mut Tuning); 7] = [
     |it| (it.spare_vectors, it.is_thrifty, it.holds_data) = (-4, true, false),
+    |it| (it.spare_vectors, it.is_thrifty, it.holds_data) = (-4, false, false),
+    |it| (it.spare_vectors, it.is_thrifty, it.reach) = (-4, true, Some(4)),
+    |it| (it.spare_vectors, it.is_thrifty, it.reach) = (-4, false, Some(4)),
+    |it| it.spare_vectors = -2,
+    |it| it.spare_vectors = -1,
+    |it| it.spare_vectors = 0,
 ];
 
 impl Tactics for &'static Chip {
@@ -64,11 +68,7 @@ impl Tactics for &'static Chip {
         faithful: Preference::faithful(0.0),
         free: Preference::free(0.0),
         // There is time for few plans, so none is spent uphill.
-        cooling: Cooling {
-            acceptance: Acceptance::Descent,
-            heat: 0.0,
-            frozen_at: 1.0,
-        },
+        cooling: Cooling::DESCENT,
         instruction_work: 50,
         work_per_step: 100_000,
         round_work: 2,
@@ -98,10 +98,7 @@ impl Tactics for &'static Chip {
             Stage::Quick if !is_cramped && !is_lean => &CHANGES[..QUICK_CHANGES],
             Stage::Quick | Stage::Annealed => &CHANGES,
         };
-        for change in changes
-            .iter()
-            .chain(LEAN_CHANGES.iter().filter(|_| is_lean))
-        {
+        for change in LEAN_CHANGES.iter().filter(|_| is_lean).chain(changes) {
             search.try_tuning(best, change);
         }
     }
