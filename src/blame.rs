@@ -18,8 +18,11 @@ pub(crate) fn located(
     let ExtractError::NoCover(obstacle) = error else {
         return pipeline::refused(unit, error);
     };
+    culprit(unit, selection.blame(&unit.function, graph, obstacle))
+}
+
+pub(crate) fn culprit(unit: &Unit, culprit: Culprit) -> Error {
     let function = &unit.function;
-    let culprit = selection.blame(function, graph, obstacle);
     let origin = match culprit {
         Culprit::Term(term) => function.origins.of_term(term),
         Culprit::Statement(id) => function.origins.of_statement(id),

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use radsat::{Level, Source};
 use radsat_egraph::{Budget, Choice, Goal, Selection, builtin_rules, saturate};
 use radsat_extract::gym::Extractor;
-use radsat_extract::{Deadline, Effort, Objective, extract};
+use radsat_extract::{Deadline, Effort, Objective, r600::extract};
 use radsat_ir::Input;
 use radsat_isa::r600::table::Slots;
 use radsat_isa::{Chip, Device, Target};
@@ -148,7 +148,7 @@ fn the_bound_and_optimality_agree_with_an_exhaustive_search() {
             ..Budget::NO_EXPLORING
         };
         let graph = saturate(&function, builtin_rules(), Device::R600(target), budget);
-        let selection = Selection::new(&function, &graph, Device::R600(target));
+        let selection = Selection::new(&function, &graph);
         let (roots, mut covers) = (
             selection
                 .operands

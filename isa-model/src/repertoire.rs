@@ -9,7 +9,7 @@ use radsat_ir::atomic::Update;
 pub struct Repertoire {
     pub device: Device,
     /// The names of rows that are otherwise only simulated.
-    pub assumed: Vec<String>,
+    assumed: Vec<String>,
     /// The names of rows that are treated as absent.
     pub withheld: Vec<String>,
 }
@@ -56,12 +56,21 @@ impl Repertoire {
         Ok(self)
     }
 
+    /// All that it assumes, by name.
+    pub fn assumptions(&self) -> Vec<String> {
+        self.lifted()
+            .names()
+            .map(String::from)
+            .chain(self.assumed.iter().cloned())
+            .collect()
+    }
+
     fn admits(&self, name: &str, is_simulated: bool) -> bool {
         let is_among = |names: &[String]| names.iter().any(|own| own == name);
         !is_among(&self.withheld) && (!is_simulated || is_among(&self.assumed))
     }
 
-    fn assumptions(&self) -> Assumed {
+    fn lifted(&self) -> Assumed {
         if let Device::R600(target) = self.device {
             target.assumed
         } else {
@@ -117,7 +126,7 @@ impl Repertoire {
     /// What the atomic instructions do.
     pub fn updates(&self) -> impl Iterator<Item = Update> {
         let is_admitted = |row: &&AtomicRow| {
-            self.admits(&row.name, row.is_simulated) && self.assumptions().contains(row.needs)
+            self.admits(&row.name, row.is_simulated) && self.lifted().contains(row.needs)
         };
         self.all_atomics().filter(is_admitted).map(|row| row.update)
     }
@@ -136,7 +145,7 @@ impl Repertoire {
             (own == name && is_simulated && !self.admits(own, true)).then_some(Bar::Unassumed(own))
         };
         let of_atomic = |row: &'static AtomicRow| {
-            let lacking = (row.needs - self.assumptions())
+            let lacking = (row.needs - self.lifted())
                 .names()
                 .next()
                 .filter(|_| row.name == name);

@@ -87,8 +87,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(function: &Function, graph: &Saturated, device: Device) -> Selection {
-        let selection = match device {
+    pub fn new(function: &Function, graph: &Saturated) -> Selection {
+        let selection = match graph.repertoire.device {
             Device::R600(target) => r600::select(function, graph, target),
             Device::Si(_) => si::select(function, graph),
         };

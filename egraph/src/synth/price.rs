@@ -24,11 +24,7 @@ pub fn price(subject: &Subject, rules: &IndexVec<RuleId, Rule>, device: Device) 
         holes,
     };
     let function = probe.function(&subject.pattern, subject.permits);
-    let selection = Selection::new(
-        &function,
-        &saturate(&function, rules, device, BUDGET),
-        device,
-    );
+    let selection = Selection::new(&function, &saturate(&function, rules, device, BUDGET));
     let mut prices: IndexVec<Goal, Option<usize>> = IndexVec::filled(None, selection.goals.len());
     loop {
         let before = prices.clone();

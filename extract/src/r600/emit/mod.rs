@@ -3,12 +3,12 @@
 mod alu;
 mod flow;
 
+use super::Problem;
 use super::allocate::Allocation;
 use super::bundle::{Lines, Seat, slot_operands};
 use super::graph::{self, Arg, Graph, Kind, OpId, ValueId};
 use super::schedule::{Issue, Schedule, Step, Time};
 use crate::layout::{End, Layout};
-use crate::problem::Problem;
 use radsat_ir::effect::{Action, ExportKind, Space};
 use radsat_ir::program::Stage;
 use radsat_ir::{Index, eval};
@@ -16,7 +16,7 @@ use radsat_isa::Generation;
 use radsat_isa::r600::code::*;
 use radsat_isa::r600::effects::{self, Bindings, BufferRead};
 use radsat_isa::r600::legality::StackDepth;
-use radsat_isa::r600::table::{Flags, Row, Slots};
+use radsat_isa::r600::table::{Flags, Row, Selector, Slots};
 use radsat_isa::r600::witness::Witness;
 
 const MAX_BURST: u8 = 16;
@@ -122,8 +122,11 @@ impl Emitter<'_, '_> {
     fn vector(&self, operands: &[graph::Operand], undefined: u8) -> (u8, [u8; 4]) {
         let select = |n: usize| match operands.get(n).map_or(Arg::Undef, |operand| operand.arg) {
             Arg::Value(value) => self.reg(value).channel,
-            Arg::Const(0) => SELECT_ZERO,
-            Arg::Const(_) => SELECT_ONE,
+            Arg::Const(bits) => {
+                Selector::giving(bits)
+                    .expect("any other is in a register")
+                    .code
+            }
             _ => undefined,
         };
         (
