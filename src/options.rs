@@ -111,7 +111,7 @@ pub struct Options {
     pub(crate) profile: Option<Arc<Profile>>,
     /// The annealers do their usual work divided by this.
     pub(crate) haste: NonZeroUsize,
-    /// Rows of the instruction tables that are treated as absent.
+    /// Rows of the instruction tables, and built-in rules, that are treated as absent.
     pub(crate) withheld: Vec<String>,
 }
 
@@ -120,9 +120,9 @@ pub fn hasten(options: &mut Options, haste: NonZeroUsize) {
     options.haste = haste;
 }
 
-/// Compiles as if a row of the instruction tables were removed.
-pub fn withhold(options: &mut Options, row: &str) {
-    options.withheld.push(row.into());
+/// Compiles as if a row of the instruction tables, or a built-in rule, were removed.
+pub fn withhold(options: &mut Options, name: &str) {
+    options.withheld.push(name.into());
 }
 
 /// `RADSAT_CACHE`, or a folder in the user's cache.

@@ -1,18 +1,77 @@
 //! The manual stays in step with itself and with the code.
 
-use radsat_isa::assumption::{OPTIONAL, STANDING, STANDING_SI};
+mod support;
+
+use radsat::{Emit, Source};
+use radsat_isa::assumption::{Assumption, Reliance};
 use std::path::Path;
 
 #[test]
 fn every_assumption_about_the_hardware_is_listed() {
-    let page = std::fs::read_to_string("docs/hardware.md").unwrap();
-    for name in STANDING
-        .iter()
-        .chain(&STANDING_SI)
-        .map(|entry| entry.0)
-        .chain(OPTIONAL.map(|entry| entry.1))
-    {
-        assert!(page.contains(&format!("| `{name}` |")), "{name}");
+    for row in Assumption::ALL.iter().map(|assumption| assumption.row()) {
+        let page = if row.reliance == Reliance::Peers {
+            include_str!("../docs/check.md")
+        } else {
+            include_str!("../docs/hardware.md")
+        };
+        assert!(
+            page.contains(&format!("| `{}` | {}", row.name, row.claim)),
+            "{}",
+            row.name
+        );
+    }
+}
+
+/// The text of each block of a page whose fence starts with a word, and the rest of that fence.
+fn blocks<'a>(page: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced.filter_map(move |block| block.strip_prefix(word)?.trim_start().split_once('\n'))
+}
+
+/// An example has the lines that it adds to each file, a program with its chip and the row or rule to leave out, and a
+/// table of what the output has without and with that.
+#[test]
+fn each_worked_example_adds_what_it_shows() {
+    let sections = include_str!("../docs/instructions.md").split("\n## ");
+    let examples: Vec<&str> = sections
+        .filter(|section| section.contains("```diff"))
+        .collect();
+    assert_eq!(examples.len(), 3);
+    for example in examples {
+        assert!(blocks(example, "diff").count() <= 3);
+        for (path, added) in blocks(example, "diff") {
+            let file = std::fs::read_to_string(path).unwrap();
+            assert!(
+                added
+                    .lines()
+                    .all(|line| file.lines().any(|own| own == &line[1..])),
+                "{path} lacks {added}"
+            );
+        }
+        let (setting, program) = blocks(example, "llvm").next().unwrap();
+        let (chip, name) = setting.split_once(" without ").unwrap();
+        let [before, after] = [Some(name), None].map(|withheld| {
+            let mut options = support::options(chip);
+            options.emit = Emit::Asm;
+            withheld.inspect(|name| radsat::internal::withhold(&mut options, name));
+            let output = radsat::compile(&[Source::new("example.ll", program)], &options);
+            output.map_or_else(
+                |error| error.to_string(),
+                |output| String::from_utf8(output.bytes).unwrap(),
+            )
+        });
+        let row = example
+            .lines()
+            .find(|line| line.starts_with("| `"))
+            .unwrap();
+        for (cell, [own, other]) in row.split(" | ").zip([[&before, &after], [&after, &before]]) {
+            for quoted in cell.split('`').skip(1).step_by(2) {
+                assert!(
+                    own.contains(quoted) && !other.contains(quoted),
+                    "{quoted}\n{before}\n{after}"
+                );
+            }
+        }
     }
 }
 

@@ -27,6 +27,12 @@ pub fn rules_for(options: &Options) -> Result<Admitted, Error> {
         rules: Cow::Borrowed(builtin_rules()),
         warnings: Vec::new(),
     };
+    if !options.withheld.is_empty() {
+        let kept = builtin_rules()
+            .iter()
+            .filter(|rule| !options.withheld.contains(&rule.name));
+        admitted.rules = Cow::Owned(kept.cloned().collect());
+    }
     if options.rule_files.is_empty() {
         return Ok(admitted);
     }

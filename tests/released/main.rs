@@ -21,10 +21,8 @@ fn released_files() -> Vec<(PathBuf, Vec<u8>)> {
             std::fs::read(&path).unwrap(),
         )
     };
-    radsat_corpus::files(Path::new(RELEASED))
-        .into_iter()
-        .map(read)
-        .collect()
+    let paths = walkdir::WalkDir::new(RELEASED).into_iter().map(|entry| entry.unwrap().into_path());
+paths.filter(|path| path.is_file()).map(read).collect()
 }
 
 /// A field of the released data that today's lacks, or has with another type. Values may change, as code gets better.

@@ -35,7 +35,7 @@ const EXCLUDED: [(Permits, &str); 2] = [(Permits::NNAN, "nan"), (Permits::NINF, 
 impl Statement {
     /// The queries, of which one must be unsatisfiable. The quickest comes first.
     ///
-    /// They include those that it would have with any fewer permissions to round, so adding one loses no proof.
+    /// Those in bits include all that it would have with fewer permissions to round. The reals are asked once.
     pub fn queries(&self) -> Vec<Query> {
         let rewrites = (self.rounding() - Permits::REASSOC)
             .iter()

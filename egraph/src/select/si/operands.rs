@@ -14,9 +14,9 @@ use smallvec::SmallVec;
 /// An operand's kind, and the class of each of its words.
 type Operand<'a> = (Kind, &'a [Id]);
 
-/// The one operand that is not in the unit's own registers.
+/// The one operand that takes the constant bus, or a scalar instruction's literal.
 #[derive(Clone, Copy, PartialEq)]
-enum Outsider<'a> {
+enum Bus<'a> {
     None,
     Scalar(&'a [Id]),
     Literal(&'a [Id]),
@@ -52,12 +52,12 @@ impl Selector<'_, '_> {
                 )
             })
             .collect();
-        let outsiders = self.outsiders(tile, row, &operands);
-        let variant = |outsider| {
+        let bus_uses = self.bus_uses(tile, row, &operands);
+        let variant = |bus| {
             let goals = operands
                 .iter()
                 .enumerate()
-                .map(|(n, &operand)| self.operand(row, n, operand, outsider));
+                .map(|(n, &operand)| self.operand(row, n, operand, bus));
             let operands = goals.flatten_ok().collect::<Result<_, ()>>().ok()?;
             Some(Choice::Si(Instruction {
                 work: tile.work,
@@ -65,10 +65,10 @@ impl Selector<'_, '_> {
                 result: tile.result,
             }))
         };
-        outsiders.into_iter().filter_map(variant).collect()
+        bus_uses.into_iter().filter_map(variant).collect()
     }
 
-    fn outsiders<'c>(&self, tile: &Tile, row: &Row, operands: &[Operand<'c>]) -> Vec<Outsider<'c>> {
+    fn bus_uses<'c>(&self, tile: &Tile, row: &Row, operands: &[Operand<'c>]) -> Vec<Bus<'c>> {
         let is_open = |operand: &&Operand| is_ordinary(operand.0) && !self.is_inline(operand.1);
         let open = operands
             .iter()
@@ -79,10 +79,10 @@ impl Selector<'_, '_> {
         if row.format.is_scalar_alu() {
             let literals = open
                 .filter(|classes| is_literal(classes))
-                .map(Outsider::Literal)
+                .map(Bus::Literal)
                 .collect_vec();
             return if literals.is_empty() {
-                vec![Outsider::None]
+                vec![Bus::None]
             } else {
                 literals
             };
@@ -109,18 +109,18 @@ impl Selector<'_, '_> {
             [first, ..] => self.constants(first.1).is_none() && row.mirror().is_some(),
             [] => false,
         };
-        let mut outsiders = vec![Outsider::None];
+        let mut bus_uses = vec![Bus::None];
         for classes in open.filter(|classes| {
             !is_bus_taken && classes.iter().all(|&id| self.uniformity.is_scalar(id))
         }) {
-            outsiders.push(Outsider::Scalar(classes));
-            outsiders.extend(
+            bus_uses.push(Bus::Scalar(classes));
+            bus_uses.extend(
                 (is_literal(classes) && is_short && can_lead(classes))
-                    .then_some(Outsider::Literal(classes)),
+                    .then_some(Bus::Literal(classes)),
             );
         }
-        outsiders.reverse();
-        outsiders
+        bus_uses.reverse();
+        bus_uses
     }
 
     /// The goals of one operand's words, if it can be had.
@@ -129,7 +129,7 @@ impl Selector<'_, '_> {
         row: &Row,
         place: usize,
         (kind, classes): Operand,
-        outsider: Outsider,
+        bus: Bus,
     ) -> Result<SmallVec<[Goal; 2]>, ()> {
         let (id, constants) = (classes[0], self.constants(classes));
         let input = self.view[id].nodes.iter().find_map(|node| {
@@ -146,8 +146,7 @@ impl Selector<'_, '_> {
             Kind::Vertex | Kind::M0 => true,
             _ => {
                 is_ordinary(kind)
-                    && (self.is_inline(classes) && !is_vector_only
-                        || outsider == Outsider::Literal(classes))
+                    && (self.is_inline(classes) && !is_vector_only || bus == Bus::Literal(classes))
             }
         };
         if let Some(words) = constants.filter(|_| is_immediate) {
@@ -167,10 +166,7 @@ impl Selector<'_, '_> {
             }
             (Kind::Mask | Kind::Vcc, _) => Bank::Mask,
             (Kind::Scc, _) => Bank::Scc,
-            _ if kind == Kind::M0
-                || row.format.is_scalar_alu()
-                || outsider == Outsider::Scalar(classes) =>
-            {
+            _ if kind == Kind::M0 || row.format.is_scalar_alu() || bus == Bus::Scalar(classes) => {
                 Bank::Scalar
             }
             _ => Bank::Vector,
@@ -179,9 +175,8 @@ impl Selector<'_, '_> {
             return Err(());
         }
         // The encoding with a scalar destination has no abs, and one with a literal has no modifiers at all.
-        let is_modifiable = kind.takes_modifiers()
-            && row.results.len() == 1
-            && !matches!(outsider, Outsider::Literal(_));
+        let is_modifiable =
+            kind.takes_modifiers() && row.results.len() == 1 && !matches!(bus, Bus::Literal(_));
         let goal = |(n, &id): (usize, &Id)| {
             if is_modifiable && n + 1 == classes.len() {
                 self.modifiable(id, bank, true)
