@@ -1,8 +1,8 @@
 //! The IR as an egg language, with the facts as its analysis.
 
 use egg::{Analysis, DidMerge, Id, Language};
-use radsat_ir::Op;
 use radsat_ir::facts::Facts;
+use radsat_ir::{Domain, Index, IndexVec, Node, Op, Permits, Prim, Term};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 
@@ -16,6 +16,14 @@ pub struct ENode {
 }
 
 impl ENode {
+    /// A function's node, given the class of each term before it.
+    pub fn of(node: &Node, classes: &IndexVec<Term, Id>) -> ENode {
+        ENode {
+            op: node.op,
+            args: node.args.iter().map(|&arg| classes[arg]).collect(),
+        }
+    }
+
     fn key(&self) -> (Op, Option<(Id, Id)>, &[Id]) {
         match (self.op, &self.args[..]) {
             (Op::Prim(prim, _), &[a, b]) if prim.commutes() => {
@@ -92,4 +100,40 @@ impl Analysis<ENode> for FactAnalysis {
         let before = std::mem::replace(to, to.and(from));
         DidMerge(*to != before, *to != from)
     }
+}
+
+/// Adds operations that carry some permissions.
+pub struct Adder<'a>(pub &'a mut EGraph, pub Permits);
+
+impl Adder<'_> {
+    pub fn leaf(&mut self, op: Op) -> Id {
+        self.0.add(ENode {
+            op,
+            args: SmallVec::new(),
+        })
+    }
+}
+
+impl Domain for Adder<'_> {
+    type Value = Id;
+
+    fn constant(&mut self, bits: u32) -> Id {
+        self.leaf(Op::Const(bits))
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Id]) -> Id {
+        self.0.add(ENode {
+            op: Op::Prim(prim, prim.carried(self.1)),
+            args: args.into(),
+        })
+    }
+}
+
+/// A certificate numbers its terms as egg numbers its nodes.
+pub fn id(term: Term) -> Id {
+    term.index().into()
+}
+
+pub fn term(id: Id) -> Term {
+    Term::new(id.into())
 }

@@ -4,14 +4,19 @@
 
 pub mod synth;
 
+mod budget;
+mod graph;
 mod language;
 mod matcher;
 mod pass;
+mod round;
 mod rules;
 mod saturate;
 mod select;
 mod supersede;
 
+pub use budget::{Budget, RuleWork, Statistics, Stop};
+pub use graph::Saturated;
 pub use rules::{RULE_FILES, builtin_rules, is_meant_for};
-pub use saturate::{Budget, RuleWork, Saturated, Statistics, Stop, saturate, saturate_until};
+pub use saturate::{saturate, saturate_until};
 pub use select::{Choice, Culprit, Goal, Obstacle, Selection, r600, si};

@@ -3,14 +3,14 @@
 //! egg's own matcher cannot do three things that are needed here: swap commuting operands, let a strict pattern match
 //! operations with permissions, and look from a class into the classes that are allowed in its place.
 
+use crate::graph::Saturated;
 use crate::language::ENode;
-use crate::saturate::Saturated;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::facts::Facts;
 use radsat_ir::pattern::{Hole, Pattern};
-use radsat_ir::{Index, Op, Permits, Var};
-use rustc_hash::FxHashSet;
+use radsat_ir::{Index, Op, Permits};
+
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::ops::ControlFlow;
@@ -154,18 +154,6 @@ impl<'g> View<'g> {
     /// The class and those allowed in its place.
     pub fn family(&self, id: Id) -> impl Iterator<Item = Id> {
         std::iter::once(id).chain(self[id].reach.iter().copied())
-    }
-
-    /// The operations of a class and of those allowed in its place. Under a poisoned condition those may be both arms'
-    /// values, so a variable that has gone with its arm is left out.
-    pub fn usable_ops(&self, id: Id, defined: &FxHashSet<Var>) -> impl Iterator<Item = Op> {
-        let ops = self
-            .family(id)
-            .flat_map(|member| self[member].nodes.iter().map(move |node| (member, node.op)));
-        ops.filter(move |&(member, op)| {
-            member == id || !matches!(op, Op::Var(var) if !defined.contains(&var))
-        })
-        .map(|entry| entry.1)
     }
 
     /// A class of the family that is a constant, and that constant.

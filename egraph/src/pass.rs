@@ -1,7 +1,7 @@
 //! Finds the steps that some rules and the constant folder can take.
 
+use crate::language::term;
 use crate::matcher::{Match, Scope, View};
-use crate::saturate::term;
 use egg::Id;
 use radsat_ir::certificate::Reason;
 use radsat_ir::facts::{Abstract, Facts};

@@ -3,8 +3,9 @@
 //! A rule under a permission merges nothing, so congruence never tells the users of `x * 1` that they could use `x`.
 //! Here they are built again on `x`, and the search forgets the old ones.
 
-use crate::language::ENode;
-use crate::saturate::{MAX_ROUNDS, Saturated, term};
+use crate::graph::Saturated;
+use crate::language::{ENode, term};
+use crate::saturate::MAX_ROUNDS;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::certificate::{Reason, Step};
@@ -47,7 +48,46 @@ impl Saturated {
         order
     }
 
-    pub(crate) fn supersede(&mut self, from: Id, to: Id) {
+    /// Each superseded class, with how many nodes it has and its successor.
+    pub(crate) fn superseded_sizes(&self) -> Vec<(Id, usize, Id)> {
+        self.superseded
+            .keys()
+            .map(|&id| (id, self.egraph[id].nodes.len(), self.successor(id)))
+            .collect()
+    }
+
+    /// Lets the result of each winning step supersede its start. A class that was superseded `before` the round, and has
+    /// just been merged with another, gives way no longer.
+    pub(crate) fn supersede_after_round(
+        &mut self,
+        before: Vec<(Id, usize, Id)>,
+        winners: Vec<[Id; 2]>,
+    ) {
+        let find = |id| self.egraph.find(id);
+        // Congruence can make a class one with its own successor, and add no node to it.
+        let has_merged = |&(id, size, successor): &(Id, usize, Id)| {
+            self.egraph[id].nodes.len() > size || find(id) == find(successor)
+        };
+        let merged: FxHashSet<Id> = before
+            .into_iter()
+            .filter(has_merged)
+            .map(|entry| find(entry.0))
+            .collect();
+        let established: FxHashSet<Id> = (0..self.established).map(|n| find(n.into())).collect();
+        let earlier = std::mem::take(&mut self.superseded)
+            .into_iter()
+            .map(<[Id; 2]>::from)
+            .filter(|pair| !merged.contains(&find(pair[0])));
+        let fresh = winners
+            .into_iter()
+            .filter(|pair| !established.contains(&find(pair[0])));
+        for [from, to] in earlier.sorted().chain(fresh).collect_vec() {
+            self.supersede(from, to);
+        }
+        self.renew_users(&established);
+    }
+
+    fn supersede(&mut self, from: Id, to: Id) {
         let (from, to) = (self.egraph.find(from), self.successor(to));
         let is_leaf = self.egraph[from]
             .nodes
@@ -59,12 +99,8 @@ impl Saturated {
     }
 
     /// Builds each node that has a superseded operand again on the successors, and so on upwards.
-    pub(crate) fn renew_users(&mut self, established: &FxHashSet<Id>) {
-        let mut known: FxHashSet<_> = self
-            .allowances
-            .iter()
-            .map(|&(a, b)| (self.egraph.find(a), self.egraph.find(b)))
-            .collect();
+    fn renew_users(&mut self, established: &FxHashSet<Id>) {
+        let mut known = self.allowed_edges();
         let mut steps = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let before = (self.superseded.len(), steps.len());

@@ -21,8 +21,10 @@ fn released_files() -> Vec<(PathBuf, Vec<u8>)> {
             std::fs::read(&path).unwrap(),
         )
     };
-    let paths = walkdir::WalkDir::new(RELEASED).into_iter().map(|entry| entry.unwrap().into_path());
-paths.filter(|path| path.is_file()).map(read).collect()
+    let paths = walkdir::WalkDir::new(RELEASED)
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.is_file()).map(read).collect()
 }
 
 /// A field of the released data that today's lacks, or has with another type. Values may change, as code gets better.

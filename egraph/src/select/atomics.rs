@@ -3,9 +3,10 @@
 //! This is done once, before the search, since little is left to weigh. An instruction that returns nothing beats one
 //! that must be waited for; then smaller operands win; and of equals, the one that a rule led to.
 
+use crate::graph::Saturated;
 use crate::language::ENode;
+use crate::language::{Adder, term};
 use crate::matcher::{Scope, View};
-use crate::saturate::{Adder, Saturated, term};
 use egg::Id;
 use radsat_ir::atomic::Update;
 use radsat_ir::certificate::Replacement;

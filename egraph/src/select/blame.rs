@@ -1,7 +1,7 @@
 //! Finds the operation to blame when a search finds no cover.
 
 use super::{Choice, Goal, Selection};
-use crate::saturate::Saturated;
+use crate::graph::Saturated;
 use egg::Id;
 use radsat_ir::program::{Stmt, StmtId, statements};
 use radsat_ir::{Function, IndexVec, Op, Term};

@@ -6,14 +6,15 @@
 
 pub(crate) mod atomics;
 mod blame;
+mod goals;
 pub mod r600;
 pub mod si;
 
 pub use blame::{Culprit, Obstacle};
 
-use crate::saturate::Saturated;
+use crate::graph::Saturated;
 use egg::Id;
-use radsat_ir::program::{Stmt, StmtId, statements};
+use radsat_ir::program::StmtId;
 use radsat_ir::{Function, Index, IndexVec, Input, Term, Var, index_type};
 use radsat_isa::Device;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -116,22 +117,6 @@ impl Selection {
 }
 
 impl Saturated {
-    /// The classes of the tests that branches make.
-    fn branched_on(&self, function: &Function) -> FxHashSet<Id> {
-        let mask = |stmt: &Stmt| {
-            if let Stmt::If(branch) = stmt {
-                Some(branch.condition)
-            } else {
-                None
-            }
-        };
-        let masks = statements(&function.body).into_iter().filter_map(mask);
-        masks
-            .flat_map(|mask| self.tests[&mask])
-            .map(|id| self.successor(id))
-            .collect()
-    }
-
     /// The classes that have a node which exploring did not add.
     fn unexplored(&self) -> FxHashSet<Id> {
         (0..self.egraph.nodes().len())

@@ -1,18 +1,17 @@
 //! Selection for the R600 family.
 
+use super::goals::{self, Goals, Operands, Selector as _};
 use super::{Choice, Goal, Selection};
-use crate::matcher::{Scope, View};
-use crate::saturate::Saturated;
+use crate::graph::Saturated;
+use crate::matcher::View;
 use egg::Id;
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::{Effect, Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim, Var};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim};
 use radsat_isa::r600::table::{Flags, OUTPUT_SCALES, Row, Slots};
 use radsat_isa::{Repertoire, Target};
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use std::ops::ControlFlow;
 
 /// A larger offset would not leave room in a fetch's field for the place of a constant table.
 const MAX_FETCH_OFFSET: u32 = 0x7fff;
@@ -30,15 +29,12 @@ pub struct Instruction {
 
 pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> Selection {
     let view = View::new(graph);
-    let branched_on = graph.branched_on(function);
+
     let mut selector = Selector {
         view: &view,
         tiles: tiles(&graph.repertoire),
         target,
-        branched_on,
-        defined: function.defined_vars().collect(),
-        known: FxHashMap::default(),
-        wanted: IndexVec::default(),
+        goals: Goals::new(function, graph, &view),
     };
     let mut selection = Selection {
         selectors: graph.repertoire.selectors(),
@@ -50,18 +46,21 @@ pub(super) fn select(function: &Function, graph: &Saturated, target: Target) -> 
     selection.return_slot = graph
         .return_slot
         .map(|id| selector.goal(graph.successor(id), Form::PLAIN));
-    while selection.goals.len() < selector.wanted.len() {
-        let choices = selector.choices(selection.goals.next_id());
-        selection.goals.push(choices);
-    }
+    selector.complete(&mut selection);
     selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
     selection.is_explored = selector
+        .goals
         .wanted
         .iter()
         .map(|(id, _)| !unexplored.contains(id))
         .collect();
-    selection.classes = selector.wanted.iter().map(|want| Some(want.0)).collect();
+    selection.classes = selector
+        .goals
+        .wanted
+        .iter()
+        .map(|want| Some(want.0))
+        .collect();
     for node in function.terms.nodes().iter() {
         let is_leaf_uniform = matches!(
             node.op,
@@ -140,10 +139,28 @@ struct Selector<'a, 'g> {
     view: &'a View<'g>,
     tiles: Vec<Vec<Tile>>,
     target: Target,
-    branched_on: FxHashSet<Id>,
-    defined: FxHashSet<Var>,
-    known: FxHashMap<(Id, Form), Goal>,
-    wanted: IndexVec<Goal, (Id, Form)>,
+    goals: Goals<'a, 'g, (Id, Form)>,
+}
+
+impl goals::Selector for Selector<'_, '_> {
+    type Want = (Id, Form);
+
+    fn wanted(&self) -> &IndexVec<Goal, (Id, Form)> {
+        &self.goals.wanted
+    }
+
+    fn choices(&mut self, (id, form): (Id, Form)) -> Vec<Choice> {
+        match form {
+            Form::PLAIN => self.values(id),
+            Form::Operand(modifiers) => self.modified(id, modifiers),
+            Form::Address => self.addresses(id),
+            Form::Condition(kind) => self
+                .view
+                .family(id)
+                .flat_map(|member| self.instructions(member, kind).into_iter().rev())
+                .collect(),
+        }
+    }
 }
 
 impl Selector<'_, '_> {
@@ -213,46 +230,17 @@ impl Selector<'_, '_> {
 
     fn goal(&mut self, id: Id, mut form: Form) -> Goal {
         // Where no modifier could be used, the plain goal serves, and extraction has one decision fewer.
-        if let Form::Operand(modifiers) = &mut form {
-            let view = self.view;
-            let has = |wanted| {
-                view.family(id)
-                    .flat_map(|member| &view[member].nodes)
-                    .any(|node| matches!(node.op, Op::Prim(prim, _) if prim == wanted))
-            };
-            if view.constant(id).is_some() || !has(Prim::FNeg) && !has(Prim::FAbs) {
-                *modifiers = Flags::empty();
-            }
+        if matches!(form, Form::Operand(_))
+            && (self.view.constant(id).is_some() || self.view.modifiers(id).next().is_none())
+        {
+            form = Form::PLAIN;
         }
-        *self
-            .known
-            .entry((id, form))
-            .or_insert_with(|| self.wanted.add((id, form)))
-    }
-
-    fn choices(&mut self, goal: Goal) -> Vec<Choice> {
-        let (id, form) = self.wanted[goal];
-        let mut choices = match form {
-            Form::PLAIN => self.values(id),
-            Form::Operand(modifiers) => self.modified(id, modifiers),
-            Form::Address => self.addresses(id),
-
-            Form::Condition(kind) => self
-                .view
-                .family(id)
-                .flat_map(|member| self.instructions(member, kind).into_iter().rev())
-                .collect(),
-        };
-        // A merge of a value with itself is what carries that value out of an arm.
-        choices.retain(|choice| {
-            !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. })
-        });
-        choices
+        self.goals.want((id, form))
     }
 
     fn values(&mut self, id: Id) -> Vec<Choice> {
         let view = self.view;
-        let leaf = view.usable_ops(id, &self.defined).find_map(|op| match op {
+        let leaf = self.goals.usable_ops(id).find_map(|op| match op {
             Op::Const(bits) => Some(Choice::Const(bits)),
             Op::Undef => Some(Choice::Const(0)),
             Op::Input(input) => Some(Choice::Input(input)),
@@ -269,16 +257,12 @@ impl Selector<'_, '_> {
                 .iter()
                 .map(|&other| Choice::Same(self.goal(other, Form::PLAIN))),
         );
-        for node in &view[id].nodes {
-            if matches!(node.op, Op::Prim(Prim::Select, _))
-                && self.branched_on.contains(&node.args[0])
-            {
-                let test = self.goal(node.args[0], Form::Condition(Flags::PREDICATE));
-                choices.push(Choice::Merge {
-                    test,
-                    arms: [1, 2].map(|n| self.goal(node.args[n], Form::PLAIN)),
-                });
-            }
+        for [test, then, otherwise] in self.goals.merges(id) {
+            let test = self.goal(test, Form::Condition(Flags::PREDICATE));
+            choices.push(Choice::Merge {
+                test,
+                arms: [then, otherwise].map(|arm| self.goal(arm, Form::PLAIN)),
+            });
         }
         choices
     }
@@ -287,17 +271,13 @@ impl Selector<'_, '_> {
     fn modified(&mut self, id: Id, modifiers: Flags) -> Vec<Choice> {
         let view = self.view;
         let mut choices = Vec::new();
-        for node in view.family(id).flat_map(|member| &view[member].nodes) {
-            match node.op {
-                Op::Prim(Prim::FNeg, _) if modifiers.contains(Flags::NEG) => {
-                    choices.push(Choice::Neg(
-                        self.goal(node.args[0], Form::Operand(modifiers - Flags::NEG)),
-                    ));
-                }
-                Op::Prim(Prim::FAbs, _) if modifiers.contains(Flags::ABS) => {
-                    choices.push(Choice::Abs(self.goal(node.args[0], Form::PLAIN)))
-                }
-                _ => {}
+        for (prim, operand) in view.modifiers(id) {
+            if prim == Prim::FNeg && modifiers.contains(Flags::NEG) {
+                choices.push(Choice::Neg(
+                    self.goal(operand, Form::Operand(modifiers - Flags::NEG)),
+                ));
+            } else if prim == Prim::FAbs && modifiers.contains(Flags::ABS) {
+                choices.push(Choice::Abs(self.goal(operand, Form::PLAIN)));
             }
         }
         choices.push(Choice::Same(self.goal(id, Form::PLAIN)));
@@ -326,48 +306,37 @@ impl Selector<'_, '_> {
 
     /// The instructions of a kind that cover a class.
     fn instructions(&mut self, id: Id, kind: Flags) -> Vec<Choice> {
-        let mut found: Vec<(Instruction, SmallVec<[Id; 8]>)> = Vec::new();
+        let mut found: Vec<(Instruction, Operands)> = Vec::new();
         for node in &self.view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
             for tile in self.tiles[prim as usize].iter().filter(|tile| {
                 tile.instruction.row.flags & (Flags::KILL | Flags::PREDICATE) == kind
             }) {
-                let first = found.len();
-                let _ = self.view.matches(
-                    &tile.pattern,
-                    tile.instruction.row.operands,
-                    Scope {
-                        opens_constants: true,
-                        ..Scope::default()
-                    },
-                    node,
-                    &mut |matched| {
-                        let operands: SmallVec<[Id; 8]> = matched.bound().collect();
-                        // Swapping commuting operands gives nothing new.
-                        let is_swap = |other: &[Id]| {
-                            operands.len() > 1
-                                && other[..2] == [operands[1], operands[0]]
-                                && other[2..] == operands[2..]
-                        };
-                        if !found[first..]
-                            .iter()
-                            .any(|(_, other)| *other == operands || is_swap(other))
-                        {
-                            found.push((tile.instruction.clone(), operands));
-                        }
-                        ControlFlow::Continue(())
-                    },
+                let holes = tile.instruction.row.operands;
+                let tilings =
+                    self.view
+                        .tilings((&tile.pattern, holes), holes > 1, node, usize::MAX, |_| {
+                            true
+                        });
+                found.extend(
+                    tilings
+                        .into_iter()
+                        .map(|operands| (tile.instruction.clone(), operands)),
                 );
             }
         }
         found
             .into_iter()
-            .filter_map(|(instruction, operands)| self.complete(instruction, &operands))
+            .filter_map(|(instruction, operands)| self.with_operands(instruction, &operands))
             .map(Choice::R600)
             .collect()
     }
 
-    fn complete(&mut self, mut instruction: Instruction, operands: &[Id]) -> Option<Instruction> {
+    fn with_operands(
+        &mut self,
+        mut instruction: Instruction,
+        operands: &[Id],
+    ) -> Option<Instruction> {
         let row = instruction.row;
         if let Slots::Interpolate(width) = row.slots(self.target.generation()) {
             let channel = |op| {

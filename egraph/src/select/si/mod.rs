@@ -6,22 +6,22 @@ mod operands;
 mod tiles;
 mod uniformity;
 
+use super::goals::{self, Goals, Operands, Selector as _};
 use super::{Choice, Goal, Selection};
-use crate::matcher::{Scope, View};
-use crate::saturate::Saturated;
+use crate::graph::Saturated;
+use crate::matcher::View;
 use egg::Id;
 use radsat_ir::eval::TRUE;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim, Var};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim};
 use radsat_isa::si::table::Row;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::ops::ControlFlow;
 use tiles::Tile;
 use uniformity::Uniformity;
 
 /// How often one tile may match one class. A class with more is a tangle that the search could not use anyway.
-const MOST_MATCHES: usize = 96;
+const MAX_MATCHES: usize = 96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
@@ -88,11 +88,44 @@ struct Selector<'a, 'g> {
     stmts: Vec<&'a Stmt>,
     tiles: &'a [Vec<Tile>],
     uniformity: Uniformity,
-    branched_on: FxHashSet<Id>,
-    defined: FxHashSet<Var>,
+
     has_modifier: FxHashMap<(Id, bool), bool>,
-    known: FxHashMap<Want, Goal>,
-    wanted: IndexVec<Goal, Want>,
+    goals: Goals<'a, 'g, Want>,
+}
+
+impl goals::Selector for Selector<'_, '_> {
+    type Want = Want;
+
+    fn wanted(&self) -> &IndexVec<Goal, Want> {
+        &self.goals.wanted
+    }
+
+    fn choices(&mut self, want: Want) -> Vec<Choice> {
+        match want {
+            Want::In(id, bank) => self.values(id, bank),
+            Want::Modified(id, bank, negates) => self.modified(id, bank, negates),
+            Want::Test(id) => vec![Choice::Same(self.goal(id, self.bank(want)))],
+            Want::Immediate(bits) | Want::Loaded(bits, Bank::Mask) => vec![Choice::Const(bits)],
+            Want::Loaded(bits, Bank::Scc) => {
+                vec![alu(
+                    "s_cmp_lg_u32",
+                    &[bits, 0].map(|bits| self.want(Want::Immediate(bits))),
+                    0,
+                )]
+            }
+            Want::Loaded(bits, bank) => vec![alu(
+                if bank == Bank::Vector {
+                    "v_mov_b32"
+                } else {
+                    "s_mov_b32"
+                },
+                &[self.want(Want::Immediate(bits))],
+                0,
+            )],
+            Want::Implicit(input) => vec![Choice::Input(input)],
+            Want::Effect(place) => self.forms(place),
+        }
+    }
 }
 
 pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
@@ -107,25 +140,21 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         stmts: statements(&function.body),
         tiles: &tiles,
         uniformity: Uniformity::new(function, graph, &view),
-        branched_on: graph.branched_on(function),
+
         has_modifier: FxHashMap::default(),
-        defined: function.defined_vars().collect(),
-        known: FxHashMap::default(),
-        wanted: IndexVec::default(),
+        goals: Goals::new(function, graph, &view),
     };
     let mut selection = Selection::default();
     for (n, stmt) in statements(&function.body).into_iter().enumerate() {
         selector.statement(n, stmt, &mut selection);
     }
-    while selection.goals.len() < selector.wanted.len() {
-        let choices = selector.choices(selection.goals.next_id());
-        selection.goals.push(choices);
-    }
+    selector.complete(&mut selection);
     selection.dropped_matches = view.ran_dry.get();
     let unexplored = graph.unexplored();
     let is_explored = |want: &Want| matches!(*want, Want::In(id, _) | Want::Modified(id, ..) if !unexplored.contains(&id));
-    selection.is_explored = selector.wanted.iter().map(is_explored).collect();
+    selection.is_explored = selector.goals.wanted.iter().map(is_explored).collect();
     selection.classes = selector
+        .goals
         .wanted
         .iter()
         .map(|want| {
@@ -137,6 +166,7 @@ pub(super) fn select(function: &Function, graph: &Saturated) -> Selection {
         })
         .collect();
     selection.banks = selector
+        .goals
         .wanted
         .iter()
         .map(|&want| selector.bank(want))
@@ -196,10 +226,7 @@ impl Selector<'_, '_> {
     }
 
     fn want(&mut self, want: Want) -> Goal {
-        *self
-            .known
-            .entry(want)
-            .or_insert_with(|| self.wanted.add(want))
+        self.goals.want(want)
     }
 
     fn constant(&self, id: Id) -> Option<u32> {
@@ -222,39 +249,6 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn choices(&mut self, goal: Goal) -> Vec<Choice> {
-        let want = self.wanted[goal];
-        let mut choices = match want {
-            Want::In(id, bank) => self.values(id, bank),
-            Want::Modified(id, bank, negates) => self.modified(id, bank, negates),
-            Want::Test(id) => vec![Choice::Same(self.goal(id, self.bank(want)))],
-            Want::Immediate(bits) | Want::Loaded(bits, Bank::Mask) => vec![Choice::Const(bits)],
-            Want::Loaded(bits, Bank::Scc) => {
-                vec![alu(
-                    "s_cmp_lg_u32",
-                    &[bits, 0].map(|bits| self.want(Want::Immediate(bits))),
-                    0,
-                )]
-            }
-            Want::Loaded(bits, bank) => vec![alu(
-                if bank == Bank::Vector {
-                    "v_mov_b32"
-                } else {
-                    "s_mov_b32"
-                },
-                &[self.want(Want::Immediate(bits))],
-                0,
-            )],
-            Want::Implicit(input) => vec![Choice::Input(input)],
-            Want::Effect(place) => self.forms(place),
-        };
-        // A merge of a value with itself is what carries that value out of an arm.
-        choices.retain(|choice| {
-            !choice.operands().contains(&goal) || matches!(choice, Choice::Merge { .. })
-        });
-        choices
-    }
-
     fn can_hold(&self, id: Id, bank: Bank) -> bool {
         (self.uniformity.is_uniform(id) || matches!(bank, Bank::Vector | Bank::Mask))
             && (self.view[id].facts.is_mask() || matches!(bank, Bank::Vector | Bank::Scalar))
@@ -267,7 +261,7 @@ impl Selector<'_, '_> {
 
     fn values(&mut self, id: Id, bank: Bank) -> Vec<Choice> {
         let view = self.view;
-        let leaf = view.usable_ops(id, &self.defined).find_map(|op| match op {
+        let leaf = self.goals.usable_ops(id).find_map(|op| match op {
             Op::Input(Input::Lane | Input::Attribute { .. }) => None,
             Op::Input(input) => Some((
                 Choice::Input(input),
@@ -298,18 +292,14 @@ impl Selector<'_, '_> {
                 .into_iter()
                 .map(|other| Choice::Same(self.goal(other, bank))),
         );
-        for node in view[id]
-            .nodes
-            .iter()
-            .filter(|node| matches!(node.op, Op::Prim(Prim::Select, _)))
-        {
-            let is_merged = self.branched_on.contains(&node.args[0])
-                && matches!(bank, Bank::Vector | Bank::Scalar);
-            if is_merged && node.args.iter().all(|&arg| self.may_use(id, arg)) {
-                let test = self.want(Want::Test(node.args[0]));
+        for parts @ [test, then, otherwise] in self.goals.merges(id) {
+            if matches!(bank, Bank::Vector | Bank::Scalar)
+                && parts.iter().all(|&part| self.may_use(id, part))
+            {
+                let test = self.want(Want::Test(test));
                 choices.push(Choice::Merge {
                     test,
-                    arms: [1, 2].map(|n| self.goal(node.args[n], bank)),
+                    arms: [then, otherwise].map(|arm| self.goal(arm, bank)),
                 });
             }
         }
@@ -346,13 +336,11 @@ impl Selector<'_, '_> {
     fn modified(&mut self, id: Id, bank: Bank, negates: bool) -> Vec<Choice> {
         let view = self.view;
         let mut choices = vec![Choice::Same(self.goal(id, bank))];
-        for node in view.family(id).flat_map(|member| &view[member].nodes) {
-            match node.op {
-                Op::Prim(Prim::FNeg, _) if negates => {
-                    choices.push(Choice::Neg(self.modifiable(node.args[0], bank, false)))
-                }
-                Op::Prim(Prim::FAbs, _) => choices.push(Choice::Abs(self.goal(node.args[0], bank))),
-                _ => {}
+        for (prim, operand) in view.modifiers(id) {
+            if prim == Prim::FAbs {
+                choices.push(Choice::Abs(self.goal(operand, bank)));
+            } else if negates {
+                choices.push(Choice::Neg(self.modifiable(operand, bank, false)));
             }
         }
         choices
@@ -361,9 +349,12 @@ impl Selector<'_, '_> {
     /// Where no modifier could be used, the plain goal serves, and extraction has one decision fewer.
     fn modifiable(&mut self, id: Id, bank: Bank, negates: bool) -> Goal {
         let view = self.view;
-        let nodes = view.family(id).flat_map(|member| &view[member].nodes);
-        let is_modifier = |op| matches!(op, Op::Prim(prim, _) if prim == Prim::FAbs || negates && prim == Prim::FNeg);
-        let look = || view.constant(id).is_none() && nodes.map(|node| node.op).any(is_modifier);
+        let look = || {
+            view.constant(id).is_none()
+                && view
+                    .modifiers(id)
+                    .any(|(prim, _)| negates || prim == Prim::FAbs)
+        };
         let has_modifier = *self.has_modifier.entry((id, negates)).or_insert_with(look);
         if has_modifier {
             self.want(Want::Modified(id, bank, negates))
@@ -375,45 +366,26 @@ impl Selector<'_, '_> {
     /// The instructions that leave a class in a bank.
     fn instructions(&mut self, id: Id, bank: Bank) -> Vec<Choice> {
         let (view, tiles) = (self.view, self.tiles);
-        let mut found: Vec<(&Tile, SmallVec<[Id; 8]>)> = Vec::new();
+        let mut found: Vec<(&Tile, Operands)> = Vec::new();
         let mut rooms = FxHashMap::default();
         for node in &view[id].nodes {
             let Op::Prim(prim, _) = node.op else { continue };
             for tile in tiles[prim as usize].iter().filter(|tile| tile.bank == bank) {
-                let room = rooms
-                    .entry(std::ptr::from_ref(tile))
-                    .or_insert(MOST_MATCHES);
+                let room = rooms.entry(std::ptr::from_ref(tile)).or_insert(MAX_MATCHES);
                 if *room == 0 {
                     continue;
                 }
-                let (first, scope) = (
-                    found.len(),
-                    Scope {
-                        opens_constants: true,
-                        ..Scope::default()
-                    },
+                let is_usable =
+                    |operands: &Operands| operands.iter().all(|&operand| self.may_use(id, operand));
+                let tilings = view.tilings(
+                    (&tile.pattern, tile.holes),
+                    tile.commutes,
+                    node,
+                    *room,
+                    is_usable,
                 );
-                _ = view.matches(&tile.pattern, tile.holes, scope, node, &mut |matched| {
-                    let classes: SmallVec<[Id; 8]> = matched.bound().collect();
-                    let is_swap = |other: &[Id]| {
-                        tile.commutes
-                            && other[..2] == [classes[1], classes[0]]
-                            && other[2..] == classes[2..]
-                    };
-                    let is_new = !found[first..]
-                        .iter()
-                        .any(|(_, other)| *other == classes || is_swap(other));
-                    found.extend(
-                        (is_new && classes.iter().all(|&operand| self.may_use(id, operand)))
-                            .then_some((tile, classes)),
-                    );
-                    if found.len() - first < *room {
-                        ControlFlow::Continue(())
-                    } else {
-                        ControlFlow::Break(())
-                    }
-                });
-                *room -= found.len() - first;
+                *room -= tilings.len();
+                found.extend(tilings.into_iter().map(|operands| (tile, operands)));
                 view.ran_dry.set(view.ran_dry.get() || *room == 0);
             }
         }

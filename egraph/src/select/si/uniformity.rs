@@ -1,8 +1,8 @@
 //! Which values are the same in every lane, and which of those the scalar unit can compute by itself.
 
 use super::Bank;
+use crate::graph::Saturated;
 use crate::matcher::View;
-use crate::saturate::Saturated;
 use egg::Id;
 use itertools::Itertools;
 use radsat_ir::effect::{Action, Width};

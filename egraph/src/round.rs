@@ -1,0 +1,144 @@
+//! One round of saturation: it finds every open step, builds their results, and only then takes them. So a step rests
+//! on earlier rounds alone, which is what lets the replay check it.
+
+use crate::budget::Stop;
+use crate::graph::Saturated;
+use crate::language::{Adder, id, term};
+use crate::matcher::View;
+use crate::pass::{Pass, Pending};
+use egg::Id;
+use radsat_ir::certificate::{Reason, Step};
+use radsat_ir::rule::{Ground, Phase, Rule, RuleId};
+use radsat_ir::{Domain, Permits, Prim, Term};
+use smallvec::SmallVec;
+
+/// A rule that wins makes the graph smaller in the end, so it may build this many times what the limit allows, and
+/// never fewer nodes than the second figure.
+const WINNERS_FACTOR: usize = 2;
+const WINNERS_MINIMUM: usize = 2000;
+
+/// How many nodes may have been built before a rule is applied. An axiom has no limit, since nothing else lowers what
+/// it does.
+fn limit_for(rule: &Rule, limit: usize) -> usize {
+    match rule.ground {
+        Ground::Axiom(..) => usize::MAX,
+        _ if rule.wins => limit.saturating_mul(WINNERS_FACTOR).max(WINNERS_MINIMUM),
+        _ => limit,
+    }
+}
+
+impl Saturated {
+    /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
+    pub(crate) fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
+        if !pass.supersedes {
+            self.established = self.egraph.nodes().len();
+        }
+        let found = self.search(pass);
+        let before = self.superseded_sizes();
+        let (mut steps, mut winners) = (Vec::new(), Vec::new());
+        for pending in found {
+            let Some(to) = self.build(&pending, limit) else {
+                continue;
+            };
+            let Pending {
+                from,
+                merges,
+                wins,
+                reason,
+                ..
+            } = pending;
+            winners.extend((wins && !merges).then_some([from, to]));
+            steps.push(Step {
+                from: term(from),
+                to: term(to),
+                merges,
+                reason,
+            });
+        }
+        self.take(&mut steps);
+        if steps.is_empty() {
+            return false;
+        }
+        self.certificate.rounds.push(steps);
+        self.supersede_after_round(before, winners);
+        true
+    }
+
+    fn search<'r>(&mut self, pass: &mut Pass<'r>) -> Vec<Pending<'r>> {
+        let view = View::new(self);
+        let (found, ran_dry) = (pass.search(&view), view.ran_dry.get());
+        drop(view);
+        self.statistics.dropped_matches |= ran_dry;
+        for (rule, time) in pass.times.iter_mut().flat_map(|times| times.drain()) {
+            self.statistics.rules[rule].time += time;
+        }
+        found
+    }
+
+    /// Adds a step's result, unless the limit forbids it.
+    fn build(&mut self, pending: &Pending, limit: usize) -> Option<Id> {
+        let (
+            Reason::Rule {
+                rule: rule_id,
+                holes,
+                permits,
+            },
+            Ok(rule),
+        ) = (&pending.reason, pending.result)
+        else {
+            return Some(Adder(&mut self.egraph, Permits::empty()).constant(pending.result.err()?));
+        };
+        self.statistics.rules[*rule_id].matches += 1;
+        if self.built >= limit_for(rule, limit) {
+            self.statistics.stop = Stop::NodeLimit;
+            return None;
+        }
+        if matches!(
+            rule.rhs.root(),
+            Some(Prim::Update | Prim::UpdateWide | Prim::Drop)
+        ) {
+            self.proposals.insert((pending.from, rule.rhs.clone()));
+        }
+        Some(self.right_side((*rule_id, rule), holes, *permits))
+    }
+
+    fn right_side(
+        &mut self,
+        (rule_id, rule): (RuleId, &Rule),
+        holes: &[Term],
+        permits: Permits,
+    ) -> Id {
+        let holes: SmallVec<[Id; 8]> = holes.iter().copied().map(id).collect();
+        let carried = if rule.phase >= Phase::Offer {
+            Permits::empty()
+        } else {
+            rule.hands_on(permits)
+        };
+        let before = self.egraph.nodes().len();
+        let class = rule.right(&mut Adder(&mut self.egraph, carried), &holes);
+        let added = self.egraph.nodes().len() - before;
+        self.built += added;
+        self.statistics.rules[rule_id].nodes += added;
+        class
+    }
+
+    /// Merges or allows as each step says, and keeps those that changed the graph.
+    fn take(&mut self, steps: &mut Vec<Step>) {
+        let mut known = self.allowed_edges();
+        steps.retain(|step| {
+            let [from, to] = [step.from, step.to].map(|end| self.egraph.find(id(end)));
+            let is_new = if step.merges {
+                self.egraph.union(from, to)
+            } else {
+                from != to && known.insert((from, to))
+            };
+            self.allowances
+                .extend((is_new && !step.merges).then_some((from, to)));
+            if let Reason::Rule { rule, .. } = step.reason {
+                self.statistics.rules[rule].applied += usize::from(is_new);
+            }
+            is_new
+        });
+        self.egraph.rebuild();
+    }
+}
