@@ -1,3 +1,5 @@
+//! The `radsat` command.
+
 fn main() -> std::process::ExitCode {
     radsat::cli::main()
 }

@@ -13,6 +13,7 @@ pub mod witness;
 mod decode;
 mod encode;
 mod fields;
+mod texture;
 
 pub use decode::{DecodeError, decode};
 pub use encode::encode;

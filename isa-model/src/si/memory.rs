@@ -178,7 +178,17 @@ fn local() -> Vec<Entry> {
     rows
 }
 
+/// The suffix of an access to `2^n` words.
+fn dwords(n: u16) -> String {
+    if n == 0 {
+        "dword".into()
+    } else {
+        format!("dwordx{}", 1 << n)
+    }
+}
+
 fn buffers() -> Vec<Entry> {
+    use {Operation::*, Variant::*, Width::*};
     let mubuf = |name: &str, opcode, operation, words, variant| {
         entry(
             format!("buffer_{name}"),
@@ -190,102 +200,48 @@ fn buffers() -> Vec<Entry> {
         )
     };
     let mut rows = vec![
-        mubuf(
-            "load_ubyte",
-            8,
-            Operation::Load(Width::Byte),
-            1,
-            Variant::Plain,
-        ),
-        mubuf(
-            "load_sbyte",
-            9,
-            Operation::Load(Width::Byte),
-            1,
-            Variant::SignExtending,
-        ),
-        mubuf(
-            "load_ushort",
-            10,
-            Operation::Load(Width::Short),
-            1,
-            Variant::Plain,
-        ),
-        mubuf(
-            "load_sshort",
-            11,
-            Operation::Load(Width::Short),
-            1,
-            Variant::SignExtending,
-        ),
-        mubuf(
-            "store_byte",
-            24,
-            Operation::Store(Width::Byte),
-            1,
-            Variant::Plain,
-        ),
-        mubuf(
-            "store_short",
-            26,
-            Operation::Store(Width::Short),
-            1,
-            Variant::Plain,
-        ),
+        mubuf("load_ubyte", 8, Load(Byte), 1, Plain),
+        mubuf("load_sbyte", 9, Load(Byte), 1, SignExtending),
+        mubuf("load_ushort", 10, Load(Short), 1, Plain),
+        mubuf("load_sshort", 11, Load(Short), 1, SignExtending),
+        mubuf("store_byte", 24, Store(Byte), 1, Plain),
+        mubuf("store_short", 26, Store(Short), 1, Plain),
         ("buffer_wbinvl1_sc".into(), Format::Mubuf, 0x70, None),
         ("buffer_wbinvl1".into(), Format::Mubuf, 0x71, None),
-        ("s_dcache_inv".into(), Format::Smrd, 31, None),
     ];
-    let dwords = |n: u16| {
-        if n == 0 {
-            "dword".into()
-        } else {
-            format!("dwordx{}", 1 << n)
+    for (verb, operation, formatted, plain) in [("load", LOAD, 0, 12), ("store", STORE, 4, 28)] {
+        for n in 0..3 {
+            let name = format!("{verb}_{}", dwords(n));
+            rows.push(mubuf(&name, plain + n, operation, 1 << n, Plain));
         }
-    };
-    for (name, operation, formatted, plain) in [("load", LOAD, 0, 12), ("store", STORE, 4, 28)] {
-        rows.extend((0..3).map(|n| {
-            mubuf(
-                &format!("{name}_{}", dwords(n)),
-                plain + n,
-                operation,
-                1 << n,
-                Variant::Plain,
-            )
-        }));
-        for words in 1..=4 {
-            let (name, opcode) = (
-                format!("{name}_format_{}", &"xyzw"[..words.into()]),
-                formatted + u16::from(words) - 1,
-            );
-            rows.push(mubuf(&name, opcode, operation, words, Variant::Described));
+        for (opcode, words) in (formatted..).zip(1..=4) {
+            let name = format!("{verb}_format_{}", &"xyzw"[..words.into()]);
+            rows.push(mubuf(&name, opcode, operation, words, Described));
+            let typed = format!("tbuffer_{name}");
             rows.push(entry(
-                format!("tbuffer_{name}"),
+                typed,
                 Format::Mtbuf,
                 opcode,
                 operation,
                 words,
-                Variant::Described,
+                Described,
             ));
         }
     }
-    for ((name, first, variant), n) in itertools::iproduct!(
-        [
-            ("s", 0, Variant::Plain),
-            ("s_buffer", 8, Variant::Described)
-        ],
-        0..5
-    ) {
-        rows.push(entry(
-            format!("{name}_load_{}", dwords(n)),
-            Format::Smrd,
-            first + n,
-            LOAD,
-            1 << n,
-            variant,
-        ));
-    }
     rows
+}
+
+fn scalar_loads() -> impl Iterator<Item = Entry> {
+    let kinds = [
+        ("s", 0, Variant::Plain),
+        ("s_buffer", 8, Variant::Described),
+    ];
+    let load = |((stem, first, variant), n)| {
+        let name = format!("{stem}_load_{}", dwords(n));
+        entry(name, Format::Smrd, first + n, LOAD, 1 << n, variant)
+    };
+    let loads = itertools::iproduct!(kinds, 0..5).map(load);
+    loads.chain([("s_dcache_inv".into(), Format::Smrd, 31, None)])
 }
 
 fn images() -> Vec<Entry> {
@@ -358,7 +314,7 @@ fn images() -> Vec<Entry> {
 
 pub(super) fn rows() -> Vec<Entry> {
     // A plain write to local memory is in the table of atomics, as an exchange that returns nothing.
-    let all = itertools::chain!(atomics(), local(), buffers(), images());
+    let all = itertools::chain!(atomics(), local(), buffers(), scalar_loads(), images());
     all.unique_by(|entry| (entry.1, entry.2)).collect()
 }
 

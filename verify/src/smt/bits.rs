@@ -73,6 +73,85 @@ impl Theory for Bits {
     }
 }
 
+/// Shifts, bit fields and counts of bits.
+fn fields(prim: Prim, a: &str, b: &str, c: &str) -> Option<String> {
+    use Prim::*;
+    let shift = |name: &str| {
+        format!(
+            "(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))",
+            prim.name()
+        )
+    };
+    let bit = |n: u32| format!("((_ extract {n} {n}) {a})");
+    let width = format!("(bvand (bvlshr {b} #x00000010) #x0000007f)");
+    let first_set = |bit_of: fn(u32) -> u32| {
+        let unspecified = format!("(u_{} {a})", prim.name());
+        (0..32).rev().fold(unspecified, |rest, n| {
+            format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n)))
+        })
+    };
+    Some(match prim {
+        PackedUBfe => {
+            format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))")
+        }
+        PackedSBfe => {
+            format!(
+                "(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))"
+            )
+        }
+        CountBelowLow | CountBelowHigh => {
+            let below = format!(
+                "(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))",
+                u8::from(prim == CountBelowHigh)
+            );
+            format!(
+                "(bvadd {b} {})",
+                fields(PopCount, &format!("(bvand {a} {below})"), "", "")?
+            )
+        }
+        Shl => shift("bvshl"),
+        LShr => shift("bvlshr"),
+        AShr => shift("bvashr"),
+        Funnel => {
+            format!("((_ extract 31 0) (bvlshr (concat {a} {b}) ((_ zero_extend 32) (five {c}))))")
+        }
+        UBfe => {
+            format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff (five {c}))))")
+        }
+        SBfe => format!("(extend (bvashr {a} (five {b})) (five {c}))"),
+        PopCount => format!(
+            "((_ zero_extend 26) (bvadd {}))",
+            itertools::join(
+                (0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))),
+                " "
+            )
+        ),
+        Class => {
+            // Positive classes from zero up to infinity are 6 to 9, and negative ones mirror them.
+            let step = |least: u32| {
+                format!("(ite (bvuge (magnitude {a}) #x{least:08x}) #x00000001 #x00000000)")
+            };
+            let size = format!(
+                "(bvadd {})",
+                [1, 0x80_0000, 0x7f80_0000].map(step).join(" ")
+            );
+            let number =
+                format!("(ite (negative {a}) (bvsub #x00000005 {size}) (bvadd #x00000006 {size}))");
+            let class = format!("(ite (nan {a}) {} {number})", step(0x7fc0_0000));
+            format!("(mask (= ((_ extract 0 0) (bvlshr {b} {class})) #b1))")
+        }
+        Clz => first_set(|n| 31 - n),
+        Ctz => first_set(|n| n),
+        Reverse => format!("(concat {})", itertools::join((0..32).map(bit), " ")),
+        Fits => {
+            format!(
+                "(mask (or (bvuge {b} #x00000020) (and (distinct {b} #x00000000) (= (extend {a} {b}) {a}))))"
+            )
+        }
+        _ => return None,
+    })
+}
+
 /// The shifts of two words.
 fn wide(prim: Prim, args: &[String]) -> Option<String> {
     let shifts = [
@@ -199,22 +278,8 @@ impl Writer<'_> {
         let plain = |name: &str| format!("({name} {a} {b})");
         let compare = |name: &str| format!("(mask ({name} {a} {b}))");
         let choose = |name: &str| format!("(ite ({name} {a} {b}) {a} {b})");
-        let shift = |name: &str| {
-            format!(
-                "(ite (bvult {b} #x00000020) ({name} {a} {b}) (u_{} {a} {b}))",
-                prim.name()
-            )
-        };
         let high = |extend: &str| {
             format!("((_ extract 63 32) (bvmul ((_ {extend} 32) {a}) ((_ {extend} 32) {b})))")
-        };
-        let bit = |n: u32| format!("((_ extract {n} {n}) {a})");
-        let width = format!("(bvand (bvlshr {b} #x00000010) #x0000007f)");
-        let first_set = |bit_of: fn(u32) -> u32| {
-            let unspecified = format!("(u_{} {a})", prim.name());
-            (0..32).rev().fold(unspecified, |rest, n| {
-                format!("(ite (= {} #b1) #x{n:08x} {rest})", bit(bit_of(n)))
-            })
         };
         let magnitudes = (format!("(absolute {a})"), format!("(absolute {b})"));
         Some(match prim {
@@ -244,24 +309,6 @@ impl Writer<'_> {
             Carry => format!("(ite (bvult (bvadd {a} {b}) {a}) #x00000001 #x00000000)"),
             Borrow => format!("(ite (bvult {a} {b}) #x00000001 #x00000000)"),
             Carries => format!("(mask (bvult (bvadd {a} {b}) {a}))"),
-            PackedUBfe => {
-                format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff {width})))")
-            }
-            PackedSBfe => {
-                format!(
-                    "(extend (bvashr {a} (five {b})) (ite (bvult {width} #x00000020) {width} #x00000020))"
-                )
-            }
-            CountBelowLow | CountBelowHigh => {
-                let below = format!(
-                    "(half #x0000000{} (bvnot (bvshl #xffffffffffffffff (six {c}))))",
-                    u8::from(prim == CountBelowHigh)
-                );
-                format!(
-                    "(bvadd {b} {})",
-                    self.integer(PopCount, &format!("(bvand {a} {below})"), "", "")?
-                )
-            }
             UMin => choose("bvult"),
             UMax => choose("bvugt"),
             SMin => choose("bvslt"),
@@ -270,41 +317,6 @@ impl Writer<'_> {
             Or => plain("bvor"),
             Xor => plain("bvxor"),
             Not => format!("(bvnot {a})"),
-            Shl => shift("bvshl"),
-            LShr => shift("bvlshr"),
-            AShr => shift("bvashr"),
-            Funnel => format!(
-                "((_ extract 31 0) (bvlshr (concat {a} {b}) ((_ zero_extend 32) (five {c}))))"
-            ),
-            UBfe => {
-                format!("(bvand (bvlshr {a} (five {b})) (bvnot (bvshl #xffffffff (five {c}))))")
-            }
-            SBfe => format!("(extend (bvashr {a} (five {b})) (five {c}))"),
-            PopCount => format!(
-                "((_ zero_extend 26) (bvadd {}))",
-                itertools::join(
-                    (0..32).map(|n| format!("((_ zero_extend 5) {})", bit(n))),
-                    " "
-                )
-            ),
-            Class => {
-                // Positive classes from zero up to infinity are 6 to 9, and negative ones mirror them.
-                let step = |least: u32| {
-                    format!("(ite (bvuge (magnitude {a}) #x{least:08x}) #x00000001 #x00000000)")
-                };
-                let size = format!(
-                    "(bvadd {})",
-                    [1, 0x80_0000, 0x7f80_0000].map(step).join(" ")
-                );
-                let number = format!(
-                    "(ite (negative {a}) (bvsub #x00000005 {size}) (bvadd #x00000006 {size}))"
-                );
-                let class = format!("(ite (nan {a}) {} {number})", step(0x7fc0_0000));
-                format!("(mask (= ((_ extract 0 0) (bvlshr {b} {class})) #b1))")
-            }
-            Clz => first_set(|n| 31 - n),
-            Ctz => first_set(|n| n),
-            Reverse => format!("(concat {})", itertools::join((0..32).map(bit), " ")),
             Eq => compare("="),
             Ne => compare("distinct"),
             UGt => compare("bvugt"),
@@ -312,12 +324,7 @@ impl Writer<'_> {
             SGt => compare("bvsgt"),
             SGe => compare("bvsge"),
             Select => format!("(ite (= {a} #x00000000) {c} {b})"),
-            Fits => {
-                format!(
-                    "(mask (or (bvuge {b} #x00000020) (and (distinct {b} #x00000000) (= (extend {a} {b}) {a}))))"
-                )
-            }
-            _ => return None,
+            _ => return fields(prim, a, b, c),
         })
     }
 

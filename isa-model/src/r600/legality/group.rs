@@ -47,7 +47,12 @@ pub(super) fn check(
         chip.generation,
         findings,
     );
+    company(slots, chip, findings);
+}
 
+/// Which instructions may share a group.
+fn company(slots: &BySlot, chip: &Chip, findings: &mut Findings) {
+    let members = || slots.iter().flatten();
     let count = |flags: Flags| {
         members()
             .filter(|alu| alu.op.flags().intersects(flags))
