@@ -8,36 +8,40 @@ use crate::search::{Search, Tactics, extract};
 use crate::{Deadline, Effort, Objective, Tally, summed_egraph};
 use radsat_egraph::{Budget, Selection, builtin_rules, saturate};
 use radsat_ir::Function;
-use radsat_ir::read::{FloatMode, ReadOptions};
 use radsat_isa::{Chip, Device, Target, si};
 use std::sync::OnceLock;
 
-/// Being volatile keeps the load off the scalar unit.
+/// A body has a loaded word `%x` and two uniform ones, `%a` and `%b`. Its `%result` is stored.
 const POLYNOMIAL: &str = "
-    %x = load volatile float, ptr addrspace(1) %p
-    %xx = fmul fast float %x, %x
-    %axx = fmul fast float %a, %xx
-    %bx = fmul fast float %b, %x
-    %sum = fadd fast float %axx, %bx
-    %r = fadd fast float %sum, %a
-    store float %r, ptr addrspace(1) %p";
+    %sum = (fadd:fast (fmul:fast %a (fmul:fast %x %x)) (fmul:fast %b %x))
+    %result = (fadd:fast %sum %a)";
 
 /// A loop that adds `addend` on each trip. `%same` is the same on all of them, and `%other` is not.
 fn summing(addend: &str) -> String {
     format!(
-        "%x = load float, ptr addrspace(1) %p
-         br label %loop
-         loop:
-         %s = phi float [%x, %0], [%next, %loop]
-         %same = call float @llvm.floor.f32(float %x)
-         %other = call float @llvm.floor.f32(float %s)
-         %next = fadd float %s, {addend}
-         %more = fcmp olt float %next, %a
-         br i1 %more, label %loop, label %end
-         end:
-         store float %next, ptr addrspace(1) %p"
+        "loop %sum = %x {{
+             %same = (floor %x)
+             %other = (floor %sum)
+             %result = (fadd %sum {addend})
+             exit (fge %result %a)
+             next %result
+         }}"
     )
 }
+
+/// What comes before a body on each family, and what stores its result.
+const R600_FRAME: [&str; 2] = [
+    "%a = CB0[2].z
+     %b = CB0[2].w
+     %x <- (load space: global unit: 1 width: word) CB0[2].x",
+    "(store space: global unit: 4 width: word) CB0[2].y %result",
+];
+const SI_FRAME: [&str; 2] = [
+    "%a = s2
+     %b = s3
+     %x <- (transfer route: global operation: (load word)) s0 s1 0",
+    "(transfer route: global operation: (store word)) s0 s1 0 %result",
+];
 
 fn redwood() -> Target {
     Target::new(Chip::named("redwood").unwrap())
@@ -48,13 +52,14 @@ fn tahiti() -> &'static si::Chip {
 }
 
 fn selected(body: &str, device: Device) -> (Function, Selection) {
-    let head = "define amdgpu_kernel void @k(ptr addrspace(1) %p, float %a, float %b)";
-    let options = ReadOptions {
-        features: device.features(),
-        float: FloatMode::Source,
+    let [load, store] = if let Device::Si(_) = device {
+        SI_FRAME
+    } else {
+        R600_FRAME
     };
-    let read = radsat_ir::llvm::read(&format!("{head} {{ {body}\nret void }}"), &options);
-    let function = read.unwrap().remove(0);
+    let function: Function = format!("function test\n{load}\n{body}\n{store}")
+        .parse()
+        .unwrap();
     let budget = Budget {
         explore_rounds: 2,
         explore_nodes: 200,
