@@ -8,6 +8,7 @@ mod index;
 pub mod builder;
 pub mod effect;
 pub mod eval;
+pub mod expansion;
 pub mod file;
 pub mod floats;
 pub mod interface;

@@ -13,7 +13,7 @@ pub struct Bound {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
-    /// A formula stands for a function that no instruction computes.
+    /// An [expansion](crate::expansion) that is tested, not proved, stands for a function that no instruction computes.
     Axiom(Bound),
     /// The source gives a permission.
     Permission,
@@ -46,6 +46,8 @@ liberties! {
     Asinh "asinh" within(5e-5, 0.0);
     Acosh "acosh" within(1e-6, 2e-7);
     Atanh "atanh" within(5e-5, 0.0);
+    LongDivision "long-division" within(0.0, 0.0);
+    DoubleConversion "double-conversion" within(0.0, 0.0);
 
     /// A comparison, minimum or maximum takes its operands to be numbers.
     NoNans "nnan" Kind::Permission;

@@ -1,9 +1,12 @@
-//! All that a compilation may take as given: the built-in rules, the analyses, and two things about the primitives.
+//! All that a compilation may take as given: the built-in rules, the analyses, two things about the primitives, and
+//! the readers' expansions.
 
 use super::{Finding, Outcome, instances};
 use radsat_egraph::builtin_rules;
+use radsat_ir::expansion::Expansion;
 use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::{Prim, facts};
+use radsat_read::expansions;
 use radsat_verify::{Prover, Statement, Verdict};
 
 #[derive(Clone, Copy)]
@@ -13,6 +16,7 @@ pub enum Builtin {
     Facts(Option<Prim>),
     Commutes(Prim),
     Fold(Prim),
+    Expansion(&'static Expansion),
 }
 
 impl Builtin {
@@ -32,12 +36,14 @@ impl Builtin {
             .chain(analysed.map(Builtin::Facts))
             .chain(commuting.map(Builtin::Commutes))
             .chain(folded)
+            .chain(expansions::all().iter().map(Builtin::Expansion))
             .collect()
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Builtin::Rule(rule) => &rule.name,
+            Builtin::Expansion(expansion) => &expansion.name,
             Builtin::Facts(prim) => prim.map_or("sharpen", Prim::name),
             Builtin::Commutes(prim) | Builtin::Fold(prim) => prim.name(),
         }
@@ -54,7 +60,7 @@ impl Builtin {
                 .iter()
                 .map(|(field, fact)| Statement::of_transfer(prim, *field, fact))
                 .collect(),
-            Builtin::Commutes(_) | Builtin::Fold(_) => Vec::new(),
+            Builtin::Commutes(_) | Builtin::Fold(_) | Builtin::Expansion(_) => Vec::new(),
         }
     }
 
@@ -64,6 +70,7 @@ impl Builtin {
             Builtin::Facts(prim) => ("facts", prover.transfer(prim)),
             Builtin::Commutes(prim) => ("commutes", prover.commutes(prim)),
             Builtin::Fold(prim) => ("fold", prover.folds(prim)),
+            Builtin::Expansion(expansion) => ("expansion", prover.expansion(expansion)),
         };
         Finding::new(kind, self.name(), verdict)
     }

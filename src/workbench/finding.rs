@@ -31,7 +31,7 @@ pub enum Outcome {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Finding {
-    /// `rule`, `facts`, `commutes` or `fold`.
+    /// `rule`, `facts`, `commutes`, `fold` or `expansion`.
     pub kind: &'static str,
     pub name: String,
     /// The file and the line.

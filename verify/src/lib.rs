@@ -12,6 +12,7 @@ pub mod written;
 
 mod cache;
 mod closure;
+mod expansion;
 mod explain;
 mod lift;
 mod order;

@@ -36,7 +36,7 @@ pub struct Prover {
 }
 
 /// Runs in a context of its own. In a shared one, how long a query takes depends on those that came before it.
-fn afresh<T: Send + Sync>(work: impl FnOnce() -> T + Send + Sync) -> T {
+pub(crate) fn afresh<T: Send + Sync>(work: impl FnOnce() -> T + Send + Sync) -> T {
     z3::with_z3_config(&z3::Config::new(), work)
 }
 
@@ -182,8 +182,14 @@ impl Prover {
         Verdict::Undecided(reason)
     }
 
-    fn solver(&self, query: &Query) -> z3::Solver {
-        let (solver, mut parameters) = (z3::Solver::new(), z3::Params::new());
+    pub(crate) fn solver(&self, query: &Query) -> z3::Solver {
+        let solver = self.limited(z3::Solver::new());
+        solver.from_string(&*query.text);
+        solver
+    }
+
+    pub(crate) fn limited(&self, solver: z3::Solver) -> z3::Solver {
+        let mut parameters = z3::Params::new();
         // To z3 a timeout of zero is none at all.
         parameters.set_u32(
             "timeout",
@@ -198,7 +204,6 @@ impl Prover {
         // Ctrl-C ends a search, whose result must still be proved.
         parameters.set_bool("ctrl_c", false);
         solver.set_params(&parameters);
-        solver.from_string(&*query.text);
         solver
     }
 }

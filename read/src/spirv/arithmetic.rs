@@ -6,7 +6,7 @@ use super::module::{Id, Inst};
 use super::reader::Reader;
 use super::{Result, damaged, unsupported};
 use radsat_ir::Prim::{self, *};
-use radsat_ir::eval::{SIGN, TRUE};
+use radsat_ir::eval::SIGN;
 use radsat_ir::{Liberty, Permits};
 use rspirv::spirv::Op;
 
@@ -99,29 +99,17 @@ fn scalar<'b>(op: Op, args: &[Word<'b>]) -> Option<Word<'b>> {
     match (op, args) {
         (_, &[a]) => unary(op, a),
         (_, &[a, b]) => integer(op, a, b).or_else(|| float(op, a, b)),
-        (Op::BitFieldUExtract, &[a, offset, width]) => Some(extract(UBfe, a, offset, width)),
-        (Op::BitFieldSExtract, &[a, offset, width]) => Some(extract(SBfe, a, offset, width)),
+        (Op::BitFieldUExtract, &[a, offset, width]) => {
+            Some(a.expand("extract-unsigned", &[offset, width]))
+        }
+        (Op::BitFieldSExtract, &[a, offset, width]) => {
+            Some(a.expand("extract-signed", &[offset, width]))
+        }
         (Op::BitFieldInsert, &[base, insert, offset, width]) => {
-            let ones = width
-                .math
-                .word(1)
-                .with(Shl, width.with(And, 31))
-                .with(Sub, 1);
-            let field = width.with(And, 32).select(TRUE, ones.with(Shl, offset));
-            Some(
-                insert
-                    .with(Shl, offset)
-                    .with(And, field)
-                    .with(Or, base.with(And, field.map(Not))),
-            )
+            Some(base.expand("insert-field", &[insert, offset, width]))
         }
         _ => None,
     }
-}
-
-/// The hardware takes a width of 32 as zero.
-fn extract<'b>(prim: Prim, a: Word<'b>, offset: Word<'b>, width: Word<'b>) -> Word<'b> {
-    width.with(And, 32).select(a, a.with2(prim, offset, width))
 }
 
 fn unary(op: Op, a: Word) -> Option<Word> {

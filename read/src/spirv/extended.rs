@@ -4,7 +4,7 @@ use super::arithmetic::components;
 use super::math::{Word, dot, terms};
 use super::module::{Id, Inst};
 use super::reader::Reader;
-use super::transcendental::{atan2, transcendental};
+
 use super::{Result, damaged, unsupported};
 use radsat_ir::Prim::*;
 use radsat_ir::eval::{SIGN, TRUE};
@@ -59,7 +59,7 @@ impl Reader<'_> {
         let each = components(&operands)?;
         let fused = op == Glsl::Fma && self.is_precise && self.options.features.fma;
         let scalar = |args: &Vec<_>| match args[..] {
-            [x] => unary(op, x).or_else(|| transcendental(op, x)),
+            [x] => unary(op, x),
             [a, b] => binary(op, a, b),
             [a, b, c] if fused => Some(Word::with2(a, Fma, b, c)),
             [a, b, c] => ternary(op, a, b, c),
@@ -96,22 +96,36 @@ fn unary(op: Glsl, x: Word) -> Option<Word> {
         Glsl::Ceil => x.map(Ceil),
         Glsl::Fract => x - x.map(Floor),
         Glsl::FAbs => x.abs(),
-        Glsl::SAbs => x.with(SMax, x.math.word(0).with(Sub, x)),
+        Glsl::SAbs => x.expand("absolute", &[]),
         Glsl::FSign => x
             .with(FGt, 0.0)
             .select_float(1.0, x.with(FGe, 0.0).select_float(0.0, -1.0)),
-        Glsl::SSign => x.with(SMax, TRUE).with(SMin, 1),
+        Glsl::SSign => x.expand("sign", &[]),
         Glsl::Radians => x * (PI / 180.0),
         Glsl::Degrees => x * (180.0 / PI),
-        Glsl::FindILsb => x.select(x.map(Ctz), TRUE),
-        Glsl::FindUMsb => highest_bit(x),
-        Glsl::FindSMsb => highest_bit(x.with(Xor, x.with(AShr, 31))),
+        Glsl::FindILsb => x.expand("lowest-bit", &[]),
+        Glsl::FindUMsb => x.expand("highest-bit", &[]),
+        Glsl::FindSMsb => x.expand("highest-unlike-sign", &[]),
+        Glsl::Sqrt => x.map(Sqrt),
+        Glsl::InverseSqrt => 1.0 / x.map(Sqrt),
+        Glsl::Exp => x.map(Exp),
+        Glsl::Exp2 => x.map(Exp2),
+        Glsl::Log => x.map(Log),
+        Glsl::Log2 => x.map(Log2),
+        Glsl::Sin => x.map(Sin),
+        Glsl::Cos => x.map(Cos),
+        Glsl::Tan
+        | Glsl::Asin
+        | Glsl::Acos
+        | Glsl::Atan
+        | Glsl::Sinh
+        | Glsl::Cosh
+        | Glsl::Tanh
+        | Glsl::Asinh
+        | Glsl::Acosh
+        | Glsl::Atanh => x.expand(&format!("{op:?}").to_lowercase(), &[]),
         _ => return None,
     })
-}
-
-fn highest_bit(x: Word) -> Word {
-    x.select(x.math.word(31).with(Sub, x.map(Clz)), TRUE)
 }
 
 fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
@@ -124,7 +138,7 @@ fn binary<'b>(op: Glsl, a: Word<'b>, b: Word<'b>) -> Option<Word<'b>> {
         Glsl::SMin => a.with(SMin, b),
         Glsl::SMax => a.with(SMax, b),
         Glsl::Step => b.with(FGe, a).select_float(1.0, 0.0),
-        Glsl::Atan2 => atan2(a, b),
+        Glsl::Atan2 => a.expand("atan2", &[b]),
         Glsl::Ldexp if a.has_part_instructions() || b.has_part_instructions() => a.with(Ldexp, b),
         Glsl::Ldexp => {
             // One power of two cannot span every exponent that gives a finite result.

@@ -1,6 +1,8 @@
 //! Terms with operators, so that a lowering reads as its formula. The operators are the float ones.
 
+use crate::expansions;
 use radsat_ir::builder::Builder;
+use radsat_ir::expansion;
 use radsat_ir::read::Family;
 use radsat_ir::{Liberty, Permits, Prim, Term};
 use std::cell::RefCell;
@@ -122,6 +124,19 @@ impl Word<'_> {
         )
     }
 
+    /// An [expansion](crate::expansions) of one word, whose first operand this is.
+    pub fn expand(self, name: &str, others: &[Word]) -> Self {
+        let (math, expansion) = (self.math, expansions::named(name));
+        let operands = [vec![self.term], terms(others.iter().copied())].concat();
+        let build = |word: expansion::Word<Term>| match word {
+            expansion::Word::Const(bits) => bits.term(math),
+            expansion::Word::Apply(Prim::Canon, &[chosen]) => math.word(chosen).marked_float().term,
+            expansion::Word::Apply(prim, args) => math.apply(prim, args).term,
+        };
+        let result = math.word(expansion.instantiate(&operands, false, build)[0]);
+        expansion.axiom.map_or(result, |axiom| result.took(axiom))
+    }
+
     /// `a` unless this word is zero.
     pub fn select(self, a: impl Operand, b: impl Operand) -> Self {
         self.with2(Prim::Select, a, b)
@@ -179,17 +194,6 @@ impl Word<'_> {
         } else {
             self.with(Prim::Mul, factor)
         }
-    }
-
-    /// Horner's rule, from the constant coefficient up.
-    pub fn polynomial(self, coefficients: &[f32]) -> Self {
-        let words = coefficients
-            .iter()
-            .rev()
-            .map(|&coefficient| self.math.word(coefficient));
-        words
-            .reduce(|sum, coefficient| sum * self + coefficient)
-            .expect("there is a coefficient")
     }
 }
 

@@ -23,7 +23,7 @@ mod reader;
 mod resources;
 mod si;
 mod texture;
-mod transcendental;
+
 mod types;
 mod varyings;
 

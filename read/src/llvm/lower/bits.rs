@@ -82,19 +82,9 @@ impl Emitter {
 
     pub fn swap_bytes(&self, x: &Scalar) -> Scalar {
         if x.bits == 16 {
-            let swapped = self.op2(Or, self.op2(Shl, x.low(), 8), self.op3(UBfe, x.low(), 8, 8));
-            return Scalar::narrow(swapped, 16, Upper::Garbage);
+            return Scalar::narrow(self.expand1("swap-short", &[x.low()]), 16, Upper::Garbage);
         }
-        let rotated = |word: Term, count: u32, kept: u32| {
-            self.op2(And, self.funnel_right(word, word, count), kept)
-        };
-        self.mirror(x, |word| {
-            self.op2(
-                Or,
-                rotated(word, 8, 0xff00_ff00),
-                rotated(word, 24, 0x00ff_00ff),
-            )
-        })
+        self.mirror(x, |word| self.expand1("swap-bytes", &[word]))
     }
 
     /// Reverses the words and each word, and drops what were the upper bits.
@@ -117,32 +107,18 @@ impl Emitter {
         count: &Scalar,
     ) -> Result<Scalar> {
         let bits = high.bits;
-        let funnel = |high, low| {
-            if left {
-                self.funnel_left(high, low, count.low())
-            } else {
-                self.funnel_right(high, low, count.low())
-            }
-        };
-        match (&high.words[..], &low.words[..], bits) {
-            (.., 1) => return Ok(if left { high.clone() } else { low.clone() }),
-            (&[high], &[low], 32) => return Ok(Scalar::word(funnel(high, low))),
-            (&[w2, w3], &[w0, w1], 64) => {
-                let crosses = self.op2(And, count.low(), 32);
-                let choose = |(lower, upper)| {
-                    if left {
-                        self.choose(crosses, lower, upper)
-                    } else {
-                        self.choose(crosses, upper, lower)
-                    }
-                };
-                let [a, b, c] = [(w0, w1), (w1, w2), (w2, w3)].map(choose);
-                return Ok(Scalar::new(
-                    [funnel(b, a), funnel(c, b)].into(),
-                    64,
-                    Upper::Garbage,
+        let words = [&high.words[..], &low.words, &[count.low()]].concat();
+        match (bits, left) {
+            (1, true) => return Ok(high.clone()),
+            (1, false) => return Ok(low.clone()),
+            (32, true) => return Ok(Scalar::word(self.funnel_left(words[0], words[1], words[2]))),
+            (32, false) => {
+                return Ok(Scalar::word(
+                    self.funnel_right(words[0], words[1], words[2]),
                 ));
             }
+            (64, true) => return Ok(Scalar::pair(self.expand("fshl-pair", &words))),
+            (64, false) => return Ok(Scalar::pair(self.expand("fshr-pair", &words))),
             _ => {}
         }
         let last = self.integer((bits - 1).into(), bits);

@@ -1,7 +1,9 @@
 //! Builds terms through a shared reference, so that a formula can be written as one nested expression.
 
+use crate::expansions;
 use radsat_ir::builder::{Builder, Slot};
 use radsat_ir::eval::TRUE;
+use radsat_ir::expansion;
 use radsat_ir::read::Family;
 use radsat_ir::{Input, Liberty, Op, Permits, Prim, Term};
 use smallvec::SmallVec;
@@ -103,6 +105,36 @@ impl Emitter {
         self.builder().took(liberty, term)
     }
 
+    /// The words of an [expansion](crate::expansions), whose operations are strict.
+    pub fn expand<const N: usize>(&self, name: &str, operands: &[Term]) -> [Term; N] {
+        let (expansion, keeps_denormals) = (expansions::named(name), self.keeps_denormals());
+        let build = |word: expansion::Word<Term>| match word {
+            expansion::Word::Const(bits) => self.word(bits),
+            expansion::Word::Apply(Prim::Funnel, &[high, low, count]) => {
+                self.funnel_right(high, low, count)
+            }
+            expansion::Word::Apply(prim, &[a, b]) => self.op2(prim, a, b),
+            expansion::Word::Apply(prim, args) => self.op(prim, Permits::empty(), args),
+        };
+        let words = self.flushing(|| expansion.instantiate(operands, keeps_denormals, build));
+        let words: [Term; N] = words
+            .try_into()
+            .expect("the caller knows the result's size");
+        words.map(|word| expansion.axiom.map_or(word, |axiom| self.took(axiom, word)))
+    }
+
+    pub fn expand1(&self, name: &str, operands: &[Term]) -> Term {
+        self.expand::<1>(name, operands)[0]
+    }
+
+    /// Builds operations that flush denormals whatever the mode.
+    pub fn flushing<T>(&self, build: impl FnOnce() -> T) -> T {
+        let keeps = std::mem::take(&mut self.builder().keeps_denormals);
+        let built = build();
+        self.builder().keeps_denormals = keeps;
+        built
+    }
+
     /// Both words of a strict operation that gives two.
     pub fn pair(&self, prim: Prim, args: &[Term]) -> [Term; 2] {
         [0, 1].map(|word| self.op(prim, Permits::empty(), &[&[self.word(word)], args].concat()))
@@ -149,6 +181,10 @@ impl Emitter {
     /// The low word of `high:low >> (count & 31)`.
     pub fn funnel_right(&self, high: Term, low: Term, count: impl Word) -> Term {
         let count = count.term(self);
+        if let Some((count, [high, low])) = self.as_const(count).zip(self.before_halving(high, low))
+        {
+            return self.funnel_left(high, low, self.word(!count));
+        }
         match self.as_const(count).map(|count| count & 31) {
             Some(0) => low,
             Some(count) if self.is_zero(high) => self.op2(Prim::LShr, low, count),
@@ -157,19 +193,23 @@ impl Emitter {
         }
     }
 
+    /// The two words that these are the half of. A `funnel-left` whose count turns out to be constant starts so.
+    fn before_halving(&self, high: Term, low: Term) -> Option<[Term; 2]> {
+        let (whole, 1) = self.with_constant(Prim::LShr, high)? else {
+            return None;
+        };
+        let (Prim::Funnel, args) = self.operation(low)? else {
+            return None;
+        };
+        (args[0] == whole && self.as_const(args[2]) == Some(1)).then(|| [whole, args[1]])
+    }
+
     /// The high word of `high:low << (count & 31)`.
     pub fn funnel_left(&self, high: Term, low: Term, count: Term) -> Term {
         match self.as_const(count).map(|count| count & 31) {
             Some(0) => high,
             Some(count) => self.funnel_right(high, low, 32 - count),
-            // A shift by 32 - n cannot be written for n = 0, but one by 1 and one by 31 - n can.
-            None => {
-                let halved = (
-                    self.op2(Prim::LShr, high, 1),
-                    self.funnel_right(high, low, 1),
-                );
-                self.funnel_right(halved.0, halved.1, self.op1(Prim::Not, count))
-            }
+            None => self.expand1("funnel-left", &[high, low, count]),
         }
     }
 

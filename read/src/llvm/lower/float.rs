@@ -157,15 +157,8 @@ impl Emitter {
         match self.as_const(sign) {
             Some(..SIGN) => self.op1(FAbs, size),
             Some(_) => self.op1(FNeg, self.op1(FAbs, size)),
-            None => self.op2(Or, self.op2(And, size, !SIGN), self.op2(And, sign, SIGN)),
+            None => self.expand1("copy-sign", &[size, sign]),
         }
-    }
-
-    /// Rounds halves away from zero. Adding the float just below one half carries exactly when the fraction is at
-    /// least a half; adding one half itself would also carry for that float.
-    pub fn round(&self, x: Term) -> Term {
-        let almost_half = self.word(0.5f32.to_bits() - 1);
-        self.op1(Trunc, self.op2(FAdd, x, self.copy_sign(almost_half, x)))
     }
 
     /// `FMin` or `FMax`, but NaN if either operand is.

@@ -156,24 +156,8 @@ impl Emitter {
         if self.family == Family::Si {
             return self.wide_shift(prim, low, high, count);
         }
-        let (within, crosses) = (self.op2(And, count, 31), self.op2(And, count, 32));
-        if prim == Shl {
-            let moved = self.op2(Shl, low, within);
-            return smallvec![
-                self.choose(crosses, 0, moved),
-                self.choose(crosses, moved, self.funnel_left(high, low, count))
-            ];
-        }
-        let moved = self.op2(prim, high, within);
-        let fill = if prim == AShr {
-            self.sign_of(high)
-        } else {
-            self.word(0)
-        };
-        smallvec![
-            self.choose(crosses, moved, self.funnel_right(high, low, count)),
-            self.choose(crosses, fill, moved)
-        ]
+        self.expand::<2>(&format!("{}-pair", prim.name()), &[low, high, count])
+            .into()
     }
 
     /// A shift of two words by Southern Islands' instruction, unless the high one stays zero.
@@ -319,7 +303,7 @@ impl Emitter {
     pub fn magnitude(&self, x: &Scalar) -> Scalar {
         let words = self.words(x, Upper::Sign);
         if words.len() == 1 || words.len() == 2 && self.is_signed_word(&words) {
-            let low = self.op2(SMax, words[0], self.op2(Sub, 0, words[0]));
+            let low = self.expand1("absolute", &words[..1]);
             return self.resize(
                 &Scalar::narrow(low, x.bits.min(32), Upper::Zero),
                 x.bits,

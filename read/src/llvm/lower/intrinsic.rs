@@ -228,7 +228,7 @@ impl Lowerer<'_> {
                 e.op(FAdd, permits, &[e.op(FMul, permits, &x[..2]), x[2]])
             }),
             "copysign" => map(2, &|x| e.copy_sign(x[0], x[1])),
-            "round" => map(1, &|x| e.round(x[0])),
+            "round" => map(1, &|x| e.expand1("round", x)),
             "minimum" => map(2, &|x| e.extreme_or_nan(FMin, permits, x[0], x[1])),
             "maximum" => map(2, &|x| e.extreme_or_nan(FMax, permits, x[0], x[1])),
             "powi" => check_single(lanes.ty).and_then(|()| {

@@ -7,7 +7,7 @@ use crate::llvm::ast::Instruction;
 use crate::llvm::lower::scalar::{Scalar, Upper, Value};
 use crate::llvm::types::Type;
 use radsat_ir::Prim::{self, *};
-use radsat_ir::eval::TRUE;
+
 use radsat_ir::{Permits, Term};
 
 /// The intrinsics that are one primitive, with the one for doubles if there is one. A signature gives the result and
@@ -136,11 +136,7 @@ impl Si<'_> {
             "alignbyte" => {
                 takes("iiii").map(|()| e.funnel_right(x[0], x[1], e.op2(Shl, x[2], 3)))?
             }
-            "sffbh" => {
-                takes("ii")?;
-                let unlike_sign = e.op2(Xor, x[0], e.sign_of(x[0]));
-                e.choose(unlike_sign, e.op1(Clz, unlike_sign), TRUE)
-            }
+            "sffbh" => takes("ii").map(|()| e.expand1("leading-sign-bits", x))?,
             _ => return Ok(None),
         };
         Ok(Some(vec![Scalar::word(word)]))

@@ -1,4 +1,4 @@
-//! Doubles. The chip has no rounding instructions for them, and converts them only to and from single words.
+//! Doubles, which are pairs of words.
 
 use crate::llvm::ast::{Cast, FloatOp, Outcomes, Update};
 use crate::llvm::lower::emit::Emitter;
@@ -7,14 +7,11 @@ use crate::llvm::lower::scalar::{Scalar, Upper};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use radsat_ir::Prim::{self, *};
-use radsat_ir::eval::SIGN;
+
 use radsat_ir::{Permits, Term};
 
 /// The low word, then the high one.
 type Double = [Term; 2];
-
-const TWO_TO_32: f64 = 4_294_967_296.0;
-const FRACTION_BITS: u32 = 52;
 
 impl Emitter {
     fn double(&self, value: f64) -> Double {
@@ -36,10 +33,6 @@ impl Emitter {
     /// `FNeg` or `FAbs`.
     pub(super) fn on_sign(&self, prim: Prim, [low, high]: Double) -> Double {
         [low, self.op1(prim, high)]
-    }
-
-    fn with_sign(&self, size: Double, sign: Double) -> Double {
-        [size[0], self.copy_sign(size[1], sign[1])]
     }
 
     fn difference(&self, a: Double, b: Double) -> Double {
@@ -98,7 +91,7 @@ impl Emitter {
     pub(super) fn double_function(&self, stem: &str, x: &[Double]) -> Result<Double> {
         Ok(match stem {
             "fabs" => self.on_sign(FAbs, x[0]),
-            "copysign" => self.with_sign(x[0], x[1]),
+            "copysign" => [x[0][0], self.copy_sign(x[0][1], x[1][1])],
             "canonicalize" => self.on_doubles(DMul, &[x[0], self.double(1.0)]),
             "fma" | "fmuladd" => self.on_doubles(DFma, x),
             "sqrt" => self.on_doubles(DSqrt, x),
@@ -106,65 +99,15 @@ impl Emitter {
             "maxnum" | "maximumnum" => self.on_doubles(DMax, x),
             "minimum" => self.double_extreme_or_nan(DMin, x[0], x[1]),
             "maximum" => self.double_extreme_or_nan(DMax, x[0], x[1]),
-            "trunc" => self.truncated(x[0]),
-            "floor" => self.stepped(x[0], -1.0),
-            "ceil" => self.stepped(x[0], 1.0),
-            "rint" | "nearbyint" | "roundeven" => self.nearest_even(x[0]),
-            "round" => {
-                let almost_half = self.with_sign(self.double(0.5f64.next_down()), x[0]);
-                self.truncated(self.on_doubles(DAdd, &[x[0], almost_half]))
-            }
+            "trunc" => self.expand("truncate-double", &x[0]),
+            "floor" => self.expand("floor-double", &x[0]),
+            "ceil" => self.expand("ceil-double", &x[0]),
+            "rint" | "nearbyint" | "roundeven" => self.expand("round-even-double", &x[0]),
+            "round" => self.expand("round-double", &x[0]),
             _ => refuse!(
                 "`llvm.{stem}` of doubles is not supported: the chip has no instruction for it"
             ),
         })
-    }
-
-    /// Clears the bits below the binary point.
-    fn truncated(&self, x: Double) -> Double {
-        let exponent = self.op2(Sub, self.op3(UBfe, x[1], 20, 11), 1023);
-        let all = self.integer((1 << FRACTION_BITS) - 1, 64).halves();
-        let fraction = self.pair(
-            LShr64,
-            &[all[0], all[1], self.op2(UMin, exponent, FRACTION_BITS)],
-        );
-        let whole = [0, 1].map(|n| self.op2(And, x[n], self.op1(Not, fraction[n])));
-        self.choose_double(
-            self.op2(SGt, 0, exponent),
-            [self.word(0), self.op2(And, x[1], SIGN)],
-            whole,
-        )
-    }
-
-    /// Rounds in the direction of `step`. Adding -0 otherwise keeps the sign of a zero.
-    fn stepped(&self, x: Double, step: f64) -> Double {
-        let whole = self.truncated(x);
-        let is_short = if step < 0.0 {
-            self.test_doubles(DGt, whole, x)
-        } else {
-            self.test_doubles(DGt, x, whole)
-        };
-        self.on_doubles(
-            DAdd,
-            &[
-                whole,
-                self.choose_double(is_short, self.double(step), self.double(-0.0)),
-            ],
-        )
-    }
-
-    /// A sum with 2^52 has no fraction.
-    fn nearest_even(&self, x: Double) -> Double {
-        let (size, large) = (
-            self.on_sign(FAbs, x),
-            self.double(2f64.powi(FRACTION_BITS as i32)),
-        );
-        let rounded = self.difference(self.on_doubles(DAdd, &[size, large]), large);
-        self.choose_double(
-            self.test_doubles(DGe, size, large),
-            x,
-            self.with_sign(rounded, x),
-        )
     }
 
     /// A conversion from or to a double. The instructions for singles follow the mode's flushing.
@@ -203,16 +146,10 @@ impl Emitter {
 
     fn integer_to_double(&self, signed: bool, x: &Scalar) -> Double {
         let words = self.words(x, Upper::extension(signed));
-        let top = self.pair(if signed { SToD } else { UToD }, &words[words.len() - 1..]);
-        match words[..] {
-            [low, _] => self.on_doubles(
-                DAdd,
-                &[
-                    self.pair(DLdexp, &[top[0], top[1], self.word(32)]),
-                    self.pair(UToD, &[low]),
-                ],
-            ),
-            _ => top,
+        match (words.len(), signed) {
+            (1, _) => self.pair(if signed { SToD } else { UToD }, &words),
+            (_, true) => self.expand("signed-pair-to-double", &words),
+            (_, false) => self.expand("pair-to-double", &words),
         }
     }
 
@@ -229,19 +166,7 @@ impl Emitter {
                 },
             );
         }
-        // Every step is exact: scaling is by a power of two, and the difference is some of the double's own bits.
-        let size = self.on_sign(FAbs, x);
-        let scaled = self.on_doubles(DMul, &[size, self.double(TWO_TO_32.recip())]);
-        let high = self.op2(DToU, scaled[0], scaled[1]);
-        let rest = self.on_doubles(
-            DFma,
-            &[self.pair(UToD, &[high]), self.double(-TWO_TO_32), size],
-        );
-        let whole = Scalar::new(
-            [self.op2(DToU, rest[0], rest[1]), high].into(),
-            bits,
-            Upper::Zero,
-        );
+        let whole = Scalar::new(self.expand("double-to-pair", &x).into(), bits, Upper::Zero);
         if signed {
             self.negate_if(self.sign_of(x[1]), &whole)
         } else {

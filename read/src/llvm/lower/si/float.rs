@@ -206,7 +206,7 @@ impl Si<'_> {
                 e.gradual_logarithm(prim, permits, x[0])
             }
             (Some(prim), _) => e.op(prim, permits, x),
-            (_, "round") => e.round(x[0]),
+            (_, "round") => e.expand1("round", x),
             (_, "copysign") => e.copy_sign(x[0], x[1]),
             (_, "minimum") => e.extreme_or_nan(FMin, permits, x[0], x[1]),
             (_, "maximum") => e.extreme_or_nan(FMax, permits, x[0], x[1]),
