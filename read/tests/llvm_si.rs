@@ -6,11 +6,13 @@ use llvm_support::{Random, SI, call, si_function};
 use radsat_ir::effect::{Action, Atomic, Space};
 use radsat_ir::interpret::interpret;
 use radsat_ir::launch::{Entry, Launch};
+use radsat_ir::pass::Passes;
 use radsat_ir::program::{Stmt, statements};
+use radsat_ir::read::{Features, FloatMode, ReadOptions};
 use radsat_ir::transfer::{Extras, Hints, Operation, Route, Send};
 use radsat_ir::world::{Fill, World};
 use radsat_ir::{Function, Input};
-use radsat_read::llvm::read;
+use radsat_read::llvm::{read, read_named};
 
 const MESA: &str = "target triple = \"amdgcn-mesa-mesa3d\"\n";
 
@@ -562,4 +564,33 @@ fn damaged_text_never_panics() {
             assert!(error.place.is_some(), "{error}");
         }
     }
+}
+
+#[test]
+fn the_passes_serve_llvm_unless_it_orders_its_accesses() {
+    let effects = |between: &str| {
+        let text = format!(
+            "define amdgpu_cs float @f(ptr addrspace(3) %p) {{
+             entry: br label %loop
+             loop: %i = phi i32 [0, %entry], [%next, %loop]
+             store i32 %i, ptr addrspace(3) %p
+             {between}
+             %next = add i32 %i, 1
+             %more = icmp ult i32 %next, 3
+             br i1 %more, label %loop, label %end
+             end: %last = load float, ptr addrspace(3) %p
+             ret float %last }}"
+        );
+        let options = ReadOptions {
+            features: Features::SI,
+            float: FloatMode::Source,
+        };
+        let function = read_named(&text, &options, None, Passes::ALL)
+            .unwrap()
+            .remove(0);
+        function.body.len()
+    };
+    // The last store and the return; or three stores, the load and the return.
+    assert_eq!(effects(""), 2);
+    assert_eq!(effects("fence syncscope(\"wavefront\") seq_cst"), 5);
 }

@@ -333,3 +333,22 @@ fn real_shaders_read_where_the_reference_corpus_is_present() {
         assert!(shader.is_ok(), "{}: {shader:?}", path.display());
     }
 }
+
+#[test]
+fn a_counter_may_choose_a_texture_or_an_output() {
+    let source = "uniform sampler2D layers[3]; in vec2 at; out vec4 colours[4];
+        void main() { for (int i = 0; i < 2; i++) colours[i] = texture(layers[i + 1], at); }";
+    let shader = read("a.frag", source, &CYPRESS);
+    let number = |effect: &radsat_ir::program::Effect| match effect.action {
+        Action::Texture(texture) => texture.sampler.into(),
+        Action::Export { index, .. } => index,
+        action => panic!("{action:?}"),
+    };
+    assert_eq!(
+        Vec::from_iter(shader.function.effects().map(number)),
+        [1, 2, 0, 1]
+    );
+    let source =
+        "out vec4 colours[4]; void main() { for (int i = 0; i < 2; i++) colours[i] = vec4(i); }";
+    assert_eq!(read("a.frag", source, &CYPRESS).interface.outputs.len(), 2);
+}

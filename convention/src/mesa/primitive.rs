@@ -1,12 +1,12 @@
 //! `gl_PrimitiveID`, which reaches a pixel shader only if the vertex shader exports it as a parameter.
 
 use super::MAX_LOCATIONS;
-use super::radeonsi::exports::FIRST_PARAMETER;
+use super::radeonsi::exports::send;
 use radsat_ir::effect::{Action, ExportKind};
 use radsat_ir::interface::{BuiltIn, Export, Interface, Loader, Varying};
 use radsat_ir::program::{Effect, Stmt, StmtId, statements};
 use radsat_ir::read::{ReadError, limit};
-use radsat_ir::transfer::Send;
+
 use radsat_ir::{Function, Index, Input, Op};
 
 /// Where a vertex shader finds it: this channel of R0, or on Southern Islands this vector register.
@@ -45,42 +45,28 @@ pub fn pass_primitive_id(
         export: Some(export),
         ..row.clone()
     });
-    if vertex.loader == Loader::Radeonsi {
-        vertex.inputs.push(Varying {
-            register: Some(PLACE),
-            ..row
-        });
-        (
-            function.signature.input_registers,
-            function.signature.launch.vectors,
-        ) = (PLACE + 1, PLACE + 1);
-        let target = (FIRST_PARAMETER + export.index) as u8;
-        let send = Send {
-            target,
-            compressed: false,
-            done: false,
-            valid_mask: false,
-        };
-        append(function, Action::Send(send), Input::Vector(PLACE));
+    let (action, input, register, channels) = if vertex.loader == Loader::Radeonsi {
+        function.signature.input_registers = PLACE + 1;
+        function.signature.launch.vectors = PLACE + 1;
+        (send(export, false), Input::Vector(PLACE), PLACE, 1)
     } else {
-        vertex.inputs.push(Varying {
-            register: Some(0),
-            channels: 1 << PLACE,
-            ..row
-        });
-        let action = Action::Export {
-            kind: export.kind,
-            index: export.index,
-        };
-        append(
-            function,
-            action,
+        let Export { kind, index } = export;
+        (
+            Action::Export { kind, index },
             Input::Register {
                 index: 0,
                 channel: PLACE,
             },
-        );
-    }
+            0,
+            1 << PLACE,
+        )
+    };
+    vertex.inputs.push(Varying {
+        register: Some(register),
+        channels,
+        ..row
+    });
+    append(function, action, input);
     Ok(())
 }
 

@@ -5,6 +5,7 @@
 //! if it has the right value, and that is demanded of all that feeds it.
 
 use super::flow::{Flow, Origin};
+use super::pole::Pole;
 use super::range::{Range, is_square};
 use crate::Prim::{self, *};
 use crate::{IndexVec, Op, Term, Terms};
@@ -82,6 +83,10 @@ pub fn demands(
         analysis.pass_on(term);
     }
     analysis.demands
+}
+
+fn is_exponential(prim: Prim) -> bool {
+    matches!(Pole::of(prim), Some((Pole::Exponential(_), _)))
 }
 
 struct Analysis<'a> {
@@ -179,10 +184,12 @@ impl Analysis<'_> {
         match prim {
             _ if asked == Need::Nothing => asked,
             FAdd if may_cancel() => Need::Value,
-            FAdd | FMul | FMulLegacy | FDiv | FDivRounded | FNeg | FAbs | Canon | Loose
-            | Select => asked,
-            FMin | FMax | Sat | Sqrt | SqrtRounded | HwSqrt | HwRcp | HwRsq => asked,
-            Pow | Exp2 | Exp | Exp10 | HwExp2 => asked,
+            FAdd | FMul | FMulLegacy | FNeg | FAbs | Canon | Loose | Select | FMin | FMax | Sat => {
+                asked
+            }
+            _ if Pole::of(prim).is_some_and(|(pole, _)| !matches!(pole, Pole::Logarithm(_))) => {
+                asked
+            }
             _ => Need::Value,
         }
     }
@@ -191,7 +198,7 @@ impl Analysis<'_> {
     fn inherited(&self, term: Term, prim: Prim, args: &[Term], n: usize) -> Demand {
         let own = self.demands[term];
         let forgets_sign =
-            is_square(prim, args) || matches!(prim, FAbs | Sat | Pow | Exp2 | Exp | Exp10 | HwExp2);
+            is_square(prim, args) || matches!(prim, FAbs | Sat | Pow) || is_exponential(prim);
         let is_test = prim.compares() || prim == Select && n == 0;
         let need = match own.need {
             Need::Nothing => Need::Nothing,
@@ -233,7 +240,7 @@ impl Analysis<'_> {
         match prim {
             FMax if is_spare => Need::Nothing,
             FAdd if is_spare => Need::NotNegative,
-            Exp2 | Exp | Exp10 | HwExp2 => Need::Nothing,
+            _ if is_exponential(prim) => Need::Nothing,
             Pow if n == 1 => Need::Nothing,
             FNeg => Need::Sign,
             _ => need,
@@ -254,10 +261,14 @@ impl Analysis<'_> {
             sign_of_zero: true,
             is_absorbed: true,
         };
+        match Pole::of(prim).filter(|pole| pole.1 == n) {
+            Some((Pole::Reciprocal | Pole::ReciprocalRoot, _)) => return keeps_sign,
+            Some((Pole::Root, _)) => return Need::NotNegative.into(),
+            Some((Pole::Logarithm(_), _)) => return Need::Sign.into(),
+            Some((Pole::Exponential(_), _)) => return absorbs,
+            Some((Pole::Power, _)) | None => {}
+        }
         match (prim, n) {
-            (FDiv | FDivRounded, 1) | (HwRcp | HwRsq, _) => keeps_sign,
-            (Sqrt | SqrtRounded | HwSqrt, _) => Need::NotNegative.into(),
-            (Log2 | Log | Log10 | HwLog2, _) => Need::Sign.into(),
             // Zero to a negative power is a division by zero.
             (Pow, _) if range(0).may_be_zero() && range(1).may_be_negative() => {
                 absorbs.and(Need::Sign.into())
@@ -276,7 +287,7 @@ impl Analysis<'_> {
             (Select, 0) if args[1..].iter().any(|&arm| self.may_go_wrong(arm)) => {
                 Need::Value.into()
             }
-            (FMin | FMax | Pow | Exp2 | Exp | Exp10 | HwExp2, _) => absorbs,
+            (FMin | FMax | Pow, _) => absorbs,
             _ => Demand::default(),
         }
     }

@@ -16,6 +16,7 @@
 
 mod demand;
 mod flow;
+pub(crate) mod pole;
 mod range;
 
 use crate::prune::prune_with;

@@ -5,6 +5,7 @@
 //! only a pole, an exponential, an infinite constant or a [huge](Range::is_huge) product makes a bound infinite.
 
 use super::flow::{Flow, Origin};
+use super::pole::Pole;
 use crate::{IndexVec, Op, Prim, Term, Terms, eval};
 use std::cmp::{max_by, min_by};
 
@@ -414,6 +415,17 @@ impl Analysis<'_> {
         use Prim::*;
         let arg = |n: usize| self.ranges[args[n]];
         let periodic = |low: f32| Range::between(low * SLACK, SLACK).or_nan(!arg(0).is_finite());
+        if let Some((pole, n)) = Pole::of(prim) {
+            return match pole {
+                Pole::Reciprocal if n == 1 => arg(0).product(arg(1).reciprocal()),
+                Pole::Reciprocal => arg(0).reciprocal(),
+                Pole::ReciprocalRoot => arg(0).root().reciprocal(),
+                Pole::Root => arg(0).root(),
+                Pole::Logarithm(base) => arg(0).logarithm(base.logarithm()),
+                Pole::Exponential(base) => arg(0).exponential(base.exponential()),
+                Pole::Power => arg(0).power(arg(1)),
+            };
+        }
         match prim {
             _ if prim.compares() => Range::ORDINARY,
             _ if is_square(prim, args) => arg(0).square(),
@@ -425,17 +437,7 @@ impl Analysis<'_> {
             FAdd => arg(0).sum(arg(1)),
             FMul | FMulLegacy => arg(0).product(arg(1)),
             Fma => arg(0).product(arg(1)).sum(arg(2)),
-            FDiv | FDivRounded => arg(0).product(arg(1).reciprocal()),
-            HwRcp => arg(0).reciprocal(),
-            HwRsq => arg(0).root().reciprocal(),
-            Sqrt | SqrtRounded | HwSqrt => arg(0).root(),
-            Log2 | HwLog2 => arg(0).logarithm(libm::log2f),
-            Log => arg(0).logarithm(libm::logf),
-            Log10 => arg(0).logarithm(libm::log10f),
-            Exp2 | HwExp2 => arg(0).exponential(libm::exp2f),
-            Exp => arg(0).exponential(libm::expf),
-            Exp10 => arg(0).exponential(libm::exp10f),
-            Pow => arg(0).power(arg(1)),
+
             Ldexp => arg(0).product(Range::ORDINARY.exponential(libm::exp2f)),
             FMin => arg(0).extreme(arg(1), least),
             FMax => arg(0).extreme(arg(1), most),

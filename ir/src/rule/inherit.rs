@@ -4,6 +4,7 @@
 //! about a step that it does not have: `pow(0, 2)` is finite, but the `log2(0)` in its lowering is not.
 
 use super::Rule;
+use crate::floats::pole::{Base, Pole};
 use crate::pattern::Pattern;
 use crate::{Permits, Prim};
 
@@ -13,18 +14,14 @@ const PROMISES: Permits = Permits::NNAN.union(Permits::NINF);
 const LARGE: u32 = 0x5f80_0000;
 
 /// The operand at which an operation gives infinity or NaN for some finite value, and the kind of that pole.
-fn pole(pattern: &Pattern) -> Option<(Prim, &Pattern)> {
-    use Prim::*;
+fn pole(pattern: &Pattern) -> Option<(Pole, &Pattern)> {
     let Pattern::Apply(prim, args) = pattern else {
         return None;
     };
-    match prim.flushing() {
-        FDiv | FDivRounded => Some((FDiv, &args[1])),
-        HwRcp => Some((FDiv, &args[0])),
-        Sqrt | SqrtRounded | HwSqrt => Some((Sqrt, &args[0])),
-        Log | Log2 | Log10 | HwLog2 => Some((Log2, &args[0])),
-        Exp | Exp2 | Exp10 | HwExp2 | Pow | HwRsq => Some((*prim, &args[0])),
-        _ => None,
+    match Pole::of(*prim)? {
+        // Every base has the same pole.
+        (Pole::Logarithm(_), n) => Some((Pole::Logarithm(Base::Two), &args[n])),
+        (pole, n) => Some((pole, &args[n])),
     }
 }
 

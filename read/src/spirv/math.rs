@@ -59,6 +59,10 @@ impl<'b> Math<'b> {
         }
     }
 
+    pub fn words(self, terms: Vec<Term>) -> Vec<Word<'b>> {
+        terms.into_iter().map(|term| self.word(term)).collect()
+    }
+
     pub fn undef(self) -> Word<'b> {
         Word {
             math: self,

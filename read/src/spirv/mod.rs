@@ -19,6 +19,7 @@ pub(crate) mod module;
 mod outputs;
 mod pointer;
 
+mod r600;
 mod reader;
 mod resources;
 mod si;

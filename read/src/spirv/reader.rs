@@ -307,11 +307,7 @@ impl Reader<'_> {
             .ty
             .data_type()
             .ok_or_else(|| damaged(format!("%{id} is not a number")))?;
-        Ok(value
-            .words
-            .iter()
-            .map(|&term| self.math().word(term))
-            .collect())
+        Ok(self.math().words(value.words))
     }
 
     pub fn scalar(&self, id: Id) -> Result<Word<'_>> {

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const DEPTH: u16 = 8;
 const FIRST_POSITION: u16 = 12;
-pub const FIRST_PARAMETER: u16 = 32;
+const FIRST_PARAMETER: u16 = 32;
 
 /// Turns the R600 family's numbers into those within each kind of target. The loader maps each input of a pixel shader
 /// to any parameter, so parameters with the same words become one. Colours are numbered without gaps, as the hardware
@@ -72,22 +72,28 @@ pub fn send_all(builder: &mut Builder, stage: Stage, mut vectors: BTreeMap<Expor
         .copied()
         .rfind(|export| export.kind != ExportKind::Parameter);
     for (export, mut vector) in vectors {
-        let first = match export.kind {
-            ExportKind::Pixel => 0,
-            ExportKind::Position => FIRST_POSITION,
-            ExportKind::Parameter => FIRST_PARAMETER,
-        };
-        let is_pixel = export.kind == ExportKind::Pixel;
-        if is_pixel {
+        if export.kind == ExportKind::Pixel {
             enable_first_channel(builder, &mut vector);
         }
-        let done = Some(export) == last;
-        let send = Send {
-            target: (first + export.index) as u8,
-            compressed: false,
-            done,
-            valid_mask: done && is_pixel,
-        };
-        builder.effect(Action::Send(send), &vector, 0);
+        builder.effect(send(export, Some(export) == last), &vector, 0);
     }
+}
+
+/// The last position or colour is `done`.
+pub fn send(export: Export, done: bool) -> Action {
+    let first = match export.kind {
+        ExportKind::Pixel => 0,
+        ExportKind::Position => FIRST_POSITION,
+        ExportKind::Parameter => FIRST_PARAMETER,
+    };
+    let (target, valid_mask) = (
+        (first + export.index) as u8,
+        done && export.kind == ExportKind::Pixel,
+    );
+    Action::Send(Send {
+        target,
+        compressed: false,
+        done,
+        valid_mask,
+    })
 }

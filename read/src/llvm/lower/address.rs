@@ -1,7 +1,7 @@
 //! Address arithmetic. A constant part is kept outermost, where a fetch can absorb it.
 
 use super::emit::{Emitter, low_mask};
-use super::scalar::{Scalar, Value};
+use super::scalar::{Scalar, Value, lanewise};
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
 use radsat_ir::Prim::*;
@@ -212,14 +212,7 @@ impl Emitter {
         instruction: &Instruction,
         operands: &[Value],
     ) -> Value {
-        let lane = |n: usize| {
-            let scalars: Vec<&Scalar> = operands
-                .iter()
-                .map(|value| &value[n % value.len()])
-                .collect();
-            self.element_pointer(pointee, instruction, &scalars)
-        };
-        (0..instruction.ty.leaf_count()).map(lane).collect()
+        lanewise(operands, |x| self.element_pointer(pointee, instruction, x))
     }
 
     fn element_pointer(
@@ -246,7 +239,7 @@ impl Emitter {
         }
         Scalar::pointer(
             self.op2(Add, base, offset.wrapping_add(fields)),
-            operands[0].origin,
+            operands[0].provenance,
         )
     }
 }

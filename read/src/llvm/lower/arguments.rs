@@ -2,7 +2,7 @@
 
 use super::emit::Emitter;
 use super::image::Image;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use radsat_convention::llc::argument_word;
@@ -22,7 +22,7 @@ pub fn stored_argument(e: &Emitter, ty: &Type, start: u32) -> Value {
 /// If it is a pointer, it leads to memory that the caller provides.
 pub fn external(x: Scalar) -> Scalar {
     Scalar {
-        origin: Origin::EXTERNAL,
+        provenance: Provenance::EXTERNAL,
         ..x
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::emit::Emitter;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::{Scalar, Upper, Value};
 use crate::llvm::ast::{Comparison, Definition, Instruction, Local, Opcode};
 use crate::llvm::limits::{MAX_BLOCKS, MAX_CALL_DEPTH};
@@ -25,22 +25,22 @@ pub struct Frame<'m> {
     pub values: IndexVec<Local, Value>,
     /// The instruction that gives each local; none for a parameter.
     pub producers: FxHashMap<Local, &'m Instruction<'m>>,
-    homes: FxHashMap<Local, Mailbox>,
+    homes: FxHashMap<Local, ValueSlots>,
     /// Where the predecessors leave each phi's value.
-    phis: FxHashMap<Local, Mailbox>,
-    result: Mailbox,
-    result_origin: Origin,
+    phis: FxHashMap<Local, ValueSlots>,
+    result: ValueSlots,
+    result_provenance: Provenance,
     /// The structurer knows only placed errors, so the real one waits here.
     failure: Option<Error>,
 }
 
 /// A slot for each word of a value.
-struct Mailbox(Vec<Slot>);
+struct ValueSlots(Vec<Slot>);
 
-impl Mailbox {
-    fn new(e: &Emitter, ty: &Type) -> Mailbox {
+impl ValueSlots {
+    fn new(e: &Emitter, ty: &Type) -> ValueSlots {
         let words = ty.leaves().iter().map(|leaf| leaf.bits.div_ceil(32)).sum();
-        Mailbox((0..words).map(|_| e.builder().new_slot()).collect())
+        ValueSlots((0..words).map(|_| e.builder().new_slot()).collect())
     }
 
     fn put(&self, e: &Emitter, value: &[Scalar]) {
@@ -72,10 +72,10 @@ impl Mailbox {
         );
     }
 
-    fn receive(&self, e: &Emitter, ty: &Type, origin: Origin) -> Value {
+    fn receive(&self, e: &Emitter, ty: &Type, provenance: Provenance) -> Value {
         let shape = |bits: u32| Scalar {
             upper: Upper::common(bits),
-            origin,
+            provenance,
             ..e.undefined(bits)
         };
         self.get(
@@ -106,8 +106,9 @@ impl<'m> Frame<'m> {
                 .instructions()
                 .filter_map(|instruction| Some((instruction.result?, instruction)))
         };
-        let mailbox =
-            |(local, instruction): (Local, &Instruction)| (local, Mailbox::new(e, &instruction.ty));
+        let slots = |(local, instruction): (Local, &Instruction)| {
+            (local, ValueSlots::new(e, &instruction.ty))
+        };
         Frame {
             definition,
             flow,
@@ -115,14 +116,14 @@ impl<'m> Frame<'m> {
             producers: results().collect(),
             homes: results()
                 .filter(|&(local, _)| flow.leaves_block[local])
-                .map(mailbox)
+                .map(slots)
                 .collect(),
             phis: results()
                 .filter(|(_, instruction)| instruction.is_phi())
-                .map(mailbox)
+                .map(slots)
                 .collect(),
-            result: Mailbox::new(e, &definition.result),
-            result_origin: Origin::NONE,
+            result: ValueSlots::new(e, &definition.result),
+            result_provenance: Provenance::NONE,
             failure: None,
         }
     }
@@ -200,9 +201,11 @@ impl<'m> Lowerer<'m> {
         let frame = self.frames.pop().expect("it was pushed above");
         self.private.release(allocations);
         match outcome {
-            Ok(()) => Ok(frame
-                .result
-                .receive(&self.e, &definition.result, frame.result_origin)),
+            Ok(()) => {
+                Ok(frame
+                    .result
+                    .receive(&self.e, &definition.result, frame.result_provenance))
+            }
             Err(error) => Err(frame
                 .failure
                 .unwrap_or_else(|| Error::new(error.message).at(definition.at))),
@@ -279,8 +282,8 @@ impl<'m> Lowerer<'m> {
             .result
             .and_then(|local| self.frame().phis.get(&local))
         {
-            Some(mailbox) => {
-                mailbox.receive(&self.e, &instruction.ty, self.trace_origin(instruction))
+            Some(slots) => {
+                slots.receive(&self.e, &instruction.ty, self.trace_provenance(instruction))
             }
             None => self.instruction(instruction)?,
         };
@@ -315,9 +318,10 @@ impl<'m> Lowerer<'m> {
         if let (Opcode::Return, [value]) = (&terminator.opcode, &operands[..]) {
             self.frame().result.send(&self.e, value);
             let frame = self.frame_mut();
-            frame.result_origin = value
-                .iter()
-                .fold(frame.result_origin, |origin, x| origin.union(x.origin));
+            frame.result_provenance =
+                value.iter().fold(frame.result_provenance, |provenance, x| {
+                    provenance.union(x.provenance)
+                });
         }
         let (e, labels) = (&self.e, terminator.labels());
         let taken = |next: &BlockId| match (&terminator.opcode, &operands[..]) {

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::emit::Emitter;
-use super::float::check_single;
+
 use super::image::Image;
 use super::integer::check_two_words;
 use super::scalar::{Scalar, Upper, Value};
@@ -32,7 +32,7 @@ impl Lowerer<'_> {
             .collect()
     }
 
-    pub(super) fn cast_scalar(
+    fn cast_scalar(
         &self,
         cast: Cast,
         permits: Permits,
@@ -43,6 +43,9 @@ impl Lowerer<'_> {
         let e = &self.e;
         match cast {
             Cast::Bits => Ok(x.clone()),
+            _ if e.family == Family::Si && [from, to].contains(&&Type::Double) => {
+                e.cast_double(cast, x, from, to)
+            }
             Cast::Trunc
             | Cast::ZExt
             | Cast::SExt
@@ -54,12 +57,15 @@ impl Lowerer<'_> {
                 |si| si.change_space(x, from, to),
             ),
             Cast::FpToUi | Cast::FpToSi => {
-                check_single(from).and(check_two_words("conversion", to.bits()))?;
-                Ok(e.float_to_integer(cast == Cast::FpToSi, permits, x.low(), to.bits()))
+                self.check_float(from)
+                    .and(check_two_words("conversion", to.bits()))?;
+                Ok(e.float_to_integer(cast == Cast::FpToSi, permits, e.widened(x), to.bits()))
             }
             Cast::UiToFp | Cast::SiToFp => {
-                check_single(to).and(check_two_words("conversion", x.bits))?;
-                Ok(Scalar::word(e.integer_to_float(cast == Cast::SiToFp, x)))
+                self.check_float(to)
+                    .and(check_two_words("conversion", x.bits))?;
+                // An integer that a single rounds is too large for a half anyway.
+                Ok(e.narrowed(e.integer_to_float(cast == Cast::SiToFp, x), to.bits()))
             }
             Cast::FpExt | Cast::FpTrunc => self.change_precision(x, from, to),
         }
@@ -75,9 +81,7 @@ impl Lowerer<'_> {
                 )
             }
             (Type::Half, Type::Float) => Ok(Scalar::word(self.e.op1(FromHalf, self.e.unsigned(x)))),
-            (Type::Float, Type::Half) => {
-                Ok(Scalar::narrow(self.e.op1(ToHalf, x.low()), 16, Upper::Zero))
-            }
+            (Type::Float, Type::Half) => Ok(self.e.narrowed(x.low(), 16)),
             (Type::Double, _) | (_, Type::Double) => {
                 refuse!("f64 arithmetic is not supported: {from} to {to}")
             }

@@ -2,27 +2,15 @@
 
 use super::Lowerer;
 use super::emit::Emitter;
-use super::float::check_single;
-use super::origin::Origin;
-use super::scalar::{Scalar, Upper, Value};
+
+use super::provenance::Provenance;
+use super::scalar::{Scalar, Upper, Value, lanewise};
 use crate::llvm::ast::{Instruction, Opcode, Operand, OperandKind, Symbol};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
 use itertools::Itertools;
 use radsat_ir::{Prim, Term};
 use std::ops::Range;
-
-/// Applies a function to each pair of lanes.
-fn pairwise(
-    operands: &[Value],
-    apply: impl Fn(&Scalar, &Scalar) -> Result<Scalar>,
-) -> Result<Value> {
-    operands[0]
-        .iter()
-        .zip(&operands[1])
-        .map(|(a, b)| apply(a, b))
-        .collect()
-}
 
 /// Which of an aggregate's scalars belong to the member at the end of a path.
 fn member_range(mut ty: &Type, path: &[u32]) -> Range<usize> {
@@ -51,7 +39,7 @@ impl Lowerer<'_> {
                 .leaves()
                 .iter()
                 .map(|leaf| Scalar {
-                    origin: Origin::NONE,
+                    provenance: Provenance::NONE,
                     ..scalar(leaf.bits)
                 })
                 .collect()
@@ -151,37 +139,14 @@ impl Lowerer<'_> {
             self.permits(instruction.flags),
             &instruction.operands[0].ty,
         );
-        if let Some(si) = self.si()
-            && let Some(value) = si.operation(instruction, &operands)?
-        {
-            return Ok(value);
-        }
-        if matches!(
-            instruction.opcode,
-            Opcode::Float(_) | Opcode::FCmp(_) | Opcode::FNeg
-        ) {
-            check_single(ty)?;
-        }
         match instruction.opcode {
-            Opcode::Integer(op) => pairwise(&operands, |a, b| e.binary(op, a, b)),
-            Opcode::ICmp(comparison) => pairwise(&operands, |a, b| {
-                Ok(Scalar::mask(e.compare(comparison, a, b)))
-            }),
-            Opcode::Float(op) => pairwise(&operands, |a, b| {
-                Ok(Scalar::word(e.float_binary(op, permits, a.low(), b.low())))
-            }),
-            Opcode::FCmp(outcomes) => pairwise(&operands, |a, b| {
-                Ok(Scalar::mask(e.float_compare(
-                    outcomes,
-                    permits,
-                    a.low(),
-                    b.low(),
-                )))
-            }),
-            Opcode::FNeg => Ok(operands[0]
-                .iter()
-                .map(|x| Scalar::word(e.op1(Prim::FNeg, x.low())))
-                .collect()),
+            Opcode::Integer(op) => lanewise(&operands, |x| e.binary(op, x[0], x[1])),
+            Opcode::ICmp(test) => Ok(lanewise(&operands, |x| {
+                Scalar::mask(e.compare(test, x[0], x[1]))
+            })),
+            Opcode::Float(_) | Opcode::FCmp(_) | Opcode::FNeg => {
+                lanewise(&operands, |x| self.float_operation(instruction, x))
+            }
             Opcode::Cast(cast) => self.cast(cast, permits, &operands[0], ty, &instruction.ty),
             Opcode::Select => Ok(self.select(instruction, &operands)),
             Opcode::Freeze => Ok(operands[0].iter().map(|x| e.freeze(x)).collect()),
@@ -196,9 +161,10 @@ impl Lowerer<'_> {
                 operands[0].splice(member_range(ty, path), member);
                 Ok(operands.remove(0))
             }
-            Opcode::GetElementPtr(ref pointee) => {
-                Ok(e.element_pointers(pointee, instruction, &operands))
-            }
+            Opcode::GetElementPtr(ref pointee) => match self.si() {
+                Some(si) => si.element_pointers(pointee, instruction, &operands),
+                None => Ok(e.element_pointers(pointee, instruction, &operands)),
+            },
             _ => unreachable!("phis, terminators and effects are lowered elsewhere"),
         }
     }
@@ -248,14 +214,14 @@ impl Emitter {
                     .collect_vec(),
             )
         };
-        let origin = lanes
-            .iter()
-            .fold(Origin::NONE, |origin, lane| origin.union(lane.origin));
+        let provenance = lanes.iter().fold(Provenance::NONE, |provenance, lane| {
+            provenance.union(lane.provenance)
+        });
         Scalar {
             words: (0..lanes[0].words.len()).map(word).collect(),
             bits,
             upper,
-            origin,
+            provenance,
         }
     }
 

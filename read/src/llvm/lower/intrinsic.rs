@@ -1,7 +1,6 @@
-//! The intrinsics that every target has.
+//! Calls of intrinsics, and those on integers and memory that every target has.
 
-use super::float::check_single;
-use super::scalar::{Scalar, Value};
+use super::scalar::{Scalar, Value, lanewise};
 use super::{Lowerer, Target};
 use crate::llvm::ast::Instruction;
 use crate::llvm::types::Type;
@@ -20,33 +19,6 @@ const IGNORED: [&str; 9] = [
     "invariant.end",
     "prefetch",
     "var.annotation",
-];
-
-/// The float intrinsics that are one primitive.
-pub const FLOAT_PRIMS: [(&str, Prim); 23] = [
-    ("fabs", FAbs),
-    ("canonicalize", Canon),
-    ("floor", Floor),
-    ("ceil", Ceil),
-    ("trunc", Trunc),
-    ("rint", RoundEven),
-    ("nearbyint", RoundEven),
-    ("roundeven", RoundEven),
-    ("minnum", FMin),
-    ("maxnum", FMax),
-    ("minimumnum", FMin),
-    ("maximumnum", FMax),
-    ("fma", Fma),
-    ("sqrt", Sqrt),
-    ("pow", Pow),
-    ("exp", Exp),
-    ("exp2", Exp2),
-    ("exp10", Exp10),
-    ("log", Log),
-    ("log2", Log2),
-    ("log10", Log10),
-    ("sin", Sin),
-    ("cos", Cos),
 ];
 
 const ENDING_LIKE_TYPES: [&str; 4] = [".interp.p1", ".interp.p2", ".mul.i24", ".mulhi.i24"];
@@ -113,16 +85,16 @@ impl Instruction<'_> {
 }
 
 /// A call of an intrinsic that works lane by lane.
-struct Lanes<'c> {
-    call: &'c Instruction<'c>,
-    arguments: &'c [Value],
+pub struct Lanes<'c> {
+    pub call: &'c Instruction<'c>,
+    pub arguments: &'c [Value],
     /// The type of the first argument.
-    ty: &'c Type,
+    pub ty: &'c Type,
 }
 
 impl Lanes<'_> {
     /// For `count` arguments and a result of one type, and then the `extra` scalar arguments.
-    fn map(
+    pub fn map(
         &self,
         count: usize,
         extra: &[Type],
@@ -130,15 +102,26 @@ impl Lanes<'_> {
     ) -> Result<Value> {
         self.call
             .check_signature(self.ty, &[&vec![self.ty.clone(); count], extra].concat())?;
-        let scalars = |n: usize| {
-            self.arguments
-                .iter()
-                .map(|value| &value[n % value.len()])
-                .collect_vec()
-        };
-        (0..self.ty.leaf_count())
-            .map(|n| lane(&scalars(n)))
-            .collect()
+        lanewise(self.arguments, lane)
+    }
+
+    /// For `count` arguments of one type, and a result that has that type and then one with `second` in each lane.
+    pub fn map_to_pairs(
+        &self,
+        count: usize,
+        second: Type,
+        lane: impl Fn(&[&Scalar]) -> (Scalar, Scalar),
+    ) -> Result<Value> {
+        let fields = [self.ty.clone(), self.ty.with_element(second)].into();
+        self.call.check_signature(
+            &Type::Struct {
+                fields,
+                packed: false,
+            },
+            &vec![self.ty.clone(); count],
+        )?;
+        let (firsts, seconds): (Value, Value) = lanewise(self.arguments, lane);
+        Ok([firsts, seconds].concat())
     }
 }
 
@@ -209,62 +192,6 @@ impl Lowerer<'_> {
         )?])
     }
 
-    fn float_intrinsic(&self, stem: &str, lanes: &Lanes) -> Option<Result<Value>> {
-        let (e, permits, features) = (&self.e, self.permits(lanes.call.flags), self.features());
-        let map = |count: usize, lane: &dyn Fn(&[radsat_ir::Term]) -> radsat_ir::Term| {
-            check_single(lanes.ty)?;
-            if stem == "fma" && !features.fma {
-                refuse!(
-                    "{} has no fused multiply-add; `llvm.fmuladd` allows an unfused one",
-                    features.chip
-                );
-            }
-            lanes.map(count, &[], |x| {
-                Ok(Scalar::word(lane(&x.iter().map(|x| x.low()).collect_vec())))
-            })
-        };
-        Some(match stem {
-            "fmuladd" => map(3, &|x| {
-                e.op(FAdd, permits, &[e.op(FMul, permits, &x[..2]), x[2]])
-            }),
-            "copysign" => map(2, &|x| e.copy_sign(x[0], x[1])),
-            "round" => map(1, &|x| e.expand1("round", x)),
-            "minimum" => map(2, &|x| e.extreme_or_nan(FMin, permits, x[0], x[1])),
-            "maximum" => map(2, &|x| e.extreme_or_nan(FMax, permits, x[0], x[1])),
-            "powi" => check_single(lanes.ty).and_then(|()| {
-                lanes.map(1, &[Type::WORD], |x| {
-                    Ok(Scalar::word(e.integer_power(
-                        permits,
-                        x[0].low(),
-                        x[1].low(),
-                    )))
-                })
-            }),
-            "is.fpclass" => self.classify(lanes),
-            _ => {
-                let &(_, prim) = FLOAT_PRIMS.iter().find(|(name, _)| *name == stem)?;
-                map(prim.arity(), &|x| e.op(prim, permits, x))
-            }
-        })
-    }
-
-    fn classify(
-        &self,
-        &Lanes {
-            call,
-            arguments,
-            ty,
-        }: &Lanes,
-    ) -> Result<Value> {
-        check_single(ty)?;
-        call.check_signature(&ty.with_element(Type::BOOL), &[ty.clone(), Type::WORD])?;
-        let classes = call.immediate(1, "the set of classes", 0..=0x3ff)? as u32;
-        Ok(arguments[0]
-            .iter()
-            .map(|x| Scalar::mask(self.e.is_in_classes(x.low(), classes)))
-            .collect())
-    }
-
     fn integer_intrinsic(&self, stem: &str, lanes: &Lanes) -> Option<Result<Value>> {
         let e = &self.e;
         let is_set = |flag: &Scalar| e.constant_value(flag) == Some(1);
@@ -299,36 +226,14 @@ impl Lowerer<'_> {
                         lanes.map(2, &[], |x| Ok(e.saturating(prim, signed, x[0], x[1])))
                     }
                     (prim @ (Add | Sub | Mul), "with.overflow") => {
-                        self.with_overflow(prim, signed, lanes)
+                        lanes.map_to_pairs(2, Type::BOOL, |x| {
+                            let (result, overflow) = e.overflowing(prim, signed, x[0], x[1]);
+                            (result, Scalar::mask(overflow))
+                        })
                     }
                     _ => return None,
                 }
             }
         })
-    }
-
-    fn with_overflow(
-        &self,
-        prim: Prim,
-        signed: bool,
-        &Lanes {
-            call,
-            arguments,
-            ty,
-        }: &Lanes,
-    ) -> Result<Value> {
-        let result = Type::Struct {
-            fields: [ty.clone(), ty.with_element(Type::BOOL)].into(),
-            packed: false,
-        };
-        call.check_signature(&result, &[ty.clone(), ty.clone()])?;
-        let lanes = arguments[0]
-            .iter()
-            .zip(&arguments[1])
-            .map(|(a, b)| self.e.overflowing(prim, signed, a, b));
-        let (results, overflows): (Value, Value) = lanes
-            .map(|(x, overflow)| (x, Scalar::mask(overflow)))
-            .unzip();
-        Ok([results, overflows].concat())
     }
 }

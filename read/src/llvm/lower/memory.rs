@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::address::Address;
 use super::emit::low_mask;
 use super::image::Image;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::{Scalar, Upper, Value};
 use super::si::Path;
 use crate::llvm::ast::{Instruction, MemoryAccess};
@@ -22,7 +22,7 @@ const UNIFORM_BYTES: u32 = 65536;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Region {
     Memory(Space),
-    Private(Origin),
+    Private(Provenance),
     /// Southern Islands' memory.
     Routed(Path),
 }
@@ -240,7 +240,9 @@ impl Lowerer<'_> {
     fn read_elements(&self, at: Location, width: Width, count: u32) -> Vec<Scalar> {
         let (e, bytes) = (&self.e, width as u32);
         let word = match (at.region, at.address.as_const(e)) {
-            (Region::Private(origin), _) => self.private.read(e, origin, at.address.word_start(e)),
+            (Region::Private(provenance), _) => {
+                self.private.read(e, provenance, at.address.word_start(e))
+            }
             (Region::Memory(Space::Constant(buffer)), _) => self.read_uniform(buffer, at.address),
             (Region::Memory(Space::Table), Some(start)) => {
                 let byte = |n: u32| {
@@ -361,14 +363,15 @@ impl Lowerer<'_> {
             )
         };
         match at.region {
-            Region::Private(origin) if width == Width::Word => {
-                self.private.update(e, origin, at.address, |_| first.low())
+            Region::Private(provenance) if width == Width::Word => {
+                self.private
+                    .update(e, provenance, at.address, |_| first.low())
             }
-            Region::Private(origin) => {
+            Region::Private(provenance) => {
                 let (mask, bits) = masked();
                 let merge = |old: Term| e.op2(Or, e.op2(And, old, e.op1(Not, mask)), bits);
                 self.private
-                    .update(e, origin, at.address.word_start(e), merge);
+                    .update(e, provenance, at.address.word_start(e), merge);
             }
             Region::Routed(path) => self.routed().write(at, path, width, elements),
             Region::Memory(Space::Global) if width != Width::Word => {

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::emit::Emitter;
 use super::image::Image;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::Scalar;
 use crate::llvm::ast::{Definition, Global, Module, Operand, OperandKind, Symbol};
 use crate::llvm::limits::MAX_VALUE_SIZE;
@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Objects<'m> {
-    addresses: FxHashMap<&'m str, (u32, Origin)>,
+    addresses: FxHashMap<&'m str, (u32, Provenance)>,
     constants: Vec<&'m Global<'m>>,
     pub table: Vec<u8>,
     pub local_bytes: u32,
@@ -100,7 +100,7 @@ impl<'m> Objects<'m> {
             );
         }
         self.addresses
-            .insert(name, (start as u32, Origin::EXTERNAL));
+            .insert(name, (start as u32, Provenance::EXTERNAL));
         self.local_bytes = (start + size) as u32;
         Ok(())
     }
@@ -123,7 +123,7 @@ impl<'m> Objects<'m> {
             );
         }
         self.addresses
-            .insert(global.name, (start as u32, Origin::TABLE));
+            .insert(global.name, (start as u32, Provenance::TABLE));
         self.constants.push(global);
         self.table.resize(end as usize, 0);
         Ok(())
@@ -131,8 +131,10 @@ impl<'m> Objects<'m> {
 
     pub fn address(&self, e: &Emitter, name: &str) -> Result<Scalar> {
         match self.addresses.get(name) {
-            Some(&(offset, Origin::TABLE)) if e.family == Family::Si => Ok(e.table_pointer(offset)),
-            Some(&(address, origin)) => Ok(Scalar::pointer(e.word(address), origin)),
+            Some(&(offset, Provenance::TABLE)) if e.family == Family::Si => {
+                Ok(e.table_pointer(offset))
+            }
+            Some(&(address, provenance)) => Ok(Scalar::pointer(e.word(address), provenance)),
             None => refuse!("the address of the function or alias `@{name}` cannot be taken"),
         }
     }

@@ -3,7 +3,7 @@
 
 use super::address::Address;
 use super::emit::Emitter;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::Scalar;
 use crate::llvm::ast::Instruction;
 use crate::llvm::limits::{MAX_PRIVATE_BYTES, MAX_SCRATCH_BYTES};
@@ -127,26 +127,31 @@ impl Private {
         });
         Ok(Scalar::pointer(
             e.word(start as u32),
-            Origin::allocation(self.arrays.len() - 1),
+            Provenance::allocation(self.arrays.len() - 1),
         ))
     }
 
-    fn reached(&self, origin: Origin) -> impl Iterator<Item = &Allocation> + Clone {
+    fn reached(&self, provenance: Provenance) -> impl Iterator<Item = &Allocation> + Clone {
         let arrays = self.arrays.iter().enumerate();
         arrays
-            .filter(move |&(n, _)| origin.meets(Origin::allocation(n)))
+            .filter(move |&(n, _)| provenance.meets(Provenance::allocation(n)))
             .map(|(_, array)| array)
     }
 
     /// The start and the length of each array that a pointer may reach.
-    pub fn extents(&self, origin: Origin) -> impl Iterator<Item = (u32, u32)> {
-        self.reached(origin)
+    pub fn extents(&self, provenance: Provenance) -> impl Iterator<Item = (u32, u32)> {
+        self.reached(provenance)
             .map(|array| (array.start, array.end as u32 - array.start))
     }
 
     /// Whether an access goes to scratch memory. If so, every array that it may reach is wanted there.
-    pub fn needs_scratch(&self, origin: Origin, is_variable: bool, may_be_foreign: bool) -> bool {
-        let arrays = self.reached(origin);
+    pub fn needs_scratch(
+        &self,
+        provenance: Provenance,
+        is_variable: bool,
+        may_be_foreign: bool,
+    ) -> bool {
+        let arrays = self.reached(provenance);
         let words: usize = arrays.clone().map(|array| array.words.len()).sum();
         let needs = may_be_foreign
             || words == 0
@@ -163,9 +168,9 @@ impl Private {
     }
 
     /// The words that an aligned address may name, each with the value that the address's base then has.
-    fn candidates(&self, origin: Origin, address: Address) -> Vec<(u32, Slot)> {
+    fn candidates(&self, provenance: Provenance, address: Address) -> Vec<(u32, Slot)> {
         let words = self
-            .reached(origin)
+            .reached(provenance)
             .flat_map(|array| (array.start..).step_by(4).zip(array.words.iter().copied()));
         let reached = words.filter(|&(at, _)| address.known.admits(at));
         reached
@@ -173,14 +178,14 @@ impl Private {
             .collect()
     }
 
-    pub fn read(&self, e: &Emitter, origin: Origin, address: Address) -> Term {
+    pub fn read(&self, e: &Emitter, provenance: Provenance, address: Address) -> Term {
         // The bits of a scaled index are those of the index, which is ready one step sooner.
         let scaled = e
             .with_constant(Prim::Shl, address.base)
             .filter(|&(_, shift)| shift < 32);
         let (index, shift) = scaled.unwrap_or((address.base, 0));
         let candidates = self
-            .candidates(origin, address)
+            .candidates(provenance, address)
             .into_iter()
             .filter(|(base, _)| base.trailing_zeros() >= shift);
         e.pick(
@@ -195,11 +200,11 @@ impl Private {
     pub fn update(
         &self,
         e: &Emitter,
-        origin: Origin,
+        provenance: Provenance,
         address: Address,
         new: impl Fn(Term) -> Term,
     ) {
-        let candidates = self.candidates(origin, address);
+        let candidates = self.candidates(provenance, address);
         for &(base, slot) in &candidates {
             let old = e.get(slot);
             let is_here = || e.op2(Prim::Eq, address.base, base);

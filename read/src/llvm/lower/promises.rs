@@ -4,7 +4,7 @@
 
 use super::Lowerer;
 use super::emit::Emitter;
-use super::origin::Origin;
+use super::provenance::Provenance;
 use super::scalar::{Scalar, Upper, Value};
 use crate::llvm::Result;
 use crate::llvm::ast::{
@@ -293,7 +293,7 @@ impl Lowerer<'_> {
         match ty.space() {
             Some(space::LOCAL) => e.require(lies_in(e.word(0), LOCAL_BYTES)),
             Some(space::PRIVATE) => {
-                let arrays = self.private.extents(pointer.origin);
+                let arrays = self.private.extents(pointer.provenance);
                 let inside = e.join(
                     Or,
                     arrays.map(|(start, length)| lies_in(e.word(start), length)),
@@ -302,7 +302,7 @@ impl Lowerer<'_> {
                 // A function's own arrays, and its caller's, lie at a stack pointer that is not known here.
                 e.promise(inside, self.si().is_none());
             }
-            _ if pointer.origin == Origin::TABLE => {
+            _ if pointer.provenance == Provenance::TABLE => {
                 let start = if self.si().is_some() {
                     e.table_start()[0]
                 } else {

@@ -4,7 +4,7 @@
 //! what is known of them. They are put right only for a use that reads them. An `i1` that is sign-extended is a mask.
 
 use super::emit::{Emitter, low_mask};
-use super::origin::Origin;
+use super::provenance::Provenance;
 use num_bigint::BigInt;
 use radsat_ir::eval::SIGN;
 use radsat_ir::read::Family;
@@ -16,6 +16,13 @@ pub type Value = Vec<Scalar>;
 
 /// The lowest word comes first.
 pub type Words = SmallVec<[Term; 2]>;
+
+/// Applies a function to the operands' first lanes, then to their second, and so on. A scalar serves every lane.
+pub fn lanewise<T, C: FromIterator<T>>(operands: &[Value], lane: impl Fn(&[&Scalar]) -> T) -> C {
+    let scalars = |n: usize| Vec::from_iter(operands.iter().map(|value| &value[n % value.len()]));
+    let count = operands.iter().map(Vec::len).max().unwrap_or(0);
+    (0..count).map(|n| lane(&scalars(n))).collect()
+}
 
 /// What the last word holds above a scalar's own bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +53,7 @@ pub struct Scalar {
     pub bits: u32,
     pub upper: Upper,
     /// What it may point into, if it is a pointer.
-    pub origin: Origin,
+    pub provenance: Provenance,
 }
 
 impl Scalar {
@@ -56,7 +63,7 @@ impl Scalar {
             words,
             bits,
             upper,
-            origin: Origin::ANY,
+            provenance: Provenance::ANY,
         }
     }
 
@@ -76,9 +83,9 @@ impl Scalar {
         Scalar::narrow(term, 1, Upper::Sign)
     }
 
-    pub fn pointer(address: Term, origin: Origin) -> Scalar {
+    pub fn pointer(address: Term, provenance: Provenance) -> Scalar {
         Scalar {
-            origin,
+            provenance,
             ..Scalar::word(address)
         }
     }
@@ -236,7 +243,7 @@ impl Emitter {
             words,
             bits: a.bits,
             upper,
-            origin: a.origin.union(b.origin),
+            provenance: a.provenance.union(b.provenance),
         }
     }
 

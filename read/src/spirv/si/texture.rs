@@ -3,12 +3,12 @@
 use crate::spirv::math::{Word, terms};
 use crate::spirv::module::{Id, Inst};
 use crate::spirv::reader::Reader;
-use crate::spirv::texture::{Extras as Operands, Source, centre_footprint};
+use crate::spirv::texture::{Gather, Source};
 use crate::spirv::types::{Kind, Ty};
-use crate::spirv::{Result, damaged, unsupported};
+use crate::spirv::{Result, damaged};
 use radsat_convention::mesa::radeonsi::{Part, has_layers};
 use radsat_convention::si::invariant_load;
-use radsat_ir::interface::{Dimension, Scalar, Shape};
+use radsat_ir::interface::Dimension;
 use radsat_ir::transfer::{Extras, Format, Image, Query, Route};
 use radsat_ir::{Prim, Term};
 use rspirv::spirv::Op;
@@ -65,6 +65,12 @@ impl<'a> Address<'a> {
     }
 }
 
+/// The coordinates of a sample, with a layer straight after the last axis.
+fn point<'a>(source: Source, place: [Word<'a>; 4]) -> impl Iterator<Item = Word<'a>> {
+    let layer = (source.shape.arrayed && source.axes() < 3).then_some(place[2]);
+    place.into_iter().take(source.axes()).chain(layer)
+}
+
 fn is_not_zero(word: &Word) -> bool {
     word.as_const() != Some(0)
 }
@@ -116,10 +122,8 @@ impl Reader<'_> {
 
     fn read_texture(&self, route: Route, args: &[Term], results: usize) -> Result<Vec<Word<'_>>> {
         Ok(self
-            .effect(invariant_load(route), args, results)?
-            .into_iter()
-            .map(|term| self.math().word(term))
-            .collect())
+            .math()
+            .words(self.effect(invariant_load(route), args, results)?))
     }
 
     fn query(
@@ -165,11 +169,20 @@ impl Reader<'_> {
         )
     }
 
-    pub fn image_instruction(&self, inst: &Inst, ty: &Ty) -> Result<Vec<Word<'_>>> {
+    pub fn si_texture(&self, inst: &Inst, ty: &Ty) -> Result<Vec<Word<'_>>> {
         let (bound, zero) = (self.bound(inst.arg(0)?)?, self.math().word(0));
         match inst.op {
             Op::ImageFetch => self.fetch_texel(inst, &bound),
-            Op::ImageGather | Op::ImageDrefGather => self.gather_texels(inst, &bound, ty),
+            Op::ImageGather | Op::ImageDrefGather => {
+                let once = |gather, offset: &[_]| self.gather_texels(&bound, gather, offset);
+                self.gather(
+                    inst,
+                    bound.source,
+                    ty,
+                    || self.dimensions(&bound, zero),
+                    once,
+                )
+            }
             Op::ImageQuerySize => self.dimensions(&bound, zero),
             Op::ImageQuerySizeLod => self.dimensions(&bound, self.scalar(inst.arg(1)?)?),
             Op::ImageQueryLevels => self.query(&bound, Query::Size, 8, Address::plain([zero])),
@@ -182,22 +195,9 @@ impl Reader<'_> {
             }
             Op::ImageQueryLod => {
                 self.require_pixel("an implicit level of detail")?;
-                let source = Source {
-                    shape: Shape {
-                        arrayed: false,
-                        ..bound.source.shape
-                    },
-                    ..bound.source
-                };
-                self.query(
-                    &bound,
-                    Query::Lod,
-                    3,
-                    Address::plain(self.point(source, &self.words(inst.arg(1)?)?)?),
-                )
-            }
-            Op::ImageQueryFormat | Op::ImageQueryOrder => {
-                Err(unsupported(format!("Op{:?}", inst.op)))
+                let source = bound.source.one_layer();
+                let place = self.coordinates(source, &self.words(inst.arg(1)?)?)?;
+                self.query(&bound, Query::Lod, 3, Address::plain(point(source, place)))
             }
             _ => self.sample_texture(inst, &bound),
         }
@@ -214,20 +214,9 @@ impl Reader<'_> {
         Ok(size)
     }
 
-    /// The coordinates of a sample, with a layer straight after the last axis.
-    fn point<'a>(&'a self, source: Source, given: &[Word<'a>]) -> Result<Vec<Word<'a>>> {
-        let place = self.coordinates(source, given)?;
-        let layer = (source.shape.arrayed && source.axes() < 3).then_some(place[2]);
-        Ok(place.into_iter().take(source.axes()).chain(layer).collect())
-    }
-
-    fn optional(&self, id: Option<Id>) -> Result<Vec<Word<'_>>> {
-        id.map_or(Ok(Vec::new()), |id| self.words(id))
-    }
-
     fn sample_texture(&self, inst: &Inst, bound: &Bound) -> Result<Vec<Word<'_>>> {
         let (operands, given, reference) = self.sample_operands(inst, bound.source)?;
-        let point = self.point(bound.source, &given)?;
+        let point = point(bound.source, self.coordinates(bound.source, &given)?);
         let scalar = |id: Option<Id>| id.map(|id| self.scalar(id)).transpose();
         let mut address = Address::moved(&self.optional(operands.offset)?);
         let (mut gradients, mut level) = (Vec::new(), None);
@@ -262,18 +251,11 @@ impl Reader<'_> {
     }
 
     fn fetch_texel(&self, inst: &Inst, bound: &Bound) -> Result<Vec<Word<'_>>> {
-        let (operands, mut given, source) = (
-            Operands::new(inst, 2)?,
-            self.words(inst.arg(1)?)?,
-            bound.source,
-        );
+        let ((operands, given), source) = (self.fetch_operands(inst)?, bound.source);
         if given.len() != source.axes() + usize::from(source.shape.arrayed) {
             return Err(damaged("a fetch's coordinates do not fit its texture"));
         }
-        given
-            .iter_mut()
-            .zip(self.optional(operands.offset)?)
-            .for_each(|(word, step)| *word = word.with(Prim::Add, step));
+
         if source.shape.dimension == Dimension::Buffer {
             let zero = self.math().word(0).term;
             let args = [&bound.descriptor[..], &[given[0].term, zero, zero]].concat();
@@ -323,38 +305,15 @@ impl Reader<'_> {
         Ok(fields.with2(Prim::UBfe, sample.with(Prim::Shl, 2), 3))
     }
 
-    fn gather_texels(&self, inst: &Inst, bound: &Bound, ty: &Ty) -> Result<Vec<Word<'_>>> {
-        let (operands, compare) = (Operands::new(inst, 3)?, inst.op == Op::ImageDrefGather);
-        let mut point = self.point(bound.source, &self.words(inst.arg(1)?)?)?;
-        if !ty.is_made_of(Scalar::Float) {
-            centre_footprint(bound.source, &mut point, || {
-                self.dimensions(bound, self.math().word(0))
-            })?;
-        }
-        let reference = compare.then(|| self.scalar(inst.arg(2)?)).transpose()?;
-        let component = if compare {
-            0
-        } else {
-            self.constant(inst.arg(2)?)? % 4
-        };
-        let gather = |offset: &[_]| {
-            let mut address = Address::moved(offset);
-            address.add(Extras::COMPARE, reference);
-            address.add(Extras::LEVEL_ZERO, point.iter().copied());
-            self.query(bound, Query::Gather, 1 << component, address)
-        };
-        let Some(offsets) = operands.offsets else {
-            return gather(&self.optional(operands.offset)?);
-        };
-        // The last texel of a gather is the one at its offset.
-        let offsets: Vec<_> = self
-            .terms(offsets)?
-            .into_iter()
-            .map(|term| self.math().word(term))
-            .collect();
-        offsets
-            .chunks(2)
-            .map(|offset| Ok(gather(offset)?[3]))
-            .collect()
+    fn gather_texels<'a>(
+        &'a self,
+        bound: &Bound,
+        gather: Gather<'a>,
+        offset: &[Word<'a>],
+    ) -> Result<Vec<Word<'a>>> {
+        let mut address = Address::moved(offset);
+        address.add(Extras::COMPARE, gather.reference);
+        address.add(Extras::LEVEL_ZERO, point(bound.source, gather.place));
+        self.query(bound, Query::Gather, 1 << gather.component, address)
     }
 }

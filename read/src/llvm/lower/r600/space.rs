@@ -2,7 +2,7 @@
 
 use crate::llvm::lower::Lowerer;
 use crate::llvm::lower::memory::Region;
-use crate::llvm::lower::origin::Origin;
+use crate::llvm::lower::provenance::Provenance;
 use crate::llvm::lower::scalar::Scalar;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
@@ -15,13 +15,13 @@ impl Lowerer<'_> {
             refuse!("{ty} is not a pointer")
         };
         Ok(match space {
-            GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.origin, space),
+            GENERIC | GLOBAL | CONSTANT => return self.traced_region(pointer.provenance, space),
             LOCAL if features.local_bytes == 0 => {
                 refuse!("{} has no local memory (LDS)", features.chip)
             }
             LOCAL => Region::Memory(Space::Local),
             // No private object exists before a kernel starts, so an argument reaches none and using it is undefined.
-            PRIVATE => Region::Private(pointer.origin),
+            PRIVATE => Region::Private(pointer.provenance),
             ARGUMENTS => Region::Memory(Space::Constant(0)),
             FIRST_BUFFER..=LAST_BUFFER => {
                 Region::Memory(Space::Constant((space - FIRST_BUFFER) as u8))
@@ -31,15 +31,15 @@ impl Lowerer<'_> {
     }
 
     /// For the spaces that span several kinds of memory, of which the hardware must be told one.
-    fn traced_region(&self, origin: Origin, space: u32) -> Result<Region> {
-        let in_table = origin.meets(Origin::TABLE) && self.objects.has_constants_in(space);
+    fn traced_region(&self, provenance: Provenance, space: u32) -> Result<Region> {
+        let in_table = provenance.meets(Provenance::TABLE) && self.objects.has_constants_in(space);
         let in_private =
-            origin.meets(Origin::PRIVATE) && space == GENERIC && self.private.count() > 0;
-        match (origin.meets(Origin::EXTERNAL), in_table, in_private) {
+            provenance.meets(Provenance::PRIVATE) && space == GENERIC && self.private.count() > 0;
+        match (provenance.meets(Provenance::EXTERNAL), in_table, in_private) {
             (_, false, false) if self.features().global_memory => Ok(Region::Memory(Space::Global)),
             (_, false, false) => refuse!("{} has no global memory", self.features().chip),
             (false, true, false) => Ok(Region::Memory(Space::Table)),
-            (false, false, true) => Ok(Region::Private(origin)),
+            (false, false, true) => Ok(Region::Private(provenance)),
             _ => refuse!(
                 "cannot tell whether this pointer is to a constant table, a private array or global memory"
             ),
@@ -60,6 +60,6 @@ impl Lowerer<'_> {
                 "a cast from {from} to {to} is not supported: only pointers to global memory can change space"
             );
         }
-        Ok(Scalar::pointer(pointer.low(), Origin::EXTERNAL))
+        Ok(Scalar::pointer(pointer.low(), Provenance::EXTERNAL))
     }
 }

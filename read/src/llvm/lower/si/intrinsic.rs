@@ -47,7 +47,7 @@ impl Si<'_> {
             return Ok(Some(vec![input]));
         }
         let Some(name) = stem.strip_prefix("amdgcn.") else {
-            return self.float_intrinsic(stem, call, arguments);
+            return Ok(None);
         };
         if LATER.split(' ').any(|start| name.starts_with(start)) || name.contains(".atomic.fadd") {
             return Err(too_new(call));

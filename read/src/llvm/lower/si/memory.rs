@@ -4,7 +4,7 @@ use super::Si;
 use crate::llvm::ast::{Marks, MemoryAccess, Scope, Update};
 use crate::llvm::lower::address::Address;
 use crate::llvm::lower::memory::{Location, Region};
-use crate::llvm::lower::origin::Origin;
+use crate::llvm::lower::provenance::Provenance;
 use crate::llvm::lower::scalar::Scalar;
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
@@ -78,7 +78,7 @@ impl Si<'_> {
         };
         let address = Address::new(e, pointer.low(), access.align);
         let is_constant =
-            matches!(space, CONSTANT | SHORT_CONSTANT) || pointer.origin == Origin::TABLE;
+            matches!(space, CONSTANT | SHORT_CONSTANT) || pointer.provenance == Provenance::TABLE;
         let routed = |route: Route, high: Option<Term>| {
             let is_promised =
                 access.marks.contains(Marks::INVARIANT) && !volatile && route == Route::Global;
@@ -115,7 +115,7 @@ impl Si<'_> {
             ),
             LOCAL => (routed(Route::Local, None), address),
             PRIVATE if self.is_in_scratch(pointer) => (routed(Route::Scratch, None), address),
-            PRIVATE => (Region::Private(pointer.origin), address),
+            PRIVATE => (Region::Private(pointer.provenance), address),
             _ => refuse!("loads and stores in address space {space} are not supported"),
         };
         Ok(Location {
@@ -169,10 +169,10 @@ impl Si<'_> {
     fn is_in_scratch(self, pointer: &Scalar) -> bool {
         let is_function = self.interface.launch.get().entry == Entry::Function;
         let is_variable = self.e.as_const(pointer.low()).is_none();
-        let may_be_callers = is_function && pointer.origin.meets(Origin::EXTERNAL);
+        let may_be_callers = is_function && pointer.provenance.meets(Provenance::EXTERNAL);
         self.lowerer
             .private
-            .needs_scratch(pointer.origin, is_variable, may_be_callers)
+            .needs_scratch(pointer.provenance, is_variable, may_be_callers)
     }
 
     /// The pointer that an `alloca` gives, from its place among the function's own.
@@ -180,13 +180,13 @@ impl Si<'_> {
         if !self
             .lowerer
             .private
-            .needs_scratch(array.origin, false, false)
+            .needs_scratch(array.provenance, false, false)
         {
             return array.clone();
         }
         self.interface.uses_scratch.set(true);
         let frame = scratch::frame(&mut self.e.builder(), &self.interface.launch.get());
-        Scalar::pointer(self.e.op2(Add, frame, array.low()), array.origin)
+        Scalar::pointer(self.e.op2(Add, frame, array.low()), array.provenance)
     }
 
     fn scratch_descriptor(self) -> Vec<Term> {

@@ -1,9 +1,8 @@
-//! What is particular to Southern Islands: its entry points, address spaces, floats and intrinsics.
+//! What is particular to Southern Islands: its entry points, address spaces and intrinsics.
 
 mod arithmetic;
 mod buffer;
-mod double;
-mod float;
+
 mod intrinsic;
 mod kernel;
 mod lanes;

@@ -5,7 +5,7 @@ use super::Si;
 use crate::llvm::ast::{Instruction, Marks};
 use crate::llvm::lower::address::SEARCH_DEPTH;
 use crate::llvm::lower::emit::Emitter;
-use crate::llvm::lower::origin::Origin;
+use crate::llvm::lower::provenance::Provenance;
 use crate::llvm::lower::scalar::{Scalar, Value};
 use crate::llvm::types::Type;
 use crate::llvm::{Result, refuse};
@@ -26,7 +26,7 @@ impl Emitter {
 
     pub fn table_pointer(&self, offset: u32) -> Scalar {
         Scalar {
-            origin: Origin::TABLE,
+            provenance: Provenance::TABLE,
             ..self.offset_pointer(self.table_start(), offset.into())
         }
     }
@@ -83,14 +83,14 @@ impl Emitter {
             offset = offset.wrapping_add(constant.wrapping_mul(stride.into()));
         }
         Scalar {
-            origin: pointer.origin,
+            provenance: pointer.provenance,
             ..self.offset_pointer(base, offset.wrapping_add(fields.into()))
         }
     }
 }
 
 impl Si<'_> {
-    pub(super) fn element_pointers(
+    pub fn element_pointers(
         self,
         pointee: &Type,
         instruction: &Instruction,
@@ -140,7 +140,7 @@ impl Si<'_> {
             .copied()
             .unwrap_or_else(|| self.e.word(self.interface.high_bits));
         Ok(Scalar {
-            origin: pointer.origin,
+            provenance: pointer.provenance,
             ..self
                 .e
                 .resize(&Scalar::pair([pointer.low(), high]), to.bits(), false)

@@ -6,27 +6,27 @@ use rustc_hash::FxHashSet;
 
 /// A set of objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin(u64);
+pub struct Provenance(u64);
 
-impl Origin {
-    pub const NONE: Origin = Origin(0);
-    pub const ANY: Origin = Origin(u64::MAX);
+impl Provenance {
+    pub const NONE: Provenance = Provenance(0);
+    pub const ANY: Provenance = Provenance(u64::MAX);
     /// Memory that the caller provides.
-    pub const EXTERNAL: Origin = Origin(1);
-    pub const TABLE: Origin = Origin(2);
+    pub const EXTERNAL: Provenance = Provenance(1);
+    pub const TABLE: Provenance = Provenance(2);
     /// Any private array.
-    pub const PRIVATE: Origin = Origin(!3);
+    pub const PRIVATE: Provenance = Provenance(!3);
 
     /// One private array. The late ones share a bit, which costs only precision.
-    pub fn allocation(number: usize) -> Origin {
-        Origin(1 << (number + 2).min(63))
+    pub fn allocation(number: usize) -> Provenance {
+        Provenance(1 << (number + 2).min(63))
     }
 
-    pub fn union(self, other: Origin) -> Origin {
-        Origin(self.0 | other.0)
+    pub fn union(self, other: Provenance) -> Provenance {
+        Provenance(self.0 | other.0)
     }
 
-    pub fn meets(self, other: Origin) -> bool {
+    pub fn meets(self, other: Provenance) -> bool {
         self.0 & other.0 != 0
     }
 }
@@ -44,12 +44,13 @@ fn derives_from<'i>(instruction: &'i Instruction<'i>) -> Option<&'i [Operand<'i>
 }
 
 impl Lowerer<'_> {
-    /// The origin of a phi, found in the text because some of its operands have not been lowered yet.
-    pub(super) fn trace_origin(&self, phi: &Instruction) -> Origin {
+    /// The provenance of a phi, found in the text because some of its operands have not been lowered yet.
+    pub(super) fn trace_provenance(&self, phi: &Instruction) -> Provenance {
         if !phi.ty.is_pointer() {
-            return Origin::ANY;
+            return Provenance::ANY;
         }
-        let (frame, mut seen, mut origin) = (self.frame(), FxHashSet::default(), Origin::NONE);
+        let (frame, mut seen, mut provenance) =
+            (self.frame(), FxHashSet::default(), Provenance::NONE);
         let mut work: Vec<&Operand> = phi.operands.iter().collect();
         while let Some(operand) = work.pop() {
             let (producer, known) = match &operand.kind {
@@ -60,10 +61,10 @@ impl Lowerer<'_> {
                 ),
                 OperandKind::Expression(expression) => (Some(&**expression), None),
                 OperandKind::Global(name) => {
-                    origin = origin.union(
+                    provenance = provenance.union(
                         self.objects
                             .address(&self.e, name)
-                            .map_or(Origin::ANY, |x| x.origin),
+                            .map_or(Provenance::ANY, |x| x.provenance),
                     );
                     continue;
                 }
@@ -75,14 +76,14 @@ impl Lowerer<'_> {
             match producer.and_then(derives_from) {
                 Some(operands) => work.extend(operands),
                 None => {
-                    origin = origin.union(
+                    provenance = provenance.union(
                         known
                             .filter(|_| is_settled)
-                            .map_or(Origin::ANY, |x| x.origin),
+                            .map_or(Provenance::ANY, |x| x.provenance),
                     )
                 }
             }
         }
-        origin
+        provenance
     }
 }

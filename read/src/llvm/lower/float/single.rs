@@ -1,27 +1,13 @@
-//! Float operations that are more than one primitive.
+//! Operations on singles that are more than one primitive.
 
-use super::emit::Emitter;
+use super::{INFINITY, SMALLEST_NORMAL};
 use crate::llvm::ast::{FloatOp, Outcomes};
-use crate::llvm::types::Type;
-use crate::llvm::{Result, refuse};
+use crate::llvm::lower::emit::Emitter;
+
 use radsat_ir::Prim::{self, *};
 use radsat_ir::eval::{ONE, QUIET_NAN, SIGN, TRUE};
 use radsat_ir::read::Family;
 use radsat_ir::{Liberty, Permits, Term};
-
-pub const INFINITY: u32 = 0x7f80_0000;
-pub const SMALLEST_NORMAL: u32 = 0x0080_0000;
-
-/// Refuses arithmetic on anything but `float` and vectors of it.
-pub fn check_single(ty: &Type) -> Result<()> {
-    match ty.element() {
-        Type::Float => Ok(()),
-        Type::Double => {
-            refuse!("f64 arithmetic is not supported: a double can only be moved or bitcast")
-        }
-        other => refuse!("{other} arithmetic is not supported: only float arithmetic is"),
-    }
-}
 
 impl Emitter {
     pub fn float_binary(&self, op: FloatOp, permits: Permits, a: Term, b: Term) -> Term {

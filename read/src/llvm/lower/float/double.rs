@@ -111,13 +111,7 @@ impl Emitter {
     }
 
     /// A conversion from or to a double. The instructions for singles follow the mode's flushing.
-    pub(super) fn cast_double(
-        &self,
-        cast: Cast,
-        x: &Scalar,
-        from: &Type,
-        to: &Type,
-    ) -> Result<Scalar> {
+    pub fn cast_double(&self, cast: Cast, x: &Scalar, from: &Type, to: &Type) -> Result<Scalar> {
         let in_mode = |single: Term| {
             if self.keeps_denormals() {
                 single

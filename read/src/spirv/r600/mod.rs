@@ -1,0 +1,3 @@
+//! What is particular to the R600 family.
+
+mod texture;
