@@ -18,7 +18,7 @@ use support::{Case, options, pixel_shader};
 fn subject() -> Case {
     let body = "br label %top\ntop:\n%m = fsub float %a, %b\nbr label %again
                 again:\n%i = phi i32 [ 0, %top ], [ %j, %again ]\n%x = phi float [ %m, %top ], [ %y, %again ]
-                %p = fmul float %x, %e\n%y = fadd float %p, 3.0\n%j = add i32 %i, 1\n%done = icmp eq i32 %j, 3\nbr i1 %done, label %end, label %again\nend:";
+                %p = fmul float %x, %e\n%y = fadd float %p, 3.0\n%j = add i32 %i, 1\n%done = icmp eq i32 %j, 40\nbr i1 %done, label %end, label %again\nend:";
     Case::llvm(&pixel_shader(body, &["%y", "%m", "1.0", "%h"]), "redwood")
 }
 

@@ -67,7 +67,14 @@ impl Writer {
                     let data = Vec::from_iter((0..words).map(|_| self.value()));
                     self.text += &format!("{action} {}\n", data.join(" "));
                 }
-                6..12 => {
+                11 => {
+                    let (line, result) = (self.value(), self.name());
+                    self.text += &format!(
+                        "{result} <- (load space: (constant 1) unit: 16 width: word) (and {line} 3)\n"
+                    );
+                    self.values.push(result);
+                }
+                6..11 => {
                     let (action, words) = self.access("load");
                     let results = Vec::from_iter((0..words).map(|_| self.name()));
                     self.text += &format!("{} <- {action}\n", results.join(" "));

@@ -5,6 +5,7 @@
 //! is a name for a word of a state. Equal names are therefore equal memories and equal words.
 
 use super::access::{Base, Memory, Path, WordAccess};
+use crate::program::Effect;
 use crate::transfer::Route;
 use crate::{Index, Op, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -80,6 +81,7 @@ struct Contents {
 }
 
 pub struct State {
+    is_used: bool,
     forward: Forward,
     /// A load that is forwarded gives a word that equals nothing. Otherwise a pass's output could use that load's
     /// variable for the stored term, outside the arm that defines the variable.
@@ -91,14 +93,20 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(forward: Forward, is_output: bool) -> State {
+    /// Without a way to forward, it takes no access, and each is an event.
+    pub fn new(forward: Option<Forward>, is_output: bool) -> State {
         State {
-            forward,
+            is_used: forward.is_some(),
+            forward: forward.unwrap_or(Forward::Nowhere),
             is_output,
             settled: 0,
             memories: Default::default(),
             touched: FxHashSet::default(),
         }
+    }
+
+    pub fn takes(&self, terms: &Terms, effect: &Effect) -> Option<WordAccess> {
+        WordAccess::of(terms, effect).filter(|_| self.is_used)
     }
 
     /// Returns the state of each memory, and forgets it.

@@ -7,8 +7,9 @@
 //!
 //! Tracing hides only differences that cannot be observed:
 //! - Constants fold, and a branch on a constant is the arm that runs.
-//! - Plain loads and stores are not events. Each other effect, and each end of a block, is preceded by the state of
-//!   [`memory`] that they have built. Lanes may race only through volatile effects, barriers and fences, which are events.
+//! - After a pass over memory, plain loads and stores are not events. Each other effect, and each end of a block, is
+//!   preceded by the state of [`memory`] that they have built. Lanes may race only through volatile effects, barriers
+//!   and fences, which are events.
 //! - A loop may be executed trip by trip, where its exit is a constant on each.
 //!
 //! A [`Hint`] only says which of these to try, so a wrong one can do no more than fail.
@@ -50,8 +51,8 @@ pub fn validate(before: &Function, after: &Function, hint: &Hint) -> Result<(), 
         return Err("the name, signature or table differs".into());
     }
     let (unrolled, forward) = match hint {
-        Hint::Unrolled(unrolled) => (Some(unrolled.iter()), Forward::Nowhere),
-        Hint::Memory(forward) => (None, *forward),
+        Hint::Unrolled(unrolled) => (Some(unrolled.iter()), None),
+        Hint::Memory(forward) => (None, Some(*forward)),
         Hint::Counter { id, exit } => {
             let restored = counter::without_counter(after, *id, *exit)?;
             return validate(before, &restored, &Hint::Memory(Forward::Nowhere));
@@ -205,7 +206,7 @@ impl<'a> Tracer<'a> {
             ref args,
             ..
         } = effect;
-        let results = if let Some(access) = WordAccess::of(&self.values.terms, &effect) {
+        let results = if let Some(access) = self.memory.takes(&self.values.terms, &effect) {
             self.memory
                 .access(self.names, &mut self.values.terms, access)
         } else {
