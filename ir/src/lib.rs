@@ -10,6 +10,7 @@ pub mod builder;
 pub mod cube;
 pub mod effect;
 pub mod eval;
+pub mod expansion;
 pub mod file;
 pub mod floats;
 pub mod interface;

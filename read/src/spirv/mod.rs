@@ -19,11 +19,12 @@ pub(crate) mod module;
 mod outputs;
 mod pointer;
 
+mod r600;
 mod reader;
 mod resources;
 mod si;
 mod texture;
-mod transcendental;
+
 mod types;
 mod varyings;
 
