@@ -4,6 +4,7 @@ use super::code::*;
 use super::effects::return_slot;
 use super::execute::{Context, Executor, Fault, Host, Lane};
 use super::legality::{self, Finding, Severity};
+use super::stack::{Jump, Masks, Stack};
 use crate::Chip;
 use radsat_ir::effect::Action;
 use radsat_ir::term::Words;
@@ -56,8 +57,7 @@ pub fn simulate(
         world,
         lanes,
         context,
-        active,
-        stack: Vec::new(),
+        stack: Stack::new(active),
         issued: Issued::default(),
     };
     let mut at = CfIndex::new(0);
@@ -76,21 +76,30 @@ pub fn simulate(
 
 type LaneSet = u64;
 
-enum Frame {
-    Pushed(LaneSet),
-    Loop {
-        entered: LaneSet,
-        left: LaneSet,
-        continued: LaneSet,
-    },
+/// Masks with a bit for each lane.
+struct Bits;
+
+impl Masks for Bits {
+    type Mask = LaneSet;
+
+    fn empty(&mut self) -> LaneSet {
+        0
+    }
+
+    fn union(&mut self, a: LaneSet, b: LaneSet) -> LaneSet {
+        a | b
+    }
+
+    fn difference(&mut self, a: LaneSet, b: LaneSet) -> LaneSet {
+        a & !b
+    }
 }
 
 struct Wavefront<'a> {
     world: &'a mut World,
     lanes: Vec<Lane<u32>>,
     context: Context,
-    active: LaneSet,
-    stack: Vec<Frame>,
+    stack: Stack<LaneSet>,
     issued: Issued,
 }
 
@@ -103,7 +112,7 @@ impl Wavefront<'_> {
             .lanes
             .iter_mut()
             .enumerate()
-            .filter(|(number, _)| self.active >> number & 1 == 1)
+            .filter(|(number, _)| self.stack.active >> number & 1 == 1)
         {
             work(&mut Executor {
                 lane,
@@ -123,7 +132,7 @@ impl Wavefront<'_> {
             leaving |= LaneSet::from(lane.end_clause() == Some(0)) << lane.host.lane;
             Ok(())
         })?;
-        self.active &= !leaving;
+        self.stack.active &= !leaving;
         Ok(())
     }
 
@@ -132,14 +141,14 @@ impl Wavefront<'_> {
         match cf {
             Cf::Alu(clause) => {
                 if clause.kind == ClauseKind::PushBefore {
-                    self.stack.push(Frame::Pushed(self.active));
+                    self.stack.push();
                 }
                 self.issued.groups += clause.groups.len() as u64;
                 clause.groups.iter().try_for_each(|group| {
                     self.each_lane(|lane| lane.group(group, &clause.locks))
                 })?;
                 self.end_clause()?;
-                self.pop(clause.kind.pops())?;
+                self.stack.pop(&mut Bits, clause.kind.pops())?;
             }
             Cf::Fetch { fetches, .. } => {
                 self.issued.fetches += fetches.len() as u64;
@@ -149,117 +158,32 @@ impl Wavefront<'_> {
                 self.end_clause()?;
             }
             Cf::Export(_) | Cf::Stream(_) | Cf::Rat(_) => self.each_lane(|lane| lane.write(cf))?,
-            Cf::Control {
-                op: Control::LoopStart,
-                target,
-                ..
-            } if is_for_valid_pixels => {
-                let killed = self
-                    .world
-                    .outcome
-                    .killed
-                    .iter()
-                    .fold(0, |lanes: LaneSet, lane| lanes | 1 << lane);
-                return Ok(self.start_loop(self.active & !killed).then_some(*target));
-            }
             Cf::Control { op, target, pops } => {
-                return Ok(self.control(*op, *pops)?.then_some(*target));
+                return Ok(self
+                    .control(*op, *pops, is_for_valid_pixels)?
+                    .then_some(*target));
             }
         }
         Ok(None)
     }
 
-    /// The lanes that have left or continued the innermost loop, which no pop may wake.
-    fn parked(&self) -> LaneSet {
-        let parked = |frame: &Frame| {
-            if let Frame::Loop {
-                left, continued, ..
-            } = frame
-            {
-                Some(left | continued)
-            } else {
-                None
-            }
-        };
-        self.stack.iter().rev().find_map(parked).unwrap_or(0)
-    }
-
-    fn pop(&mut self, count: u8) -> Result<(), Fault> {
-        for _ in 0..count {
-            let Some(Frame::Pushed(saved)) = self.stack.pop() else {
-                return Err("there is no pushed mask to pop".into());
-            };
-            self.active = saved & !self.parked();
-        }
-        Ok(())
-    }
-
-    /// Starts a loop for some of the active lanes; the others wait at its end. Returns whether it is skipped.
-    fn start_loop(&mut self, entering: LaneSet) -> bool {
-        if entering != 0 {
-            self.stack.push(Frame::Loop {
-                entered: self.active,
-                left: self.active & !entering,
-                continued: 0,
-            });
-            self.active = entering;
-        }
-        entering == 0
-    }
-
     /// Returns whether the jump is taken.
-    fn control(&mut self, op: Control, pops: u8) -> Result<bool, Fault> {
-        match op {
-            Control::Nop | Control::CallFetchShader | Control::WaitAck | Control::End => {}
-            Control::Push => self.stack.push(Frame::Pushed(self.active)),
-            Control::Pop => self.pop(pops)?,
-            Control::Jump if self.active != 0 => {}
-            Control::Jump => return self.pop(pops).map(|()| true),
-            Control::Else => {
-                let Some(&Frame::Pushed(saved)) = self.stack.last() else {
-                    return Err("ELSE has no pushed mask".into());
-                };
-                self.active = saved & !self.active & !self.parked();
-                return self.control(Control::Jump, pops);
-            }
-            Control::LoopStart => return Ok(self.start_loop(self.active)),
-            Control::LoopBreak | Control::LoopContinue => {
-                let innermost = self
-                    .stack
-                    .iter_mut()
-                    .rfind(|frame| matches!(frame, Frame::Loop { .. }));
-                let Some(Frame::Loop {
-                    left, continued, ..
-                }) = innermost
-                else {
-                    return Err("there is no loop to leave".into());
-                };
-                *(if op == Control::LoopBreak {
-                    left
-                } else {
-                    continued
-                }) |= std::mem::take(&mut self.active);
-            }
-            Control::LoopEnd => {
-                let Some(Frame::Loop {
-                    entered,
-                    left,
-                    continued,
-                }) = self.stack.pop()
-                else {
-                    return Err("there is no loop to end".into());
-                };
-                self.active |= continued;
-                if self.active != 0 {
-                    self.stack.push(Frame::Loop {
-                        entered,
-                        left,
-                        continued: 0,
-                    });
-                    return Ok(true);
-                }
-                self.active = entered;
-            }
+    fn control(&mut self, op: Control, pops: u8, is_for_valid_pixels: bool) -> Result<bool, Fault> {
+        let jump = self.stack.step(&mut Bits, op, pops)?;
+        let mut lanes = self.stack.active;
+        if jump == Jump::PastLoop && is_for_valid_pixels {
+            self.world
+                .outcome
+                .killed
+                .iter()
+                .for_each(|lane| lanes &= !(1 << lane));
+        }
+        match (jump, lanes) {
+            (Jump::IfIdle, 0) => return self.stack.pop(&mut Bits, pops).map(|()| true),
+            (Jump::PastLoop, 0) | (Jump::Repeat, 1..) => return Ok(true),
+            (Jump::PastLoop, _) => self.stack.enter_loop(&mut Bits, lanes),
+            (Jump::Repeat, 0) => self.stack.leave_loop(),
+            (Jump::Never | Jump::IfIdle, _) => {}
         }
         Ok(false)
     }

@@ -1,4 +1,4 @@
-//! What an ALU instruction computes, in any domain. The simulator and the checker share it.
+//! What an ALU instruction computes, in any domain, from the values of its operands.
 
 use super::code::{Code, Field, Home, Inst, Slot};
 use super::table::{Flags, Kind, OUTPUT_SCALES, Row};

@@ -10,6 +10,7 @@ pub mod listing;
 pub mod memory;
 pub mod object;
 pub mod simulate;
+pub mod step;
 pub mod table;
 pub mod witness;
 

@@ -1,15 +1,13 @@
 //! Runs one wavefront. A missing wait, a hazard or an illegal instruction stops it.
 
-mod alu;
 mod clock;
-mod memory;
+mod lane;
 
-use super::code::{Code, Field, Inst, Position, Slot, addresses, targets};
-use super::format::Format;
+use super::code::{Code, Field, Inst, Position, addresses, targets};
 use super::hazard::InFlight;
 use super::legality::{Violation, fault};
 use super::object::{Addressing, Binary};
-use super::{Chip, LANES, decode};
+use super::{Chip, LANES, decode, step};
 use crate::DecodeError;
 use clock::Clock;
 use radsat_ir::effect::{Action, Space};
@@ -141,8 +139,10 @@ pub fn simulate(
         if inst.is("s_endpgm") {
             return Ok(clock.cycles());
         }
-        wave.step(inst, CODE_ADDRESS + 4 * addresses[at.index() + 1] as u64)
-            .map_err(stop)?;
+        if inst.jump().is_none() {
+            let next_address = CODE_ADDRESS + 4 * addresses[at.index() + 1] as u64;
+            wave.step(inst, next_address).map_err(stop)?;
+        }
         at = target.unwrap_or(Position::new(at.index() + 1));
     }
     Err(RunError::StepLimit)
@@ -259,34 +259,11 @@ impl<'a> Wave<'a> {
         }
     }
 
-    /// The words of an operand.
-    fn words(&self, inst: &Inst, slot: &Slot, lane: usize) -> impl Iterator<Item = u32> {
-        let (constant, code) = (inst.constant(slot), inst.code(slot));
-        (0..slot.words.into())
-            .map(move |n| constant.map_or_else(|| self.read(code.plus(n), lane), |words| words[n]))
-    }
-
-    fn takes(&self, branch: &Inst) -> bool {
-        // Each pair of opcodes branches on zero, then on anything else.
-        let is_set = |slot: &Slot| self.words(branch, slot, 0).any(|word| word != 0);
-        branch
-            .operands()
-            .get(1)
-            .is_none_or(|slot| is_set(slot) == (branch.row.opcode % 2 == 1))
-    }
-
-    fn step(&mut self, inst: &Inst, next_address: u64) -> Result<(), String> {
-        match inst.format {
-            Format::Sopp if inst.is("s_trap") || inst.is("s_sethalt") || inst.is("s_setkill") => {
-                Err("it is not simulated".into())
-            }
-            Format::Sopp => Ok(()),
-            Format::Exp => self.export(inst),
-            format if format.is_scalar_alu() || format.is_vector_alu() => {
-                self.alu(inst, next_address)
-            }
-            _ => self.access(inst),
-        }
+    fn takes(&mut self, branch: &Inst) -> bool {
+        branch.condition().is_none_or(|(slot, if_set)| {
+            let words = step::words(branch, &slot, &mut self.lane(branch, 0));
+            words.iter().any(|&word| word != 0) == if_set
+        })
     }
 
     fn note_killed(&mut self) {
