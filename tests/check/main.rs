@@ -4,6 +4,7 @@ mod command;
 mod fences;
 #[path = "../folder/mod.rs"]
 mod folder;
+mod lifted;
 mod llc;
 mod mutants;
 mod verdicts;

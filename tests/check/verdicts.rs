@@ -235,3 +235,32 @@ fn each_missing_wait_is_refuted_at_the_instruction_that_needs_it() {
         );
     }
 }
+
+/// The hardware checks the range of a swizzled buffer's register before it adds the instruction's offset.
+#[test]
+fn an_offset_from_a_swizzled_base_that_may_be_negative_is_not_proved() {
+    const SWIZZLED: u32 = 8;
+    let shader = |mask: i32, flags: u32| {
+        let text = format!(
+            "define amdgpu_vs void @main(<4 x i32> inreg %buffer, i32 %x, float %y) {{
+               %base = and i32 %x, {mask}
+               %at = add i32 %base, 16
+               call void @llvm.amdgcn.raw.buffer.store.f32(float %y, <4 x i32> %buffer, i32 %at, i32 0, i32 {flags})
+               ret void
+             }}"
+        );
+        Source::new("store.ll", text)
+    };
+    let verdict = |mask, flags| {
+        let plain = compiled(&shader(mask, 0), "tahiti");
+        judged(&shader(mask, flags), &plain, &options("tahiti"))
+    };
+    for found in [verdict(-4, 0), verdict(0xfffc, SWIZZLED)] {
+        assert!(matches!(found, Judgement::Proved { .. }), "{found:?}");
+    }
+    let found = verdict(-4, SWIZZLED);
+    assert!(
+        matches!(&found, Judgement::Undecided { reason } if reason.contains("negative")),
+        "{found:?}"
+    );
+}

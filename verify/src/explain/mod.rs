@@ -8,14 +8,14 @@ mod dot;
 mod history;
 
 use crate::closure::orders;
+use crate::hinted::refine::{MODIFIERS, constant};
 use crate::lift::trace::{Place, Trace};
-use crate::refine::{Refiner, constant};
 use crate::replay::Replay;
 use history::{History, StepId};
 use itertools::Itertools;
 use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
-use radsat_ir::{Function, IndexVec, Op, Term};
+use radsat_ir::{Function, IndexVec, Op, Prim, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,7 +43,6 @@ struct Origin {
 pub struct Explanation<'a> {
     history: History<'a>,
     trace: &'a Trace,
-    refiner: Refiner<'a>,
     origins: FxHashMap<Term, Origin>,
     /// The steps behind what each instruction hands to an effect.
     handed: BTreeMap<Place, BTreeSet<StepId>>,
@@ -61,14 +60,10 @@ impl<'a> Explanation<'a> {
         trace: &'a Trace,
     ) -> Self {
         let (origins, handed, chosen, visited) = Default::default();
-        let (history, refiner) = (
-            History::new(function, rules, certificate, &replay.closure),
-            Refiner::new(&replay.closure),
-        );
+        let history = History::new(function, rules, certificate, &replay.closure);
         let mut explanation = Explanation {
             history,
             trace,
-            refiner,
             origins,
             handed,
             chosen,
@@ -86,14 +81,11 @@ impl<'a> Explanation<'a> {
     fn visit(&mut self, wanted: Term, is_written: bool, value: Term) -> BTreeSet<StepId> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
         let Some((node, operands)) = self.node_for(wanted, value) else {
-            // The check also takes a test of a mask for that mask.
-            let inner = terms[value]
-                .args
-                .iter()
-                .find(|&&arg| terms.as_const(arg).is_none());
-            return inner
-                .map(|&inner| self.visit(wanted, is_written, inner))
-                .unwrap_or_default();
+            let is_new = self.visited.insert((wanted, value));
+            let cases = self.cases(wanted, value).into_iter().filter(|_| is_new);
+            return cases
+                .flat_map(|(class, part)| self.visit(class, is_written && class == wanted, part))
+                .collect();
         };
         let starts = match closure.nodes[node].op {
             _ if is_written => vec![wanted],
@@ -121,22 +113,47 @@ impl<'a> Explanation<'a> {
         BTreeSet::new()
     }
 
+    fn allows(&self, class: Term, value: Term) -> bool {
+        self.trace
+            .allowed
+            .contains(&(self.history.closure.find(class), value))
+    }
+
+    /// The parts by which the check matched a term that is no node of its class: a test of a mask is that mask, and a
+    /// merge or a `select` is its arms.
+    fn cases(&self, class: Term, value: Term) -> Vec<(Term, Term)> {
+        let parts = self.trace.terms[value]
+            .args
+            .iter()
+            .map(|&part| (class, part));
+        let selects = self
+            .history
+            .closure
+            .members(class)
+            .filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Select, _)));
+        let arms = selects
+            .flat_map(|(node, _)| &node.args[1..])
+            .map(|&arm| (arm, value));
+        parts
+            .chain(arms)
+            .filter(|&(class, part)| self.allows(class, part))
+            .collect()
+    }
+
     /// The node by which a class allows a machine's term, and its operands in that term's order.
-    fn node_for(&mut self, class: Term, value: Term) -> Option<(Term, Vec<Term>)> {
+    fn node_for(&self, class: Term, value: Term) -> Option<(Term, Vec<Term>)> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
-        let folded = constant(terms, value, 2).map(Op::Const);
+        let folded = constant(terms, value, MODIFIERS).map(Op::Const);
         self.history.family_nodes(class).find_map(|node| {
             match (closure.nodes[node].op, terms[value].op) {
-                (op, own) if Some(op) == folded || op == own && terms[value].args.is_empty() => {
-                    Some((node, Vec::new()))
-                }
+                (op, _) if Some(op) == folded => Some((node, Vec::new())),
+                (Op::Input(_) | Op::Var(_), Op::Input(_) | Op::Var(_)) => Some((node, Vec::new())),
                 (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => {
-                    let mut allows = |(&class, &arg): (&Term, &Term)| {
-                        self.refiner.allows(class, terms, arg).is_some()
-                    };
-                    let order = orders(&closure.nodes[node])
-                        .find(|order| order.iter().zip(&terms[value].args).all(&mut allows));
-                    order.map(|order| (node, order.to_vec()))
+                    let allows = |(&class, &arg): (&Term, &Term)| self.allows(class, arg);
+                    let mut orders = orders(&closure.nodes[node]);
+                    let order =
+                        orders.find(|order| order.iter().zip(&terms[value].args).all(allows))?;
+                    Some((node, order.to_vec()))
                 }
                 _ => None,
             }

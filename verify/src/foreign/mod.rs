@@ -1,11 +1,11 @@
 //! The check of a binary from any compiler, which comes with no witness and no explanation.
 //!
-//! The code is first held to the hardware's rules, and run beside its source on seeded inputs. Then both are executed
-//! on terms for one lane, the binary by [`machine`] and the source by [`proof`], which matches their steps. Where that
-//! fails, the solver's counterexample is run too. Only a run refutes, and only on inputs where the source is defined.
+//! The code is first held to the hardware's rules, and run beside its source on seeded inputs. Then it is
+//! [lifted](crate::lift), and both functions are executed on terms for one lane: the lifted one by [`trace`], and the
+//! source by [`proof`], which searches for a match of their steps. Where that fails, the solver's counterexample is run
+//! too. Only a run refutes, and only on inputs where the source is defined.
 
 mod floats;
-mod machine;
 mod memory;
 mod outline;
 mod program;
@@ -14,6 +14,7 @@ mod query;
 mod refute;
 mod solver;
 mod step;
+mod trace;
 mod values;
 
 pub use refute::{Difference, Observation};
@@ -307,7 +308,7 @@ impl Checker<'_> {
         let trace = trace.map_err(|stuck| {
             stop(format!(
                 "{}: {}",
-                self.program.describe(stuck.place),
+                self.program.describe(stuck.pc),
                 stuck.message
             ))
         })?;

@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 const MAX_ITEM_ID: u32 = 1023;
 
 pub struct Outline {
-    pub stage: Stage,
     pub launch: Launch,
     /// The view of global memory, if there is only one and it is by address.
     pub plain_view: Option<View>,
@@ -120,7 +119,6 @@ impl Outline {
             action => matches!(action, Action::Export { .. } | Action::Return { .. }),
         };
         Outline {
-            stage: function.signature.stage,
             launch: function.signature.launch,
             plain_view: views
                 .unique()

@@ -7,6 +7,7 @@ use radsat_ir::launch::Symbol;
 use radsat_ir::transfer::{Format, Hints, Image, Operation, Query, Route, Send, Transfer};
 use radsat_ir::{Domain, Input, Prim, Term};
 use radsat_isa::si::memory::UNBOUNDED;
+use radsat_isa::si::step::RAW;
 
 /// A way of naming memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -310,10 +311,6 @@ impl Splitter<'_> {
     }
 
     fn start(&mut self, route: Route, words: &[Term]) -> Start {
-        const RAW: Route = Route::Buffer {
-            indexed: false,
-            format: Format::Raw,
-        };
         let given = |words: &[Term]| words.iter().copied().map(Some).collect::<Vec<_>>();
         match *words {
             [address] => Start::Bytes(Space::Local, address, None),

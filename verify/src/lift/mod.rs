@@ -1,159 +1,184 @@
-//! Executes a binary symbolically, and checks each of its effects against the source's.
+//! Turns a binary, from any compiler, into a function of the IR.
 //!
-//! One lane is followed, with its active mask. After a branch a register holds a `select` of what the arms left in it.
-//! A loop is proved by induction: at its header each register that the body writes holds junk, or the carried variable
-//! that the witness names for it, and must hold that variable's first value on entry and its next value at the end. A
-//! jump over an arm is only taken when no lane is active, so it is enough that it lands where falling through would lead.
+//! The lifter runs the instruction set's own semantics, the code that the simulator runs, on terms instead of words.
+//! `if (x < 0) y = a; store(p, y)` comes back, however it was lowered, as one store of `select(x < 0, a, y)`.
+//!
+//! # Why it is sound
+//!
+//! It follows one lane, which stands for any launched lane, along all paths at once. At each instruction:
+//!
+//! 1. The *guard* is a mask that is true exactly when the lane runs the instruction, and each register's term is what
+//!    the register then holds. A write under a guard, and a meeting of paths, leave a `select` of the two values. Every
+//!    action becomes an effect under its guard, in the order of the code, with new variables for its results.
+//! 2. What one lane cannot know is a variable that no statement defines: another lane's condition, a bit that the
+//!    hardware leaves open, a register that nothing wrote. Some value of those variables gives the real run, so whatever
+//!    holds for all of their values holds for it.
+//! 3. A loop is run for one trip, from a state in which every register that it writes is a carried variable. That state
+//!    covers every trip, by induction.
+//! 4. Where the model holds only on some condition, as that a jump skips no active lane, the condition becomes a
+//!    [promise](Action::Promise) in the function. A comparison must prove each one.
+//!
+//! No operation is rewritten. The only reasoning is Boolean, on guards, and it only drops the arm of a `select` that a
+//! guard rules out. [`Hints`] choose between readings that are all right, and a wrong one leads to a promise that fails.
+//!
+//! What the IR cannot say of an effect, such as which other lanes do it too, is in its [`Site`]. Waits and wait states
+//! are left to the instruction set's legality rules.
 
-mod fences;
+mod lanes;
 pub mod r600;
 pub mod si;
-pub mod trace;
+mod store;
+pub(crate) mod trace;
+mod writer;
 
-use crate::closure::Basis;
-use crate::order::{Guard, Ledger};
-use crate::refine::{self, Refiner};
-use crate::replay::Replay;
-use fences::PendingWrites;
-use radsat_ir::program::{Stmt, StmtId};
-use radsat_ir::{Domain, Function, Op, Permits, Prim, Term, Terms};
-use trace::Trace;
+pub(crate) use lanes::{Lanes, parted};
+pub(crate) use store::{Leaf, Store};
 
-/// Why a binary is not proved to be its source.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Mismatch(String);
+use radsat_ir::effect::Action;
+use radsat_ir::program::StmtId;
+use radsat_ir::{Function, IndexVec, Term, index_type};
+use radsat_isa::si::step::Offset;
+
+index_type! {
+    /// An instruction of Southern Islands, or a control-flow instruction of the R600 family, by its number.
+    pub Pc
+}
+
+index_type! {
+    /// A scalar or vector register of Southern Islands by its code, or one channel of a register of the R600 family.
+    pub Register
+}
 
 type Fault = String;
 
-fn require(holds: bool, fault: &str) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err(fault.into()) }
+/// Why a binary could not be lifted.
+#[derive(Clone, Debug)]
+pub struct Stuck {
+    pub pc: Pc,
+    pub message: String,
 }
 
-/// The function without the branches whose conditions the replay has shown to be constant.
-fn decided(function: &Function, replay: &Replay) -> Function {
-    function.decided(|mask| replay.decisions.get(&mask).copied())
+/// Whether a behaviour of the hardware that is not confirmed, given by its name, may be relied on.
+pub type Trust<'a> = &'a mut dyn FnMut(&'static str) -> bool;
+
+/// What a compiler says of its own code. None of it is trusted.
+#[derive(Default)]
+pub struct Hints {
+    /// What each instruction is there to do. Only so are a fence, and a kill on Southern Islands, told from other code.
+    pub actions: Vec<(Pc, Action)>,
+    /// Where each loop starts, the outer first, with registers that it carries even if it does not write them.
+    pub loops: Vec<(Pc, Vec<Register>)>,
 }
 
-/// The source, as the other end of the machine's effects.
-struct Source<'a> {
-    function: &'a Function,
-    replay: &'a Replay,
-    refiner: Refiner<'a>,
-    ledger: Ledger<'a>,
-    /// The statements that the witness names, in order.
-    statements: std::vec::IntoIter<StmtId>,
-    /// The machine's terms.
-    terms: Terms,
-    /// The way to the instruction being executed. Its masks are the machine's terms.
-    path: Vec<Guard>,
-    /// On the R600 family: the writes in flight, and whether the instruction being executed is one that asks for an
-    /// acknowledge, if it writes at all.
-    writes: PendingWrites,
-    acknowledges: Option<bool>,
-    basis: Basis,
-    trace: Trace,
+impl Hints {
+    fn actions_at(&self, pc: Pc) -> impl Iterator<Item = Action> {
+        let first = self.actions.partition_point(|hint| hint.0 < pc);
+        let here = self.actions[first..]
+            .iter()
+            .take_while(move |hint| hint.0 == pc);
+        here.map(|hint| hint.1)
+    }
+
+    fn loops_at(&self, pc: Pc) -> impl Iterator<Item = &[Register]> {
+        self.loops
+            .iter()
+            .filter(move |hint| hint.0 == pc)
+            .map(|hint| &hint.1[..])
+    }
 }
 
-impl<'a> Source<'a> {
-    fn new(
-        function: &'a Function,
-        replay: &'a Replay,
-        ledger: Ledger<'a>,
-        statements: Vec<StmtId>,
-    ) -> Self {
-        let (terms, path, trace) = Default::default();
-        Source {
-            function,
-            replay,
-            refiner: Refiner::new(&replay.closure),
-            ledger,
-            statements: statements.into_iter(),
-            terms,
-            path,
-            writes: PendingWrites::default(),
-            acknowledges: None,
-            basis: replay.basis,
-            trace,
-        }
-    }
+/// A binary as a function.
+pub struct Lifted {
+    /// Its statements are effects, loops that have only a head, and one-armed branches around those.
+    pub function: Function,
+    pub(crate) sites: IndexVec<StmtId, Site>,
+    /// What is known of the function's terms.
+    pub(crate) store: Store,
+    /// The masks that the code branches, leaves or kills on, as it computed them, in order.
+    pub(crate) tests: Vec<Term>,
+    /// The operations that each instruction computes.
+    pub(crate) computed: Vec<(trace::Place, Term)>,
+}
 
-    fn constant_value(&self, value: Term) -> Option<u32> {
-        refine::constant(&self.terms, value, 0)
-    }
+/// Where a statement comes from, and how the wavefront stands there.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub pc: Pc,
+    pub place: trace::Place,
+    pub wave: Wave,
+    /// How many of the tests come before it.
+    pub tests: usize,
+    pub detail: Detail,
+}
 
-    fn allows(&mut self, class: Term, value: Term) -> bool {
-        let basis = self.refiner.allows(class, &self.terms, value);
-        self.trace
-            .matched
-            .extend(basis.map(|_| (self.trace.place, class, value)));
-        basis.map(|basis| self.basis = self.basis | basis).is_some()
-    }
+/// A wavefront at an instruction, as masks.
+#[derive(Clone, Copy)]
+pub(crate) struct Wave {
+    /// It is here.
+    pub path: Term,
+    /// Its active lanes, and whether there are any.
+    pub exec: Lanes,
+    pub is_occupied: Term,
+    /// The lane has been killed, and only the code keeps it from acting. On the R600 family the hardware does.
+    pub killed: Term,
+}
 
-    fn expect(&mut self, wanted: Term, value: Term, what: &str) -> Result<(), Fault> {
-        if self.allows(wanted, value) {
-            return Ok(());
-        }
-        Err(format!(
-            "{what} is {}, which was not shown to be {}",
-            self.terms.show(value, 3),
-            self.function.terms.show(wanted, 3)
-        ))
-    }
+#[derive(Clone)]
+pub(crate) enum Detail {
+    None,
+    /// What is wrong if the promise is not kept.
+    Promise(&'static str),
+    /// A write of the R600 family that finishes in its own time.
+    Write {
+        is_acknowledged: bool,
+    },
+    /// A transfer. A scalar one goes through a cache that is not coherent.
+    Transfer {
+        offset: Offset<Term>,
+        is_scalar: bool,
+    },
+    Loop(Box<Trip>),
+}
 
-    /// The machine's mask is set exactly when the source's has the given value.
-    fn tests(&mut self, mask: Term, side: bool, value: Term) -> bool {
-        let closure = &self.replay.closure;
-        let compare = Op::Prim(if side { Prim::Ne } else { Prim::Eq }, Permits::empty());
-        let class = closure
-            .lookup(Op::Const(0), &[])
-            .and_then(|zero| closure.lookup(compare, &[closure.find(mask), zero]));
-        class.is_some_and(|class| self.allows(class, value))
-    }
+/// Any one trip of a loop.
+#[derive(Clone)]
+pub(crate) struct Trip {
+    /// The lane takes this trip; it takes the next one too.
+    pub guard: Term,
+    pub repeats: Term,
+    /// What is true once the loop is over, when the variables are those of the lane's last trip.
+    pub afterwards: Term,
+    /// Where each carried variable lives; `None` for the lane's bit of a mask, held as [`Store::unpack`] reads it.
+    pub registers: Vec<Option<Register>>,
+    /// The wavefront may go on without the lane.
+    pub is_parting: bool,
+    /// The terms that are made in it.
+    pub terms: std::ops::Range<Term>,
+    /// Its last instruction, and how many tests there are by then.
+    pub end: Pc,
+    pub tests: usize,
+}
 
-    /// The statement that the witness names next, which must run for the same lanes as the instruction does. A load of
-    /// constant memory may also run before loops whose heads it is in, since a head runs at least once.
-    fn next_statement(&mut self) -> Result<&'a Stmt, Fault> {
-        let (stmt, mut guards) = self.ledger.take(
-            self.statements
-                .next()
-                .ok_or("the source has no statement for this")?,
-        )?;
-        let is_movable = matches!(stmt, Stmt::Effect(effect) if effect.is_movable());
-        while is_movable
-            && guards.len() > self.path.len()
-            && guards
-                .pop_if(|guard| matches!(guard, Guard::Head(_)))
-                .is_some()
-        {}
-        let path = self.path.clone();
-        let agrees = |(&wanted, &found): (&Guard, &Guard)| match (wanted, found) {
-            (Guard::Arm(mask, side), Guard::Arm(value, taken)) => {
-                self.tests(mask, side == taken, value)
-            }
-            _ => wanted == found,
+impl Site {
+    pub fn trip(&self) -> &Trip {
+        let Detail::Loop(trip) = &self.detail else {
+            unreachable!("every loop's site has its trip")
         };
-        // What only reads constant memory may also wait for a branch that needs it.
-        let is_within = guards.len() == path.len() || is_movable && guards.len() < path.len();
-        let is_same_place = is_within && guards.iter().zip(&path).all(agrees);
-        if is_same_place {
-            Ok(stmt)
-        } else {
-            Err("this runs under other conditions than in the source".into())
+        trip
+    }
+
+    /// A mask of whether some lane does it that was not launched, or has been killed.
+    pub fn strays(&self, store: &mut Store) -> Term {
+        let killed = store.and(self.wave.exec.own, self.wave.killed);
+        let either = store.or(killed, self.wave.exec.outside);
+        store.and(self.wave.path, either)
+    }
+
+    /// An access's offset, and whether it is a scalar load.
+    pub fn access(&self) -> (Offset<Term>, bool) {
+        match self.detail {
+            Detail::Transfer { offset, is_scalar } => (offset, is_scalar),
+            _ => (Offset::NONE, false),
         }
-    }
-}
-
-impl Domain for Source<'_> {
-    type Value = Term;
-
-    fn constant(&mut self, bits: u32) -> Term {
-        self.terms.constant(bits)
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
-        let term = self.terms.apply(prim, args);
-        self.trace.computed.push((self.trace.place, term));
-        term
     }
 }

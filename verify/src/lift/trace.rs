@@ -1,6 +1,7 @@
 //! What a check saw, and at which instruction. No verdict depends on it; `radsat explain` reads it.
 
 use radsat_ir::{Term, Terms};
+use rustc_hash::FxHashSet;
 
 /// An instruction. On Southern Islands `step` is its position. On the R600 family the steps are the control-flow
 /// instructions, each followed by the groups or the fetches of its clause.
@@ -12,19 +13,11 @@ pub struct Place {
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    pub(super) place: Place,
-    /// The machine's terms.
+    /// The lifted function's terms.
     pub(crate) terms: Terms,
     pub(crate) computed: Vec<(Place, Term)>,
-    /// Each of the source's terms that a machine's term was shown to stand for.
+    /// Each of the source's terms that a lifted term was shown to stand for, where a statement takes it.
     pub(crate) matched: Vec<(Place, Term, Term)>,
-}
-
-impl Trace {
-    pub(super) fn advance(&mut self) {
-        self.place = Place {
-            step: self.place.step + 1,
-            slot: 0,
-        };
-    }
+    /// Each class that was found to allow a lifted term, in some lanes at least.
+    pub(crate) allowed: FxHashSet<(Term, Term)>,
 }

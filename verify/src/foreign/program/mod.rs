@@ -3,12 +3,13 @@
 mod r600;
 mod si;
 
-use super::machine::{Place, Stuck, Trace};
 use super::outline::Outline;
 use super::proof::Marks;
 use super::refute::Endless;
+use super::trace::Trace;
 use super::values::Values;
 use super::{Binary, Finding};
+use crate::lift::{Pc, Stuck};
 use radsat_ir::Function;
 use radsat_ir::world::World;
 use radsat_isa::DecodeError;
@@ -84,7 +85,11 @@ impl<'a> Program<'a> {
     /// The local memory that the object declares.
     pub fn local_bytes(&self) -> u32 {
         match self {
-            Program::R600(own) => own.binary.config.map_or(0, |config| config.local_bytes),
+            Program::R600(own) => own
+                .listing
+                .binary
+                .config
+                .map_or(0, |config| config.local_bytes),
             Program::Si(own) => own
                 .listing
                 .binary
@@ -93,7 +98,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub fn describe(&self, place: Place) -> String {
+    pub fn describe(&self, place: Pc) -> String {
         match self {
             Program::R600(own) => own.describe(place),
             Program::Si(own) => own.describe(place),

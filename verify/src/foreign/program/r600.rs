@@ -2,20 +2,20 @@
 
 use super::{Reservations, undecodable};
 use crate::foreign::Finding;
-use crate::foreign::machine::{self, Place, Stuck, Trace};
 use crate::foreign::outline::Outline;
 use crate::foreign::proof::Marks;
 use crate::foreign::refute::Endless;
+use crate::foreign::trace::Trace;
 use crate::foreign::values::Values;
+use crate::lift::r600::Listing;
+use crate::lift::{self, Hints, Pc, Stuck};
 use radsat_ir::effect::Space;
 use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
 use radsat_isa::elf::{Binary, Config};
-use radsat_isa::r600::code::{Cf, Control, Program};
-use radsat_isa::r600::decode;
+use radsat_isa::r600::code::{Cf, Control};
 use radsat_isa::r600::effects::Bindings;
-use radsat_isa::r600::execute::Context;
-use radsat_isa::r600::legality::{self, Severity};
+use radsat_isa::r600::legality::Severity;
 use radsat_isa::r600::simulate::{RunError, simulate};
 use radsat_isa::{Generation, Target};
 
@@ -23,10 +23,8 @@ use radsat_isa::{Generation, Target};
 const ABOUT_TIMING: [&str; 2] = ["barrier bit", "waited for"];
 
 pub struct Decoded<'a> {
-    pub binary: &'a Binary,
-    program: Program,
+    pub listing: Listing<'a>,
     target: Target,
-    bindings: Bindings,
 }
 
 impl<'a> Decoded<'a> {
@@ -36,30 +34,16 @@ impl<'a> Decoded<'a> {
         function: &Function,
         found: &mut Reservations,
     ) -> Result<Self, Finding> {
-        let program = decode(&binary.code, target.generation())
+        let listing = Listing::decode(binary, target, function)
             .map_err(|error| undecodable(error, |message| !message.contains("modelled")))?;
-        let decoded = Decoded {
-            binary,
-            program,
-            target,
-            bindings: Bindings::of(function).placed(binary, function.table.len()),
-        };
-        decoded.check_rules(function, found)?;
+        let decoded = Decoded { listing, target };
+        decoded.check_rules(found)?;
         decoded.check_container(function, found)?;
         Ok(decoded)
     }
 
-    fn check_rules(&self, function: &Function, found: &mut Reservations) -> Result<(), Finding> {
-        let staged = legality::check_stage(
-            &self.program,
-            function.signature.stage,
-            self.bindings,
-            self.target.chip,
-        );
-        for finding in legality::check(&self.program, self.target.chip)
-            .into_iter()
-            .chain(staged)
-        {
+    fn check_rules(&self, found: &mut Reservations) -> Result<(), Finding> {
+        for finding in self.listing.findings(self.target) {
             match finding.severity {
                 Severity::Illegal => {
                     return Err(Finding::Illegal {
@@ -92,6 +76,7 @@ impl<'a> Decoded<'a> {
             }
         }
         if self
+            .listing
             .program
             .instructions()
             .any(|alu| ["MIN", "MAX"].contains(&alu.op.name()))
@@ -106,17 +91,17 @@ impl<'a> Decoded<'a> {
         function: &Function,
         found: &mut Reservations,
     ) -> Result<(), Finding> {
-        let needed = Config::of(&self.program, function.signature, self.target.chip);
+        let needed = Config::of(&self.listing.program, function.signature, self.target.chip);
         let mut hinder = |is_wrong: bool, message: &str| {
             found
                 .obstacles
                 .extend(is_wrong.then(|| message.to_string()))
         };
         hinder(
-            !self.binary.code.ends_with(&function.table),
+            !self.listing.binary.code.ends_with(&function.table),
             "the code does not end with the source's constant table",
         );
-        let Some(given) = self.binary.config else {
+        let Some(given) = self.listing.binary.config else {
             return Ok(());
         };
         hinder(
@@ -124,7 +109,7 @@ impl<'a> Decoded<'a> {
             "the object declares less local memory than the source has",
         );
         hinder(
-            given.registers < self.program.registers(),
+            given.registers < self.listing.program.registers(),
             "the object declares fewer registers than the code names",
         );
         hinder(
@@ -146,6 +131,7 @@ impl<'a> Decoded<'a> {
         let has_prefix = |cf: &&Cf| matches!(cf, Cf::Alu(clause) if clause.locks[2..].iter().any(|lock| lock.lines > 0));
         8 * (index
             + self
+                .listing
                 .program
                 .cf
                 .iter()
@@ -157,8 +143,9 @@ impl<'a> Decoded<'a> {
     /// A write has finished by an instruction if it asks for an acknowledge, and a WAIT_ACK comes before both that
     /// instruction and any jump. Local memory is written by ALU clauses, at once.
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
-        let has_finished = |&&(write, by): &&(Place, Place)| {
+        let has_finished = |&&(write, by): &&(Pc, Pc)| {
             let between = self
+                .listing
                 .program
                 .cf
                 .get(write.index()..by.index())
@@ -178,7 +165,7 @@ impl<'a> Decoded<'a> {
         }
     }
 
-    pub fn describe(&self, place: Place) -> String {
+    pub fn describe(&self, place: Pc) -> String {
         format!(
             "at byte {:#x}, CF {}",
             self.offset(place.index()),
@@ -187,18 +174,21 @@ impl<'a> Decoded<'a> {
     }
 
     pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
-        let context = Context {
-            generation: self.target.generation(),
-            bindings: self.bindings,
-        };
-        machine::r600::follow(&self.program, context, values, outline)
+        let lifted = lift::r600::lift(&self.listing, &Hints::default(), &mut |name| {
+            values.trust(name)
+        })?;
+        Ok(Trace::of(&lifted, None, values, outline))
     }
 
     pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
         world.conversions_truncate = self.target.generation() == Generation::Cayman;
-        world.set_bytes(Space::Table, self.binary.origin as u64, &self.binary.code);
+        world.set_bytes(
+            Space::Table,
+            self.listing.binary.origin as u64,
+            &self.listing.binary.code,
+        );
         match simulate(
-            &self.program,
+            &self.listing.program,
             self.target.chip,
             Bindings::of(function),
             world,

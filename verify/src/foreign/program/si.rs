@@ -2,18 +2,18 @@
 
 use super::{Reservations, undecodable};
 use crate::foreign::Finding;
-use crate::foreign::machine::si::Listing;
-use crate::foreign::machine::{self, Place, Stuck, Trace};
 use crate::foreign::outline::Outline;
 use crate::foreign::proof::{Marks, Reach};
 use crate::foreign::refute::Endless;
+use crate::foreign::trace::Trace;
 use crate::foreign::values::Values;
-use radsat_ir::effect::Action;
+use crate::lift::si::Listing;
+use crate::lift::{self, Pc, Stuck};
 use radsat_ir::launch::{Entry, Launch};
 use radsat_ir::program::Stage;
 use radsat_ir::world::World;
 use radsat_ir::{Function, Index};
-use radsat_isa::si::code::{Code, Field, Inst, Position, Program, addresses, targets};
+use radsat_isa::si::code::{Code, Field, Inst, Position, Program, addresses};
 use radsat_isa::si::format::Format;
 use radsat_isa::si::hazard::{Counter, InFlight, Wait};
 use radsat_isa::si::legality::{self, Violation};
@@ -33,6 +33,15 @@ fn illegal(violation: Violation) -> Finding {
     }
 }
 
+/// Gives each image instruction the fewest or the most address words that the source gives one like it.
+fn set_address_words(program: &mut Program, outline: &Outline, pick: fn((u8, u8)) -> u8) {
+    for inst in program.iter_mut() {
+        if let Some(image) = inst.image() {
+            inst[Field::AddressWords] = outline.address_words(image).map_or(1, pick).into();
+        }
+    }
+}
+
 impl<'a> Decoded<'a> {
     pub fn new(
         binary: &'a Binary,
@@ -44,36 +53,16 @@ impl<'a> Decoded<'a> {
         let is_malformed =
             |message: &str| message.contains("not valid") || message.contains("ends");
         let mut program = decode(&binary.code).map_err(|error| undecodable(error, is_malformed))?;
-        let targets = targets(&program)
-            .map_err(|at| illegal(Violation::at(&program, at, "it lands on no instruction")))?;
         // Only the source says how many registers an image's address takes. The fewest can accuse nothing wrongly.
-        for inst in program.iter_mut() {
-            inst[Field::AddressWords] = inst
-                .image()
-                .map_or(0, |image| {
-                    outline.address_words(image).map_or(1, |words| words.0)
-                })
-                .into();
-        }
+        set_address_words(&mut program, outline, |(fewest, _)| fewest);
+        let mut listing = Listing::new(binary, program, function).map_err(illegal)?;
         // Only a compute program's configuration holds its float mode.
         let declared = binary.config.filter(|config| {
             config.stage == Stage::Compute && outline.launch.entry != Entry::Function
         });
-        let mode = declared.map_or(outline.launch, |config| config.launch).mode;
-        let returns = function
-            .effects()
-            .any(|effect| matches!(effect.action, Action::Return { .. }))
-            .then(|| Setting::of(function).returns);
-        let decoded = Decoded {
-            listing: Listing {
-                binary,
-                program,
-                targets,
-                mode,
-                returns,
-            },
-            chip,
-        };
+        listing.signature.launch.mode =
+            declared.map_or(outline.launch, |config| config.launch).mode;
+        let decoded = Decoded { listing, chip };
         decoded
             .check_waits(&decoded.listing.program, true)
             .map_err(illegal)?;
@@ -220,7 +209,7 @@ impl<'a> Decoded<'a> {
     }
 
     pub fn check_marks(&self, marks: &Marks) -> Result<(), String> {
-        let (mut program, at) = (self.listing.program.clone(), |place: Place| {
+        let (mut program, at) = (self.listing.program.clone(), |place: Pc| {
             Position::new(place.index())
         });
         marks
@@ -278,7 +267,7 @@ impl<'a> Decoded<'a> {
         }
     }
 
-    pub fn describe(&self, place: Place) -> String {
+    pub fn describe(&self, place: Pc) -> String {
         let program = &self.listing.program;
         let name = program
             .get(place.index())
@@ -290,7 +279,14 @@ impl<'a> Decoded<'a> {
     }
 
     pub fn follow(&self, values: &mut Values, outline: &Outline) -> Result<Trace, Stuck> {
-        machine::si::follow(&self.listing, values, outline)
+        let mut listing = self.listing.clone();
+        set_address_words(&mut listing.program, outline, |(_, most)| most);
+        let lifted = lift::si::lift(&listing, None, &mut |name| values.trust(name))?;
+        let scratch_bytes = listing
+            .binary
+            .config
+            .map(|config| config.launch.scratch_bytes);
+        Ok(Trace::of(&lifted, scratch_bytes, values, outline))
     }
 
     pub fn simulate(&self, function: &Function, world: &mut World) -> Result<bool, Endless> {
@@ -301,7 +297,7 @@ impl<'a> Decoded<'a> {
             .config
             .map_or(0, |config| config.launch.scratch_bytes);
         setting.launch = Launch {
-            mode: self.listing.mode,
+            mode: self.listing.signature.launch.mode,
             scratch_bytes: scratch_bytes.max(setting.launch.scratch_bytes),
             ..setting.launch
         };

@@ -5,9 +5,9 @@
 //! lane sees that atomic's result with the operands of the lanes before it applied.
 
 use super::Proof;
-use crate::foreign::machine::EventId;
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Kind, Step, View, add_wide};
+use crate::foreign::trace::EventId;
 use crate::foreign::values::{Lanes, Values};
 use radsat_ir::effect::Atomic;
 use radsat_ir::{Domain, Prim, Term};
@@ -162,7 +162,10 @@ mod tests {
             [1, 2],
             0..20
         ) {
-            let (mut values, bits) = (Values::default(), 32 * u32::from(words));
+            let (mut values, bits) = (
+                Values::new(Default::default(), false),
+                32 * u32::from(words),
+            );
             let [start, operand] = [(); 2]
                 .map(|()| random.u64(..) >> (64 - bits) >> random.choice([0, 0, 31]).unwrap());
             let wide = |values: &mut Values, number: u64| {

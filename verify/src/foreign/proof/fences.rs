@@ -7,9 +7,10 @@
 //! The accesses that follow a fence include those of a loop's next trip, and those of the code that a function returns to.
 
 use super::{Gap, Proof};
-use crate::foreign::machine::{EventId, Place, Trip};
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Bank, Kind, Step};
+use crate::foreign::trace::{EventId, Trip};
+use crate::lift::Pc;
 use radsat_ir::effect::Action;
 use radsat_ir::program::{Effect, StmtId};
 use radsat_ir::transfer::{Route, Transfer};
@@ -27,18 +28,18 @@ pub enum Reach {
 #[derive(Default)]
 pub struct Marks {
     /// What is in flight here was issued before a fence.
-    pub fences: BTreeMap<Place, Reach>,
+    pub fences: BTreeMap<Pc, Reach>,
     /// The same, of what is in flight when the function returns.
     pub fence_at_return: Option<Reach>,
     /// Pairs of a write and an instruction by which it must have finished.
-    pub finished: BTreeSet<(Place, Place)>,
+    pub finished: BTreeSet<(Pc, Pc)>,
     /// The loads that follow a fence that acquires.
-    pub acquiring: BTreeSet<Place>,
-    pub address_words: BTreeMap<Place, u8>,
+    pub acquiring: BTreeSet<Pc>,
+    pub address_words: BTreeMap<Pc, u8>,
 }
 
 impl Marks {
-    fn fence(&mut self, place: Place, reach: Option<Reach>) {
+    fn fence(&mut self, place: Pc, reach: Option<Reach>) {
         self.fences.extend(
             reach
                 .max(self.fences.get(&place).copied())
@@ -264,7 +265,7 @@ impl Proof<'_> {
             .max()
     }
 
-    fn finish_writes(&mut self, accesses: &[Access], by: Place) {
+    fn finish_writes(&mut self, accesses: &[Access], by: Pc) {
         let events = accesses.iter().map(|access| &self.trace.events[access.id]);
         let writes =
             events.filter(|event| matches!(event.step.kind, Kind::Write(_) | Kind::Atomic(..)));

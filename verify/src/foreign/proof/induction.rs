@@ -6,10 +6,10 @@
 use super::fences::History;
 use super::translate::Translation;
 use super::{Gap, Means, Origin, Proof};
-use crate::foreign::machine::{Carry, EventId, Trip};
 use crate::foreign::memory::{self, Memory};
 use crate::foreign::solver::{Effort, Solver};
 use crate::foreign::step::{Bank, Kind, Splitter};
+use crate::foreign::trace::{Carry, EventId, Trip};
 use crate::foreign::values::Values;
 use itertools::Itertools;
 use radsat_ir::program::{Loop, Stmt, statements};

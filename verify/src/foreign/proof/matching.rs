@@ -4,9 +4,9 @@
 //! merge narrow stores, split wide ones, or move one into or out of the arms of a branch.
 
 use super::{Gap, Proof};
-use crate::foreign::machine::EventId;
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Kind, Step};
+use crate::foreign::trace::EventId;
 use radsat_ir::eval::TRUE;
 use radsat_ir::{Index, Prim, Term};
 

@@ -15,12 +15,13 @@ mod translate;
 
 pub use fences::{Marks, Reach};
 
-use super::machine::{EventId, Place, Trace};
 use super::memory::Memory;
 use super::outline::Outline;
 use super::solver::{Effort, Solver};
 use super::step::{Kind, Splitter, Step};
+use super::trace::{EventId, NEGATIVE_BASE, Trace};
 use super::values::{Leaf, Values};
+use crate::lift::Pc;
 use crate::{Basis, Replay};
 use radsat_ir::effect::{Action, Atomic, Width};
 use radsat_ir::program::{Block, Effect, Stmt};
@@ -42,7 +43,7 @@ pub struct Means<'a> {
 /// Why a proof stopped.
 pub struct Gap {
     pub message: String,
-    pub place: Option<Place>,
+    pub place: Option<Pc>,
 }
 
 impl Gap {
@@ -336,14 +337,32 @@ impl<'a> Proof<'a> {
             self.debts.extend(
                 (!self.values.is_never(payment.owed)).then(|| (step.clone(), payment.owed)),
             );
-            payment
-                .events
-                .iter()
-                .try_for_each(|&id| self.keep_order(effect, &step, guard, id))?;
+            payment.events.iter().try_for_each(|&id| {
+                self.require_in_range(effect, guard, id)?;
+                self.keep_order(effect, &step, guard, id)
+            })?;
             (step.data, results) = (payment.data, payment.results);
         }
         self.memory.note(self.values, &step, guard);
         Ok(results)
+    }
+
+    /// Only the source says that a buffer is swizzled, and so has its base checked before an offset is added.
+    fn require_in_range(&mut self, effect: &Effect, guard: Term, id: EventId) -> Result<(), Gap> {
+        let event = &self.trace.events[id];
+        let is_checked = effect
+            .action
+            .transfer()
+            .is_some_and(Transfer::checks_base_first);
+        let Some(is_in_range) = event.is_in_range.filter(|_| is_checked) else {
+            return Ok(());
+        };
+        let given = self.values.and(guard, event.guard);
+        let claim = self.values.implies(given, is_in_range);
+        self.require(claim, || Gap {
+            message: NEGATIVE_BASE.into(),
+            place: Some(event.place),
+        })
     }
 
     /// A later effect stores through the same term.

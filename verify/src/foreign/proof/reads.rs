@@ -1,10 +1,10 @@
 //! The source's loads, and which of the binary's each is.
 
 use super::{Gap, Proof};
-use crate::foreign::machine::EventId;
 use crate::foreign::memory;
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Step, View};
+use crate::foreign::trace::EventId;
 use radsat_ir::Term;
 use radsat_ir::program::Effect;
 
@@ -34,6 +34,7 @@ impl Proof<'_> {
             match self.counterpart(step, view, guard, is_fixed, is_ordered) {
                 Some(id) => {
                     word = self.trace.events[id].results[0];
+                    self.require_in_range(effect, guard, id)?;
                     if is_ordered || is_fixed || !has_fences {
                         self.keep_order(effect, step, guard, id)?;
                     }

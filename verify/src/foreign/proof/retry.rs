@@ -5,9 +5,9 @@
 
 use super::Proof;
 use super::combined::{Wide, repeated, seen, updated, wide};
-use crate::foreign::machine::{Event, EventId};
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Kind, Splitter, Step};
+use crate::foreign::trace::{Event, EventId};
 use crate::foreign::values::{Lanes, Values};
 use itertools::Itertools;
 use radsat_ir::effect::{Action, Atomic};

@@ -1,7 +1,7 @@
 //! Conditions, and the choices that they make.
 
 use super::Values;
-use super::logic::{Formula, Logic};
+use crate::logic::{Formula, Logic};
 use radsat_ir::eval::{TRUE, mask};
 use radsat_ir::{Domain, Op, Permits, Prim, Term};
 
@@ -87,7 +87,7 @@ impl Values {
     }
 
     /// The operation and the operands of a mask that is made of masks.
-    pub(super) fn connective(&self, term: Term) -> Option<(Prim, Vec<Term>)> {
+    fn connective(&self, term: Term) -> Option<(Prim, Vec<Term>)> {
         let node = &self.terms[term];
         let Op::Prim(prim, _) = node.op else {
             return None;

@@ -4,20 +4,22 @@
 //! facts, and its value on a few made-up inputs, which tells at once most of those that differ.
 
 mod lanes;
-mod logic;
 mod masks;
 mod normal;
 mod samples;
 
-pub use lanes::Lanes;
+pub(crate) use crate::lift::Lanes;
 pub use samples::Samples;
 
 use super::step::View;
-use logic::{Formula, Logic};
+use crate::logic::{Formula, Logic};
 use radsat_ir::facts::Facts;
 use radsat_ir::{Domain, Index, IndexVec, Input, Node, Op, Prim, Term, Terms, Var};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+
+/// Beyond this much work a new mask is taken for an atom, which loses identities but is never wrong.
+const LOGIC_BUDGET: usize = 1 << 18;
 
 /// What a variable of the store stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +42,6 @@ struct Knowledge {
     formula: Option<Formula>,
 }
 
-#[derive(Default)]
 pub struct Values {
     pub terms: Terms,
     pub leaves: IndexVec<Var, Leaf>,
@@ -57,7 +58,6 @@ pub struct Values {
     applied: FxHashMap<Node, Term>,
     logic: Logic,
     masks: FxHashMap<Formula, Term>,
-    elsewhere: FxHashMap<Term, Term>,
 }
 
 impl Values {
@@ -65,7 +65,15 @@ impl Values {
         Values {
             bounds,
             trusts_peers,
-            ..Values::default()
+            terms: Default::default(),
+            leaves: Default::default(),
+            trusted: Default::default(),
+            forms: Default::default(),
+            knowledge: Default::default(),
+            named: Default::default(),
+            applied: Default::default(),
+            masks: Default::default(),
+            logic: Logic::new(LOGIC_BUDGET),
         }
     }
 
@@ -121,12 +129,6 @@ impl Values {
 
     pub fn fresh(&mut self, is_uniform: bool) -> Term {
         self.variable(Leaf::Free, is_uniform)
-    }
-
-    pub fn fresh_mask(&mut self, is_uniform: bool) -> Term {
-        let word = self.fresh(is_uniform);
-        let bit = self.with(Prim::And, word, 16);
-        self.with(Prim::Eq, bit, 0)
     }
 
     pub fn named(&mut self, leaf: Leaf) -> Term {

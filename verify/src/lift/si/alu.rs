@@ -1,243 +1,190 @@
-//! ALU instructions, on words and on lane masks.
+//! The scalar instructions whose words are not numbers: lane masks, and addresses that the linker fills in.
 
-use super::{Fault, Held, Lifter, Mask, require};
-use radsat_ir::eval::TRUE;
+use super::{Lifter, after};
+use crate::lift::{Fault, Lanes};
+use radsat_ir::effect::Action;
 use radsat_ir::launch::Symbol;
-use radsat_ir::{Domain, Index, Input, Op, Prim, Term};
-use radsat_isa::si::code::{Code, Field, Inst, Slot};
-use radsat_isa::si::execute::Values;
-use radsat_isa::si::object::Addressing;
+use radsat_ir::{Index, Input, Term};
+use radsat_isa::si::code::{Code, Field, Inst, Position, Slot};
+use radsat_isa::si::object::{Addressing, Relocation};
+use radsat_isa::si::step;
 use radsat_isa::si::table::{Flags, Kind};
 
-impl Lifter<'_> {
-    fn junk(&mut self) -> Term {
-        self.source.terms.leaf(Op::Undef)
-    }
-
-    pub(super) fn word(&mut self, code: Code) -> Term {
-        if let Held::Word(term) = self.registers.get(code) {
-            term
-        } else {
-            self.junk()
+impl Lifter<'_, '_> {
+    /// Runs an instruction that does not jump.
+    pub(super) fn execute(&mut self, inst: &Inst, at: Position) -> Result<(), Fault> {
+        let literal = 4 * self.addresses[at.index()] + 4;
+        let to = inst
+            .results()
+            .first()
+            .map_or(Code::ZERO, |slot| inst.code(slot));
+        let mut relocations = self.listing.binary.relocations.iter();
+        if let Some(relocation) = relocations.find(|own| own.offset == literal && inst.words() == 2)
+        {
+            return self.linked(inst, to, relocation);
         }
-    }
-
-    pub(super) fn words(&mut self, inst: &Inst, slot: &Slot) -> Vec<Term> {
-        let (constant, code) = (inst.constant(slot), inst.code(slot));
-        // As an ordinary operand SCC is one bit, which nothing here needs.
-        let is_plain = slot.kind == Kind::Scc || code != Code::SCC;
-        let word = |n: usize| match constant {
-            Some(words) => self.source.constant(words[n]),
-            None if is_plain => self.word(code.plus(n)),
-            None => self.junk(),
-        };
-        (0..slot.words.into()).map(word).collect()
-    }
-
-    /// The lane mask in an operand, if it holds one.
-    pub(super) fn mask(&mut self, inst: &Inst, slot: &Slot) -> Option<Mask> {
-        let held = [0, 1].map(|n| match self.registers.get(inst.code(slot).plus(n)) {
-            Held::Word(term) => self.source.constant_value(term),
-            _ => None,
-        });
-        match inst.constant(slot).or(held[0].zip(held[1]).map(Into::into)) {
-            Some(words @ ([0, 0] | [TRUE, TRUE])) => Some(Mask::Bit {
-                term: self.source.constant(words[0]),
-                is_inverted: false,
-                within: None,
-            }),
-            Some(_) => None,
-            None if inst.code(slot) == Code::EXEC => Some(Mask::Saved(self.lanes)),
-            None => self.registers.mask(inst.code(slot)),
-        }
-    }
-
-    /// The lane's bit of an operand, as a mask.
-    pub(super) fn bit(&mut self, inst: &Inst, slot: &Slot) -> Term {
-        match self.mask(inst, slot) {
-            Some(Mask::Bit {
-                term,
-                is_inverted: true,
-                ..
-            }) => self.source.apply(Prim::Not, &[term]),
-            Some(Mask::Bit { term, .. }) => term,
-            _ => self.junk(),
-        }
-    }
-
-    fn operand(&mut self, inst: &Inst, slot: &Slot, on_masks: bool) -> Vec<Term> {
-        match slot.kind {
-            Kind::Lane => vec![self.input(Input::Lane)],
-            Kind::Attribute => vec![self.input(Input::Attribute {
-                index: inst[Field::Attribute] as u8 / 4,
-                channel: inst[Field::Attribute] as u8 % 4,
-            })],
-            Kind::Mask | Kind::Vcc => vec![self.bit(inst, slot)],
-            Kind::Pair if on_masks => vec![self.bit(inst, slot); 2],
-            _ => self.words(inst, slot),
-        }
-    }
-
-    pub(super) fn alu(&mut self, inst: &Inst) -> Result<(), Fault> {
-        let (operands, results) = (inst.operands(), inst.results());
-        let to = inst.code(results.first().ok_or("it is not modelled")?);
         match &*inst.row.name {
-            _ if self
-                .relocations
-                .iter()
-                .any(|relocation| relocation.offset == 4 * self.addresses[self.at.index()] + 4) =>
-            {
-                return self.linked(inst, to);
+            _ if self.hinted(at).any(|action| action == Action::Kill) => return self.kill(inst),
+            "s_getpc_b64" => {
+                let store = self.store();
+                let counter = [store.fresh(true), store.fresh(true), store.fresh_mask(true)];
+                self.counters
+                    .insert(4 * self.addresses[after(at).index()], counter);
+                self.state.set_pair(to, [counter[0], counter[1]]);
             }
-            "s_getpc_b64" => self.registers.set_mask(
-                to,
-                Some(Mask::Counter(4 * self.addresses[self.at.index() + 1])),
-            ),
-            "v_readfirstlane_b32" => {
-                let term = self.words(inst, &operands[0])[0];
-                let held = if self.is_uniform(term) {
-                    Held::Word(term)
-                } else {
-                    Held::First(term, self.lanes)
-                };
-                self.registers.set(to, held);
-            }
-            "s_mov_b64" if inst.code(&operands[0]) == Code::EXEC => {
-                self.registers.set_mask(to, Some(Mask::Saved(self.lanes)))
-            }
-            "s_mov_b32" | "s_mov_b64" if inst.code(&operands[0]).0 < Code::EXEC.0 => {
-                let held: Vec<Held> = inst
-                    .registers(&operands[0])
-                    .map(|code| self.registers.get(Code(code)))
-                    .collect();
-                held.into_iter()
-                    .enumerate()
-                    .for_each(|(n, held)| self.registers.set(to.plus(n), held));
-            }
-            "s_and_b64" | "s_andn2_b64"
-                if operands.iter().any(|slot| inst.code(slot) == Code::EXEC) =>
-            {
-                self.among_active(inst, to)
-            }
-            _ => return self.compute(inst),
+            "s_wqm_b64" => self.whole_quads(inst, to),
+            _ if self.works_on_lanes(inst) => return self.on_lanes(inst, false),
+            _ => return self.step(inst),
         }
         Ok(())
     }
 
-    /// A mask with the bits of inactive lanes cleared. SCC then says whether any is set.
-    fn among_active(&mut self, inst: &Inst, to: Code) {
-        let (operands, is_inverted) = (inst.operands(), inst.is("s_andn2_b64"));
-        let other = usize::from(inst.code(&operands[0]) == Code::EXEC);
-        let term = if is_inverted && other == 0 {
-            self.junk()
-        } else {
-            self.bit(inst, &operands[other])
-        };
-        self.registers.set_mask(
-            to,
-            Some(Mask::Bit {
-                term,
-                is_inverted,
-                within: Some(self.lanes),
-            }),
-        );
-        let any = if self.is_uniform(term) && !is_inverted {
-            Held::Word(term)
-        } else {
-            Held::Junk
-        };
-        self.registers.set(Code::SCC, any);
+    fn pair(&mut self, inst: &Inst, slot: &Slot) -> [Term; 2] {
+        let words = step::words(inst, slot, &mut self.lane(inst));
+        [words[0], words[1]]
     }
 
-    fn compute(&mut self, inst: &Inst) -> Result<(), Fault> {
-        let on_masks = inst.row.flags.contains(Flags::BITWISE) && !inst.is("s_mov_b64");
-        let operands: Values<Term> = inst
-            .operands()
+    fn operand_lanes(&mut self, inst: &Inst, slot: &Slot) -> Lanes {
+        let words = self.pair(inst, slot);
+        self.store().lanes_of(words)
+    }
+
+    /// It treats every bit alike, and some operand is a set of lanes rather than a number.
+    fn works_on_lanes(&mut self, inst: &Inst) -> bool {
+        is_bitwise(inst)
+            && inst.operands().iter().any(|slot| {
+                let words = self.pair(inst, slot);
+                (words[0] != words[1] || inst.code(slot) == Code::EXEC)
+                    && self.store().set_of(words).is_some()
+            })
+    }
+
+    /// Runs a bitwise instruction on the lanes' bits. Its operands are tests if they meet EXEC, or if it `kills`.
+    pub(super) fn on_lanes(&mut self, inst: &Inst, kills: bool) -> Result<(), Fault> {
+        let (slots, guard, mode) = (inst.operands(), self.guard(), self.state.mode);
+        let sets: Vec<Lanes> = slots
             .iter()
-            .flat_map(|slot| self.operand(inst, slot, on_masks))
+            .map(|slot| self.operand_lanes(inst, slot))
             .collect();
-        let mode = self.source.function.signature.launch.mode;
-        let mut values = inst
-            .compute(mode, &mut self.source, operands)
-            .ok_or("it is not modelled")?
-            .into_iter();
-        for slot in inst.results() {
-            let (code, own): (Code, Vec<Term>) = (
-                inst.code(&slot),
-                values.by_ref().take(slot.kind.terms()).collect(),
-            );
-            match slot.kind {
-                // On masks SCC speaks of every lane, and a scale's mask is not reliable.
-                Kind::Scc if on_masks => self.registers.set(code, Held::Junk),
-                Kind::Mask if inst.row.name.starts_with("v_div_scale") => {
-                    self.registers.set_mask(code, None)
-                }
-                kind if kind == Kind::Mask || on_masks => self.registers.set_mask(
-                    code,
-                    Some(Mask::Bit {
-                        term: own[0],
-                        is_inverted: false,
-                        within: None,
-                    }),
-                ),
-                _ => own
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(n, term)| self.registers.set(code.plus(n), Held::Word(term))),
+        let own: Vec<Term> = sets.iter().map(|lanes| lanes.own).collect();
+        let outside: Vec<Term> = sets.iter().map(|lanes| lanes.outside).collect();
+        // An active lane's bits are as the compares gave them, without what those left for other lanes.
+        let active: Vec<Term> = own
+            .iter()
+            .map(|&bit| self.store().under(guard, bit))
+            .collect();
+
+        let is_exec = |slot: &Slot| inst.code(slot) == Code::EXEC;
+        let is_control = kills || slots.iter().any(is_exec);
+        let tested = slots
+            .iter()
+            .zip(&active)
+            .filter(|(slot, _)| is_control && !is_exec(slot));
+        let tests: Vec<Term> = tested.map(|(_, &bit)| bit).collect();
+        tests.iter().for_each(|&test| self.writer.test(test));
+
+        let mut compute = |bits: Vec<Term>| {
+            let words = bits.into_iter().flat_map(|bit| [bit; 2]).collect();
+            inst.compute(mode, &mut self.lane(inst), words)
+                .ok_or("it is not modelled")
+        };
+        let (active, own, outside) = (compute(active)?, compute(own)?, compute(outside)?);
+        let mut last = None;
+        for (n, slot) in inst
+            .results()
+            .iter()
+            .filter(|slot| slot.kind != Kind::Scc)
+            .enumerate()
+        {
+            let store = &mut self.writer.store;
+            let own = match is_control {
+                true => store.canonical(own[2 * n]),
+                false => store.merge(guard, active[2 * n], own[2 * n]),
+            };
+            let lanes = Lanes {
+                own,
+                outside: store.canonical(outside[2 * n]),
+            };
+            self.state.set_lanes(store, inst.code(slot), lanes);
+            last = Some(lanes);
+        }
+        let lanes = last.ok_or("it is not modelled")?;
+        let scc = self.any_as_test(lanes, guard, &tests, is_control);
+        self.state.set(Code::SCC, scc);
+        Ok(())
+    }
+
+    /// Whether a set has any lane. For an active lane that may be one of the tests, which is how a uniform mask is moved
+    /// to SCC.
+    fn any_as_test(&mut self, lanes: Lanes, guard: Term, tests: &[Term], is_control: bool) -> Term {
+        // Compilers only look at it after an operation with EXEC, and working it out takes time.
+        if !is_control && self.hints.is_some() {
+            return self.store().fresh_mask(true);
+        }
+        let (any, store) = (self.any(lanes), self.store());
+        for &test in tests {
+            let is_same = store.all_equal(&[test], &[any]);
+            if store.is_uniform(test) && store.entails(guard, is_same) {
+                let merged = store.merge(guard, test, any);
+                return store.shared(merged);
             }
         }
-        Ok(())
+        any
+    }
+
+    fn whole_quads(&mut self, inst: &Inst, to: Code) {
+        let lanes = self.operand_lanes(inst, &inst.operands()[0]);
+        let (any, store) = (self.any(lanes), &mut self.writer.store);
+        let neighbours = Lanes {
+            own: store.fresh_mask(false),
+            outside: store.fresh_mask(false),
+        };
+        let widened = lanes.zip(neighbours, |bit, neighbour| store.or(bit, neighbour));
+        self.state.set_lanes(store, to, widened);
+        self.state.set(Code::SCC, any);
     }
 
     /// An instruction whose literal the linker fills in.
-    fn linked(&mut self, inst: &Inst, to: Code) -> Result<(), Fault> {
-        let offset = 4 * self.addresses[self.at.index()] + 4;
-        let relocation = self
-            .relocations
-            .extract_if(.., |relocation| relocation.offset == offset)
-            .next()
-            .ok_or("it has no relocation")?;
+    fn linked(&mut self, inst: &Inst, to: Code, relocation: &Relocation) -> Result<(), Fault> {
         let (operands, addend) = (inst.operands(), inst[Field::Literal] as usize);
         let literal = operands
             .iter()
             .position(|slot| inst.code(slot) == Code::LITERAL);
+        let first = operands
+            .first()
+            .map(|slot| step::words(inst, slot, &mut self.lane(inst))[0]);
         // With this addend, the linker gives the distance from the program counter that is added to it.
-        let (counter, first) = (
-            offset.wrapping_sub(addend),
-            operands
-                .first()
-                .map_or(Held::Junk, |slot| self.registers.get(inst.code(slot))),
-        );
-        let is_right = match (relocation.symbol, relocation.addressing, literal) {
-            (Symbol::TableLow, Addressing::Relative, Some(1)) => {
-                inst.is("s_add_u32") && first == Held::Half(Mask::Counter(counter), false)
+        let counter = self
+            .counters
+            .get(&relocation.offset.wrapping_sub(addend))
+            .copied();
+        let scc = self.state.get(Code::SCC);
+        let carry = match (relocation.symbol, relocation.addressing, literal, counter) {
+            _ if relocation.displacement != 0 => None,
+            (_, Addressing::Absolute, Some(0), _) if inst.is("s_mov_b32") && addend == 0 => {
+                Some(scc)
             }
-            (Symbol::TableHigh, Addressing::Relative, Some(1)) => {
-                inst.is("s_addc_u32")
-                    && first == Held::Half(Mask::Counter(counter), true)
-                    && self.registers.get(Code::SCC) == Held::TableCarry(counter)
+            (Symbol::TableLow, Addressing::Relative, Some(1), Some([low, _, carry])) => {
+                (inst.is("s_add_u32") && first == Some(low)).then_some(carry)
             }
-            (Symbol::ScratchLow | Symbol::ScratchHigh, Addressing::Absolute, Some(0)) => {
-                inst.is("s_mov_b32") && addend == 0
+            (Symbol::TableHigh, Addressing::Relative, Some(1), Some([_, high, carry])) => {
+                let is_right = inst.is("s_addc_u32") && first == Some(high) && scc == carry;
+                is_right.then(|| self.store().fresh_mask(true))
             }
-            _ => false,
+            _ => None,
         };
-        require(
-            is_right && relocation.displacement == 0,
-            "its relocation does not give an address",
-        )?;
-        let term = self.input(Input::Symbol(relocation.symbol));
-        self.registers.set(to, Held::Word(term));
-        if !inst.is("s_mov_b32") {
-            self.registers.set(
-                Code::SCC,
-                if relocation.symbol == Symbol::TableLow {
-                    Held::TableCarry(counter)
-                } else {
-                    Held::Junk
-                },
-            );
-        }
+        self.state.set(
+            Code::SCC,
+            carry.ok_or("this use of a relocation is not modelled")?,
+        );
+        let symbol = self.store().input(Input::Symbol(relocation.symbol));
+        self.state.set(to, symbol);
         Ok(())
     }
+}
+
+/// It treats every bit of its pairs alike, and SCC says whether any bit of its last result is set.
+pub(super) fn is_bitwise(inst: &Inst) -> bool {
+    let is_logic = inst.row.flags.contains(Flags::BITWISE) && inst.row.tests_result();
+    inst.format.is_scalar_alu() && (is_logic || inst.row.results.contains(&Kind::Exec))
 }

@@ -1,334 +1,296 @@
-//! The check of a Southern Islands binary.
+//! Lifts a program of Southern Islands, along every path of its wavefront at once.
 //!
-//! The lane that is followed is active wherever it is asked about. A scalar register holds the same for every lane by
-//! construction, but it is written whether or not that lane is active; so what an arm or a loop that can part the lanes
-//! writes to one is junk afterwards. A compare's bit is only trusted for active lanes.
+//! A lane mask is two words like any others, which [`Store::set_of`] can turn back into the followed lane's bit. A
+//! branch on a mask also depends on the other lanes, of which only what is the same in all of them is known.
 
 mod alu;
-mod effects;
-mod flow;
-mod memory;
+mod cycle;
+mod ending;
+mod lane;
+mod state;
 
-use super::trace::Trace;
-use super::{Fault, Mismatch, Source, decided, require};
-use crate::closure::Basis;
-use crate::order::Ledger;
-use crate::replay::Replay;
-use flow::{Frame, Lanes};
-use radsat_ir::launch::Entry;
-use radsat_ir::program::StmtId;
-use radsat_ir::{Function, Index, IndexVec, Input, Op, Term, Var};
+use super::writer::Writer;
+use super::{Fault, Hints, Lanes, Lifted, Pc, Store, Stuck, Trust, Wave};
+use itertools::Itertools;
+use petgraph::graphmap::DiGraphMap;
+use radsat_ir::effect::Action;
+use radsat_ir::program::Signature;
+use radsat_ir::{Function, Index, IndexVec, Term};
 use radsat_isa::si::code::{Code, Inst, Position, Program, addresses, targets};
-use radsat_isa::si::config::Config;
-use radsat_isa::si::format::Format;
-use radsat_isa::si::hazard::Wait;
-use radsat_isa::si::legality::{self, Violation, may_write};
-use radsat_isa::si::object::{Binary, Relocation};
-use radsat_isa::si::witness::{Witness, outlives_kills};
-use radsat_isa::si::{decode, encode};
-use rustc_hash::{FxHashMap, FxHashSet};
+use radsat_isa::si::legality::Violation;
+use radsat_isa::si::object::Binary;
+use radsat_isa::si::simulate::Setting;
+use radsat_isa::si::table::Kind;
+use state::State;
+use std::collections::BTreeMap;
 
-/// What a register holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Held {
-    Junk,
-    Word(Term),
-    /// What the first of some active lanes had.
-    First(Term, Lanes),
-    /// The low or the high half of a lane mask.
-    Half(Mask, bool),
-    /// The carry out of the low word of the table's address.
-    TableCarry(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Mask {
-    /// The lane's bit is a mask, or its complement. Under `within`, the bits of all other lanes than those are clear.
-    Bit {
-        term: Term,
-        is_inverted: bool,
-        within: Option<Lanes>,
-    },
-    /// A copy of EXEC.
-    Saved(Lanes),
-    /// The pixels that are drawn and have not been killed.
-    Live,
-    /// The program counter, at this byte.
-    Counter(usize),
-}
-
+/// A decoded function, and what its code does not say.
 #[derive(Clone)]
-struct Registers(Vec<Held>);
-
-impl Registers {
-    fn get(&self, code: Code) -> Held {
-        self.0
-            .get(usize::from(code.0))
-            .copied()
-            .unwrap_or(Held::Junk)
-    }
-
-    fn set(&mut self, code: Code, held: Held) {
-        self.0[usize::from(code.0)] = held;
-    }
-
-    fn mask(&self, code: Code) -> Option<Mask> {
-        match (self.get(code), self.get(code.plus(1))) {
-            (Held::Half(low, false), Held::Half(high, true)) if low == high => Some(low),
-            _ => None,
-        }
-    }
-
-    fn set_mask(&mut self, code: Code, mask: Option<Mask>) {
-        [false, true].into_iter().for_each(|is_high| {
-            self.set(
-                code.plus(is_high.into()),
-                mask.map_or(Held::Junk, |mask| Held::Half(mask, is_high)),
-            )
-        });
-    }
+pub struct Listing<'a> {
+    pub binary: &'a Binary,
+    /// With the number of address words of each image instruction.
+    pub program: Program,
+    pub targets: IndexVec<Position, Option<Position>>,
+    pub signature: Signature,
+    /// How many scalar and vector registers it returns, if it returns at all.
+    pub returns: Option<(u8, u8)>,
 }
 
-struct Lifter<'a> {
-    /// With what the source says of each instruction, once that has been passed.
-    program: Program,
-    targets: IndexVec<Position, Option<Position>>,
-    addresses: Vec<usize>,
-    at: Position,
-    marks: &'a [(Position, StmtId)],
-    carried: &'a [(Var, Code)],
-    relocations: Vec<Relocation>,
-    source: Source<'a>,
-    /// The source's name for each input, which may say more than its plain one.
-    inputs: FxHashMap<Input, Input>,
-    registers: Registers,
-    frames: Vec<Frame<'a>>,
-    lanes: Lanes,
-    next_lanes: u32,
-    /// Every vector register has been computed for whole quads.
-    has_quads: bool,
-    /// The wavefront may not end at a kill; and EXEC has since become a live mask that may be empty.
-    outlives_kills: bool,
-    may_be_dead: bool,
-    uniform_vars: FxHashSet<Var>,
-    uniform_terms: FxHashMap<Term, bool>,
-}
-
-/// Checks that a binary is legal and does what its source does, given the replayed equalities.
-pub fn check(
-    function: &Function,
-    replay: &Replay,
-    binary: &Binary,
-    witness: &Witness,
-) -> Result<Basis, Mismatch> {
-    traced(function, replay, binary, witness).map(|(basis, _)| basis)
-}
-
-/// As [`check`], with what it saw.
-pub fn traced(
-    function: &Function,
-    replay: &Replay,
-    binary: &Binary,
-    witness: &Witness,
-) -> Result<(Basis, Trace), Mismatch> {
-    let program = decode(&binary.code).map_err(|error| Mismatch(error.to_string()))?;
-    check_container(function, &program, binary).map_err(Mismatch)?;
-    let targets = targets(&program).map_err(|at| {
-        Mismatch(Violation::at(&program, at, "it lands on no instruction").to_string())
-    })?;
-    let function = &decided(function, replay);
-    let statements = witness.statements.iter().map(|entry| entry.1).collect();
-    let inputs = function.terms.nodes().iter().filter_map(|node| {
-        if let Op::Input(input) = node.op {
-            Some((input.storage().0, input))
-        } else {
-            None
-        }
-    });
-    let mut lifter = Lifter {
-        addresses: addresses(&program),
-        program,
-        targets,
-        at: Position::default(),
-        marks: &witness.statements,
-        carried: &witness.carried,
-        relocations: binary.relocations.clone(),
-        source: Source::new(
-            function,
-            replay,
-            Ledger::new(function).with_explicit_fences(),
-            statements,
-        ),
-        inputs: inputs.collect(),
-        registers: Registers(vec![Held::Junk; Code::COUNT]),
-        frames: Vec::new(),
-        lanes: Lanes::LIVE,
-        next_lanes: 1,
-        has_quads: false,
-        outlives_kills: outlives_kills(function),
-        may_be_dead: false,
-        uniform_vars: FxHashSet::default(),
-        uniform_terms: FxHashMap::default(),
-    };
-    lifter
-        .run()
-        .map_err(|fault| Mismatch(Violation::at(&lifter.program, lifter.at, fault).to_string()))?;
-    lifter.source.ledger.finish().map_err(Mismatch)?;
-    legality::check(&lifter.program).map_err(|violation| Mismatch(violation.to_string()))?;
-    Ok((
-        lifter.source.basis,
-        Trace {
-            terms: lifter.source.terms,
-            ..lifter.source.trace
-        },
-    ))
-}
-
-fn check_container(function: &Function, program: &Program, binary: &Binary) -> Result<(), Fault> {
-    let (needed, entry) = (
-        Config::of(program, function.signature),
-        function.signature.launch.entry,
-    );
-    let suffices = |given: Config| {
-        given.vectors >= needed.vectors
-            && given.scalars >= needed.scalars
-            && given
-                == Config {
-                    vectors: given.vectors,
-                    scalars: given.scalars,
-                    ..needed
-                }
-    };
-    require(
-        binary.config.is_none_or(suffices),
-        "the object does not declare what the code needs",
-    )?;
-    require(
-        binary.table == function.table,
-        "the constant table is not the source's",
-    )?;
-    require(
-        encode(program).len() == binary.code.len(),
-        "something follows the last instruction",
-    )?;
-    let written = program
-        .iter()
-        .flat_map(|inst| {
-            inst.results()
-                .into_iter()
-                .flat_map(|slot| inst.registers(&slot))
+impl<'a> Listing<'a> {
+    /// Code that is started and ended as a source is.
+    pub fn new(binary: &'a Binary, program: Program, source: &Function) -> Result<Self, Violation> {
+        let targets = targets(&program)
+            .map_err(|at| Violation::at(&program, at, "it lands on no instruction"))?;
+        let returns = source
+            .effects()
+            .any(|effect| matches!(effect.action, Action::Return { .. }));
+        let returns = returns.then(|| Setting::of(source).returns);
+        Ok(Listing {
+            binary,
+            program,
+            targets,
+            signature: source.signature,
+            returns,
         })
-        .map(Code);
-    let is_special =
-        |code: &Code| [Code::M0, Code::EXEC, Code::EXEC.plus(1), Code::SCC].contains(code);
-    require(
-        written
-            .filter(|code| !is_special(code))
-            .all(|code| may_write(entry, code)),
-        "it writes a register that is not its own",
-    )?;
-    require(
-        entry != Entry::Function || program.first() == Some(&Wait::ALL.inst()),
-        "a function must first wait for its caller's loads",
-    )
+    }
 }
 
-/// It only lets time pass.
-fn is_idle(inst: &Inst) -> bool {
-    inst.is("s_waitcnt") || inst.is("s_nop")
+/// Without hints, a pixel is killed by being inactive at its last export.
+pub fn lift(listing: &Listing, hints: Option<&Hints>, trust: Trust) -> Result<Lifted, Stuck> {
+    let mut writer = Writer::new();
+    let start = State::at_launch(&mut writer.store, listing.signature.launch.mode);
+    let mut lifter = Lifter {
+        listing,
+        hints,
+        trust,
+        addresses: addresses(&listing.program),
+        writer,
+        state: start.clone(),
+        start,
+        counters: BTreeMap::new(),
+        guesses: BTreeMap::new(),
+        headers: Vec::new(),
+    };
+    let result = lifter.function();
+    let (writer, binary) = (lifter.writer, listing.binary);
+    result.map_err(|message| Stuck {
+        pc: writer.pc,
+        message,
+    })?;
+    Ok(writer.finish(&binary.name, listing.signature, &binary.table))
 }
 
-impl Lifter<'_> {
-    fn input(&mut self, plain: Input) -> Term {
-        self.source
-            .terms
-            .leaf(Op::Input(self.inputs.get(&plain).copied().unwrap_or(plain)))
+struct Lifter<'a, 't> {
+    listing: &'a Listing<'a>,
+    hints: Option<&'a Hints>,
+    trust: Trust<'t>,
+    addresses: Vec<usize>,
+    writer: Writer,
+    start: State,
+    state: State,
+    /// For the program counter after each `s_getpc_b64`: its two words, and the carry out of adding to the first.
+    counters: BTreeMap<usize, [Term; 3]>,
+    /// What has been learnt of each loop, by its header and its depth.
+    guesses: BTreeMap<(Position, usize), cycle::Guess>,
+    /// Those of the loops that are open.
+    headers: Vec<Position>,
+}
+
+/// The states that wait to go on, by the position that they have reached.
+type Arrivals = BTreeMap<Position, State>;
+
+/// The jumps that end a loop's trip: all that go to its header, or one of them if the others end an inner loop's.
+#[derive(Clone, Copy)]
+struct BackEdges {
+    header: Position,
+    only_from: Option<Position>,
+}
+
+fn after(at: Position) -> Position {
+    Position::new(at.index() + 1)
+}
+
+impl<'a> Lifter<'a, '_> {
+    fn store(&mut self) -> &mut Store {
+        &mut self.writer.store
     }
 
-    fn advance(&mut self) {
-        self.at = Position::new(self.at.index() + 1);
-        self.source.trace.advance();
+    fn hinted(&self, at: Position) -> impl Iterator<Item = Action> + use<'a> {
+        self.hints
+            .into_iter()
+            .flat_map(move |hints| hints.actions_at(Pc::new(at.index())))
     }
 
-    fn run(&mut self) -> Result<(), Fault> {
-        let launch = self.source.function.signature.launch;
-        let scalars = (0..launch.scalars).map(|n| (Code(n.into()), Input::Scalar(n)));
-        for (code, input) in
-            scalars.chain((0..launch.vectors).map(|n| (Code::vector(n.into()), Input::Vector(n))))
-        {
-            let term = self.input(input);
-            self.registers.set(code, Held::Word(term));
+    fn function(&mut self) -> Result<(), Fault> {
+        let all = self.listing.program.ids().collect_vec();
+        for (at, state) in self.region(&all, Position::default(), None)?.1 {
+            self.state = state;
+            self.arrive(at);
+            self.run_off_end();
         }
-        self.widen();
-        while !self.arrive()? {
-            let inst = self
-                .program
-                .get(self.at.index())
-                .ok_or("the code runs off its end")?
-                .clone();
-            let marked = self
-                .marks
-                .iter()
-                .take_while(|mark| mark.0 == self.at)
-                .count();
-            self.marks = &self.marks[marked..];
-            if inst.is("s_endpgm") && marked == 0 {
-                self.end()?;
-                break;
-            }
-            self.step(&inst, marked)?;
-            self.advance();
-        }
-        require(
-            self.relocations.is_empty() && self.marks.is_empty(),
-            "a relocation or a statement has no instruction",
-        )
+        Ok(())
     }
 
-    fn step(&mut self, inst: &Inst, marked: usize) -> Result<(), Fault> {
-        let changes_exec = inst.results().iter().any(|slot| {
-            inst.registers(slot)
-                .any(|code| code / 2 == Code::EXEC.0 / 2)
-        });
-        if self.may_be_dead && inst.is("s_cbranch_execz") {
-            return self.end_if_dead();
-        }
-        require(
-            !self.may_be_dead || self.suits_dead_wavefront(inst),
-            "it may not run when all lanes are killed",
-        )?;
-        require(
-            is_idle(inst) || changes_exec || self.permits(inst),
-            "it may not run here, where no lane need be active",
-        )?;
-        match inst.format {
-            _ if marked > 0 || inst.format == Format::Smrd => self.effect(inst, marked),
-            _ if is_idle(inst) || inst.is("buffer_wbinvl1") => Ok(()),
-            _ if inst.jump().is_some() => self.jump(inst),
-            _ if changes_exec => self.change_lanes(inst),
-            format if format.is_scalar_alu() || format.is_vector_alu() => self.alu(inst),
-            _ => Err("the source has no statement for this".into()),
-        }
+    fn successors(&self, at: Position) -> impl Iterator<Item = Position> + use<> {
+        let next = self.listing.program[at].falls_through().then(|| after(at));
+        next.into_iter().chain(self.listing.targets[at])
     }
 
-    /// Gives registers the variables of an effect's results.
-    fn bind(&mut self, code: Code, var: Var) {
-        self.uniform_vars.extend(code.is_scalar().then_some(var));
-        let term = self.source.terms.leaf(Op::Var(var));
-        self.registers.set(code, Held::Word(term));
+    /// The loops and the single instructions among some, each after all that lead to it: in their own order if that is
+    /// one such.
+    fn components(
+        &self,
+        positions: &[Position],
+        is_cut: impl Fn(Position, Position) -> bool,
+    ) -> Vec<Vec<Position>> {
+        let edges = positions
+            .iter()
+            .flat_map(|&at| self.successors(at).map(move |to| (at, to)));
+        let edges = edges
+            .filter(|&(at, to)| !is_cut(at, to) && positions.binary_search(&to).is_ok())
+            .collect_vec();
+        if edges.iter().all(|(at, to)| at < to) {
+            return positions.iter().map(|&at| vec![at]).collect();
+        }
+        let mut graph = DiGraphMap::<Position, ()>::from_edges(&edges);
+        positions.iter().for_each(|&at| _ = graph.add_node(at));
+        let mut components = petgraph::algo::tarjan_scc(&graph);
+        components.reverse();
+        components.iter_mut().for_each(|component| component.sort());
+        let firsts: BTreeMap<_, _> = components
+            .iter()
+            .flat_map(|own| own.iter().map(|at| (at, own[0])))
+            .collect();
+        if edges.iter().all(|(at, to)| firsts[at] <= firsts[to]) {
+            components.sort();
+        }
+        components
     }
 
-    fn is_uniform(&mut self, term: Term) -> bool {
-        if let Some(&known) = self.uniform_terms.get(&term) {
-            return known;
-        }
-        let node = self.source.terms[term].clone();
-        let is_uniform = match node.op {
-            Op::Input(input) => input.is_uniform(),
-            Op::Var(var) => self.uniform_vars.contains(&var),
-            Op::Undef => false,
-            _ => node.args.iter().all(|&arg| self.is_uniform(arg)),
+    /// Runs some instructions, which are sorted, from the present state. Gives the state that comes back to the header,
+    /// and those that leave.
+    fn region(
+        &mut self,
+        positions: &[Position],
+        start: Position,
+        back: Option<BackEdges>,
+    ) -> Result<(Option<State>, Arrivals), Fault> {
+        let is_back = |from: Position, to: Position| {
+            back.is_some_and(|back| {
+                to == back.header && back.only_from.is_none_or(|only| only == from)
+            })
         };
-        *self.uniform_terms.entry(term).or_insert(is_uniform)
+        let (mut repeating, mut waiting) = (None, Arrivals::from([(start, self.state.take())]));
+        for component in self.components(positions, is_back) {
+            let mut entries = component.iter().filter_map(|at| waiting.remove_entry(at));
+            let Some((at, state)) = entries.next() else {
+                continue;
+            };
+            self.state = state;
+            self.arrive(at);
+            let is_single =
+                component.len() == 1 && (self.listing.targets[at] != Some(at) || is_back(at, at));
+            let departures = match entries.next() {
+                Some(_) => return Err("the loop has more than one way in".into()),
+                None if is_single => self.instruction(at)?,
+                None => vec![self.cycle(&component, at)?],
+            };
+            for (to, state) in departures {
+                // Hints may name what is never reached. Without any, such code need not even be modelled.
+                if self.hints.is_none() && self.store().is_never(state.path) {
+                    continue;
+                }
+                if is_back(at, to) {
+                    repeating = Some(state.joined(self.store(), repeating)?);
+                } else {
+                    let joined = state.joined(self.store(), waiting.remove(&to))?;
+                    waiting.insert(to, joined);
+                }
+            }
+        }
+        Ok((repeating, waiting))
+    }
+
+    fn arrive(&mut self, at: Position) {
+        (self.writer.pc, self.writer.place.step) = (Pc::new(at.index()), at.index());
+    }
+
+    fn instruction(&mut self, at: Position) -> Result<Vec<(Position, State)>, Fault> {
+        let inst = &self.listing.program[at];
+        self.fence(at);
+        match inst.jump() {
+            _ if inst.is("s_endpgm") => self.end_program(),
+            _ if inst.is("s_setpc_b64") => self.leave_function(inst)?,
+            Some(_) => return self.branch(inst, at),
+            None => {
+                self.execute(inst, at)?;
+                return Ok(vec![(after(at), self.state.take())]);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn branch(&mut self, inst: &Inst, at: Position) -> Result<Vec<(Position, State)>, Fault> {
+        let target = self.listing.targets[at].ok_or("it has no target")?;
+        let Some((slot, if_set)) = inst.condition() else {
+            return Ok(vec![(target, self.state.take())]);
+        };
+        let is_set = if slot.kind == Kind::Scc {
+            let (scc, guard) = (self.state.get(Code::SCC), self.guard());
+            let tested = self.store().under(guard, scc);
+            self.writer.test(tested);
+            scc
+        } else {
+            let lanes = self.lanes(inst.code(&slot));
+            self.any(lanes)
+        };
+        if !if_set && self.ends_if_dead(at, target, is_set)? {
+            return Ok(vec![(after(at), self.state.take())]);
+        }
+        let (state, store) = (self.state.take(), self.store());
+        let mut paths = [
+            store.and(state.path, is_set),
+            store.and_not(state.path, is_set),
+        ];
+        paths.rotate_left(if_set.into());
+        let ways = [after(at), target].into_iter().zip(paths);
+        Ok(ways
+            .map(|(to, path)| {
+                (
+                    to,
+                    State {
+                        path,
+                        ..state.clone()
+                    },
+                )
+            })
+            .collect())
+    }
+
+    fn lanes(&mut self, code: Code) -> Lanes {
+        self.state.lanes(&mut self.writer.store, code)
+    }
+
+    /// A mask of whether a set has any lane.
+    fn any(&mut self, lanes: Lanes) -> Term {
+        self.state.any(&mut self.writer.store, lanes)
+    }
+
+    /// A mask of whether the lane runs a vector instruction here.
+    fn guard(&mut self) -> Term {
+        let (path, exec) = (self.state.path, self.lanes(Code::EXEC));
+        self.store().and(path, exec.own)
+    }
+
+    /// Tells the writer how the wavefront stands, for the statements that follow.
+    fn describe_wave(&mut self) {
+        let exec = self.lanes(Code::EXEC);
+        let State { path, killed, .. } = self.state;
+        self.writer.wave = Wave {
+            path,
+            exec,
+            is_occupied: self.any(exec),
+            killed,
+        };
     }
 }

@@ -3,15 +3,17 @@
 //! A fence has no instruction on this family. It is kept if each write before it asks for an acknowledge, and a WAIT_ACK
 //! runs between that write and every access after the fence.
 
+use super::ledger::Ledger;
 use super::{Fault, require};
-use crate::order::{Guard, Ledger};
+use crate::lift::Store;
+use radsat_ir::Term;
 use radsat_ir::program::StmtId;
 
 struct Write {
     stmt: StmtId,
     is_acknowledged: bool,
-    /// The way to its instruction.
-    path: Vec<Guard>,
+    /// A mask of whether the lane made it.
+    guard: Term,
 }
 
 #[derive(Default)]
@@ -20,18 +22,18 @@ pub struct PendingWrites(Vec<Write>);
 const UNFINISHED: &str = "a write may not have finished at a fence that follows it";
 
 impl PendingWrites {
-    pub fn issue(&mut self, stmt: StmtId, is_acknowledged: bool, path: &[Guard]) {
+    pub fn issue(&mut self, stmt: StmtId, is_acknowledged: bool, guard: Term) {
         self.0.push(Write {
             stmt,
             is_acknowledged,
-            path: path.to_vec(),
+            guard,
         });
     }
 
     /// A WAIT_ACK. It may be jumped over, unless every lane that made the write comes by it.
-    pub fn wait(&mut self, path: &[Guard]) {
+    pub fn wait(&mut self, store: &mut Store, path: Term) {
         self.0
-            .retain(|write| !(write.is_acknowledged && write.path.starts_with(path)));
+            .retain(|write| !(write.is_acknowledged && store.entails(write.guard, path)));
     }
 
     /// An access to memory that other lanes share.

@@ -1,4 +1,4 @@
-//! Masks as ordered decision diagrams, so that equal conditions are one term however a compiler spelt them.
+//! Boolean functions as ordered binary decision diagrams, so that equal conditions are one value however they are spelt.
 
 use radsat_ir::{Index, IndexVec, Term, index_type};
 use rustc_hash::FxHashMap;
@@ -8,46 +8,59 @@ index_type! {
     pub Formula
 }
 
-/// Beyond this much work a new mask is taken for an atom, which loses identities but is never wrong.
-const MAX_CHOICES: usize = 1 << 18;
+index_type! {
+    /// Atoms are numbered as they are first used, which keeps related ones together. The newest is tested first.
+    Atom
+}
 
-/// The newest atom is tested first. Both constants have none.
+/// Both constants have no atom.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Test {
-    atom: Option<Term>,
+    atom: Option<Atom>,
+    /// For when the atom is false, and when it is true.
     arms: [Formula; 2],
 }
 
+#[derive(Clone)]
 pub struct Logic {
+    atoms: IndexVec<Atom, Term>,
     tests: IndexVec<Formula, Test>,
     known: FxHashMap<Test, Formula>,
     choices: FxHashMap<[Formula; 3], Formula>,
+    /// A diagram can grow exponentially, so [`choose`](Self::choose) gives up after this many steps in all.
+    budget: usize,
 }
 
-impl Default for Logic {
-    fn default() -> Logic {
+impl Logic {
+    pub fn new(budget: usize) -> Logic {
         let tests = [false, true].map(|value| Test {
             atom: None,
             arms: [Logic::constant(value); 2],
         });
         Logic {
+            atoms: IndexVec::default(),
             tests: tests.into_iter().collect(),
             known: FxHashMap::default(),
             choices: FxHashMap::default(),
+            budget,
         }
     }
-}
 
-impl Logic {
     pub fn constant(value: bool) -> Formula {
         Formula::new(value.into())
     }
 
-    pub fn atom(&mut self, atom: Term) -> Formula {
-        self.test(Test {
-            atom: Some(atom),
-            arms: [false, true].map(Logic::constant),
-        })
+    /// A new atom, of which nothing is known.
+    pub fn atom(&mut self, mask: Term) -> Formula {
+        let atom = Some(self.atoms.add(mask));
+        let arms = [false, true].map(Logic::constant);
+        self.test(Test { atom, arms })
+    }
+
+    /// The first atom of a formula that is not constant, and the formula where that is false and where it is true.
+    pub fn split(&self, formula: Formula) -> Option<(Term, [Formula; 2])> {
+        let Test { atom, arms } = self.tests[formula];
+        Some((self.atoms[atom?], arms))
     }
 
     fn test(&mut self, test: Test) -> Formula {
@@ -63,17 +76,17 @@ impl Logic {
     /// `[condition, then, otherwise]`, unless that is too much work.
     pub fn choose(&mut self, parts: [Formula; 3]) -> Option<Formula> {
         let [condition, then, otherwise] = parts;
-        if self.tests[condition].atom.is_none() || then == otherwise {
-            return Some(if condition == Logic::constant(true) {
-                then
-            } else {
-                otherwise
-            });
+        let [no, yes] = [false, true].map(Logic::constant);
+        match () {
+            _ if condition == yes || then == otherwise => return Some(then),
+            _ if condition == no => return Some(otherwise),
+            _ if [then, otherwise] == [yes, no] => return Some(condition),
+            _ => {}
         }
         if let Some(&known) = self.choices.get(&parts) {
             return Some(known);
         }
-        (self.choices.len() < MAX_CHOICES).then_some(())?;
+        (self.choices.len() < self.budget).then_some(())?;
         let tests = parts.map(|part| self.tests[part]);
         let atom = tests.iter().filter_map(|test| test.atom).max();
         let arm = |side: usize| {
@@ -100,8 +113,8 @@ impl Logic {
 
     /// It holds when no atom does. Of a formula and its complement exactly one is negative.
     pub fn is_negative(&self, mut formula: Formula) -> bool {
-        while self.tests[formula].atom.is_some() {
-            formula = self.tests[formula].arms[0];
+        while let Some((_, arms)) = self.split(formula) {
+            formula = arms[0];
         }
         formula == Logic::constant(true)
     }

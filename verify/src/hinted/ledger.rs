@@ -35,7 +35,7 @@ pub struct Ledger<'a> {
     places: FxHashMap<StmtId, usize>,
     /// The places of the fences.
     fences: Vec<usize>,
-    has_explicit_fences: bool,
+    pub has_explicit_fences: bool,
 }
 
 impl Entry<'_> {
@@ -79,11 +79,6 @@ impl<'a> Ledger<'a> {
 
     pub fn statement(&self, id: StmtId) -> Option<&'a Stmt> {
         self.entry(id).map(|entry| entry.stmt)
-    }
-
-    /// How many branches and loops are around a statement.
-    pub fn depth(&self, id: StmtId) -> Option<usize> {
-        self.entry(id).map(|entry| entry.guards.len())
     }
 
     pub fn is_in_loop(&self, id: StmtId) -> bool {

@@ -1,0 +1,347 @@
+//! Decides where a lifted term is one of the values that a class of the replayed e-graph allows.
+//!
+//! The answer is a condition on the lane, not a yes or a no. Code that ran under a branch only has the source's value in
+//! the lanes that took it, and a register that merges two arms is right wherever the arm that it chose is.
+
+use crate::closure::{Basis, Closure, orders};
+use crate::lift::Store;
+use crate::logic::{Formula, Logic};
+use radsat_ir::{Node, Op, Permits, Prim, Term, Terms, Var, eval};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How many operations may stand over a constant: the two modifiers of an inline operand.
+pub const MODIFIERS: usize = 2;
+
+/// The lanes in which something has been shown, and what that rests on.
+#[derive(Clone, Copy)]
+pub struct Shown {
+    pub lanes: Formula,
+    pub basis: Basis,
+}
+
+impl Shown {
+    pub fn of(lanes: Formula) -> Shown {
+        Shown {
+            lanes,
+            basis: Basis::default(),
+        }
+    }
+
+    pub fn constant(value: bool) -> Shown {
+        Shown::of(Logic::constant(value))
+    }
+
+    pub fn is(self, value: bool) -> bool {
+        self.lanes == Logic::constant(value)
+    }
+
+    fn resting_on(self, basis: Basis) -> Shown {
+        Shown {
+            basis: self.basis | basis,
+            ..self
+        }
+    }
+}
+
+pub struct Refiner<'a> {
+    closure: &'a Closure,
+    pub store: &'a mut Store,
+    /// The masks that the code has tested so far.
+    pub tests: &'a [Term],
+    /// The source's variables or inputs that each lifted variable equals, and in which lanes.
+    bindings: FxHashMap<Term, Vec<(Op, Shown)>>,
+    /// The lanes in which a variable of the source is not defined.
+    undefined: FxHashMap<Var, Shown>,
+    answers: FxHashMap<(Term, Term), Shown>,
+    /// For a condition: how many tests have been tried, and where it may be false and may be true.
+    outcomes: FxHashMap<Term, (usize, [Shown; 2])>,
+    witnesses: FxHashMap<Term, (Term, Term)>,
+}
+
+impl<'a> Refiner<'a> {
+    pub fn new(closure: &'a Closure, store: &'a mut Store) -> Self {
+        let (tests, bindings, undefined, answers, outcomes, witnesses) = Default::default();
+        Refiner {
+            closure,
+            store,
+            tests,
+            bindings,
+            undefined,
+            answers,
+            outcomes,
+            witnesses,
+        }
+    }
+
+    /// Lets a lifted variable stand for a leaf of the source. It must be said before anything is asked about it.
+    pub fn bind(&mut self, lifted: Var, source: Op, lanes: Shown) {
+        let term = self.store.leaf(Op::Var(lifted));
+        self.bindings.entry(term).or_default().push((source, lanes));
+    }
+
+    pub fn leave_undefined(&mut self, source: Var, lanes: Shown) {
+        self.undefined.insert(source, lanes);
+    }
+
+    /// Drops the answers that a later test could improve.
+    pub fn forget(&mut self) {
+        self.answers.retain(|_, answer| answer.is(true));
+        self.outcomes.clear();
+    }
+
+    /// Each class and lifted term for which the answer was not "nowhere".
+    pub fn allowed(&self) -> FxHashSet<(Term, Term)> {
+        self.answers
+            .iter()
+            .filter(|entry| !entry.1.is(false))
+            .map(|entry| *entry.0)
+            .collect()
+    }
+
+    /// The lanes in which a lifted mask has a value.
+    pub fn lanes(&mut self, mask: Term, value: bool) -> Shown {
+        let (formula, [then, otherwise]) = (
+            self.store.formula(mask),
+            [value, !value].map(Shown::constant),
+        );
+        match self
+            .store
+            .logic
+            .choose([formula, then.lanes, otherwise.lanes])
+        {
+            Some(lanes) => Shown::of(lanes),
+            // It is used on both sides of implications, so neither constant is safe.
+            None => {
+                let opposite = self.store.not(mask);
+                Shown::of(self.store.formula(opposite))
+            }
+        }
+    }
+
+    /// Where logic runs out, nothing is shown.
+    fn choose(&mut self, condition: Shown, then: Shown, otherwise: Shown) -> Shown {
+        let parts = [condition, then, otherwise];
+        match self.store.logic.choose(parts.map(|part| part.lanes)) {
+            Some(lanes) => Shown {
+                lanes,
+                basis: condition.basis | then.basis | otherwise.basis,
+            },
+            None => Shown::constant(false),
+        }
+    }
+
+    pub fn both(&mut self, a: Shown, b: Shown) -> Shown {
+        self.choose(a, b, Shown::constant(false))
+    }
+
+    /// The second adds to the basis only if it adds lanes.
+    pub fn either(&mut self, a: Shown, b: Shown) -> Shown {
+        let wider = self.choose(b, Shown::constant(true), a);
+        if wider.lanes == a.lanes || wider.is(false) {
+            a
+        } else {
+            wider
+        }
+    }
+
+    /// Where a lifted term may stand for a class.
+    pub fn allows(&mut self, class: Term, value: Term) -> Shown {
+        let (closure, key) = (self.closure, (self.closure.find(class), value));
+        if let Some(&answer) = self.answers.get(&key) {
+            return answer;
+        }
+        // A question that leads back to itself finds what has been shown so far.
+        let mut answer = Shown::constant(false);
+        self.answers.insert(key, answer);
+        let folded = constant(&self.store.terms, value, MODIFIERS).map(Op::Const);
+        for (node, basis) in closure.members(class) {
+            let own = if Some(node.op) == folded {
+                Shown::constant(true)
+            } else {
+                self.as_node(node, value)
+            };
+            answer = self.either(answer, own.resting_on(basis));
+            if answer.is(true) {
+                break;
+            }
+        }
+        for way in [Self::as_mask, Self::by_lifted_cases, Self::by_source_cases] {
+            self.answers.insert(key, answer);
+            if answer.is(true) {
+                return answer;
+            }
+            let own = way(self, class, value);
+            answer = self.either(answer, own);
+        }
+        self.answers.insert(key, answer);
+        answer
+    }
+
+    /// The term has a node's operation, and operands that the node's allow.
+    fn as_node(&mut self, node: &Node, value: Term) -> Shown {
+        let mut answer = Shown::constant(false);
+        match (node.op, self.store.terms[value].op) {
+            (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => {
+                let args = self.store.terms[value].args.clone();
+                for order in orders(node) {
+                    let own = self.allows_all(&order, &args);
+                    answer = self.either(answer, own);
+                    if answer.is(true) {
+                        break;
+                    }
+                }
+            }
+            (Op::Input(input), Op::Input(plain)) => {
+                answer = Shown::constant(input.storage().0 == plain)
+            }
+            (Op::Input(_) | Op::Var(_), _) => {
+                let leaf = if let Op::Input(input) = node.op {
+                    Op::Input(input.storage().0)
+                } else {
+                    node.op
+                };
+                let mut bindings = self.bindings.get(&value).into_iter().flatten();
+                answer = bindings
+                    .find(|binding| binding.0 == leaf)
+                    .map_or(answer, |binding| binding.1);
+                if let Op::Var(var) = leaf
+                    && let Some(&undefined) = self.undefined.get(&var)
+                {
+                    answer = self.either(answer, undefined);
+                }
+            }
+            _ => {}
+        }
+        answer
+    }
+
+    fn allows_all(&mut self, classes: &[Term], values: &[Term]) -> Shown {
+        let mut all = Shown::constant(true);
+        for (&class, &value) in classes.iter().zip(values) {
+            let own = self.allows(class, value);
+            all = self.both(all, own);
+            if all.is(false) {
+                break;
+            }
+        }
+        all
+    }
+
+    /// Testing a mask, or choosing between all ones and zero by it, gives that mask again.
+    fn as_mask(&mut self, class: Term, value: Term) -> Shown {
+        let (closure, node) = (self.closure, &self.store.terms[value]);
+        let is = |n: usize, bits: u32| self.store.known(node.args[n]) == Some(bits);
+        let mut answer = Shown::constant(false);
+        let inner = match node.op {
+            Op::Prim(Prim::Ne, _) if is(1, 0) => node.args[0],
+            Op::Prim(Prim::Ne, _) if is(0, 0) => node.args[1],
+            Op::Prim(Prim::Select, _) if is(1, eval::TRUE) && is(2, 0) => node.args[0],
+            _ => return answer,
+        };
+        for &(member, basis) in closure.family(class) {
+            if closure[member].facts.is_mask() && !answer.is(true) {
+                let own = self.allows(member, inner).resting_on(basis);
+                answer = self.either(answer, own);
+            }
+        }
+        answer
+    }
+
+    /// A merge is allowed where the arm that it chooses is.
+    fn by_lifted_cases(&mut self, class: Term, value: Term) -> Shown {
+        let Some([condition, then, otherwise]) = self.store.as_merge(value) else {
+            return Shown::constant(false);
+        };
+        let [then, otherwise] = [then, otherwise].map(|arm| self.allows(class, arm));
+        let condition = self.lanes(condition, true);
+        self.choose(condition, then, otherwise)
+    }
+
+    /// A `select` allows what one arm does where its condition may choose that arm, and what both arms do anywhere.
+    fn by_source_cases(&mut self, class: Term, value: Term) -> Shown {
+        let (closure, mut answer) = (self.closure, Shown::constant(false));
+        let selects = closure
+            .members(class)
+            .filter(|member| matches!(member.0.op, Op::Prim(Prim::Select, _)));
+        for (node, basis) in selects {
+            let arms = [node.args[2], node.args[1]].map(|arm| self.allows(arm, value));
+            let mut own = self.both(arms[0], arms[1]);
+            for side in [false, true] {
+                let arm = arms[usize::from(side)];
+                if !arm.is(false) && !own.is(true) {
+                    let is_chosen = self.may_be(node.args[0], side);
+                    let chosen = self.both(is_chosen, arm);
+                    own = self.either(own, chosen);
+                }
+            }
+            answer = self.either(answer, own.resting_on(basis));
+            if answer.is(true) {
+                break;
+            }
+        }
+        answer
+    }
+
+    /// Where one of the code's tests shows that a condition of the source may have a value.
+    pub fn may_be(&mut self, condition: Term, value: bool) -> Shown {
+        let (closure, class) = (self.closure, self.closure.find(condition));
+        let compared = |prim| {
+            let zero = closure.lookup(Op::Const(0), &[])?;
+            closure.lookup(Op::Prim(prim, Permits::empty()), &[class, zero])
+        };
+        loop {
+            let (tried, outcomes) = self
+                .outcomes
+                .entry(class)
+                .or_insert((0, [Shown::constant(false); 2]));
+            let Some(&test) = self.tests.get(*tried) else {
+                return outcomes[usize::from(value)];
+            };
+            *tried += 1;
+            for (form, is_opposite) in [
+                (compared(Prim::Ne), false),
+                (compared(Prim::Eq), true),
+                (Some(class), false),
+            ] {
+                if let Some(form) = form {
+                    self.try_test(class, form, test, is_opposite);
+                }
+            }
+        }
+    }
+
+    /// A test that has been shown to stand for a condition or its opposite, with the class that it was matched to.
+    pub fn test_of(&self, condition: Term) -> Option<(Term, Term)> {
+        self.witnesses.get(&self.closure.find(condition)).copied()
+    }
+
+    fn try_test(&mut self, condition: Term, form: Term, test: Term, is_opposite: bool) {
+        let is_form = self.allows(form, test);
+        for value in [false, true].into_iter().filter(|_| !is_form.is(false)) {
+            let lanes = self.lanes(test, value != is_opposite);
+            let lanes = self.both(is_form, lanes);
+            let (tried, mut outcomes) = self.outcomes[&condition];
+            outcomes[usize::from(value)] = self.either(outcomes[usize::from(value)], lanes);
+            self.outcomes.insert(condition, (tried, outcomes));
+            self.witnesses.entry(condition).or_insert((form, test));
+        }
+    }
+}
+
+/// The value of a constant under at most `depth` operations.
+pub fn constant(terms: &Terms, term: Term, depth: usize) -> Option<u32> {
+    match terms[term].op {
+        Op::Const(bits) => Some(bits),
+        Op::Prim(prim, _) if depth > 0 => {
+            let operands = terms[term]
+                .args
+                .iter()
+                .map(|&arg| constant(terms, arg, depth - 1));
+            eval::fold(
+                prim,
+                &operands.collect::<Option<smallvec::SmallVec<[_; 4]>>>()?,
+            )
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,457 @@
+//! Southern Islands' loads, stores and atomics: that an address, which an instruction adds up from several parts, is the
+//! source's.
+
+use super::effect::Performed;
+use super::refine::Shown;
+use super::{Comparison, Fault, require};
+use radsat_ir::effect::{Atomic, Width};
+use radsat_ir::launch::Entry;
+use radsat_ir::program::Effect;
+use radsat_ir::transfer::{Hints, Image, Operation, Query, Route, Transfer};
+use radsat_ir::{Domain, Input, Op, Prim, Term, Var};
+use radsat_isa::si::memory::{MAX_UNWRAPPED, UNBOUNDED};
+use radsat_isa::si::step::{Offset, RAW};
+
+/// A class and a constant, whose sum is some value. With no class it is the constant alone.
+type Sum = (Option<Term>, u32);
+
+const OTHER_ACCESS: &str = "it is not the source's access";
+const OTHER_OFFSET: &str = "its offset was not shown to be the source's";
+
+impl Comparison<'_> {
+    /// `transfers` are the source's and the lifted one.
+    pub(super) fn same_transfer(
+        &mut self,
+        source: &Effect,
+        transfers: [Transfer; 2],
+        performed: Performed,
+    ) -> Result<(), Fault> {
+        let ([own, theirs], (offset, is_scalar)) = (transfers, performed.site.access());
+        if is_scalar || own.route == Route::Uniform {
+            return self.wide_load(&[source], performed);
+        }
+        require_same_operation(source, transfers, performed.effect.results.len())?;
+        let (place, data) = source.args.split_at(own.route.operands());
+        let (found, given) = performed.effect.args.split_at(theirs.route.operands());
+        let (lanes, mut results) = (
+            performed.lanes,
+            source.results.iter().copied().enumerate().collect(),
+        );
+        self.expect_all(data, given, lanes, "the data")?;
+        match (own.route, theirs.route) {
+            (Route::Local, Route::Local) => self.expect_address(own, place[0], offset, lanes)?,
+            (Route::Global, Route::Global | RAW) => self.global(place, found, offset, lanes)?,
+            (Route::Image(image), Route::Image(asked)) => {
+                results = image_results(source, own.operation, [image, asked])?;
+                self.expect_all(place, found, lanes, "a descriptor or an address")?;
+            }
+            (Route::Scratch, RAW) => self.buffer(own, place, found, offset, lanes)?,
+            (route @ Route::Buffer { .. }, same) if route == same => {
+                self.buffer(own, place, found, offset, lanes)?
+            }
+            _ => return Err("it addresses or converts differently from the source".into()),
+        }
+        self.bind_results(source, Vec::into_iter(results), performed);
+        Ok(())
+    }
+
+    fn expect_all(
+        &mut self,
+        wanted: &[Term],
+        values: &[Term],
+        lanes: Term,
+        what: &str,
+    ) -> Result<(), Fault> {
+        if wanted.len() != values.len() {
+            return Err(format!(
+                "{what} has {} words, and the source's has {}",
+                values.len(),
+                wanted.len()
+            ));
+        }
+        wanted
+            .iter()
+            .zip(values)
+            .try_for_each(|(&wanted, &value)| self.expect(wanted, value, lanes, what))
+    }
+
+    fn known(&self, lifted: Term) -> Option<u32> {
+        self.refiner.store.known(lifted)
+    }
+
+    /// One of several guesses at what a register is.
+    fn is_allowed(&mut self, class: Term, value: Term, lanes: Term) -> bool {
+        let shown = self.refiner.allows(class, value);
+        let is_allowed = self.covers(shown, lanes);
+        self.found
+            .trace
+            .matched
+            .extend(is_allowed.then_some((self.place, class, value)));
+        is_allowed
+    }
+
+    /// The ways in which the replay lets a class be written as a sum.
+    fn sums(&self, class: Term) -> Vec<Sum> {
+        let closure = &self.replay.closure;
+        let constant = |class: Term| {
+            let mut nodes = closure.own_members(class);
+            nodes.find_map(|(node, _)| {
+                if let Op::Const(bits) = node.op {
+                    Some(bits)
+                } else {
+                    None
+                }
+            })
+        };
+        let whole = |&(member, _): &(Term, _)| {
+            constant(member).map_or((Some(member), 0), |bits| (None, bits))
+        };
+        let mut sums: Vec<Sum> = closure.family(class).iter().map(whole).collect();
+        for (node, _) in closure
+            .members(class)
+            .filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Add, _)))
+        {
+            let split = |[base, offset]: [usize; 2]| {
+                Some((Some(node.args[base]), constant(node.args[offset])?))
+            };
+            sums.extend([[0, 1], [1, 0]].into_iter().filter_map(split));
+        }
+        sums
+    }
+
+    /// What an instruction's offset adds up to, in terms of the classes that a source's offset is built on.
+    fn origins(&mut self, class: Term, offset: Offset<Term>, lanes: Term) -> Vec<Sum> {
+        let constant = offset
+            .register
+            .map_or(Some(0), |register| self.known(register));
+        let (None, Some(register)) = (constant, offset.register) else {
+            return vec![(None, offset.immediate.wrapping_add(constant.unwrap_or(0)))];
+        };
+        let mut bases: Vec<Term> = self
+            .sums(class)
+            .into_iter()
+            .filter_map(|sum| sum.0)
+            .collect();
+        bases.retain(|&base| self.is_allowed(base, register, lanes));
+        let sums = bases.into_iter().flat_map(|base| self.sums(base));
+        sums.map(|(base, bytes)| (base, bytes.wrapping_add(offset.immediate)))
+            .collect()
+    }
+
+    /// How many bytes above the instruction's offset a source's is.
+    fn distance(&self, class: Term, origins: &[Sum]) -> Option<i32> {
+        let sums = self.sums(class);
+        let (own, origin) =
+            itertools::iproduct!(&sums, origins).find(|(own, origin)| own.0 == origin.0)?;
+        Some(own.1.wrapping_sub(origin.1) as i32)
+    }
+
+    fn expect_offset(
+        &mut self,
+        class: Term,
+        offset: Offset<Term>,
+        lanes: Term,
+    ) -> Result<(), Fault> {
+        let origins = self.origins(class, offset, lanes);
+        require(self.distance(class, &origins) == Some(0), OTHER_OFFSET)
+    }
+
+    /// The instruction's register and immediate add up to an address, in a way that passes the hardware's range check.
+    fn expect_address(
+        &mut self,
+        own: Transfer,
+        address: Term,
+        offset: Offset<Term>,
+        lanes: Term,
+    ) -> Result<(), Fault> {
+        let checked = offset.checked_base().filter(|_| own.checks_base_first());
+        let is_safe =
+            checked.is_none_or(|base| self.is_at_most(address, base, i32::MAX as u32, lanes));
+        require(is_safe, "an offset is added to a base that may be negative")?;
+        self.expect_offset(address, offset, lanes)
+    }
+
+    /// A lifted term is a constant within a bound, or an addend of a class whose facts keep it there.
+    fn is_at_most(&mut self, sum: Term, term: Term, bound: u32, lanes: Term) -> bool {
+        if let Some(bits) = self.known(term) {
+            return bits <= bound;
+        }
+        let closure = &self.replay.closure;
+        let sums = closure
+            .members(sum)
+            .filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Add, _)));
+        let mut addends = sums.flat_map(|(node, _)| node.args.iter().copied());
+        addends
+            .any(|class| closure[class].facts.max() <= bound && self.is_allowed(class, term, lanes))
+    }
+
+    /// Global memory is reached by a 64-bit address, or as a buffer that has no bound.
+    fn global(
+        &mut self,
+        place: &[Term],
+        found: &[Term],
+        mut offset: Offset<Term>,
+        lanes: Term,
+    ) -> Result<(), Fault> {
+        let mut pointer = [found[0], found[1]];
+        if let [_, _, size, flags, _, _, uniform] = *found {
+            let is_plain = [size, flags].map(|word| self.known(word)) == UNBOUNDED.map(Some);
+            require(is_plain, "its descriptor is not that of plain memory")?;
+            let sum = self
+                .known(uniform)
+                .and_then(|bits| bits.checked_add(offset.immediate));
+            offset.immediate = sum
+                .filter(|&sum| sum <= MAX_UNWRAPPED)
+                .ok_or("its scalar offset is not a constant")?;
+        }
+        if let Some(low) = offset.register.take() {
+            require(
+                self.is_at_most(place[0], low, MAX_UNWRAPPED - offset.immediate, lanes),
+                "its offset may wrap",
+            )?;
+            let store = self.store();
+            let carry = store.apply(Prim::Carry, &[pointer[0], low]);
+            pointer = [
+                store.apply(Prim::Add, &[pointer[0], low]),
+                store.apply(Prim::Add, &[pointer[1], carry]),
+            ];
+        }
+        self.expect_offset(place[2], offset, lanes)?;
+        self.expect_all(&place[..2], &pointer, lanes, "the pointer")
+    }
+
+    fn buffer(
+        &mut self,
+        own: Transfer,
+        place: &[Term],
+        found: &[Term],
+        offset: Offset<Term>,
+        lanes: Term,
+    ) -> Result<(), Fault> {
+        self.expect_all(&place[..4], &found[..4], lanes, "the descriptor")?;
+        if matches!(own.route, Route::Buffer { indexed: true, .. }) {
+            self.expect(place[4], found[4], lanes, "the index")?;
+        }
+        self.expect(place[6], found[6], lanes, "the scalar offset")?;
+        self.expect_address(own, place[5], offset, lanes)
+    }
+
+    /// A load of a kernel's arguments, which are inputs to the source.
+    pub(super) fn arguments(
+        &mut self,
+        Performed {
+            effect: lifted,
+            site,
+            ..
+        }: Performed,
+    ) -> Result<(), Fault> {
+        let (launch, offset) = (self.source.signature.launch, site.access().0);
+        let pointer = launch
+            .argument_pointer
+            .map(|first| [first, first + 1].map(|n| self.store().input(Input::Scalar(n))));
+        let is_argument =
+            pointer.is_some_and(|pointer| lifted.args.len() == 3 && lifted.args[..2] == pointer);
+        require(is_argument, "the source has no statement for this")?;
+        let start = offset
+            .register
+            .map_or(Some(offset.immediate), |register| self.known(register));
+        let first = start
+            .filter(|start| start % 4 == 0)
+            .ok_or("its offset is not a constant")?
+            / 4;
+        let last = u16::try_from(first + lifted.results.len() as u32 - 1)
+            .map_err(|_| "it reads past the arguments")?;
+        let word = |word| Input::Uniform { buffer: 0, word };
+        let mut nodes = self.source.terms.nodes().iter();
+        let is_read = |node: &radsat_ir::Node| matches!(node.op, Op::Input(input) if input.storage().0 == word(last));
+        require(
+            u32::from(last) < launch.argument_bytes / 4 || nodes.any(is_read),
+            "it reads past the arguments",
+        )?;
+        for (&var, n) in lifted.results.iter().zip(first as u16..=last) {
+            self.refiner
+                .bind(var, Op::Input(word(n)), Shown::constant(true));
+        }
+        Ok(())
+    }
+
+    /// A load that serves one or more of the source's, each with some of its words.
+    pub(super) fn wide_load(
+        &mut self,
+        sources: &[&Effect],
+        performed: Performed,
+    ) -> Result<(), Fault> {
+        let Performed {
+            effect: lifted,
+            site,
+            lanes,
+        } = performed;
+        let ((offset, is_scalar), theirs) =
+            (site.access(), lifted.action.transfer().ok_or(OTHER_ACCESS)?);
+        let (route, base) = match theirs.route {
+            Route::Global if is_scalar => (Route::Global, &lifted.args[..2]),
+            RAW if self.known(lifted.args[6]) == Some(0) => (Route::Uniform, &lifted.args[..4]),
+            _ => return Err(OTHER_ACCESS.into()),
+        };
+        for source in sources {
+            let own = source.action.transfer().ok_or(OTHER_ACCESS)?;
+            let is_alike =
+                (own.route, own.operation) == (route, theirs.operation) && own.only_reads();
+            let suits_cache = !is_scalar || self.suits_scalar_cache(source, own);
+            require(
+                is_alike && suits_cache && !own.hints.contains(Hints::SWIZZLED),
+                OTHER_ACCESS,
+            )?;
+            self.expect_all(&source.args[..base.len()], base, lanes, "the base")?;
+            self.found
+                .writable
+                .extend((!own.is_pure()).then_some(site.pc));
+        }
+        let (origins, mut served) = (
+            self.origins(sources[0].args[base.len()], offset, lanes),
+            Vec::new(),
+        );
+        for source in sources {
+            let distance = self.distance(source.args[base.len()], &origins);
+            let first = distance
+                .filter(|&bytes| bytes >= 0 && bytes % 4 == 0)
+                .ok_or(OTHER_OFFSET)? as usize
+                / 4;
+            served.extend(first..first + source.results.len());
+            self.bind_results(
+                source,
+                (first..).zip(source.results.iter().copied()),
+                performed,
+            );
+        }
+        let (size, neighbours) = (lifted.results.len(), || {
+            self.neighbours(sources[0], &origins)
+        });
+        let starts_inside = served.contains(&0) || neighbours().any(|(start, _)| start <= 0);
+        let ends_inside =
+            served.contains(&(size - 1)) || neighbours().any(|(_, end)| end >= 4 * size as i32);
+        require(
+            starts_inside && ends_inside,
+            "it reads beyond what the source does",
+        )
+    }
+
+    /// The bytes that the source loads through the same base and under the same conditions, from an instruction's offset.
+    fn neighbours(&self, like: &Effect, origins: &[Sum]) -> impl Iterator<Item = (i32, i32)> {
+        let (closure, last) = (&self.replay.closure, like.args.len() - 1);
+        let is_same = move |a: Term, b: Term| {
+            closure
+                .family(a)
+                .iter()
+                .any(|own| closure.family(b).iter().any(|other| own.0 == other.0))
+        };
+        let kind = |effect: &Effect| {
+            effect
+                .action
+                .transfer()
+                .map(|own| (own.route, own.operation))
+        };
+        let is_alike = move |other: &&Effect| {
+            kind(like) == kind(other)
+                && (0..last).all(|n| is_same(like.args[n], other.args[n]))
+                && self.ledger.runs_with(other.id, like.id)
+        };
+        let extent = move |other: &Effect| {
+            let start = self.distance(other.args[last], origins)?;
+            Some((start, start.saturating_add(4 * other.results.len() as i32)))
+        };
+        self.source.effects().filter(is_alike).filter_map(extent)
+    }
+
+    /// The scalar cache is not coherent, so nothing may have written what is read through it.
+    fn suits_scalar_cache(&self, effect: &Effect, own: Transfer) -> bool {
+        let is_write = |other: &Effect| {
+            !other.action.only_reads()
+                && other
+                    .action
+                    .transfer()
+                    .is_none_or(|other| other.may_alias(own))
+        };
+        let is_untouched = || {
+            let mut earlier = self
+                .source
+                .effects()
+                .take_while(|other| other.id != effect.id);
+            self.source.signature.launch.entry == Entry::Kernel
+                && !self.ledger.is_in_loop(effect.id)
+                && !earlier.any(is_write)
+        };
+        !effect.volatile
+            && !own.hints.contains(Hints::COHERENT)
+            && (own.is_pure() || is_untouched())
+    }
+}
+
+/// The two do the same to memory, on the same words and through the same caches.
+fn require_same_operation(
+    source: &Effect,
+    [own, theirs]: [Transfer; 2],
+    results: usize,
+) -> Result<(), Fault> {
+    let is_unused_exchange = matches!(
+        own.operation,
+        Operation::Atomic {
+            atomic: Atomic::Exchange,
+            ..
+        }
+    ) && (theirs.route, theirs.operation)
+        == (Route::Local, Operation::Store(Width::Word));
+    require(
+        own.operation == theirs.operation || is_unused_exchange,
+        "it is not the source's operation",
+    )?;
+    let is_sized = match results.cmp(&source.results.len()) {
+        std::cmp::Ordering::Less => !source.volatile,
+        std::cmp::Ordering::Equal => true,
+        std::cmp::Ordering::Greater => !source.volatile && matches!(own.route, Route::Image(_)),
+    };
+    require(
+        is_sized || !own.only_reads(),
+        "it loads other words than the source",
+    )?;
+    let needs_coherence = match own.operation {
+        Operation::Atomic { .. } => false,
+        Operation::Store(Width::Byte | Width::Short) => true,
+        _ => own.hints.contains(Hints::COHERENT),
+    };
+    let is_cached_alike = (theirs.hints.contains(Hints::COHERENT) || !needs_coherence)
+        && theirs.hints & Hints::STREAMING == own.hints & Hints::STREAMING;
+    require(
+        is_cached_alike || own.route == Route::Local,
+        "it is cached differently from the source",
+    )
+}
+
+/// The variable of each word that an image instruction gives. It may leave out channels that the source loads.
+fn image_results(
+    source: &Effect,
+    operation: Operation,
+    [image, asked]: [Image; 2],
+) -> Result<Vec<(usize, Var)>, Fault> {
+    let is_trimmed = matches!(operation, Operation::Load(_)) && image.query != Query::Gather;
+    let has_channels = match operation {
+        Operation::Atomic { .. } => asked.channels.count_ones() == asked.channels.trailing_ones(),
+        _ if is_trimmed => asked.channels != 0 && asked.channels & !image.channels == 0,
+        _ => asked.channels == image.channels,
+    };
+    let is_same = has_channels
+        && Image {
+            channels: image.channels,
+            ..asked
+        } == image;
+    require(
+        is_same,
+        "it asks something else of the image than the source",
+    )?;
+    let has = |image: Image, channel: &u8| !is_trimmed || image.channels >> channel & 1 == 1;
+    let channels = (0..4)
+        .filter(|channel| has(image, channel))
+        .zip(&source.results);
+    let kept = channels.filter(|(channel, _)| has(asked, channel));
+    Ok(kept.map(|(_, &var)| var).enumerate().collect())
+}
