@@ -38,6 +38,11 @@ const MAX_ENDLESS: usize = 2;
 const MAX_SUSPECTS: usize = 2;
 /// The share of the time limit that one query may take.
 const QUERIES: u32 = 8;
+/// An attempt gets one part in so many of the time that is left. A quick one seldom needs z3, there are two rewritings,
+/// and the thorough one leaves half for running its counterexamples.
+const QUICK_SHARE: u32 = 8;
+const REWRITING_SHARE: u32 = 3;
+const THOROUGH_SHARE: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub enum Binary<'a> {
@@ -211,7 +216,7 @@ impl Checker<'_> {
             means,
             trusts_peers: true,
             wants_suspects: false,
-            deadline: self.share(8),
+            deadline: self.share(QUICK_SHARE),
         };
         match self.attempt(quick) {
             Ok(proved) => return Ok(self.without_trust(quick, proved)),
@@ -229,7 +234,7 @@ impl Checker<'_> {
                         replay: Some(&replay),
                         ..means
                     },
-                    deadline: self.share(3),
+                    deadline: self.share(REWRITING_SHARE),
                     ..quick
                 };
                 let proved = self.attempt(attempt).ok()?;
@@ -255,7 +260,7 @@ impl Checker<'_> {
                 ..means
             },
             wants_suspects: true,
-            deadline: self.share(2),
+            deadline: self.share(THOROUGH_SHARE),
             ..quick
         };
         let failure = match self.attempt(thorough) {
@@ -287,7 +292,7 @@ impl Checker<'_> {
         let cautious = Attempt {
             trusts_peers: false,
             wants_suspects: false,
-            deadline: self.share(8),
+            deadline: self.share(QUICK_SHARE),
             ..attempt
         };
         if proved.1.is_empty() {
@@ -333,7 +338,7 @@ impl Checker<'_> {
         } else {
             ""
         };
-        proof.solver.extend_to(self.share(2));
+        proof.solver.extend_to(self.share(THOROUGH_SHARE));
         let claims = proof.failures.iter().take(if attempt.wants_suspects {
             MAX_SUSPECTS
         } else {

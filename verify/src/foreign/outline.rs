@@ -152,7 +152,7 @@ impl Outline {
     }
 
     /// Both sides must take such a step. Loads leave no trace, and only a caller can see scratch memory.
-    pub fn is_owed(&self, kind: Kind) -> bool {
+    pub fn is_observable(&self, kind: Kind) -> bool {
         match kind {
             Kind::Read(_) => false,
             Kind::Write(view) => view.is_shared() || self.launch.entry == Entry::Function,

@@ -276,7 +276,8 @@ impl Recorder<'_> {
         let is_null = matches!(action, Action::Send(send) if send.target == Send::NULL.target);
         if action.is_visible() && !is_message {
             if action != Action::Barrier && !is_null {
-                self.require_exact(site);
+                let [strays, never] = [self.value(site.wave.has_strays), self.values.truth(false)];
+                self.require(strays, never, "lanes that were not launched may do it too");
             }
             guard = self.values.and_not(guard, self.trace.killed);
         }
@@ -295,18 +296,6 @@ impl Recorder<'_> {
             results.iter().for_each(|&word| self.values.share(word));
         }
         results
-    }
-
-    /// Something visible is done here, which no lane but the live ones may do.
-    fn require_exact(&mut self, site: &Site) {
-        let ([path, killed], exec) = (
-            [site.wave.path, site.wave.killed].map(|mask| self.value(mask)),
-            self.lanes(site.wave.exec),
-        );
-        let is_stray = self.values.select(exec.own, killed, exec.own);
-        let is_stray = self.values.or(is_stray, exec.outside);
-        let is_exact = self.values.not(is_stray);
-        self.require(path, is_exact, "lanes that were not launched may do it too");
     }
 
     /// It reaches the lane's own memory, through the descriptor that a kernel or a shader makes for that. Only a single

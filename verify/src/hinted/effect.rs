@@ -1,5 +1,6 @@
 //! That a lifted effect is one of the source's.
 
+use super::ledger::Guard;
 use super::refine::Shown;
 use super::{Comparison, Fault, require};
 use crate::closure::Lookup;
@@ -62,11 +63,10 @@ impl<'a> Comparison<'a> {
             lanes,
         };
         // Under a guard that contradicts itself, no operand need be right.
-        let strays = site.strays(self.store());
         let is_dead = match lifted.action {
             action if action.only_reads() => vec![lanes],
             _ if sources.is_empty() => vec![site.wave.path],
-            _ => vec![guard, strays],
+            _ => vec![guard, site.wave.has_strays],
         };
         match sources[..] {
             _ if is_dead.into_iter().all(|mask| self.store().is_never(mask)) => Ok(()),
@@ -82,10 +82,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn take_effect(
-        &mut self,
-        id: StmtId,
-    ) -> Result<(&'a Effect, Vec<super::ledger::Guard>), Fault> {
+    fn take_effect(&mut self, id: StmtId) -> Result<(&'a Effect, Vec<Guard>), Fault> {
         match self.ledger.take(id)? {
             (Stmt::Effect(effect), guards) => Ok((effect, guards)),
             _ => Err("the source has a loop here".into()),

@@ -22,7 +22,7 @@ mod writes;
 
 use crate::closure::Basis;
 use crate::lift::trace::{Place, Trace};
-use crate::lift::{Lifted, Pc, Register, Site, Store, Trip};
+use crate::lift::{Leaf, Lifted, Pc, Register, Site, Store, Trip};
 use crate::replay::Replay;
 use ledger::Ledger;
 use radsat_ir::effect::Action;
@@ -246,8 +246,7 @@ impl<'a> Comparison<'a> {
         // A lane that does not enter has a word too in a scalar register, and it means nothing.
         let entering = self.refiner.lanes(guard, true);
         for (own, theirs) in &pairs {
-            let is_scalar =
-                self.store().leaves[theirs.var] == crate::lift::Leaf::Word { is_uniform: true };
+            let is_scalar = self.store().leaves[theirs.var] == Leaf::Word { is_uniform: true };
             let lanes = if is_scalar {
                 entering
             } else {
@@ -295,14 +294,24 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// As [`covers`](Self::covers), and asks again if an answer from before the latest tests was too narrow.
-    fn shows(&mut self, mask: Term, ask: impl Fn(&mut Self) -> Shown) -> bool {
-        let shown = ask(self);
-        self.covers(shown, mask) || {
-            self.refiner.forget();
-            let shown = ask(self);
-            self.covers(shown, mask)
+    /// Tries something again for as long as that widens any of the refiner's answers.
+    fn persistently(&mut self, mut attempt: impl FnMut(&mut Self) -> bool) -> bool {
+        let mut is_first = true;
+        while !attempt(self) {
+            if !self.refiner.reconsider() && !is_first {
+                return false;
+            }
+            is_first = false;
         }
+        true
+    }
+
+    /// The refiner's answer to a question covers the lanes of a mask.
+    fn shows(&mut self, mask: Term, ask: impl Fn(&mut Self) -> Shown) -> bool {
+        self.persistently(|own| {
+            let shown = ask(own);
+            own.covers(shown, mask)
+        })
     }
 
     /// A lifted value may stand for a term of the source, wherever a mask is true.

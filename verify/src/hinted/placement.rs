@@ -159,9 +159,8 @@ impl Comparison<'_> {
             .transfer()
             .is_some_and(|own| own.route == Route::Scratch);
         if action.is_visible() && action != Action::Barrier && !is_private {
-            let strays = site.strays(self.store());
             require(
-                self.store().is_never(strays),
+                self.store().is_never(wave.has_strays),
                 "pixels that are not live would do this",
             )?;
         }

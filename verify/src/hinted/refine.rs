@@ -56,6 +56,9 @@ pub struct Refiner<'a> {
     /// For a condition: how many tests have been tried, and where it may be false and may be true.
     outcomes: FxHashMap<Term, (usize, [Shown; 2])>,
     witnesses: FxHashMap<Term, (Term, Term)>,
+    /// The questions that need not be worked out again, and whether any answer has grown.
+    settled: FxHashSet<(Term, Term)>,
+    has_widened: bool,
 }
 
 impl<'a> Refiner<'a> {
@@ -70,6 +73,8 @@ impl<'a> Refiner<'a> {
             answers,
             outcomes,
             witnesses,
+            settled: FxHashSet::default(),
+            has_widened: false,
         }
     }
 
@@ -83,19 +88,18 @@ impl<'a> Refiner<'a> {
         self.undefined.insert(source, lanes);
     }
 
-    /// Drops the answers that a later test could improve.
-    pub fn forget(&mut self) {
-        self.answers.retain(|_, answer| answer.is(true));
-        self.outcomes.clear();
+    /// Has every question worked out again when it is next asked, starting from its old answer. An answer may be too
+    /// narrow if it was given before the latest tests, or while one that it depends on was still open. Says whether any
+    /// answer has widened since the last time, and so whether this can help.
+    pub fn reconsider(&mut self) -> bool {
+        self.settled.clear();
+        self.outcomes.values_mut().for_each(|outcome| outcome.0 = 0);
+        std::mem::take(&mut self.has_widened)
     }
 
     /// Each class and lifted term for which the answer was not "nowhere".
     pub fn allowed(&self) -> FxHashSet<(Term, Term)> {
-        self.answers
-            .iter()
-            .filter(|entry| !entry.1.is(false))
-            .map(|entry| *entry.0)
-            .collect()
+        self.answers.keys().copied().collect()
     }
 
     /// The lanes in which a lifted mask has a value.
@@ -147,12 +151,16 @@ impl<'a> Refiner<'a> {
     /// Where a lifted term may stand for a class.
     pub fn allows(&mut self, class: Term, value: Term) -> Shown {
         let (closure, key) = (self.closure, (self.closure.find(class), value));
-        if let Some(&answer) = self.answers.get(&key) {
-            return answer;
-        }
         // A question that leads back to itself finds what has been shown so far.
-        let mut answer = Shown::constant(false);
-        self.answers.insert(key, answer);
+        let known = self
+            .answers
+            .get(&key)
+            .copied()
+            .unwrap_or(Shown::constant(false));
+        if known.is(true) || !self.settled.insert(key) {
+            return known;
+        }
+        let mut answer = known;
         let folded = constant(&self.store.terms, value, MODIFIERS).map(Op::Const);
         for (node, basis) in closure.members(class) {
             let own = if Some(node.op) == folded {
@@ -166,14 +174,18 @@ impl<'a> Refiner<'a> {
             }
         }
         for way in [Self::as_mask, Self::by_lifted_cases, Self::by_source_cases] {
-            self.answers.insert(key, answer);
             if answer.is(true) {
-                return answer;
+                break;
             }
+            self.answers
+                .extend((!answer.is(false)).then_some((key, answer)));
             let own = way(self, class, value);
             answer = self.either(answer, own);
         }
-        self.answers.insert(key, answer);
+        if answer.lanes != known.lanes {
+            self.answers.insert(key, answer);
+            self.has_widened = true;
+        }
         answer
     }
 

@@ -33,10 +33,8 @@ impl Comparison<'_> {
         require_same_operation(source, transfers, performed.effect.results.len())?;
         let (place, data) = source.args.split_at(own.route.operands());
         let (found, given) = performed.effect.args.split_at(theirs.route.operands());
-        let (lanes, mut results) = (
-            performed.lanes,
-            source.results.iter().copied().enumerate().collect(),
-        );
+        let lanes = performed.lanes;
+        let mut results: Vec<_> = source.results.iter().copied().enumerate().collect();
         self.expect_all(data, given, lanes, "the data")?;
         match (own.route, theirs.route) {
             (Route::Local, Route::Local) => self.expect_address(own, place[0], offset, lanes)?,
@@ -51,7 +49,7 @@ impl Comparison<'_> {
             }
             _ => return Err("it addresses or converts differently from the source".into()),
         }
-        self.bind_results(source, Vec::into_iter(results), performed);
+        self.bind_results(source, results.into_iter(), performed);
         Ok(())
     }
 
@@ -79,15 +77,19 @@ impl Comparison<'_> {
         self.refiner.store.known(lifted)
     }
 
-    /// One of several guesses at what a register is.
-    fn is_allowed(&mut self, class: Term, value: Term, lanes: Term) -> bool {
-        let shown = self.refiner.allows(class, value);
-        let is_allowed = self.covers(shown, lanes);
-        self.found
-            .trace
-            .matched
-            .extend(is_allowed.then_some((self.place, class, value)));
-        is_allowed
+    /// Those of some classes that a register may stand for.
+    fn allowing(&mut self, classes: &[Term], register: Term, lanes: Term) -> Vec<Term> {
+        let mut found = Vec::new();
+        self.persistently(|own| {
+            for &class in classes {
+                let shown = own.refiner.allows(class, register);
+                found.extend(own.covers(shown, lanes).then_some(class));
+            }
+            !found.is_empty()
+        });
+        let matched = found.iter().map(|&class| (self.place, class, register));
+        self.found.trace.matched.extend(matched);
+        found
     }
 
     /// The ways in which the replay lets a class be written as a sum.
@@ -127,12 +129,12 @@ impl Comparison<'_> {
         let (None, Some(register)) = (constant, offset.register) else {
             return vec![(None, offset.immediate.wrapping_add(constant.unwrap_or(0)))];
         };
-        let mut bases: Vec<Term> = self
+        let bases: Vec<Term> = self
             .sums(class)
             .into_iter()
             .filter_map(|sum| sum.0)
             .collect();
-        bases.retain(|&base| self.is_allowed(base, register, lanes));
+        let bases = self.allowing(&bases, register, lanes);
         let sums = bases.into_iter().flat_map(|base| self.sums(base));
         sums.map(|(base, bytes)| (base, bytes.wrapping_add(offset.immediate)))
             .collect()
@@ -180,9 +182,11 @@ impl Comparison<'_> {
         let sums = closure
             .members(sum)
             .filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Add, _)));
-        let mut addends = sums.flat_map(|(node, _)| node.args.iter().copied());
-        addends
-            .any(|class| closure[class].facts.max() <= bound && self.is_allowed(class, term, lanes))
+        let addends = sums.flat_map(|(node, _)| node.args.iter().copied());
+        let bounded: Vec<Term> = addends
+            .filter(|&class| closure[class].facts.max() <= bound)
+            .collect();
+        !self.allowing(&bounded, term, lanes).is_empty()
     }
 
     /// Global memory is reached by a 64-bit address, or as a buffer that has no bound.

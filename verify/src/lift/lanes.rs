@@ -5,7 +5,7 @@
 
 use super::{Leaf, Store};
 use crate::logic::Formula;
-use radsat_ir::{Domain, Input, Op, Prim, Term};
+use radsat_ir::{Domain, Index, Input, Op, Prim, Term, Terms};
 use rustc_hash::FxHashMap;
 
 /// A set of lanes.
@@ -158,12 +158,12 @@ impl Store {
 
 /// Whether each term from one on is the same in every lane, if no variable among them is.
 pub fn parted(
-    terms: &radsat_ir::Terms,
+    terms: &Terms,
     since: Term,
     was_uniform: impl Fn(Term) -> bool,
 ) -> FxHashMap<Term, bool> {
     let mut answers = FxHashMap::default();
-    for (term, node) in terms.nodes().entries().skip(radsat_ir::Index::index(since)) {
+    for (term, node) in terms.nodes().entries().skip(since.index()) {
         let is_uniform = |arg: &Term| {
             answers
                 .get(arg)

@@ -24,7 +24,9 @@
 //! What the IR cannot say of an effect, such as which other lanes do it too, is in its [`Site`]. Waits and wait states
 //! are left to the instruction set's legality rules.
 
+mod conditions;
 mod lanes;
+mod merges;
 pub mod r600;
 pub mod si;
 mod store;
@@ -121,6 +123,8 @@ pub(crate) struct Wave {
     pub is_occupied: Term,
     /// The lane has been killed, and only the code keeps it from acting. On the R600 family the hardware does.
     pub killed: Term,
+    /// It is here with a lane active that was not launched, or has been killed.
+    pub has_strays: Term,
 }
 
 #[derive(Clone)]
@@ -165,13 +169,6 @@ impl Site {
             unreachable!("every loop's site has its trip")
         };
         trip
-    }
-
-    /// A mask of whether some lane does it that was not launched, or has been killed.
-    pub fn strays(&self, store: &mut Store) -> Term {
-        let killed = store.and(self.wave.exec.own, self.wave.killed);
-        let either = store.or(killed, self.wave.exec.outside);
-        store.and(self.wave.path, either)
     }
 
     /// An access's offset, and whether it is a scalar load.

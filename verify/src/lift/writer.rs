@@ -35,6 +35,7 @@ impl Writer {
             exec: store.launched(always),
             is_occupied: always,
             killed: never,
+            has_strays: never,
         };
         let (pc, place, block, sites, tests, computed) = Default::default();
         Writer {

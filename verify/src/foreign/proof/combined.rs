@@ -88,8 +88,8 @@ pub fn seen(
 }
 
 impl Proof<'_> {
-    /// Pays for an atomic with an event that does it for all lanes, and gives the lane's results.
-    pub(super) fn pay_combined(
+    /// Matches an atomic with an event that does it for all lanes, and gives the lane's results.
+    pub(super) fn match_combined(
         &mut self,
         step: &Step,
         guard: Term,
@@ -123,17 +123,17 @@ impl Proof<'_> {
             .into_iter()
             .all(|claim| self.proves(claim, Effort::Full))
             .then_some(())?;
-        self.unpaid[id] = self.values.truth(false);
+        self.unmatched[id] = self.values.truth(false);
         self.forget_memory(view, guard);
         Some(results[..words.into()].to_vec())
     }
 
-    /// The lanes for which a mask is true, if an unpaid event is taken by exactly the first of them.
+    /// The lanes for which a mask is true, if an unmatched event is taken by exactly the first of them.
     pub(super) fn combines(&mut self, guard: Term, id: EventId) -> Option<Lanes> {
         let (theirs, values) = (self.trace.events[id].guard, &mut *self.values);
         let lanes = values
             .led_by(theirs)
-            .filter(|_| self.unpaid[id] == theirs)?;
+            .filter(|_| self.unmatched[id] == theirs)?;
         let is_same_set =
             lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
         let leads = values.leads(lanes);

@@ -51,8 +51,8 @@ impl From<Gap> for Miss {
 
 impl<'a> Proof<'a> {
     pub(super) fn cycle(&mut self, cycle: &'a Loop, guard: Term) -> Result<(), Gap> {
-        self.require_no_debts()?;
-        if let Some(enter) = self.pay_combined_loop(cycle, guard) {
+        self.require_no_deferred()?;
+        if let Some(enter) = self.match_combined_loop(cycle, guard) {
             return self.leave(&self.trace.trips[&enter]);
         }
         let enter = self.entry(guard)?;
@@ -117,13 +117,13 @@ impl<'a> Proof<'a> {
                 .keys()
                 .any(|&id| self.trace.events[id].guard == live);
         let events = self
-            .pay(&step, if stops { live } else { guard }, false)?
+            .match_step(&step, if stops { live } else { guard }, false)?
             .events;
         let whole = events
             .into_iter()
             .exactly_one()
             .ok()
-            .filter(|&id| self.values.is_never(self.unpaid[id]));
+            .filter(|&id| self.values.is_never(self.unmatched[id]));
         whole.ok_or_else(|| Gap::new("a loop of the source is not one loop of the binary"))
     }
 
@@ -131,7 +131,7 @@ impl<'a> Proof<'a> {
         let Proof {
             solver,
             translation,
-            unpaid,
+            unmatched,
             memory,
             history,
             requirements_met,
@@ -141,7 +141,7 @@ impl<'a> Proof<'a> {
         (
             solver.clone(),
             translation.clone(),
-            unpaid.clone(),
+            unmatched.clone(),
             memory.clone(),
             history.clone(),
             *requirements_met,
@@ -153,7 +153,7 @@ impl<'a> Proof<'a> {
         (
             self.solver,
             self.translation,
-            self.unpaid,
+            self.unmatched,
             self.memory,
             self.history,
             self.requirements_met,
@@ -297,10 +297,10 @@ impl<'a> Proof<'a> {
                 gap("the loop was not shown to discard the same pixels")
             })?;
         }
-        self.require_no_debts()?;
+        self.require_no_deferred()?;
         self.fence_next_trip(enter, trip, [start, at_exit])?;
-        self.unpaid[trip.leave] = self.values.truth(false);
-        self.require_paid(enter.index()..trip.leave.index())?;
+        self.unmatched[trip.leave] = self.values.truth(false);
+        self.require_matched(enter.index()..trip.leave.index())?;
         Ok(self.leave(trip)?)
     }
 

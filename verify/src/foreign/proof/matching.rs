@@ -1,6 +1,6 @@
 //! Matches one of the source's stores, atomics, outputs or signals with the binary's.
 //!
-//! A step is owed for some bits in some lanes. Each event pays for those that it shares with the step, so a compiler may
+//! A step must be found for some bits in some lanes. Each event accounts for those that it shares with the step, so a compiler may
 //! merge narrow stores, split wide ones, or move one into or out of the arms of a branch.
 
 use super::{Gap, Proof};
@@ -10,26 +10,32 @@ use crate::foreign::trace::EventId;
 use radsat_ir::eval::TRUE;
 use radsat_ir::{Index, Prim, Term};
 
-/// How a step was paid for.
-pub struct Payment {
+/// How a step was matched.
+pub struct Match {
     pub events: Vec<EventId>,
     /// What the binary writes, which may be another of the values that the source allows.
     pub data: Option<Term>,
     pub results: Vec<Term>,
-    /// The bits for which nothing paid.
-    pub owed: Term,
+    /// The bits that nothing matched.
+    pub missing: Term,
 }
 
 impl Proof<'_> {
-    /// A step that `may_owe` is a store that a later one may make pointless.
-    pub(super) fn pay(&mut self, step: &Step, guard: Term, may_owe: bool) -> Result<Payment, Gap> {
-        let mut payment = Payment {
+    /// A step that `may_defer` is a store that a later one may make pointless.
+    pub(super) fn match_step(
+        &mut self,
+        step: &Step,
+        guard: Term,
+        may_defer: bool,
+    ) -> Result<Match, Gap> {
+        let mut found = Match {
             events: Vec::new(),
             data: step.data,
             results: Vec::new(),
-            owed: self.values.truth(false),
+            missing: self.values.truth(false),
         };
-        let (mut owed, known_failures) = (self.values.and(guard, step.bits), self.failures.len());
+        let (mut missing, known_failures) =
+            (self.values.and(guard, step.bits), self.failures.len());
         let is_optional =
             step.data.is_none() && matches!(step.kind, Kind::Write(_) | Kind::Output(..));
         let alike = self
@@ -39,19 +45,19 @@ impl Proof<'_> {
             .filter(|(_, event)| event.step.kind == step.kind);
         for (id, event) in alike {
             if let Some(results) = self
-                .pay_combined(step, guard, id)
-                .filter(|_| payment.events.is_empty())
+                .match_combined(step, guard, id)
+                .filter(|_| found.events.is_empty())
             {
-                return Ok(Payment {
+                return Ok(Match {
                     events: vec![id],
                     results,
-                    ..payment
+                    ..found
                 });
             }
-            let Some(shared) = self.pay_with(step, owed, id) else {
+            let Some(shared) = self.match_event(step, missing, id) else {
                 continue;
             };
-            let (is_shared, is_first) = (self.values.nonzero(shared), payment.events.is_empty());
+            let (is_shared, is_first) = (self.values.nonzero(shared), found.events.is_empty());
             let mut merged = |new: Term, old: Term| {
                 if is_first {
                     new
@@ -59,15 +65,15 @@ impl Proof<'_> {
                     self.values.select(is_shared, new, old)
                 }
             };
-            payment.results = event
+            found.results = event
                 .results
                 .iter()
                 .enumerate()
-                .map(|(n, &new)| merged(new, *payment.results.get(n).unwrap_or(&new)))
+                .map(|(n, &new)| merged(new, *found.results.get(n).unwrap_or(&new)))
                 .collect();
             if [step.bits, event.step.bits].map(|bits| self.values.known(bits)) == [Some(TRUE); 2] {
                 let is_whole = is_shared == guard;
-                payment.data = event.step.data.zip(payment.data).map(|(new, old)| {
+                found.data = event.step.data.zip(found.data).map(|(new, old)| {
                     if is_whole {
                         new
                     } else {
@@ -75,41 +81,41 @@ impl Proof<'_> {
                     }
                 });
             }
-            payment.events.push(id);
-            owed = self.without(owed, shared);
-            if self.values.is_never(owed) {
+            found.events.push(id);
+            missing = self.without(missing, shared);
+            if self.values.is_never(missing) {
                 break;
             }
         }
-        let is_paid = self.values.with(Prim::Eq, owed, 0);
-        if may_owe && !is_optional && !self.proves(is_paid, Effort::Full) {
-            return Ok(Payment { owed, ..payment });
+        let is_matched = self.values.with(Prim::Eq, missing, 0);
+        if may_defer && !is_optional && !self.proves(is_matched, Effort::Full) {
+            return Ok(Match { missing, ..found });
         }
         if !is_optional {
-            self.require(is_paid, || Gap::unmatched(step.kind))?;
+            self.require(is_matched, || Gap::unmatched(step.kind))?;
         }
         self.failures.truncate(known_failures);
-        Ok(payment)
+        Ok(found)
     }
 
     /// Lets a store stand in for the earlier ones that it overwrites.
     pub(super) fn overwrite(&mut self, step: &Step, guard: Term) {
         let bits = self.values.and(guard, step.bits);
-        for n in 0..self.debts.len() {
-            let (earlier, owed) = self.debts[n].clone();
+        for n in 0..self.deferred.len() {
+            let (earlier, missing) = self.deferred[n].clone();
             if earlier.kind == step.kind && earlier.operands == step.operands {
-                self.debts[n].1 = self.without(owed, bits);
+                self.deferred[n].1 = self.without(missing, bits);
             }
         }
-        self.debts.retain(|debt| !self.values.is_never(debt.1));
+        self.deferred.retain(|store| !self.values.is_never(store.1));
     }
 
     /// Other lanes may look from now on, so no store may still be missing.
-    pub(super) fn require_no_debts(&mut self) -> Result<(), Gap> {
-        let Some(&(Step { kind, .. }, owed)) = self.debts.first() else {
+    pub(super) fn require_no_deferred(&mut self) -> Result<(), Gap> {
+        let Some(&(Step { kind, .. }, missing)) = self.deferred.first() else {
             return Ok(());
         };
-        self.failures.push(self.values.with(Prim::Eq, owed, 0));
+        self.failures.push(self.values.with(Prim::Eq, missing, 0));
         Err(Gap::unmatched(kind))
     }
 
@@ -124,10 +130,10 @@ impl Proof<'_> {
         }
     }
 
-    /// Pays what an event can of the bits that are owed, and gives those.
-    fn pay_with(&mut self, step: &Step, owed: Term, id: EventId) -> Option<Term> {
+    /// Matches what an event can of the bits that are missing, and gives those.
+    fn match_event(&mut self, step: &Step, missing: Term, id: EventId) -> Option<Term> {
         let event = &self.trace.events[id];
-        let shared = self.values.and(owed, self.unpaid[id]);
+        let shared = self.values.and(missing, self.unmatched[id]);
         let (is_shared, basis) = (self.values.nonzero(shared), self.basis);
         if self.values.is_never(is_shared) {
             return None;
@@ -168,7 +174,7 @@ impl Proof<'_> {
             self.basis = basis;
             return None;
         }
-        self.unpaid[id] = self.without(self.unpaid[id], shared);
+        self.unmatched[id] = self.without(self.unmatched[id], shared);
         Some(shared)
     }
 
@@ -187,11 +193,11 @@ impl Proof<'_> {
         Some(all)
     }
 
-    /// A mask of whether an event may come before all the earlier ones that are still unpaid.
+    /// A mask of whether an event may come before all the earlier ones that are still unmatched.
     pub(super) fn in_order(&mut self, id: EventId) -> Term {
         let (step, mut all) = (&self.trace.events[id].step, self.values.truth(true));
         for (earlier, event) in self.trace.events.entries().take(id.index()) {
-            if self.values.is_never(self.unpaid[earlier])
+            if self.values.is_never(self.unmatched[earlier])
                 || !event.step.kind.conflicts_with(step.kind)
             {
                 continue;
@@ -204,11 +210,11 @@ impl Proof<'_> {
                         .map(|step| step.operands.iter().flatten().copied().collect::<Vec<_>>());
                     let (is_there, bits) = (
                         self.values.all_equal(&own, &theirs),
-                        self.values.and(self.unpaid[earlier], step.bits),
+                        self.values.and(self.unmatched[earlier], step.bits),
                     );
                     self.values.and(is_there, bits)
                 }
-                _ => self.unpaid[earlier],
+                _ => self.unmatched[earlier],
             };
             let is_clear = self.values.with(Prim::Eq, clashes, 0);
             all = self.values.and(all, is_clear);

@@ -1,4 +1,4 @@
-//! Runs the source on terms, and pays for each of its steps with the binary's.
+//! Runs the source on terms, and matches each of its steps with the binary's.
 //!
 //! The proof holds when every step of the source has been matched, bit for bit and lane for lane, in an order that
 //! cannot be told from the source's, and nothing that the binary does is left over.
@@ -84,10 +84,10 @@ pub struct Proof<'a> {
     pub marks: Marks,
     /// The terms below this one are the binary's.
     frontier: Term,
-    /// For each event, the bits for which no step of the source has paid yet.
-    unpaid: IndexVec<EventId, Term>,
-    /// The source's stores for which the binary has not paid, with the bits that are missing.
-    debts: Vec<(Step, Term)>,
+    /// For each event, the bits that no step of the source has matched yet.
+    unmatched: IndexVec<EventId, Term>,
+    /// The source's stores that the binary has not been found to make, with the bits that are missing.
+    deferred: Vec<(Step, Term)>,
     requirements_met: usize,
     translation: translate::Translation,
     allowances: allowed::Allowances,
@@ -108,15 +108,15 @@ impl<'a> Proof<'a> {
         solver: Solver,
     ) -> Self {
         let (frontier, killed) = (values.frontier(), values.truth(false));
-        let unpaid = trace.events.iter().map(|event| {
-            if outline.is_owed(event.step.kind) {
+        let unmatched = trace.events.iter().map(|event| {
+            if outline.is_observable(event.step.kind) {
                 values.and(event.guard, event.step.bits)
             } else {
                 killed
             }
         });
         Proof {
-            unpaid: unpaid.collect(),
+            unmatched: unmatched.collect(),
             translation: translate::Translation::new(function, values, frontier),
             allowances: allowed::Allowances::new(function, means.replay),
             memory: Memory::new(outline.plain_view),
@@ -132,7 +132,7 @@ impl<'a> Proof<'a> {
             failures: Vec::new(),
             doubts: Vec::new(),
             marks: Marks::default(),
-            debts: Vec::new(),
+            deferred: Vec::new(),
             requirements_met: 0,
             history: Default::default(),
             origins: Vec::new(),
@@ -142,8 +142,8 @@ impl<'a> Proof<'a> {
     pub fn run(&mut self) -> Result<(), Gap> {
         let always = self.values.truth(true);
         self.block(&self.function.body, always)?;
-        self.require_no_debts()?;
-        self.require_paid(0..self.trace.events.len())?;
+        self.require_no_deferred()?;
+        self.require_matched(0..self.trace.events.len())?;
         if self.outline.reports_kills {
             let same = self.values.equal(self.killed, self.trace.killed);
             self.require(same, || {
@@ -233,7 +233,7 @@ impl<'a> Proof<'a> {
                 Vec::new()
             }
             action if action.is_fence() => {
-                self.require_no_debts()?;
+                self.require_no_deferred()?;
                 self.history.fence(action, live);
                 Vec::new()
             }
@@ -324,24 +324,24 @@ impl<'a> Proof<'a> {
 
     fn change(&mut self, effect: &Effect, mut step: Step, guard: Term) -> Result<Vec<Term>, Gap> {
         let mut results = Vec::new();
-        if self.outline.is_owed(step.kind) {
+        if self.outline.is_observable(step.kind) {
             let is_plain = matches!(step.kind, Kind::Write(view) if self.memory.is_plain(view))
                 && !effect.volatile;
             if is_plain {
                 self.overwrite(&step, guard)
             } else {
-                self.require_no_debts()?
+                self.require_no_deferred()?
             }
-            let may_owe = is_plain && self.is_overwritten(effect);
-            let payment = self.pay(&step, guard, may_owe)?;
-            self.debts.extend(
-                (!self.values.is_never(payment.owed)).then(|| (step.clone(), payment.owed)),
+            let may_defer = is_plain && self.is_overwritten(effect);
+            let found = self.match_step(&step, guard, may_defer)?;
+            self.deferred.extend(
+                (!self.values.is_never(found.missing)).then(|| (step.clone(), found.missing)),
             );
-            payment.events.iter().try_for_each(|&id| {
+            found.events.iter().try_for_each(|&id| {
                 self.require_in_range(effect, guard, id)?;
                 self.keep_order(effect, &step, guard, id)
             })?;
-            (step.data, results) = (payment.data, payment.results);
+            (step.data, results) = (found.data, found.results);
         }
         self.memory.note(self.values, &step, guard);
         Ok(results)
@@ -408,8 +408,8 @@ impl<'a> Proof<'a> {
         }
     }
 
-    /// The binary does nothing, in some of its events, that the source has not paid for.
-    fn require_paid(&mut self, events: std::ops::Range<usize>) -> Result<(), Gap> {
+    /// The binary does nothing, in some of its events, that the source has not matched.
+    fn require_matched(&mut self, events: std::ops::Range<usize>) -> Result<(), Gap> {
         for (id, event) in self
             .trace
             .events
@@ -417,18 +417,18 @@ impl<'a> Proof<'a> {
             .take(events.end)
             .skip(events.start)
         {
-            let is_paid = self.values.with(radsat_ir::Prim::Eq, self.unpaid[id], 0);
+            let is_matched = self.values.with(radsat_ir::Prim::Eq, self.unmatched[id], 0);
             let message = || {
                 format!(
                     "nothing in the source was shown to match {}",
                     event.step.kind.describe()
                 )
             };
-            self.require(is_paid, || Gap {
+            self.require(is_matched, || Gap {
                 message: message(),
                 place: Some(event.place),
             })?;
-            self.unpaid[id] = self.values.truth(false);
+            self.unmatched[id] = self.values.truth(false);
         }
         Ok(())
     }

@@ -79,14 +79,14 @@ fn uniform_parts(values: &Values, words: &[Term]) -> Vec<Term> {
 }
 
 impl<'a> Proof<'a> {
-    /// Pays for a compare-exchange loop with one that a single lane runs.
-    pub(super) fn pay_combined_loop(&mut self, cycle: &'a Loop, guard: Term) -> Option<EventId> {
+    /// Matches a compare-exchange loop with one that a single lane runs.
+    pub(super) fn match_combined_loop(&mut self, cycle: &'a Loop, guard: Term) -> Option<EventId> {
         let effect = exchange(cycle)?;
         let (&enter, trip) = self
             .trace
             .trips
             .iter()
-            .find(|&(&id, _)| !self.values.is_never(self.unpaid[id]))?;
+            .find(|&(&id, _)| !self.values.is_never(self.unmatched[id]))?;
         let id = EventId::new(enter.index() + 1);
         let (event, lanes) = (&self.trace.events[id], self.combines(guard, enter)?);
         let Kind::Atomic(view, Atomic::CompareExchange, words) = event.step.kind else {
@@ -113,7 +113,7 @@ impl<'a> Proof<'a> {
         }
         [enter, id, trip.leave]
             .into_iter()
-            .for_each(|id| self.unpaid[id] = self.values.truth(false));
+            .for_each(|id| self.unmatched[id] = self.values.truth(false));
         self.forget_memory(view, guard);
         Some(enter)
     }

@@ -6,6 +6,7 @@
 mod alu;
 mod cycle;
 mod ending;
+mod exit;
 mod lane;
 mod state;
 
@@ -286,11 +287,16 @@ impl<'a> Lifter<'a, '_> {
     fn describe_wave(&mut self) {
         let exec = self.lanes(Code::EXEC);
         let State { path, killed, .. } = self.state;
+        let (is_occupied, store) = (self.any(exec), self.store());
+        let is_dead = store.and(exec.own, killed);
+        let is_stray = store.or(is_dead, exec.outside);
+        let has_strays = store.and(path, is_stray);
         self.writer.wave = Wave {
             path,
             exec,
-            is_occupied: self.any(exec),
+            is_occupied,
             killed,
+            has_strays,
         };
     }
 }
