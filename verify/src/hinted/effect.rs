@@ -56,6 +56,11 @@ impl<'a> Comparison<'a> {
             let (source, guards) = self.take_effect(id)?;
             lanes = self.place_effect(source, guards, site)?;
             sources.push(source);
+            // A killed pixel does no atomic, and so has no result of one.
+            let killed = self.refiner.lanes(site.wave.killed, true);
+            for &var in source.results.iter().filter(|_| source.action.is_visible()) {
+                self.refiner.leave_undefined(var, killed);
+            }
         }
         let performed = Performed {
             effect: lifted,
@@ -148,11 +153,7 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        self.bind_results(
-            source,
-            source.results.iter().copied().enumerate(),
-            performed,
-        );
+        self.bind_results(source.results.iter().copied().enumerate(), performed);
         Ok(())
     }
 
@@ -169,7 +170,6 @@ impl<'a> Comparison<'a> {
     /// Lets some of a lifted effect's results, by number, stand for variables of the source's.
     pub(super) fn bind_results(
         &mut self,
-        source: &Effect,
         vars: impl Iterator<Item = (usize, Var)>,
         performed: Performed,
     ) {
@@ -184,14 +184,9 @@ impl<'a> Comparison<'a> {
             let mask = self.store().implies(site.wave.path, lanes);
             valid = self.refiner.lanes(mask, true);
         }
-        let killed = self.refiner.lanes(site.wave.killed, true);
         for (n, var) in vars {
             if let Some(&result) = lifted.results.get(n) {
                 self.refiner.bind(result, Op::Var(var), valid);
-            }
-            // A killed pixel does no atomic, and so has no result of one.
-            if source.action.is_visible() && !killed.is(false) {
-                self.refiner.leave_undefined(var, killed);
             }
         }
     }

@@ -91,6 +91,7 @@ struct Comparison<'a> {
     refiner: Refiner<'a>,
     sites: &'a IndexVec<StmtId, Site>,
     tests: &'a [Term],
+    parting: &'a [Term],
     /// The lifted statement being compared.
     pc: Pc,
     place: Place,
@@ -119,6 +120,7 @@ fn compare(
         sites,
         mut store,
         tests,
+        parting,
         computed,
     } = lifted;
     let always = store.truth(true);
@@ -135,6 +137,7 @@ fn compare(
         refiner: Refiner::new(&replay.closure, &mut store),
         sites: &sites,
         tests: &tests,
+        parting: &parting,
         pc,
         place,
         loops,

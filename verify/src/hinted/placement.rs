@@ -61,7 +61,9 @@ impl Comparison<'_> {
     fn note_test(&mut self, condition: Term) {
         let test = self
             .refiner
-            .test_of(condition)
+            .tests_of(condition)
+            .first()
+            .copied()
             .filter(|_| self.noted.insert(condition));
         self.found
             .trace
@@ -115,6 +117,21 @@ impl Comparison<'_> {
         )
     }
 
+    /// The code keeps a guard of the source by switching lanes off.
+    fn parts_lanes(&self, guard: Guard) -> bool {
+        match guard {
+            Guard::Arm(condition, _) => self
+                .refiner
+                .tests_of(condition)
+                .iter()
+                .any(|test| self.parting.contains(&test.1)),
+            Guard::Head(id) | Guard::Tail(id) => self
+                .loops
+                .iter()
+                .any(|open| open.0 == id && open.1.trip().is_parting),
+        }
+    }
+
     /// Checks where an effect of the source is done. Gives the lanes in which its operands must be right.
     pub(super) fn place_effect(
         &mut self,
@@ -124,13 +141,13 @@ impl Comparison<'_> {
     ) -> Result<Term, Fault> {
         let (action, wave) = (effect.action, site.wave);
         let active = self.store().and(wave.path, wave.exec.own);
-        let live = self.store().and_not(wave.path, wave.killed);
         // Unless the source sends a message for some lanes only, it is sent even if none is live.
-        if matches!(action, Action::Message(_)) && self.store().entails(live, active) {
+        if matches!(action, Action::Message(_)) {
             let always = self.store().truth(true);
-            return self
-                .require_exactly(&guards, wave.path, always)
-                .map(|()| wave.path);
+            let is_sent = self.require_exactly(&guards, wave.path, always);
+            if is_sent.is_ok() || !guards.iter().any(|&guard| self.parts_lanes(guard)) {
+                return is_sent.map(|()| wave.path);
+            }
         }
         if site.access().1
             || matches!(

@@ -55,7 +55,7 @@ pub struct Refiner<'a> {
     answers: FxHashMap<(Term, Term), Shown>,
     /// For a condition: how many tests have been tried, and where it may be false and may be true.
     outcomes: FxHashMap<Term, (usize, [Shown; 2])>,
-    witnesses: FxHashMap<Term, (Term, Term)>,
+    witnesses: FxHashMap<Term, Vec<(Term, Term)>>,
     /// The questions that need not be worked out again, and whether any answer has grown.
     settled: FxHashSet<(Term, Term)>,
     has_widened: bool,
@@ -322,9 +322,11 @@ impl<'a> Refiner<'a> {
         }
     }
 
-    /// A test that has been shown to stand for a condition or its opposite, with the class that it was matched to.
-    pub fn test_of(&self, condition: Term) -> Option<(Term, Term)> {
-        self.witnesses.get(&self.closure.find(condition)).copied()
+    /// The tests that have been shown to stand for a condition or its opposite, each after the class that it matched.
+    pub fn tests_of(&self, condition: Term) -> &[(Term, Term)] {
+        self.witnesses
+            .get(&self.closure.find(condition))
+            .map_or(&[], Vec::as_slice)
     }
 
     fn try_test(&mut self, condition: Term, form: Term, test: Term, is_opposite: bool) {
@@ -335,7 +337,10 @@ impl<'a> Refiner<'a> {
             let (tried, mut outcomes) = self.outcomes[&condition];
             outcomes[usize::from(value)] = self.either(outcomes[usize::from(value)], lanes);
             self.outcomes.insert(condition, (tried, outcomes));
-            self.witnesses.entry(condition).or_insert((form, test));
+            self.witnesses
+                .entry(condition)
+                .or_default()
+                .push((form, test));
         }
     }
 }

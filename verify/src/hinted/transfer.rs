@@ -49,7 +49,7 @@ impl Comparison<'_> {
             }
             _ => return Err("it addresses or converts differently from the source".into()),
         }
-        self.bind_results(source, results.into_iter(), performed);
+        self.bind_results(results.into_iter(), performed);
         Ok(())
     }
 
@@ -322,11 +322,7 @@ impl Comparison<'_> {
                 .ok_or(OTHER_OFFSET)? as usize
                 / 4;
             served.extend(first..first + source.results.len());
-            self.bind_results(
-                source,
-                (first..).zip(source.results.iter().copied()),
-                performed,
-            );
+            self.bind_results((first..).zip(source.results.iter().copied()), performed);
         }
         let (size, neighbours) = (lifted.results.len(), || {
             self.neighbours(sources[0], &origins)

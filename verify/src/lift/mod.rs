@@ -98,6 +98,8 @@ pub struct Lifted {
     pub(crate) store: Store,
     /// The masks that the code branches, leaves or kills on, as it computed them, in order.
     pub(crate) tests: Vec<Term>,
+    /// Those of them by which Southern Islands switches lanes off, rather than jumps.
+    pub(crate) parting: Vec<Term>,
     /// The operations that each instruction computes.
     pub(crate) computed: Vec<(trace::Place, Term)>,
 }

@@ -16,6 +16,8 @@ pub struct Writer {
     block: Block,
     sites: IndexVec<StmtId, Site>,
     tests: Vec<Term>,
+    /// The tests that have changed EXEC.
+    pub parting: Vec<Term>,
     computed: Vec<(Place, Term)>,
 }
 
@@ -37,7 +39,7 @@ impl Writer {
             killed: never,
             has_strays: never,
         };
-        let (pc, place, block, sites, tests, computed) = Default::default();
+        let (pc, place, block, sites, tests, parting, computed) = Default::default();
         Writer {
             store,
             pc,
@@ -46,6 +48,7 @@ impl Writer {
             block,
             sites,
             tests,
+            parting,
             computed,
         }
     }
@@ -188,6 +191,7 @@ impl Writer {
             sites: self.sites,
             store: self.store,
             tests: self.tests,
+            parting: self.parting,
             computed: self.computed,
         }
     }

@@ -81,7 +81,11 @@ impl Lifter<'_, '_> {
             .zip(&active)
             .filter(|(slot, _)| is_control && !is_exec(slot));
         let tests: Vec<Term> = tested.map(|(_, &bit)| bit).collect();
-        tests.iter().for_each(|&test| self.writer.test(test));
+        let parts_lanes = inst.results().iter().any(is_exec);
+        for &test in &tests {
+            self.writer.test(test);
+            self.writer.parting.extend(parts_lanes.then_some(test));
+        }
 
         let mut compute = |bits: Vec<Term>| {
             let words = bits.into_iter().flat_map(|bit| [bit; 2]).collect();
@@ -121,7 +125,8 @@ impl Lifter<'_, '_> {
         if !is_control && self.hints.is_some() {
             return self.store().fresh_mask(true);
         }
-        let (any, store) = (self.any(lanes), self.store());
+        let store = self.store();
+        let any = store.any(lanes);
         for &test in tests {
             let is_same = store.all_equal(&[test], &[any]);
             if store.is_uniform(test) && store.entails(guard, is_same) {
