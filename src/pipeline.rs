@@ -76,7 +76,6 @@ pub(crate) trait Family: Copy {
 
     fn check(
         self,
-        function: &Function,
         replay: &Replay,
         binary: &Self::Binary,
         witness: &Self::Witness,
@@ -211,7 +210,7 @@ impl<'a> Compiler<'a> {
         let replay = self.prove(unit, &graph.certificate)?;
         let mut report = first_report(unit, &extracted, &graph.statistics, origin);
         let (binary, witness) = family.link(unit, extracted.code, origin, &mut report)?;
-        let check = || family.check(function, &replay, &binary, &witness);
+        let check = || family.check(&replay, &binary, &witness);
         let basis =
             (self.options.timed(Stage::Check, check)).map_err(|error| faulty(unit, error))?;
         let (grade, assumptions) = report::graded(function, basis);

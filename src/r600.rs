@@ -70,12 +70,11 @@ impl Family for Target {
 
     fn check(
         self,
-        function: &Function,
         replay: &Replay,
         binary: &Binary,
         witness: &Witness,
     ) -> Result<Basis, impl Display> {
-        radsat_verify::check(function, replay, binary, witness, self)
+        radsat_verify::check(replay, binary, witness, self)
     }
 
     fn assemble(

@@ -5,7 +5,7 @@ use crate::source::Unit;
 use crate::{Emit, Error, FunctionReport, Options};
 use radsat_extract::si::{Code, extract};
 use radsat_ir::rule::{Rule, RuleId};
-use radsat_ir::{Function, IndexVec};
+use radsat_ir::IndexVec;
 use radsat_isa::si::config::Config;
 use radsat_isa::si::listing::listing;
 use radsat_isa::si::object::{self, Binary};
@@ -71,12 +71,11 @@ impl Family for &'static Chip {
 
     fn check(
         self,
-        function: &Function,
         replay: &Replay,
         binary: &Binary,
         witness: &Witness,
     ) -> Result<Basis, impl Display> {
-        radsat_verify::check_si(function, replay, binary, witness)
+        radsat_verify::check_si(replay, binary, witness)
     }
 
     fn assemble(

@@ -25,7 +25,6 @@ fn subject() -> Case {
 fn check(case: &Case, binary: &Binary) -> Result<(), String> {
     let compiled = &case.compiled;
     radsat_verify::check(
-        &case.unit.function,
         &compiled.replay,
         binary,
         &compiled.witness,

@@ -1,6 +1,9 @@
 //! Effects are selected by the meanings of the tables' rows, and rules can change them.
 
+mod folder;
 mod support;
+
+use folder::Folder;
 
 use radsat::internal::withhold;
 use radsat::{Emit, Error, Options, Output, Source};
@@ -384,4 +387,48 @@ fn cube_is_selected_from_its_arithmetic() {
             "a NaN must keep its meaning"
         );
     }
+}
+
+#[test]
+fn a_changed_atomic_is_explained_and_checked() {
+    let text = local("%n = sub i32 0, %v\n%r = atomicrmw add PLACE, i32 %n monotonic");
+    let folder = Folder::with(&[("a.ll", &text)]);
+    for (chip, row) in [("redwood", "LDS_SUB"), ("tahiti", "ds_sub_u32")] {
+        let explained = folder.ok(&format!("explain a.ll --target {chip}"));
+        let notes = [
+            "; is (atomic_add .. (sub 0x0 ",
+            "; by add-negated",
+            &format!("; {row} means (drop (atomic_sub ?p ?a))"),
+        ];
+        assert!(
+            notes.iter().all(|note| explained.contains(note)),
+            "{explained}"
+        );
+        folder.ok(&format!("compile a.ll --target {chip} -o a.o"));
+        folder.ok(&format!("check a.ll a.o --target {chip}"));
+    }
+}
+
+#[test]
+fn a_kill_a_selector_and_a_users_rule_are_explained() {
+    let shader = pixel_shader("call void @llvm.r600.kill(float %a)", &["%b", "1.0"]);
+    let folder = Folder::with(&[
+        ("a.ll", &shader),
+        ("count.ll", &local(COUNT)),
+        (
+            "a.rules",
+            &format!("radsat-rules 1\n{}", rule(SEEDS, "ds-inc-for-add")),
+        ),
+    ]);
+    let explained = folder.ok("explain a.ll --target redwood");
+    assert!(
+        explained.contains("; KILLGT means (kill (fgt ?a ?b))")
+            && explained.contains("; SEL_1 means 1.0"),
+        "{explained}"
+    );
+    let explained = folder.ok("explain count.ll --target tahiti --rules a.rules");
+    assert!(
+        explained.contains("; by ds-inc-for-add") && explained.contains("; ds_inc_u32 means"),
+        "{explained}"
+    );
 }

@@ -10,10 +10,11 @@ use crate::{Emit, Error, Level, Options, Source, pipeline, proof};
 use itertools::Itertools;
 use radsat_egraph::{builtin_rules, saturate};
 use radsat_ir::Function;
+use radsat_ir::atomic::Update;
 use radsat_ir::program::Stage;
 use radsat_isa::Device;
-use radsat_verify::Replay;
 use radsat_verify::foreign::{self, Binary, Subject};
+use radsat_verify::{Basis, Replay};
 use std::time::Duration;
 
 /// For each function.
@@ -24,6 +25,23 @@ struct Rewriter<'a> {
     device: Device,
     options: &'a Options,
     time_limit: Duration,
+}
+
+impl Rewriter<'_> {
+    /// The function with the atomics that the compiler selects, if any is another operation, and is proved exactly.
+    fn with_selected_atomics(&self, function: &Function) -> Option<Function> {
+        let atomics = |function: &Function| {
+            let updates = function.effects().filter_map(Update::of);
+            updates.map(|(update, _)| update.atomic).collect::<Vec<_>>()
+        };
+        let written = Some(atomics(function)).filter(|written| !written.is_empty())?;
+        let budget = pipeline::budget(function, Level::Search);
+        let mut graph = saturate(function, builtin_rules(), self.device, budget);
+        graph.decided(function);
+        let replay = radsat_verify::replay(function, &graph.certificate, builtin_rules()).ok()?;
+        let is_new = replay.basis == Basis::default() && atomics(&replay.function) != written;
+        (is_new && foreign::Rewriter::discharge(self, &replay).is_ok()).then_some(replay.function)
+    }
 }
 
 impl foreign::Rewriter for Rewriter<'_> {
@@ -84,10 +102,10 @@ pub fn check(
         options,
         time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
     };
-    let check_one = |unit: &Unit| -> Result<FunctionCheck, Error> {
+    let check_one = |unit: &Unit, promised: Option<Function>| -> Result<FunctionCheck, Error> {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
             .map_err(|message| Error::input(binary.path(), message))?;
-        let promised = source::with_promises(source, unit, options);
+
         let (function, time_limit) = (&unit.function, rewriter.time_limit);
         let subject = Subject {
             function,
@@ -102,15 +120,26 @@ pub fn check(
             foreign::check(&subject, &rewriter),
         ))
     };
-    // radsat's own binary has the loops and accesses of the source after all of its passes.
+    // radsat's own binary has the loops and accesses of the source after all of its passes, and its atomics as selected.
     let optimised = source::read_optimised(source, options, &mut Default::default())?;
     let check_either = |(unit, optimised): (&Unit, &Unit)| {
-        let first = check_one(unit)?;
-        let is_undecided = matches!(first.judgement, Judgement::Undecided { .. });
-        if !is_undecided || unit.function.to_string() == optimised.function.to_string() {
+        let first = check_one(unit, source::with_promises(source, unit, options))?;
+        if !matches!(first.judgement, Judgement::Undecided { .. }) {
             return Ok(first);
         }
-        let second = check_one(optimised)?;
+        let second = match rewriter.with_selected_atomics(&optimised.function) {
+            Some(function) => check_one(
+                &Unit {
+                    function,
+                    ..optimised.clone()
+                },
+                None,
+            )?,
+            None if unit.function.to_string() == optimised.function.to_string() => {
+                return Ok(first);
+            }
+            None => check_one(optimised, source::with_promises(source, optimised, options))?,
+        };
         let is_proved = matches!(second.judgement, Judgement::Proved { .. });
         Ok(if is_proved { second } else { first })
     };

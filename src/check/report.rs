@@ -112,7 +112,13 @@ impl FunctionCheck {
         let judgement = match found.finding {
             Finding::Proved(basis) => {
                 let (grade, mut assumptions) = graded(function, basis);
-                assumptions.extend(found.assumptions.into_iter().map(String::from));
+                assumptions.extend(
+                    found
+                        .assumptions
+                        .into_iter()
+                        .map(|assumption| assumption.name().into())
+                        .sorted(),
+                );
                 Judgement::Proved { grade, assumptions }
             }
             Finding::Illegal { offset, message } => Judgement::Refuted {

@@ -7,8 +7,10 @@ use crate::{Error, FunctionReport, Options, pipeline, r600, si};
 use itertools::Itertools;
 use radsat_ir::IndexVec;
 use radsat_ir::rule::{Rule, RuleId};
-use radsat_isa::r600::code::{Cf, Program};
+use radsat_isa::atomics::AtomicRow;
+use radsat_isa::r600::code::{Alu, AluOp, Cf, Group, Program};
 use radsat_isa::r600::listing::listing;
+use radsat_isa::r600::table::{Flags, SELECTORS};
 use radsat_isa::si::code::Inst;
 use radsat_isa::{Device, Generation};
 use radsat_verify::{Explanation, Place};
@@ -29,6 +31,8 @@ pub struct Line {
     pub unit: Option<&'static str>,
     pub sources: Vec<String>,
     pub rules: Vec<String>,
+    /// The rows of the tables that give an effect its form, each with its meaning.
+    pub rows: BTreeMap<String, String>,
     /// The ALU lines whose results it takes, counted from zero.
     pub reads: Vec<usize>,
     #[serde(skip)]
@@ -53,43 +57,70 @@ fn line(text: String, unit: Option<&'static str>, step: usize, slot: usize) -> L
         unit,
         sources: Vec::new(),
         rules: Vec::new(),
+        rows: BTreeMap::new(),
         reads: Vec::new(),
         place: Place { step, slot },
     }
 }
 
-fn r600_lines(program: &Program, generation: Generation) -> Vec<Line> {
-    let steps = program.cf.iter().flat_map(|cf| {
-        let parts: Vec<Vec<Option<usize>>> = match cf {
-            Cf::Alu(clause) => {
-                let slots = clause
-                    .groups
-                    .iter()
-                    .map(|group| group.by_slot(generation).expect(DECODED));
-                slots
-                    .map(|slots| slots.iter().positions(Option::is_some).map(Some).collect())
-                    .collect()
-            }
-            Cf::Fetch { fetches, .. } => vec![vec![None]; fetches.len()],
-            _ => Vec::new(),
-        };
-        [vec![None]].into_iter().chain(parts)
-    });
-    let places = steps
-        .enumerate()
-        .flat_map(|(step, slots)| slots.into_iter().map(move |slot| (step, slot)));
-    let placed = |((step, slot), text): ((_, Option<usize>), &str)| {
-        line(
-            text.into(),
-            slot.map(|slot| SLOTS[slot]),
-            step,
-            slot.unwrap_or(0),
-        )
+/// The slot and the effect's rows of each line in one step of a listing.
+type Step = Vec<(Option<usize>, BTreeMap<String, String>)>;
+
+fn group_step(group: &Group, generation: Generation) -> Step {
+    let kill = |alu: &Alu| match alu.op {
+        AluOp::Plain(row) if row.flags.contains(Flags::KILL) => {
+            Some((row.name.clone(), format!("(kill {})", row.meanings[0])))
+        }
+        _ => None,
     };
-    places
-        .zip_eq(listing(program, generation).lines())
-        .map(placed)
+    let slots = group
+        .by_slot(generation)
+        .expect(DECODED)
+        .into_iter()
+        .enumerate();
+    slots
+        .filter_map(|(slot, alu)| Some((Some(slot), kill(alu?).into_iter().collect())))
         .collect()
+}
+
+fn cf_steps(cf: &Cf, generation: Generation) -> Vec<Step> {
+    let selects: &[u8] = if let Cf::Export(export) = cf {
+        &export.selects
+    } else {
+        &[]
+    };
+    let selectors = SELECTORS.iter().filter(|row| selects.contains(&row.code));
+    let rows = selectors.map(|row| (row.name.into(), format!("{:?}", f32::from_bits(row.bits))));
+    let mut steps = vec![vec![(None, rows.collect())]];
+    match cf {
+        Cf::Alu(clause) => steps.extend(
+            clause
+                .groups
+                .iter()
+                .map(|group| group_step(group, generation)),
+        ),
+        Cf::Fetch { fetches, .. } => steps.extend(fetches.iter().map(|_| vec![Default::default()])),
+        _ => {}
+    }
+    steps
+}
+
+fn r600_lines(program: &Program, generation: Generation) -> Vec<Line> {
+    let steps = program
+        .cf
+        .iter()
+        .flat_map(|cf| cf_steps(cf, generation))
+        .enumerate();
+    let places = steps.flat_map(|(step, parts)| parts.into_iter().map(move |part| (step, part)));
+    let mut lines = Vec::new();
+    for ((step, (slot, rows)), text) in places.zip_eq(listing(program, generation).lines()) {
+        let unit = slot.map(|slot| SLOTS[slot]);
+        lines.push(Line {
+            rows,
+            ..line(text.into(), unit, step, slot.unwrap_or(0))
+        });
+    }
+    lines
 }
 
 fn si_line((step, inst): (usize, &Inst)) -> Line {
@@ -115,53 +146,53 @@ pub fn explain(
     depth: usize,
 ) -> Result<Explained, Error> {
     let (function, faulty) = (&unit.function, |error| pipeline::faulty(unit, error));
-    let (report, certificate, replay, trace, mut lines, columns) = match options
-        .resolved_target()?
-    {
-        Device::R600(target) => {
-            let r600::Compiled {
-                binary,
-                report,
-                replay,
-                witness,
-                certificate,
-            } = r600::compile_function(unit, rules, options, 0)?;
-            let (_, trace) = radsat_verify::traced(function, &replay, &binary, &witness, target)
-                .map_err(faulty)?;
-            let program =
-                radsat_isa::r600::decode(&binary.code, target.generation()).expect(DECODED);
-            let columns = &SLOTS[..target.generation().slots()];
-            (
-                report,
-                certificate,
-                replay,
-                trace,
-                r600_lines(&program, target.generation()),
-                columns,
-            )
-        }
-        Device::Si(chip) => {
-            let si::Compiled {
-                binary,
-                report,
-                replay,
-                witness,
-                certificate,
-            } = si::compile_function(unit, rules, options, chip, 0)?;
-            let (_, trace) =
-                radsat_verify::traced_si(function, &replay, &binary, &witness).map_err(faulty)?;
-            let program = radsat_isa::si::decode(&binary.code).expect(DECODED);
-            (
-                report,
-                certificate,
-                replay,
-                trace,
-                program.iter().enumerate().map(si_line).collect(),
-                &UNITS[..],
-            )
-        }
-    };
-    let explanation = Explanation::new(rules, &certificate, &replay, &trace);
+    let (report, certificate, replay, trace, mut lines, columns) =
+        match options.resolved_target()? {
+            Device::R600(target) => {
+                let r600::Compiled {
+                    binary,
+                    report,
+                    replay,
+                    witness,
+                    certificate,
+                } = r600::compile_function(unit, rules, options, 0)?;
+                let (_, trace) =
+                    radsat_verify::traced(&replay, &binary, &witness, target).map_err(faulty)?;
+                let program =
+                    radsat_isa::r600::decode(&binary.code, target.generation()).expect(DECODED);
+                let columns = &SLOTS[..target.generation().slots()];
+                (
+                    report,
+                    certificate,
+                    replay,
+                    trace,
+                    r600_lines(&program, target.generation()),
+                    columns,
+                )
+            }
+            Device::Si(chip) => {
+                let si::Compiled {
+                    binary,
+                    report,
+                    replay,
+                    witness,
+                    certificate,
+                } = si::compile_function(unit, rules, options, chip, 0)?;
+                let (_, trace) =
+                    radsat_verify::traced_si(&replay, &binary, &witness).map_err(faulty)?;
+                let program = radsat_isa::si::decode(&binary.code).expect(DECODED);
+                (
+                    report,
+                    certificate,
+                    replay,
+                    trace,
+                    program.iter().enumerate().map(si_line).collect(),
+                    &UNITS[..],
+                )
+            }
+        };
+    let explanation = Explanation::new(function, rules, &certificate, &replay, &trace);
+    let atomics = AtomicRow::all(options.resolved_target()?.features().family);
     let places = lines.iter().map(|line| line.place).collect_vec();
     let number = |place: Place| {
         places
@@ -172,6 +203,11 @@ pub fn explain(
         let line = &mut lines[number(place)];
         line.sources.extend(account.sources);
         line.rules.extend(account.rules);
+        let row = atomics
+            .iter()
+            .find(|row| Some(row.update) == account.update);
+        line.rows
+            .extend(row.map(|row| (row.name.clone(), row.meaning())));
         line.reads.extend(account.reads.into_iter().map(number));
     }
     let named = rules
@@ -196,6 +232,11 @@ impl Line {
             .iter()
             .map(|source| format!("is {source}"))
             .chain(rules)
+            .chain(
+                self.rows
+                    .iter()
+                    .map(|(name, meaning)| format!("{name} means {meaning}")),
+            )
     }
 }
 

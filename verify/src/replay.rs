@@ -49,7 +49,7 @@ pub struct Replay {
     pub obligations: BTreeSet<Obligation>,
     /// The source with the certificate's changes made, which is what the code must do, and what those rest on.
     pub function: Function,
-    pub(crate) basis: Basis,
+    pub basis: Basis,
 }
 
 pub fn replay(

@@ -2,7 +2,9 @@
 
 use super::code::*;
 use super::effects::{self, Bindings, BufferRead};
-use super::table::{CUBE_SOURCES, Flags, LdsKind, LdsRow, OUTPUT_SCALES, RETURNING, Row, Slots};
+use super::table::{
+    CUBE_SOURCES, Flags, LdsKind, LdsRow, OUTPUT_SCALES, RETURNING, Row, Selector, Slots,
+};
 use crate::Generation;
 use radsat_ir::effect::{Access, Action, Space, Width};
 use radsat_ir::{Domain, Input, Prim, eval};
@@ -452,10 +454,11 @@ impl<H: Host> Executor<'_, H> {
     fn select(&mut self, values: [H::Value; 4], selects: [u8; 4]) -> [Option<H::Value>; 4] {
         selects.map(|select| match select {
             0..SELECT_ZERO => Some(values[usize::from(select)]),
-            SELECT_ZERO => Some(self.host.constant(0)),
-            SELECT_ONE => Some(self.host.constant(eval::ONE)),
             SELECT_MASKED => None,
-            _ => Some(self.host.junk()),
+            _ => Some(match Selector::constant(select) {
+                Some(bits) => self.host.constant(bits),
+                None => self.host.junk(),
+            }),
         })
     }
 

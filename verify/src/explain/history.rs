@@ -140,7 +140,7 @@ impl<'a> History<'a> {
     }
 
     /// The nodes of the oldest match of a pattern. A hole that is not given matches anything.
-    fn matched(&self, pattern: &Pattern, class: Term, holes: &[Term]) -> Option<Vec<Term>> {
+    pub fn matched(&self, pattern: &Pattern, class: Term, holes: &[Term]) -> Option<Vec<Term>> {
         let closure = self.closure;
         match pattern {
             Pattern::Any(hole) => holes

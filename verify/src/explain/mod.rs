@@ -7,15 +7,17 @@
 mod dot;
 mod history;
 
-use crate::closure::orders;
+use crate::closure::{Lookup, orders};
+use crate::hinted::refine::{MODIFIERS, constant};
 use crate::lift::trace::{Place, Trace};
-use crate::refine::{Refiner, constant};
 use crate::replay::Replay;
 use history::{History, StepId};
 use itertools::Itertools;
+use radsat_ir::atomic::Update;
 use radsat_ir::certificate::Certificate;
+use radsat_ir::program::Effect;
 use radsat_ir::rule::{Rule, RuleId};
-use radsat_ir::{IndexVec, Op, Term};
+use radsat_ir::{Function, IndexVec, Op, Permits, Prim, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,6 +33,8 @@ pub struct Account {
     pub rules: Vec<String>,
     /// The ALU instructions whose results it takes.
     pub reads: Vec<Place>,
+    /// What it does, if it is there for an atomic.
+    pub update: Option<Update>,
 }
 
 /// What is known of one of the machine's terms.
@@ -43,41 +47,80 @@ struct Origin {
 pub struct Explanation<'a> {
     history: History<'a>,
     trace: &'a Trace,
-    refiner: Refiner<'a>,
     origins: FxHashMap<Term, Origin>,
     /// The steps behind what each instruction hands to an effect.
     handed: BTreeMap<Place, BTreeSet<StepId>>,
     /// The nodes of the cover.
     chosen: BTreeSet<Term>,
     visited: FxHashSet<(Term, Term)>,
+    /// Each atomic as the source has it, and what is done for it.
+    atomics: BTreeMap<Place, (String, Update)>,
 }
 
 impl<'a> Explanation<'a> {
     pub fn new(
+        source: &Function,
         rules: &'a IndexVec<RuleId, Rule>,
         certificate: &'a Certificate,
         replay: &'a Replay,
         trace: &'a Trace,
     ) -> Self {
         let (origins, handed, chosen, visited) = Default::default();
-        let (history, refiner) = (
-            History::new(&replay.function, rules, certificate, &replay.closure),
-            Refiner::new(&replay.closure),
-        );
+        let history = History::new(&replay.function, rules, certificate, &replay.closure);
         let mut explanation = Explanation {
             history,
             trace,
-            refiner,
             origins,
             handed,
             chosen,
             visited,
+            atomics: BTreeMap::new(),
         };
         for &(place, wanted, value) in &trace.matched {
             let steps = explanation.visit(wanted, true, value);
             explanation.handed.entry(place).or_default().extend(steps);
         }
+        for effect in source.effects() {
+            explanation.visit_atomic(effect, certificate);
+        }
         explanation
+    }
+
+    /// Notes what an atomic became, and the steps that built the terms which its row matches and the source lacks.
+    fn visit_atomic(&mut self, effect: &Effect, certificate: &Certificate) -> Option<()> {
+        let (own, data) = Update::of(effect)?;
+        let &(place, _) = self
+            .trace
+            .performed
+            .iter()
+            .find(|entry| entry.1 == effect.id)?;
+        let (history, replacement) = (&self.history, certificate.atomics.get(&effect.id));
+        let words = data
+            .iter()
+            .map(|&word| history.function.terms.show(word, QUOTED_DEPTH));
+        let quoted = format!("({} .. {})", own.atomic.name(own.words), words.format(" "));
+        self.atomics
+            .insert(place, (quoted, replacement.map_or(own, |new| new.update)));
+
+        let (closure, new) = (history.closure, replacement?);
+        let old_holes = data.iter().map(|&word| closure.find(word)).collect_vec();
+        let new_holes = new
+            .data
+            .iter()
+            .map(|&word| closure.find(history.shifted(word)))
+            .collect_vec();
+        let holes = old_holes.iter().copied().map(Some).collect_vec();
+        let class = own
+            .dropped()
+            .evaluate(&mut Lookup(closure, Permits::empty()), &holes)?;
+        let written = history.matched(&own.dropped(), class, &old_holes)?;
+        let matched = history.matched(&new.update.dropped(), class, &new_holes)?;
+        let built = matched
+            .into_iter()
+            .filter(|node| !written.contains(node) && !closure.nodes[*node].args.is_empty());
+        let steps = built.flat_map(|node| history.steps_to(&[], node));
+        self.handed.entry(place).or_default().extend(steps);
+        Some(())
     }
 
     /// Follows a machine's term down through the class that it stands for. If `is_written`, the source has that very
@@ -85,14 +128,11 @@ impl<'a> Explanation<'a> {
     fn visit(&mut self, wanted: Term, is_written: bool, value: Term) -> BTreeSet<StepId> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
         let Some((node, operands)) = self.node_for(wanted, value) else {
-            // The check also takes a test of a mask for that mask.
-            let inner = terms[value]
-                .args
-                .iter()
-                .find(|&&arg| terms.as_const(arg).is_none());
-            return inner
-                .map(|&inner| self.visit(wanted, is_written, inner))
-                .unwrap_or_default();
+            let is_new = self.visited.insert((wanted, value));
+            let cases = self.cases(wanted, value).into_iter().filter(|_| is_new);
+            return cases
+                .flat_map(|(class, part)| self.visit(class, is_written && class == wanted, part))
+                .collect();
         };
         let starts = match closure.nodes[node].op {
             _ if is_written => vec![wanted],
@@ -120,22 +160,47 @@ impl<'a> Explanation<'a> {
         BTreeSet::new()
     }
 
+    fn allows(&self, class: Term, value: Term) -> bool {
+        self.trace
+            .allowed
+            .contains(&(self.history.closure.find(class), value))
+    }
+
+    /// The parts by which the check matched a term that is no node of its class: a test of a mask is that mask, and a
+    /// merge or a `select` is its arms.
+    fn cases(&self, class: Term, value: Term) -> Vec<(Term, Term)> {
+        let parts = self.trace.terms[value]
+            .args
+            .iter()
+            .map(|&part| (class, part));
+        let selects = self
+            .history
+            .closure
+            .members(class)
+            .filter(|(node, _)| matches!(node.op, Op::Prim(Prim::Select, _)));
+        let arms = selects
+            .flat_map(|(node, _)| &node.args[1..])
+            .map(|&arm| (arm, value));
+        parts
+            .chain(arms)
+            .filter(|&(class, part)| self.allows(class, part))
+            .collect()
+    }
+
     /// The node by which a class allows a machine's term, and its operands in that term's order.
-    fn node_for(&mut self, class: Term, value: Term) -> Option<(Term, Vec<Term>)> {
+    fn node_for(&self, class: Term, value: Term) -> Option<(Term, Vec<Term>)> {
         let (terms, closure) = (&self.trace.terms, self.history.closure);
-        let folded = constant(terms, value, 2).map(Op::Const);
+        let folded = constant(terms, value, MODIFIERS).map(Op::Const);
         self.history.family_nodes(class).find_map(|node| {
             match (closure.nodes[node].op, terms[value].op) {
-                (op, own) if Some(op) == folded || op == own && terms[value].args.is_empty() => {
-                    Some((node, Vec::new()))
-                }
+                (op, _) if Some(op) == folded => Some((node, Vec::new())),
+                (Op::Input(_) | Op::Var(_), Op::Input(_) | Op::Var(_)) => Some((node, Vec::new())),
                 (Op::Prim(prim, _), Op::Prim(computed, _)) if prim == computed => {
-                    let mut allows = |(&class, &arg): (&Term, &Term)| {
-                        self.refiner.allows(class, terms, arg).is_some()
-                    };
-                    let order = orders(&closure.nodes[node])
-                        .find(|order| order.iter().zip(&terms[value].args).all(&mut allows));
-                    order.map(|order| (node, order.to_vec()))
+                    let allows = |(&class, &arg): (&Term, &Term)| self.allows(class, arg);
+                    let mut orders = orders(&closure.nodes[node]);
+                    let order =
+                        orders.find(|order| order.iter().zip(&terms[value].args).all(allows))?;
+                    Some((node, order.to_vec()))
                 }
                 _ => None,
             }
@@ -190,6 +255,7 @@ impl<'a> Explanation<'a> {
             .unique()
             .map(String::from)
             .collect();
+        let atomic = self.atomics.get(&place);
         let quote = |&source: &Term| self.history.function.terms.show(source, QUOTED_DEPTH);
         let sources = own
             .last()
@@ -197,11 +263,13 @@ impl<'a> Explanation<'a> {
             .flat_map(|term| &self.origins[term].sources)
             .map(quote)
             .unique()
+            .chain(atomic.map(|entry| entry.0.clone()))
             .collect();
         Account {
             sources,
             rules,
             reads: Vec::new(),
+            update: atomic.map(|entry| entry.1),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The check of a binary from any compiler, which comes with no witness and no explanation.
 //!
-//! The code is first held to the hardware's rules, and run beside its source on seeded inputs. Then both are executed
-//! on terms for one lane, the binary by [`machine`] and the source by [`proof`], which matches their steps. Where that
-//! fails, the solver's counterexample is run too. Only a run refutes, and only on inputs where the source is defined.
+//! The code is first held to the hardware's rules, and run beside its source on seeded inputs. Then it is
+//! [lifted](crate::lift), and both functions are executed on terms for one lane: the lifted one by [`trace`], and the
+//! source by [`proof`], which searches for a match of their steps. Where that fails, the solver's counterexample is run
+//! too. Only a run refutes, and only on inputs where the source is defined.
 
 mod floats;
-mod machine;
 mod memory;
 mod outline;
 mod program;
@@ -14,6 +14,7 @@ mod query;
 mod refute;
 mod solver;
 mod step;
+mod trace;
 mod values;
 
 pub use refute::{Difference, Observation};
@@ -24,6 +25,7 @@ use program::{Program, Reservations};
 use proof::{Means, Proof};
 use radsat_ir::rule::Rule;
 use radsat_ir::{Function, Op};
+use radsat_isa::assumption::Assumption;
 use radsat_isa::{Target, elf, si};
 use refute::{Refuter, worlds};
 use solver::{Solver, Suspect};
@@ -37,6 +39,11 @@ const MAX_ENDLESS: usize = 2;
 const MAX_SUSPECTS: usize = 2;
 /// The share of the time limit that one query may take.
 const QUERIES: u32 = 8;
+/// An attempt gets one part in so many of the time that is left. A quick one seldom needs z3, there are two rewritings,
+/// and the thorough one leaves half for running its counterexamples.
+const QUICK_SHARE: u32 = 8;
+const REWRITING_SHARE: u32 = 3;
+const THOROUGH_SHARE: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub enum Binary<'a> {
@@ -77,7 +84,7 @@ pub enum Finding {
 pub struct Judgement {
     pub finding: Finding,
     /// The unconfirmed behaviours of the hardware that a proof rests on.
-    pub assumptions: BTreeSet<&'static str>,
+    pub assumptions: BTreeSet<Assumption>,
     pub warnings: Vec<String>,
 }
 
@@ -139,7 +146,7 @@ struct Checker<'a> {
 }
 
 /// What a proof rests on: permissions and axioms, and what was trusted of the hardware.
-type Proved = (Basis, BTreeSet<&'static str>);
+type Proved = (Basis, BTreeSet<Assumption>);
 
 /// An attempt that failed.
 struct Failure {
@@ -210,7 +217,7 @@ impl Checker<'_> {
             means,
             trusts_peers: true,
             wants_suspects: false,
-            deadline: self.share(8),
+            deadline: self.share(QUICK_SHARE),
         };
         match self.attempt(quick) {
             Ok(proved) => return Ok(self.without_trust(quick, proved)),
@@ -228,7 +235,7 @@ impl Checker<'_> {
                         replay: Some(&replay),
                         ..means
                     },
-                    deadline: self.share(3),
+                    deadline: self.share(REWRITING_SHARE),
                     ..quick
                 };
                 let proved = self.attempt(attempt).ok()?;
@@ -254,7 +261,7 @@ impl Checker<'_> {
                 ..means
             },
             wants_suspects: true,
-            deadline: self.share(2),
+            deadline: self.share(THOROUGH_SHARE),
             ..quick
         };
         let failure = match self.attempt(thorough) {
@@ -286,7 +293,7 @@ impl Checker<'_> {
         let cautious = Attempt {
             trusts_peers: false,
             wants_suspects: false,
-            deadline: self.share(8),
+            deadline: self.share(QUICK_SHARE),
             ..attempt
         };
         if proved.1.is_empty() {
@@ -307,7 +314,7 @@ impl Checker<'_> {
         let trace = trace.map_err(|stuck| {
             stop(format!(
                 "{}: {}",
-                self.program.describe(stuck.place),
+                self.program.describe(stuck.pc),
                 stuck.message
             ))
         })?;
@@ -332,7 +339,7 @@ impl Checker<'_> {
         } else {
             ""
         };
-        proof.solver.extend_to(self.share(2));
+        proof.solver.extend_to(self.share(THOROUGH_SHARE));
         let claims = proof.failures.iter().take(if attempt.wants_suspects {
             MAX_SUSPECTS
         } else {

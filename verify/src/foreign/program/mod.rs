@@ -3,15 +3,17 @@
 mod r600;
 mod si;
 
-use super::machine::{Place, Stuck, Trace};
 use super::outline::Outline;
 use super::proof::Marks;
 use super::refute::Endless;
+use super::trace::Trace;
 use super::values::Values;
 use super::{Binary, Finding};
+use crate::lift::{Pc, Stuck};
 use radsat_ir::Function;
 use radsat_ir::world::World;
 use radsat_isa::DecodeError;
+use radsat_isa::assumption::Assumption;
 use std::collections::BTreeSet;
 
 /// What stands against a binary apart from what it computes.
@@ -20,7 +22,7 @@ pub struct Reservations {
     /// Why it cannot be proved, although it may still be refuted.
     pub obstacles: Vec<String>,
     /// The names of the unconfirmed behaviours that it rests on.
-    pub assumptions: BTreeSet<&'static str>,
+    pub assumptions: BTreeSet<Assumption>,
     pub warnings: Vec<String>,
 }
 
@@ -84,7 +86,11 @@ impl<'a> Program<'a> {
     /// The local memory that the object declares.
     pub fn local_bytes(&self) -> u32 {
         match self {
-            Program::R600(own) => own.binary.config.map_or(0, |config| config.local_bytes),
+            Program::R600(own) => own
+                .listing
+                .binary
+                .config
+                .map_or(0, |config| config.local_bytes),
             Program::Si(own) => own
                 .listing
                 .binary
@@ -93,7 +99,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub fn describe(&self, place: Place) -> String {
+    pub fn describe(&self, place: Pc) -> String {
         match self {
             Program::R600(own) => own.describe(place),
             Program::Si(own) => own.describe(place),

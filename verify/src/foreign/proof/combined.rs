@@ -5,9 +5,9 @@
 //! lane sees that atomic's result with the operands of the lanes before it applied.
 
 use super::Proof;
-use crate::foreign::machine::EventId;
 use crate::foreign::solver::Effort;
 use crate::foreign::step::{Kind, Step, View, add_wide};
+use crate::foreign::trace::EventId;
 use crate::foreign::values::{Lanes, Values};
 use radsat_ir::effect::Atomic;
 use radsat_ir::{Domain, Prim, Term};
@@ -88,8 +88,8 @@ pub fn seen(
 }
 
 impl Proof<'_> {
-    /// Pays for an atomic with an event that does it for all lanes, and gives the lane's results.
-    pub(super) fn pay_combined(
+    /// Matches an atomic with an event that does it for all lanes, and gives the lane's results.
+    pub(super) fn match_combined(
         &mut self,
         step: &Step,
         guard: Term,
@@ -123,17 +123,17 @@ impl Proof<'_> {
             .into_iter()
             .all(|claim| self.proves(claim, Effort::Full))
             .then_some(())?;
-        self.unpaid[id] = self.values.truth(false);
+        self.unmatched[id] = self.values.truth(false);
         self.forget_memory(view, guard);
         Some(results[..words.into()].to_vec())
     }
 
-    /// The lanes for which a mask is true, if an unpaid event is taken by exactly the first of them.
+    /// The lanes for which a mask is true, if an unmatched event is taken by exactly the first of them.
     pub(super) fn combines(&mut self, guard: Term, id: EventId) -> Option<Lanes> {
         let (theirs, values) = (self.trace.events[id].guard, &mut *self.values);
         let lanes = values
             .led_by(theirs)
-            .filter(|_| self.unpaid[id] == theirs)?;
+            .filter(|_| self.unmatched[id] == theirs)?;
         let is_same_set =
             lanes.own == guard || values.known(lanes.own).is_some() && values.is_uniform(guard);
         let leads = values.leads(lanes);
@@ -162,7 +162,10 @@ mod tests {
             [1, 2],
             0..20
         ) {
-            let (mut values, bits) = (Values::default(), 32 * u32::from(words));
+            let (mut values, bits) = (
+                Values::new(Default::default(), false),
+                32 * u32::from(words),
+            );
             let [start, operand] = [(); 2]
                 .map(|()| random.u64(..) >> (64 - bits) >> random.choice([0, 0, 31]).unwrap());
             let wide = |values: &mut Values, number: u64| {

@@ -6,6 +6,7 @@ use radsat_ir::facts::Abstract;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Rule, operand_rules, parse_rules};
 use radsat_ir::{Domain, Index, Op, Permits, Prim, Term};
+use radsat_isa::assumption::Assumption;
 use std::sync::LazyLock;
 
 static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
@@ -48,13 +49,13 @@ impl Values {
     fn specified(&mut self, prim: Prim, args: &[Term]) -> Option<Term> {
         match prim {
             Prim::Shl | Prim::LShr | Prim::AShr
-                if self.facts(args[1]).max() > 31 && self.trust("shift-counts") =>
+                if self.facts(args[1]).max() > 31 && self.trust(Assumption::ShiftCounts) =>
             {
                 let count = self.with(Prim::And, args[1], 31);
                 Some(self.apply(prim, &[args[0], count]))
             }
             Prim::Clz | Prim::Ctz
-                if !self.facts(args[0]).is_nonzero() && self.trust("count-of-zero") =>
+                if !self.facts(args[0]).is_nonzero() && self.trust(Assumption::CountOfZero) =>
             {
                 let (count, none) = (
                     self.make(Op::Prim(prim, Permits::empty()), args),
@@ -62,7 +63,7 @@ impl Values {
                 );
                 Some(self.select(args[0], count, none))
             }
-            Prim::Loose if self.trust("float-selects") => Some(args[0]),
+            Prim::Loose if self.trust(Assumption::FloatSelects) => Some(args[0]),
             _ => None,
         }
     }
