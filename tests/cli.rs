@@ -32,6 +32,7 @@ fn compile_writes_an_object_and_a_report() {
     );
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn the_object_has_the_header_and_configuration_of_llc() {
     let folder = sample();
@@ -47,10 +48,7 @@ fn the_object_has_the_header_and_configuration_of_llc() {
             ])
             .current_dir(folder.0.path())
             .status();
-        let Ok(status) = llc else {
-            return eprintln!("skipped: llc-22 is not installed");
-        };
-        assert!(status.success());
+        assert!(llc.unwrap().success());
         folder.ok(&format!("compile a.ll --target {chip}"));
         let [ours, theirs] = ["a.o", "llc.o"].map(|name| folder.read(name));
         assert_eq!(

@@ -53,9 +53,7 @@ fn ratio(
 }
 
 fn expect_gain(folder: &str, ratio_of: impl Fn(&Path, &str) -> Option<f64>) {
-    let Some(folder) = support::folder(folder) else {
-        return;
-    };
+    let folder = support::folder(folder);
     let mut ratios = Vec::new();
     for (place, path) in radsat_corpus::files(&folder).iter().enumerate() {
         let name = path.file_stem().unwrap().to_str().unwrap();
@@ -78,6 +76,7 @@ fn expect_gain(folder: &str, ratio_of: impl Fn(&Path, &str) -> Option<f64>) {
 }
 
 /// A group and a fetch take eight cycles, and a control-flow instruction four.
+#[test_with::path(../shared/corpus)]
 #[test]
 fn cypress_beats_mesa() {
     let chip = support::chip("cypress");
@@ -105,13 +104,12 @@ fn cypress_beats_mesa() {
     });
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llc-22")]
 #[test]
 fn pitcairn_beats_llc() {
     let chip = si::Chip::named("pitcairn").unwrap();
     let llc = |arguments: &[&str]| Command::new("llc-22").args(arguments).output();
-    if llc(&["--version"]).is_err() {
-        return eprintln!("skipped: llc-22 is not installed");
-    }
     expect_gain("shaders/driver-ir", |path, _| {
         let (unit, ours) = compiled(path, chip.name)?;
         let flags = [

@@ -70,6 +70,7 @@ fn the_search_is_repeatable_and_beats_the_greedy_start() {
     assert_eq!(compile(Level::Search).bytes, searched.bytes);
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn a_sample_of_the_shared_shaders_agrees() {
     let every = std::env::var("RADSAT_EVERY").map_or(8, |text| text.parse().unwrap());
@@ -77,9 +78,7 @@ fn a_sample_of_the_shared_shaders_agrees() {
         env!("CARGO_MANIFEST_DIR"),
         "/../shared/corpus/shaders/spirv"
     )));
-    if paths.is_empty() {
-        return eprintln!("skipped: there is no shared corpus");
-    }
+    assert!(!paths.is_empty(), "there is no shared corpus");
     let sample: Vec<_> = paths.into_iter().step_by(every).collect();
     [Float::Strict, Float::Source]
         .into_iter()

@@ -93,6 +93,7 @@ fn set_options(inst: &mut Inst, is_varied: bool) {
         .for_each(|(field, value)| inst[field] = value);
 }
 
+#[test_with::executable("llvm-mc-22")]
 #[test]
 fn llvm_mc_agrees_with_the_encoder_on_every_row() {
     let formats = |row: &'static Row| {

@@ -53,10 +53,7 @@ fn check(path: &Path, features: Features) -> Result<(), String> {
 fn failures(features: Features, folders: &[&str], legacy: &[&str]) -> Vec<String> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
     let root = std::env::var_os("RADSAT_CORPUS").map_or_else(beside, PathBuf::from);
-    if !root.is_dir() {
-        eprintln!("skipped: there is no corpus at {}", root.display());
-        return Vec::new();
-    }
+
     let entries = folders
         .iter()
         .flat_map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
@@ -79,12 +76,14 @@ fn failures(features: Features, folders: &[&str], legacy: &[&str]) -> Vec<String
         .collect()
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn the_r600_corpus_reads_and_runs() {
     let failures = failures(Features::FULL, &["llvm/r600"], &LEGACY_R600);
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn the_si_corpus_reads_and_runs() {
     let folders = [

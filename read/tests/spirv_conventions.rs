@@ -314,14 +314,14 @@ fn every_corpus_shader_reads_runs_and_links() {
     }
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
-fn real_shaders_read_where_the_reference_corpus_is_present() {
-    let Ok(entries) = std::fs::read_dir(concat!(
+fn real_shaders_read() {
+    let entries = std::fs::read_dir(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../shared/corpus/shaders/spirv"
-    )) else {
-        return;
-    };
+    ))
+    .unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     for path in paths.iter().step_by(3) {

@@ -163,6 +163,7 @@ fn a_run_past_its_time_is_a_failure_and_is_tried_again() {
     );
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn the_baseline_is_llc_or_a_folder_of_binaries() {
     let folder = corpus();
@@ -193,6 +194,7 @@ fn the_baseline_is_llc_or_a_folder_of_binaries() {
     );
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn southern_islands_is_counted_too() {
     let shader = "define amdgpu_ps float @main(float %a) {\n%b = fmul float %a, %a\n%r = fmul float %b, %a\nret float %r\n}";
@@ -239,6 +241,7 @@ fn a_sweep_runs_every_combination_under_its_own_model() {
     assert_eq!(folder.text("out/results.csv").lines().count(), 1 + 4 * 4);
 }
 
+#[test_with::executable("parallel")]
 #[test]
 fn three_shards_under_gnu_parallel_equal_one_run() {
     let (folder, flags) = (

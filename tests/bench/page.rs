@@ -39,6 +39,7 @@ fn drive(folder: &Folder) -> Value {
     .unwrap()
 }
 
+#[test_with::executable("chromium")]
 #[test]
 fn the_page_sorts_links_and_plots_and_names_stay_text() {
     let folder = Folder::with(&[

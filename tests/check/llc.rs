@@ -7,8 +7,7 @@ use std::process::Command;
 
 const LLC: &str = "llc-22";
 
-/// `None` if llc is not installed.
-fn judge(path: &Path, chip: &str) -> Option<Judgement> {
+fn judge(path: &Path, chip: &str) -> Judgement {
     let triple = if chip == "tahiti" {
         "-mtriple=amdgcn--"
     } else {
@@ -17,22 +16,17 @@ fn judge(path: &Path, chip: &str) -> Option<Judgement> {
     let output = Command::new(LLC)
         .args([triple, "-mcpu", chip, "-filetype=obj", "-o", "-"])
         .arg(path)
-        .output();
-    let output = output
-        .inspect_err(|_| eprintln!("skipped: {LLC} is not installed"))
-        .ok()?;
+        .output()
+        .unwrap();
     assert!(
         output.status.success(),
         "{}",
         String::from_utf8_lossy(&output.stderr)
     );
-    Some(judged(
-        &Source::load(path).unwrap(),
-        &output.stdout,
-        &options(chip),
-    ))
+    judged(&Source::load(path).unwrap(), &output.stdout, &options(chip))
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn its_faults_are_refuted() {
     let faults = [
@@ -48,9 +42,7 @@ fn its_faults_are_refuted() {
         ("shift-slot", "r600", "slot"),
     ];
     for (name, chip, words) in faults {
-        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else {
-            return;
-        };
+        let found = judge(&here(&format!("faults/{name}.ll")), chip);
         assert!(
             matches!(&found, Judgement::Refuted { reason, .. } if reason.contains(words)),
             "{name}: {found:?}"
@@ -58,6 +50,7 @@ fn its_faults_are_refuted() {
     }
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn the_same_sources_are_proved_where_it_is_right() {
     let right = [
@@ -68,9 +61,7 @@ fn the_same_sources_are_proved_where_it_is_right() {
         ("early-end", "tahiti"),
     ];
     for (name, chip) in right {
-        let Some(found) = judge(&here(&format!("faults/{name}.ll")), chip) else {
-            return;
-        };
+        let found = judge(&here(&format!("faults/{name}.ll")), chip);
         assert!(
             matches!(found, Judgement::Proved { .. }),
             "{name} on {chip}: {found:?}"
@@ -78,6 +69,7 @@ fn the_same_sources_are_proved_where_it_is_right() {
     }
 }
 
+#[test_with::executable("llc-22")]
 #[test]
 fn its_branches_barriers_and_floats_are_proved() {
     for (name, chip) in [
@@ -86,9 +78,7 @@ fn its_branches_barriers_and_floats_are_proved() {
         ("blend.ll", "redwood"),
         ("share.ll", "tahiti"),
     ] {
-        let Some(found) = judge(&here("programs").join(name), chip) else {
-            return;
-        };
+        let found = judge(&here("programs").join(name), chip);
         assert!(
             matches!(found, Judgement::Proved { .. }),
             "{name} on {chip}: {found:?}"

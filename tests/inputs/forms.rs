@@ -105,6 +105,7 @@ fn names_may_have_capitals_and_spaces_or_be_standard_input() {
     );
 }
 
+#[test_with::executable("llvm-as-22")]
 #[test]
 fn bitcode_goes_through_llvm_dis() {
     let folder = Folder::with(&[("a.ll", LLVM)]);
@@ -124,6 +125,7 @@ fn bitcode_goes_through_llvm_dis() {
     folder.refuses("compile a.bc --target tahiti", "cannot read this bitcode");
 }
 
+#[test_with::executable("clang-22")]
 #[test]
 fn clangs_opencl_compiles_the_same_with_debug_information() {
     let folder = Folder::with(&[("a.cl", include_str!("../data/kernels.cl"))]);

@@ -139,6 +139,7 @@ fn every_listed_chip_is_taken_and_every_command_has_an_example() {
 }
 
 #[cfg(feature = "glsl")]
+#[test_with::executable("make", "ninja")]
 #[test]
 fn make_and_ninja_rebuild_when_an_include_or_a_model_changes() {
     use std::time::{Duration, SystemTime};

@@ -89,10 +89,8 @@ fn simulator_fault(case: &Case, path: &Path) -> Option<String> {
 
 /// Every chosen file that compiles must pass, and only so many may be refused.
 fn check_files(paths: Vec<PathBuf>, chip: &str, most_refused: usize) {
-    let has_assembler = Command::new(ASSEMBLER).arg("--version").output().is_ok();
     let outcome = |path: &PathBuf| match Case::new(&Source::load(path).unwrap(), &options(chip)) {
-        Ok(case) => Ok(simulator_fault(&case, path)
-            .or_else(|| has_assembler.then(|| assembler_fault(&case))?)),
+        Ok(case) => Ok(simulator_fault(&case, path).or_else(|| assembler_fault(&case))),
         Err(error) if error.exit_status() == 2 => Err(error.to_string()),
         Err(error) => Ok(Some(error.to_string())),
     };
@@ -111,9 +109,7 @@ fn check_files(paths: Vec<PathBuf>, chip: &str, most_refused: usize) {
 }
 
 fn check_folder(folder: &str, chip: &str, most_refused: usize) {
-    let Some(path) = support::folder(folder) else {
-        return;
-    };
+    let path = support::folder(folder);
     let is_source = |path: &PathBuf| {
         path.extension()
             .is_some_and(|ending| ending == "ll" || ending == "spv")
@@ -123,18 +119,24 @@ fn check_folder(folder: &str, chip: &str, most_refused: usize) {
     check_files(chosen.map(|entry| entry.1).collect(), chip, most_refused);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llvm-mc-22")]
 #[test]
 fn llvms_tests_agree() {
     check_folder("llvm/si", "tahiti", 8);
     check_folder("llvm/si-func", "tahiti", 0);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llvm-mc-22")]
 #[test]
 fn the_drivers_shaders_agree() {
     check_folder("shaders/driver-ir", "pitcairn", 0);
     check_folder("shaders/driver-ir-parts", "pitcairn", 0);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llvm-mc-22")]
 #[test]
 fn the_spirv_shaders_agree() {
     check_folder("shaders/spirv", "pitcairn", 0);

@@ -83,14 +83,11 @@ fn check(
     )
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llc-22")]
 #[test]
 fn objects_agree_with_their_sources() {
-    let Some(folder) = support::folder("llvm/r600") else {
-        return;
-    };
-    if Command::new(LLC).arg("--version").output().is_err() {
-        return eprintln!("skipped: {LLC} is not installed");
-    }
+    let folder = support::folder("llvm/r600");
     let manifest =
         fs::read_to_string(folder.join("manifest.tsv")).expect("the corpus has a manifest");
     let mut score = Score::default();

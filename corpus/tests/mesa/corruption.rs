@@ -49,11 +49,10 @@ fn corruptions(cf: &Cf) -> Vec<Cf> {
     found
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn a_changed_operand_is_seen() {
-    let Some(folder) = support::folder("shaders") else {
-        return;
-    };
+    let folder = support::folder("shaders");
     for name in ["rv770", "cypress"] {
         let ((shader, binary), chip) = (load(&folder, name, "0ad_9.frag"), support::chip(name));
         let run = |program: &Program| {

@@ -55,11 +55,10 @@ fn check(shader: &Shader, binary: &Binary, chip: &'static Chip, change: Change) 
     }
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn binaries_agree_with_their_sources() {
-    let Some(folder) = support::folder("shaders") else {
-        return;
-    };
+    let folder = support::folder("shaders");
     let mut score = Score::default();
     for chip in ["rv670", "rv770", "cypress", "cayman"] {
         let paths = files(&folder.join("peers").join(chip));

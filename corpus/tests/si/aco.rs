@@ -248,11 +248,10 @@ fn check(shader: &Shader, binary: &Binary, chip: &Chip) -> Verdict {
     }
 }
 
+#[test_with::path(../shared/corpus)]
 #[test]
 fn aco_agrees_on_the_shaders() {
-    let Some(folder) = support::folder("shaders") else {
-        return;
-    };
+    let folder = support::folder("shaders");
     let (mut score, chip) = (
         Score::default(),
         Chip::named("pitcairn").expect("the chip is known"),

@@ -111,12 +111,7 @@ fn check(name: &str, text: &str, chip: &Chip) -> Option<(Verdict, Note)> {
 
 /// Checks a folder, of which `least` files must agree with no allowance.
 fn check_folder(folder: &str, chip: &str, triple: Option<&str>, least: usize) {
-    let Some(path) = support::folder(folder) else {
-        return;
-    };
-    if Command::new(LLC).arg("--version").output().is_err() {
-        return eprintln!("skipped: {LLC} is not installed");
-    }
+    let path = support::folder(folder);
     let (mut score, chip) = (
         Score::default(),
         Chip::named(chip).expect("the chip is known"),
@@ -147,17 +142,23 @@ fn check_folder(folder: &str, chip: &str, triple: Option<&str>, least: usize) {
     score.require(&group, least);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llc-22")]
 #[test]
 fn llc_agrees_on_its_tests() {
     check_folder("llvm/si", "tahiti", None, 400);
     check_folder("llvm/si-func", "tahiti", None, 20);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llc-22")]
 #[test]
 fn llc_agrees_under_mesas_triple() {
     check_folder("llvm/si", "tahiti", Some(MESA_TRIPLE), 400);
 }
 
+#[test_with::path(../shared/corpus)]
+#[test_with::executable("llc-22")]
 #[test]
 fn llc_agrees_on_the_drivers_shaders() {
     check_folder("shaders/driver-ir", "pitcairn", None, 100);

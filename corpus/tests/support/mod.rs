@@ -21,7 +21,7 @@ const SAMPLE_STEP: usize = 8;
 const MOST_ENDLESS: usize = 2;
 
 /// A folder of the corpus, which is not part of the repository.
-pub fn folder(name: &str) -> Option<PathBuf> {
+pub fn folder(name: &str) -> PathBuf {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let root = if package.join("Cargo.lock").exists() {
         package.into()
@@ -32,13 +32,8 @@ pub fn folder(name: &str) -> Option<PathBuf> {
     let folder = env::var_os("RADSAT_CORPUS")
         .map_or_else(beside, PathBuf::from)
         .join(name);
-    if !folder.is_dir() {
-        eprintln!(
-            "skipped: there is no {}; set RADSAT_CORPUS",
-            folder.display()
-        );
-    }
-    folder.is_dir().then_some(folder)
+    assert!(folder.is_dir(), "there is no {}", folder.display());
+    folder
 }
 
 pub fn runs_everything() -> bool {

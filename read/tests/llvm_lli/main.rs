@@ -101,9 +101,11 @@ fn compare(cases: &[String], inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
 fn compare_for(families: &[Family], cases: &[String], inputs: &[[u64; 3]], settle: fn(u64) -> u64) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, host_program(cases, inputs)).unwrap();
-    let Ok(output) = Command::new("lli-22").arg("-O0").arg(file.path()).output() else {
-        return eprintln!("skipped: lli-22 is not installed");
-    };
+    let output = Command::new("lli-22")
+        .arg("-O0")
+        .arg(file.path())
+        .output()
+        .unwrap();
     assert!(
         output.status.success(),
         "{}",
@@ -258,6 +260,7 @@ fn integer_operations(width: u32) -> Vec<String> {
         .collect()
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn integer_arithmetic() {
     let cases = WIDTHS.into_iter().flat_map(|width| {
@@ -335,6 +338,7 @@ fn exact_operations() -> Vec<String> {
     all
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn exact_float_arithmetic() {
     let cases = exact_operations()
@@ -345,6 +349,7 @@ fn exact_float_arithmetic() {
     compare(&cases, &float_inputs(), |bits| canon(bits as u32).into());
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn float_classes() {
     let sets = (0..10)
@@ -371,6 +376,7 @@ fn float_classes() {
     );
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn conversions() {
     let to_float = iproduct!(WIDTHS, ["uitofp", "sitofp"]).flat_map(|(width, cast)| {
@@ -400,6 +406,7 @@ fn conversions() {
     compare(&to_integer.collect_vec(), &float_inputs(), |bits| bits);
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn vectors_and_wide_integers() {
     let shapes = [(64, 1), (16, 4), (8, 8), (4, 16), (2, 32)].map(|(lanes, bits)| {
@@ -449,6 +456,7 @@ fn private_cases() -> Vec<String> {
     cases.collect()
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn private_memory() {
     compare(&private_cases(), &integer_inputs(), |bits| bits);
@@ -525,6 +533,7 @@ fn flow_block(n: usize, successors: &[Vec<usize>]) -> String {
     )
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn control_flow() {
     let mut random = Random(0xcf9);

@@ -55,6 +55,7 @@ fn double_inputs() -> Vec<[u64; 3]> {
         .collect()
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn denormals_are_kept() {
     let mut random = Random(0xde);
@@ -104,6 +105,7 @@ fn powers_and_logarithms_reach_denormals() {
     }
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn double_arithmetic() {
     let operations = exact_operations()
@@ -118,6 +120,7 @@ fn double_arithmetic() {
     );
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn double_conversions() {
     let to_double = iproduct!(WIDTHS, ["uitofp", "sitofp"]).map(|(width, cast)| {
@@ -146,6 +149,7 @@ fn double_conversions() {
     compare([through_single], &double_inputs(), one_nan);
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn half_arithmetic() {
     let operands = float_operands()
@@ -177,6 +181,7 @@ fn half_arithmetic() {
     });
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn scratch_memory() {
     compare(
@@ -189,6 +194,7 @@ fn scratch_memory() {
 }
 
 /// Constants are drawn out of indices and bases, which must never lose a carry.
+#[test_with::executable("lli-22")]
 #[test]
 fn address_arithmetic() {
     let narrow = "%t = trunc i64 %b to i32\n%m = and i32 %t, 1023\n";

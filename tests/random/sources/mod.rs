@@ -68,7 +68,7 @@ fn haste(seed: u64) -> NonZeroUsize {
 }
 
 fn fault_alone(trial: &Trial) -> Option<String> {
-    trial.fault(&Trial::rounds(std::slice::from_ref(trial)).remove(0)?)
+    trial.fault(&Trial::rounds(std::slice::from_ref(trial)).remove(0))
 }
 
 /// What is wrong with a seed's program, on as small a one as could be found.
@@ -105,10 +105,7 @@ impl Tally {
             .map(|&seed| generate(seed, &mut Choices::seeded(seed)))
             .collect_vec();
         let rounds = Trial::rounds(&trials);
-        let outcome = |(trial, rounds): (&Trial, &Option<Vec<Round>>)| {
-            let Some(rounds) = rounds else {
-                return "skipped, as lli-22 is not installed";
-            };
+        let outcome = |(trial, rounds): (&Trial, &Vec<Round>)| {
             let start = Instant::now();
             let fault = trial.fault(rounds);
             if start.elapsed() > NOTABLY_LONG {
@@ -128,13 +125,14 @@ impl Tally {
             self.failed_seeds
                 .extend((outcome == "failed").then_some(trial.setting.seed));
         }
-        for round in rounds.iter().flatten().flatten() {
+        for round in rounds.iter().flatten() {
             self.lanes += round.lanes;
             self.judged_lanes += round.judged_lanes;
         }
     }
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn random_sources_agree_with_their_oracles() {
     let mut tally = Tally::default();
@@ -166,20 +164,16 @@ fn random_sources_agree_with_their_oracles() {
     assert!(tally.judged_lanes as f64 >= LEAST_JUDGED * tally.lanes as f64);
 }
 
+#[test_with::executable("lli-22")]
 #[test]
 fn sources_that_once_found_faults_agree_too() {
     let paths =
         radsat_corpus::files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/sources"));
     let trials = paths.iter().map(|path| Trial::load(path)).collect_vec();
     assert!(!trials.is_empty());
-    let complaint =
-        |((path, trial), rounds): ((&std::path::PathBuf, &Trial), Option<Vec<Round>>)| {
-            let Some(rounds) = rounds else {
-                eprintln!("skipped {}: lli-22 is not installed", path.display());
-                return None;
-            };
-            Some(format!("{}: {}", path.display(), trial.fault(&rounds)?))
-        };
+    let complaint = |((path, trial), rounds): ((&std::path::PathBuf, &Trial), Vec<Round>)| {
+        Some(format!("{}: {}", path.display(), trial.fault(&rounds)?))
+    };
     let all = || {
         Ok(paths
             .par_iter()

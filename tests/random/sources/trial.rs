@@ -12,7 +12,7 @@ use radsat_ir::world::World;
 use radsat_isa::Device;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::io::ErrorKind;
+
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -69,28 +69,23 @@ impl Trial {
     }
 
     /// What the oracles expect of each trial. Without `lli`, LLVM IR gets `None`.
-    pub fn rounds(trials: &[Trial]) -> Vec<Option<Vec<Round>>> {
+    /// What the oracles expect of each trial.
+    pub fn rounds(trials: &[Trial]) -> Vec<Vec<Round>> {
         let jobs = trials.iter().filter(|trial| trial.is_llvm());
         let jobs = Vec::from_iter(jobs.map(|t| llvm::Job {
             text: &t.text,
             family: t.family(),
             seed: t.setting.seed,
         }));
-        let mut from_lli = match if jobs.is_empty() {
-            Ok(Vec::new())
+        let from_lli = if jobs.is_empty() {
+            Vec::new()
         } else {
-            llvm::rounds(&jobs)
-        } {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new().into_iter(),
-            rounds => rounds.unwrap_or_else(|error| panic!("{error}")).into_iter(),
+            llvm::rounds(&jobs).unwrap()
         };
+        let mut from_lli = from_lli.into_iter();
         let rounds = |trial: &Trial| match trial.is_llvm() {
-            true => from_lli.next(),
-            false => Some(glsl::rounds(
-                &trial.text,
-                trial.family(),
-                trial.setting.seed,
-            )),
+            true => from_lli.next().unwrap(),
+            false => glsl::rounds(&trial.text, trial.family(), trial.setting.seed),
         };
         trials.iter().map(rounds).collect()
     }
