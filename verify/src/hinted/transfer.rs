@@ -123,17 +123,15 @@ impl Comparison<'_> {
 
     /// What an instruction's offset adds up to, in terms of the classes that a source's offset is built on.
     fn origins(&mut self, class: Term, offset: Offset<Term>, lanes: Term) -> Vec<Sum> {
-        let constant = offset
-            .register
-            .map_or(Some(0), |register| self.known(register));
-        let (None, Some(register)) = (constant, offset.register) else {
-            return vec![(None, offset.immediate.wrapping_add(constant.unwrap_or(0)))];
+        let Some(register) = offset.register else {
+            return vec![(None, offset.immediate)];
         };
-        let bases: Vec<Term> = self
-            .sums(class)
-            .into_iter()
-            .filter_map(|sum| sum.0)
-            .collect();
+        let sums = self.sums(class);
+        let bases: Vec<Term> = sums.iter().filter_map(|sum| sum.0).collect();
+        // A register may be constant in these lanes although the source's offset is not.
+        if let Some(bits) = self.known(register).filter(|_| bases.len() < sums.len()) {
+            return vec![(None, offset.immediate.wrapping_add(bits))];
+        }
         let bases = self.allowing(&bases, register, lanes);
         let sums = bases.into_iter().flat_map(|base| self.sums(base));
         sums.map(|(base, bytes)| (base, bytes.wrapping_add(offset.immediate)))
@@ -221,7 +219,17 @@ impl Comparison<'_> {
             ];
         }
         self.expect_offset(place[2], offset, lanes)?;
+        let result = self.expect_all(&place[..2], &pointer, lanes, "the pointer");
+        // The high word leaves out an addend that is zero, which in the source it may be in these lanes only.
+        let store = self.store();
+        if result.is_ok() || !matches!(store.terms[pointer[1]].op, Op::Prim(Prim::Add, _)) {
+            return result;
+        }
+        let (addends, zero) = (store.terms[pointer[1]].args.clone(), store.constant(0));
+        let high = store.apply(Prim::Add, &[addends[0], zero]);
+        pointer[1] = store.apply(Prim::Add, &[high, addends[1]]);
         self.expect_all(&place[..2], &pointer, lanes, "the pointer")
+            .or(result)
     }
 
     fn buffer(
