@@ -168,3 +168,17 @@ fn a_store_by_a_pixel_that_is_not_live_is_caught() {
     let message = check(&case, &binary).unwrap_err();
     assert!(message.contains("not live"), "{message}");
 }
+
+/// Generated programs whose code is right, in ways that are easy to miss. Each file's name says how.
+#[test]
+fn awkward_control_flow_is_proved() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/si/lifting");
+    let paths = radsat_corpus::files(folder.as_ref());
+    assert!(!paths.is_empty());
+    let mut options = crate::options("tahiti");
+    options.level = radsat::Level::Greedy;
+    for path in paths {
+        let compiled = Case::new(&radsat::Source::load(&path).unwrap(), &options);
+        assert_eq!(compiled.err().map(|error| error.to_string()), None);
+    }
+}

@@ -236,18 +236,20 @@ impl<'a> Lifter<'a, '_> {
         let Some((slot, if_set)) = inst.condition() else {
             return Ok(vec![(target, self.state.take())]);
         };
-        let is_set = if slot.kind == Kind::Scc {
+        // Whether any lane is live is known both from the last kill and from the mask, and the path keeps both.
+        let [is_set, is_also_set] = if slot.kind == Kind::Scc {
             let (scc, guard) = (self.state.get(Code::SCC), self.guard());
             let tested = self.store().under(guard, scc);
             self.writer.test(tested);
-            scc
+            [scc; 2]
         } else {
             let lanes = self.lanes(inst.code(&slot));
-            self.any(lanes)
+            [self.any(lanes), self.store().any(lanes)]
         };
         if !if_set && self.ends_if_dead(at, target, is_set)? {
             return Ok(vec![(after(at), self.state.take())]);
         }
+        let is_set = self.store().and(is_set, is_also_set);
         let (state, store) = (self.state.take(), self.store());
         let mut paths = [
             store.and(state.path, is_set),
@@ -287,7 +289,9 @@ impl<'a> Lifter<'a, '_> {
     fn describe_wave(&mut self) {
         let exec = self.lanes(Code::EXEC);
         let State { path, killed, .. } = self.state;
-        let (is_occupied, store) = (self.any(exec), self.store());
+        let (is_alive, store) = (self.any(exec), self.store());
+        let has_any = store.any(exec);
+        let is_occupied = store.or(is_alive, has_any);
         let is_dead = store.and(exec.own, killed);
         let is_stray = store.or(is_dead, exec.outside);
         let has_strays = store.and(path, is_stray);

@@ -129,7 +129,12 @@ impl State {
         let path = self.path;
         let mut sets = Vec::new();
         for code in pairs().filter(|&code| self.pair(code) != other.pair(code)) {
-            if let [Some(a), Some(b)] = [&self, &other].map(|state| store.set_of(state.pair(code)))
+            // Two numbers can be read as a set, as two zeros are, and must stay numbers.
+            if [&self, &other]
+                .iter()
+                .any(|state| store.mentions_lanes(state.get(code)))
+                && let [Some(a), Some(b)] =
+                    [&self, &other].map(|state| store.set_of(state.pair(code)))
             {
                 sets.push((code, a, b));
             }
