@@ -487,7 +487,11 @@ fn compile_uses_a_rule_only_once_it_is_proved() {
             2,
             "tested, not proved",
         ),
-        ("(kill ?a) => (KILLNE_INT ?a 0)", 2, "outside the e-graph"),
+        (
+            "(do (kill ?a) (kill ?b)) => (kill (or ?a ?b))",
+            2,
+            "each side is one effect",
+        ),
         ("(fmul ?a 1.0) => (fdiv ?a 1.0)", 2, "only approximates"),
     ];
     for (rule, wanted, message) in refused {

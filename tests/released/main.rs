@@ -111,7 +111,7 @@ fn a_released_binary_runs_as_it_did() {
     for (command, outcome) in runs {
         let today: Value = serde_json::from_str(&folder.ok(command)).unwrap();
         assert_eq!(today["memory"], folder.json(outcome)["memory"]);
-        assert!(today["memory"].is_object());
+        assert_eq!(today["memory"].as_array().map(Vec::len), Some(1));
     }
 }
 
