@@ -62,8 +62,14 @@ pub trait Operations<'p, 'a: 'p>: Sized {
     fn progress(&mut self) -> &mut Progress<Self::Arg, Self::Op>;
     fn cover(&mut self) -> &mut Cover;
 
-    /// What is in scope in a block can also be used there.
-    fn serves(&self, goal: Goal, met: Met<Self::Arg>, block: BlockId) -> bool;
+    /// What has met a goal may be shared with a further user.
+    fn is_shared(&self, _: Goal, _: Met<Self::Arg>) -> bool {
+        true
+    }
+    /// A goal's register, written in one block, still has its value in one that this dominates.
+    fn lasts(&self, _: Goal, _written: BlockId, _read: BlockId) -> bool {
+        true
+    }
     /// Meets a goal by its choice `n`, which is a constant, an input or an instruction.
     fn compute(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met<Self::Arg>>;
     /// Hears of each goal that a choice has met.
@@ -120,7 +126,9 @@ pub trait Elaborate<'p, 'a: 'p>: Operations<'p, 'a> {
         let state = self.progress().states[goal];
         let cycle = match state {
             State::Met(met)
-                if layout.dominates(met.earliest, block) && self.serves(goal, met, block) =>
+                if layout.dominates(met.earliest, block)
+                    && self.lasts(goal, met.earliest, block)
+                    && self.is_shared(goal, met) =>
             {
                 return Some(met);
             }
@@ -213,8 +221,9 @@ pub trait Elaborate<'p, 'a: 'p>: Operations<'p, 'a> {
         let (layout, was_probing) = (self.context().1, self.progress().is_probing);
         let branches = layout.branches(test);
         self.progress().is_probing |= branches.len() > 1;
-        let mut before = (branches.iter()).filter(|branch| layout.dominates(branch.join, block));
-        let met = before.find_map(|branch| {
+        let met = branches.iter().find_map(|branch| {
+            (layout.dominates(branch.join, block) && self.lasts(goal, branch.join, block))
+                .then_some(())?;
             let mut copy = |n: usize| self.copy(arms[n], branch.arms[n], branch.arms[n]);
             let copies = [copy(0)?, copy(1)?];
             let phi = self.phi(goal, branch.join, None);

@@ -80,9 +80,9 @@ impl<'p, 'a> Operations<'p, 'a> for Elaborator<'p, 'a> {
         self.cover
     }
 
-    /// Later trips of a loop overwrite the bits of the lanes that have left it, so a mask is made again after the loop.
-    fn serves(&self, goal: Goal, met: Met, block: BlockId) -> bool {
-        self.bank(goal) != Bank::Mask || self.flow.reunion(met.earliest, block).is_none()
+    /// Only a vector register keeps a lane's value while the others go on round a loop. Anything else is made again after it.
+    fn lasts(&self, goal: Goal, written: BlockId, read: BlockId) -> bool {
+        self.bank(goal) == Bank::Vector || self.flow.reunion(written, read).is_none()
     }
 
     fn compute(&mut self, goal: Goal, n: usize, block: BlockId) -> Option<Met> {

@@ -88,7 +88,7 @@ impl<'p, 'a> Operations<'p, 'a> for Elaborator<'p, 'a> {
     }
 
     /// Unless the plan has each user compute it again.
-    fn serves(&self, goal: Goal, met: Met, _: BlockId) -> bool {
+    fn is_shared(&self, goal: Goal, met: Met) -> bool {
         let is_own = |value| {
             self.graph.producer(value).key.index() == goal.index()
                 && self.graph.producer(value).earliest.is_some()
