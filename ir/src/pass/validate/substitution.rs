@@ -43,18 +43,20 @@ impl<'f> Substitution<'f> {
         self.copies.clear();
     }
 
-    pub fn copy_all(&mut self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-        roots.into_iter().map(|root| self.copy(root)).collect()
+    pub fn copy(&mut self, root: Term) -> Term {
+        self.copy_all([root])[0]
     }
 
-    pub fn copy(&mut self, root: Term) -> Term {
-        let (mut missing, mut work) = (FxHashSet::default(), vec![root]);
+    /// The copies keep the source's order, which the search starts from and the schedulers follow.
+    pub fn copy_all(&mut self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let roots = Vec::from_iter(roots);
+        let (mut missing, mut work) = (FxHashSet::default(), roots.clone());
         while let Some(term) = work.pop() {
             if !self.copies.contains_key(&term) && missing.insert(term) {
                 work.extend(&self.source.terms[term].args);
             }
         }
-        self.work += 1 + missing.len();
+        self.work += roots.len() + missing.len();
         // Operands have lower numbers than their users.
         for term in itertools::sorted(missing) {
             let node = &self.source.terms[term];
@@ -69,6 +71,6 @@ impl<'f> Substitution<'f> {
             let origin = self.source.origins.of_term(term).cloned();
             self.origins.resize(self.terms.nodes().len(), origin);
         }
-        self.copies[&root]
+        roots.iter().map(|root| self.copies[root]).collect()
     }
 }
