@@ -15,7 +15,7 @@ use radsat_ir::program::Stage;
 use radsat_isa::Device;
 use radsat_verify::foreign::{self, Binary, Subject};
 use radsat_verify::{Basis, Replay};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// For each function.
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -102,48 +102,39 @@ pub fn check(
         options,
         time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
     };
-    let check_one = |unit: &Unit, promised: Option<Function>| -> Result<FunctionCheck, Error> {
+    // radsat's own binary has the loops and accesses of the source after all of its passes.
+    let optimised = source::read_optimised(source, options, &mut Default::default())?;
+    let check_one = |(unit, optimised): (&Unit, &Unit)| {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
             .map_err(|message| Error::input(binary.path(), message))?;
-
-        let (function, time_limit) = (&unit.function, rewriter.time_limit);
-        let subject = Subject {
-            function,
-            promised: promised.as_ref(),
-            binary: code,
-            rules: builtin_rules(),
-            time_limit,
-            runs_first,
+        let start = Instant::now();
+        let attempt = |function: &Function, promised: Option<Function>| {
+            let subject = Subject {
+                function,
+                promised: promised.as_ref(),
+                binary: code,
+                rules: builtin_rules(),
+                time_limit: rewriter.time_limit.saturating_sub(start.elapsed()),
+                runs_first,
+            };
+            FunctionCheck::new(function, foreign::check(&subject, &rewriter))
         };
-        Ok(FunctionCheck::new(
-            function,
-            foreign::check(&subject, &rewriter),
-        ))
-    };
-    // radsat's own binary has the loops and accesses of the source after all of its passes, and its atomics as selected.
-    let optimised = source::read_optimised(source, options, &mut Default::default())?;
-    let check_either = |(unit, optimised): (&Unit, &Unit)| {
-        let first = check_one(unit, source::with_promises(source, unit, options))?;
-        if !matches!(first.judgement, Judgement::Undecided { .. }) {
-            return Ok(first);
-        }
-        let second = match rewriter.with_selected_atomics(&optimised.function) {
-            Some(function) => check_one(
-                &Unit {
-                    function,
-                    ..optimised.clone()
-                },
-                None,
-            )?,
-            None if unit.function.to_string() == optimised.function.to_string() => {
-                return Ok(first);
-            }
-            None => check_one(optimised, source::with_promises(source, optimised, options))?,
+        let as_read =
+            |unit: &Unit| attempt(&unit.function, source::with_promises(source, unit, options));
+        let first = as_read(unit);
+        let second = || match rewriter.with_selected_atomics(&optimised.function) {
+            Some(function) => Some(attempt(&function, None)),
+            None => (unit.function.to_string() != optimised.function.to_string())
+                .then(|| as_read(optimised)),
         };
-        let is_proved = matches!(second.judgement, Judgement::Proved { .. });
-        Ok(if is_proved { second } else { first })
+        let second = matches!(first.judgement, Judgement::Undecided { .. })
+            .then(second)
+            .flatten();
+        Ok(second
+            .filter(|check| matches!(check.judgement, Judgement::Proved { .. }))
+            .unwrap_or(first))
     };
-    let checks = units.iter().zip(&optimised).map(check_either);
+    let checks = units.iter().zip(&optimised).map(check_one);
     Ok(CheckReport::new(
         device.name(),
         checks.collect::<Result<_, Error>>()?,

@@ -104,7 +104,7 @@ fn points(
             .try_fold(model.clone(), |model, (key, value)| model.with(key, value))?;
         for warning in crate::model::warnings(&model.0, chip) {
             if warned.insert(warning.clone()) {
-                super::files::tell(&format!("warning: {warning}\n"));
+                super::files::warn(&[warning]);
             }
         }
         Ok(Point {
@@ -211,7 +211,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     }
     let options = compiling.options()?;
     // A faulty rule is told once, here, and the workers find the proofs in the cache.
-    crate::workbench::rules_for(&options)?;
+    super::files::warn(&crate::workbench::rules_for(&options)?.warnings);
     let (chip, sources) = (
         options.resolved_target()?,
         batch::sources(&arguments.folder)?,

@@ -75,13 +75,13 @@ impl Compiling {
         Ok(self.options_with(self.costing.model()?))
     }
 
-    /// The options, for a command that has no [`Output`](crate::Output) to carry the cost model's warnings.
+    /// The options, for a command that has no [`Output`](crate::Output) to carry the warnings of the cost model and
+    /// the rules.
     pub fn options_after_warning(&self) -> Result<Options, Error> {
         let options = self.options()?;
         let (model, device) = (options.resolved_model(), options.resolved_target()?);
-        for warning in crate::model::warnings(&model.0, device) {
-            super::files::tell(&format!("warning: {warning}\n"));
-        }
+        super::files::warn(&crate::model::warnings(&model.0, device));
+        super::files::warn(&crate::workbench::rules_for(&options)?.warnings);
         Ok(options)
     }
 

@@ -51,8 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         .into_iter()
         .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
-    let workbench::Admitted { rules, warnings } = workbench::rules_for(&options)?;
-    files::warn(&warnings);
+    let rules = workbench::rules_for(&options)?.rules;
     let explained = explain::explain(&unit, &rules, &options, *depth)?;
     let drawings = [
         (schedule, &explained.schedule()),
