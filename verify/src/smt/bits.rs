@@ -1,8 +1,9 @@
 //! Words as bit-vectors.
 
-use super::{Theory, uninterpreted};
+use super::Theory;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::{Index, Prim, Term, cube};
+use std::sync::LazyLock;
 
 /// With `is_abstract`, multiplication, division and float arithmetic are uninterpreted functions that commute where
 /// the real ones do. That is far quicker, and a proof under it is a proof; only a counterexample may be spurious.
@@ -40,11 +41,19 @@ impl Theory for Bits {
     }
 
     fn prelude(&self) -> String {
-        format!(
-            "{}{}",
-            include_str!("bits.smt2"),
-            uninterpreted("W", |_| true)
-        )
+        // Every look-up in the cache writes its queries out, and this is most of each.
+        static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+            let declare = |prim: &Prim| {
+                format!(
+                    "(declare-fun u_{} ({}) W)\n",
+                    prim.name(),
+                    vec!["W"; prim.arity()].join(" ")
+                )
+            };
+            let uninterpreted: String = Prim::ALL.iter().map(declare).collect();
+            format!("{}{uninterpreted}", include_str!("bits.smt2"))
+        });
+        PRELUDE.clone()
     }
 
     fn constant(&self, bits: u32) -> Option<String> {

@@ -86,19 +86,3 @@ pub fn declare<T: Theory>(theory: &T, terms: &Terms, roots: &[Term]) -> Option<S
     }
     Some(text)
 }
-
-/// The declarations of an uninterpreted function `u_NAME` for each of some primitives.
-fn uninterpreted(sort: &str, wanted: impl Fn(Prim) -> bool) -> String {
-    let declare = |prim: &Prim| {
-        format!(
-            "(declare-fun u_{} ({}) {sort})\n",
-            prim.name(),
-            vec![sort; prim.arity()].join(" ")
-        )
-    };
-    Prim::ALL
-        .iter()
-        .filter(|&&prim| wanted(prim))
-        .map(declare)
-        .collect()
-}
