@@ -149,8 +149,11 @@ pub(crate) fn faulty(unit: &Unit, cause: impl Display) -> Error {
 }
 
 /// A function's e-graph, in extraction-gym's format.
-pub(crate) fn egraph_json(unit: &Unit, options: &Options) -> Result<String, Error> {
-    let rules = &workbench::rules_for(options)?.rules;
+pub(crate) fn egraph_json(
+    unit: &Unit,
+    rules: &IndexVec<RuleId, Rule>,
+    options: &Options,
+) -> Result<String, Error> {
     let (compiler, device) = (Compiler::new(rules, options)?, options.resolved_target()?);
     let sum =
         |decided: &_, selection: &_| summed_egraph(decided, selection, device, &compiler.objective);

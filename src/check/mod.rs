@@ -15,6 +15,7 @@ use radsat_ir::program::Stage;
 use radsat_isa::Device;
 use radsat_verify::foreign::{self, Binary, Subject};
 use radsat_verify::{Basis, Replay};
+use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 /// For each function.
@@ -102,9 +103,11 @@ pub fn check(
         options,
         time_limit: options.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
     };
-    // radsat's own binary has the loops and accesses of the source after all of its passes.
-    let optimised = source::read_optimised(source, options, &mut Default::default())?;
-    let check_one = |(unit, optimised): (&Unit, &Unit)| {
+    // radsat's own binary has the loops and accesses of the source after all of its passes. Only a function that is left
+    // undecided needs that second reading.
+    let optimised =
+        LazyCell::new(|| source::read_optimised(source, options, &mut Default::default()));
+    let check_one = |(place, unit): (usize, &Unit)| {
         let code = counterpart(unit, &offered, units.len() == 1, is_gsh)
             .map_err(|message| Error::input(binary.path(), message))?;
         let start = Instant::now();
@@ -122,19 +125,21 @@ pub fn check(
         let as_read =
             |unit: &Unit| attempt(&unit.function, source::with_promises(source, unit, options));
         let first = as_read(unit);
-        let second = || match rewriter.with_selected_atomics(&optimised.function) {
-            Some(function) => Some(attempt(&function, None)),
-            None => (unit.function.to_string() != optimised.function.to_string())
-                .then(|| as_read(optimised)),
+        if !matches!(first.judgement, Judgement::Undecided { .. }) {
+            return Ok(first);
+        }
+        let optimised = &optimised.as_ref().map_err(Error::clone)?[place];
+        let second = match rewriter.with_selected_atomics(&optimised.function) {
+            Some(function) => attempt(&function, None),
+            None if unit.function.to_string() != optimised.function.to_string() => {
+                as_read(optimised)
+            }
+            None => return Ok(first),
         };
-        let second = matches!(first.judgement, Judgement::Undecided { .. })
-            .then(second)
-            .flatten();
-        Ok(second
-            .filter(|check| matches!(check.judgement, Judgement::Proved { .. }))
-            .unwrap_or(first))
+        let is_proved = matches!(second.judgement, Judgement::Proved { .. });
+        Ok(if is_proved { second } else { first })
     };
-    let checks = units.iter().zip(&optimised).map(check_one);
+    let checks = units.iter().enumerate().map(check_one);
     Ok(CheckReport::new(
         device.name(),
         checks.collect::<Result<_, Error>>()?,

@@ -75,14 +75,14 @@ impl Compiling {
         Ok(self.options_with(self.costing.model()?))
     }
 
-    /// The options, for a command that has no [`Output`](crate::Output) to carry the warnings of the cost model and
-    /// the rules.
-    pub fn options_after_warning(&self) -> Result<Options, Error> {
+    /// The options and their rules, for a command that has no [`Output`](crate::Output) to carry their warnings.
+    pub fn options_after_warning(&self) -> Result<(Options, crate::workbench::Admitted), Error> {
         let options = self.options()?;
         let (model, device) = (options.resolved_model(), options.resolved_target()?);
         super::files::warn(&crate::model::warnings(&model.0, device));
-        super::files::warn(&crate::workbench::rules_for(&options)?.warnings);
-        Ok(options)
+        let admitted = crate::workbench::rules_for(&options)?;
+        super::files::warn(&admitted.warnings);
+        Ok((options, admitted))
     }
 
     pub fn options_with(&self, model: CostModel) -> Options {

@@ -26,10 +26,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         compiling,
     } = arguments;
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &[output])?;
-    let options = compiling.options_after_warning()?;
+    let (options, admitted) = compiling.options_after_warning()?;
     let unit = source::read(&compiling.reading.load(input)?, &options)?
         .into_iter()
         .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
-    files::write_all(&[(output, pipeline::egraph_json(&unit, &options)?.as_bytes())])
+    let json = pipeline::egraph_json(&unit, &admitted.rules, &options)?;
+    files::write_all(&[(output, json.as_bytes())])
 }

@@ -2,7 +2,7 @@
 
 use super::compiling::Compiling;
 use super::files;
-use crate::{Error, explain, source, workbench};
+use crate::{Error, explain, source};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
@@ -46,13 +46,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         .map(PathBuf::as_path)
         .collect();
     files::keep_apart([&**input].into_iter().chain(compiling.files()), &places)?;
-    let options = compiling.options_after_warning()?;
+    let (options, admitted) = compiling.options_after_warning()?;
     let unit = source::read(&compiling.reading.load(input)?, &options)?
         .into_iter()
         .exactly_one();
     let unit = unit.map_err(|_| Error::input(input, "name one of its functions with --entry"))?;
-    let rules = workbench::rules_for(&options)?.rules;
-    let explained = explain::explain(&unit, &rules, &options, *depth)?;
+
+    let explained = explain::explain(&unit, &admitted.rules, &options, *depth)?;
     let drawings = [
         (schedule, &explained.schedule()),
         (egraph, &explained.egraph),

@@ -24,7 +24,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let front = pareto::front(
         &[arguments.compiling.reading.load(&arguments.input)?],
-        &arguments.compiling.options_after_warning()?,
+        &arguments.compiling.options_after_warning()?.0,
     )?;
     let text = if arguments.json {
         format!("{:#}\n", json!({"schema": SCHEMA, "front": front}))
