@@ -1,0 +1,1 @@
+//! Branches are kept where skipping an arm saves time.

@@ -1,0 +1,1 @@
+//! Sums of products are regrouped and factored.

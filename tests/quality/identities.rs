@@ -1,0 +1,1 @@
+//! Identities, and the instructions that they lead to.
