@@ -49,6 +49,7 @@ pub use model::CostModel;
 pub use options::{Cost, Emit, Float, Level, Options};
 pub use output::Output;
 pub use radsat_extract::{CostFunction, Tally};
+pub use radsat_isa::time::Bottleneck;
 pub use report::{FunctionReport, Grade, Report, Verdict};
 pub use source::Source;
 

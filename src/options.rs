@@ -55,13 +55,15 @@ pub enum Float {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Cost {
-    /// Estimated cycles of one wavefront.
-    #[default]
+    /// Estimated cycles of one wavefront, as a sum of all that it issues.
     Cycles,
     /// Bytes of code.
     Size,
     /// Cycles, with a high price on each register.
     Registers,
+    /// Estimated cycles of the busiest unit, with many wavefronts in flight.
+    #[default]
+    Time,
 }
 
 /// The form of the output.

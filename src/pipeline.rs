@@ -317,6 +317,8 @@ fn first_report<C>(
         lower_bound: extracted.lower_bound.ceil() as u64,
         optimal: extracted.is_optimal,
         cover_optimal: extracted.is_cover_optimal,
+        time: None,
+        bottleneck: None,
         verdict: Verdict::Proved,
         grade: crate::Grade::Exact,
         assumptions: Vec::new(),

@@ -62,6 +62,7 @@ impl Family for Target {
         report.slots = code.program.instructions().count();
         (report.registers, report.stack) = (usage.gprs, usage.stack);
         report.size = binary.code.len();
+        report.set_time(radsat_isa::time::r600::time(&code.program));
 
         let state = (unit.interface.as_ref()).map(|it| state::registers(it, usage, self.chip));
         report.state = state.and_then(|state| serde_json::to_value(state).ok());

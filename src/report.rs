@@ -1,6 +1,7 @@
 //! What a compilation found out, as `--report` writes it.
 
 use radsat_ir::{Function, Liberty};
+use radsat_isa::time::{Bottleneck, OVERLAP, Time};
 use radsat_verify::Basis;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -72,6 +73,12 @@ pub struct FunctionReport {
     /// From the exact extractor: no cover has a lower sum of node costs than the code's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cover_optimal: Option<bool>,
+    /// An estimate of the cycles that one more wavefront adds to a busy SIMD, whatever the cost model, and the unit that
+    /// accounts for most of them. A report that was written before these existed has neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bottleneck: Option<Bottleneck>,
     pub verdict: Verdict,
     pub grade: Grade,
     /// The axioms that the proof used, the reader's approximations and permissions, and the safe rules that were lifted.
@@ -104,6 +111,13 @@ pub struct FunctionReport {
     pub state: Option<serde_json::Value>,
 }
 
+impl FunctionReport {
+    pub(crate) fn set_time(&mut self, time: Time) {
+        self.time = Some((10.0 * time.total(OVERLAP)).round() / 10.0);
+        self.bottleneck = Some(time.bottleneck());
+    }
+}
+
 impl fmt::Display for FunctionReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         // The bound is about one e-graph, and no set of rules finds every way to compute a value.
@@ -117,6 +131,15 @@ impl fmt::Display for FunctionReport {
             "{}: cost {}, lower bound {}, {standing}; ",
             self.name, self.cost, self.lower_bound
         )?;
+        if let Some((time, bottleneck)) = self.time.zip(self.bottleneck) {
+            let limit = match bottleneck {
+                Bottleneck::Fetch => "fetches",
+                Bottleneck::Scalar => "the scalar unit",
+                Bottleneck::Latency => "latency",
+                _ => "the ALU",
+            };
+            write!(f, "time {time}, bound by {limit}; ")?;
+        }
         write!(
             f,
             "{}, registers {}; proved, {}",

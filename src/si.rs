@@ -65,7 +65,9 @@ impl Family for &'static Chip {
         report.size = binary.text(self).len();
         report.instructions = Some(program.len());
         report.scalar_registers = Some(config.scalars);
-        report.wavefronts = Some(occupancy(config.vectors.into(), config.scalars.into()));
+        let wavefronts = occupancy(config.vectors.into(), config.scalars.into());
+        report.wavefronts = Some(wavefronts);
+        report.set_time(radsat_isa::time::si::time(program, self, wavefronts));
         Ok((binary, code.witness))
     }
 

@@ -5,10 +5,11 @@
 
 use crate::bound::{LowerBound, Relaxation};
 use crate::cover::Cover;
-use crate::layout::Layout;
+use crate::layout::{BlockId, Layout};
 use crate::problem::{Demand, Problem};
 use crate::{Effort, ExtractError, Objective, Tally};
 use radsat_egraph::{Choice, Selection};
+use radsat_ir::IndexVec;
 use radsat_isa::Device;
 
 /// Every decision that the search makes under one [`Layout`].
@@ -23,6 +24,8 @@ pub struct Plan<T> {
 pub struct Evaluation<D> {
     pub tally: Tally,
     pub registers: u32,
+    /// The ALU groups that the instructions of each block would fill.
+    pub groups: IndexVec<BlockId, f64>,
     /// How far the code is from what the hardware allows it. Less wins, whatever the objective says.
     pub excess: u32,
     /// Why the code cannot be emitted. It is kept all the same, since another tuning may mend it.

@@ -37,6 +37,16 @@ pub struct Shape {
     pub predicated: bool,
 }
 
+impl Shape {
+    /// A branch as the source has it.
+    pub const BOTH_ARMS: Shape = Shape {
+        branches: true,
+        inverted: false,
+        early: false,
+        predicated: false,
+    };
+}
+
 pub type Shapes = IndexVec<Site, Shape>;
 
 /// What follows a block.
@@ -117,6 +127,8 @@ pub struct Layout<'a> {
     pub blocks: IndexVec<BlockId, Block<'a>>,
     /// The branches that are kept, by their tests. Each comes after those inside it.
     branches: FxHashMap<Goal, SmallVec<[Branch; 1]>>,
+    /// The blocks of each arm of the branches that have two, in the order of the code.
+    arms: FxHashMap<Site, [RangeInclusive<BlockId>; 2]>,
     pub cycles: FxHashMap<StmtId, Cycle>,
     pub homes: FxHashMap<StmtId, BlockId>,
     regions: IndexVec<RegionId, Region>,
@@ -173,13 +185,26 @@ pub fn shapes(site: &Stmt) -> Vec<Shape> {
         .collect()
 }
 
+/// The shape in which a branch skips at least the arms that are `wanted`. `None` if neither is.
+pub fn skipping(site: &Stmt, wanted: [bool; 2]) -> Option<Shape> {
+    let skips =
+        |shape: &Shape| shape.branches && !(shape.early && wanted[usize::from(!shape.inverted)]);
+    wanted
+        .contains(&true)
+        .then(|| shapes(site).into_iter().find(skips))?
+}
+
 struct Builder<'p, 'a, T> {
     problem: &'p Problem<'a, T>,
-    shapes: FxHashMap<*const Stmt, Shape>,
+    sites: FxHashMap<*const Stmt, Site>,
     layout: Layout<'a>,
 }
 
 impl<'a, T> Builder<'_, 'a, T> {
+    fn site(&self, stmt: &Stmt) -> Site {
+        self.sites[&std::ptr::from_ref(stmt)]
+    }
+
     fn current(&self) -> BlockId {
         BlockId::new(self.layout.blocks.len() - 1)
     }
@@ -226,13 +251,13 @@ impl<'a, T> Builder<'_, 'a, T> {
                     self.layout.homes.insert(effect.id, home);
                 }
                 Stmt::If(branch) => self.branch(stmt, branch),
-                Stmt::Loop(cycle) => self.cycle(cycle, self.shapes[&std::ptr::from_ref(stmt)]),
+                Stmt::Loop(cycle) => self.cycle(cycle, self.layout.shapes[self.site(stmt)]),
             }
         }
     }
 
     fn branch(&mut self, stmt: &Stmt, branch: &'a If) {
-        let shape = self.shapes[&std::ptr::from_ref(stmt)];
+        let shape = self.layout.shapes[self.site(stmt)];
         let [first, second] = if shape.inverted {
             [&branch.otherwise, &branch.then]
         } else {
@@ -263,6 +288,8 @@ impl<'a, T> Builder<'_, 'a, T> {
             let start = self.next(End::Else, before, before, share, Some(other));
             self.sequence(second);
             arms[1] = self.current();
+            let blocks = [BlockId::new(before.index() + 1)..=arms[0], start..=arms[1]];
+            self.layout.arms.insert(self.site(stmt), blocks);
             self.layout.regions[region].kind = RegionKind::Arm(start..=arms[1]);
         }
         let join = self.next(end, before, before, 1.0, self.layout.blocks[before].region);
@@ -334,22 +361,21 @@ impl<'a> Layout<'a> {
             last_dominated: Self::ENTRY,
         };
         let blocks = [entry].into_iter().collect();
-        let by_site = sites(problem)
-            .iter()
-            .map(|&site| std::ptr::from_ref(site))
-            .zip(shapes.iter().copied())
+        let sites = (sites(problem).entries())
+            .map(|(site, &stmt)| (std::ptr::from_ref(stmt), site))
             .collect();
         let layout = Layout {
             shapes,
             blocks,
             branches: FxHashMap::default(),
+            arms: FxHashMap::default(),
             cycles: FxHashMap::default(),
             homes: FxHashMap::default(),
             regions: IndexVec::default(),
         };
         let mut builder = Builder {
             problem,
-            shapes: by_site,
+            sites,
             layout,
         };
         builder.sequence(&problem.function.body);
@@ -364,6 +390,13 @@ impl<'a> Layout<'a> {
     /// The kept branches that make a test, in the order of their joins.
     pub fn branches(&self, test: Goal) -> &[Branch] {
         self.branches.get(&test).map_or(&[], |branches| branches)
+    }
+
+    /// The blocks of the first or the second arm of a branch that has both.
+    pub fn arm(&self, site: Site, arm: usize) -> impl Iterator<Item = BlockId> {
+        let blocks = self.arms.get(&site).map(|arms| &arms[arm]);
+        (blocks.into_iter())
+            .flat_map(|it| (it.start().index()..=it.end().index()).map(BlockId::new))
     }
 
     #[inline]

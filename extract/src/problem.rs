@@ -15,6 +15,7 @@ pub enum Unit {
     Any,
     Transcendental,
     Vector,
+    Scalar,
 }
 
 /// What one choice takes of the machine.
@@ -69,7 +70,7 @@ impl<'a, B: Backend> Problem<'a, B> {
         target: B,
         objective: &Objective,
     ) -> Self {
-        let objective = objective.on(target.device());
+        let objective = objective.for_function(target.device(), function.signature);
         let demands: IndexVec<Goal, Vec<Demand>> = {
             let mut demand = target.demands(selection, &objective);
             let goals = selection.goals.iter();
@@ -135,6 +136,14 @@ impl<'a, T> Problem<'a, T> {
                 }
                 Stmt::If(_) => {}
             }
+        }
+    }
+
+    /// A demand's slots, with those of the scalar unit at their share of the price.
+    pub fn issue_slots(&self, demand: &Demand) -> f64 {
+        match demand.unit {
+            Unit::Scalar => self.guide.scalar_share() * f64::from(demand.slots),
+            _ => demand.slots.into(),
         }
     }
 

@@ -11,6 +11,7 @@ pub mod r600;
 pub mod repertoire;
 pub mod si;
 pub mod state;
+pub mod time;
 
 pub use assumption::Assumed;
 pub use chip::{Chip, Device, Generation, Target};

@@ -35,8 +35,8 @@ pub struct Compiling {
 
 #[derive(clap::Args)]
 pub struct Costing {
-    /// The cost model: cycles, size, registers, or a TOML file as docs/cost-models.md describes.
-    #[arg(long, default_value = "cycles", value_name = "PRESET|FILE")]
+    /// The cost model: time, cycles, size, registers, or a TOML file as docs/cost-models.md describes.
+    #[arg(long, default_value = "time", value_name = "PRESET|FILE")]
     cost: PathBuf,
 }
 

@@ -28,6 +28,7 @@ const FITTED: [&str; 8] = [
 const SAMPLES_PER_WEIGHT: usize = 2;
 
 #[derive(clap::Args)]
+#[command(mut_arg("cost", |cost| cost.default_value("cycles")))]
 #[command(after_help = "Examples:
   radsat fit cycles.csv --cost cycles")]
 pub struct Arguments {
@@ -187,6 +188,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         costing.model()?,
         spreadsheet::measurements(input, files::load(input)?.text().as_bytes(), column)?,
     );
+    if model.0.model.overlap.is_some() {
+        let cause = "`fit` needs a model that is a sum, such as `cycles`, and this one sets `occupancy.overlap`";
+        return Err(Error::Usage(cause.into()));
+    }
     let read = rows
         .iter()
         .map(|row| &*row.binary)

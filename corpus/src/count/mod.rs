@@ -6,14 +6,15 @@ mod si;
 use radsat_ir::Function;
 use radsat_ir::world::{Fill, World};
 use radsat_isa::Device;
+use radsat_isa::time::{OVERLAP, Time};
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 /// By the name of the measure.
 pub type Counts = BTreeMap<String, u64>;
 
 pub const REGISTERS: &str = "registers";
 pub const BYTES: &str = "bytes";
+pub const TIME: &str = "time";
 /// Counts are static, so they compare only between programs that have as many of these.
 pub const LOOPS: &str = "loops";
 
@@ -101,23 +102,12 @@ fn named(counts: impl IntoIterator<Item = (&'static str, usize)>) -> Counts {
         .collect()
 }
 
+/// To the nearest cycle.
+fn cycles(time: Time) -> usize {
+    time.total(OVERLAP).round() as usize
+}
+
 /// Small numbers keep the loops short that inputs bound.
 fn made_up_world(lanes: usize) -> World {
     World::new(0, lanes, Fill::Small)
-}
-
-/// How often each of so many instructions runs, given the stretches that branches and loops scale.
-fn frequencies(
-    instructions: usize,
-    stretches: impl Iterator<Item = (Range<usize>, f64)>,
-) -> Vec<f64> {
-    let mut frequencies = vec![1.0; instructions];
-    for (stretch, scale) in stretches {
-        frequencies
-            .iter_mut()
-            .take(stretch.end)
-            .skip(stretch.start)
-            .for_each(|frequency| *frequency *= scale);
-    }
-    frequencies
 }

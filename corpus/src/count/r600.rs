@@ -1,16 +1,17 @@
 //! The R600 family's programs, counted.
 
 use super::{
-    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world,
+    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, TIME, cycles, made_up_world,
     named,
 };
+use radsat_ir::Function;
 use radsat_ir::effect::Space;
-use radsat_ir::{Function, Index};
 use radsat_isa::Chip;
 use radsat_isa::elf::{self, Binary};
 use radsat_isa::r600::code::{Cf, Control, Group, Program};
 use radsat_isa::r600::effects::Bindings;
 use radsat_isa::r600::{decode, listing::listing, simulate::simulate};
+use radsat_isa::time::r600::{frequencies, time};
 
 /// Cycles to issue an ALU group or a fetch, and a control-flow instruction. Only the group's are documented.
 const ISSUE_CYCLES: u64 = 8;
@@ -84,6 +85,7 @@ impl Family for R600 {
             REGISTERS,
             BYTES,
             LOOPS,
+            TIME,
         ]
     }
 
@@ -105,6 +107,7 @@ impl Family for R600 {
                 ("fetches", once.fetches as usize),
                 ("control_flow", program.cf.len()),
                 (BYTES, once.bytes),
+                (TIME, cycles(time(program))),
                 (
                     LOOPS,
                     program
@@ -154,18 +157,6 @@ impl Family for R600 {
 }
 
 fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
-    // A branch or a loop covers what lies before its target.
-    let stretches = program.cf.entries().filter_map(|(at, cf)| {
-        let Cf::Control { op, target, .. } = cf else {
-            return None;
-        };
-        let scale = match op {
-            Control::Jump | Control::Else => flow.arm,
-            Control::LoopStart => flow.trips,
-            _ => return None,
-        };
-        Some((at.index() + 1..target.index(), scale))
-    });
     let registers = binary
         .config
         .map_or_else(|| program.registers(), |config| config.registers)
@@ -178,7 +169,7 @@ fn issued(binary: &Binary, program: &Program, flow: Flow) -> Issued {
     for (cf, weight) in program
         .cf
         .iter()
-        .zip(frequencies(program.cf.len(), stretches))
+        .zip(frequencies(program, flow.arm, flow.trips))
     {
         match cf {
             Cf::Alu(clause) => {

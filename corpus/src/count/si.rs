@@ -1,7 +1,7 @@
 //! Southern Islands' programs, counted.
 
 use super::{
-    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, frequencies, made_up_world,
+    BYTES, Counts, Family, Flow, Issued, LOOPS, REGISTERS, Row, Sheet, TIME, cycles, made_up_world,
     named,
 };
 use radsat_ir::{Function, Index};
@@ -9,7 +9,8 @@ use radsat_isa::si::code::{Inst, Program, targets};
 use radsat_isa::si::format::Format;
 use radsat_isa::si::object::{self, Binary};
 use radsat_isa::si::simulate::{Setting, simulate};
-use radsat_isa::si::{Chip, LANES, decode, legality, listing::listing};
+use radsat_isa::si::{Chip, LANES, decode, legality, listing::listing, occupancy};
+use radsat_isa::time::{frequencies, si::time};
 
 const UNITS: [&str; 5] = ["vector", "scalar", "memory", "exports", "waits"];
 /// A wavefront issues once in this many cycles at most.
@@ -101,6 +102,7 @@ impl Family for Si {
             "scalar_registers",
             BYTES,
             LOOPS,
+            TIME,
         ]
     }
 
@@ -109,7 +111,13 @@ impl Family for Si {
             let by_unit = (0..)
                 .zip(UNITS)
                 .map(|(n, name)| (name, program.iter().filter(|inst| unit(inst) == n).count()));
+            let (vectors, scalars) = (binary.config).map_or_else(
+                || legality::registers(program),
+                |it| (it.vectors, it.scalars),
+            );
+            let wavefronts = occupancy(vectors.into(), scalars.into());
             let whole = [
+                (TIME, cycles(time(program, self.0, wavefronts))),
                 (
                     "cycles",
                     program

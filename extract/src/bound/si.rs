@@ -8,6 +8,7 @@
 use super::landmarks::{landmarks, total};
 use super::task::Action;
 use super::{LowerBound, Relaxation, is_kept};
+use crate::problem::{Demand, Unit};
 use crate::{Effort, Tally};
 use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
@@ -16,10 +17,11 @@ use radsat_ir::program::{Block, Effect, Stmt};
 use radsat_ir::transfer::Route;
 use radsat_isa::si::Chip;
 use radsat_isa::si::witness::outlives_kills;
+use radsat_isa::time::si::{BUFFER_CYCLES, IMAGE_CYCLES};
 
 /// With an effort, it also asks MaxSAT.
 pub fn lower_bound(relaxation: &Relaxation<&'static Chip>, effort: Option<Effort>) -> LowerBound {
-    let problem = relaxation.problem;
+    let (problem, body) = (relaxation.problem, &relaxation.problem.function.body);
     // Two moves of constants may become one.
     let is_paired = |action: &Action| {
         let choice = action
@@ -28,11 +30,10 @@ pub fn lower_bound(relaxation: &Relaxation<&'static Chip>, effort: Option<Effort
         matches!(choice, Some(Choice::Si(Instruction { work: Work::Alu { row, .. }, .. })) if row.name == "s_mov_b32")
     };
     let layers = relaxation.layers();
-    // For each layer, the units of its instructions, with each taken as `most` at most.
-    let least = |most: u8| {
-        let cost = |action: &Action| {
-            f64::from(!is_paired(action)) * f64::from(action.demand().slots.min(most))
-        };
+    // For each layer, the sum of some amount over its instructions.
+    let least = |amount: fn(Demand) -> u8| {
+        let cost =
+            |action: &Action| f64::from(!is_paired(action)) * f64::from(amount(action.demand()));
         let of_layer = |n: usize| {
             let (layer, limits) = (&layers[n], effort.map(|it| it.limits(layers.len() - n)));
             let summed = limits.map_or(0.0, |limits| layer.least_sum(cost, limits));
@@ -40,9 +41,12 @@ pub fn lower_bound(relaxation: &Relaxation<&'static Chip>, effort: Option<Effort
         };
         Vec::from_iter((0..layers.len()).map(of_layer))
     };
-    let units = least(u8::MAX);
+    let units = least(|it| it.slots);
+    let vector = (problem.model.overlap).map_or_else(Vec::new, |_| {
+        least(|it| it.slots * u8::from(it.unit == Unit::Vector))
+    });
     let counts = if problem.objective.sees_size() {
-        least(1)
+        least(|it| it.slots.min(1))
     } else {
         Vec::new()
     };
@@ -52,11 +56,17 @@ pub fn lower_bound(relaxation: &Relaxation<&'static Chip>, effort: Option<Effort
             .iter()
             .zip(amounts)
             .map(|(layer, it)| layer.weight * it);
-        products.sum::<f64>() + others
+        products.sum::<f64>()
     };
+    // The work that may go to either unit takes least time when it is split as evenly as it can be.
+    let (issued, on_vector) = (weighted(&units), weighted(&vector));
+    let on_busier = on_vector.max(issued / 2.0);
     let tally = Tally {
-        groups: weighted(&units) / 2.0,
-        slots: weighted(&counts) / 2.0,
+        groups: (issued + others) / 2.0,
+        vector_groups: on_busier / 2.0,
+        scalar_groups: (issued - on_busier).max(0.0) / 2.0,
+        transfers: transfers(relaxation, body, 1.0, relaxation.rarest(body)),
+        slots: (weighted(&counts) + others) / 2.0,
         bytes: counts.first().map_or(0.0, |whole| 4.0 * whole),
         ..Tally::default()
     };
@@ -90,6 +100,32 @@ fn other_instructions(relaxation: &Relaxation<&'static Chip>) -> f64 {
         2.0
     };
     statements(relaxation, body, 1.0, rarest, kill) + rarest * shared + f64::from(!returns)
+}
+
+/// The texture unit's work for images, which no other unit can take and no merging can shorten.
+fn transfers(
+    relaxation: &Relaxation<&'static Chip>,
+    block: &Block,
+    weight: f64,
+    rarest: f64,
+) -> f64 {
+    let own = |stmt: &Stmt| match stmt {
+        Stmt::Effect(effect) => {
+            let is_image =
+                (effect.action.transfer()).is_some_and(|it| matches!(it.route, Route::Image(_)));
+            let is_needed = !effect.is_removable() || relaxation.is_fetched(effect);
+            let weight = if effect.is_movable() { rarest } else { weight };
+            weight * f64::from(is_image && is_needed) * IMAGE_CYCLES / BUFFER_CYCLES
+        }
+        _ => {
+            let inner = weight * relaxation.problem.frequency(stmt);
+            let blocks = stmt.blocks().into_iter().flatten();
+            blocks
+                .map(|it| transfers(relaxation, it, inner, rarest))
+                .sum()
+        }
+    };
+    block.iter().map(own).sum()
 }
 
 fn can_merge(effect: &Effect) -> bool {

@@ -5,7 +5,9 @@
 
 use super::file::Occupancy;
 use super::{CostModel, Measure, Objective};
+use radsat_ir::program::Signature;
 use radsat_isa::r600::code::FIRST_TEMPORARY;
+use radsat_isa::state::stage_share;
 use radsat_isa::{Device, r600, si};
 
 /// The vector registers of a Southern Islands SIMD, how many are granted at a time, and the most wavefronts in flight.
@@ -53,7 +55,8 @@ impl CostModel {
             literal: 0.0,
             clause: 0.0,
             control: 0.0,
-            fetch: 0.0,
+            fetch: self.overlap.map_or(0.0, |_| self.fetch),
+            is_vliw: false,
             free_registers: 0,
             register: SI_REGISTER_SHARE * self.register,
             register_granule: SI_GRANULE,
@@ -78,6 +81,21 @@ impl Objective {
             model: self.model_on(device),
             ..self.clone()
         }
+    }
+
+    /// The objective that scores a function's code, whose stage may have only a share of the chip.
+    pub(crate) fn for_function(&self, device: Device, signature: Signature) -> Objective {
+        let mut objective = self.on(device);
+        let model = &mut objective.model;
+        match device {
+            _ if !self.settings.occupancy.by_stage => {}
+            Device::R600(_) => {
+                let share = stage_share(device.name(), signature.convention, signature.stage);
+                model.register_pool = model.register_pool.min(share.into());
+            }
+            Device::Si(_) => model.max_wavefronts = model.max_wavefronts.min(SI_WAVEFRONTS),
+        }
+        objective
     }
 
     /// The instructions that have a weight.

@@ -14,7 +14,8 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use toml::{Spanned, Table, Value};
 
-pub const PRESETS: [(&str, &str); 3] = [
+pub const PRESETS: [(&str, &str); 4] = [
+    ("time", include_str!("../../models/time.toml")),
     ("cycles", include_str!("../../models/cycles.toml")),
     ("size", include_str!("../../models/size.toml")),
     ("registers", include_str!("../../models/registers.toml")),
@@ -75,6 +76,9 @@ pub(super) struct Occupancy {
     pub wavefronts: NonZeroU32,
     pub free: u32,
     pub budget: Option<NonZeroU32>,
+    overlap: Option<Probability>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_stage: bool,
 }
 
 impl Default for Occupancy {
@@ -86,6 +90,8 @@ impl Default for Occupancy {
             wavefronts,
             free: 0,
             budget: None,
+            overlap: None,
+            by_stage: false,
         }
     }
 }
@@ -122,7 +128,7 @@ impl TryFrom<f64> for Weight {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
 struct Probability(f64);
 
@@ -369,6 +375,8 @@ impl Settings {
             register_granule: 1,
             register_pool: occupancy.registers.get(),
             max_wavefronts: occupancy.wavefronts.get(),
+            overlap: occupancy.overlap.map(|it| it.0),
+            is_vliw: true,
             uniform_arm: flow.uniform_arm.0,
             divergent_arm: flow.divergent_arm.0,
             trips: flow.trips.0,

@@ -1,6 +1,7 @@
 //! What a program costs.
 //!
-//! A [`CostModel`] is a weighted sum of a [`Tally`]. An [`Objective`] is what the search minimises: that sum, with the
+//! A [`CostModel`] weighs a [`Tally`], and takes the sum or the [time](Time) of the busiest unit. An [`Objective`] is
+//! what the search minimises: that cost, with the
 //! weights of single instructions, an order among measures, and perhaps a user's own function. Both families'
 //! code is scored by the same functions, under the weights that [`Objective::on`] gives for the chip.
 
@@ -10,6 +11,8 @@ mod objective;
 
 pub use file::{ModelError, PRESETS};
 pub use objective::{CostFunction, Measure, Objective, Score};
+
+use radsat_isa::time::{Time, r600::INTERLEAVED};
 
 /// Weights for the things that a program issues. The units are the model's own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +37,11 @@ pub struct CostModel {
     /// The registers that the wavefronts of a SIMD share, and how many wavefronts it holds at most.
     pub register_pool: u32,
     pub max_wavefronts: u32,
+    /// The units work side by side, and this share of the others' cycles hides behind the busiest's. Without it, all
+    /// that a program issues adds up.
+    pub overlap: Option<f64>,
+    /// One ALU issues every group, rather than a vector and a scalar unit.
+    pub(crate) is_vliw: bool,
     /// How often a wavefront runs an arm of a branch: when its lanes agree, and when they may not.
     pub uniform_arm: f64,
     pub divergent_arm: f64,
@@ -66,6 +74,11 @@ pub struct Tally {
     pub stall_cycles: f64,
     /// On Southern Islands: the scalar registers, with VCC.
     pub scalar_registers: u32,
+    /// On Southern Islands: the groups that the vector unit issues, and those that the scalar unit does.
+    pub(crate) vector_groups: f64,
+    pub(crate) scalar_groups: f64,
+    /// On Southern Islands: the texture unit's work, in accesses to a buffer. Stores count too.
+    pub(crate) transfers: f64,
 }
 
 impl CostModel {
@@ -78,18 +91,46 @@ impl CostModel {
 
     pub fn cost(&self, tally: &Tally, registers: u32) -> f64 {
         let registers = registers.next_multiple_of(self.register_granule);
-        let waiting = self.fetch_latency * tally.fetch_clauses
-            + self.fetch_latency / USUAL_LATENCY * tally.stall_cycles;
-        self.group * tally.groups
-            + self.slot * tally.slots
+        let wavefronts = f64::from(self.wavefronts(registers, tally.scalar_registers));
+        let issue = self.group * tally.groups
             + self.clause * tally.clauses
             + self.control * (tally.controls + tally.fetch_clauses)
-            + self.fetch * tally.fetches
-            + waiting / f64::from(self.wavefronts(registers, tally.scalar_registers))
+            + self.fetch * tally.fetches;
+        let waiting = self.fetch_latency * tally.fetch_clauses
+            + self.fetch_latency / USUAL_LATENCY * tally.stall_cycles;
+        let running = match self.overlap {
+            Some(overlap) => self
+                .time(tally, (issue + waiting) / wavefronts)
+                .total(overlap),
+            None => issue + waiting / wavefronts,
+        };
+        running
+            + self.slot * tally.slots
             + self.register * f64::from(registers.saturating_sub(self.free_registers))
             + self.literal * tally.literals
             + self.byte * tally.bytes
             + tally.instruction_weights
+    }
+
+    /// How long each unit is busy.
+    fn time(&self, tally: &Tally, wait: f64) -> Time {
+        let (groups, fetches) = if self.is_vliw {
+            (tally.groups / INTERLEAVED, tally.fetches)
+        } else {
+            (tally.vector_groups, tally.transfers)
+        };
+        Time {
+            alu: self.group * groups,
+            fetch: self.fetch * fetches,
+            scalar: self.group * tally.scalar_groups,
+            wait,
+        }
+    }
+
+    /// The price of scalar work over that of vector work, for choices that are made before the busiest unit is known.
+    /// It is mostly the vector unit, so this lies somewhat above the share of scalar cycles that would then show.
+    pub(crate) fn scalar_share(&self) -> f64 {
+        self.overlap.map_or(1.0, |it| 1.0 - SCALAR_HIDDEN * it)
     }
 
     /// What one more instruction costs, if it finds a free slot.
@@ -99,7 +140,13 @@ impl CostModel {
 
     /// The cost of one group with one instruction, which sets the scale of the search's temperature.
     pub(crate) fn unit(&self) -> f64 {
-        Some(self.group + self.per_slot())
+        let is_shared = self.is_vliw && self.overlap.is_some();
+        let group = if is_shared {
+            self.group / INTERLEAVED
+        } else {
+            self.group
+        };
+        Some(group + self.per_slot())
             .filter(|&unit| unit > 0.0)
             .unwrap_or(1.0)
     }
@@ -109,6 +156,8 @@ impl CostModel {
 pub(crate) const SLOT_BYTES: f64 = 8.0;
 /// The `fetch_latency` at which a cycle of stalling costs one.
 const USUAL_LATENCY: f64 = 500.0;
+/// How often the scalar unit is taken not to be the busiest.
+const SCALAR_HIDDEN: f64 = 0.9;
 /// The scalar registers of a SIMD, and how many are granted at a time.
 const SCALAR_POOL: u32 = 512;
 const SCALAR_GRANULE: u32 = 8;

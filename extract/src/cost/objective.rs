@@ -160,6 +160,7 @@ impl Objective {
         let energy = |tally| self.ranked(&tally, 0, self.model.cost(&tally, 0)).energy;
         let group = energy(Tally {
             groups: 1.0,
+            vector_groups: 1.0,
             ..Tally::default()
         });
         CostModel {
@@ -170,6 +171,8 @@ impl Objective {
                 ..Tally::default()
             }),
             byte: 0.0,
+            // The turns that wavefronts take are in the price of a group already.
+            is_vliw: false,
             ..self.model
         }
     }

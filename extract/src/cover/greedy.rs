@@ -125,7 +125,7 @@ impl<'p, 'a, T> Greedy<'p, 'a, T> {
     }
 
     fn area(&self, demand: &Demand) -> f64 {
-        let slots = f64::from(demand.slots) + demand.weight / self.problem.guide.unit();
+        let slots = self.problem.issue_slots(demand) + demand.weight / self.problem.guide.unit();
         let sharers = if demand.has_results { SHARERS } else { 1.0 };
         let scarcity = TRANSCENDENTAL_AREA * f64::from(demand.unit == Unit::Transcendental);
         slots / sharers + f64::from(demand.moves) + scarcity

@@ -126,6 +126,7 @@ impl Backend for Target {
         Some(Evaluation {
             tally,
             registers,
+            groups: schedule.groups,
             excess: registers.saturating_sub(share.most.into()),
             fault: is_over.then_some(ExtractError::Registers(registers)),
             bias,

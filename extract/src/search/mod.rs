@@ -1,6 +1,6 @@
 //! The search, for either family.
 //!
-//! 1. [`start`] makes a greedy cover, shapes the branches one at a time, and tunes the scheduler.
+//! 1. [`start`] makes a greedy cover, [shapes](shaping) the branches, and tunes the scheduler.
 //! 2. The back end bounds the score from below. Whenever the best plan meets the bound, the search ends.
 //! 3. Independent [`run`]s anneal the cover against an estimate, and then whole plans against their real code.
 //! 4. Further rounds do that again for longer, while a second thread raises the bound.
@@ -9,6 +9,7 @@
 
 mod candidate;
 mod run;
+mod shaping;
 mod start;
 mod tactics;
 mod trials;

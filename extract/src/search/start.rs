@@ -1,6 +1,5 @@
 //! The greedy start, which is the whole search at `-O1`.
 
-use super::trials::trials;
 use super::{Candidate, Search, Stage, Tactics};
 use crate::ExtractError;
 use crate::backend::Plan;
@@ -9,16 +8,11 @@ use crate::layout::{self, Layout};
 use std::sync::Arc;
 
 impl<'a, B: Tactics> Search<'_, 'a, B> {
-    /// A greedy cover, under the shapes whose code is best when they are tried one site at a time.
+    /// A greedy cover, under the best shapes that were found for it.
     pub fn start(&self) -> Result<Candidate<'a, B>, ExtractError> {
-        let (problem, faithful) = (self.problem, B::HEURISTICS.faithful);
-        let mut best = self.unshaped().ok_or_else(|| B::failure(problem))?;
+        let mut best = self.unshaped().ok_or_else(|| B::failure(self.problem))?;
         B::tune(self, &mut best, Stage::Unshaped);
-        let trials = trials(problem, B::can_predicate(problem), B::shape_trials(problem));
-        for trial in trials.iter().take_while(|_| !self.effort.is_late()) {
-            let layout = Layout::new(problem, trial.applied_to(&best.layout.shapes));
-            best.improve(self.greedy(&Arc::new(layout), &best.plan, faithful));
-        }
+        self.shape(&mut best);
         B::improve_start(self, &mut best);
         B::tune(self, &mut best, Stage::Quick);
         Ok(best)

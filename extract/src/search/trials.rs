@@ -27,7 +27,7 @@ impl Trial {
 /// What sites must share to be tried together.
 #[derive(PartialEq, Eq, Hash)]
 struct Kind {
-    /// Those that it can take beside its plainest.
+    /// Those that it can take.
     shapes: Vec<Shape>,
     is_loop: bool,
     is_uniform: bool,
@@ -38,7 +38,6 @@ pub fn trials<T>(problem: &Problem<T>, can_predicate: bool, budget: usize) -> Ve
     let kind = |stmt: &Stmt| Kind {
         shapes: layout::shapes(stmt)
             .into_iter()
-            .skip(1)
             .filter(|shape| can_predicate || !shape.predicated)
             .collect(),
         is_loop: matches!(stmt, Stmt::Loop(_)),

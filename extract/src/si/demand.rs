@@ -4,7 +4,7 @@
 //! R600 family, and its slot two words.
 
 use super::Problem;
-use crate::problem::Demand;
+use crate::problem::{Demand, Unit};
 use crate::{CostModel, Objective};
 use radsat_egraph::si::{Instruction, Work};
 use radsat_egraph::{Choice, Goal};
@@ -20,9 +20,9 @@ const WORD_BIAS: f64 = 0.02;
 const PAIR_COPIES: f64 = 0.4;
 const ADDRESS_COPIES: f64 = 0.1;
 
-/// The cost of an instruction that issues in so many units and has so many words.
-pub fn issue_cost(model: &CostModel, units: u8, words: usize) -> f64 {
-    (model.group * f64::from(units) + model.per_slot() * words as f64) / 2.0
+/// The cost of an instruction that has so many words, and issues in the time of so many plain vector ones.
+pub fn issue_cost(model: &CostModel, units: f64, words: usize) -> f64 {
+    (model.group * units + model.per_slot() * words as f64) / 2.0
 }
 
 /// Selection uses the bitwise rows of two words only on lane masks, which are one value.
@@ -51,6 +51,11 @@ pub fn demands<'s>(
         let next = numbers.len() as u32;
         Demand {
             slots: row.units(chip),
+            unit: if row.format.is_scalar_alu() {
+                Unit::Scalar
+            } else {
+                Unit::Vector
+            },
             shared: Some(*numbers.entry((work, &operands[..])).or_insert(next)),
             has_results: has_pairs(row) && row.results.first().is_some_and(|it| it.terms() > 1),
             weight: objective.instruction_weight(&row.name),
@@ -84,14 +89,18 @@ fn expected(problem: &Problem, choice: &Choice) -> (usize, f64) {
 /// In the model's units. An effect's form is one instruction, which is taken to be long.
 pub fn price(problem: &Problem, choice: &Choice, demand: &Demand) -> f64 {
     match choice {
-        Choice::Si(_) if demand.slots == 0 => issue_cost(&problem.guide, 1, 2),
-        _ => issue_cost(&problem.guide, demand.slots, expected(problem, choice).0),
+        Choice::Si(_) if demand.slots == 0 => issue_cost(&problem.guide, 1.0, 2),
+        _ => issue_cost(
+            &problem.guide,
+            problem.issue_slots(demand),
+            expected(problem, choice).0,
+        ),
     }
 }
 
 /// What a choice adds, in plain instructions, with what it may need besides.
 pub fn relative_price(problem: &Problem, choice: &Choice, demand: &Demand) -> f64 {
     let (words, copies) = expected(problem, choice);
-    let cost = issue_cost(&problem.guide, demand.slots, words) + demand.weight;
+    let cost = issue_cost(&problem.guide, problem.issue_slots(demand), words) + demand.weight;
     (cost + WORD_BIAS * words as f64) / (problem.guide.unit() / 2.0) + copies
 }

@@ -8,8 +8,10 @@ use crate::elaborate::{Elaborate, Operations, Progress};
 use crate::layout::{BlockId, Layout};
 use radsat_egraph::si::{Bank, Instruction, Work};
 use radsat_egraph::{Choice, Goal};
+use radsat_ir::effect::Action;
 use radsat_ir::launch::Symbol;
 use radsat_ir::program::{Effect, StmtId};
+use radsat_ir::transfer::Route;
 use radsat_ir::{IndexVec, Input, Var};
 use radsat_isa::si::Chip;
 use radsat_isa::si::code::Code;
@@ -60,6 +62,7 @@ pub fn elaborate<'a>(
                 .filter_map(|&earlier| this.effects[earlier]),
         );
     }
+    this.sample_after_kills();
     Some(this.graph)
 }
 
@@ -164,6 +167,19 @@ impl<'a> Elaborator<'_, 'a> {
         self.problem.selection.banks[goal]
     }
 
+    /// A wavefront ends when its last lane is killed, so an image is not read ahead of a kill that the source has first.
+    fn sample_after_kills(&mut self) {
+        let mut kill = None;
+        for effect in self.layout.blocks.iter().flat_map(|block| &block.effects) {
+            let route = effect.action.transfer().map(|transfer| transfer.route);
+            match (self.effects[effect.id], route) {
+                (Some(op), _) if effect.action == Action::Kill => kill = Some(op),
+                (Some(op), Some(Route::Image(_))) => self.graph.ops[op].after.extend(kill),
+                _ => {}
+            }
+        }
+    }
+
     fn input(&mut self, input: Input) -> Option<Operand> {
         let (key, word) = match input.storage().0 {
             Input::Attribute { index, channel } => {
@@ -242,8 +258,8 @@ impl<'a> Elaborator<'_, 'a> {
                     }
                     _ => None,
                 })?;
-            let is_scalar = matches!(work, Work::Scalar { .. })
-                || effect.action == radsat_ir::effect::Action::FirstLane;
+            let is_scalar =
+                matches!(work, Work::Scalar { .. }) || effect.action == Action::FirstLane;
             let banks = effect.results.iter().map(|_| {
                 if is_scalar {
                     Bank::Scalar

@@ -29,15 +29,19 @@ use flow::Flow;
 use graph::Graph;
 use merge::Phases;
 use radsat_egraph::{Choice, Goal, Selection};
-use radsat_ir::Function;
 use radsat_ir::program::Effect;
+use radsat_ir::{Function, IndexVec};
 use radsat_isa::Device;
 use radsat_isa::si::Chip;
 use radsat_isa::si::code::Program;
 use radsat_isa::si::config::Config;
 use radsat_isa::si::object::Relocation;
 use radsat_isa::si::witness::Witness;
+use radsat_isa::time::si::{BUFFER_CYCLES, load};
 use std::sync::Arc;
+
+/// The cycles of issue that a cost model calls a group.
+const GROUP_CYCLES: f64 = 8.0;
 
 type Problem<'a> = crate::problem::Problem<'a, &'static Chip>;
 type Plan = crate::backend::Plan<Tuning>;
@@ -140,10 +144,15 @@ impl Backend for &'static Chip {
         let (tally, registers) = (emitted.as_ref())
             .map(|emitted| tally(problem, layout, emitted))
             .unwrap_or_default();
+        let mut groups = IndexVec::filled(0.0, layout.blocks.len());
+        for (inst, block, _) in emitted.iter().flat_map(Emitted::instructions) {
+            groups[block] += load(inst, problem.target).alu / GROUP_CYCLES;
+        }
         let code = emitted.map(|emitted| Arc::new(emitted.code));
         Some(Evaluation {
             tally,
             registers,
+            groups,
             // Allocation stops at the first register that it lacks, so all failures are alike.
             excess: if fault.is_some() { u32::MAX } else { 0 },
             fault,
@@ -200,7 +209,7 @@ fn generate(
         holds_data: tuning.holds_data,
     };
     let allocation = allocate::allocate(&mut code, layout, flow, launch.entry, rules)?;
-    emit::emit(problem, &code, &allocation).ok_or(ExtractError::FarBranch)
+    emit::emit(problem, layout, &code, &allocation).ok_or(ExtractError::FarBranch)
 }
 
 /// Lets loads of constant memory wait for the block that needs them. Returns when each operation would then run if no
@@ -249,10 +258,14 @@ fn tally(problem: &Problem, layout: &Layout, emitted: &Emitted) -> (Tally, u32) 
         scalar_registers: config.scalars.into(),
         ..Tally::default()
     };
-    for (inst, &(block, stall)) in program.iter().zip(emitted.stalls.iter()) {
+    for (inst, block, stall) in emitted.instructions() {
         let (weight, words) = (layout.blocks[block].weight, inst.words() as f64);
         let is_fetch = inst.format.is_vector_memory() && !inst.results().is_empty();
         tally.groups += weight * f64::from(inst.row.units(problem.target)) / 2.0;
+        let load = load(inst, problem.target);
+        tally.vector_groups += weight * load.alu / GROUP_CYCLES;
+        tally.scalar_groups += weight * load.scalar / GROUP_CYCLES;
+        tally.transfers += weight * load.fetch / BUFFER_CYCLES;
         tally.slots += weight * words / 2.0;
         tally.literals += weight * f64::from(words > 1.0 && inst.has_literal()) / 2.0;
         tally.controls += weight * f64::from(inst.jump().is_some());

@@ -224,6 +224,8 @@ impl Packer<'_, '_> {
     fn count_group(&mut self, filled: f64) {
         self.count(|tally| &mut tally.groups, 1.0, 0.0);
         self.count(|tally| &mut tally.slots, filled, SLOT_BYTES);
+        self.schedule.groups[self.block] +=
+            filled / self.problem.target.generation().slots() as f64;
         self.schedule.squared_fill += self.weight() * filled * filled;
     }
 

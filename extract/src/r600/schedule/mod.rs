@@ -58,6 +58,8 @@ pub struct Schedule {
     pub births: IndexVec<ValueId, Time>,
     pub ends: IndexVec<BlockId, Time>,
     pub tally: Tally,
+    /// The groups that the slots of each block would fill.
+    pub groups: IndexVec<BlockId, f64>,
     /// The sum of the squares of the groups' sizes.
     pub squared_fill: f64,
 }
@@ -102,6 +104,7 @@ pub fn schedule<'a>(
     let schedule = Schedule {
         times: IndexVec::filled(NEVER, graph.ops.len()),
         births: IndexVec::filled(NEVER, graph.values.len()),
+        groups: IndexVec::filled(0.0, blocks),
         ..Schedule::default()
     };
     let mut packer = Packer {

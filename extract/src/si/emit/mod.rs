@@ -8,7 +8,7 @@ use super::Problem;
 use super::allocate::Allocation;
 use super::demand::issue_cost;
 use super::lines::{Label, Line, Lines, Span, What};
-use crate::layout::BlockId;
+use crate::layout::{BlockId, Layout};
 use moves::Mover;
 use radsat_ir::launch::Symbol;
 use radsat_ir::program::StmtId;
@@ -18,8 +18,9 @@ use radsat_isa::si::format::Format;
 use radsat_isa::si::object::{Addressing, Relocation};
 use radsat_isa::si::witness::Witness;
 
-/// An arm of up to so many ALU instructions is quicker run with no lane active than jumped over.
-const CHEAP_ARM: usize = 8;
+/// An arm of up to so many units of ALU work is quicker run with no lane active than jumped over, if the jump takes
+/// the same unit's time.
+const CHEAP_ARM: f64 = 8.0;
 
 #[derive(Clone, Debug)]
 enum Item {
@@ -37,13 +38,26 @@ type Items = Vec<(Item, BlockId)>;
 pub struct Emitted {
     pub code: super::Code,
     /// The block of each instruction, and how long it stalls a wavefront, in units of four cycles.
-    pub stalls: IndexVec<Position, (BlockId, u32)>,
+    stalls: IndexVec<Position, (BlockId, u32)>,
+}
+
+impl Emitted {
+    /// Each with its block and its stall.
+    pub fn instructions(&self) -> impl Iterator<Item = (&Inst, BlockId, u32)> {
+        let all = self.code.program.iter().zip(self.stalls.iter());
+        all.map(|(inst, &(block, stall))| (inst, block, stall))
+    }
 }
 
 /// `None` if a branch is too far for its field.
-pub fn emit(problem: &Problem, code: &Lines, allocation: &Allocation) -> Option<Emitted> {
+pub fn emit(
+    problem: &Problem,
+    layout: &Layout,
+    code: &Lines,
+    allocation: &Allocation,
+) -> Option<Emitted> {
     let mut items = items(problem, code, allocation);
-    simplify_flow(&mut items);
+    simplify_flow(problem, layout, &mut items);
     let mut emitted = assemble(
         waits::insert(items, code.labels, problem.target),
         code.labels,
@@ -92,7 +106,7 @@ fn instruction(problem: &Problem, line: &Line, template: &Inst, allocation: &All
     }
     // The short form may be another instruction, whose weight is more than the word that it saves.
     let cost = |inst: &Inst| {
-        issue_cost(&problem.model, 0, inst.words())
+        issue_cost(&problem.model, 0.0, inst.words())
             + problem.objective.instruction_weight(&inst.row.name)
     };
     let short = shrink::shrink(inst.clone());
@@ -144,23 +158,43 @@ fn until(items: &Items, from: usize, end: Label) -> impl Iterator<Item = &Item> 
         .take_while(move |item| !matches!(item, Item::Label(label) if *label == end))
 }
 
+/// Makes the skip at a place a jump, unless the arm up to its label is safe and cheap to run with no lane active.
+fn settle_skip(problem: &Problem, layout: &Layout, items: &mut Items, at: usize, end: Label) {
+    let cost = |item: &Item| match item {
+        Item::Inst(inst, None)
+            if inst.format == Format::Vintrp || !inst.row.meanings.is_empty() =>
+        {
+            let units = f64::from(inst.row.units(problem.target));
+            if inst.format.is_vector_alu() {
+                units
+            } else {
+                units * problem.guide.scalar_share()
+            }
+        }
+        Item::Inst(..) => f64::INFINITY,
+        _ => 0.0,
+    };
+    if until(items, at, end).map(cost).sum::<f64>() > CHEAP_ARM * problem.guide.scalar_share() {
+        items[at].0 = Item::Inst(Box::new(Inst::of("s_cbranch_execz", &[])), Some(end));
+        return;
+    }
+    // The arm now runs as often as the block before its branch.
+    let (length, (_, skipper)) = (until(items, at + 1, end).count(), items.remove(at));
+    if let Some(&(_, arm)) = items.get(at).filter(|entry| entry.1 != skipper) {
+        let before = layout.blocks[arm].dominator;
+        items[at..][..length]
+            .iter_mut()
+            .for_each(|entry| entry.1 = before);
+    }
+}
+
 /// Drops the jumps and the changes of EXEC that have turned out to guard nothing.
-fn simplify_flow(items: &mut Items) {
+fn simplify_flow(problem: &Problem, layout: &Layout, items: &mut Items) {
     let is_work = |item: &&Item| matches!(item, Item::Inst(..) | Item::Mark(_));
     let is = |items: &Items, at: usize, name: &str| matches!(items.get(at), Some((Item::Inst(inst, _), _)) if inst.is(name));
     for at in (0..items.len()).rev() {
         match items[at].0 {
-            Item::Skip(end) => {
-                let is_cheap = |item: &Item| matches!(item, Item::Inst(inst, None) if inst.format == Format::Vintrp || !inst.row.meanings.is_empty());
-                let work: Vec<&Item> = until(items, at, end)
-                    .filter(|item| matches!(item, Item::Inst(..)))
-                    .collect();
-                if work.len() <= CHEAP_ARM && work.into_iter().all(is_cheap) {
-                    items.remove(at);
-                } else {
-                    items[at].0 = Item::Inst(Box::new(Inst::of("s_cbranch_execz", &[])), Some(end));
-                }
-            }
+            Item::Skip(end) => settle_skip(problem, layout, items, at, end),
             Item::Else(end) => {
                 _ = items.drain(
                     at..at

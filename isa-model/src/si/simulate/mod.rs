@@ -9,7 +9,7 @@ use super::legality::{Violation, fault};
 use super::object::{Addressing, Binary};
 use super::{Chip, LANES, decode, step};
 use crate::DecodeError;
-use clock::Clock;
+pub(crate) use clock::Clock;
 use radsat_ir::effect::{Action, Space};
 use radsat_ir::launch::{Entry, Launch, Mode, SCRATCH_ADDRESS, Symbol, TABLE_ADDRESS};
 use radsat_ir::world::{STEP_LIMIT, World};
