@@ -147,10 +147,13 @@ impl<'p, 'a, T> Greedy<'p, 'a, T> {
                 let in_scope = |(it, arm): (Price, _)| (it.begins..=it.lasts).contains(&arm);
                 let mut branches = layout.branches(test).iter();
                 let branch = branches.find(|branch| operands().zip(branch.arms).all(in_scope))?;
+                let merged = self.given(branch.join);
                 Price {
                     area: MERGE_DISCOUNT * all.area,
                     depth: MERGE_DISCOUNT * all.depth,
-                    ..self.given(branch.join)
+                    // Past the arm that this branch is in, a select can stand in for as long as both values last.
+                    lasts: merged.lasts.max(all.lasts),
+                    ..merged
                 }
             }
             _ => {

@@ -11,7 +11,7 @@ pub use place::{Placement, place};
 pub use progress::Progress;
 
 use crate::cover::Cover;
-use crate::layout::{BlockId, Layout};
+use crate::layout::{BlockId, Branch, Layout};
 use crate::problem::{Definition, Problem};
 use progress::State;
 use radsat_egraph::{Choice, Goal, Obstacle};
@@ -221,7 +221,10 @@ pub trait Elaborate<'p, 'a: 'p>: Operations<'p, 'a> {
         let (layout, was_probing) = (self.context().1, self.progress().is_probing);
         let branches = layout.branches(test);
         self.progress().is_probing |= branches.len() > 1;
-        let met = branches.iter().find_map(|branch| {
+        // A branch that comes before the plan has the values is a last resort, since trying each takes exponential time.
+        let (before, after) = branches.split_at(self.first_in_time(branches, arms));
+        let before = if was_probing { &[] } else { before };
+        let met = after.iter().chain(before).find_map(|branch| {
             (layout.dominates(branch.join, block) && self.lasts(goal, branch.join, block))
                 .then_some(())?;
             let mut copy = |n: usize| self.copy(arms[n], branch.arms[n], branch.arms[n]);
@@ -232,6 +235,41 @@ pub trait Elaborate<'p, 'a: 'p>: Operations<'p, 'a> {
         });
         self.progress().is_probing = was_probing;
         met
+    }
+
+    /// The place of the first of some branches that is late enough for the planned choices of what it would merge.
+    fn first_in_time(&mut self, branches: &[Branch], arms: [Goal; 2]) -> usize {
+        if branches.len() < 2 {
+            return 0;
+        }
+        let [first, second] = arms.map(|arm| self.begins(arm));
+        let is_in_time = |it: &Branch| first <= it.arms[0] && second <= it.arms[1];
+        branches.iter().position(is_in_time).unwrap_or(0)
+    }
+
+    /// No block before this one can have a goal by the plan's choices.
+    fn begins(&mut self, goal: Goal) -> BlockId {
+        let (problem, layout) = self.context();
+        if let Some(&known) = self.progress().begins.get(&goal) {
+            return known;
+        }
+        // The plan may have a cycle.
+        self.progress().begins.insert(goal, Layout::ENTRY);
+        let choice = problem.choices(goal).get(usize::from(self.cover()[goal]));
+        let block = match choice {
+            Some(&Choice::Var(var)) => problem.definitions[var].map(|it| layout.home(it)),
+            Some(&Choice::Merge { test, arms }) => {
+                let branches = layout.branches(test);
+                branches
+                    .get(self.first_in_time(branches, arms))
+                    .map(|it| it.join)
+            }
+            Some(choice) => choice.operands().iter().map(|&it| self.begins(it)).max(),
+            None => None,
+        };
+        let block = block.unwrap_or(Layout::ENTRY);
+        self.progress().begins.insert(goal, block);
+        block
     }
 
     /// Meets a goal by its planned choice if that is in scope, or else by merging it out of the arm in which it is.

@@ -35,6 +35,8 @@ pub struct Progress<A, Op> {
     pub(super) fuel: usize,
     /// Only the plan's choices are tried, while finding out which of several branches a merge belongs to.
     pub(super) is_probing: bool,
+    /// The first block that can have each goal by the plan, where that has been asked.
+    pub(super) begins: FxHashMap<Goal, BlockId>,
     /// The merge of each carried variable, and the variables whose merges have no operands yet.
     pub(super) carried: FxHashMap<Var, Op>,
     pub(super) unfed: Vec<Var>,
@@ -58,6 +60,7 @@ impl<A: Copy, Op> Progress<A, Op> {
             outermost: u32::MAX,
             fuel: FUEL_PER_GOAL * goals + SPARE_FUEL,
             is_probing: false,
+            begins: FxHashMap::default(),
             carried: FxHashMap::default(),
             unfed: Vec::new(),
         }
