@@ -54,7 +54,7 @@ impl CostModel {
         CostModel {
             literal: 0.0,
             clause: 0.0,
-            control: 0.0,
+            control: self.overlap.map_or(0.0, |_| self.control),
             fetch: self.overlap.map_or(0.0, |_| self.fetch),
             is_vliw: false,
             free_registers: 0,

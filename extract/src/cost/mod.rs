@@ -99,9 +99,12 @@ impl CostModel {
         let waiting = self.fetch_latency * tally.fetch_clauses
             + self.fetch_latency / USUAL_LATENCY * tally.stall_cycles;
         let running = match self.overlap {
-            Some(overlap) => self
-                .time(tally, (issue + waiting) / wavefronts)
-                .total(overlap),
+            // How often a branch skips anything is a guess, so its own cost is not taken to be hidden.
+            Some(overlap) => {
+                self.time(tally, (issue + waiting) / wavefronts)
+                    .total(overlap)
+                    + self.control * tally.controls
+            }
             None => issue + waiting / wavefronts,
         };
         running

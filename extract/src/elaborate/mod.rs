@@ -220,21 +220,34 @@ pub trait Elaborate<'p, 'a: 'p>: Operations<'p, 'a> {
     ) -> Option<Met<Self::Arg>> {
         let (layout, was_probing) = (self.context().1, self.progress().is_probing);
         let branches = layout.branches(test);
-        self.progress().is_probing |= branches.len() > 1;
-        // A branch that comes before the plan has the values is a last resort, since trying each takes exponential time.
-        let (before, after) = branches.split_at(self.first_in_time(branches, arms));
-        let before = if was_probing { &[] } else { before };
-        let met = after.iter().chain(before).find_map(|branch| {
-            (layout.dominates(branch.join, block) && self.lasts(goal, branch.join, block))
-                .then_some(())?;
-            let mut copy = |n: usize| self.copy(arms[n], branch.arms[n], branch.arms[n]);
-            let copies = [copy(0)?, copy(1)?];
-            let phi = self.phi(goal, branch.join, None);
-            self.feed(phi, copies);
-            Some(self.result(goal, phi, 0, branch.join))
-        });
+        let attempt = |this: &mut Self, branch| this.merge_at(goal, branch, arms, block);
+        if let [only] = branches {
+            return attempt(self, only);
+        }
+        // The plan's choices are tried in each branch first, since a replacement would be made to suit the wrong one.
+        let in_time = &branches[self.first_in_time(branches, arms)..];
+        self.progress().is_probing = true;
+        let planned = in_time.iter().find_map(|branch| attempt(self, branch));
         self.progress().is_probing = was_probing;
-        met
+        let mut last_resorts = branches.iter().rev().filter(|_| !was_probing);
+        planned.or_else(|| last_resorts.find_map(|branch| attempt(self, branch)))
+    }
+
+    fn merge_at(
+        &mut self,
+        goal: Goal,
+        branch: &Branch,
+        arms: [Goal; 2],
+        block: BlockId,
+    ) -> Option<Met<Self::Arg>> {
+        let layout = self.context().1;
+        (layout.dominates(branch.join, block) && self.lasts(goal, branch.join, block))
+            .then_some(())?;
+        let mut copy = |n: usize| self.copy(arms[n], branch.arms[n], branch.arms[n]);
+        let copies = [copy(0)?, copy(1)?];
+        let phi = self.phi(goal, branch.join, None);
+        self.feed(phi, copies);
+        Some(self.result(goal, phi, 0, branch.join))
     }
 
     /// The place of the first of some branches that is late enough for the planned choices of what it would merge.
