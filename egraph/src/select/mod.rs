@@ -47,6 +47,7 @@ pub enum Choice {
 }
 
 impl Choice {
+    #[inline]
     pub fn operands(&self) -> &[Goal] {
         match self {
             Choice::Const(_) | Choice::Input(_) | Choice::Var(_) => &[],

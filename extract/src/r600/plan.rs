@@ -36,6 +36,9 @@ pub struct Tuning {
     pub window: u32,
     /// How many fetches and writes go in one gap between ALU clauses.
     pub batch: u32,
+    /// What uses a batch's fetches runs before the next batch. That frees registers where it sums them up, and takes
+    /// more where it fans them out into stores.
+    pub uses_batches_up: bool,
     /// Empty slots take work from the blocks that follow.
     pub fills_ahead: bool,
     /// The window moves through the instructions in the source's order, and none is put off. Otherwise it follows each
@@ -49,6 +52,7 @@ impl Tuning {
             nudges: IndexVec::filled(Nudge::default(), goals + SPARE_KEYS),
             window: UNLIMITED,
             batch: UNLIMITED,
+            uses_batches_up: true,
             fills_ahead: true,
             follows_source: false,
         }

@@ -127,9 +127,9 @@ impl Ranker<'_, '_> {
             });
         }
         let (own, nudge) = (&mut self.priorities[id], tuning.nudges[op.key]);
-        // In batches, fetched values are used up before the next batch.
-        let is_eager = tuning.batch != UNLIMITED
-            && (matches!(op.kind, Kind::Write { .. }) || op.is_alu() && self.uses_fetched[id]);
+        let uses_up = tuning.uses_batches_up && op.is_alu() && self.uses_fetched[id];
+        let is_eager =
+            tuning.batch != UNLIMITED && (matches!(op.kind, Kind::Write { .. }) || uses_up);
         if tuning.follows_source && op.is_alu() {
             own.gap = own.gap.min(due);
         } else if !(op.is_fetch() || is_eager || op.is_alu() && nudge.is_early) {

@@ -9,6 +9,7 @@ use crate::bound::{LowerBound, Relaxation};
 use crate::cover::Preference;
 use crate::search::{self, ExactSearch, Heuristics, Moves, Stage, Tactics};
 use fastrand::Rng;
+use itertools::Itertools;
 use radsat_ir::program::{Stmt, statements};
 use radsat_isa::Target;
 use std::ops::{Range, RangeInclusive};
@@ -31,9 +32,9 @@ const MANY_EXITS: usize = 8;
 const CROWDED: u32 = 6;
 /// The windows that are tried for that.
 const SOURCE_WINDOWS: [u32; 2] = [32, 8];
-/// The windows and batches that are tried otherwise. Each halves the last, trading groups for registers.
+/// The windows and batches that are tried otherwise. Each is smaller than the last, trading time for registers.
 const WINDOWS: [u32; 6] = [UNLIMITED, 96, 48, 24, 12, 6];
-const BATCHES: [u32; 4] = [16, 8, 4, 2];
+const BATCHES: [u32; 6] = [16, 11, 8, 6, 4, 2];
 /// The estimate cannot know how much of the latency the packer will hide, so runs take turns at these guesses.
 const DEPTH_SCALES: [[f64; 2]; 2] = [[1.0, 0.5], [1.5, 0.75]];
 /// How many goals the estimate may visit for each instruction that a run may pack, which is far slower.
@@ -82,11 +83,7 @@ impl Tactics for Target {
         for window in WINDOWS {
             search.try_tuning(best, |it| it.window = window);
         }
-        let effects = search.problem.function.effects().count();
-        for batch in BATCHES.into_iter().filter(|&it| effects > it as usize) {
-            search.try_tuning(best, |it| it.batch = batch);
-            search.try_tuning(best, |it| (it.batch, it.window) = (batch, 2 * batch));
-        }
+        tune_batches(search, best);
         if best.layout.blocks.len() > 1 {
             search.try_tuning(best, |it| it.fills_ahead ^= true);
         }
@@ -127,6 +124,26 @@ impl Tactics for Target {
         least: LowerBound,
     ) -> Option<Box<dyn ExactSearch<Target> + 'p>> {
         Some(Box::new(Exact::new(relaxation, least)))
+    }
+}
+
+/// Splits the block with the most effects into ever more batches of even size.
+fn tune_batches<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>) {
+    let effects = best.layout.blocks.iter().map(|block| block.effects.len());
+    let effects = effects.max().unwrap_or(0) as u32;
+    let writes = (search.problem.function.effects())
+        .any(|it| it.action.access().is_some() && !it.is_removable());
+    let fitting = BATCHES.into_iter().filter(|&most| effects > most);
+    for batch in fitting
+        .map(|most| effects.div_ceil(effects.div_ceil(most)))
+        .dedup()
+    {
+        for uses_up in [true, false].into_iter().take(1 + usize::from(writes)) {
+            search.try_tuning(best, |it| (it.batch, it.uses_batches_up) = (batch, uses_up));
+            search.try_tuning(best, |it| {
+                (it.batch, it.uses_batches_up, it.window) = (batch, uses_up, 2 * batch)
+            });
+        }
     }
 }
 

@@ -14,13 +14,15 @@ type Search<'p, 'a> = search::Search<'p, 'a, &'static Chip>;
 type Candidate<'a> = search::Candidate<'a, &'static Chip>;
 
 /// How many goals the trials of shapes may look at in all.
-const SHAPE_WORK: usize = 600_000;
+const SHAPE_WORK: usize = 300_000;
 /// How often each goal is tried in the descent from the greedy cover, and how many steps that may take at any level.
 const DESCENT_SWEEPS: usize = 12;
 const DESCENT_STEPS: usize = 50_000;
 /// How often each goal is tried in a run, and the first temperatures, in instructions, that runs take turns at.
 const SWEEPS: usize = 400;
 const HEATS: [f64; 2] = [0.25, 0.12];
+/// The choices that a step may look at, on average over the longest run. Only classes with hundreds of choices need more.
+const VISITS_PER_STEP: usize = 60;
 /// The end of a run is a descent, which settles what the last heat left.
 const FROZEN_AT: f64 = 0.9;
 /// The most that a change which is worth evaluating adds to the sum: one instruction, which may save a copy or a wait.
@@ -148,6 +150,7 @@ fn annealed<'a>(
         frozen_at: FROZEN_AT,
     };
     let steps = (sweeps * state.open_goals()).min(most);
+    state.visits.set(VISITS_PER_STEP * most);
     let random = &mut Rng::with_seed(seed as u64);
     anneal(&mut state, cooling, steps, random, search.effort.deadline);
     if search.effort.is_late() && state.cover == start.plan.cover {
