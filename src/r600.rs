@@ -127,7 +127,7 @@ fn binary(
     origin: usize,
 ) -> Result<Binary, String> {
     let mut code = encode(program, target.generation());
-    if !function.table.is_empty() {
+    if !function.embedded_table().is_empty() {
         code.resize(code.len().next_multiple_of(16), 0);
         let (length, offset) = (code.len(), origin + code.len());
         if offset > MAX_TABLE_OFFSET {

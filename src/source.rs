@@ -181,6 +181,7 @@ pub(crate) fn read_unguarded(
 ) -> Result<Vec<Unit>, Error> {
     let passes = match source.is_shader() {
         true => Passes {
+            hoist: false,
             count_down: false,
             ..passes(options)
         },
@@ -272,6 +273,13 @@ fn read_with(
     notes.warnings.extend(initialised.map(|name| {
         let file = source.path.display();
         format!("{file}: the loader must set the uniform `{name}`: its initial value is only in the report, as `initial` of each block that holds it")
+    }));
+    let blocks = (units.iter().flat_map(|unit| &unit.interface))
+        .flat_map(|interface| &interface.uniform_blocks);
+    let tables = blocks.filter(|block| block.name == radsat_ir::interface::Block::CONSTANTS);
+    notes.warnings.extend(tables.map(|block| {
+        let (file, buffer) = (source.path.display(), block.buffer);
+        format!("{file}: the loader must fill constant buffer {buffer} with the shader's constant arrays: they are only in the report, as `initial` of the block `{}`", block.name)
     }));
     if units.is_empty() {
         Err(Error::input(&source.path, missing()))

@@ -66,6 +66,9 @@ pub struct Access {
     /// Bytes per step of the address. [`Access::read`] and [`Access::write`] give the units that the R600 family has.
     pub unit: u8,
     pub width: Width,
+    /// Nothing writes the memory while the program runs, although its space can be written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub invariant: bool,
 }
 
 impl Access {
@@ -76,7 +79,16 @@ impl Access {
             Space::Storage(_) => 4,
             Space::Constant(_) | Space::Image(_) => 16,
         };
-        Access { space, unit, width }
+        Access {
+            space,
+            unit,
+            width,
+            invariant: false,
+        }
+    }
+
+    pub fn is_read_only(self) -> bool {
+        self.invariant || self.space.is_read_only()
     }
 
     /// A store or an atomic. Only local memory takes narrow ones; elsewhere they are an [`Atomic::MaskedOr`].
@@ -298,12 +310,7 @@ impl Action {
         match self {
             Action::Transfer(transfer) => transfer.is_pure(),
             Action::FirstLane | Action::Swizzle(_) => false,
-            _ => {
-                self.only_reads()
-                    && self
-                        .access()
-                        .is_none_or(|access| access.space.is_read_only())
-            }
+            _ => self.only_reads() && self.access().is_none_or(Access::is_read_only),
         }
     }
 
@@ -362,7 +369,7 @@ impl Action {
             }
             (Action::Store(access) | Action::Atomic(access, _), _) => other
                 .access()
-                .is_some_and(|second| access.space.may_alias(second.space)),
+                .is_some_and(|second| !second.invariant && access.space.may_alias(second.space)),
             (Action::Transfer(a), Action::Transfer(b)) => !a.only_reads() && a.may_alias(b),
             _ => false,
         }

@@ -176,6 +176,24 @@ pub struct Block {
     pub loose_uniforms: Vec<(String, Vec<u32>)>,
 }
 
+impl Block {
+    /// The name of the block that holds a shader's arrays of constants. No source can give a block this name.
+    pub const CONSTANTS: &str = "<constants>";
+
+    pub fn of_constants(buffer: u8, bytes: &[u8]) -> Block {
+        let words = bytes.as_chunks().0.iter();
+        Block {
+            name: Self::CONSTANTS.into(),
+            descriptor: Descriptor::default(),
+            buffer,
+            bytes: bytes.len() as u32,
+            members: Vec::new(),
+            initial: Some(words.map(|&word| u32::from_le_bytes(word)).collect()),
+            loose_uniforms: Vec::new(),
+        }
+    }
+}
+
 /// A leaf of a block, named as in `lights[1].colour`. Offsets and strides are in bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Member {

@@ -69,6 +69,8 @@ impl Probe {
             input_registers: self.holes.div_ceil(4),
             local_bytes: 0,
             first_storage: 0,
+            table_buffer: None,
+            is_one_wavefront: false,
             launch: Launch {
                 mode: self.mode,
                 vectors: self.holes,

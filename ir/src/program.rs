@@ -3,9 +3,10 @@
 //! Only effects and loops are statements. Pure values float in [`Function::terms`], and a value that depends on a
 //! branch is a `select` on the branch's condition. So flattening a branch or moving a computation changes no term.
 
-use crate::effect::Action;
+use crate::effect::{Action, Space};
 use crate::launch::Launch;
 use crate::origin::Origins;
+use crate::transfer::Transfer;
 use crate::{Liberty, Term, Terms, Var, index_type};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -39,7 +40,7 @@ pub enum Convention {
 pub struct Function {
     pub name: String,
     pub signature: Signature,
-    /// The bytes of [`Space::Table`](crate::effect::Space::Table).
+    /// The constants that loads find in its [table's space](Self::table_space).
     pub table: Vec<u8>,
     pub terms: Terms,
     pub body: Block,
@@ -62,6 +63,10 @@ pub struct Signature {
     pub local_bytes: u32,
     /// Storage buffer or image `n` is written through target `first_storage + n`; the colour outputs come first.
     pub first_storage: u8,
+    /// The constant buffer that the loader fills with the function's table, if the table is not beside the code.
+    pub table_buffer: Option<u8>,
+    /// On Southern Islands, the work-group is a single wavefront.
+    pub is_one_wavefront: bool,
     /// Southern Islands' part.
     pub launch: Launch,
 }
@@ -93,6 +98,11 @@ impl Effect {
 
     pub fn conflicts_with(&self, other: &Effect) -> bool {
         self.volatile && other.volatile || self.action.conflicts_with(other.action)
+    }
+
+    /// It may also run where the source passes it by.
+    pub fn is_speculable(&self) -> bool {
+        self.is_movable() && self.action.transfer().is_some_and(Transfer::is_speculable)
     }
 
     pub fn is_removable(&self) -> bool {
@@ -210,6 +220,19 @@ impl Function {
     /// The liberties that its results rest on.
     pub fn liberties_taken(&self) -> BTreeSet<Liberty> {
         self.liberties.iter().map(|&(liberty, _)| liberty).collect()
+    }
+
+    /// Where loads find its table.
+    pub fn table_space(&self) -> Space {
+        (self.signature.table_buffer).map_or(Space::Table, Space::Constant)
+    }
+
+    /// Its table, unless the loader supplies that.
+    pub fn embedded_table(&self) -> &[u8] {
+        match self.signature.table_buffer {
+            Some(_) => &[],
+            None => &self.table,
+        }
     }
 
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {

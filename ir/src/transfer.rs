@@ -3,6 +3,9 @@
 use crate::effect::{Atomic, Width};
 use serde::{Deserialize, Serialize};
 
+/// A uniform block is made of whole lines of this size.
+pub const LINE_BYTES: u32 = 16;
+
 /// A load, store or atomic. Its operands are those of its route, then the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,6 +66,11 @@ bitflags::bitflags! {
         const SWIZZLED = 4;
         /// Nothing writes the memory while the program runs.
         const INVARIANT = 8;
+        /// An access out of the buffer's range is undefined, so a load needs no range check.
+        const IN_RANGE = 16;
+        /// The offset is a constant, and the buffer holds every [line](LINE_BYTES) up to the one that is read,
+        /// whether or not the load runs.
+        const SPECULABLE = 32;
     }
 }
 
@@ -161,6 +169,11 @@ impl Transfer {
         let is_texture = matches!(self.route, Route::Image(image) if image.query != Query::Texel);
         self.only_reads()
             && (self.hints.contains(Hints::INVARIANT) || self.route == Route::Uniform || is_texture)
+    }
+
+    /// It may run where the source does not run it.
+    pub fn is_speculable(self) -> bool {
+        self.is_pure() && self.hints.contains(Hints::SPECULABLE)
     }
 
     /// The hardware checks the range of the address register before it adds the instruction's offset, so a negative

@@ -62,7 +62,7 @@ assumptions! {
     BufferOffsets "buffer-offsets" SI Standing
         "In a buffer that is not swizzled, the register and the offset are added, in 32 bits, before the range is checked";
     ScalarCache "scalar-cache" SI Standing
-        "The scalar cache is right for constant memory, and for what a kernel reads before its first write";
+        "The scalar cache is right for constant memory, and for what a kernel or a shader reads before its first write";
 
     ShiftCounts "shift-counts" BOTH Peers "A shift uses five bits of its count";
     CountOfZero "count-of-zero" BOTH Peers "The leading or trailing zeros of zero are -1";

@@ -209,7 +209,7 @@ fn uniform_and_constant_arrays_take_run_time_indices() {
         colour_of(&shader, with_uniforms(1, &uniforms), 0),
         [7.0, 8.0, 9.0, 0.5]
     );
-    assert_eq!(shader.function.table.len(), 48);
+    assert_eq!(shader.function.table.len(), 64);
 }
 
 #[test]

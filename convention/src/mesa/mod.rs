@@ -42,6 +42,12 @@ pub fn channels(mask: u8) -> impl Iterator<Item = u8> {
     (0..4).filter(move |channel| mask >> channel & 1 == 1)
 }
 
+/// Whether a shader of Southern Islands has work-groups of a single wavefront.
+pub fn is_one_wavefront(interface: &Interface) -> bool {
+    let fits = |size: [u32; 3]| size.iter().product::<u32>() <= crate::si::WAVEFRONT;
+    interface.loader == Loader::Radeonsi && interface.workgroup_size.is_some_and(fits)
+}
+
 /// A shader's signature, but for what depends on its inputs.
 pub fn signature(interface: &Interface, local_bytes: u32) -> Signature {
     let is_r600_pixel = interface.stage == Stage::Pixel && interface.loader != Loader::Radeonsi;
@@ -53,6 +59,7 @@ pub fn signature(interface: &Interface, local_bytes: u32) -> Signature {
             Convention::Mesa
         },
         local_bytes,
+        is_one_wavefront: is_one_wavefront(interface),
         first_storage: if is_r600_pixel {
             outputs::colour_targets(interface)
         } else {

@@ -186,8 +186,8 @@ impl Recipe {
             } else {
                 0
             },
-            first_storage: 0,
             launch: launch.unwrap_or_default(),
+            ..Signature::default()
         };
         generator
             .builder

@@ -13,7 +13,7 @@ use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
 use radsat_ir::effect::Action as Act;
 use radsat_ir::program::{Block, Effect, Stmt};
-use radsat_ir::transfer::Route;
+use radsat_ir::transfer::{Hints, Route};
 use radsat_isa::si::Chip;
 use radsat_isa::si::witness::outlives_kills;
 
@@ -93,10 +93,10 @@ fn other_instructions(relaxation: &Relaxation<&'static Chip>) -> f64 {
 }
 
 fn can_merge(effect: &Effect) -> bool {
-    effect
-        .action
-        .transfer()
-        .is_some_and(|transfer| matches!(transfer.route, Route::Global | Route::Uniform))
+    effect.action.transfer().is_some_and(|transfer| {
+        matches!(transfer.route, Route::Global | Route::Uniform)
+            || transfer.hints.contains(Hints::IN_RANGE)
+    })
 }
 
 /// The instructions of effects, branches and loops.

@@ -1,14 +1,16 @@
 //! Merges loads of neighbouring words into wide ones.
 //!
 //! A wide load may also cover words that nothing wants, but only between two that the source reads through the same
-//! base, or within a kernel's arguments: anything beyond those might not be there.
+//! base, within a kernel's arguments, or within the lines that a speculable load vouches for: anything beyond those
+//! might not be there.
 
 use super::graph::{Graph, Kind, OpId, Operands, ValueId};
 use crate::layout::BlockId;
 use itertools::Itertools;
 use radsat_egraph::si::{Bank, Work};
 use radsat_ir::IndexVec;
-use radsat_ir::transfer::Route;
+use radsat_ir::program::Effect;
+use radsat_ir::transfer::{LINE_BYTES, Route};
 use radsat_isa::si::memory::MAX_SCALAR_OFFSET;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -91,9 +93,7 @@ pub fn merge(graph: &mut Graph, argument_bytes: u32, widest: u32, phases: &Phase
         absorbed: FxHashMap::default(),
     };
     for (stream, ops) in streams {
-        let declared = ops.iter().map(|&op| {
-            merger.first_word(op)..merger.first_word(op) + merger.graph.ops[op].results.len() as u32
-        });
+        let declared = ops.iter().map(|&op| merger.present(op));
         let readable = declared
             .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
             .expect("a stream has a load");
@@ -163,6 +163,16 @@ impl Merger<'_, '_> {
             offset(work) / 4
         } else {
             0
+        }
+    }
+
+    /// The words that a load shows to be there.
+    fn present(&self, id: OpId) -> Range<u32> {
+        let (first, op) = (self.first_word(id), &self.graph.ops[id]);
+        let end = first + op.results.len() as u32;
+        match op.effect.is_some_and(Effect::is_speculable) {
+            true => 0..end.next_multiple_of(LINE_BYTES / 4),
+            false => first..end,
         }
     }
 

@@ -2,9 +2,11 @@
 //!
 //! Within a run of straight code the pass remembers the words that were loaded or stored, and holds stores back until
 //! something could see them. The held stores all have one base, and end up together after the last access to it, where
-//! they can be merged. A load that is no longer needed is left for pruning.
+//! they can be merged. What is remembered at a branch serves its arms, and what follows if they leave it alone. A load that is no longer needed is left for pruning.
 
-use super::validate::{Base, Forward, Memory, Substitution, WordAccess, ignores_memory};
+use super::validate::{
+    Base, Forward, Memory, Substitution, WordAccess, ignores_memory, unchanged_by,
+};
 use crate::origin::Origins;
 use crate::program::{Block, Carried, Effect, If, Loop, Stmt};
 use crate::{Function, Op, Term, Terms, Var};
@@ -20,11 +22,12 @@ pub fn forward(function: &Function, forward: Forward) -> Option<Function> {
     }
     let values = Substitution::new(function, Terms::default(), Op::Const(0));
     let mut forwarder = Forwarder {
+        source: &function.terms,
         values,
         forward,
         has_forwarded: false,
     };
-    let body = forwarder.block(&function.body);
+    let body = forwarder.block(&function.body, Default::default());
     let Forwarder {
         values,
         has_forwarded,
@@ -44,11 +47,13 @@ pub fn forward(function: &Function, forward: Forward) -> Option<Function> {
     (has_forwarded || ids(&changed) != ids(function)).then_some(changed)
 }
 
+type Known = FxHashMap<Base, FxHashMap<u32, Term>>;
+
 /// What the pass knows of one [`Memory`].
 #[derive(Default)]
 struct Held {
     /// What it holds before the held stores.
-    known: FxHashMap<Base, FxHashMap<u32, Term>>,
+    known: Known,
     stores: Vec<(WordAccess, Effect)>,
     /// For each offset that they write, the last word and the number of its store.
     words: FxHashMap<u32, (Term, usize)>,
@@ -99,23 +104,29 @@ struct Run {
 }
 
 struct Forwarder<'f> {
+    source: &'f Terms,
     values: Substitution<'f>,
     forward: Forward,
     has_forwarded: bool,
 }
 
 impl Forwarder<'_> {
-    fn block(&mut self, source: &Block) -> Block {
+    fn block(&mut self, source: &Block, known: [Known; Memory::COUNT]) -> Block {
         let mut run = Run::default();
+        for (held, known) in run.memories.iter_mut().zip(known) {
+            held.known = known;
+        }
         self.extend(&mut run, source);
         self.forget(&mut run);
         run.places.into_iter().flatten().collect()
     }
 
-    fn forget(&self, run: &mut Run) {
-        for mut held in std::mem::take(&mut run.memories) {
+    /// Makes the held stores, and takes what is then known.
+    fn forget(&self, run: &mut Run) -> [Known; Memory::COUNT] {
+        std::mem::take(&mut run.memories).map(|mut held| {
             held.release(self.forward, &mut run.places);
-        }
+            held.known
+        })
     }
 
     fn barrier(&self, run: &mut Run, stmt: Stmt) {
@@ -150,16 +161,17 @@ impl Forwarder<'_> {
             Some(0) => self.extend(run, &branch.otherwise),
             Some(_) => self.extend(run, &branch.then),
             None => {
-                let [then, otherwise] =
-                    [&branch.then, &branch.otherwise].map(|arm| self.block(arm));
-                self.barrier(
-                    run,
-                    Stmt::If(If {
-                        condition,
-                        then,
-                        otherwise,
-                    }),
-                );
+                let (known, arms) = (self.forget(run), [&branch.then, &branch.otherwise]);
+                let [then, otherwise] = arms.map(|arm| self.block(arm, known.clone()));
+                run.places.push(vec![Stmt::If(If {
+                    condition,
+                    then,
+                    otherwise,
+                })]);
+                let unchanged = unchanged_by(self.source, arms);
+                for (held, known, holds) in itertools::izip!(&mut run.memories, known, unchanged) {
+                    held.known = if holds { known } else { Known::default() };
+                }
             }
         }
     }
@@ -168,9 +180,9 @@ impl Forwarder<'_> {
         let first = self.values.copy_all(cycle.firsts());
         let vars = Vec::from_iter(cycle.carried.iter().map(|own| own.var));
         self.keep(&vars);
-        let head = self.block(&cycle.head);
+        let head = self.block(&cycle.head, Default::default());
         let exit = self.values.copy(cycle.exit);
-        let tail = self.block(&cycle.tail);
+        let tail = self.block(&cycle.tail, Default::default());
         let next = self.values.copy_all(cycle.nexts());
         let carry = |(var, first, next)| Carried { var, first, next };
         let carried = itertools::izip!(vars, first, next).map(carry).collect();

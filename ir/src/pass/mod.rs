@@ -3,6 +3,7 @@
 //! | Pass | What it does |
 //! |---|---|
 //! | `unroll` | Replaces a short counted loop by its trips |
+//! | `hoist` | Loads uniforms before the branches and loops that read them |
 //! | `forward` | Gives a load the word that was just loaded or stored, and drops stores that nothing can see |
 //! | `merge` | Joins accesses to neighbouring words |
 //! | `countdown` | Makes a counter that only ends its loop count down to zero |
@@ -12,12 +13,12 @@
 
 mod countdown;
 mod forward;
+mod hoist;
 mod merge;
 mod unroll;
 
 pub mod validate;
 
-use crate::effect::Space;
 use crate::launch::Symbol;
 use crate::prune::prune;
 use crate::read::{Family, ReadError};
@@ -31,8 +32,9 @@ use validate::{Hint, validate};
 pub struct Passes {
     pub unroll: Unroll,
     pub forward: Forward,
-    /// Only Southern Islands gains by these two, so they run only there.
     pub merge: bool,
+    /// Only Southern Islands gains by these two, so they run only there.
+    pub hoist: bool,
     pub count_down: bool,
 }
 
@@ -41,12 +43,14 @@ impl Passes {
         unroll: Unroll::SHORT,
         forward: Forward::Everywhere,
         merge: true,
+        hoist: true,
         count_down: true,
     };
     pub const NONE: Passes = Passes {
         unroll: Unroll::NEVER,
         forward: Forward::Nowhere,
         merge: false,
+        hoist: false,
         count_down: false,
     };
 
@@ -55,14 +59,21 @@ impl Passes {
         if let Some((after, unrolled)) = unroll::unroll(&function, self.unroll) {
             function = accept("unrolling", &function, after, &Hint::Unrolled(unrolled))?;
         }
+        if let Some((after, loads)) = self.hoist.then(|| hoist::hoist(&function)).flatten() {
+            function = accept("hoisting", &function, after, &Hint::Hoisted(loads))?;
+        }
         if let Some(after) = forward::forward(&function, self.forward) {
             function = accept("forwarding", &function, after, &Hint::Memory(self.forward))?;
         }
+        if let Some(after) = self
+            .merge
+            .then(|| merge::merge(&function, family))
+            .flatten()
+        {
+            function = accept("merging", &function, after, &Hint::Memory(Forward::Nowhere))?;
+        }
         if family != Family::Si {
             return Ok(function);
-        }
-        if let Some(after) = self.merge.then(|| merge::merge(&function)).flatten() {
-            function = accept("merging", &function, after, &Hint::Memory(Forward::Nowhere))?;
         }
         for id in countdown::loops(&function)
             .into_iter()
@@ -108,12 +119,13 @@ fn accept(
     Ok(after)
 }
 
-fn reads_table(function: &Function) -> bool {
+/// Whether anything loads from the function's table.
+pub fn reads_table(function: &Function) -> bool {
     let address = [Symbol::TableLow, Symbol::TableHigh].map(|half| Op::Input(Input::Symbol(half)));
     let mut accesses = function
         .effects()
         .filter_map(|effect| effect.action.access());
-    accesses.any(|access| access.space == Space::Table)
+    accesses.any(|access| access.space == function.table_space())
         || function
             .terms
             .nodes()

@@ -101,7 +101,7 @@ impl Unroller<'_> {
             args: self.values.copy_all(source.args.clone()),
             ..source.clone()
         };
-        let known = known_results(&mut self.values.terms, &self.function.table, &effect);
+        let known = known_results(&mut self.values.terms, self.function, &effect);
         let results = known.unwrap_or_else(|| {
             let is_pure = effect.action.is_pure() && !effect.volatile;
             let is_same = |own: &&Effect| {

@@ -150,7 +150,7 @@ impl World {
 
     /// Gives the world what a function takes for granted: its table, its arguments' address, and inputs within bounds.
     pub fn prepare(&mut self, function: &Function) {
-        self.set_bytes(Space::Table, 0, &function.table);
+        self.set_bytes(function.table_space(), 0, &function.table);
         if let Some(register) = function.signature.launch.argument_pointer {
             self.point_to_arguments(register);
         }

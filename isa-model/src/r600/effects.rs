@@ -17,6 +17,8 @@ pub struct Bindings {
     pub first_storage: u8,
     /// Bit `n` says that storage `n` is an image.
     pub images: u16,
+    /// Bit `n` says that nothing writes storage buffer `n`.
+    pub invariant: u16,
     /// Where the function's constant table lies in its object's code.
     pub table_offset: u16,
 }
@@ -120,6 +122,7 @@ impl Bindings {
             convention,
             first_storage: 0,
             images: 0,
+            invariant: 0,
             table_offset: 0,
         }
     }
@@ -130,21 +133,16 @@ impl Bindings {
             first_storage,
             ..
         } = function.signature;
-        let spaces = function
-            .effects()
-            .filter_map(|effect| effect.action.access())
-            .map(|access| access.space);
-        let images = spaces.fold(0, |bits, space| {
-            if let Space::Image(n) = space {
-                bits | 1 << (n & 15)
-            } else {
-                bits
-            }
-        });
+        let numbers = |is_meant: fn(&Access) -> bool| {
+            let accesses = function.effects().filter_map(|it| it.action.access());
+            let numbers = accesses.filter(is_meant).map(|it| storage_number(it.space));
+            numbers.fold(0, |bits, n| bits | 1 << (n & 15))
+        };
         Bindings {
             convention,
             first_storage,
-            images,
+            images: numbers(|access| matches!(access.space, Space::Image(_))),
+            invariant: numbers(|access| access.invariant),
             table_offset: 0,
         }
     }
@@ -312,7 +310,10 @@ impl Bindings {
             ),
             (Convention::Mesa, buffer @ 0..18) => (read(Space::Constant(buffer))?, 0),
             (Convention::Mesa, buffer @ FIRST_STORAGE_BUFFER..) => {
-                (read(Space::Storage(buffer - FIRST_STORAGE_BUFFER))?, 0)
+                let storage = buffer - FIRST_STORAGE_BUFFER;
+                let mut access = read(Space::Storage(storage))?;
+                access.invariant = storage < 16 && self.invariant >> storage & 1 == 1;
+                (access, 0)
             }
             _ => return None,
         };

@@ -9,6 +9,7 @@ pub mod legality;
 pub mod listing;
 pub mod memory;
 pub mod object;
+pub mod scalar;
 pub mod simulate;
 pub mod step;
 pub mod table;

@@ -15,6 +15,15 @@ pub struct Witness {
     pub carried: Vec<(Var, Code)>,
 }
 
+/// What a fence waits for, as [`Field::Fence`](super::code::Field::Fence) says it. A wavefront's accesses to one memory
+/// stay in order, so a work-group that has only one waits for nothing.
+pub fn fence_reach(function: &Function, fence: Action) -> u32 {
+    match fence {
+        Action::Fence => (!function.signature.is_one_wavefront).into(),
+        _ => 2,
+    }
+}
+
 /// Whether anything after a fence could read a stale line of the first-level cache. If not, it need not be emptied.
 pub fn may_read_after(body: &Block, fence: StmtId) -> bool {
     let is_fence = |stmt: &&Stmt| matches!(stmt, Stmt::Effect(effect) if effect.id == fence);

@@ -9,7 +9,7 @@ use super::{Result, damaged, unsupported};
 use radsat_ir::effect::{Access, Action, Atomic, Space, Width};
 use radsat_ir::interface::Dimension;
 use radsat_ir::program::Stage;
-use radsat_ir::transfer::Operation;
+use radsat_ir::transfer::{Hints, Operation};
 use radsat_ir::{Prim, Term};
 use rspirv::spirv::{MemorySemantics, Op, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,7 +55,12 @@ impl Reader<'_> {
         self.spend(EFFECT_STEPS)?;
         let (action, place) = match operation {
             _ if self.si.is_some() => self.transfer(space, operation, address, results, volatile),
-            Operation::Load(width) => (Action::Load(Access::read(space, width)), address.to_vec()),
+            Operation::Load(width) => {
+                let mut access = Access::read(space, width);
+                access.invariant = matches!(space, Space::Storage(_))
+                    && self.hints(space).contains(Hints::INVARIANT);
+                (Action::Load(access), address.to_vec())
+            }
             Operation::Store(width) => {
                 (Action::Store(Access::write(space, width)), address.to_vec())
             }

@@ -18,11 +18,13 @@ pub(crate) mod module;
 
 mod outputs;
 mod pointer;
+mod qualifiers;
 
 mod r600;
 mod reader;
 mod resources;
 mod si;
+mod table;
 mod texture;
 
 mod types;

@@ -10,12 +10,10 @@ use radsat_ir::builder::Slot;
 use radsat_ir::effect::{Access, Action, Space, Width};
 use radsat_ir::eval::TRUE;
 use radsat_ir::read::ReadError;
+use radsat_ir::transfer::LINE_BYTES;
 use radsat_ir::{Input, Prim, Term};
 use rspirv::spirv::Op;
 use std::rc::Rc;
-
-/// Bytes in a line of a constant buffer.
-pub const LINE: u32 = 16;
 
 #[derive(Clone)]
 pub enum Root {
@@ -53,7 +51,7 @@ impl Pointer {
 /// A run-time index.
 #[derive(Clone, Copy)]
 pub struct Step<'b> {
-    index: Word<'b>,
+    pub index: Word<'b>,
     pub stride: u32,
     pub count: u32,
 }
@@ -193,8 +191,8 @@ impl Reader<'_> {
                 let (lines, others): (Vec<_>, Vec<_>) = self
                     .steps(value)?
                     .iter()
-                    .partition(|s| s.stride % LINE == 0);
-                let line = self.scaled_sum(&lines, LINE);
+                    .partition(|s| s.stride % LINE_BYTES == 0);
+                let line = self.scaled_sum(&lines, LINE_BYTES);
                 let word = |offset| self.uniform(buffer, line, offset);
                 offsets
                     .iter()
@@ -212,8 +210,8 @@ impl Reader<'_> {
 
     /// A word of a constant buffer, at an offset from a line.
     pub fn uniform(&self, buffer: u8, line: Word, offset: u32) -> Result<Term> {
-        let line = line.with(Prim::Add, offset / LINE);
-        let channel = offset % LINE / 4;
+        let line = line.with(Prim::Add, offset / LINE_BYTES);
+        let channel = offset % LINE_BYTES / 4;
         let Some(line) = line.as_const() else {
             let load = Action::Load(Access::read(Space::Constant(buffer), Width::Word));
             return Ok(self.effect(load, &[line.term], 4)?[channel as usize]);

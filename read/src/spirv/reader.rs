@@ -7,14 +7,16 @@ use super::module::{EntryPoint, Id, Inst, Module};
 use super::outputs::Output;
 use super::pointer::Pointer;
 use super::types::Ty;
-use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, si, unsupported};
+use super::{Result, Shader, ShaderOptions, damaged, invariance, limit, si, table, unsupported};
 use radsat_convention::mesa;
 use radsat_ir::builder::{Builder, Slot};
+use radsat_ir::effect::Space;
 use radsat_ir::eval::mask;
 use radsat_ir::interface::{Interface, Loader, Scalar};
 use radsat_ir::program::Stage;
 use radsat_ir::read::{ReadError, ReadOptions};
 use radsat_ir::structure::Unroll;
+use radsat_ir::transfer::Hints;
 use radsat_ir::{Permits, Term};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,6 +51,10 @@ pub struct Reader<'m> {
     /// Which loops are unrolled as they are read.
     pub unroll: Unroll,
     pub local_bytes: u32,
+    /// What the qualifiers of each storage buffer and image ask for.
+    pub qualifiers: FxHashMap<Space, Hints>,
+    /// The constants that are loaded at run-time indices.
+    pub table: RefCell<Vec<u8>>,
     pub slots: usize,
     /// A `discard` has been read. A demotion is not one, since the lane must run on as a helper.
     pub discards: bool,
@@ -90,6 +96,8 @@ pub fn translate(
         outputs: Vec::new(),
         unroll,
         local_bytes: 0,
+        qualifiers: FxHashMap::default(),
+        table: RefCell::default(),
         slots: 0,
         discards: false,
         runs_per_sample: false,
@@ -118,9 +126,10 @@ pub fn translate(
 }
 
 impl Reader<'_> {
-    fn finish(self, entry: &EntryPoint) -> Result<Shader> {
-        let signature = mesa::signature(&self.interface, self.local_bytes);
-        let table = self.si.map(|si| si.table.into_inner()).unwrap_or_default();
+    fn finish(mut self, entry: &EntryPoint) -> Result<Shader> {
+        let mut signature = mesa::signature(&self.interface, self.local_bytes);
+        signature.table_buffer = self.table_buffer();
+        let table = self.table.into_inner();
         let function = self
             .builder
             .into_inner()
@@ -133,6 +142,7 @@ impl Reader<'_> {
         if self.discards {
             function = leave_loops_when_killed(function, family);
         }
+        table::settle(&mut function, &mut self.interface);
         Ok(Shader {
             function,
             interface: self.interface,

@@ -335,6 +335,22 @@ impl Splitter<'_> {
         }
     }
 
+    /// A word that lies within its descriptor's constant bounds is the one that the descriptor's pointer leads to.
+    fn unchecked(
+        &mut self,
+        route: Route,
+        operation: Operation,
+        place: &[Option<Term>],
+    ) -> Option<Start> {
+        let [low, high, size, offset] = [0, 1, 2, 5].map(|n| place[n]);
+        let known = |word: Option<Term>| self.values.known(word?);
+        let is_plain =
+            route == RAW && operation == Operation::Load(Width::Word) && known(high)? <= 0xffff;
+        let is_inside = known(offset)?.checked_add(4)? <= known(size)?;
+        let (pointer, offset) = ([low?, high?], offset?);
+        (is_plain && is_inside).then(|| self.pointed_to(pointer, offset))
+    }
+
     fn pointed_to(&mut self, pointer: [Term; 2], offset: Term) -> Start {
         let scalars = |first: u8| [first, first + 1].map(Input::Scalar);
         let windows = [
@@ -423,7 +439,10 @@ impl Splitter<'_> {
             ) => {
                 let mut place = place.clone();
                 place[5] = place[5].map(|offset| self.values.apply(Prim::Add, &[offset, bytes]));
-                (View::Described(*route, width, 0), place)
+                match self.unchecked(*route, operation, &place) {
+                    Some(start) => self.element(&start, operation, width, 0),
+                    None => (View::Described(*route, width, 0), place),
+                }
             }
             Start::Buffer(route, place) => (View::Described(*route, width, n), place.clone()),
             Start::Texel(space, place) => (View::Texel(*space, n), place.clone()),

@@ -81,15 +81,6 @@ impl<'a> Ledger<'a> {
         self.entry(id).map(|entry| entry.stmt)
     }
 
-    pub fn is_in_loop(&self, id: StmtId) -> bool {
-        self.entry(id).is_some_and(|entry| {
-            entry
-                .guards
-                .iter()
-                .any(|guard| !matches!(guard, Guard::Arm(..)))
-        })
-    }
-
     /// One statement runs whenever another does.
     pub fn runs_with(&self, id: StmtId, other: StmtId) -> bool {
         self.entry(id)

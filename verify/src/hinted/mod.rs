@@ -30,7 +30,7 @@ use radsat_ir::program::{Carried, Loop, Stmt, StmtId};
 use radsat_ir::{Function, IndexVec, Op, Term, Var};
 use refine::{Refiner, Shown};
 use rustc_hash::FxHashSet;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use writes::PendingWrites;
 
 /// Why a binary is not proved to be its source.
@@ -97,6 +97,8 @@ struct Comparison<'a> {
     /// The words of the first lane that have been read: each variable, with its operand and its guard.
     first_lanes: Vec<[Term; 3]>,
     writes: PendingWrites,
+    /// The source's loads that Southern Islands' scalar unit may make.
+    scalar_loads: BTreeSet<StmtId>,
     /// The conditions whose tests the trace has.
     noted: FxHashSet<Term>,
     found: Agreement,
@@ -139,6 +141,7 @@ fn compare(
         assumptions,
         first_lanes,
         writes,
+        scalar_loads: radsat_isa::si::scalar::loads(source),
         noted,
         found: Agreement {
             basis: replay.basis,

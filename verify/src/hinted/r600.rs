@@ -94,7 +94,7 @@ fn check_container(function: &Function, listing: &Listing, target: Target) -> Re
         Some(given) if !suffices(given) => Err(Mismatch(format!(
             "the object declares {given:?} but needs {needed:?}"
         ))),
-        _ if !listing.binary.code.ends_with(&function.table) => {
+        _ if !listing.binary.code.ends_with(function.embedded_table()) => {
             Err(Mismatch("the constant table is not the source's".into()))
         }
         _ => Ok(()),

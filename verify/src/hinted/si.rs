@@ -17,7 +17,7 @@ use radsat_isa::si::config::Config;
 use radsat_isa::si::hazard::Wait;
 use radsat_isa::si::legality::{self, Violation, may_write};
 use radsat_isa::si::object::Binary;
-use radsat_isa::si::witness::Witness;
+use radsat_isa::si::witness::{Witness, fence_reach};
 use radsat_isa::si::{code, decode};
 
 /// Checks that a binary is legal and does what its source does, given the replayed equalities.
@@ -36,7 +36,7 @@ pub fn traced(
     check_container(function, &program, binary).map_err(Mismatch)?;
     let ledger = Ledger::new(function).with_explicit_fences();
     let (pairing, hints) = read_witness(witness, &ledger);
-    annotate(&mut program, &hints);
+    annotate(function, &mut program, &hints);
     let illegal = |violation: Violation| Mismatch(violation.to_string());
     let mut listing = Listing::new(binary, program, function).map_err(illegal)?;
 
@@ -87,14 +87,15 @@ fn read_witness(witness: &Witness, ledger: &Ledger) -> (Pairing, Hints) {
 
 /// Fills in what the code does not say, and the rules about waiting depend on. The hardware learns from the descriptor
 /// how many address words an image has, which the source promises to match.
-fn annotate(program: &mut Program, hints: &Hints) {
+fn annotate(function: &Function, program: &mut Program, hints: &Hints) {
     for &(pc, action) in &hints.actions {
         let Some(inst) = program.get_mut(pc.index()) else {
             continue;
         };
         match action {
-            Action::Fence => inst[Field::Fence] = inst[Field::Fence].max(1),
-            Action::DeviceFence { .. } => inst[Field::Fence] = 2,
+            _ if action.is_fence() => {
+                inst[Field::Fence] = inst[Field::Fence].max(fence_reach(function, action))
+            }
             Action::Transfer(Transfer {
                 route: Route::Image(image),
                 ..

@@ -5,11 +5,11 @@ use super::effect::Performed;
 use super::refine::Shown;
 use super::{Comparison, Fault, require};
 use radsat_ir::effect::Width;
-use radsat_ir::launch::Entry;
 use radsat_ir::program::Effect;
-use radsat_ir::transfer::{Hints, Image, Operation, Query, Route, Transfer};
+use radsat_ir::transfer::{Hints, Image, LINE_BYTES, Operation, Query, Route, Transfer};
 use radsat_ir::{Domain, Input, Op, Prim, Term, Var};
 use radsat_isa::si::memory::{MAX_UNWRAPPED, UNBOUNDED};
+use radsat_isa::si::scalar;
 use radsat_isa::si::step::{Offset, RAW};
 
 /// A class and a constant, whose sum is some value. With no class it is the constant alone.
@@ -300,31 +300,35 @@ impl Comparison<'_> {
         } = performed;
         let ((offset, is_scalar), theirs) =
             (site.access(), lifted.action.transfer().ok_or(OTHER_ACCESS)?);
-        let (route, base) = match theirs.route {
-            Route::Global if is_scalar => (Route::Global, &lifted.args[..2]),
-            RAW if self.known(lifted.args[6]) == Some(0) => (Route::Uniform, &lifted.args[..4]),
+        let base = match theirs.route {
+            Route::Global if is_scalar => &lifted.args[..2],
+            RAW if self.known(lifted.args[6]) == Some(0) => &lifted.args[..4],
             _ => return Err(OTHER_ACCESS.into()),
         };
+        require(
+            theirs.operation == Operation::Load(Width::Word),
+            OTHER_ACCESS,
+        )?;
+        let mut offsets = Vec::new();
         for source in sources {
-            let own = source.action.transfer().ok_or(OTHER_ACCESS)?;
+            let (own, offset) = scalar::place(self.source, source).ok_or(OTHER_ACCESS)?;
             let is_alike =
-                (own.route, own.operation) == (route, theirs.operation) && own.only_reads();
-            let suits_cache = !is_scalar || self.suits_scalar_cache(source, own);
-            require(
-                is_alike && suits_cache && !own.hints.contains(Hints::SWIZZLED),
-                OTHER_ACCESS,
-            )?;
-            self.expect_all(&source.args[..base.len()], base, lanes, "the base")?;
-            self.found
-                .writable
-                .extend((!own.is_pure()).then_some(site.pc));
+                own.len() == base.len() || scalar::needs_no_descriptor(self.source, source);
+            let suits_unit = match is_scalar {
+                true => self.scalar_loads.contains(&source.id),
+                false => source
+                    .action
+                    .transfer()
+                    .is_some_and(|it| it.route == Route::Uniform),
+            };
+            require(is_alike && suits_unit, OTHER_ACCESS)?;
+            self.expect_all(&own[..base.len()], base, lanes, "the base")?;
+            (self.found.writable).extend((!source.action.is_pure()).then_some(site.pc));
+            offsets.push(offset);
         }
-        let (origins, mut served) = (
-            self.origins(sources[0].args[base.len()], offset, lanes),
-            Vec::new(),
-        );
-        for source in sources {
-            let distance = self.distance(source.args[base.len()], &origins);
+        let (origins, mut served) = (self.origins(offsets[0], offset, lanes), Vec::new());
+        for (source, offset) in sources.iter().zip(offsets) {
+            let distance = self.distance(offset, &origins);
             let first = distance
                 .filter(|&bytes| bytes >= 0 && bytes % 4 == 0)
                 .ok_or(OTHER_OFFSET)? as usize
@@ -344,54 +348,41 @@ impl Comparison<'_> {
         )
     }
 
-    /// The bytes that the source loads through the same base and under the same conditions, from an instruction's offset.
+    /// The bytes, from an instruction's offset, that the source shows to be there by loading through the same base and
+    /// under the same conditions.
     fn neighbours(&self, like: &Effect, origins: &[Sum]) -> impl Iterator<Item = (i32, i32)> {
-        let (closure, last) = (&self.replay.closure, like.args.len() - 1);
-        let is_same = move |a: Term, b: Term| {
+        let closure = &self.replay.closure;
+        let is_same = move |(&a, &b): (&Term, &Term)| {
             closure
                 .family(a)
                 .iter()
                 .any(|own| closure.family(b).iter().any(|other| own.0 == other.0))
         };
-        let kind = |effect: &Effect| {
-            effect
-                .action
-                .transfer()
-                .map(|own| (own.route, own.operation))
-        };
-        let is_alike = move |other: &&Effect| {
-            kind(like) == kind(other)
-                && (0..last).all(|n| is_same(like.args[n], other.args[n]))
-                && self.ledger.runs_with(other.id, like.id)
-        };
         let extent = move |other: &Effect| {
-            let start = self.distance(other.args[last], origins)?;
-            Some((start, start.saturating_add(4 * other.results.len() as i32)))
+            let (own, _) = scalar::place(self.source, like)?;
+            let (base, offset) = scalar::place(self.source, other)?;
+            let is_alike = own.len() == base.len() && own.iter().zip(base).all(is_same);
+            (is_alike && self.ledger.runs_with(other.id, like.id)).then_some(())?;
+            let (start, bytes) = (
+                self.distance(offset, origins)?,
+                4 * other.results.len() as u32,
+            );
+            // What a speculable load vouches for starts with its buffer, and ends with a line.
+            let (before, after) = match self.source.terms.as_const(offset) {
+                Some(at) if other.is_speculable() => (
+                    at,
+                    at.checked_add(bytes)?
+                        .checked_next_multiple_of(LINE_BYTES)?
+                        - at,
+                ),
+                _ => (0, bytes),
+            };
+            Some((
+                start.saturating_sub_unsigned(before),
+                start.saturating_add_unsigned(after),
+            ))
         };
-        self.source.effects().filter(is_alike).filter_map(extent)
-    }
-
-    /// The scalar cache is not coherent, so nothing may have written what is read through it.
-    fn suits_scalar_cache(&self, effect: &Effect, own: Transfer) -> bool {
-        let is_write = |other: &Effect| {
-            !other.action.only_reads()
-                && other
-                    .action
-                    .transfer()
-                    .is_none_or(|other| other.may_alias(own))
-        };
-        let is_untouched = || {
-            let mut earlier = self
-                .source
-                .effects()
-                .take_while(|other| other.id != effect.id);
-            self.source.signature.launch.entry == Entry::Kernel
-                && !self.ledger.is_in_loop(effect.id)
-                && !earlier.any(is_write)
-        };
-        !effect.volatile
-            && !own.hints.contains(Hints::COHERENT)
-            && (own.is_pure() || is_untouched())
+        self.source.effects().filter_map(extent)
     }
 }
 

@@ -12,6 +12,7 @@ use radsat_ir::transfer::{Route, Transfer};
 use radsat_ir::{Op, Prim};
 use radsat_isa::si::code::Code;
 use radsat_isa::si::memory::{MAX_BUFFER_OFFSET, MAX_LOCAL_OFFSET, MAX_UNWRAPPED, UNBOUNDED};
+use radsat_isa::si::scalar;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
@@ -110,7 +111,7 @@ impl Selector<'_, '_> {
             .first()
             .is_some_and(|&var| self.uniformity.bank(var) == Bank::Scalar)
         {
-            return vec![self.scalar_load(place)];
+            return vec![self.scalar_load(effect)];
         }
         let data = self.all(data, Bank::Vector);
         match route {
@@ -173,9 +174,16 @@ impl Selector<'_, '_> {
             .collect()
     }
 
-    fn scalar_load(&mut self, place: &[Id]) -> Choice {
-        let (&offset, base) = place.split_last().expect("a route has operands");
-        let base = self.scalars(base);
+    fn scalar_load(&mut self, load: &Effect) -> Choice {
+        let (mut base, offset) = scalar::place(self.function, load).expect("it is a scalar load");
+        if scalar::needs_no_descriptor(self.function, load) {
+            base = &base[..2];
+        }
+        let base = base
+            .iter()
+            .map(|&word| self.graph.class(word))
+            .collect_vec();
+        let (base, offset) = (self.scalars(&base), self.graph.class(offset));
         if let Some(offset) = self.constant(offset) {
             return form(
                 Work::Scalar {

@@ -5,11 +5,11 @@ use crate::graph::Saturated;
 use crate::matcher::View;
 use egg::Id;
 use itertools::Itertools;
-use radsat_ir::effect::{Action, Width};
+use radsat_ir::effect::Action;
 use radsat_ir::launch::Entry;
-use radsat_ir::program::{Effect, Stmt, StmtId, statements};
-use radsat_ir::transfer::{Hints, Operation, Route};
+use radsat_ir::program::{Effect, Stmt, statements};
 use radsat_ir::{Function, IndexVec, Op, Prim, Var};
+use radsat_isa::si::scalar;
 use rustc_hash::FxHashSet;
 use std::ptr;
 
@@ -30,36 +30,6 @@ pub struct Uniformity {
     levels: Vec<Level>,
     /// The variables that live in scalar registers.
     is_scalar: IndexVec<Var, bool>,
-}
-
-/// The scalar cache is not coherent, so it only serves memory that nothing has written: what is constant, or what a
-/// kernel reads before its first write.
-fn scalar_loads(function: &Function) -> FxHashSet<StmtId> {
-    let (mut loads, mut is_untouched) = (
-        FxHashSet::default(),
-        function.signature.launch.entry == Entry::Kernel,
-    );
-    for stmt in statements(&function.body) {
-        let Stmt::Effect(effect) = stmt else {
-            is_untouched &= matches!(stmt, Stmt::If(_));
-            continue;
-        };
-        let transfer = effect.action.transfer();
-        let is_word_load = transfer.is_some_and(|transfer| {
-            let is_plain =
-                !transfer.hints.intersects(Hints::COHERENT | Hints::SWIZZLED) && !effect.volatile;
-            is_plain
-                && transfer.operation == Operation::Load(Width::Word)
-                && matches!(transfer.route, Route::Global | Route::Uniform)
-        });
-        loads.extend(
-            (is_word_load && (is_untouched || effect.action.is_pure())).then_some(effect.id),
-        );
-        is_untouched &= effect.action.only_reads()
-            || transfer
-                .is_some_and(|transfer| matches!(transfer.route, Route::Local | Route::Scratch));
-    }
-    loads
 }
 
 /// The scalars that a loop makes and something outside it depends on, directly or through a load that can be hoisted.
@@ -90,7 +60,8 @@ fn escaping_scalars(function: &Function, cycle: &Stmt) -> Vec<Var> {
         });
     }
     let stays = |effect: &Effect| {
-        effect.action == Action::FirstLane || effect.is_movable() && !unguarded.contains(&effect.id)
+        let is_hoistable = effect.is_movable() && unguarded.contains(&effect.id);
+        effect.action.only_reads() && !is_hoistable
     };
     if !effects().any(stays) {
         return Vec::new();
@@ -127,7 +98,7 @@ fn has_scalar_form(prim: Prim) -> bool {
 impl Uniformity {
     /// Every variable starts as scalar, and those that cannot be are struck off until none is left to strike.
     pub fn new(function: &Function, graph: &Saturated, view: &View) -> Uniformity {
-        let (loads, order) = (scalar_loads(function), graph.live_classes());
+        let (loads, order) = (scalar::loads(function), graph.live_classes());
         let mut this = Uniformity {
             levels: Vec::new(),
             is_scalar: IndexVec::filled(false, function.vars),

@@ -243,7 +243,7 @@ impl Emitter<'_, '_> {
         let reads_storage = op
             .effect
             .and_then(|effect| effect.action.access())
-            .is_some_and(|access| access.space.may_alias(Space::Global));
+            .is_some_and(|access| !access.invariant && access.space.may_alias(Space::Global));
         op.is_live
             && (matches!(op.kind, Kind::Barrier | Kind::Fence) || op.is_fetch() && reads_storage)
     }

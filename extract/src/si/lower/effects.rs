@@ -19,7 +19,7 @@ use radsat_ir::program::{Effect, Stage};
 use radsat_ir::transfer::Send;
 use radsat_ir::{Function, IndexVec, Op};
 use radsat_isa::si::code::{Code, Field, Inst};
-use radsat_isa::si::witness::{is_awaited, may_read_after, outlives_kills};
+use radsat_isa::si::witness::{fence_reach, is_awaited, may_read_after, outlives_kills};
 
 /// Where a function of the C convention finds the address to return to.
 const RETURN_ADDRESS: Code = Code(30);
@@ -131,7 +131,10 @@ impl Lowerer<'_, '_> {
             Action::Kill => self.kill(id, effect),
             Action::Return { scalars } => self.hand_over(id, effect, scalars.into()),
             Action::Fence | Action::DeviceFence { .. } => {
-                self.note(What::Fence(1 + u32::from(effect.action != Action::Fence)));
+                self.note(What::Fence(fence_reach(
+                    self.problem.function,
+                    effect.action,
+                )));
                 self.note(What::Mark(effect.id));
                 if effect.action == (Action::DeviceFence { invalidates: true })
                     && may_read_after(&self.problem.function.body, effect.id)

@@ -1,13 +1,15 @@
 //! What is known of an effect from its operands: which words of memory it reaches, or what its results are.
 
+use super::linear::Linear;
 use crate::effect::{Action, Space, Width};
 use crate::launch::Symbol;
-use crate::program::Effect;
+use crate::program::{Effect, Stmt, statements};
 use crate::transfer::{Format, Hints, Operation, Route};
-use crate::{Input, Op, Prim, Term, Terms};
+use crate::{Function, Input, Op, Prim, Term, Terms};
+use std::collections::BTreeMap;
 
-/// How many constants are looked for in an address.
-const MAX_ADDENDS: usize = 8;
+/// How many operations of an address are taken apart. An unrolled loop can make a long chain of them.
+const ADDRESS_STEPS: usize = 48;
 /// The lines of a constant buffer.
 const UNIFORM_LINES: u32 = 4096;
 
@@ -38,7 +40,9 @@ pub enum Path {
 pub struct Base {
     pub memory: Memory,
     pub path: Path,
-    operands: Vec<Option<Term>>,
+    /// The operands beside the one that has the offset, and the variable part of that one.
+    others: Vec<Term>,
+    factors: BTreeMap<Term, u32>,
 }
 
 /// A load or store of whole words that is not volatile.
@@ -46,6 +50,9 @@ pub struct WordAccess {
     pub base: Base,
     /// In bytes.
     pub offset: u32,
+    /// Which operand has the offset, and the bytes in a step of it.
+    pub operand: usize,
+    pub unit: u8,
     /// What is stored; nothing for a load.
     pub data: Vec<Term>,
     pub words: usize,
@@ -55,34 +62,41 @@ impl WordAccess {
     pub fn of(terms: &Terms, effect: &Effect) -> Option<WordAccess> {
         let (memory, mut path, at, count) = shape(effect.action).filter(|_| !effect.volatile)?;
         let (place, data) = effect.args.split_at_checked(count)?;
-        let (mut variable, mut offset) = split_offset(terms, place[at]);
-        if let Path::Space(_, unit @ 4) = &mut path {
-            offset = offset.cast_signed().checked_mul(4)?.cast_unsigned();
-            // Global memory is stored to by the word but loaded from by the byte, at an aligned address.
-            match variable.map(|index| terms.operands_of(Prim::LShr, index)) {
-                Some(Some(&[bytes, shift])) if terms.as_const(shift) == Some(2) => {
-                    (variable, *unit) = (Some(bytes), 1)
-                }
-                Some(_) => {}
-                None => *unit = 1,
-            }
+        let unit = effect.action.access().map_or(1, |access| access.unit);
+        let mut sum = address(terms, place[at]);
+        sum.constant = (sum.constant.cast_signed())
+            .checked_mul(unit.into())?
+            .cast_unsigned();
+        if let Path::Space(Space::Global, step @ 4) = &mut path
+            && let Some(bytes) = in_bytes(terms, &sum)
+        {
+            (sum, *step) = (bytes, 1);
         }
-        let mut operands: Vec<_> = place.iter().copied().map(Some).collect();
-        operands[at] = variable;
-        let (base, words) = (
-            Base {
+        let mut others = place.to_vec();
+        others.remove(at);
+        sum.constant.is_multiple_of(4).then(|| WordAccess {
+            base: Base {
                 memory,
                 path,
-                operands,
+                others,
+                factors: sum.factors,
             },
-            data.len() + effect.results.len(),
-        );
-        (offset % 4 == 0).then(|| WordAccess {
-            base,
-            offset,
+            offset: sum.constant,
+            operand: at,
+            unit,
             data: data.to_vec(),
-            words,
+            words: data.len() + effect.results.len(),
         })
+    }
+
+    pub fn is_load(&self) -> bool {
+        self.data.is_empty()
+    }
+
+    /// Two words from its address can be one access. In local memory that takes a multiple of eight.
+    pub fn can_start_pair(&self) -> bool {
+        let mut parts = self.base.factors.values().chain([&self.offset]);
+        self.base.memory != Memory::Local || parts.all(|part| part.is_multiple_of(8))
     }
 
     pub fn offsets(&self) -> impl Iterator<Item = u32> + use<> {
@@ -91,11 +105,30 @@ impl WordAccess {
     }
 }
 
+fn address(terms: &Terms, term: Term) -> Linear {
+    Linear::sum(terms, 0, [(term, 1)], ADDRESS_STEPS)
+}
+
+/// Global memory is stored to by the word but loaded from by the byte, at an aligned address. Gives the address in
+/// bytes that the variable part of a store's was shifted down from.
+fn in_bytes(terms: &Terms, words: &Linear) -> Option<Linear> {
+    let bytes = match Vec::from_iter(&words.factors)[..] {
+        [] => None,
+        [(&index, 1)] => match terms.operands_of(Prim::LShr, index)? {
+            &[bytes, shift] if terms.as_const(shift) == Some(2) => Some((bytes, 1)),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Linear::sum(terms, words.constant, bytes, ADDRESS_STEPS))
+}
+
 /// For an access to words: where it goes, which operand has the offset, and how many come before the data.
 fn shape(action: Action) -> Option<(Memory, Path, usize, usize)> {
     if let Action::Load(access) | Action::Store(access) = action {
         let memory = match access.space {
             Space::Local => Memory::Local,
+            Space::Storage(_) if access.invariant => Memory::Invariant,
             Space::Global | Space::Storage(_) => Memory::Device,
             _ => return None,
         };
@@ -136,37 +169,34 @@ fn shape(action: Action) -> Option<(Memory, Path, usize, usize)> {
     ))
 }
 
-/// A term as a variable part, if it has one, and a constant.
-fn split_offset(terms: &Terms, mut term: Term) -> (Option<Term>, u32) {
-    let mut offset = 0u32;
-    for _ in 0..MAX_ADDENDS {
-        let Some(&[a, b]) = terms.operands_of(Prim::Add, term) else {
-            break;
-        };
-        let (rest, added) = match (terms.as_const(a), terms.as_const(b)) {
-            (_, Some(added)) => (a, added),
-            (Some(added), _) => (b, added),
-            _ => break,
-        };
-        (term, offset) = (rest, offset.wrapping_add(added));
-    }
-    match terms.as_const(term) {
-        Some(bits) => (None, offset.wrapping_add(bits)),
-        None => (Some(term), offset),
-    }
-}
-
 /// It neither changes memory nor reads any that can change, so accesses may pass it.
 pub fn ignores_memory(effect: &Effect) -> bool {
     let crosses_lanes = matches!(effect.action, Action::FirstLane | Action::Swizzle(_));
     !effect.volatile && (effect.action.is_pure() || crosses_lanes)
 }
 
+/// Which memories hold after a branch what they held before it, as far as this lane can tell. A loop may wait for
+/// another lane's store, so one leaves none.
+pub fn unchanged_by(terms: &Terms, arms: [&Vec<Stmt>; 2]) -> [bool; Memory::COUNT] {
+    let mut unchanged = [true; Memory::COUNT];
+    for stmt in arms.into_iter().flat_map(statements) {
+        match stmt {
+            Stmt::If(_) => {}
+            Stmt::Effect(effect) if ignores_memory(effect) => {}
+            Stmt::Effect(effect) if let Some(access) = WordAccess::of(terms, effect) => {
+                unchanged[access.base.memory as usize] &= access.is_load();
+            }
+            _ => return [false; Memory::COUNT],
+        }
+    }
+    unchanged
+}
+
 /// The results of an effect that need not run: a kill of no lane, or a load of constants from a constant address.
-pub fn known_results(terms: &mut Terms, table: &[u8], effect: &Effect) -> Option<Vec<Term>> {
+pub fn known_results(terms: &mut Terms, function: &Function, effect: &Effect) -> Option<Vec<Term>> {
     let first = terms.as_const(*effect.args.first().filter(|_| !effect.volatile)?);
     let from_table = |start: u32| {
-        let bytes = table
+        let bytes = (function.table)
             .get(start as usize..)?
             .get(..4 * effect.results.len())?;
         Some(
@@ -181,7 +211,9 @@ pub fn known_results(terms: &mut Terms, table: &[u8], effect: &Effect) -> Option
     let results: Vec<Op> = match effect.action {
         Action::Kill if first == Some(0) => Vec::new(),
         Action::Load(access) if access.width == Width::Word => match (access.space, access.unit) {
-            (Space::Table, 1) => from_table(first?)?,
+            (space, unit) if space == function.table_space() => {
+                from_table(first?.checked_mul(unit.into())?)?
+            }
             (Space::Constant(buffer), 16) => {
                 let line = first.filter(|&line| line < UNIFORM_LINES)? as u16;
                 let words = (4 * line..).take(effect.results.len());
@@ -206,9 +238,11 @@ fn table_offset(terms: &mut Terms, operands: &[Term]) -> Option<u32> {
     let &[low, high, last] = operands else {
         return None;
     };
-    let (variable, offset) = split_offset(terms, low);
-    let table =
-        variable.filter(|&term| terms[term].op == Op::Input(Input::Symbol(Symbol::TableLow)))?;
+    let (sum, table) = (
+        address(terms, low),
+        terms.leaf(Op::Input(Input::Symbol(Symbol::TableLow))),
+    );
+    let offset = (sum.factors == BTreeMap::from([(table, 1)])).then_some(sum.constant)?;
     let [upper, added] = [
         Op::Input(Input::Symbol(Symbol::TableHigh)),
         Op::Const(offset),

@@ -4,12 +4,9 @@
 //! written as a linear combination of terms, modulo 2^32. It must be zero for the first values, the same for the next
 //! values as for the present ones, and made only of carried variables and of terms that the loop does not change.
 
+use super::linear::Linear;
 use crate::program::{Carried, Loop, Stmt, StmtId, statements};
 use crate::{Function, IndexVec, Op, Prim, Term, Terms};
-use std::collections::BTreeMap;
-
-/// A constant, and the factor of each term that is no constant, sum or difference.
-type Linear = (u32, BTreeMap<Term, u32>);
 
 /// The function with a loop's last carried variable taken out, and `exit` in place of the test of that variable.
 pub fn without_counter(function: &Function, id: StmtId, exit: Term) -> Result<Function, String> {
@@ -47,21 +44,14 @@ fn counts_to_exit(terms: &Terms, cycle: &Loop, exit: Term) -> bool {
     };
     let varies = varying(terms, cycle);
     let stays_zero = |sign: u32| {
-        let sum = linear(
-            terms,
-            0,
-            [(counter, 1), (a, sign), (b, sign.wrapping_neg())],
-        );
+        let addends = [(counter, 1), (a, sign), (b, sign.wrapping_neg())];
+        let sum = Linear::sum(terms, 0, addends, usize::MAX);
         let with = |value: fn(&Carried) -> Term| {
-            let addends = sum
-                .1
-                .iter()
+            let addends = (sum.factors.iter())
                 .map(|(&term, &factor)| (carried(term).map_or(term, value), factor));
-            linear(terms, sum.0, addends)
+            Linear::sum(terms, sum.constant, addends, usize::MAX)
         };
-        sum.1
-            .keys()
-            .all(|&term| carried(term).is_some() || !varies[term])
+        (sum.factors.keys()).all(|&term| carried(term).is_some() || !varies[term])
             && with(|own| own.first) == Linear::default()
             && with(|own| own.next) == sum
     };
@@ -88,40 +78,4 @@ pub fn varying(terms: &Terms, cycle: &Loop) -> IndexVec<Term, bool> {
         varies.push(own);
     }
     varies
-}
-
-fn linear(
-    terms: &Terms,
-    mut constant: u32,
-    addends: impl IntoIterator<Item = (Term, u32)>,
-) -> Linear {
-    let add = |sum: &mut BTreeMap<Term, u32>, term: Term, factor: u32| {
-        let own = sum.entry(term).or_default();
-        *own = own.wrapping_add(factor);
-    };
-    let (mut work, mut leaves) = (BTreeMap::new(), BTreeMap::new());
-    addends
-        .into_iter()
-        .for_each(|(term, factor)| add(&mut work, term, factor));
-    // A term comes after its operands, so each is taken apart only once.
-    while let Some((term, factor)) = work.pop_last() {
-        match (terms[term].op, &terms[term].args[..]) {
-            _ if factor == 0 => {}
-            (Op::Const(bits), _) => constant = constant.wrapping_add(bits.wrapping_mul(factor)),
-            (Op::Prim(prim @ (Prim::Add | Prim::Sub), _), &[a, b]) => {
-                add(&mut work, a, factor);
-                add(
-                    &mut work,
-                    b,
-                    if prim == Prim::Add {
-                        factor
-                    } else {
-                        factor.wrapping_neg()
-                    },
-                );
-            }
-            _ => add(&mut leaves, term, factor),
-        }
-    }
-    (constant, leaves)
 }

@@ -3,6 +3,8 @@
 //! Stores to one base are collected by offset, since they commute or overwrite one another. When anything else could
 //! see them they are *committed*: the memory's state becomes a name for the old state with those words changed. A load
 //! is a name for a word of a state. Equal names are therefore equal memories and equal words.
+//!
+//! The words that are known before a branch are known in its arms, and after it if no arm may change them.
 
 use super::access::{Base, Memory, Path, WordAccess};
 use crate::program::Effect;
@@ -47,14 +49,18 @@ enum Name {
     Word(Term, Base, u32),
 }
 
-/// The variables that the two traces share.
+/// What the two traces share.
 #[derive(Default)]
-pub struct Names(FxHashMap<Name, Var>);
+pub struct Names {
+    vars: FxHashMap<Name, Var>,
+    /// The memories that a branch leaves alone, by the place in the trace at which it ends.
+    pub unchanged: FxHashMap<usize, [bool; Memory::COUNT]>,
+}
 
 impl Names {
     fn var(&mut self, name: Name) -> Var {
-        let next = Var::new(self.0.len());
-        *self.0.entry(name).or_insert(next)
+        let next = Var::new(self.vars.len());
+        *self.vars.entry(name).or_insert(next)
     }
 
     fn term(&mut self, terms: &mut Terms, name: Name) -> Term {
@@ -62,7 +68,7 @@ impl Names {
     }
 
     pub fn unique(&mut self) -> Var {
-        self.var(Name::Unique(self.0.len()))
+        self.var(Name::Unique(self.vars.len()))
     }
 
     pub fn result(&mut self, event: usize, n: usize) -> Var {
@@ -70,13 +76,23 @@ impl Names {
     }
 }
 
+/// Words of a memory, and whether each is known otherwise than by a load since the last event.
+type Words = FxHashMap<Base, FxHashMap<u32, (Term, bool)>>;
+
+/// What was known of each memory at an event.
+#[derive(Default)]
+pub struct Known([Words; Memory::COUNT]);
+
+/// A word, after so many events that may change memory.
+type Place = (usize, Base, u32);
+
 /// One of the [memories](Memory).
 #[derive(Default)]
 struct Contents {
     /// The committed state, unless it is still the first.
     state: Option<Term>,
-    /// Words of that state, and whether each is known from a store.
-    known: FxHashMap<Base, FxHashMap<u32, (Term, bool)>>,
+    /// Words of that state.
+    known: Words,
     pending: Option<(Base, BTreeMap<u32, Term>)>,
 }
 
@@ -88,8 +104,10 @@ pub struct State {
     is_output: bool,
     settled: usize,
     memories: [Contents; Memory::COUNT],
-    /// Every word that is reached, and after how many events that may change memory.
-    pub touched: FxHashSet<(usize, Base, u32)>,
+    /// Every word that is reached, and whether it is stored to.
+    touched: FxHashMap<Place, bool>,
+    /// The first words of the pairs in local memory that are only taken to be aligned.
+    unaligned: FxHashSet<Place>,
 }
 
 impl State {
@@ -101,7 +119,8 @@ impl State {
             is_output,
             settled: 0,
             memories: Default::default(),
-            touched: FxHashSet::default(),
+            touched: FxHashMap::default(),
+            unaligned: FxHashSet::default(),
         }
     }
 
@@ -109,14 +128,44 @@ impl State {
         WordAccess::of(terms, effect).filter(|_| self.is_used)
     }
 
-    /// Returns the state of each memory, and forgets it.
-    pub fn settle(&mut self, names: &mut Names, terms: &mut Terms) -> [Term; Memory::COUNT] {
+    /// Returns the state of each memory and its known words, and forgets both.
+    pub fn settle(
+        &mut self,
+        names: &mut Names,
+        terms: &mut Terms,
+    ) -> ([Term; Memory::COUNT], Known) {
         let start = names.term(terms, Name::Start(self.settled));
         self.settled += 1;
-        std::mem::take(&mut self.memories).map(|mut contents| {
+        let mut memories = std::mem::take(&mut self.memories);
+        let states = memories.each_mut().map(|contents| {
             contents.commit(names, terms, start, self.forward);
             contents.state.unwrap_or(start)
-        })
+        });
+        (states, Known(memories.map(|contents| contents.known)))
+    }
+
+    /// Straight after [`settle`](Self::settle), takes up again what was known of the memories that are `unchanged`.
+    pub fn recall(&mut self, known: &Known, unchanged: [bool; Memory::COUNT]) {
+        for (contents, words, holds) in itertools::izip!(&mut self.memories, &known.0, unchanged) {
+            if holds && self.forward != Forward::Nowhere {
+                contents.known = words.clone();
+                let words = contents.known.values_mut().flat_map(|own| own.values_mut());
+                words.for_each(|word| word.1 = true);
+            }
+        }
+    }
+
+    /// Every access is one that memory which serves the source's can serve. A load may also cover words that lie
+    /// between two of the source's.
+    pub fn stays_within(&self, source: &State) -> bool {
+        let is_there = |((settled, base, offset), &is_stored): (&Place, &bool)| {
+            let has = |words: i32| {
+                let offset = offset.checked_add_signed(4 * words);
+                offset.is_some_and(|at| source.touched.contains_key(&(*settled, base.clone(), at)))
+            };
+            has(0) || !is_stored && (has(-1) || has(-2)) && (has(1) || has(2))
+        };
+        self.touched.iter().all(is_there) && self.unaligned.is_subset(&source.unaligned)
     }
 
     /// Performs a load or store, and returns what it loads.
@@ -127,11 +176,13 @@ impl State {
         access: WordAccess,
     ) -> Vec<Term> {
         let (offsets, base) = (access.offsets(), &access.base);
-        self.touched.extend(
-            access
-                .offsets()
-                .map(|offset| (self.settled, base.clone(), offset)),
-        );
+        let place = |offset| (self.settled, base.clone(), offset);
+        for offset in access.offsets() {
+            *self.touched.entry(place(offset)).or_default() |= !access.is_load();
+        }
+        if access.words > 1 && !access.can_start_pair() {
+            self.unaligned.insert(place(access.offset));
+        }
         let start = names.term(terms, Name::Start(self.settled));
         let contents = &mut self.memories[base.memory as usize];
         let may_wait = !access.data.is_empty() || self.forward.reaches(base);

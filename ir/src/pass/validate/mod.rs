@@ -11,23 +11,27 @@
 //!   preceded by the state of [`memory`] that they have built. Lanes may race only through volatile effects, barriers
 //!   and fences, which are events.
 //! - A loop may be executed trip by trip, where its exit is a constant on each.
+//! - A speculable load may be made before a branch or loop that holds it, and is not repeated.
 //!
 //! A [`Hint`] only says which of these to try, so a wrong one can do no more than fail.
 
 mod access;
 mod counter;
+mod linear;
 mod memory;
 mod substitution;
 
-pub(super) use access::{Base, Memory, Path, WordAccess, ignores_memory, known_results};
+pub(super) use access::{
+    Base, Memory, Path, WordAccess, ignores_memory, known_results, unchanged_by,
+};
 pub(super) use counter::{compared, varying};
 pub use memory::Forward;
 pub(super) use substitution::Substitution;
 
 use crate::effect::Action;
-use crate::program::{Block, Effect, Loop, Stmt, StmtId};
+use crate::program::{Block, Effect, If, Loop, Stmt, StmtId, statements};
 use crate::{Function, Op, Term, Terms};
-use memory::{Names, State};
+use memory::{Known, Names, State};
 
 /// No limit on unrolling comes near this. It ends the trace of a loop that does not end.
 const MAX_TRIPS: usize = 1 << 16;
@@ -37,6 +41,8 @@ const MAX_TRIPS: usize = 1 << 16;
 pub enum Hint {
     /// For each loop that the input's trace comes to, whether it is unrolled. A pure effect that has run is not repeated.
     Unrolled(Vec<bool>),
+    /// For each branch and loop that the input's trace comes to, the speculable loads in it that are made before it.
+    Hoisted(Vec<Vec<StmtId>>),
     /// Loads and stores have changed. The source's language must allow this much forwarding.
     Memory(Forward),
     /// A loop carries one more variable, and leaves when that is zero instead of at `exit`.
@@ -50,14 +56,16 @@ pub fn validate(before: &Function, after: &Function, hint: &Hint) -> Result<(), 
     {
         return Err("the name, signature or table differs".into());
     }
-    let (unrolled, forward) = match hint {
-        Hint::Unrolled(unrolled) => (Some(unrolled.iter()), None),
-        Hint::Memory(forward) => (None, Some(*forward)),
+    let (mut unrolled, mut hoisted, mut forward) = (None, None, None);
+    match hint {
+        Hint::Unrolled(loops) => unrolled = Some(loops.iter()),
+        Hint::Hoisted(loads) => hoisted = Some(loads.iter()),
+        Hint::Memory(allowed) => forward = Some(*allowed),
         Hint::Counter { id, exit } => {
             let restored = counter::without_counter(after, *id, *exit)?;
             return validate(before, &restored, &Hint::Memory(Forward::Nowhere));
         }
-    };
+    }
     let mut names = Names::default();
     let mut input = Tracer::new(
         before,
@@ -65,7 +73,7 @@ pub fn validate(before: &Function, after: &Function, hint: &Hint) -> Result<(), 
         &mut names,
         State::new(forward, false),
     );
-    input.unrolled = unrolled;
+    (input.unrolled, input.hoisted) = (unrolled, hoisted);
     let (expected, allowed, terms) = input.run()?;
     let (found, reached, _) =
         Tracer::new(after, terms, &mut names, State::new(forward, true)).run()?;
@@ -73,9 +81,9 @@ pub fn validate(before: &Function, after: &Function, hint: &Hint) -> Result<(), 
     {
         return Err(format!("{:?} became {:?}", expected.get(n), found.get(n)));
     }
-    match reached.touched.is_subset(&allowed.touched) {
+    match reached.stays_within(&allowed) {
         true => Ok(()),
-        false => Err("it reaches a word of memory that the source does not".into()),
+        false => Err("it makes an access that the source's do not allow".into()),
     }
 }
 
@@ -105,7 +113,9 @@ struct Tracer<'a> {
     events: Vec<Event>,
     /// What is left of [`Hint::Unrolled`].
     unrolled: Option<std::slice::Iter<'a, bool>>,
-    /// With that hint, the pure effects that have certainly run, and their results.
+    /// And of [`Hint::Hoisted`].
+    hoisted: Option<std::slice::Iter<'a, Vec<StmtId>>>,
+    /// With those hints, the effects that have certainly run and are not repeated, and their results.
     available: Vec<(Effect, Vec<Term>)>,
 }
 
@@ -119,6 +129,7 @@ impl<'a> Tracer<'a> {
             memory,
             events: Vec::new(),
             unrolled: None,
+            hoisted: None,
             available: Vec::new(),
         }
     }
@@ -128,10 +139,11 @@ impl<'a> Tracer<'a> {
         Ok((self.events, self.memory, self.values.terms))
     }
 
-    /// Adds an event that no load or store may pass.
-    fn barrier(&mut self, event: Event) {
-        let states = self.memory.settle(self.names, &mut self.values.terms);
+    /// Adds an event that no load or store may pass. Returns what was known of memory.
+    fn barrier(&mut self, event: Event) -> Known {
+        let (states, known) = self.memory.settle(self.names, &mut self.values.terms);
         self.events.extend([Event::Memory(states), event]);
+        known
     }
 
     /// The values that the last event defines.
@@ -154,26 +166,50 @@ impl<'a> Tracer<'a> {
 
     fn block(&mut self, block: &Block) -> Result<(), String> {
         for stmt in block {
+            self.speculate(stmt)?;
             match stmt {
                 Stmt::Effect(effect) => self.effect(effect),
                 Stmt::Loop(cycle) => match self.unrolled.as_mut().and_then(Iterator::next) {
                     Some(true) => self.trips(cycle)?,
                     _ => self.any_trip(cycle)?,
                 },
-                Stmt::If(branch) => {
-                    let condition = self.values.copy(branch.condition);
-                    match self.values.terms.as_const(condition) {
-                        Some(0) => self.block(&branch.otherwise)?,
-                        Some(_) => self.block(&branch.then)?,
-                        None => {
-                            self.barrier(Event::If(condition));
-                            self.arm(&branch.then)?;
-                            self.arm(&branch.otherwise)?;
-                        }
-                    }
-                }
+                Stmt::If(branch) => self.branch(branch)?,
             }
         }
+        Ok(())
+    }
+
+    /// Makes the loads that the hint takes out of a branch or loop. An operand that is not defined yet equals nothing.
+    fn speculate(&mut self, stmt: &Stmt) -> Result<(), String> {
+        let (Some(hint), Some(blocks)) = (&mut self.hoisted, stmt.blocks()) else {
+            return Ok(());
+        };
+        for &id in hint.next().into_iter().flatten() {
+            let mut inside = blocks.into_iter().flat_map(statements);
+            let load = inside.find_map(|stmt| match stmt {
+                Stmt::Effect(effect) if effect.id == id && effect.is_speculable() => Some(effect),
+                _ => None,
+            });
+            self.effect(load.ok_or("what is hoisted is no speculable load")?);
+        }
+        Ok(())
+    }
+
+    fn branch(&mut self, branch: &If) -> Result<(), String> {
+        let condition = self.values.copy(branch.condition);
+        let arms = [&branch.then, &branch.otherwise];
+        if let Some(mask) = self.values.terms.as_const(condition) {
+            return self.block(arms[usize::from(mask == 0)]);
+        }
+        let known = self.barrier(Event::If(condition));
+        for arm in arms {
+            self.memory.recall(&known, [true; Memory::COUNT]);
+            self.arm(arm)?;
+        }
+        // The input's arms decide for both traces: where those agree, the output's change no more.
+        let unchanged = self.names.unchanged.entry(self.events.len());
+        let unchanged = *unchanged.or_insert_with(|| unchanged_by(&self.function.terms, arms));
+        self.memory.recall(&known, unchanged);
         Ok(())
     }
 
@@ -189,14 +225,21 @@ impl<'a> Tracer<'a> {
     }
 
     fn without_running(&mut self, effect: &Effect) -> Option<Vec<Term>> {
-        self.unrolled.as_ref()?;
+        if !self.is_made_once(effect) && self.unrolled.is_none() {
+            return None;
+        }
         let key = |own: &Effect| (own.action, own.volatile, own.results.len());
         let earlier = self
             .available
             .iter()
             .find(|(own, _)| key(own) == key(effect) && own.args == effect.args);
-        let known = known_results(&mut self.values.terms, &self.function.table, effect);
+        let known = known_results(&mut self.values.terms, self.function, effect);
         known.or(earlier.map(|(_, results)| results.clone()))
+    }
+
+    fn is_made_once(&self, effect: &Effect) -> bool {
+        self.unrolled.is_some() && effect.action.is_pure() && !effect.volatile
+            || self.hoisted.is_some() && effect.is_speculable()
     }
 
     fn perform(&mut self, effect: Effect) -> Vec<Term> {
@@ -217,13 +260,13 @@ impl<'a> Tracer<'a> {
                 results: effect.results.len(),
             };
             if ignores_memory(&effect) {
-                self.events.push(event)
+                self.events.push(event);
             } else {
-                self.barrier(event)
+                self.barrier(event);
             }
             self.results(effect.results.len())
         };
-        if action.is_pure() && !volatile && self.unrolled.is_some() {
+        if self.is_made_once(&effect) {
             self.available.push((effect, results.clone()));
         }
         results

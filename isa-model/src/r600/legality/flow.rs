@@ -199,7 +199,7 @@ fn valid_pixels(program: &Program, findings: &mut Findings) {
 fn acknowledges(program: &Program, bindings: Bindings, findings: &mut Findings) {
     let reads_back = |fetch: &Fetch| match fetch {
         Fetch::Vertex(fetch) => match bindings.read_of(fetch) {
-            Some(BufferRead::Load { access, .. }) => !access.space.is_read_only(),
+            Some(BufferRead::Load { access, .. }) => !access.is_read_only(),
             read => matches!(read, Some(BufferRead::Returned { .. })),
         },
         Fetch::Texture(_) => false,

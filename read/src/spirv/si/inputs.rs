@@ -10,7 +10,7 @@ use radsat_ir::{Input, Prim, Term};
 use rspirv::spirv::BuiltIn as Spv;
 
 impl Reader<'_> {
-    pub(super) fn given(&self, input: Input) -> Word<'_> {
+    pub fn given(&self, input: Input) -> Word<'_> {
         let term = self.builder.borrow_mut().input(input);
         self.math().word(term)
     }

@@ -1,58 +1,24 @@
-//! Uniform blocks, constant arrays, storage and shared memory as transfers, and the barriers between them.
+//! Uniform blocks, storage and shared memory as transfers, and the barriers between them.
 
 use crate::spirv::memory::is_within_group;
-use crate::spirv::module::{Id, Inst};
-use crate::spirv::pointer::{LINE, Step};
+use crate::spirv::module::Inst;
+use crate::spirv::pointer::Step;
 use crate::spirv::reader::Reader;
 use crate::spirv::texture::Source;
-use crate::spirv::types::Ty;
 use crate::spirv::{Result, damaged};
-use radsat_convention::mesa::MAX_UNIFORM_BYTES;
 use radsat_convention::mesa::radeonsi::has_layers;
-use radsat_convention::si::{WAVEFRONT, invariant_load};
-use radsat_ir::builder::Slot;
+use radsat_convention::mesa::{MAX_UNIFORM_BYTES, is_one_wavefront};
 use radsat_ir::effect::{Action, Atomic, Space, Width};
 use radsat_ir::interface::Dimension;
-use radsat_ir::launch::Symbol;
-use radsat_ir::transfer::{Extras, Format, Hints, Image, Operation, Query, Route, Transfer};
-use radsat_ir::{Input, Prim, Term};
-use rspirv::spirv::{Decoration, MemorySemantics, Op};
+use radsat_ir::transfer::{
+    Extras, Format, Hints, Image, LINE_BYTES, Operation, Query, Route, Transfer,
+};
+use radsat_ir::{Prim, Term};
+use rspirv::spirv::{MemorySemantics, Op};
 
 const LOAD: Operation = Operation::Load(Width::Word);
-const MAX_TABLE_BYTES: usize = 65536;
-/// A load from the table costs about as much as selecting among this many words.
-const MAX_SELECTED: usize = 8;
 
 impl Reader<'_> {
-    /// Notes whether a storage buffer or image is `readonly`, `coherent` or `volatile`.
-    pub fn note_qualifiers(&mut self, space: Space, variable: Id, ty: &Ty) {
-        let module = self.module;
-        let members = || (0..ty.part_count().unwrap_or(0)).map(|member| (ty.id, Some(member)));
-        let any = |decoration| {
-            members()
-                .chain([(variable, None)])
-                .any(|target| module.has(target, decoration))
-        };
-        let is_read_only = module.has((variable, None), Decoration::NonWritable)
-            || members().count() > 0
-                && members().all(|member| module.has(member, Decoration::NonWritable));
-        let hints = match any(Decoration::Coherent) || any(Decoration::Volatile) {
-            true => Hints::COHERENT,
-            false if is_read_only => Hints::INVARIANT,
-            false => Hints::empty(),
-        };
-        self.si
-            .iter_mut()
-            .for_each(|si| _ = si.hints.insert(space, hints));
-    }
-
-    fn hints(&self, space: Space) -> Hints {
-        self.si
-            .as_ref()
-            .and_then(|si| si.hints.get(&space).copied())
-            .unwrap_or_default()
-    }
-
     /// A storage image, and as many of the coordinates as it has.
     pub fn image_address(
         &self,
@@ -111,11 +77,15 @@ impl Reader<'_> {
             Operation::Store(_) => self.hints(space) - Hints::INVARIANT,
             Operation::Load(_) => self.hints(space),
         };
+        let range = match space {
+            Space::Storage(_) => Hints::IN_RANGE,
+            _ => Hints::empty(),
+        };
         (
             Action::Transfer(Transfer {
                 route,
                 operation,
-                hints,
+                hints: hints | range,
             }),
             place,
         )
@@ -171,11 +141,10 @@ impl Reader<'_> {
             self.scaled_sum(steps, 1),
         );
         let by_lines =
-            base.as_const().is_none() && steps.iter().all(|step| step.stride % LINE == 0);
-        let (load, span) = (
-            Action::Transfer(Transfer::new(Route::Uniform, LOAD)),
-            if by_lines { LINE } else { 4 },
-        );
+            base.as_const().is_none() && steps.iter().all(|step| step.stride % LINE_BYTES == 0);
+        let span = if by_lines { LINE_BYTES } else { 4 };
+        let blocks = &self.interface.uniform_blocks;
+        let block = blocks.iter().find(|block| block.buffer == buffer);
         let word = |&offset: &u32| {
             let start = base.with(Prim::Add, offset - offset % span);
             // An unrolled loop may hold a constant index out of range, under a test that keeps it from running.
@@ -185,86 +154,17 @@ impl Reader<'_> {
             {
                 return Ok(self.math().undef().term);
             }
+            let mut load = Transfer::new(Route::Uniform, LOAD);
+            let is_inside = (start.as_const().zip(block)).is_some_and(|(at, it)| at < it.bytes);
+            load.hints.set(Hints::SPECULABLE, is_inside);
             let words = self.effect(
-                load,
+                Action::Transfer(load),
                 &[&descriptor[..], &[start.term]].concat(),
                 span as usize / 4,
             )?;
             Ok(words[(offset % span / 4) as usize])
         };
         offsets.iter().map(word).collect()
-    }
-
-    /// Words at a run-time index into a variable that holds only constants, if loading beats selecting.
-    pub fn load_from_table(
-        &self,
-        slots: &[Slot],
-        steps: &[Step],
-        offsets: &[u32],
-    ) -> Result<Option<Vec<Term>>> {
-        let choices = steps.iter().fold(offsets.len(), |count, step| {
-            count.saturating_mul(step.count as usize)
-        });
-        let base = self.scaled_sum(if self.si.is_some() { steps } else { &[] }, 1);
-        let room = offsets
-            .iter()
-            .max()
-            .and_then(|last| (4 * slots.len() as u32).checked_sub(last.checked_add(4)?));
-        let Some(room) = room.filter(|_| base.as_const().is_none() && choices > MAX_SELECTED)
-        else {
-            return Ok(None);
-        };
-        self.spend(slots.len())?;
-        let Some(start) = self.table_offset(slots) else {
-            return Ok(None);
-        };
-        // No descriptor bounds the table, so the index is kept within it.
-        let base = base.with(Prim::UMin, room);
-        let [low, high] =
-            [Symbol::TableLow, Symbol::TableHigh].map(|symbol| self.given(Input::Symbol(symbol)));
-        let pointer = [
-            low.with(Prim::Add, base).term,
-            high.with(Prim::Add, low.with(Prim::Carry, base)).term,
-        ];
-        let load = invariant_load(Route::Global);
-        let runs = offsets
-            .chunk_by(|a, b| a + 4 == *b)
-            .flat_map(|run| run.chunks(4));
-        let mut words = Vec::new();
-        for run in runs.flat_map(|run| run.chunks(if run.len() == 3 { 2 } else { 4 })) {
-            words.extend(self.effect(
-                load,
-                &[
-                    pointer[0],
-                    pointer[1],
-                    self.math().word(start + run[0]).term,
-                ],
-                run.len(),
-            )?);
-        }
-        Ok(Some(words))
-    }
-
-    /// Where the table has the slots' words, if those are constants and there is room.
-    fn table_offset(&self, slots: &[Slot]) -> Option<u32> {
-        let words = self
-            .get_slots(slots)
-            .into_iter()
-            .map(|term| self.math().word(term).as_const());
-        let bytes: Vec<u8> = words
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .flat_map(u32::to_le_bytes)
-            .collect();
-        let mut table = self.si.as_ref()?.table.borrow_mut();
-        let found = (0..table.len())
-            .step_by(4)
-            .find(|&start| table[start..].starts_with(&bytes));
-        if found.is_none() && table.len() + bytes.len() <= MAX_TABLE_BYTES {
-            table.extend(&bytes);
-            return Some((table.len() - bytes.len()) as u32);
-        }
-        found.map(|start| start as u32)
     }
 
     /// What is `coherent` passes the first-level cache by, so no barrier need empty that.
@@ -280,13 +180,7 @@ impl Reader<'_> {
         if !is_within_group(scope) && semantics & device_memory.bits() != 0 {
             self.effect(Action::DeviceFence { invalidates: false }, &[], 0)?;
         }
-        let lanes: u32 = self
-            .interface
-            .workgroup_size
-            .into_iter()
-            .flatten()
-            .product();
-        let waits = inst.op == Op::ControlBarrier && lanes > WAVEFRONT;
+        let waits = inst.op == Op::ControlBarrier && !is_one_wavefront(&self.interface);
         self.effect(
             if waits {
                 Action::Barrier

@@ -9,19 +9,14 @@ use super::reader::{self, Reader};
 use super::{Result, Shader, ShaderOptions};
 use radsat_convention::mesa::radeonsi::{Radeonsi, Used};
 use radsat_ir::Term;
-use radsat_ir::effect::Space;
 use radsat_ir::read::ReadOptions;
 use radsat_ir::structure::Unroll;
-use radsat_ir::transfer::Hints;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 #[derive(Default)]
 pub struct State {
     used: Used,
-    /// What the qualifiers of each storage buffer and image ask for.
-    hints: FxHashMap<Space, Hints>,
-    pub table: RefCell<Vec<u8>>,
     /// The words that the block at hand has read from other lanes, by their patterns.
     swizzles: RefCell<FxHashMap<(Term, u16), Term>>,
 }

@@ -99,7 +99,11 @@ impl<'a> Decoded<'a> {
                 .extend(is_wrong.then(|| message.to_string()))
         };
         hinder(
-            !self.listing.binary.code.ends_with(&function.table),
+            !self
+                .listing
+                .binary
+                .code
+                .ends_with(function.embedded_table()),
             "the code does not end with the source's constant table",
         );
         let Some(given) = self.listing.binary.config else {

@@ -234,7 +234,10 @@ impl Proof<'_> {
             .collect();
         self.finish_writes(&fenced, place);
         let reach = self.unmarked_reach(0, access.guard, access.id);
-        self.marks.fence(place, reach);
+        // A single wavefront's accesses to one memory stay in order.
+        let waits =
+            |&reach: &Reach| reach > Reach::Group || !self.function.signature.is_one_wavefront;
+        self.marks.fence(place, reach.filter(waits));
     }
 
     /// The widest fence, from one on, that must be marked at an event which runs where `guard` is true. One needs no mark

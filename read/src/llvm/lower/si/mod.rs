@@ -241,8 +241,8 @@ impl Interface {
             convention: Convention::Llc,
             input_registers: launch.vectors,
             local_bytes,
-            first_storage: 0,
             launch,
+            ..Signature::default()
         })
     }
 }
