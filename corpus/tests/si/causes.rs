@@ -143,9 +143,6 @@ pub fn of_aco(name: &str) -> Note {
         "nexuiz_22.frag" => {
             Differs("a wait counts local operations while a scalar load is pending")
         }
-        "dolphin_efb2tex.vert" | "dolphin_realxfb.frag" | "spirvcross_image.comp" => {
-            Differs("a size is read from the descriptor")
-        }
         "spirvcross_generate_height.comp" => Differs("a packed zero has the other sign"),
         "spirvcross_bake_gradient.comp" => {
             Differs("an image store leaves out channels that are zero")

@@ -3,7 +3,7 @@
 use super::{Radeonsi, Used};
 use crate::si::{SCALAR_REACH, invariant_load};
 use radsat_ir::effect::Space;
-use radsat_ir::interface::{Dimension, Interface};
+use radsat_ir::interface::{Dimension, Interface, Shape};
 use radsat_ir::program::Stage;
 use radsat_ir::transfer::Route;
 use radsat_ir::{Prim, Term};
@@ -15,6 +15,10 @@ const BUFFERS_MIDDLE: u32 = 512;
 const TEXTURES_MIDDLE: u32 = 1024;
 /// The last word of a descriptor of plain words.
 const RAW_BUFFER: u32 = 0x27fac;
+/// Fields of an image's descriptor: the word, the first bit and how many bits.
+const WIDTH: (usize, u32, u32) = (2, 0, 14);
+const HEIGHT: (usize, u32, u32) = (2, 14, 14);
+const BASE_LEVEL: (usize, u32, u32) = (3, 12, 4);
 const MAX_USER_SCALARS: u8 = 16;
 const MAX_BUFFERS_IN_SCALARS: usize = 3;
 /// How many buffers' descriptors are loaded once at the start, and not in each branch that needs them.
@@ -145,6 +149,34 @@ impl Radeonsi<'_> {
                 TEXTURES_MIDDLE - 32 * u32::from(image) - 4 * u32::from(words),
                 words.into(),
             ),
+        }
+    }
+
+    /// The width and the height at a level, from an image's descriptor. It has each less one, for level zero of the
+    /// resource, and the level at which the view starts.
+    pub fn image_sides(self, descriptor: &[Term], shape: Shape, level: Term) -> [Term; 2] {
+        let with = |prim, term, bits| self.op(prim, &[term, self.word(bits)]);
+        let field = |(word, start, bits): (usize, u32, u32)| {
+            self.op(
+                Prim::UBfe,
+                &[descriptor[word], self.word(start), self.word(bits)],
+            )
+        };
+        let level = self.op(Prim::Add, &[field(BASE_LEVEL), level]);
+        let has_levels = !shape.multisampled && shape.dimension != Dimension::Rectangle;
+        let side = |place| {
+            let whole = with(Prim::Add, field(place), 1);
+            let reduced = self.op(Prim::LShr, &[whole, level]);
+            match shape.dimension {
+                _ if !has_levels => whole,
+                // Only the shorter of two sides can reach zero at a level that exists.
+                Dimension::One | Dimension::Cube => reduced,
+                _ => with(Prim::UMax, reduced, 1),
+            }
+        };
+        match shape.dimension {
+            Dimension::Cube => [HEIGHT; 2].map(side),
+            _ => [WIDTH, HEIGHT].map(side),
         }
     }
 

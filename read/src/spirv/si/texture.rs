@@ -211,6 +211,14 @@ impl Reader<'_> {
         if bound.source.is_cube() {
             size[2] = size[2].with(Prim::UDiv, 6);
         }
+        // At a constant level the scalar unit has the width and the height for less than a query costs.
+        if level.as_const().is_some() {
+            let (source, axes) = (bound.source, bound.source.axes().min(2));
+            let sides = self
+                .descriptors()
+                .image_sides(&bound.descriptor, source.shape, level.term);
+            size.splice(..axes, self.math().words(sides[..axes].to_vec()));
+        }
         Ok(size)
     }
 
