@@ -61,6 +61,7 @@ assumptions! {
     Images "images" SI Standing "An image's descriptor has the dimensions that the source's call names";
     BufferOffsets "buffer-offsets" SI Standing
         "In a buffer that is not swizzled, the register and the offset are added, in 32 bits, before the range is checked";
+    HelperExports "helper-exports" SI Standing "What a lane exports that only fills a quad is dropped";
     ScalarCache "scalar-cache" SI Standing
         "The scalar cache is right for constant memory, and for what a kernel or a shader reads before its first write";
 

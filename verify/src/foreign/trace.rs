@@ -275,7 +275,9 @@ impl Recorder<'_> {
         let is_message = matches!(action, Action::Message(_));
         let is_null = matches!(action, Action::Send(send) if send.target == Send::NULL.target);
         if action.is_visible() && !is_message {
-            if action != Action::Barrier && !is_null {
+            let stage = self.lifted.function.signature.stage;
+            let is_harmless = is_null || site.wave.drops_strays(&self.lifted.store, action, stage);
+            if action != Action::Barrier && !is_harmless {
                 let [strays, never] = [self.value(site.wave.has_strays), self.values.truth(false)];
                 self.require(strays, never, "lanes that were not launched may do it too");
             }

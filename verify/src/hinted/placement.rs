@@ -139,7 +139,7 @@ impl Comparison<'_> {
         mut guards: Vec<Guard>,
         site: &Site,
     ) -> Result<Term, Fault> {
-        let (action, wave) = (effect.action, site.wave);
+        let (action, wave, stage) = (effect.action, site.wave, self.source.signature.stage);
         let active = self.store().and(wave.path, wave.exec.own);
         // Unless the source sends a message for some lanes only, it is sent even if none is live.
         if matches!(action, Action::Message(_)) {
@@ -165,7 +165,7 @@ impl Comparison<'_> {
         }
         self.require_same_lanes(&guards, active, site)?;
         if action.needs_quads() && !self.store().is_never(active) {
-            let is_pixel = self.source.signature.stage == Stage::Pixel;
+            let is_pixel = stage == Stage::Pixel;
             require(
                 !is_pixel || !self.store().is_never(wave.exec.outside),
                 "it needs whole quads",
@@ -175,7 +175,8 @@ impl Comparison<'_> {
         let is_private = action
             .transfer()
             .is_some_and(|own| own.route == Route::Scratch);
-        if action.is_visible() && action != Action::Barrier && !is_private {
+        let is_harmless = is_private || wave.drops_strays(self.store(), action, stage);
+        if action.is_visible() && action != Action::Barrier && !is_harmless {
             require(
                 self.store().is_never(wave.has_strays),
                 "pixels that are not live would do this",

@@ -37,6 +37,8 @@ pub(crate) use lanes::{Lanes, parted};
 pub(crate) use store::{Leaf, Store};
 
 use radsat_ir::effect::Action;
+use radsat_ir::effect::Action;
+use radsat_ir::program::Stage;
 use radsat_ir::program::StmtId;
 use radsat_ir::{Function, IndexVec, Term, index_type};
 use radsat_isa::assumption::Assumption;
@@ -128,6 +130,14 @@ pub(crate) struct Wave {
     pub killed: Term,
     /// It is here with a lane active that was not launched, or has been killed.
     pub has_strays: Term,
+}
+
+impl Wave {
+    /// The hardware itself leaves the strays out of an action: they only fill quads, and it is a pixel's export.
+    pub fn drops_strays(self, store: &Store, action: Action, stage: Stage) -> bool {
+        let is_export = matches!(action, Action::Send(_)) && stage == Stage::Pixel;
+        is_export && store.terms.as_const(self.killed) == Some(0)
+    }
 }
 
 #[derive(Clone)]

@@ -2,7 +2,8 @@
 //!
 //! A pixel shader that takes derivatives, or kills under a branch, first runs *wide*: EXEC keeps the pixels that only
 //! fill a quad or have been killed, a register holds the live ones, and each visible effect is narrowed to those. Past
-//! the last need for that, EXEC itself is the live mask.
+//! the last need for that, EXEC itself is the live mask. A shader that kills nothing and only exports needs no live mask,
+//! and stays wide to its end.
 //!
 //! A wavefront ends as soon as its last lane is killed, unless it has messages to send. Then it runs wide up to the last of
 //! them, so that its uniform values are still computed, and only afterwards asks whether any lane is left.
@@ -15,10 +16,11 @@ use crate::si::lines::{Label, Register, Span, What};
 use radsat_egraph::si::{Bank, Work};
 use radsat_ir::effect::Action;
 use radsat_ir::launch::Entry;
-use radsat_ir::program::{Effect, Stage};
-use radsat_ir::transfer::Send;
+use radsat_ir::program::{Effect, Stage, Stmt, statements};
+use radsat_ir::transfer::{Route, Send};
 use radsat_ir::{Function, IndexVec, Op};
 use radsat_isa::si::code::{Code, Field, Inst};
+use radsat_isa::si::format::Format;
 use radsat_isa::si::witness::{fence_reach, is_awaited, may_read_after, outlives_kills};
 
 /// Where a function of the C convention finds the address to return to.
@@ -35,6 +37,16 @@ pub struct Pixels {
     /// Where a wavefront goes once all its lanes are killed, and whether EXEC may still have some.
     exit: Option<(Label, bool)>,
     has_returned: bool,
+}
+
+/// A lane that only fills a quad may do it too. The hardware drops its exports, but a pointer of its own may lead anywhere.
+fn suits_helpers(op: &crate::si::graph::Op) -> bool {
+    op.effect.is_none_or(|effect| match effect.action {
+        Action::Send(_) | Action::Swizzle(_) => true,
+        Action::Transfer(own) if own.route == Route::Global => op.format() == Some(Format::Smrd),
+        Action::Transfer(_) => effect.is_removable(),
+        _ => false,
+    })
 }
 
 impl Pixels {
@@ -57,8 +69,13 @@ impl Pixels {
             })
         };
         let ops = || blocks.iter().flatten().copied();
+        let stays_wide = function.signature.stage == Stage::Pixel
+            && !statements(&function.body)
+                .iter()
+                .any(|stmt| matches!(stmt, Stmt::Loop(_)))
+            && ops().all(|op| suits_helpers(&graph.ops[op]));
         Pixels {
-            last_wide: ops().rfind(is_wide),
+            last_wide: ops().rfind(is_wide).filter(|_| !stays_wide),
             needs_quads: ops().any(|op| does(op, &Action::needs_quads)),
             outlives_kills,
             ..Pixels::default()
@@ -86,9 +103,9 @@ impl Lowerer<'_, '_> {
             let live = self.out.fresh(MASK, 2);
             self.inst("s_mov_b64", &[live], &[EXEC]);
             self.pixels.live = Some(live);
-            if self.pixels.needs_quads && signature.stage == Stage::Pixel {
-                self.inst("s_wqm_b64", &[EXEC], &[EXEC]);
-            }
+        }
+        if self.pixels.needs_quads && signature.stage == Stage::Pixel {
+            self.inst("s_wqm_b64", &[EXEC], &[EXEC]);
         }
     }
 
