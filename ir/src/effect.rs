@@ -92,7 +92,7 @@ impl Access {
     }
 
     /// A store or an atomic. Only local memory takes narrow ones; elsewhere they are an [`Atomic::MaskedOr`].
-    /// A store is one word, but up to four to global memory and exactly four to an image.
+    /// A store is one word, but up to two to local memory, up to four to global memory and exactly four to an image.
     pub fn write(space: Space, width: Width) -> Self {
         let access = Access::read(space, width);
         if space == Space::Global {

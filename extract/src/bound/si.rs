@@ -13,7 +13,7 @@ use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
 use radsat_ir::effect::Action as Act;
 use radsat_ir::program::{Block, Effect, Stmt};
-use radsat_ir::transfer::{Hints, Route};
+use radsat_ir::transfer::{Hints, Operation, Route, Transfer};
 use radsat_isa::si::Chip;
 use radsat_isa::si::witness::outlives_kills;
 
@@ -92,6 +92,10 @@ fn other_instructions(relaxation: &Relaxation<&'static Chip>) -> f64 {
     statements(relaxation, body, 1.0, rarest, kill) + rarest * shared + f64::from(!returns)
 }
 
+fn can_pair(transfer: Transfer) -> bool {
+    transfer.route == Route::Local && !matches!(transfer.operation, Operation::Atomic { .. })
+}
+
 fn can_merge(effect: &Effect) -> bool {
     effect.action.transfer().is_some_and(|transfer| {
         matches!(transfer.route, Route::Global | Route::Uniform)
@@ -120,6 +124,12 @@ fn statements(
             0.0
         }
         Stmt::Effect(effect) if effect.is_movable() => rarest,
+        // Two accesses to local memory might be one instruction.
+        Stmt::Effect(effect)
+            if effect.action.transfer().is_some_and(can_pair) && !effect.volatile =>
+        {
+            weight / 2.0
+        }
         Stmt::Effect(effect) => {
             weight * f64::from(!(effect.action.only_reads() && can_merge(effect)))
         }

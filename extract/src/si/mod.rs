@@ -13,6 +13,7 @@ mod graph;
 mod lines;
 mod lower;
 mod merge;
+mod pair;
 mod place;
 mod schedule;
 mod shape;

@@ -1,6 +1,7 @@
 //! Gives each chosen operation its instruction, and gathers the operands that must lie in consecutive registers.
 //!
 //! Here an atomic takes its returning form only if the old value is used, and a load drops the words that are not.
+//! Accesses to local memory are then [paired](super::pair).
 
 use super::graph::{Arg, Graph, Kind, OpId, Operand, Operands, Value, ValueId};
 use crate::ExtractError;
@@ -34,7 +35,8 @@ pub fn shape(function: &Function, graph: &mut Graph) -> Result<(), ExtractError>
         graph,
         gathers: FxHashMap::default(),
     };
-    let Some(failed) = live.into_iter().find(|&op| shaper.shape(op).is_none()) else {
+    let Some(failed) = live.iter().copied().find(|&op| shaper.shape(op).is_none()) else {
+        super::pair::pair(graph, &live);
         return Ok(());
     };
     let obstacle = graph.ops[failed]

@@ -252,8 +252,13 @@ impl Row {
 /// What an instruction on local memory does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LdsKind {
-    Read { width: Width, signed: bool },
+    Read {
+        width: Width,
+        signed: bool,
+    },
     Write(Width),
+    /// Of two neighbouring words.
+    WritePair,
     Atomic(Atomic),
 }
 
@@ -268,11 +273,15 @@ pub struct LdsRow {
 /// Added to the opcode of an atomic to make it return the old word.
 pub const RETURNING: u8 = 0x20;
 
+/// The bit above an opcode is the lowest of the offset, which counts words from the first address to the second.
+const NEXT_WORD: u8 = 0x40;
+
 static LDS_ROWS: LazyLock<Vec<LdsRow>> = LazyLock::new(|| {
     let read = |width, signed| LdsKind::Read { width, signed };
     let plain = [
         ("LDS_BYTE_WRITE", 0x12, LdsKind::Write(Width::Byte)),
         ("LDS_SHORT_WRITE", 0x13, LdsKind::Write(Width::Short)),
+        ("LDS_WRITE_REL", 0x0e | NEXT_WORD, LdsKind::WritePair),
         ("LDS_READ_RET", 0x32, read(Width::Word, false)),
         ("LDS_BYTE_READ_RET", 0x36, read(Width::Byte, true)),
         ("LDS_UBYTE_READ_RET", 0x37, read(Width::Byte, false)),
@@ -309,13 +318,14 @@ impl LdsRow {
     }
 
     pub fn returns(&self) -> bool {
-        self.opcode >= RETURNING
+        self.opcode & RETURNING != 0
     }
 
     pub fn sources(&self) -> usize {
         match self.kind {
             LdsKind::Read { .. } => 1,
             LdsKind::Write(_) => 2,
+            LdsKind::WritePair => 3,
             LdsKind::Atomic(atomic) => 1 + atomic.operands(),
         }
     }

@@ -8,6 +8,7 @@ use crate::lift::r600::{NOT_THE_RETURN_SLOT, WAIT};
 use crate::lift::{Detail, Site};
 use radsat_ir::effect::Action;
 use radsat_ir::program::{Effect, Stmt, StmtId};
+use radsat_ir::transfer::Route;
 use radsat_ir::{Input, Op, Permits, Prim, Term, Var};
 use radsat_isa::r600::effects::return_slot;
 use radsat_isa::si::witness::may_read_after;
@@ -41,8 +42,10 @@ impl<'a> Comparison<'a> {
             (Action::Export { .. }, _) if is_blank => return Ok(()),
             _ => {}
         }
-        // Only an instruction that the witness names by its place can serve several.
-        let most = if self.ledger.has_explicit_fences {
+        // Only an instruction that the witness names by its place can serve several. One that reaches local memory
+        // twice is lifted as two effects.
+        let is_local = (lifted.action.transfer()).is_some_and(|own| own.route == Route::Local);
+        let most = if self.ledger.has_explicit_fences && !is_local {
             usize::MAX
         } else {
             1

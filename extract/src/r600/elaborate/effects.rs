@@ -51,6 +51,7 @@ impl<'a> Elaborator<'_, 'a> {
             self.load_excess_constants(&mut operands, effect.id.index());
             return match effect.action {
                 Action::Atomic(_, atomic) => (local(LdsKind::Atomic(atomic)), operands),
+                Action::Store(_) if operands.len() == 3 => (local(LdsKind::WritePair), operands),
                 Action::Store(_) => (local(LdsKind::Write(access.width)), operands),
                 _ => (
                     local(LdsKind::Read {

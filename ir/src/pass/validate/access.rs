@@ -93,10 +93,11 @@ impl WordAccess {
         self.data.is_empty()
     }
 
-    /// Two words from its address can be one access. In local memory that takes a multiple of eight.
+    /// Two words from its address can be one access. In Southern Islands' local memory that takes a multiple of eight.
     pub fn can_start_pair(&self) -> bool {
         let mut parts = self.base.factors.values().chain([&self.offset]);
-        self.base.memory != Memory::Local || parts.all(|part| part.is_multiple_of(8))
+        !matches!(self.base.path, Path::Route(Route::Local, _))
+            || parts.all(|part| part.is_multiple_of(8))
     }
 
     pub fn offsets(&self) -> impl Iterator<Item = u32> + use<> {

@@ -428,6 +428,7 @@ impl<H: Host> Executor<'_, H> {
         let action = match row.kind {
             LdsKind::Read { width, .. } => Action::Load(access(width)),
             LdsKind::Write(width) => Action::Store(access(width)),
+            LdsKind::WritePair => Action::Store(access(Width::Word)),
             LdsKind::Atomic(atomic) => Action::Atomic(access(Width::Word), atomic),
         };
         let args: SmallVec<[_; 3]> = values.iter().copied().map(Some).collect();
