@@ -11,6 +11,7 @@ use crate::{
     Domain, Function, Index, IndexVec, Input, Liberty, Op, Permits, Prim, Term, Terms, Var,
     index_type, prune,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 index_type! {
@@ -31,6 +32,8 @@ pub struct Builder {
     /// For each term, one more than the highest variable in it.
     newest_var: IndexVec<Term, usize>,
     slots: Slots,
+    /// For a slot that only some paths have written: the term that it holds, and its [partial](Self::partial) form.
+    partial: FxHashMap<Slot, [Term; 2]>,
     current: Block,
     enclosing: Vec<Block>,
     vars: usize,
@@ -175,7 +178,19 @@ impl Builder {
         self.slots[slot].unwrap_or_else(|| self.undef())
     }
 
+    /// What a slot holds, with [`Input::Arbitrary`] for the zero that [`get`](Self::get) has where a branch has left it
+    /// unwritten. Nothing, if that is the same.
+    pub fn partial(&self, slot: Slot) -> Option<Term> {
+        self.partial_form(slot, self.slots[slot]?)
+    }
+
+    fn partial_form(&self, slot: Slot, held: Term) -> Option<Term> {
+        let &[whole, partial] = self.partial.get(&slot)?;
+        (whole == held).then_some(partial)
+    }
+
     pub fn set(&mut self, slot: Slot, value: Term) {
+        self.partial.remove(&slot);
         self.slots[slot] = Some(value);
     }
 
@@ -314,7 +329,9 @@ impl Builder {
                     open.other_slots[slot].unwrap_or_else(|| self.undef()),
                     self.get(slot),
                 ];
-                self.slots[slot] = Some(self.merge(&open, arms));
+                let merged = self.merge(&open, arms);
+                self.slots[slot] = Some(merged);
+                self.note_partial(slot, open.condition, arms, merged);
             }
         }
         match (&then[..], &otherwise[..]) {
@@ -331,6 +348,19 @@ impl Builder {
                 otherwise,
             })),
         }
+    }
+
+    /// Notes a merge that has had to give an undefined arm a value.
+    fn note_partial(&mut self, slot: Slot, condition: Term, arms: [Term; 2], merged: Term) {
+        if arms.contains(&merged) || !arms.iter().any(|&arm| self.is_undef(arm)) {
+            return;
+        }
+        let [then, otherwise] = arms.map(|arm| match self.is_undef(arm) {
+            true => self.input(Input::Arbitrary),
+            false => self.partial_form(slot, arm).unwrap_or(arm),
+        });
+        let partial = self.op(Prim::Select, &[condition, then, otherwise]);
+        self.partial.insert(slot, [merged, partial]);
     }
 
     /// A kill takes a condition of its own, so it needs no branch.

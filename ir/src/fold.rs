@@ -2,7 +2,7 @@
 //! conditions readable. All else is left to the proved rules.
 
 use crate::eval::{self, TRUE};
-use crate::{Op, Permits, Prim, Term, Terms};
+use crate::{Input, Op, Permits, Prim, Term, Terms};
 use smallvec::SmallVec;
 
 impl Terms {
@@ -25,6 +25,19 @@ impl Terms {
     /// The operands of a term, if it is this operation without permissions.
     pub fn operands_of(&self, prim: Prim, term: Term) -> Option<&[Term]> {
         (self[term].op == Op::Prim(prim, Permits::empty())).then_some(&self[term].args)
+    }
+
+    /// Takes apart a select of which one arm is [`Input::Arbitrary`]: its condition, the truth of that for which the
+    /// select is defined, and its value there.
+    pub fn as_partial(&self, term: Term) -> Option<(Term, bool, Term)> {
+        let &[condition, then, otherwise] = self.operands_of(Prim::Select, term)? else {
+            return None;
+        };
+        match [then, otherwise].map(|arm| self[arm].op == Op::Input(Input::Arbitrary)) {
+            [_, true] => Some((condition, true, then)),
+            [true, _] => Some((condition, false, otherwise)),
+            _ => None,
+        }
     }
 
     fn trivial(&self, prim: Prim, args: &[Term]) -> Option<Term> {

@@ -106,6 +106,17 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
         Ok(())
     }
 
+    /// The lane has taken a path that leaves an output unwritten.
+    fn is_unwritten(&mut self, lane: usize, mut output: Term) -> bool {
+        while let Some((condition, side, value)) = self.function.terms.as_partial(output) {
+            if (self.value(lane, condition) != 0) != side {
+                return true;
+            }
+            output = value;
+        }
+        self.function.terms[output].op == Op::Input(crate::Input::Arbitrary)
+    }
+
     fn effect(&mut self, effect: &Effect, active: &[usize]) {
         for &lane in active {
             let operand = |(n, &arg): (usize, &Term)| {
@@ -115,7 +126,8 @@ impl<F: Fn(Term, &[u32], u32) -> u32> Interpreter<'_, F> {
                     Action::Swizzle(pattern) => swizzled_lane(pattern, lane),
                     _ => lane,
                 };
-                let is_defined = self.function.terms[arg].op != Op::Undef;
+                let is_defined = self.function.terms[arg].op != Op::Undef
+                    && !(matches!(effect.action, Action::Send(_)) && self.is_unwritten(lane, arg));
                 is_defined.then(|| {
                     if active.contains(&from) {
                         self.value(from, arg)

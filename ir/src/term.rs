@@ -55,7 +55,8 @@ pub enum Input {
         word: u16,
     },
     Symbol(Symbol),
-    /// Stands for `undef` and `poison` in a checked binary's source.
+    /// Any word. It stands for `undef` and `poison` in a checked binary's source, and for an output on a path that
+    /// leaves it unwritten.
     Arbitrary,
 }
 

@@ -19,6 +19,15 @@ fn function(body: &str) -> Function {
         .replace("STORE", "(store space: local unit: 1 width: word)")
         .replace("GET", &buffer("load"))
         .replace("PUT", &buffer("store"))
+        .replace(
+            "UNIFORM",
+            "(transfer route: uniform operation: (load word) hints: speculable) s0 s1 s2 s3",
+        )
+        .replace(
+            "INDEXED",
+            "(transfer route: uniform operation: (load word)) s0 s1 s2 s3",
+        )
+        .replace("DSW", "(transfer route: local operation: (store word))")
         .replace("OUT", "(return scalars: 0)")
         .replace(", ", "\n");
     format!("function f\n{text}")
@@ -119,6 +128,68 @@ fn neighbouring_stores_are_merged() {
     );
 }
 
+#[test]
+fn addresses_are_compared_as_sums() {
+    becomes(
+        Passes::ALL,
+        "%a <- GET (shl v0 2) 0, %x <- GET v1 0, %b <- GET (mul (add v0 3) 4) 0, OUT %a %b %x",
+        "%a %p %q %b <- GET (shl v0 2) 0, %x <- GET v1 0, OUT %a %b %x",
+    );
+    stays(
+        Passes::ALL,
+        "%a <- GET v0 0, PUT v1 0 1, %b <- GET (add v0 4) 0, OUT %a %b",
+    );
+}
+
+#[test]
+fn local_words_are_joined_only_at_a_multiple_of_eight() {
+    let stores = |shift| format!("%p = (shl v0 {shift}), DSW %p 1, DSW (add %p 4) 2");
+    becomes(Passes::ALL, &stores(3), "DSW (shl v0 3) 1 2");
+    stays(Passes::ALL, &stores(2));
+}
+
+#[test]
+fn known_words_reach_into_a_branch_and_past_one_that_keeps_them() {
+    becomes(
+        Passes::ALL,
+        "STORE v0 7, if v1 {, %a <- LOAD v0, PUT 0 0 %a, }, %b <- LOAD v0, OUT %b",
+        "STORE v0 7, if v1 {, PUT 0 0 7, }, OUT 7",
+    );
+    stays(
+        Passes::ALL,
+        "STORE v0 7, if v1 {, STORE v2 1, }, %b <- LOAD v0, OUT %b",
+    );
+}
+
+#[test]
+fn uniforms_are_loaded_once_before_a_branch() {
+    becomes(
+        Passes::ALL,
+        "if v0 {, %a <- UNIFORM 4, }, %b <- UNIFORM 4, OUT (select v0 %a 0) %b",
+        "%a <- UNIFORM 4, if v0 {, }, OUT (select v0 %a 0) %a",
+    );
+    stays(
+        Passes::ALL,
+        "if v0 {, %a <- INDEXED 4, }, OUT (select v0 %a 0)",
+    );
+}
+
+#[test]
+fn a_wrong_hoisting_is_refused() {
+    let accepts = |load: &str, hoisted: &str| {
+        let before = function(&format!("if v0 {{, %a <- {load}, }}, OUT (select v0 %a 0)"));
+        let after = function(&format!(
+            "%a <- {hoisted}, if v0 {{, }}, OUT (select v0 %a 0)"
+        ));
+        let id = before.effects().next().unwrap().id;
+        validate(&before, &after, &Hint::Hoisted(vec![vec![id]])).is_ok()
+    };
+    assert!(accepts("UNIFORM 4", "UNIFORM 4"));
+    assert!(!accepts("UNIFORM 4", "UNIFORM 8"));
+    assert!(!accepts("INDEXED 4", "INDEXED 4"));
+    assert!(!accepts("LOAD 4", "LOAD 4"));
+}
+
 const COUNTING_UP: &str = "loop %i = v1 {, exit (eq %i v0), barrier, next (add %i 1), }";
 
 #[test]
@@ -165,6 +236,16 @@ fn a_wrong_change_to_memory_is_refused() {
         ),
         ("PUT 0 0 1, PUT 8 0 2", "PUT 0 0 1 2"),
         ("PUT v0 0 7, %a <- GET v0 0, OUT %a", "PUT v0 0 7, OUT 7"),
+        ("DSW v0 1, DSW (add v0 4) 2", "DSW v0 1 2"),
+        ("%a <- GET v0 0, OUT %a", "%a %b <- GET v0 0, OUT %a"),
+        (
+            "STORE v0 1, if v1 {, STORE v2 2, }, %a <- LOAD v0, OUT %a",
+            "STORE v0 1, if v1 {, STORE v2 2, }, OUT 1",
+        ),
+        (
+            "if v1 {, STORE v0 1, }, %a <- LOAD v0, OUT %a",
+            "if v1 {, STORE v0 1, }, OUT 1",
+        ),
         ("OUT 0", "%a <- LOAD v0, OUT 0"),
         (
             "if v1 {, STORE v0 v2, }, OUT v2",

@@ -115,6 +115,12 @@ impl<'p, 'a> Operations<'p, 'a> for Elaborator<'p, 'a> {
     }
 
     fn copy(&mut self, goal: Goal, block: BlockId, _: BlockId) -> Option<Operand> {
+        if self.problem.choices(goal) == [Choice::Input(Input::Arbitrary)] {
+            let op = self
+                .graph
+                .pin(Kind::Feed, smallvec![], [self.bank(goal)], block);
+            return Some(self.graph.result(op, 0));
+        }
         let source = self.demand(goal, block)?.operand;
         // A constant goes straight into the merged register, in the arm that wants it.
         let is_move = |work: &Kind| matches!(work, Kind::Chosen(Work::Alu { row, .. }) if row.name.ends_with("_mov_b32"));

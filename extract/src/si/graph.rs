@@ -60,7 +60,7 @@ pub enum Kind {
     Linked(radsat_ir::launch::Symbol),
     /// A register that each of its operands, which are `Feed`s, has written. A loop's holds this variable.
     Merge(Option<Var>),
-    /// Writes a merge's register, at the end of its block.
+    /// Writes a merge's register, at the end of its block. With no operand it leaves whatever is there.
     Feed,
     /// What the end of its block tests.
     Test,

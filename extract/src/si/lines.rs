@@ -37,7 +37,7 @@ pub enum What {
     Inst(Box<Inst>),
     /// Of one word. It goes if both ends get the same register.
     Copy,
-    /// The registers are filled at the start, or read at the end, with no instruction.
+    /// The registers are filled at the start, left unwritten by an arm, or read at the end, with no instruction.
     Boundary,
     /// The next instruction does this statement.
     Mark(StmtId),

@@ -81,7 +81,17 @@ impl Reader<'_> {
                 word
             }
         };
-        is_written.then(|| words.into_iter().map(marked).collect())
+        // Southern Islands can leave a varying's register as it is on a path that does not write it.
+        let is_varying = self.si.is_some()
+            && self.interface.stage == Stage::Vertex
+            && matches!(output.piece, Piece::Located(_));
+        let exported = |(&slot, word)| {
+            let partial = self.builder.borrow().partial(slot);
+            partial
+                .filter(|_| is_varying)
+                .unwrap_or_else(|| marked(word))
+        };
+        is_written.then(|| output.slots.iter().zip(words).map(exported).collect())
     }
 
     fn output_row(&self, piece: Piece) -> Result<Varying> {

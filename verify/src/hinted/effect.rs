@@ -141,6 +141,7 @@ impl<'a> Comparison<'a> {
             ) {
                 (true, true) => {}
                 (true, false) if matches!(action, Action::Texture(_) | Action::Return { .. }) => {}
+                (false, false) if self.exports_partly(action, wanted, value, lanes) => {}
                 (false, false) => {
                     let value = self.before_first_lane(action, n, value, lanes);
                     self.expect(wanted, value, lanes, &what())?
@@ -155,6 +156,14 @@ impl<'a> Comparison<'a> {
         }
         self.bind_results(source.results.iter().copied().enumerate(), performed);
         Ok(())
+    }
+
+    /// An output that some paths leave unwritten is right on the others.
+    fn exports_partly(&mut self, action: Action, wanted: Term, value: Term, lanes: Term) -> bool {
+        let terms = &self.source.terms;
+        matches!(action, Action::Send(_))
+            && terms.as_partial(wanted).is_some()
+            && self.shows(lanes, |own| own.refiner.allows_export(terms, wanted, value))
     }
 
     /// A scalar that is returned is the first lane's, so the code may have read it from there.

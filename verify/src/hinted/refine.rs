@@ -6,7 +6,7 @@
 use crate::closure::{Basis, Closure, orders};
 use crate::lift::Store;
 use crate::logic::{Formula, Logic};
-use radsat_ir::{Node, Op, Permits, Prim, Term, Terms, Var, eval};
+use radsat_ir::{Input, Node, Op, Permits, Prim, Term, Terms, Var, eval};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many operations may stand over a constant: the two modifiers of an inline operand.
@@ -189,6 +189,20 @@ impl<'a> Refiner<'a> {
         answer
     }
 
+    /// Where a lifted term may be exported for a term of the source, which may leave the output unwritten in some lanes.
+    pub fn allows_export(&mut self, source: &Terms, term: Term, value: Term) -> Shown {
+        let whole = self.allows(term, value);
+        let Some((condition, side, written)) = source.as_partial(term) else {
+            return whole;
+        };
+        let (unwritten, written) = (
+            self.may_be(condition, !side),
+            self.allows_export(source, written, value),
+        );
+        let partial = self.either(unwritten, written);
+        self.either(whole, partial)
+    }
+
     /// The term has a node's operation, and operands that the node's allow.
     fn as_node(&mut self, node: &Node, value: Term) -> Shown {
         let mut answer = Shown::constant(false);
@@ -202,6 +216,10 @@ impl<'a> Refiner<'a> {
                         break;
                     }
                 }
+            }
+            // Rules take it for one word throughout, so one must be chosen.
+            (Op::Input(Input::Arbitrary), computed) => {
+                answer = Shown::constant(computed == Op::Const(0))
             }
             (Op::Input(input), Op::Input(plain)) => {
                 answer = Shown::constant(input.storage().0 == plain)

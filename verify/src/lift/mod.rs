@@ -37,7 +37,6 @@ pub(crate) use lanes::{Lanes, parted};
 pub(crate) use store::{Leaf, Store};
 
 use radsat_ir::effect::Action;
-use radsat_ir::effect::Action;
 use radsat_ir::program::Stage;
 use radsat_ir::program::StmtId;
 use radsat_ir::{Function, IndexVec, Term, index_type};

@@ -9,7 +9,7 @@ use radsat_ir::pattern::{Holes, Pattern};
 use radsat_ir::program::{Effect, Stmt};
 use radsat_ir::syntax::Sexp;
 use radsat_ir::transfer::{Route, Transfer};
-use radsat_ir::{Op, Prim};
+use radsat_ir::{Op, Prim, Term};
 use radsat_isa::si::code::Code;
 use radsat_isa::si::memory::{MAX_BUFFER_OFFSET, MAX_LOCAL_OFFSET, MAX_UNWRAPPED, UNBOUNDED};
 use radsat_isa::si::scalar;
@@ -80,6 +80,9 @@ impl Selector<'_, '_> {
                 return vec![form(Work::Plain, &[&[set]]), form(Work::Spare, &[&[clear]])];
             }
             Action::Message(_) => self.scalars(&args),
+            Action::Send(_) => (places.iter())
+                .map(|&n| self.exported(effect.args[n]))
+                .collect(),
             Action::Return { scalars } => {
                 let is_scalar = |n: usize, id| n < scalars.into() && self.uniformity.is_uniform(id);
                 let banks = places
@@ -101,6 +104,26 @@ impl Selector<'_, '_> {
             _ => self.all(&args, Bank::Vector),
         };
         vec![form(Work::Plain, &[&operands])]
+    }
+
+    fn exported(&mut self, term: Term) -> Goal {
+        match self.function.terms.as_partial(term) {
+            Some(_) => self.want(Want::Partial(term)),
+            None => self.goal(self.graph.class(term), Bank::Vector),
+        }
+    }
+
+    /// A kept branch need do nothing in the arm that leaves an output unwritten.
+    pub(super) fn partial(&mut self, term: Term) -> Vec<Choice> {
+        let (condition, side, value) = self.function.terms.as_partial(term).expect("it is partial");
+        let merge = self.graph.tests.get(&condition).map(|tests| {
+            let test = self.want(Want::Test(self.graph.successor(tests[0])));
+            let mut arms = [self.want(Want::Unwritten); 2];
+            arms[usize::from(!side)] = self.exported(value);
+            Choice::Merge { test, arms }
+        });
+        let whole = Choice::Same(self.goal(self.graph.class(term), Bank::Vector));
+        merge.into_iter().chain([whole]).collect()
     }
 
     fn transfer(&mut self, effect: &Effect, transfer: Transfer, args: &[Id]) -> Vec<Choice> {

@@ -13,7 +13,7 @@ use crate::matcher::View;
 use egg::Id;
 use radsat_ir::eval::TRUE;
 use radsat_ir::program::{Stmt, statements};
-use radsat_ir::{Function, IndexVec, Input, Op, Prim};
+use radsat_ir::{Function, IndexVec, Input, Op, Prim, Term};
 use radsat_isa::si::table::Row;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -75,6 +75,9 @@ enum Want {
     /// A constant within the instruction.
     Immediate(u32),
     Loaded(u32, Bank),
+    /// An exported term that some paths leave unwritten, and what it is on those.
+    Partial(Term),
+    Unwritten,
     /// An attribute, or the lane's number.
     Implicit(Input),
     /// The effect at this place among the statements.
@@ -123,6 +126,8 @@ impl goals::Selector for Selector<'_, '_> {
                 0,
             )],
             Want::Implicit(input) => vec![Choice::Input(input)],
+            Want::Partial(term) => self.partial(term),
+            Want::Unwritten => vec![Choice::Input(Input::Arbitrary)],
             Want::Effect(place) => self.forms(place),
         }
     }
@@ -245,6 +250,7 @@ impl Selector<'_, '_> {
             Want::In(_, bank) | Want::Modified(_, bank, _) | Want::Loaded(_, bank) => bank,
             Want::Test(id) if self.uniformity.is_uniform(id) => Bank::Scc,
             Want::Test(_) => Bank::Mask,
+            Want::Partial(_) | Want::Unwritten => Bank::Vector,
             _ => Bank::Scalar,
         }
     }
@@ -276,6 +282,10 @@ impl Selector<'_, '_> {
         });
         match leaf {
             _ if !self.can_hold(id, bank) => return Vec::new(),
+            // Where a value is computed from it, it is zero.
+            Some((Choice::Input(Input::Arbitrary), _)) => {
+                return vec![Choice::Same(self.want(Want::Loaded(0, bank)))];
+            }
             Some((choice, own)) if own == bank => return vec![choice],
             Some(_) => return self.moves(id, bank),
             None => {}

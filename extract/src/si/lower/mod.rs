@@ -106,12 +106,7 @@ pub fn lower(
             .partition(|&&op| matches!(graph.ops[op].kind, Kind::Test));
         work.into_iter().for_each(|op| this.operation(op));
         let test = tests.first().map(|&op| this.span(&graph.ops[op].operands));
-        feeds.into_iter().for_each(|op| {
-            this.copy(
-                this.spans[graph.ops[op].results[0]],
-                this.span_of(graph.ops[op].operands[0]),
-            )
-        });
+        feeds.into_iter().for_each(|op| this.feed(op));
         this.end_block(test);
     }
     this.finish();
@@ -274,6 +269,15 @@ impl Lowerer<'_, '_> {
         }) {
             self.set_m0(only);
             self.has_steady_m0 = true;
+        }
+    }
+
+    fn feed(&mut self, op: OpId) {
+        let op = &self.graph.ops[op];
+        let merged = self.spans[op.results[0]];
+        match op.operands.first() {
+            Some(&value) => self.copy(merged, self.span_of(value)),
+            None => self.push(What::Boundary, &[merged], &[]),
         }
     }
 
