@@ -14,7 +14,7 @@ use radsat_egraph::Choice;
 use radsat_egraph::si::{Instruction, Work};
 use radsat_ir::effect::Action as Act;
 use radsat_ir::program::{Block, Effect, Stmt};
-use radsat_ir::transfer::Route;
+use radsat_ir::transfer::{Hints, Operation, Route, Transfer};
 use radsat_isa::si::Chip;
 use radsat_isa::si::witness::outlives_kills;
 use radsat_isa::time::si::{BUFFER_CYCLES, IMAGE_CYCLES};
@@ -128,11 +128,15 @@ fn transfers(
     block.iter().map(own).sum()
 }
 
+fn can_pair(transfer: Transfer) -> bool {
+    transfer.route == Route::Local && !matches!(transfer.operation, Operation::Atomic { .. })
+}
+
 fn can_merge(effect: &Effect) -> bool {
-    effect
-        .action
-        .transfer()
-        .is_some_and(|transfer| matches!(transfer.route, Route::Global | Route::Uniform))
+    effect.action.transfer().is_some_and(|transfer| {
+        matches!(transfer.route, Route::Global | Route::Uniform)
+            || transfer.hints.contains(Hints::IN_RANGE)
+    })
 }
 
 /// The instructions of effects, branches and loops.
@@ -156,6 +160,12 @@ fn statements(
             0.0
         }
         Stmt::Effect(effect) if effect.is_movable() => rarest,
+        // Two accesses to local memory might be one instruction.
+        Stmt::Effect(effect)
+            if effect.action.transfer().is_some_and(can_pair) && !effect.volatile =>
+        {
+            weight / 2.0
+        }
         Stmt::Effect(effect) => {
             weight * f64::from(!(effect.action.only_reads() && can_merge(effect)))
         }

@@ -9,9 +9,10 @@ use radsat_ir::pattern::{Holes, Pattern};
 use radsat_ir::program::{Effect, Stmt};
 use radsat_ir::syntax::Sexp;
 use radsat_ir::transfer::{Route, Transfer};
-use radsat_ir::{Op, Prim};
+use radsat_ir::{Op, Prim, Term};
 use radsat_isa::si::code::Code;
 use radsat_isa::si::memory::{MAX_BUFFER_OFFSET, MAX_LOCAL_OFFSET, MAX_UNWRAPPED, UNBOUNDED};
+use radsat_isa::si::scalar;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
@@ -79,6 +80,9 @@ impl Selector<'_, '_> {
                 return vec![form(Work::Plain, &[&[set]]), form(Work::Spare, &[&[clear]])];
             }
             Action::Message(_) => self.scalars(&args),
+            Action::Send(_) => (places.iter())
+                .map(|&n| self.exported(effect.args[n]))
+                .collect(),
             Action::Return { scalars } => {
                 let is_scalar = |n: usize, id| n < scalars.into() && self.uniformity.is_uniform(id);
                 let banks = places
@@ -102,6 +106,26 @@ impl Selector<'_, '_> {
         vec![form(Work::Plain, &[&operands])]
     }
 
+    fn exported(&mut self, term: Term) -> Goal {
+        match self.function.terms.as_partial(term) {
+            Some(_) => self.want(Want::Partial(term)),
+            None => self.goal(self.graph.class(term), Bank::Vector),
+        }
+    }
+
+    /// A kept branch need do nothing in the arm that leaves an output unwritten.
+    pub(super) fn partial(&mut self, term: Term) -> Vec<Choice> {
+        let (condition, side, value) = self.function.terms.as_partial(term).expect("it is partial");
+        let merge = self.graph.tests.get(&condition).map(|tests| {
+            let test = self.want(Want::Test(self.graph.successor(tests[0])));
+            let mut arms = [self.want(Want::Unwritten); 2];
+            arms[usize::from(!side)] = self.exported(value);
+            Choice::Merge { test, arms }
+        });
+        let whole = Choice::Same(self.goal(self.graph.class(term), Bank::Vector));
+        merge.into_iter().chain([whole]).collect()
+    }
+
     fn transfer(&mut self, effect: &Effect, transfer: Transfer, args: &[Id]) -> Vec<Choice> {
         let route = transfer.route;
         let (place, data) = args.split_at(route.operands());
@@ -110,7 +134,7 @@ impl Selector<'_, '_> {
             .first()
             .is_some_and(|&var| self.uniformity.bank(var) == Bank::Scalar)
         {
-            return vec![self.scalar_load(place)];
+            return vec![self.scalar_load(effect)];
         }
         let data = self.all(data, Bank::Vector);
         match route {
@@ -173,9 +197,16 @@ impl Selector<'_, '_> {
             .collect()
     }
 
-    fn scalar_load(&mut self, place: &[Id]) -> Choice {
-        let (&offset, base) = place.split_last().expect("a route has operands");
-        let base = self.scalars(base);
+    fn scalar_load(&mut self, load: &Effect) -> Choice {
+        let (mut base, offset) = scalar::place(self.function, load).expect("it is a scalar load");
+        if scalar::needs_no_descriptor(self.function, load) {
+            base = &base[..2];
+        }
+        let base = base
+            .iter()
+            .map(|&word| self.graph.class(word))
+            .collect_vec();
+        let (base, offset) = (self.scalars(&base), self.graph.class(offset));
         if let Some(offset) = self.constant(offset) {
             return form(
                 Work::Scalar {
