@@ -24,6 +24,14 @@ impl ENode {
         }
     }
 
+    /// As the certificate has it.
+    pub fn to_node(&self) -> Node {
+        Node {
+            op: self.op,
+            args: self.args.iter().copied().map(term).collect(),
+        }
+    }
+
     fn key(&self) -> (Op, Option<(Id, Id)>, &[Id]) {
         match (self.op, &self.args[..]) {
             (Op::Prim(prim, _), &[a, b]) if prim.commutes() => {

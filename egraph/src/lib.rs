@@ -9,6 +9,7 @@ mod graph;
 mod language;
 mod matcher;
 mod pass;
+mod regroup;
 mod round;
 mod rules;
 mod saturate;

@@ -34,7 +34,6 @@ impl Saturated {
             self.established = self.egraph.nodes().len();
         }
         let found = self.search(pass);
-        let before = self.superseded_sizes();
         let (mut steps, mut winners) = (Vec::new(), Vec::new());
         for pending in found {
             let Some(to) = self.build(&pending, limit) else {
@@ -55,6 +54,12 @@ impl Saturated {
                 reason,
             });
         }
+        self.commit(steps, winners)
+    }
+
+    /// Takes a round's steps, and lets the end of each winner supersede its start. Returns whether any step was new.
+    pub(crate) fn commit(&mut self, mut steps: Vec<Step>, winners: Vec<[Id; 2]>) -> bool {
+        let before = self.superseded_sizes();
         self.take(&mut steps);
         if steps.is_empty() {
             return false;

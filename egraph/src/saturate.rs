@@ -5,11 +5,11 @@
 
 use crate::budget::{Budget, Stop};
 use crate::graph::Saturated;
-use crate::language::term;
+use crate::language::ENode;
 use crate::pass::Pass;
 use crate::rules::suits;
 use radsat_ir::rule::{Phase, Rule, RuleId};
-use radsat_ir::{Function, IndexVec, Node};
+use radsat_ir::{Function, IndexVec};
 use radsat_isa::{Device, Repertoire};
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
@@ -20,6 +20,8 @@ const SIMPLIFY_PER_NODE: usize = 20;
 const SIMPLIFY_BASE: usize = 5000;
 /// Lowering leaves little to simplify, so that gets the first limit divided by this.
 const TIDYING_DIVISOR: usize = 10;
+/// Each regrouping moves the brackets of a chain of products by three places.
+const MAX_REGROUPINGS: usize = 10;
 const UNLIMITED: usize = usize::MAX;
 
 pub fn saturate(
@@ -56,6 +58,15 @@ pub fn saturate_until(
     let mut offer = pass(|rule| rule.phase == Phase::Offer);
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     let ceiling = SIMPLIFY_PER_NODE * graph.egraph.nodes().len() + SIMPLIFY_BASE;
+    graph.settle(&mut simplify[..1], ceiling);
+    for _ in (0..MAX_REGROUPINGS).take_while(|_| !is_late() && std::env::var("NOREGROUP").is_err())
+    {
+        let is_unfinished = graph.regroup(function);
+        graph.settle(&mut simplify[..1], ceiling);
+        if !is_unfinished {
+            break;
+        }
+    }
     graph.settle(&mut simplify, ceiling);
     // Some offers take only their first match, which should be the source's own grouping.
     graph.round(
@@ -117,12 +128,7 @@ impl Saturated {
     /// Completes the certificate and the statistics.
     fn finish(&mut self, function: &Function) {
         self.certificate.decisions = self.decisions(function);
-        let nodes = self.egraph.nodes().iter();
-        let terms = nodes.map(|node| Node {
-            op: node.op,
-            args: node.args.iter().copied().map(term).collect(),
-        });
-        self.certificate.terms = terms.collect();
+        self.certificate.terms = self.egraph.nodes().iter().map(ENode::to_node).collect();
         self.statistics.classes = self.egraph.number_of_classes();
         self.statistics.nodes = self.egraph.total_number_of_nodes();
     }

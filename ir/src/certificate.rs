@@ -4,6 +4,7 @@
 //! kind goes one way and carries no fact, so a permission never makes two strict values equal.
 
 use crate::atomic::Update;
+use crate::polynomial::Regrouping;
 use crate::program::{Block, Stmt, StmtId};
 use crate::rule::RuleId;
 use crate::{Function, Index, IndexVec, Node, Permits, Prim, Term, Terms, Var};
@@ -58,6 +59,8 @@ pub enum Reason {
         prim: Prim,
         operands: SmallVec<[u32; 4]>,
     },
+    /// `from` and `to` are sums of products that multiply out to the same monomials.
+    Regroup(Box<Regrouping>),
 }
 
 impl Certificate {

@@ -32,6 +32,7 @@ pub mod world;
 pub mod certificate;
 pub mod facts;
 pub mod pattern;
+pub mod polynomial;
 pub mod probe;
 pub mod rule;
 pub mod syntax;

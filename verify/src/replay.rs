@@ -11,7 +11,8 @@
 //! At the start only identical terms are equal, and congruence keeps both. A step is taken only if the closure, as it
 //! stood before the step's round, holds the rule's left side at one end and its right side at the other, and the facts
 //! give its conditions. So the step keeps both if the rule is true, and each rule and transfer function that was used
-//! is returned as an [`Obligation`] for z3. A step merges only if it is exact or holds in both directions.
+//! is returned as an [`Obligation`] for z3. A step merges only if it is exact or holds in both directions. A
+//! [regrouping](radsat_ir::polynomial) has no rule: both of its sides are multiplied out and compared.
 //!
 //! Nothing in the certificate is believed. It says where to look, and a wrong hint is a [`BadStep`]. The same goes for
 //! its two changes to the program: a branch is dropped only if its condition may be that constant, and an atomic is
@@ -23,6 +24,7 @@ use radsat_ir::atomic::Update;
 use radsat_ir::certificate::{Certificate, Reason, Replacement, Step};
 use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::pattern::Pattern;
+use radsat_ir::polynomial::{Classes, Regrouping};
 use radsat_ir::program::Effect;
 use radsat_ir::rule::{Ground, Rule, RuleId};
 use radsat_ir::{Function, Index, IndexVec, Node, Op, Permits, Prim, Term, eval};
@@ -164,6 +166,7 @@ fn describe(step: &Step, rules: &IndexVec<RuleId, Rule>) -> String {
     match step.reason {
         Reason::Rule { rule, .. } => format!("rule `{}` does not give it", rules[rule].name),
         Reason::Operands => "its operands are not allowed".into(),
+        Reason::Regroup(_) => "its sides do not multiply out alike under its permissions".into(),
         Reason::Known => "the facts do not fix its constant".into(),
         Reason::Fold { prim, .. } => format!("`{}` does not fold to its constant", prim.name()),
     }
@@ -307,6 +310,15 @@ impl Replay {
         };
         match &step.reason {
             Reason::Operands => recent.derive(closure, from, to).filter(|_| !step.merges),
+            Reason::Regroup(claim) => {
+                let shifted = |terms: &[Term]| terms.iter().copied().map(shift).collect();
+                let claim = Regrouping {
+                    permits: claim.permits,
+                    old: shifted(&claim.old),
+                    new: shifted(&claim.new),
+                };
+                regrouping_basis(closure, &claim, from, to).filter(|_| !step.merges)
+            }
             Reason::Known => is_result(closure[from].facts.as_const()?).then(Basis::default),
             Reason::Fold { prim, operands } => {
                 let pattern = Pattern::Apply(
@@ -427,6 +439,34 @@ impl Replay {
         self.obligations
             .extend(converses.map(|(converse, _)| Obligation::Rule(converse, constants.clone())));
     }
+}
+
+impl Classes for Closure {
+    fn node(&self, term: Term) -> Node {
+        self.nodes[term].clone()
+    }
+
+    fn find(&self, term: Term) -> Term {
+        Closure::find(self, term)
+    }
+
+    fn constant(&self, term: Term) -> Option<u32> {
+        self[term].facts.as_const()
+    }
+}
+
+/// It rests on a permission, and on the merges in every class that it reads.
+fn regrouping_basis(closure: &Closure, claim: &Regrouping, from: Term, to: Term) -> Option<Basis> {
+    let operations = || claim.old.iter().chain(&claim.new);
+    let exist = operations().all(|term| term.index() < closure.nodes.len());
+    (exist && claim.holds(closure, from, to)).then_some(())?;
+    let operands = operations().flat_map(|&term| &closure.nodes[term].args);
+    let relaxed = Basis {
+        relaxed: true,
+        axioms: 0,
+    };
+    let read = operations().chain(operands);
+    Some(read.fold(relaxed, |basis, &term| basis | closure[term].basis))
 }
 
 /// `None` for an axiom that is not on the list.

@@ -218,6 +218,7 @@ impl<'a> History<'a> {
             Reason::Rule { rule, .. } => Some(&self.rules[rule].name),
             Reason::Known => Some("(facts)"),
             Reason::Fold { .. } => Some("(fold)"),
+            Reason::Regroup(_) => Some("(regroup)"),
             Reason::Operands => None,
         }
     }
