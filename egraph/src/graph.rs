@@ -20,8 +20,12 @@ pub struct Saturated {
     pub(crate) egraph: EGraph,
     /// Pairs of a class and one that is allowed in its place.
     pub(crate) allowances: Vec<(Id, Id)>,
+    /// The same pairs, between today's classes.
+    pub(crate) allowed_edges: FxHashSet<(Id, Id)>,
     /// For a class that the search has given up, the allowed one that took its place.
-    pub(crate) superseded: FxHashMap<Id, Id>,
+    pub(crate) superseded: Vec<Option<Id>>,
+    /// The classes that a statement can reach, superseded ones aside. Operands come before their users.
+    pub(crate) live: Vec<Id>,
     /// The ids of the nodes that exploring added.
     pub(crate) explored: std::ops::Range<usize>,
     /// The classes of nodes below this are never superseded. Others were built on them, and would have to follow.
@@ -110,10 +114,12 @@ impl Saturated {
             atomics.values().map(|site| site.dropped),
             return_slot,
         );
-        Saturated {
+        let mut graph = Saturated {
             egraph,
             allowances: Vec::new(),
-            superseded: FxHashMap::default(),
+            allowed_edges: FxHashSet::default(),
+ superseded: Vec::new(),
+ live: Vec::new(),
             built: 0,
             established: 0,
             explored: 0..0,
@@ -126,15 +132,16 @@ impl Saturated {
             repertoire: repertoire.clone(),
             certificate: Certificate::default(),
             statistics: Statistics::new(rules),
-        }
+        };
+        graph.live = graph.reachable();
+        graph
     }
 
-    /// The allowed edges, between today's classes.
-    pub(crate) fn allowed_edges(&self) -> FxHashSet<(Id, Id)> {
-        self.allowances
-            .iter()
-            .map(|&(from, to)| (self.egraph.find(from), self.egraph.find(to)))
-            .collect()
+    /// Records that one class is allowed in place of another, and returns whether that is new.
+    pub(crate) fn allow(&mut self, from: Id, to: Id) -> bool {
+        let is_new = from != to && self.allowed_edges.insert((from, to));
+        self.allowances.extend(is_new.then_some((from, to)));
+        is_new
     }
 
     /// The class that stands for one of the function's terms.

@@ -20,6 +20,49 @@ const FUEL: u32 = 400;
 /// The same for the meaning of an atomic, which on two words has some fifty operations, and is matched only once.
 const THOROUGH_FUEL: u32 = 20_000;
 
+/// A Bloom filter of operations and constants, by which most patterns fail before any search.
+#[derive(Clone, Copy, Default)]
+pub struct Kinds(u128);
+
+impl Kinds {
+    /// The low bits stand for constants' values, one bit for any constant, and the rest for operations.
+    const VALUES: u32 = 23;
+    const CONSTANT: Kinds = Kinds(1 << Self::VALUES);
+
+    fn of(op: Op) -> Kinds {
+        let first = Self::VALUES + 1;
+        match op {
+            Op::Const(bits) => Kinds(Self::CONSTANT.0 | 1 << (bits % Self::VALUES)),
+            Op::Prim(prim, _) => Kinds(1 << (first + prim as u32 % (u128::BITS - first))),
+            _ => Kinds::default(),
+        }
+    }
+
+    /// What a node's operands must have between them to match a pattern's.
+    pub fn needed(pattern: &Pattern) -> Kinds {
+        let of = |operand: &Pattern| match *operand {
+            Pattern::Any(_) => Kinds::default(),
+            Pattern::AnyConst(_) => Kinds::CONSTANT,
+            Pattern::Const(bits) => Kinds::of(Op::Const(bits)),
+            Pattern::Apply(prim, _) => Kinds::of(Op::Prim(prim, Permits::empty())),
+        };
+        match pattern {
+            Pattern::Apply(_, args) => args.iter().map(of).collect(),
+            _ => Kinds::default(),
+        }
+    }
+
+    pub fn contains(self, other: Kinds) -> bool {
+        other.0 & !self.0 == 0
+    }
+}
+
+impl FromIterator<Kinds> for Kinds {
+    fn from_iter<I: IntoIterator<Item = Kinds>>(all: I) -> Kinds {
+        Kinds(all.into_iter().fold(0, |bits, own| bits | own.0))
+    }
+}
+
 /// A class, with fast access by its canonical id.
 #[derive(Clone)]
 pub struct Class<'g> {
@@ -30,6 +73,8 @@ pub struct Class<'g> {
     pub allowed: SmallVec<[Id; 2]>,
     /// Those that any number of steps allow.
     pub reach: SmallVec<[Id; 2]>,
+    /// Those of its own nodes and of the classes that it reaches.
+    kinds: Kinds,
 }
 
 /// An unchanging view of the graph.
@@ -109,10 +154,11 @@ impl<'g> View<'g> {
             facts: Facts::UNKNOWN,
             allowed: SmallVec::new(),
             reach: SmallVec::new(),
+            kinds: Kinds::default(),
         };
         let (mut classes, ids) = (
             vec![empty; egraph.nodes().len()],
-            graph.live_classes().into_iter().sorted().collect_vec(),
+            graph.live.iter().copied().sorted_unstable().collect_vec(),
         );
         for class in ids.iter().map(|&id| &egraph[id]) {
             let entry = &mut classes[usize::from(class.id)];
@@ -120,6 +166,7 @@ impl<'g> View<'g> {
                 |node: &&ENode| node.args.iter().all(|&arg| graph.successor(arg) == arg);
             (entry.nodes, entry.facts) =
                 (class.nodes.iter().filter(is_current).collect(), class.data);
+            entry.kinds = entry.nodes.iter().map(|node| Kinds::of(node.op)).collect();
         }
 
         for (from, to) in graph
@@ -142,6 +189,8 @@ impl<'g> View<'g> {
                 }
                 next += 1;
             }
+            let family = reach.iter().chain([&id]);
+            classes[usize::from(id)].kinds = family.map(|&it| classes[usize::from(it)].kinds).collect();
             classes[usize::from(id)].reach = reach;
         }
         View {
@@ -154,6 +203,11 @@ impl<'g> View<'g> {
     /// The class and those allowed in its place.
     pub fn family(&self, id: Id) -> impl Iterator<Item = Id> {
         std::iter::once(id).chain(self[id].reach.iter().copied())
+    }
+
+    /// What a node's operands have between them.
+    pub fn kinds_below(&self, node: &ENode) -> Kinds {
+        node.args.iter().map(|&arg| self[arg].kinds).collect()
     }
 
     /// A class of the family that is a constant, and that constant.
@@ -208,6 +262,9 @@ impl<'g> View<'g> {
             return ControlFlow::Continue(());
         };
         if *wanted != prim || prim.reads_floats() && !permits.contains(state.scope.needed) {
+            return ControlFlow::Continue(());
+        }
+        if !self.kinds_below(node).contains(Kinds::needed(pattern)) {
             return ControlFlow::Continue(());
         }
         let (before, own) = (state.permits, permits - Permits::APPROX);

@@ -1,7 +1,7 @@
 //! Finds the steps that some rules and the constant folder can take.
 
-use crate::language::term;
-use crate::matcher::{Match, Scope, View};
+use crate::language::{ENode, term};
+use crate::matcher::{Kinds, Match, Scope, View};
 use egg::Id;
 use radsat_ir::certificate::Reason;
 use radsat_ir::facts::{Abstract, Facts};
@@ -15,10 +15,10 @@ use std::time::{Duration, Instant};
 
 /// The rules of one phase, and what the graph looked like when they were last matched.
 pub struct Pass<'r> {
-    by_root: Vec<Vec<(RuleId, &'r Rule)>>,
+    by_root: Vec<Vec<Entry<'r>>>,
     fingerprints: Vec<u64>,
     /// How far above a changed class one of its rules, or a fold, can newly match.
-    depth: usize,
+    depth: u8,
     /// All its rules win.
     pub supersedes: bool,
     /// How long each rule has taken to match, if that is wanted.
@@ -47,15 +47,14 @@ impl<'r> Pass<'r> {
         let mut by_root = vec![Vec::new(); Prim::ALL.len()];
         for (id, rule) in rules.entries().filter(|(_, rule)| wanted(rule)) {
             by_root[rule.lhs.root().expect("a left side is an operation") as usize]
-                .push((id, rule));
+                .push(Entry::new((id, rule)));
         }
         Pass {
-            supersedes: by_root.iter().flatten().all(|(_, rule)| rule.wins),
+            supersedes: by_root.iter().flatten().all(|entry| entry.rule.wins),
             depth: by_root
                 .iter()
                 .flatten()
-                .map(|(_, rule)| rule.lhs.depth())
-                .fold(1, usize::max),
+                .map(|entry| entry.depth).fold(1, u8::max),
             by_root,
             fingerprints: Vec::new(),
             times: is_timed.then(FxHashMap::default),
@@ -68,42 +67,43 @@ impl<'r> Pass<'r> {
         Pass { is_late, ..self }
     }
 
-    /// The classes at which something may match that did not last time.
-    fn changed(&mut self, view: &View) -> Vec<Id> {
-        self.fingerprints.resize(
-            view.ids
-                .last()
-                .map_or(0, |&id| usize::from(id) + 1)
-                .max(self.fingerprints.len()),
-            0,
-        );
-        let mut changed = vec![false; self.fingerprints.len()];
+    /// For each class, how many levels below it the nearest one is that has changed since last time. A rule can newly
+    /// match only where that is within its depth.
+    fn distances(&mut self, view: &View, order: &[Id]) -> Vec<u8> {
+        let length = view.ids.last().map_or(0, |&id| usize::from(id) + 1);
+        self.fingerprints.resize(length.max(self.fingerprints.len()), 0);
+        let (mut distances, mut has_fallen) = (vec![u8::MAX; length], false);
         for &id in &view.ids {
             let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
-            changed[usize::from(id)] =
-                std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print;
-        }
-        for _ in 0..self.depth {
-            // Operands mostly have lower ids, so going down spreads a change by one level at a time.
-            for &id in view.ids.iter().rev() {
-                let operands = view[id].nodes.iter().flat_map(|node| &node.args);
-                changed[usize::from(id)] = changed[usize::from(id)]
-                    || operands
-                        .flat_map(|&arg| view.family(arg))
-                        .any(|arg| changed[usize::from(arg)]);
+            if std::mem::replace(&mut self.fingerprints[usize::from(id)], print) != print {
+                (distances[usize::from(id)], has_fallen) = (0, true);
             }
         }
-        view.ids
-            .iter()
-            .copied()
-            .filter(|&id| changed[usize::from(id)])
-            .collect()
+        // Operands come first but in cycles, so this seldom goes round more than twice.
+        while std::mem::take(&mut has_fallen) {
+            for &id in order {
+                if distances[usize::from(id)] <= 1 {
+                    continue;
+                }
+                let operands = view[id].nodes.iter().flat_map(|node| &node.args);
+                let below = operands.flat_map(|&arg| view.family(arg));
+                let nearest = below.map(|it| distances[usize::from(it)]).min();
+                if let Some(nearest) = nearest.filter(|&it| it < self.depth)
+                    && nearest + 1 < distances[usize::from(id)]
+                {
+                    (distances[usize::from(id)], has_fallen) = (nearest + 1, true);
+                }
+            }
+        }
+        distances
     }
 
-    pub fn search(&mut self, view: &View) -> Vec<Pending<'r>> {
-        let mut found = Vec::new();
-        for id in self.changed(view) {
-            if view.constant(id).is_some() {
+    /// `order` has the live classes, operands first.
+    pub fn search(&mut self, view: &View, order: &[Id]) -> Vec<Pending<'r>> {
+        let (mut found, distances) = (Vec::new(), self.distances(view, order));
+        for &id in &view.ids {
+            let distance = distances[usize::from(id)];
+            if distance > self.depth || view.constant(id).is_some() {
                 continue;
             }
             if let Some(folded) = fold(view, id) {
@@ -111,48 +111,69 @@ impl<'r> Pass<'r> {
                 continue;
             }
             self.was_cut_short = self.was_cut_short || (self.is_late)();
-            if self.was_cut_short {
-                continue;
-            }
-            let first = found.len();
-            for node in &view[id].nodes {
-                let Op::Prim(prim, _) = node.op else { continue };
-                for &(rule_id, rule) in &self.by_root[prim as usize] {
-                    if rule.once
-                        && found[first..].iter().any(|pending| {
-                            pending.result.is_ok_and(|other| std::ptr::eq(other, rule))
-                        })
-                    {
-                        continue;
-                    }
-                    let start = self.times.is_some().then(Instant::now);
-                    let _ = view.matches(
-                        &rule.lhs,
-                        rule.holes.len(),
-                        Scope {
-                            needed: rule.ground.needs(),
-                            is_narrow: rule.wins,
-                            ..Scope::default()
-                        },
-                        node,
-                        &mut |matched| {
-                            let step = application(view, id, (rule_id, rule), matched);
-                            let is_done = rule.once && step.is_some();
-                            found.extend(step);
-                            if is_done {
-                                ControlFlow::Break(())
-                            } else {
-                                ControlFlow::Continue(())
-                            }
-                        },
-                    );
-                    if let Some((times, start)) = self.times.as_mut().zip(start) {
-                        *times.entry(rule_id).or_default() += start.elapsed();
-                    }
-                }
+            if !self.was_cut_short {
+                self.search_class(view, id, distance, &mut found);
             }
         }
         found
+    }
+
+    fn search_class(&mut self, view: &View, id: Id, distance: u8, found: &mut Vec<Pending<'r>>) {
+        let first = found.len();
+        for node in &view[id].nodes {
+            let Op::Prim(prim, _) = node.op else { continue };
+            let kinds = view.kinds_below(node);
+            let may_match = |it: &&Entry| it.depth >= distance && kinds.contains(it.needs);
+            for entry in self.by_root[prim as usize].iter().filter(may_match) {
+                let is_own = |it: &Pending| it.result.is_ok_and(|rule| std::ptr::eq(rule, entry.rule));
+                if entry.rule.once && found[first..].iter().any(is_own) {
+                    continue;
+                }
+                let start = self.times.is_some().then(Instant::now);
+                entry.search(view, id, node, found);
+                if let Some((times, start)) = self.times.as_mut().zip(start) {
+                    *times.entry(entry.id).or_default() += start.elapsed();
+                }
+            }
+        }
+    }
+}
+
+/// A rule, with what tells quickly that it cannot match.
+#[derive(Clone)]
+struct Entry<'r> {
+    id: RuleId,
+    rule: &'r Rule,
+    depth: u8,
+    needs: Kinds,
+}
+
+impl<'r> Entry<'r> {
+    fn new((id, rule): (RuleId, &'r Rule)) -> Self {
+        Entry {
+            id,
+            rule,
+            depth: rule.lhs.depth().min((u8::MAX - 1).into()) as u8,
+            needs: Kinds::needed(&rule.lhs),
+        }
+    }
+
+    fn search(&self, view: &View, class: Id, node: &ENode, found: &mut Vec<Pending<'r>>) {
+        let rule = self.rule;
+        let scope = Scope {
+            needed: rule.ground.needs(),
+            is_narrow: rule.wins,
+            ..Scope::default()
+        };
+        _ = view.matches(&rule.lhs, rule.holes.len(), scope, node, &mut |matched| {
+            let step = application(view, class, (self.id, rule), matched);
+            let is_done = rule.once && step.is_some();
+            found.extend(step);
+            match is_done {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        });
     }
 }
 

@@ -30,10 +30,25 @@ fn limit_for(rule: &Rule, limit: usize) -> usize {
 impl Saturated {
     /// Takes every step that is open now, until rules have built `limit` nodes. Returns whether that changed anything.
     pub(crate) fn round(&mut self, pass: &mut Pass, limit: usize) -> bool {
-        if !pass.supersedes {
+        self.first_round(std::slice::from_mut(pass), limit)
+    }
+
+    /// The same for the first of some passes that changes anything.
+    pub(crate) fn first_round(&mut self, mut passes: &mut [Pass], limit: usize) -> bool {
+        while let Some((n, found)) = self.search(passes) {
+            if self.apply(found, passes[n].supersedes, limit) {
+                return true;
+            }
+            passes = &mut passes[n + 1..];
+        }
+        false
+    }
+
+    /// Builds the results of a round's steps, in order while the limit allows, and takes those steps.
+    pub(crate) fn apply(&mut self, found: Vec<Pending>, supersedes: bool, limit: usize) -> bool {
+        if !supersedes {
             self.established = self.egraph.nodes().len();
         }
-        let found = self.search(pass);
         let (mut steps, mut winners) = (Vec::new(), Vec::new());
         for pending in found {
             let Some(to) = self.build(&pending, limit) else {
@@ -59,7 +74,8 @@ impl Saturated {
 
     /// Takes a round's steps, and lets the end of each winner supersede its start. Returns whether any step was new.
     pub(crate) fn commit(&mut self, mut steps: Vec<Step>, winners: Vec<[Id; 2]>) -> bool {
-        let before = self.superseded_sizes();
+        let may_merge = steps.iter().any(|step| step.merges);
+        let before = may_merge.then(|| self.superseded_sizes());
         self.take(&mut steps);
         if steps.is_empty() {
             return false;
@@ -69,12 +85,19 @@ impl Saturated {
         true
     }
 
-    fn search<'r>(&mut self, pass: &mut Pass<'r>) -> Vec<Pending<'r>> {
+    /// The first pass that finds any step, and its steps.
+    pub(crate) fn search<'r>(&mut self, passes: &mut [Pass<'r>]) -> Option<(usize, Vec<Pending<'r>>)> {
+        if passes.is_empty() {
+            return None;
+        }
         let view = View::new(self);
-        let (found, ran_dry) = (pass.search(&view), view.ran_dry.get());
+        let mut results = passes.iter_mut().map(|pass| pass.search(&view, &self.live)).enumerate();
+        let found = results.find(|(_, found)| !found.is_empty());
+        let ran_dry = view.ran_dry.get();
         drop(view);
         self.statistics.dropped_matches |= ran_dry;
-        for (rule, time) in pass.times.iter_mut().flat_map(|times| times.drain()) {
+        let times = passes.iter_mut().flat_map(|pass| &mut pass.times);
+        for (rule, time) in times.flat_map(|times| times.drain()) {
             self.statistics.rules[rule].time += time;
         }
         found
@@ -129,21 +152,24 @@ impl Saturated {
 
     /// Merges or allows as each step says, and keeps those that changed the graph.
     fn take(&mut self, steps: &mut Vec<Step>) {
-        let mut known = self.allowed_edges();
         steps.retain(|step| {
             let [from, to] = [step.from, step.to].map(|end| self.egraph.find(id(end)));
             let is_new = if step.merges {
                 self.egraph.union(from, to)
             } else {
-                from != to && known.insert((from, to))
+                self.allow(from, to)
             };
-            self.allowances
-                .extend((is_new && !step.merges).then_some((from, to)));
             if let Reason::Rule { rule, .. } = step.reason {
                 self.statistics.rules[rule].applied += usize::from(is_new);
             }
             is_new
         });
-        self.egraph.rebuild();
+        if !self.egraph.clean {
+            self.egraph.rebuild();
+        }
+        if steps.iter().any(|step| step.merges) {
+            let find = |&(from, to): &(Id, Id)| (self.egraph.find(from), self.egraph.find(to));
+            self.allowed_edges = self.allowances.iter().map(find).collect();
+        }
     }
 }

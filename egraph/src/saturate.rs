@@ -91,19 +91,20 @@ impl Saturated {
     /// Runs passes until none changes anything. An earlier one is finished first, so that what it supersedes does not
     /// feed the later ones.
     fn settle(&mut self, passes: &mut [Pass], limit: usize) {
-        if (0..MAX_ROUNDS).all(|_| passes.iter_mut().any(|pass| self.round(pass, limit))) {
+        if (0..MAX_ROUNDS).all(|_| self.first_round(passes, limit)) {
             self.statistics.stop = Stop::RoundLimit;
         }
     }
 
     /// Simplifying what a round has built may go half as far again as the budget.
     fn explore(&mut self, explore: &mut Pass, simplify: &mut [Pass], budget: Budget) {
+        let budget = Budget { explore_nodes: budget.explore_nodes * crate::knob("SCALE", 100) / 100, explore_rounds: if budget.explore_rounds == 0 { 0 } else { crate::knob("ROUNDS", 3) }, ..budget };
         let limit = self.built + budget.explore_nodes;
         self.explored.start = self.egraph.nodes().len();
         let mut rounds = 0..budget.explore_rounds;
         // Past the last round one more runs with no room, only to learn whether any rule was left.
         while self.statistics.stop == Stop::Saturated
-            && self.round(explore, if rounds.is_empty() { 0 } else { limit })
+            && self.explore_once(explore, if rounds.is_empty() { 0 } else { limit })
         {
             self.settle(simplify, limit + budget.explore_nodes / 2);
             rounds.next();
@@ -112,6 +113,26 @@ impl Saturated {
         if rounds.is_empty() && self.statistics.stop == Stop::NodeLimit {
             self.statistics.stop = Stop::RoundLimit;
         }
+    }
+
+    fn explore_once(&mut self, explore: &mut Pass, limit: usize) -> bool {
+        let Some((_, mut found)) = self.search(std::slice::from_mut(explore)) else { return false };
+        let mut is_old = vec![false; self.egraph.nodes().len()];
+        for n in 0..self.explored.start { is_old[usize::from(self.successor(n.into()))] = true; }
+        let focus = crate::knob("FOCUS", 0);
+        let news = |p: &crate::pass::Pending| match &p.reason { radsat_ir::certificate::Reason::Rule { holes, .. } => holes.iter().filter(|&&h| !is_old[usize::from(crate::language::id(h))]).count(), _ => 0 };
+        if focus & 1 != 0 { found.retain(|p| is_old[usize::from(p.from)] || p.result.is_err()); }
+        if focus & 2 != 0 { found.retain(|p| news(p) + usize::from(!is_old[usize::from(p.from)]) <= 1); }
+        let order = crate::knob("ORDER", 0);
+        if order != 0 {
+            let mut counts = rustc_hash::FxHashMap::<(usize, usize), usize>::default();
+            found.sort_by_cached_key(|p| {
+                let rule = p.result.map_or(0, |r| std::ptr::from_ref(r) as usize);
+                let key = match order { 1 => (0, rule), 2 => (usize::from(p.from), 0), _ => (usize::from(p.from), rule) };
+                let n = counts.entry(key).or_default(); *n += 1; *n
+            });
+        }
+        self.apply(found, false, limit)
     }
 
     fn lower(&mut self, lower: &mut Pass, simplify: &mut [Pass], room: usize) {
@@ -127,6 +148,7 @@ impl Saturated {
 
     /// Completes the certificate and the statistics.
     fn finish(&mut self, function: &Function) {
+        if crate::knob("DEBUG", 0) > 0 { eprintln!("rounds {} nodes {} live {} explored {:?} terms {} {:?}", self.certificate.rounds.len(), self.egraph.nodes().len(), self.live.len(), self.explored, function.terms.nodes().len(), self.statistics.stop); }
         self.certificate.decisions = self.decisions(function);
         self.certificate.terms = self.egraph.nodes().iter().map(ENode::to_node).collect();
         self.statistics.classes = self.egraph.number_of_classes();

@@ -23,6 +23,8 @@ pub struct Monomial {
 pub struct Proposal {
     pub value: Value,
     pub sum: Sum,
+    /// Those that all the operations which it took apart have.
+    pub permits: Permits,
     /// The values that it needs and that were not live, with their sums. Operands come first.
     pub new: Vec<(Value, Sum)>,
     /// The values that it took apart.
@@ -60,10 +62,10 @@ pub struct Factoring<'c> {
 }
 
 impl Circuit {
-    /// Whether a value may be taken apart within the sum of a user.
-    pub fn may_open(&self, user: Value, value: Value) -> bool {
+    /// Whether a value may be taken apart under some permissions.
+    pub fn may_open(&self, permits: Permits, value: Value) -> bool {
         let own = &self[value];
-        !own.sum.is_empty() && own.constant.is_none() && own.permits.contains(self[user].permits)
+        !own.sum.is_empty() && own.constant.is_none() && own.permits.contains(permits)
     }
 }
 
@@ -80,6 +82,11 @@ impl<'c> Factoring<'c> {
         }
     }
 
+    /// With fewer permissions less may be done, but more operands may be taken apart.
+    pub fn within(self, permits: Permits) -> Self {
+        Factoring { permits, ..self }
+    }
+
     /// `None` if it would change nothing.
     pub fn finish(self, sum: Sum) -> Option<Proposal> {
         let sorted = |sum: &Sum| sum.iter().map(|it| it.sorted()).sorted_unstable();
@@ -87,6 +94,7 @@ impl<'c> Factoring<'c> {
         (!is_same && !self.is_unsafe).then_some(Proposal {
             value: self.value,
             sum,
+            permits: self.permits,
             new: self.new,
             opened: self.opened,
         })
@@ -130,7 +138,7 @@ impl<'c> Factoring<'c> {
     ) {
         self.multiply(&mut it, by, products);
         match it.factors[..] {
-            [only] if self.circuit[only].uses == 1 && self.circuit.may_open(self.value, only) => {
+            [only] if self.circuit[only].uses == 1 && self.circuit.may_open(self.permits, only) => {
                 self.opened.push(only);
                 it.factors.clear();
                 for inner in self.circuit[only].sum.clone() {
@@ -150,7 +158,7 @@ impl<'c> Factoring<'c> {
             let is_wanted = has_room && (own.uses == 1 || products == Products::All);
             match own.sum[..] {
                 _ if factor == Circuit::one() => {}
-                [inner] if is_wanted && self.circuit.may_open(self.value, factor) => {
+                [inner] if is_wanted && self.circuit.may_open(self.permits, factor) => {
                     self.opened.push(factor);
                     monomial.is_negated ^= inner.is_negated;
                     work.extend(inner.factors());

@@ -43,7 +43,9 @@ impl Saturated {
         let winners = steps
             .iter()
             .map(|step| [step.from, step.to].map(crate::language::id));
-        let winners = winners.collect();
+        let keep = crate::knob("KEEP", 0) as i64 * 4;
+let small: rustc_hash::FxHashSet<egg::Id> = circuit.values.iter().filter(|it| it.gain < keep).filter_map(|it| Some(it.written.as_ref()?.class)).collect();
+let winners = winners.filter(|it| !small.contains(&it[0])).collect();
         self.commit(steps, winners) && is_unfinished
     }
 }

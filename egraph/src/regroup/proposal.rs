@@ -4,7 +4,7 @@ use super::circuit::{Addend, Circuit, Sum, Value, operands};
 use super::factor::{Common, Factoring, Products, Proposal};
 use itertools::Itertools;
 use radsat_ir::Permits;
-use radsat_ir::polynomial::is_within;
+use radsat_ir::polynomial::{REGROUPING, is_within};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -59,34 +59,30 @@ fn duplicate(circuit: &mut Circuit, value: Value) -> Option<Proposal> {
 }
 
 fn factorings(circuit: &mut Circuit, value: Value) -> Vec<Proposal> {
-    let mut found = Vec::new();
-    let mut propose = |circuit: &mut Circuit, products, sums: &[Value], common| {
-        let mut factoring = Factoring::new(circuit, value);
-        if let Some(monomials) = factoring.monomials(products, sums) {
-            let sum = factoring.factored(monomials, common);
-            found.extend(factoring.finish(sum));
-        }
+    let (permits, is_sum) = (circuit[value].permits, circuit[value].sum.len() > 1);
+    let all = operands(&circuit[value].sum).sorted_unstable().dedup();
+    let free: Values = all.filter(|&it| circuit.may_open(REGROUPING, it)).collect();
+    let products = || free.iter().filter(|&&it| circuit[it].sum.len() == 1);
+    let has_products = products().any(|&it| circuit.may_open(permits, it));
+    let fewest = products().fold(permits, |all, &it| all & circuit[it].permits);
+    let plain = [
+        (is_sum || has_products, permits, Products::Unshared, Common::Any),
+        (has_products, permits, Products::All, Common::Any),
+        (has_products && is_sum, permits, Products::Unshared, Common::None),
+        (fewest != permits, fewest, Products::Unshared, Common::None),
+        (fewest != permits, fewest, Products::All, Common::None),
+    ];
+    let plain = plain.into_iter().filter(|way| way.0);
+    let plain = plain.map(|(_, permits, products, common)| (permits, products, common, Values::new()));
+    let distributing = families(circuit, value, &free).into_iter();
+    let distributing = distributing.map(|sums| (permits, Products::Unshared, Common::Any, sums));
+    let propose = |(permits, products, common, sums): (_, _, _, Values)| {
+        let mut factoring = Factoring::new(circuit, value).within(permits);
+        let monomials = factoring.monomials(products, &sums)?;
+        let sum = factoring.factored(monomials, common);
+        factoring.finish(sum)
     };
-    let all = operands(&circuit[value].sum);
-    let inner: Values = all
-        .filter(|&it| circuit.may_open(value, it))
-        .unique()
-        .collect();
-    let is_product = |&it: &Value| circuit[it].sum.len() == 1;
-    let (has_products, is_sum) = (inner.iter().any(is_product), !is_product(&value));
-    if is_sum || has_products {
-        propose(circuit, Products::Unshared, &[], Common::Any);
-    }
-    if has_products {
-        propose(circuit, Products::All, &[], Common::Any);
-    }
-    if has_products && is_sum {
-        propose(circuit, Products::Unshared, &[], Common::None);
-    }
-    for sums in families(circuit, value, &inner) {
-        propose(circuit, Products::Unshared, &sums, Common::Any);
-    }
-    found
+    plain.chain(distributing).filter_map(propose).collect()
 }
 
 /// The sets of a sum's operands that are worth multiplying out together: those that are linked by operands of their
@@ -103,7 +99,7 @@ fn families(circuit: &Circuit, value: Value, inner: &[Value]) -> Vec<Values> {
         addends.any(|own| own.first == it && own.second == Some(it))
     };
     // A square that is multiplied out loses its precision near zero.
-    let may_open = |it: &Value| !is_square(it) && (may_distribute || !is_factor(it));
+    let may_open = |it: &Value| circuit.may_open(circuit[value].permits, *it) && !is_square(it) && (may_distribute || !is_factor(it));
     for member in inner.iter().copied().filter(may_open) {
         let links = operands(&circuit[member].sum).filter(|&it| it != Circuit::one());
         let mut own: (Values, Vec<Value>) = (smallvec![member], links.collect());
@@ -121,7 +117,12 @@ fn families(circuit: &Circuit, value: Value, inner: &[Value]) -> Vec<Values> {
     let has_sum = |members: &Values| members.iter().any(|&it| circuit[it].sum.len() > 1);
     let families = families.into_iter().map(|it| it.0).filter(has_sum);
     let largest = families.sorted_by_key(|members| std::cmp::Reverse(members.len()));
-    largest.take(MAX_WAYS).collect()
+    let mut ways = largest.take(MAX_WAYS).collect_vec();
+    // And all at once, for what only meets after that, as the constants of nested mixes do.
+    if ways.len() > 1 {
+        ways.push(ways.iter().flatten().copied().collect());
+    }
+    ways
 }
 
 fn unsigned(addend: Addend) -> Addend {

@@ -9,7 +9,7 @@ use super::circuit::{Circuit, INSTRUCTION, Sum, Value};
 use super::factor::Proposal;
 use super::proposal::proposals;
 use itertools::Itertools;
-use radsat_ir::{IndexVec, index_type};
+use radsat_ir::{IndexVec, Permits, index_type};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -24,8 +24,8 @@ index_type! {
     ProposalId
 }
 
-/// The sums that values had before, the latest last.
-type Undo = Vec<(Value, Sum)>;
+/// The sums and permissions that values had before, the latest last.
+type Undo = Vec<(Value, Sum, Permits)>;
 type Related = FxHashMap<Value, Vec<ProposalId>>;
 
 struct Search<'c> {
@@ -82,19 +82,24 @@ impl<'c> Search<'c> {
 
     /// The last entry that it adds to `undo` is for the proposal's own value.
     fn take(&mut self, id: ProposalId, undo: &mut Undo) {
-        let proposal = &self.proposals[id];
+        let proposals = self.proposals;
+        let proposal = &proposals[id];
         for (value, sum) in &proposal.new {
             if self.circuit[*value].uses == 0 && self.circuit[*value].sum != *sum {
-                undo.push((*value, self.circuit.redefine(*value, sum.clone())));
+                undo.push(self.replace((*value, sum.clone(), self.circuit[*value].permits)));
             }
         }
-        let old = self.circuit.redefine(proposal.value, proposal.sum.clone());
-        undo.push((proposal.value, old));
+        undo.push(self.replace((proposal.value, proposal.sum.clone(), proposal.permits)));
+    }
+
+    fn replace(&mut self, (value, sum, permits): (Value, Sum, Permits)) -> (Value, Sum, Permits) {
+        let old = std::mem::replace(&mut self.circuit.values[value].permits, permits);
+        (value, self.circuit.redefine(value, sum), old)
     }
 
     fn restore(&mut self, undo: &mut Undo, length: usize) {
-        for (value, sum) in undo.drain(length..).rev() {
-            self.circuit.redefine(value, sum);
+        for entry in undo.drain(length..).rev() {
+            self.replace(entry);
         }
     }
 
@@ -130,16 +135,17 @@ impl<'c> Search<'c> {
         if before - self.circuit.cost < MIN_GAIN {
             self.restore(&mut undo, 0);
         }
-        for (value, _) in undo {
+        for (value, ..) in undo {
+            self.circuit.values[value].gain = self.circuit[value].gain.max(before - self.circuit.cost);
             self.circuit.values[value].is_fresh = true;
         }
     }
 
     /// Gives each member its old sum back unless that costs more.
     fn drop_idle(&mut self, members: &[(Value, usize)], undo: &mut Undo) {
-        for &(value, end) in members.iter().rev() {
+        for &(_, end) in members.iter().rev() {
             let (cost, length) = (self.circuit.cost, undo.len());
-            undo.push((value, self.circuit.redefine(value, undo[end - 1].1.clone())));
+            undo.push(self.replace(undo[end - 1].clone()));
             if self.circuit.cost > cost {
                 self.restore(undo, length);
             }
