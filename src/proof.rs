@@ -3,7 +3,7 @@
 use crate::Error;
 use radsat_ir::IndexVec;
 use radsat_ir::rule::{Ground, Rule, RuleId};
-use radsat_verify::{Cache, Obligation, Prover, Verdict};
+use radsat_verify::{Cache, Obligation, Prover, Statement, Verdict};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -28,6 +28,7 @@ pub fn prover(cache: Option<PathBuf>, timeout: Duration) -> Prover {
 pub fn name(obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> String {
     match obligation {
         Obligation::Rule(id, _) => format!("rule `{}`", rules[*id].name),
+        Obligation::Range(prim) => format!("the range of `{}`", prim.name()),
         Obligation::Transfer(prim) => format!(
             "the facts of `{}`",
             prim.map_or("sharpen", |prim| prim.name())
@@ -38,7 +39,8 @@ pub fn name(obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> String {
 pub fn decide(prover: &Prover, obligation: &Obligation, rules: &IndexVec<RuleId, Rule>) -> Verdict {
     match obligation {
         Obligation::Rule(id, constants) => prover.rule(&rules[*id], constants),
-        Obligation::Transfer(prim) => prover.transfer(*prim),
+        Obligation::Transfer(prim) => prover.all(&Statement::of_facts(*prim)),
+        Obligation::Range(prim) => prover.all(&Statement::of_range(*prim)),
     }
 }
 

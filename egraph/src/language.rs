@@ -86,14 +86,7 @@ impl Analysis<ENode> for FactAnalysis {
     type Data = Facts;
 
     fn make(egraph: &mut EGraph, node: &ENode, _: Id) -> Facts {
-        Facts::of(
-            node.op,
-            &node
-                .args
-                .iter()
-                .map(|&arg| egraph[arg].data)
-                .collect::<SmallVec<[Facts; 4]>>(),
-        )
+        Facts::of_node(node.op, &node.args, |arg| egraph[arg].data)
     }
 
     fn merge(&mut self, to: &mut Facts, from: Facts) -> DidMerge {

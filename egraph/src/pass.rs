@@ -4,7 +4,6 @@ use crate::language::term;
 use crate::matcher::{Match, Scope, View};
 use egg::Id;
 use radsat_ir::certificate::Reason;
-use radsat_ir::facts::{Abstract, Facts};
 use radsat_ir::rule::{Phase, Rule, RuleId};
 use radsat_ir::{IndexVec, Op, Prim, eval};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -163,17 +162,8 @@ fn application<'r>(
     matched: &Match,
 ) -> Option<Pending<'r>> {
     let permits = matched.permits();
-    let facts = || {
-        matched
-            .bound()
-            .map(|id| view[id].facts)
-            .collect::<SmallVec<[Facts; 4]>>()
-    };
-    let holds = rule.ground.accepts(permits)
-        && rule
-            .conditions
-            .iter()
-            .all(|condition| condition.evaluate(&mut Abstract, &facts()).is_nonzero());
+    let facts = matched.bound().map(|id| view[id].facts);
+    let holds = rule.ground.accepts(permits) && rule.is_enabled(facts, permits);
     holds.then(|| Pending {
         from,
         merges: matched.is_exact()

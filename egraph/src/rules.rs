@@ -8,13 +8,15 @@ use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// Each file's name and text.
-pub const RULE_FILES: [(&str, &str); 9] = [
+pub const RULE_FILES: [(&str, &str); 11] = [
     ("integer.rules", include_str!("../rules/integer.rules")),
     ("bits.rules", include_str!("../rules/bits.rules")),
     ("select.rules", include_str!("../rules/select.rules")),
     ("float.rules", include_str!("../rules/float.rules")),
     ("relaxed.rules", include_str!("../rules/relaxed.rules")),
     ("axioms.rules", include_str!("../rules/axioms.rules")),
+    ("functions.rules", include_str!("../rules/functions.rules")),
+    ("ranges.rules", include_str!("../rules/ranges.rules")),
     ("si.rules", include_str!("../rules/si.rules")),
     ("found.rules", include_str!("../rules/found.rules")),
     ("cube.rules", include_str!("../rules/cube.rules")),

@@ -1,70 +1,122 @@
-//! What is known about a value. The transfer functions are terms in `facts.txt`, so that they can be proved.
+//! What is known about a value. The transfer functions are terms in `facts.txt` and `ranges.txt`, so that they can be
+//! proved.
+//!
+//! The facts about a value's *bits* hold of every result that its permissions allow, so next to nothing is known of the
+//! bits of a relaxed operation. Its *range* is that of the term as it is written, with no permission used, and so passes
+//! through such operations: `sat(a) * sat(b)` is from 0 to 1 whatever its flags.
+//!
+//! A step that uses such a range is one rewrite of the whole term: it is exact for the term as written, and what it
+//! leaves keeps its permissions, as the right side of any rule does. So the step needs the [`Latitude`] of the
+//! operations that the range came through, and [`Facts::under`] hides the range from one that has less. No fact about
+//! bits follows from a range.
 
 use crate::eval::{self, TRUE};
 use crate::pattern::{Holes, Pattern};
 use crate::syntax::Sexp;
 use crate::term::Words;
-use crate::{Domain, Op, Prim};
+use crate::{Domain, Op, Permits, Prim};
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
 /// The names of a [`Facts`]' fields, in order.
-pub const FIELDS: [&str; 6] = ["zeros", "ones", "max", "width", "canonical", "number"];
+pub const FIELDS: [&str; 9] = [
+    "zeros",
+    "ones",
+    "max",
+    "width",
+    "canonical",
+    "number",
+    "low",
+    "high",
+    "whole",
+];
+
+/// The [rank](eval::rank) of infinity.
+const INFINITY: u32 = 0x7f80_0000;
 
 /// Bits known to be zero; bits known to be one; an unsigned upper bound; how many low bits the value is the sign
 /// extension of; and masks that say it is a canonical float, and that it is not NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Facts([u32; 6]);
+type Bits = [u32; 6];
+/// Of a float that is not NaN: its least and its greatest [rank](eval::rank), and a mask that says it has no fraction.
+type Range = [u32; 3];
 
-/// How the facts of a result follow from those of its operands.
-struct Transfer {
-    /// `None` for the function that sharpens a value's facts from one another.
-    prim: Option<Prim>,
-    /// Fields by number. The holes are the fields of the first operand, then of the second and the third.
-    fields: Vec<(usize, Pattern)>,
+const ANY_RANGE: Range = [!INFINITY, INFINITY, 0];
+
+/// How far a term's results may be from the one that it has as written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Latitude {
+    Strict,
+    /// Some operation in it has a permission.
+    Relaxed,
+    /// Some operation has `reassoc`, so another grouping may round to just outside the range.
+    Regrouped,
 }
 
-static TRANSFERS: LazyLock<Vec<Transfer>> = LazyLock::new(|| {
-    let names = ["a", "b", "c"]
-        .iter()
-        .flat_map(|operand| FIELDS.map(|field| format!("?{operand}.{field}")));
-    let mut holes = Holes::named(names);
-    let mut transfers = Vec::new();
-    for entry in Sexp::parse_all(include_str!("facts.txt")).expect("facts.txt is well formed") {
-        let (names, body) = entry.as_call().expect("an entry is a list");
+impl Latitude {
+    fn of(permits: Permits) -> Latitude {
+        match () {
+            _ if permits.contains(Permits::REASSOC) => Latitude::Regrouped,
+            _ if permits.is_empty() => Latitude::Strict,
+            _ => Latitude::Relaxed,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Facts {
+    bits: Bits,
+    range: Range,
+    latitude: Latitude,
+}
+
+/// The fields of a result that follow from its operands' facts, by number. The holes are the fields of the first
+/// operand, then of the second and the third.
+type Transfer = Vec<(usize, Pattern)>;
+
+/// The transfer function of each primitive, and last the one that sharpens a value's facts from one another.
+struct Table(Vec<Transfer>);
+
+static OF_BITS: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("facts.txt")));
+static OF_RANGES: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("ranges.txt")));
+
+impl Table {
+    fn parse(text: &str) -> Table {
+        let names = ["a", "b", "c"]
+            .iter()
+            .flat_map(|operand| FIELDS.map(|field| format!("?{operand}.{field}")));
+        let mut holes = Holes::named(names);
         let mut field = |pair: &[Sexp]| {
             let number = FIELDS
                 .iter()
-                .position(|name| pair[0].as_atom() == Some(name))
-                .expect("a field's name");
-            (
-                number,
-                Pattern::parse(&pair[1], &mut holes).expect("a transfer function"),
-            )
+                .position(|name| pair[0].as_atom() == Some(name));
+            let function = Pattern::parse(&pair[1], &mut holes).expect("a transfer function");
+            (number.expect("a field's name"), function)
         };
-        for name in names.split(',') {
-            let prim =
-                (name != "sharpen").then(|| Prim::from_name(name).expect("an operation's name"));
-            transfers.push(Transfer {
-                prim,
-                fields: body.chunks(2).map(&mut field).collect(),
-            });
+        let mut transfers = vec![Transfer::new(); Prim::ALL.len() + 1];
+        for entry in Sexp::parse_all(text).expect("the table is well formed") {
+            let (names, body) = entry.as_call().expect("an entry is a list");
+            let transfer: Transfer = body.chunks(2).map(&mut field).collect();
+            for name in names.split(',') {
+                let prim =
+                    (name != "sharpen").then(|| Prim::from_name(name).expect("an operation"));
+                transfers[Table::place(prim)].clone_from(&transfer);
+            }
         }
+        Table(transfers)
     }
-    transfers
-});
 
-/// The transfer function of each primitive, and last the sharpening one.
-static BY_PRIM: LazyLock<Vec<Option<&Transfer>>> = LazyLock::new(|| {
-    let keys = Prim::ALL.iter().copied().map(Some).chain([None]);
-    keys.map(|key| TRANSFERS.iter().find(|transfer| transfer.prim == key))
-        .collect()
-});
+    fn place(prim: Option<Prim>) -> usize {
+        prim.map_or(Prim::ALL.len(), |prim| prim as usize)
+    }
 
-/// Every field that [`Facts::of`] gives for a primitive, or that sharpening gives, as a term to be proved.
+    fn of(&self, prim: Option<Prim>) -> &Transfer {
+        &self.0[Table::place(prim)]
+    }
+}
+
+/// Every fact about bits that [`Facts::of`] gives for a primitive, or that sharpening gives, as a term to be proved.
 pub fn claims(prim: Option<Prim>) -> Vec<(usize, Pattern)> {
-    let mut claims = BY_PRIM[prim.map_or(Prim::ALL.len(), |prim| prim as usize)]
-        .map_or(Vec::new(), |transfer| transfer.fields.clone());
+    let mut claims = OF_BITS.of(prim).clone();
     claims.extend(
         prim.filter(|prim| prim.compares())
             .map(|_| (3, Pattern::Const(1))),
@@ -76,82 +128,129 @@ pub fn claims(prim: Option<Prim>) -> Vec<(usize, Pattern)> {
     claims
 }
 
+/// The same for the range of its result. Only a proof that tests a range rests on these.
+pub fn range_claims(prim: Prim) -> &'static [(usize, Pattern)] {
+    OF_RANGES.of(Some(prim))
+}
+
 impl Facts {
-    pub const UNKNOWN: Facts = Facts([0, 0, TRUE, 32, 0, 0]);
-    const MASK: Facts = Facts([0, 0, TRUE, 1, 0, 0]);
+    pub const UNKNOWN: Facts = Facts::of_bits([0, 0, TRUE, 32, 0, 0]);
+    const MASK: Facts = Facts::of_bits([0, 0, TRUE, 1, 0, 0]);
+
+    const fn of_bits(bits: Bits) -> Facts {
+        Facts {
+            bits,
+            range: ANY_RANGE,
+            latitude: Latitude::Strict,
+        }
+    }
 
     pub fn constant(bits: u32) -> Facts {
         let width = 33 - (bits ^ (bits.cast_signed() >> 31).cast_unsigned()).leading_zeros();
-        Facts([
-            !bits,
-            bits,
-            bits,
-            width,
-            eval::eval(Prim::IsCanonical, &[bits]),
-            eval::eval(Prim::IsNumber, &[bits]),
-        ])
+        let [canonical, number, whole] = [Prim::IsCanonical, Prim::IsNumber, Prim::IsWhole]
+            .map(|test| eval::eval(test, &[bits]));
+        let rank = eval::rank(bits).cast_unsigned();
+        Facts {
+            range: if number == 0 {
+                ANY_RANGE
+            } else {
+                [rank, rank, whole]
+            },
+            ..Facts::of_bits([!bits, bits, bits, width, canonical, number])
+        }
     }
 
     pub fn as_const(self) -> Option<u32> {
-        (self.0[0] | self.0[1] == TRUE).then_some(self.0[1])
+        (self.bits[0] | self.bits[1] == TRUE).then_some(self.bits[1])
     }
 
     /// The value is all ones or zero.
     pub fn is_mask(self) -> bool {
-        self.0[3] == 1
+        self.bits[3] == 1
     }
 
     /// No value is above this, as an unsigned number.
     pub fn max(self) -> u32 {
-        self.0[2]
+        self.bits[2]
     }
 
     pub fn is_nonzero(self) -> bool {
-        self.0[1] != 0
+        self.bits[1] != 0
     }
 
-    /// Both sets of facts about one value.
+    /// What a step may use whose operations all carry `permits`.
+    pub fn under(self, permits: Permits) -> Facts {
+        let is_open = self.latitude <= Latitude::of(permits);
+        Facts {
+            range: if is_open { self.range } else { ANY_RANGE },
+            ..Facts::of_bits(self.bits)
+        }
+    }
+
+    /// Both sets of facts about one value. Its two terms allow the same results, so the lesser latitude is enough.
     pub fn and(self, other: Facts) -> Facts {
-        let ([a, b], or) = ([self.0, other.0], |n: usize| self.0[n] | other.0[n]);
-        let both = Facts([or(0), or(1), a[2].min(b[2]), a[3].min(b[3]), or(4), or(5)]);
-        if both == self || both == other {
+        let ([a, b], or) = ([self.bits, other.bits], |n: usize| {
+            self.bits[n] | other.bits[n]
+        });
+        let bits = [or(0), or(1), a[2].min(b[2]), a[3].min(b[3]), or(4), or(5)];
+        let tighter = |n: usize, pick: fn(i32, i32) -> i32| {
+            pick(self.range[n].cast_signed(), other.range[n].cast_signed()).cast_unsigned()
+        };
+        let both = Facts {
+            bits,
+            range: [
+                tighter(0, i32::max),
+                tighter(1, i32::min),
+                self.range[2] | other.range[2],
+            ],
+            latitude: self.latitude.min(other.latitude),
+        };
+        if bits == a || bits == b {
             both
         } else {
             both.sharpened()
         }
     }
 
-    fn sharpened(self) -> Facts {
-        self.with(
-            BY_PRIM[Prim::ALL.len()].expect("facts.txt has `sharpen`"),
-            &self.0,
-        )
+    fn fields(self) -> impl Iterator<Item = u32> {
+        self.bits.into_iter().chain(self.range)
     }
 
-    fn with(mut self, transfer: &Transfer, holes: &[u32]) -> Facts {
-        transfer
-            .fields
-            .iter()
-            .for_each(|(field, pattern)| self.0[*field] = pattern.evaluate(&mut Words, holes));
+    fn sharpened(self) -> Facts {
+        self.with(OF_BITS.of(None), &[self])
+    }
+
+    fn with(mut self, transfer: &Transfer, args: &[Facts]) -> Facts {
+        if transfer.is_empty() {
+            return self;
+        }
+        let mut holes = [0; 3 * FIELDS.len()];
+        for (fields, arg) in holes.chunks_mut(FIELDS.len()).zip(args) {
+            let (bits, range) = fields.split_at_mut(arg.bits.len());
+            bits.copy_from_slice(&arg.bits);
+            range.copy_from_slice(&arg.range);
+        }
+        for (field, pattern) in transfer {
+            let value = pattern.evaluate(&mut Words, &holes);
+            match field.checked_sub(self.bits.len()) {
+                Some(n) => self.range[n] = value,
+                None => self.bits[*field] = value,
+            }
+        }
         self
     }
 
-    /// The facts of a node. One with permissions has many allowed results, so next to nothing is known of it.
+    /// The facts of a node's bits, and no range but a constant's.
     pub fn of(op: Op, args: &[Facts]) -> Facts {
         let prim = match op {
             Op::Const(bits) => return Facts::constant(bits),
             Op::Input(input) if input.storage().1 < TRUE => {
-                return Facts([0, 0, input.storage().1, 32, 0, 0]).sharpened();
+                return Facts::of_bits([0, 0, input.storage().1, 32, 0, 0]).sharpened();
             }
             Op::Input(_) | Op::Var(_) | Op::Undef => return Facts::UNKNOWN,
             Op::Prim(prim, permits) if permits.is_empty() => prim,
-            Op::Prim(prim, _) => {
-                return if prim.compares() {
-                    Facts::MASK
-                } else {
-                    Facts::UNKNOWN
-                };
-            }
+            Op::Prim(prim, _) if prim.compares() => return Facts::MASK,
+            Op::Prim(..) => return Facts::UNKNOWN,
         };
         let words: Option<SmallVec<[u32; 4]>> = args.iter().map(|arg| arg.as_const()).collect();
         if let Some(bits) = words.and_then(|words| eval::fold(prim, &words)) {
@@ -162,18 +261,34 @@ impl Facts {
         } else {
             Facts::UNKNOWN
         };
-        facts.0[4] = eval::mask(prim.gives_canonical());
-        match BY_PRIM[prim as usize] {
-            Some(transfer) => facts
-                .with(
-                    transfer,
-                    &args
-                        .iter()
-                        .flat_map(|arg| arg.0)
-                        .collect::<SmallVec<[u32; 18]>>(),
-                )
-                .sharpened(),
-            None => facts,
+        facts.bits[4] = eval::mask(prim.gives_canonical());
+        match OF_BITS.of(Some(prim)) {
+            transfer if transfer.is_empty() => facts,
+            transfer => facts.with(transfer, args).sharpened(),
+        }
+    }
+
+    /// All the facts of a node in a graph, given those of each operand.
+    pub fn of_node<T: Copy + Eq>(op: Op, operands: &[T], facts: impl Fn(T) -> Facts) -> Facts {
+        let mut args: SmallVec<[Facts; 4]> = operands.iter().copied().map(facts).collect();
+        let own = Facts::of(op, &args);
+        let (Op::Prim(prim, permits), None) = (op, own.as_const()) else {
+            return own;
+        };
+        let latitudes = args.iter().map(|arg| arg.latitude);
+        let latitude = latitudes.fold(Latitude::of(permits), Latitude::max);
+        if is_square(op, operands) {
+            let magnitude = Facts::UNKNOWN.with(OF_RANGES.of(Some(Prim::FAbs)), &args[..1]);
+            args.fill(magnitude);
+        }
+        // Most sums and products are of values about which nothing is known.
+        let is_hopeless = matches!(prim, Prim::FAdd | Prim::FMul)
+            && args.iter().any(|arg| arg.range == ANY_RANGE);
+        let own = Facts { latitude, ..own };
+        if is_hopeless || prim.tests_range() {
+            own
+        } else {
+            own.with(OF_RANGES.of(Some(prim)), &args)
         }
     }
 
@@ -186,9 +301,12 @@ impl Facts {
     ) -> D::Value {
         static CLAIMS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
             let text = "(eq (and ?x ?f) 0) (eq (and ?x ?f) ?f) (uge ?f ?x) (and (fits ?x ?f) (uge 32 ?f))
-                        (or (eq ?f 0) (and (eq ?f -1) (canonical ?x))) (or (eq ?f 0) (and (eq ?f -1) (number ?x)))";
+                        (or (eq ?f 0) (and (eq ?f -1) (canonical ?x))) (or (eq ?f 0) (and (eq ?f -1) (number ?x)))
+                        (or (not (number ?x)) (sge RANK ?f)) (or (not (number ?x)) (sge ?f RANK))
+                        (or (eq ?f 0) (and (eq ?f -1) (whole ?x)))"
+                .replace("RANK", "(xor (canon ?x) (and (ashr ?x 31) 0x7fffffff))");
             let mut holes = Holes::named(["?f".into(), "?x".into()]);
-            let claims = Sexp::parse_all(text).expect("well formed");
+            let claims = Sexp::parse_all(&text).expect("well formed");
             claims
                 .iter()
                 .map(|claim| Pattern::parse(claim, &mut holes).expect("well formed"))
@@ -198,8 +316,14 @@ impl Facts {
     }
 
     pub fn admits(self, word: u32) -> bool {
-        (0..FIELDS.len()).all(|field| Facts::claim(&mut Words, field, self.0[field], word) != 0)
+        let mut fields = self.fields().enumerate();
+        fields.all(|(field, fact)| Facts::claim(&mut Words, field, fact, word) != 0)
     }
+}
+
+/// Its range is that of the product of the operand's magnitude with itself.
+pub fn is_square<T: Eq>(op: Op, operands: &[T]) -> bool {
+    matches!(op, Op::Prim(Prim::FMul, _)) && operands[0] == operands[1]
 }
 
 /// The domain of facts, in which the conditions of rules are decided.
@@ -213,6 +337,12 @@ impl Domain for Abstract {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Facts]) -> Facts {
-        Facts::of(Op::Prim(prim, prim.carried(crate::Permits::empty())), args)
+        let facts = Facts::of(Op::Prim(prim, prim.carried(Permits::empty())), args);
+        let is_open = args.iter().all(|arg| arg.latitude == Latitude::Strict);
+        if prim.tests_range() && is_open && facts.as_const().is_none() {
+            facts.with(OF_RANGES.of(Some(prim)), args)
+        } else {
+            facts
+        }
     }
 }

@@ -83,6 +83,10 @@ macro_rules! prims {
         impl Prim {
             pub const ALL: &[Prim] = &[$(Prim::$variant),*];
             const ROWS: &[(&str, usize, u8)] = &[$(($name, $arity, $traits)),*];
+
+            pub fn from_name(name: &str) -> Option<Prim> {
+                match name { $($name => Some(Prim::$variant),)* _ => None }
+            }
         }
     };
 }
@@ -324,6 +328,10 @@ prims! {
     /// Tests for the conditions of rules; no program contains them.
     IsCanonical "canonical" 1 0;
     IsNumber "number" 1 0;
+    /// `(x, low, high)`: the float is NaN or between the bounds, where -0 counts as below +0.
+    Within "within" 3 0;
+    /// The float is NaN, infinite or a whole number.
+    IsWhole "whole" 1 0;
     /// `(x, n)`: `x` is the sign extension of its low `n` bits. `(fits x 1)` says that `x` is a mask.
     Fits "fits" 2 0;
     /// `floor(2^(32 + s) / d) + 1` of `(d, s)`, modulo 2^32: the multiplier that divides by `d`.
@@ -355,21 +363,32 @@ const TWINS: [(Prim, Prim); 18] = {
     ]
 };
 
+/// For each operation, the one that flushes and the one that does not. Both are itself if it has no twin.
+const TWINS_OF: [(Prim, Prim); Prim::ALL.len()] = {
+    let mut twins = [(Prim::Add, Prim::Add); Prim::ALL.len()];
+    let mut n = 0;
+    while n < twins.len() {
+        twins[n] = (Prim::ALL[n], Prim::ALL[n]);
+        n += 1;
+    }
+    n = 0;
+    while n < TWINS.len() {
+        twins[TWINS[n].0 as usize] = TWINS[n];
+        twins[TWINS[n].1 as usize] = TWINS[n];
+        n += 1;
+    }
+    twins
+};
+
 impl Prim {
     /// Its twin that keeps denormals; itself if it has none.
     pub fn gradual(self) -> Prim {
-        TWINS
-            .iter()
-            .find(|twins| twins.0 == self)
-            .map_or(self, |twins| twins.1)
+        TWINS_OF[self as usize].1
     }
 
     /// The operation whose gradual twin it is; itself if it is none's.
     pub fn flushing(self) -> Prim {
-        TWINS
-            .iter()
-            .find(|twins| twins.1 == self)
-            .map_or(self, |twins| twins.0)
+        TWINS_OF[self as usize].0
     }
 
     /// It reads denormals as they are.
@@ -380,10 +399,6 @@ impl Prim {
     /// The result is that of float arithmetic, flushed or not.
     pub fn gives_float(self) -> bool {
         self.has(CANONICAL | QUIET)
-    }
-
-    pub fn from_name(name: &str) -> Option<Prim> {
-        Self::ALL.iter().copied().find(|prim| prim.name() == name)
     }
 
     pub fn name(self) -> &'static str {
@@ -431,11 +446,17 @@ impl Prim {
     pub fn compares(self) -> bool {
         use Prim::*;
         self.tests_opaquely()
+            || self.tests_range()
             || matches!(
                 self,
                 Eq | Ne | UGt | UGe | SGt | SGe | Carries | IsCanonical | IsNumber | Fits
             )
             || matches!(self, FEq | FNe | FGt | FGe | GEq | GNe | GGt | GGe)
+    }
+
+    /// A test that only the [range](crate::facts) of its operand can decide.
+    pub fn tests_range(self) -> bool {
+        matches!(self, Prim::Within | Prim::IsWhole)
     }
 
     /// The result is a mask, and no more is known of it.

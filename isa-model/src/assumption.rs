@@ -39,7 +39,7 @@ macro_rules! assumptions {
 
 // The optional ones come first, since each one's place is its bit in `Assumed`.
 assumptions! {
-    Op3InTrans "op3-in-trans" R600 Optional "Three-operand instructions work in the trans slot of R600 and R700";
+    Op3InTrans "op3-in-trans" R600 Optional "Three-operand instructions work in the trans slot of R600";
     CndInTrans "cnd-in-trans" R600 Optional "CNDGT and CNDGE work in the trans slot";
     FltToIntInTrans "flt-to-int-in-trans" R600 Optional "FLT_TO_INT works in Evergreen's trans slot";
     LdsIncDec "lds-inc-dec" R600 Optional "LDS_INC and LDS_DEC wrap as LLVM's `uinc_wrap` and `udec_wrap` do";
@@ -50,9 +50,12 @@ assumptions! {
     PreferVector "prefer-vector" R600 Standing
         "An instruction that can go in any slot takes its channel's vector slot if that is free";
     MulAdd "muladd" R600 Standing "MULADD_IEEE is a rounded multiply and then a rounded add";
+    R700Trans "r700-trans" R600 Standing "Three-operand instructions work in the trans slot of R700";
     CmpStore "cmp-store" R600 Standing "LDS_CMP_STORE is LDS_CMP_XCHG_RET without the result";
     NanBits "nan-bits" BOTH Standing
         "It does not matter which NaN an operation gives, nor which zero a minimum, maximum or clamp gives of two";
+    Signs "signs" BOTH Standing
+        "No exponential is negative, nor is a root or reciprocal of what is not, and a fraction is from 0 to 1";
     Mode "mode" SI Standing "The loader sets the float mode that the object declares, with DX10_CLAMP";
     InlineBits "inline-bits" SI Standing
         "In an instruction on single words, an inline constant is a pattern of bits and is never converted";

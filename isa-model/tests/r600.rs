@@ -136,8 +136,8 @@ fn three_operands_in_the_trans_slot_need_an_assumption_before_evergreen() {
             .collect_vec()
     };
     assert_eq!(
-        (severities("rv770"), severities("cypress")),
-        (vec![Severity::Needs(Assumed::OP3_IN_TRANS)], vec![])
+        ["rv670", "rv770", "cypress"].map(severities),
+        [vec![Severity::Needs(Assumed::OP3_IN_TRANS)], vec![], vec![]]
     );
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   llc -mcpu=redwood -filetype=obj kernel.ll && radsat check kernel.ll kernel.o --target redwood
-  radsat check blur.frag blur.bin --target rv770 --assume op3-in-trans --json")]
+  radsat check blur.frag blur.bin --target rv670 --assume op3-in-trans --json")]
 pub struct Arguments {
     /// LLVM IR, SPIR-V or GLSL.
     source: PathBuf,

@@ -3,9 +3,9 @@
 
 use super::{Finding, Outcome, instances};
 use radsat_egraph::builtin_rules;
+use radsat_ir::Prim;
 use radsat_ir::expansion::Expansion;
 use radsat_ir::rule::{Ground, Rule};
-use radsat_ir::{Prim, facts};
 use radsat_read::expansions;
 use radsat_verify::{Prover, Statement, Verdict};
 
@@ -28,7 +28,7 @@ impl Builtin {
         let analysed = prims()
             .map(Some)
             .chain([None])
-            .filter(|&prim| !facts::claims(prim).is_empty());
+            .filter(|&prim| !Builtin::Facts(prim).statements().is_empty());
         let commuting = prims().filter(|prim| prim.commutes() && (with_lemmas || !is_lemma(prim)));
         let rules = builtin_rules().iter().map(Builtin::Rule);
         let folded = prims().filter(|prim| !prim.is_opaque()).map(Builtin::Fold);
@@ -56,10 +56,10 @@ impl Builtin {
                 .iter()
                 .map(|constants| Statement::of_rule(rule, constants))
                 .collect(),
-            Builtin::Facts(prim) => facts::claims(prim)
-                .iter()
-                .map(|(field, fact)| Statement::of_transfer(prim, *field, fact))
-                .collect(),
+            Builtin::Facts(prim) => {
+                let range = prim.into_iter().flat_map(Statement::of_range);
+                Statement::of_facts(prim).into_iter().chain(range).collect()
+            }
             Builtin::Commutes(_) | Builtin::Fold(_) | Builtin::Expansion(_) => Vec::new(),
         }
     }
@@ -67,7 +67,7 @@ impl Builtin {
     pub fn judge(self, prover: &Prover) -> Finding {
         let (kind, verdict) = match self {
             Builtin::Rule(rule) => return self.judge_rule(rule, prover),
-            Builtin::Facts(prim) => ("facts", prover.transfer(prim)),
+            Builtin::Facts(_) => ("facts", prover.all(&self.statements())),
             Builtin::Commutes(prim) => ("commutes", prover.commutes(prim)),
             Builtin::Fold(prim) => ("fold", prover.folds(prim)),
             Builtin::Expansion(expansion) => ("expansion", prover.expansion(expansion)),

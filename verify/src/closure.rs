@@ -1,6 +1,6 @@
 //! The checker's own congruence closure. It is rebuilt whole after each round, which is slow but plainly right.
 
-use radsat_ir::facts::Facts;
+use radsat_ir::facts::{Facts, is_square};
 use radsat_ir::{Domain, IndexVec, Node, Op, Permits, Prim, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -70,14 +70,7 @@ impl Closure {
     pub fn new(nodes: IndexVec<Term, Node>) -> Closure {
         let mut classes = IndexVec::<Term, Class>::default();
         for node in nodes.iter() {
-            let facts = Facts::of(
-                node.op,
-                &node
-                    .args
-                    .iter()
-                    .map(|&arg| classes[arg].facts)
-                    .collect::<SmallVec<[_; 4]>>(),
-            );
+            let facts = Facts::of_node(node.op, &node.args, |arg| classes[arg].facts);
             classes.push(Class {
                 nodes: SmallVec::new(),
                 facts,
@@ -183,15 +176,9 @@ impl Closure {
         );
         for &term in terms {
             let (node, class) = (&self.nodes[term], self.parents[term]);
-            if node.args.iter().any(|&arg| stale[arg]) {
-                let own = Facts::of(
-                    node.op,
-                    &node
-                        .args
-                        .iter()
-                        .map(|&arg| self.classes[arg].facts)
-                        .collect::<SmallVec<[_; 4]>>(),
-                );
+            // A merge can make a product a square, and change no operand's facts.
+            if node.args.iter().any(|&arg| stale[arg]) || is_square(node.op, &node.args) {
+                let own = Facts::of_node(node.op, &node.args, |arg| self.classes[arg].facts);
                 let facts = &mut self.classes[class].facts;
                 self.sharpened[class] |= std::mem::replace(facts, facts.and(own)) != *facts;
             }

@@ -7,7 +7,7 @@ use crate::smt::Query;
 use crate::statement::Statement;
 use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::world::EDGE_WORDS;
-use radsat_ir::{Permits, Prim, facts};
+use radsat_ir::{Permits, Prim};
 use std::time::Duration;
 use z3::SatResult;
 
@@ -72,12 +72,9 @@ impl Prover {
         }
     }
 
-    /// Proves all that [`Facts::of`](facts::Facts::of) says of a primitive's result, or the sharpening of facts.
-    pub fn transfer(&self, prim: Option<Prim>) -> Verdict {
-        let claims = facts::claims(prim);
-        let mut verdicts = claims
-            .iter()
-            .map(|(field, fact)| self.prove(&Statement::of_transfer(prim, *field, fact)));
+    /// The verdict on the first of some statements that is not proved, if there is one.
+    pub fn all(&self, statements: &[Statement]) -> Verdict {
+        let mut verdicts = statements.iter().map(|statement| self.prove(statement));
         verdicts
             .find(|verdict| *verdict != Verdict::Proved)
             .unwrap_or(Verdict::Proved)

@@ -5,7 +5,8 @@
 //! A term whose operations carry permissions stands for a set of words, and any other for one word. The closure keeps
 //! two things true, for every input and whatever the uninterpreted operations are:
 //!
-//! - the terms of a class stand for the same set, and the class's facts hold of every word in it;
+//! - the terms of a class stand for the same set, and the class's facts hold of every word in it, but for a
+//!   float's [range](radsat_ir::facts), which only a step with enough permissions sees;
 //! - a class that is *allowed* in place of another stands for a part of that other's set.
 //!
 //! At the start only identical terms are equal, and congruence keeps both. A step is taken only if the closure, as it
@@ -21,7 +22,7 @@ use crate::axiom;
 use crate::closure::{Basis, Closure, Lookup, orders};
 use radsat_ir::atomic::Update;
 use radsat_ir::certificate::{Certificate, Reason, Replacement, Step};
-use radsat_ir::facts::{Abstract, Facts};
+use radsat_ir::facts::Facts;
 use radsat_ir::pattern::Pattern;
 use radsat_ir::program::Effect;
 use radsat_ir::rule::{Ground, Rule, RuleId};
@@ -41,6 +42,8 @@ pub enum Obligation {
     Rule(RuleId, Vec<Option<u32>>),
     /// The transfer function of a primitive, or the one that sharpens facts.
     Transfer(Option<Prim>),
+    /// The transfer function that gives the range of a primitive's result.
+    Range(Prim),
 }
 
 /// The equalities that a certificate has been shown to give. The function's terms keep their numbers.
@@ -107,6 +110,7 @@ pub fn replay(
         }
         replay.closure.rebuild();
     }
+    replay.oblige_ranges();
     for (&mask, &bits) in &certificate.decisions {
         let mut members = (mask.index() < offset)
             .then(|| replay.closure.members(mask))
@@ -337,11 +341,7 @@ impl Replay {
                 let facts: Vec<Facts> = holes.iter().map(|&hole| closure[hole].facts).collect();
                 let is_licensed = rule.ground.accepts(*permits)
                     && (permits.is_empty() || rule.lhs.uses(&Prim::reads_floats));
-                let holds = || {
-                    rule.conditions
-                        .iter()
-                        .all(|condition| condition.evaluate(&mut Abstract, &facts).is_nonzero())
-                };
+                let holds = || rule.is_enabled(facts.iter().copied(), *permits);
                 (holes.len() == rule.holes.len()
                     && is_licensed
                     && (!step.merges || rule.merges(*permits))
@@ -397,6 +397,23 @@ impl Replay {
                 }
                 .matches(&new.dropped(), class)?,
         )
+    }
+
+    /// If a condition tested a range, that may have come through any operation.
+    fn oblige_ranges(&mut self) {
+        let prims = self
+            .obligations
+            .iter()
+            .filter_map(|obligation| match obligation {
+                Obligation::Transfer(prim) => *prim,
+                _ => None,
+            });
+        let prims: Vec<Prim> = prims.collect();
+        if prims.iter().any(|prim| prim.tests_range()) {
+            // The range of a square comes through a magnitude.
+            let all = prims.into_iter().chain([Prim::FAbs]);
+            self.obligations.extend(all.map(Obligation::Range));
+        }
     }
 
     fn oblige(&mut self, id: RuleId, rule: &Rule, facts: &[Facts], rules: &IndexVec<RuleId, Rule>) {

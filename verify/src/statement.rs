@@ -1,6 +1,6 @@
 //! What is to be proved, as terms: that two sides agree in all that is observed of them, under some conditions.
 
-use radsat_ir::facts::{FIELDS, Facts};
+use radsat_ir::facts::{self, FIELDS, Facts};
 use radsat_ir::pattern::Pattern;
 use radsat_ir::rule::{Ground, Rule};
 use radsat_ir::{Domain, Index, IndexVec, Op, Permits, Prim, Term, Terms, Var, eval};
@@ -113,7 +113,35 @@ impl Statement {
         statement
     }
 
-    /// That one field of a transfer function is true of a result whose operands are as their facts say.
+    /// All that [`Facts::of`] says of the bits of a primitive's result, or the sharpening of facts.
+    pub fn of_facts(prim: Option<Prim>) -> Vec<Statement> {
+        let claim = |(field, function): &(_, _)| Statement::of_transfer(prim, *field, function);
+        facts::claims(prim).iter().map(claim).collect()
+    }
+
+    /// All that [`Facts::of_node`] says of the range of a primitive's result.
+    pub fn of_range(prim: Prim) -> Vec<Statement> {
+        let claim =
+            |(field, function): &(_, _)| Statement::of_transfer(Some(prim), *field, function);
+        let square = (prim == Prim::FMul).then(Statement::of_square);
+        facts::range_claims(prim)
+            .iter()
+            .map(claim)
+            .chain(square)
+            .collect()
+    }
+
+    /// That a square is that of the magnitude.
+    fn of_square() -> Statement {
+        let mut statement = Statement::new(Ground::Exact);
+        let operand = statement.hole("?a", None);
+        let factors = [operand, statement.apply(Prim::FAbs, &[operand])];
+        let [left, right] = factors.map(|factor| statement.apply(Prim::FMul, &[factor, factor]));
+        statement.observe(RESULT, left, right);
+        statement
+    }
+
+    /// That one field of a transfer function is true of a result, if the facts that it reads are true of the operands.
     pub fn of_transfer(prim: Option<Prim>, field: usize, function: &Pattern) -> Statement {
         let mut statement = Statement::new(Ground::Exact);
         let (mut operands, mut facts, mut conditions) = (Vec::new(), Vec::new(), Vec::new());
@@ -121,6 +149,10 @@ impl Statement {
             let operand = statement.hole(&format!("?{letter}"), None);
             operands.push(operand);
             for (n, name) in FIELDS.iter().enumerate() {
+                if !function.mentions(Index::new(facts.len())) {
+                    facts.push(operand);
+                    continue;
+                }
                 let fact = statement.hole(&format!("?{letter}.{name}"), None);
                 facts.push(fact);
                 conditions.push(Facts::claim(&mut statement, n, fact, operand));

@@ -32,6 +32,16 @@ pub fn canon(bits: u32) -> u32 {
     }
 }
 
+/// Floats in order as signed integers, with -0 just below +0. A negated float has the complement for its rank.
+pub fn rank(bits: u32) -> i32 {
+    let signed = canon(bits).cast_signed();
+    if signed < 0 {
+        signed ^ i32::MAX
+    } else {
+        signed
+    }
+}
+
 fn float(bits: u32) -> f32 {
     f32::from_bits(canon(bits))
 }
@@ -172,6 +182,8 @@ fn exact_float(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         UToF => word(a as f32),
         IsCanonical => mask(canon(a) == a),
         IsNumber => mask(!x.is_nan()),
+        Within => mask(x.is_nan() || (rank(b)..=rank(c)).contains(&rank(a))),
+        IsWhole => mask(x.is_nan() || x.floor() == x),
         ToHalf => half::f16::from_f32(x).to_bits().into(),
         FromHalf => word(half::f16::from_bits(a as u16).to_f32()),
         _ => return None,

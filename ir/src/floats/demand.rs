@@ -85,6 +85,19 @@ pub fn demands(
     analysis.demands
 }
 
+/// Whether each term is computed from a constant below [`PLAIN_CONSTANTS`], and so may be as small as a power of it.
+pub fn epsilons(terms: &Terms) -> IndexVec<Term, bool> {
+    let is_tiny =
+        |bits| (f32::MIN_POSITIVE..PLAIN_CONSTANTS.start).contains(&f32::from_bits(bits).abs());
+    let mut has_epsilon = IndexVec::<Term, bool>::default();
+    for node in terms.nodes().iter() {
+        let is_small = |&arg: &Term| has_epsilon[arg] || terms.as_const(arg).is_some_and(is_tiny);
+        let own = node.args.iter().any(is_small);
+        has_epsilon.push(own);
+    }
+    has_epsilon
+}
+
 fn is_exponential(prim: Prim) -> bool {
     matches!(Pole::of(prim), Some((Pole::Exponential(_), _)))
 }
@@ -208,7 +221,10 @@ impl Analysis<'_> {
             Need::NotNegative if forgets_sign => Need::Nothing,
             need => self.need_of_operand(need, prim, args, n),
         };
-        let keeps_zero = !forgets_sign && !is_test && self.ranges[term].may_be_zero();
+        // A zero that is added to what is not zero leaves no trace of its sign.
+        let is_swamped = prim == FAdd && !self.ranges[args[1 - n]].may_be_zero();
+        let keeps_zero =
+            !forgets_sign && !is_test && !is_swamped && self.ranges[term].may_be_zero();
         Demand {
             need,
             sign_of_zero: own.sign_of_zero && keeps_zero,

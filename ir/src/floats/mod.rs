@@ -38,6 +38,7 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
     let flow = flow::Flow::of(&function);
     let ranges = range::ranges(&function.terms, &flow);
     let demands = demand::demands(&function.terms, &flow, &ranges);
+    let has_epsilon = demand::epsilons(&function.terms);
     let guarded = |term: Term, node: &crate::Node| {
         let Op::Prim(prim, permits) = node.op else {
             return node.op;
@@ -51,8 +52,13 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
             .map(|float| ranges[float])
             .reduce(Range::join)
             .expect("an operation has an operand");
-        let is_square = range::is_square(prim, &node.args);
-        let withdrawn = unsafe_permits(prim, is_square, seen, demands[term]) & revocable & permits;
+        let shape = Shape {
+            is_square: range::is_square(prim, &node.args),
+            has_zero_factor: prim.flushing() == Prim::FMul
+                && node.args.iter().any(|&arg| ranges[arg].is_zero()),
+            divides_by_epsilon: prim.flushing() == Prim::FDiv && has_epsilon[node.args[1]],
+        };
+        let withdrawn = unsafe_permits(prim, shape, seen, demands[term]) & revocable & permits;
         // A dot instruction is what `dot` means on the chips that have one, and it takes a third of the time.
         let keeps_dot = withdrawn.contains(Permits::REASSOC) && permits.contains(Permits::CONTRACT);
         Op::Prim(
@@ -68,19 +74,35 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
     prune_with(function, guarded)
 }
 
+/// What an operation's operands are.
+#[derive(Clone, Copy)]
+struct Shape {
+    is_square: bool,
+    has_zero_factor: bool,
+    /// The product of two such divisors may underflow where neither does.
+    divides_by_epsilon: bool,
+}
+
 /// What an operation must not assume, given the range of its operands and result together.
-fn unsafe_permits(prim: Prim, is_square: bool, seen: Range, demand: Demand) -> Permits {
+fn unsafe_permits(prim: Prim, shape: Shape, seen: Range, demand: Demand) -> Permits {
     let may_overflow = prim.flushing() == Prim::FMul && seen.is_huge();
     // Every rule that multiplies out needs `ninf`, and a square that is multiplied out may round to below zero.
-    let must_stay_square = is_square && demand.need == Need::NotNegative;
+    let must_stay_square = shape.is_square && demand.need == Need::NotNegative;
+    // All that `nnan` does to a product with zero is to make it zero, which is finite.
+    let vanishes = shape.has_zero_factor && demand.need == Need::Nothing;
+    // With `reassoc` a bound is dropped on a range that a regrouped operand may just leave.
+    let must_bound = matches!(prim.flushing(), Prim::FMin | Prim::FMax | Prim::Sat)
+        && demand.need != Need::Nothing;
     let mut permits = Permits::empty();
-    permits.set(Permits::NNAN, seen.may_be_nan);
+    permits.set(Permits::NNAN, seen.may_be_nan && !vanishes);
+    permits.set(Permits::ARCP, shape.divides_by_epsilon);
     permits.set(Permits::NINF, seen.may_be_infinite() || must_stay_square);
     permits.set(Permits::NSZ, demand.sign_of_zero);
     // `canon` regroups nothing, and without a permission it would be an instruction.
     permits.set(
         Permits::REASSOC,
-        prim.flushing() != Prim::Canon && (demand.need == Need::Value || may_overflow),
+        prim.flushing() != Prim::Canon
+            && (demand.need == Need::Value || may_overflow || must_bound),
     );
     permits
 }

@@ -1,6 +1,7 @@
 //! The `define`s of a rule file.
 
 use crate::syntax::{Kind, Sexp, SyntaxError};
+use std::borrow::Cow;
 
 /// Limits on one term, which stop a definition that uses itself or doubles without end.
 const MAX_NODES: usize = 50_000;
@@ -27,18 +28,31 @@ impl Macros {
         self.0.push(Macro {
             name: name.into(),
             parameters,
-            body: self.expand(body)?,
+            body: self.expand(body)?.into_owned(),
         });
         Ok(())
     }
 
-    pub fn expand(&self, sexp: &Sexp) -> Result<Sexp, SyntaxError> {
+    fn is_used_in(&self, sexp: &Sexp) -> bool {
+        let Kind::List(items) = &sexp.kind else {
+            return false;
+        };
+        let head = items.first().and_then(Sexp::as_atom);
+        self.0.iter().any(|known| head == Some(&known.name))
+            || items.iter().any(|item| self.is_used_in(item))
+    }
+
+    pub fn expand<'s>(&self, sexp: &'s Sexp) -> Result<Cow<'s, Sexp>, SyntaxError> {
+        // Most terms use no definition, and one with fewer bytes than the limit has fewer nodes.
+        if sexp.span.len() < MAX_NODES && !self.is_used_in(sexp) {
+            return Ok(Cow::Borrowed(sexp));
+        }
         let expanded = Expansion {
             macros: &self.0,
             fuel: MAX_NODES,
         }
         .of(sexp, &[], 0);
-        expanded.ok_or_else(|| {
+        expanded.map(Cow::Owned).ok_or_else(|| {
             sexp.error("this grows too large, or without end, when its definitions are put in")
         })
     }

@@ -2,18 +2,23 @@
 
 mod inherit;
 mod macros;
+mod operands;
 mod print;
 mod read;
 mod written;
 
+pub use operands::operand_rules;
 pub use read::read_written;
 pub use written::{Expr, Form, Written};
 
+use crate::facts::{Abstract, Facts};
 use crate::pattern::Pattern;
 use crate::read::Family;
 use crate::syntax::SyntaxError;
 use crate::{Domain, Permits, Prim, index_type};
+use itertools::Itertools;
 use smallvec::SmallVec;
+use std::convert::Infallible;
 
 pub const FORMAT_VERSION: &str = "1";
 
@@ -93,51 +98,36 @@ pub struct Rule<T = Pattern> {
     pub needs_flushing: bool,
 }
 
-impl<T: Clone> Rule<T> {
+impl<T> Rule<T> {
     /// The same rule with each of its terms converted.
     pub fn try_map<U, E>(&self, mut convert: impl FnMut(&T) -> Result<U, E>) -> Result<Rule<U>, E> {
-        let Rule {
-            name,
-            holes,
-            ground,
-            reversible,
-            phase,
-            once,
-            wins,
-            chips,
-            family,
-            needs_flushing,
-            ..
-        } = self.clone();
-        let (lhs, rhs) = (convert(&self.lhs)?, convert(&self.rhs)?);
-        let locals = self
-            .locals
-            .iter()
-            .map(&mut convert)
-            .collect::<Result<_, _>>()?;
-        let conditions = self
-            .conditions
-            .iter()
-            .map(convert)
-            .collect::<Result<_, _>>()?;
-        #[rustfmt::skip]
-        let rule = Rule {
-            name, lhs, rhs, locals, conditions, holes, ground, reversible, phase, once, wins, chips, family, needs_flushing,
-        };
-        Ok(rule)
+        Ok(Rule {
+            lhs: convert(&self.lhs)?,
+            rhs: convert(&self.rhs)?,
+            locals: self.locals.iter().map(&mut convert).try_collect()?,
+            conditions: self.conditions.iter().map(convert).try_collect()?,
+            name: self.name.clone(),
+            holes: self.holes.clone(),
+            ground: self.ground.clone(),
+            reversible: self.reversible,
+            phase: self.phase,
+            once: self.once,
+            wins: self.wins,
+            chips: self.chips.clone(),
+            family: self.family,
+            needs_flushing: self.needs_flushing,
+        })
     }
 
     /// The rule, and after it its converse if it has one.
-    pub fn directions(self) -> Vec<Rule<T>> {
-        let (name, lhs, rhs) = (
-            format!("{}/back", self.name),
-            self.rhs.clone(),
-            self.lhs.clone(),
-        );
+    pub fn directions(self) -> Vec<Rule<T>>
+    where
+        T: Clone,
+    {
         let converse = self.reversible.then(|| Rule {
-            name,
-            lhs,
-            rhs,
+            name: format!("{}/back", self.name),
+            lhs: self.rhs.clone(),
+            rhs: self.lhs.clone(),
             ..self.clone()
         });
         [self].into_iter().chain(converse).collect()
@@ -189,19 +179,27 @@ impl Rule {
 
     /// The same rule for programs that keep denormals, if they need one.
     pub fn gradual(&self) -> Option<Rule> {
-        let twin = |pattern: &Pattern| pattern.renamed(&Prim::gradual, &|hole| hole);
+        let twin =
+            |pattern: &Pattern| Ok::<_, Infallible>(pattern.renamed(&Prim::gradual, &|hole| hole));
         let has_twin = self.flushes()
             && !self.needs_flushing
             && !self.uses(Prim::is_gradual)
             && self.family != Some(Family::R600);
-        has_twin.then(|| Rule {
-            name: format!("{}/gradual", self.name),
-            lhs: twin(&self.lhs),
-            rhs: twin(&self.rhs),
-            locals: self.locals.iter().map(twin).collect(),
-            conditions: self.conditions.iter().map(twin).collect(),
-            ..self.clone()
+        has_twin.then(|| {
+            let Ok(mut rule) = self.try_map(twin);
+            rule.name += "/gradual";
+            rule
         })
+    }
+
+    /// The facts of its holes give its conditions, in a step on operations that all carry `permits`.
+    pub fn is_enabled(&self, holes: impl Iterator<Item = Facts>, permits: Permits) -> bool {
+        if self.conditions.is_empty() {
+            return true;
+        }
+        let facts: SmallVec<[Facts; 4]> = holes.map(|facts| facts.under(permits)).collect();
+        let holds = |condition: &Pattern| condition.evaluate(&mut Abstract, &facts).is_nonzero();
+        self.conditions.iter().all(holds)
     }
 
     /// Applying it to operations that all carry exactly `permits` gives an equal value, not just an allowed one.
@@ -227,41 +225,4 @@ pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<SyntaxError>> {
     } else {
         Err(errors)
     }
-}
-
-/// Rules that follow from the table of primitives: an operation that reads floats flushes and quiets its operands
-/// anyway, so it needs no `canon` before it, and can take the result of a float select that may do the same.
-pub fn operand_rules() -> Vec<Rule> {
-    let mut text = format!("radsat-rules {FORMAT_VERSION}\n");
-    for prim in Prim::ALL
-        .iter()
-        .filter(|prim| prim.reads_floats() && !prim.is_ideal() && !prim.is_gradual())
-    {
-        for position in 0..if prim.commutes() { 1 } else { prim.arity() } {
-            let with = |operand: &str| {
-                let args = (0..prim.arity()).map(|n| {
-                    if n == position {
-                        operand.into()
-                    } else {
-                        format!("?x{n}")
-                    }
-                });
-                format!("({} {})", prim.name(), itertools::join(args, " "))
-            };
-            let name = format!("{}-{position}", prim.name());
-            text += &format!(
-                "family any phase simplify {name}-canon: {} => {} wins\n",
-                with("(canon ?a)"),
-                with("?a")
-            );
-            if *prim != Prim::Canon && (prim.arity() < 4 || *prim == Prim::Dot4Legacy) {
-                text += &format!(
-                    "family r600 phase offer {name}-loose: {} => {}\n",
-                    with("(select ?c ?a ?b)"),
-                    with("(loose (select ?c ?a ?b))")
-                );
-            }
-        }
-    }
-    parse_rules(&text).expect("the generated rules are well formed")
 }

@@ -116,7 +116,7 @@ impl File {
 
     fn expr(&mut self, sexp: &Sexp, holes: &mut Holes) -> Result<Expr, SyntaxError> {
         Ok(Expr::parse(
-            &self.macros.expand(sexp)?,
+            &*self.macros.expand(sexp)?,
             holes,
             &mut self.errors,
         ))
@@ -226,8 +226,10 @@ impl File {
                 _ => break,
             };
             for half in halves {
-                let (name, mut term) =
-                    (format!("{}{half}", name.atom()?), self.macros.expand(term)?);
+                let (name, mut term) = (
+                    format!("{}{half}", name.atom()?),
+                    self.macros.expand(term)?.into_owned(),
+                );
                 if let Kind::List(items) = &mut term.kind
                     && !half.is_empty()
                     && !items.is_empty()

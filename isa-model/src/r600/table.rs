@@ -205,7 +205,7 @@ impl Row {
         let mut needs = Assumed::empty();
         needs.set(
             Assumed::OP3_IN_TRANS,
-            self.flags.contains(Flags::OP3) && !generation.is_evergreen_or_later(),
+            self.flags.contains(Flags::OP3) && generation == Generation::R600,
         );
         needs.set(
             Assumed::CND_IN_TRANS,

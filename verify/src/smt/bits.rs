@@ -175,6 +175,17 @@ fn wide(prim: Prim, args: &[String]) -> Option<String> {
     ))
 }
 
+/// The assumption `signs`, which is all that is known of an approximation's result. A NaN here has no sign.
+fn sign(prim: Prim, operand: &str, result: &str) -> Option<String> {
+    use Prim::*;
+    Some(match prim {
+        HwRcp | HwRsq | HwSqrt | Pow => format!("(=> (negative {result}) (negative {operand}))"),
+        HwExp2 => format!("(not (negative {result}))"),
+        HwFract => format!("(or (nan {result}) (bvule {result} #x3f800000))"),
+        _ => return None,
+    })
+}
+
 fn arithmetic(name: &str, g: &str, a: &str, b: &str) -> String {
     format!("({g}word (fp.{name} RNE ({g}float {a}) ({g}float {b})))")
 }
@@ -207,6 +218,7 @@ impl Writer<'_> {
             prim.commutes()
                 .then(|| format!("(= {call} (u_{} {} {}))", prim.name(), args[1], args[0])),
         );
+        self.lemmas.extend(sign(prim, &args[0], &wrap(&call, true)));
         if prim.tests_opaquely() {
             format!("(mask (= {call} #x00000000))")
         } else {
@@ -395,6 +407,10 @@ impl Writer<'_> {
             ),
             IsCanonical => format!("(mask (= (canon {a}) {a}))"),
             IsNumber => format!("(mask (not (nan {a})))"),
+            Within => format!(
+                "(mask (or (nan {a}) (and (bvsle (rank (canon {b})) (rank {a})) (bvsle (rank {a}) (rank (canon {c}))))))"
+            ),
+            IsWhole => format!("(mask (or (nan {a}) (= {} (canon {a}))))", round("RTZ")),
             _ => return None,
         })
     }

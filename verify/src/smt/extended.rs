@@ -1,5 +1,6 @@
 //! IEEE 754 arithmetic without rounding, as SMT-LIB text: the reals, with both zeros, both infinities and NaN.
 
+use itertools::Itertools;
 use std::fmt::Write;
 
 /// Five formulas. `value` counts only where the float is finite, and `negative` is its sign bit. The value never
@@ -101,6 +102,18 @@ impl Float {
         )
     }
 
+    /// As [`exceeds`](Self::exceeds), but +0 is above -0.
+    pub fn is_above(&self, b: &Float) -> String {
+        format!(
+            "(or {} (and {} {} (not {}) {}))",
+            self.exceeds(b),
+            self.zero,
+            b.zero,
+            self.negative,
+            b.negative
+        )
+    }
+
     pub fn equals(&self, b: &Float) -> String {
         let alike = format!(
             "(ite {} (= {} {}) (= {} {}))",
@@ -132,6 +145,8 @@ impl Float {
 pub struct Script {
     pub text: String,
     names: usize,
+    /// Each exponent that the query has, with two to its power.
+    powers: Vec<[String; 2]>,
 }
 
 impl Script {
@@ -242,6 +257,74 @@ impl Script {
                 ..a.clone()
             },
         )
+    }
+
+    /// A new exponent and two to its power. The solver has no such function, so it is told what is true of this pair
+    /// beside the others: powers are positive and keep order, and a sum of exponents has the product of their powers.
+    fn power_of_two(&mut self) -> [String; 2] {
+        let [x, y] = [self.fresh(), self.fresh()];
+        let mut truths = vec![format!("(> {y} 0.0)")];
+        if self.powers.is_empty() {
+            self.powers.push(["0.0".into(), "1.0".into()]);
+        }
+        for [other, power] in &self.powers {
+            truths.push(format!(
+                "(= (< {x} {other}) (< {y} {power})) (= (= {x} {other}) (= {y} {power}))"
+            ));
+        }
+        self.powers.push([x.clone(), y.clone()]);
+        for terms in self.powers.iter().combinations_with_replacement(2) {
+            for sum in self
+                .powers
+                .iter()
+                .filter(|sum| sum[0] == x || terms[1][0] == x)
+            {
+                let [exponents, powers] =
+                    [0, 1].map(|n| format!("{} {}) {}", terms[0][n], terms[1][n], sum[n]));
+                truths.push(format!("(= (= (+ {exponents}) (= (* {powers}))"));
+            }
+        }
+        _ = writeln!(
+            self.text,
+            "(declare-const {x} Real) (declare-const {y} Real)"
+        );
+        _ = writeln!(self.text, "(assert (and {}))", truths.join(" "));
+        [x, y]
+    }
+
+    /// Two to a power.
+    pub fn exponential(&mut self, a: &Float) -> Float {
+        let [exponent, power] = self.power_of_two();
+        _ = writeln!(self.text, "(assert (= {exponent} {}))", a.value);
+        let zero = format!("(and {} {})", a.infinite, a.negative);
+        let own = Float {
+            nan: String::new(),
+            infinite: format!("(and {} (not {}))", a.infinite, a.negative),
+            negative: "false".into(),
+            value: format!("(ite {zero} 0.0 {power})"),
+            zero,
+        };
+        self.result([a, a], "false", own)
+    }
+
+    /// To base two.
+    pub fn logarithm(&mut self, a: &Float) -> Float {
+        let [exponent, power] = self.power_of_two();
+        _ = writeln!(
+            self.text,
+            "(assert (=> (> {0} 0.0) (= {power} {0})))",
+            a.value
+        );
+        let infinite = format!("(or {} {})", a.zero, a.infinite);
+        let own = Float {
+            nan: String::new(),
+            zero: format!("(and (not {infinite}) (= {exponent} 0.0))"),
+            negative: format!("(ite {infinite} {} (< {exponent} 0.0))", a.zero),
+            infinite,
+            value: exponent,
+        };
+        let undefined = format!("(and {} (not {}))", a.negative, a.zero);
+        self.result([a, a], &undefined, own)
     }
 
     pub fn floor(&mut self, a: &Float) -> Float {

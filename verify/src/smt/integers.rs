@@ -76,6 +76,8 @@ impl Theory for Integers {
                     .filter(|size| size.is_power_of_two())?
             ),
             UGt => format!("(mask (> {a} {b}))"),
+            UMin => format!("(ite (< {a} {b}) {a} {b})"),
+            SGt => format!("(mask (> (signed {a}) (signed {b})))"),
             SGe => format!("(mask (>= (signed {a}) (signed {b})))"),
             Select => format!("(ite (= {a} 0) {} {b})", args[2]),
             _ => return None,

@@ -21,7 +21,7 @@ const PARTS: [(&str, &str); 4] = [
     ("value", "Real"),
 ];
 /// The largest power that is multiplied out.
-const MOST_FACTORS: f32 = 16.0;
+const MOST_FACTORS: f32 = 256.0;
 
 #[derive(Clone)]
 struct Views {
@@ -265,15 +265,6 @@ impl<'a> Reals<'a> {
         use Prim::*;
         let [zero, one] = [0.0, 1.0].map(Float::constant);
         let (a, b, script) = (&args[0], args.get(1).unwrap_or(&zero), &mut self.script);
-        let is_above = |a: &Float, b: &Float| {
-            format!(
-                "(or {} (and {} {} {}))",
-                a.exceeds(b),
-                a.zero,
-                b.zero,
-                b.negative
-            )
-        };
         let pick =
             |takes_first: String| Float::choose(&format!("(or {} {takes_first})", b.nan), a, b);
         Some(match prim.flushing() {
@@ -321,9 +312,11 @@ impl<'a> Reals<'a> {
                 let root = script.root(a);
                 script.quotient(&one, &root)
             }
+            Exp2 | HwExp2 => script.exponential(a),
+            Log2 | HwLog2 => script.logarithm(a),
             Pow => power(script, a, exponent?)?,
-            FMin => pick(is_above(b, a)),
-            FMax => pick(is_above(a, b)),
+            FMin => pick(b.is_above(a)),
+            FMax => pick(a.is_above(b)),
             Sat => Float::choose(
                 &a.exceeds(&zero),
                 &Float::choose(&a.exceeds(&one), &one, a),
@@ -354,6 +347,11 @@ fn condition(prim: Prim, args: &[Views]) -> Option<String> {
             a.float.equals(&b.float)
         ),
         IsNumber => format!("(not {})", a.float.nan),
+        Within => format!(
+            "(not (or {} {}))",
+            args[1].float.is_above(&a.float),
+            a.float.is_above(&b.float)
+        ),
         Eq => format!("(= {} {})", a.word, b.word),
         Ne => format!("(distinct {} {})", a.word, b.word),
         Not if are_masks => format!("(not {})", a.truth),
@@ -376,17 +374,37 @@ fn legacy_product(script: &mut Script, a: &Float, b: &Float) -> Float {
     })
 }
 
+/// A power whose exponent is a multiple of a half.
 fn power(script: &mut Script, base: &Float, exponent: f32) -> Option<Float> {
-    if exponent == 0.5 {
-        // Unlike a root, this is positive at -0 and at minus infinity.
-        let root = script.root(base);
-        return Some(Float::choose(
-            &format!("(or {} {})", base.zero, base.infinite),
-            &base.magnitude(),
-            &root,
-        ));
+    if exponent == 0.0 || (2.0 * exponent).fract() != 0.0 || exponent.abs() > MOST_FACTORS {
+        return None;
     }
-    let is_small = exponent.fract() == 0.0 && (1.0..=MOST_FACTORS).contains(&exponent);
-    is_small
-        .then(|| (1..exponent as usize).fold(base.clone(), |power, _| script.product(&power, base)))
+    Some(match exponent {
+        ..0.0 => {
+            let inverse = power(script, base, -exponent)?;
+            script.quotient(&Float::constant(1.0), &inverse)
+        }
+        0.5 => {
+            // Unlike a root, this is positive at -0 and at minus infinity.
+            let (root, is_special) = (
+                script.root(base),
+                format!("(or {} {})", base.zero, base.infinite),
+            );
+            Float::choose(&is_special, &base.magnitude(), &root)
+        }
+        1.0 => base.clone(),
+        _ if exponent.fract() != 0.0 => {
+            let whole = power(script, &base.magnitude(), exponent.trunc())?;
+            let root = power(script, base, 0.5)?;
+            script.product(&whole, &root)
+        }
+        _ if exponent % 2.0 == 0.0 => {
+            let half = power(script, base, exponent / 2.0)?;
+            script.product(&half, &half)
+        }
+        _ => {
+            let even = power(script, base, exponent - 1.0)?;
+            script.product(&even, base)
+        }
+    })
 }
