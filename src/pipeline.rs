@@ -13,7 +13,7 @@ use radsat_ir::certificate::Certificate;
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::{Device, Repertoire, elf};
-use radsat_verify::{Basis, Replay};
+use radsat_verify::{Basis, Mismatch, Replay};
 use std::fmt::Display;
 
 /// Terms and covers are walked recursively, as deep as a program's longest chain. Only the part used is ever mapped in.
@@ -79,7 +79,7 @@ pub(crate) trait Family: Copy {
         replay: &Replay,
         binary: &Self::Binary,
         witness: &Self::Witness,
-    ) -> Result<Basis, impl Display>;
+    ) -> Result<Basis, Mismatch>;
 
     /// The bytes of the output.
     fn assemble(
@@ -205,7 +205,32 @@ impl<'a> Compiler<'a> {
         family: F,
         origin: usize,
     ) -> Result<Compiled<F::Binary, F::Witness>, Error> {
-        let (function, effort) = (&unit.function, self.options.effort());
+        let effort = self.options.effort();
+        // Each branch that is kept gives the check more conditions to compare.
+        let unshaped = Effort {
+            shapes_branches: false,
+            ..effort
+        };
+        for effort in [effort, unshaped] {
+            if let Some(compiled) = self.attempt(unit, family, origin, effort)? {
+                return Ok(compiled);
+            }
+        }
+        Err(Error::Undecided(format!(
+            "the code for `{}` could not be checked: {}",
+            unit.function.name,
+            Mismatch::TooComplex
+        )))
+    }
+
+    /// `None` if the code is too complex to check.
+    fn attempt<F: Family>(
+        &self,
+        unit: &Unit,
+        family: F,
+        origin: usize,
+        effort: Effort,
+    ) -> Result<Option<Compiled<F::Binary, F::Witness>>, Error> {
         let extract = |decided: &_, selection: &_| {
             F::EXTRACT(decided, selection, family, &self.objective, effort)
         };
@@ -214,18 +239,20 @@ impl<'a> Compiler<'a> {
         let mut report = first_report(unit, &extracted, &graph.statistics, origin);
         let (binary, witness) = family.link(unit, extracted.code, origin, &mut report)?;
         let check = || family.check(&replay, &binary, &witness);
-        let basis =
-            (self.options.timed(Stage::Check, check)).map_err(|error| faulty(unit, error))?;
-        let (grade, assumptions) = report::graded(function, basis);
+        let basis = match self.options.timed(Stage::Check, check) {
+            Err(Mismatch::TooComplex) => return Ok(None),
+            checked => checked.map_err(|error| faulty(unit, error))?,
+        };
+        let (grade, assumptions) = report::graded(&unit.function, basis);
         report.grade = grade;
         report.assumptions = [assumptions, self.repertoire.assumptions()].concat();
-        Ok(Compiled {
+        Ok(Some(Compiled {
             binary,
             report,
             replay,
             witness,
             certificate: graph.certificate,
-        })
+        }))
     }
 
     /// Replays saturation's rewrites, and proves each rule that they used.

@@ -13,8 +13,7 @@ use radsat_isa::r600::witness::Witness;
 use radsat_isa::r600::{DecodeError, code::Program, decode, encode, listing::listing};
 use radsat_isa::state::{self, RegisterLimit, Usage};
 use radsat_isa::{Device, Generation, Target};
-use radsat_verify::{Basis, Replay};
-use std::fmt::Display;
+use radsat_verify::{Basis, Mismatch, Replay};
 
 /// A fetch finds the constant table by a 16-bit offset, of which selection may use half.
 const MAX_TABLE_OFFSET: usize = 0x8000;
@@ -69,12 +68,7 @@ impl Family for Target {
         Ok((binary, code.witness))
     }
 
-    fn check(
-        self,
-        replay: &Replay,
-        binary: &Binary,
-        witness: &Witness,
-    ) -> Result<Basis, impl Display> {
+    fn check(self, replay: &Replay, binary: &Binary, witness: &Witness) -> Result<Basis, Mismatch> {
         radsat_verify::check(replay, binary, witness, self)
     }
 

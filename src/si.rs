@@ -12,8 +12,7 @@ use radsat_isa::si::object::{self, Binary};
 use radsat_isa::si::witness::Witness;
 use radsat_isa::si::{Chip, encode, occupancy};
 use radsat_isa::{DecodeError, Device};
-use radsat_verify::{Basis, Replay};
-use std::fmt::Display;
+use radsat_verify::{Basis, Mismatch, Replay};
 
 pub type Compiled = pipeline::Compiled<Binary, Witness>;
 
@@ -71,12 +70,7 @@ impl Family for &'static Chip {
         Ok((binary, code.witness))
     }
 
-    fn check(
-        self,
-        replay: &Replay,
-        binary: &Binary,
-        witness: &Witness,
-    ) -> Result<Basis, impl Display> {
+    fn check(self, replay: &Replay, binary: &Binary, witness: &Witness) -> Result<Basis, Mismatch> {
         radsat_verify::check_si(replay, binary, witness)
     }
 

@@ -21,5 +21,3 @@ pub use graph::Saturated;
 pub use rules::{RULE_FILES, builtin_rules, is_meant_for};
 pub use saturate::{saturate, saturate_until};
 pub use select::{Choice, Culprit, Goal, Obstacle, Selection, r600, si};
-
-pub(crate) fn knob(name: &str, default: usize) -> usize { std::env::var(name).map_or(default, |it| it.parse().unwrap()) }

@@ -190,7 +190,8 @@ impl<'g> View<'g> {
                 next += 1;
             }
             let family = reach.iter().chain([&id]);
-            classes[usize::from(id)].kinds = family.map(|&it| classes[usize::from(it)].kinds).collect();
+            classes[usize::from(id)].kinds =
+                family.map(|&it| classes[usize::from(it)].kinds).collect();
             classes[usize::from(id)].reach = reach;
         }
         View {

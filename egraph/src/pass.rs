@@ -53,7 +53,8 @@ impl<'r> Pass<'r> {
             depth: by_root
                 .iter()
                 .flatten()
-                .map(|entry| entry.depth).fold(1, u8::max),
+                .map(|entry| entry.depth)
+                .fold(1, u8::max),
             by_root,
             fingerprints: Vec::new(),
             times: is_timed.then(FxHashMap::default),
@@ -70,7 +71,8 @@ impl<'r> Pass<'r> {
     /// match only where that is within its depth.
     fn distances(&mut self, view: &View, order: &[Id]) -> Vec<u8> {
         let length = view.ids.last().map_or(0, |&id| usize::from(id) + 1);
-        self.fingerprints.resize(length.max(self.fingerprints.len()), 0);
+        self.fingerprints
+            .resize(length.max(self.fingerprints.len()), 0);
         let (mut distances, mut has_fallen) = (vec![u8::MAX; length], false);
         for &id in &view.ids {
             let print = FxBuildHasher.hash_one((&view[id].nodes, view[id].facts, &view[id].reach));
@@ -124,7 +126,8 @@ impl<'r> Pass<'r> {
             let kinds = view.kinds_below(node);
             let may_match = |it: &&Entry| it.depth >= distance && kinds.contains(it.needs);
             for entry in self.by_root[prim as usize].iter().filter(may_match) {
-                let is_own = |it: &Pending| it.result.is_ok_and(|rule| std::ptr::eq(rule, entry.rule));
+                let is_own =
+                    |it: &Pending| it.result.is_ok_and(|rule| std::ptr::eq(rule, entry.rule));
                 if entry.rule.once && found[first..].iter().any(is_own) {
                     continue;
                 }

@@ -86,12 +86,18 @@ impl Saturated {
     }
 
     /// The first pass that finds any step, and its steps.
-    pub(crate) fn search<'r>(&mut self, passes: &mut [Pass<'r>]) -> Option<(usize, Vec<Pending<'r>>)> {
+    pub(crate) fn search<'r>(
+        &mut self,
+        passes: &mut [Pass<'r>],
+    ) -> Option<(usize, Vec<Pending<'r>>)> {
         if passes.is_empty() {
             return None;
         }
         let view = View::new(self);
-        let mut results = passes.iter_mut().map(|pass| pass.search(&view, &self.live)).enumerate();
+        let mut results = passes
+            .iter_mut()
+            .map(|pass| pass.search(&view, &self.live))
+            .enumerate();
         let found = results.find(|(_, found)| !found.is_empty());
         let ran_dry = view.ran_dry.get();
         drop(view);

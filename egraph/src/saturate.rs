@@ -1,16 +1,18 @@
 //! Grows the e-graph by the rules, phase by phase, and records each step for the checker.
 //!
-//! It simplifies to a fixed point, explores while the budget lasts, offers the special instructions once, and lowers
-//! until every operation has an instruction.
+//! It [regroups](crate::regroup) sums of products, simplifies to a fixed point, explores while the budget lasts, offers
+//! the special instructions once, and lowers until every operation has an instruction.
 
 use crate::budget::{Budget, Stop};
 use crate::graph::Saturated;
 use crate::language::ENode;
 use crate::pass::Pass;
 use crate::rules::suits;
+use egg::Id;
 use radsat_ir::rule::{Phase, Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::{Device, Repertoire};
+use rustc_hash::FxHashMap;
 
 /// No chain of simplifications or lowerings is longer than this, unless some rules feed each other for ever.
 pub(crate) const MAX_ROUNDS: usize = 100;
@@ -59,8 +61,7 @@ pub fn saturate_until(
     let mut lower = pass(|rule| rule.phase == Phase::Lower);
     let ceiling = SIMPLIFY_PER_NODE * graph.egraph.nodes().len() + SIMPLIFY_BASE;
     graph.settle(&mut simplify[..1], ceiling);
-    for _ in (0..MAX_REGROUPINGS).take_while(|_| !is_late() && std::env::var("NOREGROUP").is_err())
-    {
+    for _ in (0..MAX_REGROUPINGS).take_while(|_| !is_late()) {
         let is_unfinished = graph.regroup(function);
         graph.settle(&mut simplify[..1], ceiling);
         if !is_unfinished {
@@ -98,7 +99,6 @@ impl Saturated {
 
     /// Simplifying what a round has built may go half as far again as the budget.
     fn explore(&mut self, explore: &mut Pass, simplify: &mut [Pass], budget: Budget) {
-        let budget = Budget { explore_nodes: budget.explore_nodes * crate::knob("SCALE", 100) / 100, explore_rounds: if budget.explore_rounds == 0 { 0 } else { crate::knob("ROUNDS", 3) }, ..budget };
         let limit = self.built + budget.explore_nodes;
         self.explored.start = self.egraph.nodes().len();
         let mut rounds = 0..budget.explore_rounds;
@@ -115,23 +115,17 @@ impl Saturated {
         }
     }
 
+    /// The classes take turns, so that the budget is not all spent on the start of the function.
     fn explore_once(&mut self, explore: &mut Pass, limit: usize) -> bool {
-        let Some((_, mut found)) = self.search(std::slice::from_mut(explore)) else { return false };
-        let mut is_old = vec![false; self.egraph.nodes().len()];
-        for n in 0..self.explored.start { is_old[usize::from(self.successor(n.into()))] = true; }
-        let focus = crate::knob("FOCUS", 0);
-        let news = |p: &crate::pass::Pending| match &p.reason { radsat_ir::certificate::Reason::Rule { holes, .. } => holes.iter().filter(|&&h| !is_old[usize::from(crate::language::id(h))]).count(), _ => 0 };
-        if focus & 1 != 0 { found.retain(|p| is_old[usize::from(p.from)] || p.result.is_err()); }
-        if focus & 2 != 0 { found.retain(|p| news(p) + usize::from(!is_old[usize::from(p.from)]) <= 1); }
-        let order = crate::knob("ORDER", 0);
-        if order != 0 {
-            let mut counts = rustc_hash::FxHashMap::<(usize, usize), usize>::default();
-            found.sort_by_cached_key(|p| {
-                let rule = p.result.map_or(0, |r| std::ptr::from_ref(r) as usize);
-                let key = match order { 1 => (0, rule), 2 => (usize::from(p.from), 0), _ => (usize::from(p.from), rule) };
-                let n = counts.entry(key).or_default(); *n += 1; *n
-            });
-        }
+        let Some((_, mut found)) = self.search(std::slice::from_mut(explore)) else {
+            return false;
+        };
+        let mut turns = FxHashMap::<Id, usize>::default();
+        found.sort_by_cached_key(|step| {
+            let turn = turns.entry(step.from).or_default();
+            *turn += 1;
+            *turn
+        });
         self.apply(found, false, limit)
     }
 
@@ -148,7 +142,6 @@ impl Saturated {
 
     /// Completes the certificate and the statistics.
     fn finish(&mut self, function: &Function) {
-        if crate::knob("DEBUG", 0) > 0 { eprintln!("rounds {} nodes {} live {} explored {:?} terms {} {:?}", self.certificate.rounds.len(), self.egraph.nodes().len(), self.live.len(), self.explored, function.terms.nodes().len(), self.statistics.stop); }
         self.certificate.decisions = self.decisions(function);
         self.certificate.terms = self.egraph.nodes().iter().map(ENode::to_node).collect();
         self.statistics.classes = self.egraph.number_of_classes();

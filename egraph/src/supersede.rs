@@ -54,7 +54,11 @@ impl Saturated {
     }
 
     pub(crate) fn superseded_sizes(&self) -> Vec<Superseded> {
-        let ids = self.superseded.iter().positions(Option::is_some).map(Id::from);
+        let ids = self
+            .superseded
+            .iter()
+            .positions(Option::is_some)
+            .map(Id::from);
         ids.map(|id| (id, self.egraph[id].nodes.len(), self.successor(id)))
             .collect()
     }
@@ -147,7 +151,10 @@ impl Saturated {
         nodes.iter().find(is_stale)?;
         let renewed: Vec<ENode> = nodes.iter().filter(is_stale).map(renew).collect();
         let is_all = renewed.len() == nodes.len();
-        let classes = renewed.into_iter().map(|it| self.egraph.add(it)).collect_vec();
+        let classes = renewed
+            .into_iter()
+            .map(|it| self.egraph.add(it))
+            .collect_vec();
         for &to in &classes {
             if self.allow(from, to) {
                 steps.push(Step {

@@ -4,11 +4,8 @@
 mod support;
 
 mod branches;
-
 mod chains;
-
 mod identities;
-
 mod memory;
 
 use radsat::{Emit, FunctionReport, Source};
@@ -29,6 +26,10 @@ impl Code {
             report: output.report.functions.remove(0),
             listing: String::from_utf8(output.bytes).unwrap(),
         }
+    }
+
+    fn time(&self) -> f64 {
+        self.report.time.expect("a compilation estimates it")
     }
 
     /// How many lines of the listing have this text.

@@ -50,6 +50,11 @@ impl Logic {
         Formula::new(value.into())
     }
 
+    /// Only what has been worked out already is still answered.
+    pub fn is_exhausted(&self) -> bool {
+        self.choices.len() >= self.budget
+    }
+
     /// A new atom, of which nothing is known.
     pub fn atom(&mut self, mask: Term) -> Formula {
         let atom = Some(self.atoms.add(mask));
@@ -86,7 +91,7 @@ impl Logic {
         if let Some(&known) = self.choices.get(&parts) {
             return Some(known);
         }
-        (self.choices.len() < self.budget).then_some(())?;
+        (!self.is_exhausted()).then_some(())?;
         let tests = parts.map(|part| self.tests[part]);
         let atom = tests.iter().filter_map(|test| test.atom).max();
         let arm = |side: usize| {

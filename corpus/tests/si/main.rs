@@ -4,6 +4,7 @@
 mod aco;
 mod causes;
 mod inputs;
+mod radeonsi;
 #[path = "../support/mod.rs"]
 mod support;
 

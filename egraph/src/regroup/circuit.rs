@@ -92,7 +92,7 @@ pub struct Definition {
     /// How many loops are around the place where it is computed.
     pub loops: u8,
     pub uses: u32,
-    pub gain: i64,
+
     /// Its sum or its uses have changed since proposals were last made.
     pub is_fresh: bool,
 }
@@ -136,7 +136,7 @@ impl Definition {
             is_scalar: false,
             loops: 0,
             uses: 0,
- gain: 0,
+
             is_fresh: true,
         }
     }

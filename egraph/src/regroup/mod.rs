@@ -23,6 +23,7 @@ mod search;
 mod write;
 
 use crate::graph::Saturated;
+use crate::language::id;
 use radsat_ir::polynomial::REGROUPING;
 use radsat_ir::{Function, Op};
 
@@ -40,12 +41,8 @@ impl Saturated {
         let mut circuit = read::circuit(self, function);
         let is_unfinished = (0..PASSES).all(|_| search::improve(&mut circuit));
         let steps = write::steps(self, &circuit);
-        let winners = steps
-            .iter()
-            .map(|step| [step.from, step.to].map(crate::language::id));
-        let keep = crate::knob("KEEP", 0) as i64 * 4;
-let small: rustc_hash::FxHashSet<egg::Id> = circuit.values.iter().filter(|it| it.gain < keep).filter_map(|it| Some(it.written.as_ref()?.class)).collect();
-let winners = winners.filter(|it| !small.contains(&it[0])).collect();
+        let ends = steps.iter().map(|step| [step.from, step.to].map(id));
+        let winners = ends.collect();
         self.commit(steps, winners) && is_unfinished
     }
 }

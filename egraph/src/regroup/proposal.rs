@@ -66,14 +66,25 @@ fn factorings(circuit: &mut Circuit, value: Value) -> Vec<Proposal> {
     let has_products = products().any(|&it| circuit.may_open(permits, it));
     let fewest = products().fold(permits, |all, &it| all & circuit[it].permits);
     let plain = [
-        (is_sum || has_products, permits, Products::Unshared, Common::Any),
+        (
+            is_sum || has_products,
+            permits,
+            Products::Unshared,
+            Common::Any,
+        ),
         (has_products, permits, Products::All, Common::Any),
-        (has_products && is_sum, permits, Products::Unshared, Common::None),
+        (
+            has_products && is_sum,
+            permits,
+            Products::Unshared,
+            Common::None,
+        ),
         (fewest != permits, fewest, Products::Unshared, Common::None),
         (fewest != permits, fewest, Products::All, Common::None),
     ];
     let plain = plain.into_iter().filter(|way| way.0);
-    let plain = plain.map(|(_, permits, products, common)| (permits, products, common, Values::new()));
+    let plain =
+        plain.map(|(_, permits, products, common)| (permits, products, common, Values::new()));
     let distributing = families(circuit, value, &free).into_iter();
     let distributing = distributing.map(|sums| (permits, Products::Unshared, Common::Any, sums));
     let propose = |(permits, products, common, sums): (_, _, _, Values)| {
@@ -99,7 +110,11 @@ fn families(circuit: &Circuit, value: Value, inner: &[Value]) -> Vec<Values> {
         addends.any(|own| own.first == it && own.second == Some(it))
     };
     // A square that is multiplied out loses its precision near zero.
-    let may_open = |it: &Value| circuit.may_open(circuit[value].permits, *it) && !is_square(it) && (may_distribute || !is_factor(it));
+    let may_open = |it: &Value| {
+        circuit.may_open(circuit[value].permits, *it)
+            && !is_square(it)
+            && (may_distribute || !is_factor(it))
+    };
     for member in inner.iter().copied().filter(may_open) {
         let links = operands(&circuit[member].sum).filter(|&it| it != Circuit::one());
         let mut own: (Values, Vec<Value>) = (smallvec![member], links.collect());

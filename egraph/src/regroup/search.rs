@@ -136,7 +136,6 @@ impl<'c> Search<'c> {
             self.restore(&mut undo, 0);
         }
         for (value, ..) in undo {
-            self.circuit.values[value].gain = self.circuit[value].gain.max(before - self.circuit.cost);
             self.circuit.values[value].is_fresh = true;
         }
     }

@@ -31,8 +31,7 @@ pub fn steps(graph: &mut Saturated, circuit: &Circuit) -> Vec<Step> {
     let mut changes = Vec::new();
     for (value, own) in circuit.values.entries().filter(|it| it.1.uses > 0) {
         if let Some(written) = &own.written
-            && (written.sum != own.sum
-                || written.unfused > writer.unfused(&own.sum) && std::env::var("NOFUSE").is_err())
+            && (written.sum != own.sum || written.unfused > writer.unfused(&own.sum))
         {
             changes.push((written.class, writer.sum(value), own.permits));
         }
@@ -43,15 +42,12 @@ pub fn steps(graph: &mut Saturated, circuit: &Circuit) -> Vec<Step> {
     graph.egraph.rebuild();
     let oldest = Oldest::new(graph, circuit.is_gradual);
     let step = |(from, to, permits)| {
-        let found = proof(&oldest, [from, to], permits);
-        if found.is_none() && std::env::var("DEBUG").is_ok() {
-            eprintln!("unproved {from} {to} {permits}");
-        }
+        let found = proof(&oldest, [from, to], permits)?;
         Some(Step {
             from: term(from),
             to: term(to),
             merges: false,
-            reason: Reason::Regroup(Box::new(found?)),
+            reason: Reason::Regroup(Box::new(found)),
         })
     };
     changes.retain(|&(from, to, _)| oldest.of(from) != oldest.of(to));

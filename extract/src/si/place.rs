@@ -1,16 +1,22 @@
-//! Placement, in which what feeds a derivative is computed before the lanes part, if it can be.
+//! Placement, in which a derivative's operands are computed before the lanes part, if that takes little.
+//!
+//! The source leaves a derivative undefined in a quad whose lanes have parted. Shaders sample under such branches all the
+//! same, at coordinates that are interpolated and perhaps scaled, and expect that to work.
 
 use super::flow::Flow;
 use super::graph::{Graph, OpId};
 use crate::elaborate::{self, Placement};
 use crate::layout::{BlockId, Layout};
 use radsat_egraph::si::Bank;
-use radsat_ir::IndexVec;
+use rustc_hash::FxHashSet;
+
+/// The most operations that leave an arm for one derivative, and so run whether or not the arm does.
+const MAX_HOISTED: usize = 12;
 
 struct Placer<'g, 'a> {
     graph: &'g mut Graph<'a>,
     flow: &'g Flow,
-    feeds_quads: IndexVec<OpId, bool>,
+    hoisted: FxHashSet<OpId>,
 }
 
 /// Returns the live operations, each after its operands.
@@ -19,10 +25,38 @@ pub fn place(graph: &mut Graph, layout: &Layout, flow: &Flow) -> Vec<OpId> {
     let mut placer = Placer {
         graph,
         flow,
-        feeds_quads: IndexVec::filled(false, operations),
+        hoisted: FxHashSet::default(),
     };
     elaborate::place(&mut placer, layout, &live, operations);
+    let derivatives = live
+        .iter()
+        .filter(|&&op| placer.graph.ops[op].needs_quads());
+    let cones = derivatives.filter_map(|&op| placer.parted_cone(op));
+    placer.hoisted = cones.flatten().collect();
+    if !placer.hoisted.is_empty() {
+        elaborate::place(&mut placer, layout, &live, operations);
+    }
     live
+}
+
+impl Placer<'_, '_> {
+    /// The vector operations that feed one, and could run where fewer lanes have parted. `None` if they are too many.
+    fn parted_cone(&self, op: OpId) -> Option<Vec<OpId>> {
+        let (graph, mut cone, mut work) = (&*self.graph, Vec::new(), vec![op]);
+        while let Some(op) = work.pop() {
+            for value in graph.ops[op].reads().map(|value| graph.values[value]) {
+                let producer = &graph.ops[value.op];
+                let [here, highest] = [producer.block, producer.earliest].map(|it| &self.flow[it]);
+                let can_rise = value.bank == Bank::Vector && highest.divergence < here.divergence;
+                if can_rise && !cone.contains(&value.op) {
+                    cone.push(value.op);
+                    work.push(value.op);
+                }
+            }
+            (cone.len() <= MAX_HOISTED).then_some(())?;
+        }
+        Some(cone)
+    }
 }
 
 impl Placement for Placer<'_, '_> {
@@ -36,15 +70,10 @@ impl Placement for Placer<'_, '_> {
         (self.graph.ops[op].reads()).map(|value| self.graph.values[value].op)
     }
 
-    fn put(&mut self, id: OpId, blocks: impl Iterator<Item = BlockId>) -> BlockId {
-        let (op, feeds_quads) = (&mut self.graph.ops[id], self.feeds_quads[id]);
-        let parted = |&block: &BlockId| u32::from(feeds_quads) * self.flow[block].divergence;
-        op.block = blocks.min_by_key(parted).expect("there is a block");
-        if feeds_quads || op.needs_quads() {
-            for value in op.reads().map(|value| self.graph.values[value]) {
-                self.feeds_quads[value.op] |= value.bank == Bank::Vector;
-            }
-        }
-        op.block
+    fn put(&mut self, op: OpId, blocks: impl Iterator<Item = BlockId>) -> BlockId {
+        let is_hoisted = self.hoisted.contains(&op);
+        let parted = |&block: &BlockId| u32::from(is_hoisted) * self.flow[block].divergence;
+        self.graph.ops[op].block = blocks.min_by_key(parted).expect("there is a block");
+        self.graph.ops[op].block
     }
 }

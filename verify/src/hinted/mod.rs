@@ -35,8 +35,13 @@ use writes::PendingWrites;
 
 /// Why a binary is not proved to be its source.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Mismatch(String);
+pub enum Mismatch {
+    #[error("{0}")]
+    Fault(String),
+    /// The code may well be right.
+    #[error("its conditions are too many to compare")]
+    TooComplex,
+}
 
 type Fault = String;
 
@@ -104,14 +109,15 @@ struct Comparison<'a> {
     found: Agreement,
 }
 
-/// Fails with the instruction at fault, if there is one.
+/// `locate` words a fault, given the instruction at which it is if there is one.
 fn compare(
     source: &Function,
     replay: &Replay,
     ledger: Ledger,
     pairing: Pairing,
     lifted: Lifted,
-) -> Result<Agreement, (Option<Pc>, Fault)> {
+    locate: impl Fn(Option<Pc>, Fault) -> Mismatch,
+) -> Result<Agreement, Mismatch> {
     let Lifted {
         function,
         sites,
@@ -149,10 +155,13 @@ fn compare(
             writable: Vec::new(),
         },
     };
-    comparison
-        .block(&function.body, always)
-        .map_err(|fault| (Some(comparison.pc), fault))?;
-    comparison.ledger.finish().map_err(|fault| (None, fault))?;
+    if let Err(fault) = comparison.block(&function.body, always) {
+        return Err(match comparison.store().logic.is_exhausted() {
+            true => Mismatch::TooComplex,
+            false => locate(Some(comparison.pc), fault),
+        });
+    }
+    (comparison.ledger.finish()).map_err(|fault| locate(None, fault))?;
     let mut found = comparison.found;
     found.trace.allowed = comparison.refiner.allowed();
     found.trace.terms = store.terms;
@@ -299,7 +308,8 @@ impl<'a> Comparison<'a> {
     fn persistently(&mut self, mut attempt: impl FnMut(&mut Self) -> bool) -> bool {
         let mut is_first = true;
         while !attempt(self) {
-            if !self.refiner.reconsider() && !is_first {
+            let may_help = self.refiner.reconsider() || is_first || self.refiner.become_thorough();
+            if !may_help || self.store().logic.is_exhausted() {
                 return false;
             }
             is_first = false;

@@ -32,14 +32,14 @@ pub fn traced(
     target: Target,
 ) -> Result<(Basis, Trace), Mismatch> {
     let function = &replay.function;
-    let listing =
-        Listing::decode(binary, target, function).map_err(|error| Mismatch(error.to_string()))?;
+    let listing = Listing::decode(binary, target, function)
+        .map_err(|error| Mismatch::Fault(error.to_string()))?;
     check_container(function, &listing, target)?;
     if let Some(finding) = listing
         .findings(target)
         .find(|finding| !finding.is_excused_by(target.assumed))
     {
-        return Err(Mismatch(finding.to_string()));
+        return Err(Mismatch::Fault(finding.to_string()));
     }
     let ledger = Ledger::new(function);
     let pairing = Pairing {
@@ -72,13 +72,12 @@ pub fn traced(
     };
 
     let at = |pc: Option<Pc>, fault: String| match pc {
-        Some(pc) => Mismatch(format!("CF {}: {fault}", pc.index())),
-        None => Mismatch(fault),
+        Some(pc) => Mismatch::Fault(format!("CF {}: {fault}", pc.index())),
+        None => Mismatch::Fault(fault),
     };
     let lifted = lift(&listing, &hints, &mut |_| false)
         .map_err(|stuck| at(Some(stuck.pc), stuck.message))?;
-    let found =
-        compare(function, replay, ledger, pairing, lifted).map_err(|(pc, fault)| at(pc, fault))?;
+    let found = compare(function, replay, ledger, pairing, lifted, at)?;
     Ok((found.basis, found.trace))
 }
 
@@ -91,12 +90,12 @@ fn check_container(function: &Function, listing: &Listing, target: Target) -> Re
             && given.local_bytes >= needed.local_bytes
     };
     match listing.binary.config {
-        Some(given) if !suffices(given) => Err(Mismatch(format!(
+        Some(given) if !suffices(given) => Err(Mismatch::Fault(format!(
             "the object declares {given:?} but needs {needed:?}"
         ))),
-        _ if !listing.binary.code.ends_with(function.embedded_table()) => {
-            Err(Mismatch("the constant table is not the source's".into()))
-        }
+        _ if !listing.binary.code.ends_with(function.embedded_table()) => Err(Mismatch::Fault(
+            "the constant table is not the source's".into(),
+        )),
         _ => Ok(()),
     }
 }

@@ -59,6 +59,8 @@ pub struct Refiner<'a> {
     /// The questions that need not be worked out again, and whether any answer has grown.
     settled: FxHashSet<(Term, Term)>,
     has_widened: bool,
+    /// Every test is tried for a condition, even once its value is known in every lane.
+    is_thorough: bool,
 }
 
 impl<'a> Refiner<'a> {
@@ -75,6 +77,7 @@ impl<'a> Refiner<'a> {
             witnesses,
             settled: FxHashSet::default(),
             has_widened: false,
+            is_thorough: false,
         }
     }
 
@@ -95,6 +98,12 @@ impl<'a> Refiner<'a> {
         self.settled.clear();
         self.outcomes.values_mut().for_each(|outcome| outcome.0 = 0);
         std::mem::take(&mut self.has_widened)
+    }
+
+    /// The last resort, for a relaxed condition that the code computes twice, and that may so be both true and false.
+    /// Says whether this is new.
+    pub fn become_thorough(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_thorough, true)
     }
 
     /// Each class and lifted term for which the answer was not "nowhere".
@@ -319,25 +328,27 @@ impl<'a> Refiner<'a> {
             let zero = closure.lookup(Op::Const(0), &[])?;
             closure.lookup(Op::Prim(prim, Permits::empty()), &[class, zero])
         };
-        loop {
-            let (tried, outcomes) = self
-                .outcomes
-                .entry(class)
-                .or_insert((0, [Shown::constant(false); 2]));
-            let Some(&test) = self.tests.get(*tried) else {
-                return outcomes[usize::from(value)];
-            };
-            *tried += 1;
-            for (form, is_opposite) in [
-                (compared(Prim::Ne), false),
-                (compared(Prim::Eq), true),
-                (Some(class), false),
-            ] {
+        let forms = [
+            (compared(Prim::Ne), false),
+            (compared(Prim::Eq), true),
+            (Some(class), false),
+        ];
+        let (tests, unknown) = (self.tests, (0, [Shown::constant(false); 2]));
+        let tried = &mut self.outcomes.entry(class).or_insert(unknown).0;
+        let first = std::mem::replace(tried, tests.len().max(*tried));
+        // Any two flags agree in some lanes, and finding which takes much logic. So the likeliest test comes first.
+        for &test in tests.iter().skip(first).rev() {
+            let [no, yes] = self.outcomes[&class].1;
+            if !self.is_thorough && self.either(no, yes).is(true) {
+                break;
+            }
+            for (form, is_opposite) in forms {
                 if let Some(form) = form {
                     self.try_test(class, form, test, is_opposite);
                 }
             }
         }
+        self.outcomes[&class].1[usize::from(value)]
     }
 
     /// The tests that have been shown to stand for a condition or its opposite, each after the class that it matched.

@@ -32,12 +32,12 @@ pub fn traced(
     witness: &Witness,
 ) -> Result<(Basis, Trace), Mismatch> {
     let function = &replay.function;
-    let mut program = decode(&binary.code).map_err(|error| Mismatch(error.to_string()))?;
-    check_container(function, &program, binary).map_err(Mismatch)?;
+    let mut program = decode(&binary.code).map_err(|error| Mismatch::Fault(error.to_string()))?;
+    check_container(function, &program, binary).map_err(Mismatch::Fault)?;
     let ledger = Ledger::new(function).with_explicit_fences();
     let (pairing, hints) = read_witness(witness, &ledger);
     annotate(function, &mut program, &hints);
-    let illegal = |violation: Violation| Mismatch(violation.to_string());
+    let illegal = |violation: Violation| Mismatch::Fault(violation.to_string());
     let mut listing = Listing::new(binary, program, function).map_err(illegal)?;
 
     let at = |pc: Option<Pc>, fault: String| match pc {
@@ -46,12 +46,11 @@ pub fn traced(
             Position::new(pc.index()),
             fault,
         )),
-        None => Mismatch(fault),
+        None => Mismatch::Fault(fault),
     };
     let lifted = lift(&listing, Some(&hints), &mut |_| false)
         .map_err(|stuck| at(Some(stuck.pc), stuck.message))?;
-    let found =
-        compare(function, replay, ledger, pairing, lifted).map_err(|(pc, fault)| at(pc, fault))?;
+    let found = compare(function, replay, ledger, pairing, lifted, at)?;
     for pc in found.writable {
         listing.program[Position::new(pc.index())][Field::Writable] = 1;
     }
