@@ -237,7 +237,7 @@ impl Options {
                 / self.haste,
             rounds: anneals * rounds,
             bound_work,
-            shapes_branches: true,
+
             deadline: Deadline { time, monitor },
         }
     }

@@ -23,6 +23,8 @@ const MAX_THREADS: usize = 4;
 const EXPLORE_ROUNDS: usize = 3;
 const EXPLORE_NODES: usize = 500;
 const EXPLORE_NODES_PER_TERM: usize = 6;
+/// The annealers' work is fixed, so in a large function they could not try more than this.
+const MAX_EXPLORE_NODES: usize = 4000;
 
 /// Runs in a thread pool of its own, which the search and the proofs then share.
 pub fn with_large_stack<T: Send>(
@@ -157,7 +159,8 @@ pub(crate) fn egraph_json(
     let (compiler, device) = (Compiler::new(rules, options)?, options.resolved_target()?);
     let sum =
         |decided: &_, selection: &_| summed_egraph(decided, selection, device, &compiler.objective);
-    let (_, (graph, ops)) = compiler.search(unit, Deadline::NEVER, sum)?;
+    let budget = budget(&unit.function, options.level);
+    let (_, (graph, ops)) = compiler.search(unit, budget, Deadline::NEVER, sum)?;
     Ok(gym::to_json(&graph, &ops))
 }
 
@@ -205,14 +208,11 @@ impl<'a> Compiler<'a> {
         family: F,
         origin: usize,
     ) -> Result<Compiled<F::Binary, F::Witness>, Error> {
-        let effort = self.options.effort();
-        // Each branch that is kept gives the check more conditions to compare.
-        let unshaped = Effort {
-            shapes_branches: false,
-            ..effort
-        };
-        for effort in [effort, unshaped] {
-            if let Some(compiled) = self.attempt(unit, family, origin, effort)? {
+        let full = budget(&unit.function, self.options.level);
+        // Each form that exploring gives a select is one more that the check compares with the code.
+        let plain = (full.explore_rounds > 0).then_some(Budget::NO_EXPLORING);
+        for budget in std::iter::once(full).chain(plain) {
+            if let Some(compiled) = self.attempt(unit, family, origin, budget)? {
                 return Ok(compiled);
             }
         }
@@ -229,12 +229,13 @@ impl<'a> Compiler<'a> {
         unit: &Unit,
         family: F,
         origin: usize,
-        effort: Effort,
+        budget: Budget,
     ) -> Result<Option<Compiled<F::Binary, F::Witness>>, Error> {
+        let effort = self.options.effort();
         let extract = |decided: &_, selection: &_| {
             F::EXTRACT(decided, selection, family, &self.objective, effort)
         };
-        let (graph, extracted) = self.search(unit, effort.deadline, extract)?;
+        let (graph, extracted) = self.search(unit, budget, effort.deadline, extract)?;
         let replay = self.prove(unit, &graph.certificate)?;
         let mut report = first_report(unit, &extracted, &graph.statistics, origin);
         let (binary, witness) = family.link(unit, extracted.code, origin, &mut report)?;
@@ -290,11 +291,12 @@ impl<'a> Compiler<'a> {
     fn search<T>(
         &self,
         unit: &Unit,
+        mut budget: Budget,
         mut deadline: Deadline,
         search: impl Fn(&Function, &Selection) -> Result<T, ExtractError>,
     ) -> Result<(Saturated, T), Error> {
         let options = self.options;
-        let mut budget = budget(&unit.function, options.level);
+
         loop {
             let mut graph = self.saturate(&unit.function, budget, deadline);
             let decided = graph.decided(&unit.function);
@@ -324,7 +326,8 @@ pub(crate) fn budget(function: &Function, level: Level) -> Budget {
         Level::Greedy => Budget::NO_EXPLORING,
         Level::Search | Level::Exact => Budget {
             explore_rounds: EXPLORE_ROUNDS,
-            explore_nodes: EXPLORE_NODES + EXPLORE_NODES_PER_TERM * function.terms.nodes().len(),
+            explore_nodes: MAX_EXPLORE_NODES
+                .min(EXPLORE_NODES + EXPLORE_NODES_PER_TERM * function.terms.nodes().len()),
             times_rules: false,
         },
     }

@@ -171,18 +171,21 @@ impl<'a> Refiner<'a> {
         }
         let mut answer = known;
         let folded = constant(&self.store.terms, value, MODIFIERS).map(Op::Const);
+        // A constant's class holds all that has folded to it, and the code seldom computes any of that.
+        let is_folded = !self.is_thorough && closure[key.0].facts.as_const().is_some();
         for (node, basis) in closure.members(class) {
-            let own = if Some(node.op) == folded {
-                Shown::constant(true)
-            } else {
-                self.as_node(node, value)
+            let own = match () {
+                _ if Some(node.op) == folded => Shown::constant(true),
+                _ if is_folded && !node.args.is_empty() => continue,
+                _ => self.as_node(node, value),
             };
             answer = self.either(answer, own.resting_on(basis));
             if answer.is(true) {
                 break;
             }
         }
-        for way in [Self::as_mask, Self::by_lifted_cases, Self::by_source_cases] {
+        let ways = [Self::by_lifted_cases, Self::as_mask, Self::by_source_cases];
+        for way in &ways[..if is_folded { 1 } else { ways.len() }] {
             if answer.is(true) {
                 break;
             }
@@ -328,6 +331,11 @@ impl<'a> Refiner<'a> {
             let zero = closure.lookup(Op::Const(0), &[])?;
             closure.lookup(Op::Prim(prim, Permits::empty()), &[class, zero])
         };
+        if let Some(bits) = closure[class].facts.as_const()
+            && closure.lookup(Op::Const(bits), &[]) == Some(class)
+        {
+            return Shown::constant(value == (bits != 0)).resting_on(closure[class].basis);
+        }
         let forms = [
             (compared(Prim::Ne), false),
             (compared(Prim::Eq), true),

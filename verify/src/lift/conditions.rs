@@ -20,7 +20,7 @@ impl Store {
         let formula = if let Some(bits) = self.known(word) {
             Logic::constant(bits != 0)
         } else if self.facts(word).is_mask() {
-            self.connective(word)
+            (self.connective(word).or_else(|| self.complement(word)))
                 .unwrap_or_else(|| self.logic.atom(word))
         } else {
             let zero = self.constant(0);
@@ -28,6 +28,25 @@ impl Store {
             self.formula(is_set)
         };
         *self.knowledge[word].formula.insert(formula)
+    }
+
+    /// The formula of a comparison that is another's opposite. A branch may test one and a flag the other, and as two
+    /// atoms each such pair would double the formulas that have both.
+    fn complement(&mut self, mask: Term) -> Option<Formula> {
+        let node = &self.terms[mask];
+        let (Op::Prim(prim, _), &[a, b]) = (node.op, &node.args[..]) else {
+            return None;
+        };
+        let opposite = match prim {
+            Prim::Ne => self.apply(Prim::Eq, &[a, b]),
+            Prim::FNe => self.apply(Prim::FEq, &[a, b]),
+            Prim::UGe => self.apply(Prim::UGt, &[b, a]),
+            Prim::SGe => self.apply(Prim::SGt, &[b, a]),
+            _ => return None,
+        };
+        let [no, yes] = [false, true].map(Logic::constant);
+        let opposite = self.formula(opposite);
+        self.logic.choose([opposite, no, yes])
     }
 
     /// The formula of a mask that is made of masks.

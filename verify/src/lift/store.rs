@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 
 /// Some seconds and a few hundred megabytes. Past it a new condition is an atom, which loses identities but is never
 /// wrong.
-const LOGIC_BUDGET: usize = 1 << 22;
+const LOGIC_BUDGET: usize = 1 << 23;
 /// The bit of a variable that holds a mask, inverted. Any would do, but one above a word's alignment varies in samples.
 const MASK_BIT: u32 = 16;
 
