@@ -233,8 +233,7 @@ impl Options {
         Effort {
             extractor: extractor.into(),
             runs: anneals * RUNS,
-            work: anneals * RUN_WORK * std::env::var("WORK").map_or(1, |it| it.parse().unwrap())
-                / self.haste,
+            work: anneals * RUN_WORK / self.haste,
             rounds: anneals * rounds,
             bound_work,
 

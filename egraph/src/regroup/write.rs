@@ -3,7 +3,7 @@
 //! A new sum is built on the old classes of its operands, even if those change too: superseding then builds it again on
 //! theirs. So each step's two sides meet a few levels down, and its proof is small however large the function is.
 
-use super::circuit::{Addend, Circuit, Sum, Value};
+use super::circuit::{Addend, Circuit, Sum, Value, Written};
 use super::read::Oldest;
 use crate::graph::Saturated;
 use crate::language::{Adder, EGraph, id, term};
@@ -30,8 +30,10 @@ pub fn steps(graph: &mut Saturated, circuit: &Circuit) -> Vec<Step> {
     };
     let mut changes = Vec::new();
     for (value, own) in circuit.values.entries().filter(|it| it.1.uses > 0) {
+        // The R600 family may be better off with the source's order, which its dot instructions can take.
+        let fuses = |it: &Written| circuit.has_scalars && it.unfused > writer.unfused(&own.sum);
         if let Some(written) = &own.written
-            && (written.sum != own.sum || written.unfused > writer.unfused(&own.sum))
+            && (written.sum != own.sum || fuses(written))
         {
             changes.push((written.class, writer.sum(value), own.permits));
         }

@@ -1,6 +1,6 @@
 //! A greedy cover: goals are settled from the cheapest up, as in Dijkstra's algorithm, so the cover has no cycle.
 
-use super::{Cover, Traversal, is_possible};
+use super::{Cover, Traversal, distinct, is_possible};
 use crate::layout::{BlockId, Layout};
 use crate::problem::{Demand, Problem, Unit};
 use itertools::Itertools;
@@ -135,7 +135,8 @@ impl<'p, 'a, T> Greedy<'p, 'a, T> {
     fn price(&self, id: Allowed, settled: &Prices) -> Option<Price> {
         let (choice, layout) = (self.choice(id), self.layout);
         let operands = || choice.operands().iter().filter_map(|&goal| settled[goal]);
-        let all = operands().fold(self.given(Layout::ENTRY), |all, one| Price {
+        let paid = distinct(choice.operands()).filter_map(|goal| settled[goal]);
+        let all = paid.fold(self.given(Layout::ENTRY), |all, one| Price {
             begins: all.begins.max(one.begins),
             lasts: all.lasts.min(one.lasts),
             area: all.area + one.area,

@@ -4,7 +4,7 @@
 //! goal another choice, and covers the operands that this needs greedily, preferring what is live already. Prices are in
 //! plain instructions.
 
-use super::{Cover, Traversal};
+use super::{Cover, Traversal, distinct};
 use crate::anneal::State;
 use crate::gym;
 use crate::layout::Layout;
@@ -293,13 +293,13 @@ impl<'g> IncrementalCover<'g> {
 
     /// What a choice is likely to add, looking so many levels down.
     fn marginal(&self, node: &Node, depth: u32) -> f32 {
-        let of_operand = |&goal: &Goal| match depth {
+        let of_operand = |goal: Goal| match depth {
             _ if self.is_open[goal] => UNAFFORDABLE,
             _ if self.users[goal] > 0 => 0.0,
             0 => FLOOR_MARKUP * self.graph.floors[goal],
             _ => cheapest(&self.graph.nodes[goal], |it| self.marginal(it, depth - 1)),
         };
-        self.own_price(node) + node.operands.iter().map(of_operand).sum::<f32>()
+        self.own_price(node) + distinct(&node.operands).map(of_operand).sum::<f32>()
     }
 
     /// A live goal leads to one that is being changed, or the fuel ran out before that was ruled out.

@@ -24,3 +24,9 @@ pub fn is_possible<T>(choice: &Choice, problem: &Problem<T>, layout: &Layout) ->
         _ => true,
     }
 }
+
+/// Each of some operands once, since a square does not pay twice for its own.
+fn distinct(operands: &[Goal]) -> impl Iterator<Item = Goal> {
+    let is_first = |&n: &usize| !operands[..n].contains(&operands[n]);
+    (0..operands.len()).filter(is_first).map(|n| operands[n])
+}

@@ -44,6 +44,9 @@ pub struct Tuning {
     /// The window moves through the instructions in the source's order, and none is put off. Otherwise it follows each
     /// chain from its end, which leaves waiting what a long chain of kills or selects needs of another.
     pub follows_source: bool,
+    /// The shallowest instructions go first, and not those with the longest chain behind them. That keeps the channels
+    /// of a vector in step, so that they share their reads of constants.
+    pub is_breadth_first: bool,
 }
 
 impl Tuning {
@@ -55,6 +58,7 @@ impl Tuning {
             uses_batches_up: true,
             fills_ahead: true,
             follows_source: false,
+            is_breadth_first: false,
         }
     }
 }

@@ -20,6 +20,9 @@ const BEYOND_GAP: i32 = 64;
 /// Added to the latency of what is hard to fit, so that it goes before its equals.
 const AWKWARDNESS: i32 = GROUP / 4;
 
+/// What a level of depth counts for in a breadth-first order. Only a far longer chain outweighs it.
+const LEVEL: i32 = 4 * GROUP;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Priority {
     /// The gap that it goes in, or that it is due before.
@@ -27,6 +30,8 @@ pub struct Priority {
     /// Its place in an order that keeps each chain together.
     pub rank: u32,
     pub height: i32,
+    /// The longest chain of ALU instructions before it.
+    pub depth: i32,
     /// Lower goes first.
     pub order: u64,
     /// How many instructions it still waits for.
@@ -104,12 +109,13 @@ impl Ranker<'_, '_> {
         if tuning.follows_source && op.is_alu() {
             own.gap = *last_gap;
         }
-        let gap = own.gap;
+        let (gap, depth) = (own.gap, own.depth + i32::from(op.is_alu()));
         for edge in successors_in_block(graph, id) {
             self.uses_fetched[edge.to] |= op.is_fetch() || self.uses_fetched[id];
             let crosses = !op.is_alu() && !op.is_entry() && graph.ops[edge.to].is_alu();
             let next = &mut self.priorities[edge.to];
             next.gap = next.gap.max(gap + u32::from(crosses));
+            next.depth = next.depth.max(depth);
         }
     }
 
@@ -137,7 +143,8 @@ impl Ranker<'_, '_> {
         }
         own.height = height + latency(op.kind);
         // The gap, the urgency and the rank, in 16, 24 and 24 bits.
-        let urgency = (1 << 23) - own.height - i32::from(nudge.priority);
+        let lateness = LEVEL * own.depth * i32::from(tuning.is_breadth_first);
+        let urgency = (1 << 23) + lateness - own.height - i32::from(nudge.priority);
         own.order = u64::from(own.gap) << 48
             | u64::from(urgency.cast_unsigned() & 0xff_ffff) << 24
             | u64::from(own.rank);

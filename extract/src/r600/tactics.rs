@@ -80,6 +80,7 @@ impl Tactics for Target {
         if stage == Stage::Unshaped {
             return take_exits_in_order(search, best);
         }
+        search.try_tuning(best, |it| it.is_breadth_first ^= true);
         for window in WINDOWS {
             search.try_tuning(best, |it| it.window = window);
         }

@@ -56,6 +56,7 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
             is_square: range::is_square(prim, &node.args),
             has_zero_factor: prim.flushing() == Prim::FMul
                 && node.args.iter().any(|&arg| ranges[arg].is_zero()),
+            is_bounded_product: prim.flushing() == Prim::FMul && !ranges[term].may_be_infinite(),
             divides_by_epsilon: prim.flushing() == Prim::FDiv && has_epsilon[node.args[1]],
         };
         let withdrawn = unsafe_permits(prim, shape, seen, demands[term]) & revocable & permits;
@@ -79,6 +80,8 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
 struct Shape {
     is_square: bool,
     has_zero_factor: bool,
+    /// An infinite factor only ever meets zero, as in `normalize`. That gives NaN in any grouping.
+    is_bounded_product: bool,
     /// The product of two such divisors may underflow where neither does.
     divides_by_epsilon: bool,
 }
@@ -96,7 +99,8 @@ fn unsafe_permits(prim: Prim, shape: Shape, seen: Range, demand: Demand) -> Perm
     let mut permits = Permits::empty();
     permits.set(Permits::NNAN, seen.may_be_nan && !vanishes);
     permits.set(Permits::ARCP, shape.divides_by_epsilon);
-    permits.set(Permits::NINF, seen.may_be_infinite() || must_stay_square);
+    let meets_infinity = seen.may_be_infinite() && !shape.is_bounded_product;
+    permits.set(Permits::NINF, meets_infinity || must_stay_square);
     permits.set(Permits::NSZ, demand.sign_of_zero);
     // `canon` regroups nothing, and without a permission it would be an instruction.
     permits.set(

@@ -487,17 +487,24 @@ impl Analysis<'_> {
 
     /// Nor that a component of a vector over its length is. At the origin it is NaN, but it is never infinite.
     fn normalised(&self, term: Term) -> Option<Range> {
-        let &[component, scale] = self.operands(term, Prim::FMul)? else {
-            return None;
-        };
-        let &[one, length] = self.operands(scale, Prim::FDiv)? else {
-            return None;
-        };
+        let (component, length) = self.quotient(term)?;
         let squares = self.operands(length, Prim::Sqrt)?[0];
-        let is_unit =
-            self.terms.as_const(one) == Some(eval::ONE) && self.has_square(squares, component, 4);
         let may_be_nan = self.ranges[length].may_be_zero() || !self.ranges[length].is_finite();
-        is_unit.then(|| Range::between(-SLACK, SLACK).or_nan(may_be_nan))
+        (self.has_square(squares, component, 4))
+            .then(|| Range::between(-SLACK, SLACK).or_nan(may_be_nan))
+    }
+
+    /// The dividend and the divisor of `a / b`, or of `a * (1 / b)` in either order.
+    fn quotient(&self, term: Term) -> Option<(Term, Term)> {
+        let pair = |term, prim| self.operands(term, prim).map(|args| (args[0], args[1]));
+        let by_reciprocal = |(dividend, scale)| {
+            let (one, divisor) = pair(scale, Prim::FDiv)?;
+            (self.terms.as_const(one) == Some(eval::ONE)).then_some((dividend, divisor))
+        };
+        pair(term, Prim::FDiv).or_else(|| {
+            let (a, b) = pair(term, Prim::FMul)?;
+            by_reciprocal((a, b)).or_else(|| by_reciprocal((b, a)))
+        })
     }
 
     /// Whether a sum of at most so many terms, none of them negative, has this square among them.

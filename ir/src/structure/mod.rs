@@ -22,7 +22,7 @@ use std::collections::VecDeque;
 /// A loop's body is built several times to find what it carries, so the work grows quickly with depth.
 pub const MAX_LOOP_DEPTH: usize = 8;
 /// Branches nest at most this deep within a function or a loop. What would go deeper is cut into segments of the second depth.
-const MAX_NESTING: usize = 8;
+const MAX_NESTING: usize = 32;
 const SEGMENT_NESTING: usize = 4;
 
 /// A function whose blocks can be translated one at a time.

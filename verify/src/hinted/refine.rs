@@ -332,6 +332,7 @@ impl<'a> Refiner<'a> {
             closure.lookup(Op::Prim(prim, Permits::empty()), &[class, zero])
         };
         if let Some(bits) = closure[class].facts.as_const()
+            && !self.is_thorough
             && closure.lookup(Op::Const(bits), &[]) == Some(class)
         {
             return Shown::constant(value == (bits != 0)).resting_on(closure[class].basis);
