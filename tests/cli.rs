@@ -19,7 +19,7 @@ fn sample() -> Folder {
 fn compile_writes_an_object_and_a_report() {
     let folder = sample();
     let summary = folder.ok("compile a.ll --target redwood --report a.json");
-    insta::assert_snapshot!(summary, @"main: cost 28, lower bound 28, optimal under the rules; groups 1, registers 2; proved, exact");
+    insta::assert_snapshot!(summary, @"main: cost 7, lower bound 7, optimal under the rules; time 4.2, bound by the ALU; groups 1, registers 2; proved, exact");
     let report: radsat::Report = serde_json::from_slice(&folder.read("a.json")).unwrap();
     assert_eq!(
         (report.schema, report.functions[0].verdict),

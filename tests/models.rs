@@ -168,7 +168,7 @@ fn a_bad_file_is_refused_with_its_place() {
     }
     folder.refuses(
         "compile a.ll --target redwood --cost speed",
-        "neither a file nor a preset (cycles, size, registers)",
+        "neither a file nor a preset (time, cycles, size, registers)",
     );
 }
 

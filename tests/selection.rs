@@ -34,10 +34,10 @@ fn neg_abs_and_clamp_fold_into_one_instruction() {
 }
 
 #[test]
-fn a_clamp_with_its_minimum_inside_is_no_modifier() {
+fn a_clamp_keeps_a_minimum_inside_it_which_makes_nan_one() {
     let body = "%high = call float @llvm.minnum.f32(float %a, float 1.0)
                 %r = call float @llvm.maxnum.f32(float %high, float 0.0)";
-    assert_eq!(exact(body, &["%r"]).opcodes(), ["MIN_DX10", "MAX_DX10"]);
+    assert_eq!(exact(body, &["%r"]).opcodes(), ["MIN_DX10"]);
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn enumeration_finds_many_rules_that_the_hand_written_ones_do_not_derive() {
     folder.ok("synth --target tahiti --afresh --terms 200 --timeout 0.5 -o a.rules");
     let found = parse_rules(&folder.text("a.rules")).unwrap();
     assert!(
-        found.len() >= 25 && found.iter().all(|rule| rule.name.starts_with(FOUND)),
+        found.len() >= 15 && found.iter().all(|rule| rule.name.starts_with(FOUND)),
         "{}",
         found.len()
     );

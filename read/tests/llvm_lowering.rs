@@ -382,10 +382,10 @@ fn chain_of_exits(steps: u32, target: &str) -> String {
 
 #[test]
 fn a_long_chain_of_exits_does_not_nest() {
-    const STEPS: u32 = 30;
+    const STEPS: u32 = 70;
     for target in ["again", "end"] {
         let function = kernel("i32 %n", &chain_of_exits(STEPS, target), "");
-        assert!(nesting(&function.body) <= 10, "{function}");
+        assert!(nesting(&function.body) <= 34, "{function}");
         for n in 0..STEPS + 2 {
             let mut expected = 0;
             for trip in 0..2 {

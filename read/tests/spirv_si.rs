@@ -324,7 +324,8 @@ fn a_compute_shader_has_its_first_descriptors_in_registers_and_merges_its_stores
         .effects()
         .map(|effect| effect.action.transfer().unwrap().hints)
         .collect();
-    assert_eq!(hints, [Hints::INVARIANT, Hints::COHERENT, Hints::COHERENT]);
+    let wanted = [Hints::INVARIANT, Hints::COHERENT, Hints::COHERENT];
+    assert_eq!(hints, wanted.map(|own| own | Hints::IN_RANGE));
     let mut world = World::new(1, 1, Fill::Small);
     let scalars = [
         (6, 13),

@@ -98,7 +98,7 @@ fn the_cache_goes_by_content_and_options() {
     std::fs::rename(folder.path("in/a.ll"), folder.path("in/renamed.ll")).unwrap();
     folder.write("in/b.ll", chain(2));
     assert_eq!(cached(""), 2);
-    folder.write("same.toml", "schema = 1\nextends = 'cycles'");
+    folder.write("same.toml", "schema = 1\nextends = 'time'");
     assert_eq!(
         ["--cost same.toml", "--cost size", "--float relaxed"].map(cached),
         [3, 0, 0]
@@ -212,7 +212,7 @@ fn southern_islands_is_counted_too() {
     );
     assert!(
         ours["report"]["simulated"].as_u64().unwrap() >= 8
-            && ours["report"]["front"][0]["cost"] == 8,
+            && ours["report"]["front"][0]["cost"] == 9,
         "{ours}"
     );
     assert!(folder.text("out/index.html").contains("<td>v_mul_f32"));

@@ -23,7 +23,7 @@ use std::collections::VecDeque;
 pub const MAX_LOOP_DEPTH: usize = 8;
 /// Branches nest at most this deep within a function or a loop. What would go deeper is cut into segments of the second depth.
 const MAX_NESTING: usize = 32;
-const SEGMENT_NESTING: usize = 4;
+const SEGMENT_NESTING: usize = 16;
 
 /// A function whose blocks can be translated one at a time.
 pub trait Blocks {

@@ -188,6 +188,25 @@ fn settle_skip(problem: &Problem, layout: &Layout, items: &mut Items, at: usize,
     }
 }
 
+/// A jump over a jump is one on the opposite condition. It is left of an empty first arm, or of a loop with nothing
+/// after its exit.
+fn join_jumps(items: &mut Items, at: usize, past: Label) {
+    const OPPOSITES: [(&str, &str); 3] = [
+        ("s_cbranch_execz", "s_cbranch_execnz"),
+        ("s_cbranch_scc1", "s_cbranch_scc0"),
+        ("s_cbranch_scc0", "s_cbranch_scc1"),
+    ];
+    let (Item::Inst(test, _), &Item::Inst(_, target)) = (&items[at].0, &items[at + 1].0) else {
+        return;
+    };
+    if let Some((_, opposite)) = OPPOSITES.into_iter().find(|entry| test.is(entry.0))
+        && matches!(items.get(at + 2), Some(&(Item::Label(next), _)) if next == past)
+    {
+        items[at].0 = Item::Inst(Box::new(Inst::of(opposite, &[])), target);
+        items.remove(at + 1);
+    }
+}
+
 /// Drops the jumps and the changes of EXEC that have turned out to guard nothing.
 fn simplify_flow(problem: &Problem, layout: &Layout, items: &mut Items) {
     let is_work = |item: &&Item| matches!(item, Item::Inst(..) | Item::Mark(_));
@@ -202,22 +221,8 @@ fn simplify_flow(problem: &Problem, layout: &Layout, items: &mut Items) {
                         + usize::from(until(items, at + 2, end).filter(is_work).count() == 0),
                 )
             }
-            // A loop with nothing after its exit goes round on the opposite condition.
-            Item::Inst(_, Some(_))
-                if is(items, at + 1, "s_branch")
-                    && matches!(items[at + 1].0, Item::Inst(_, Some(start)) if until(items, 0, start).count() < at) =>
-            {
-                let opposites = [
-                    ("s_cbranch_execz", "s_cbranch_execnz"),
-                    ("s_cbranch_scc1", "s_cbranch_scc0"),
-                ];
-                if let (Some((_, opposite)), Item::Inst(_, start)) = (
-                    opposites.into_iter().find(|entry| is(items, at, entry.0)),
-                    items[at + 1].0.clone(),
-                ) {
-                    items[at].0 = Item::Inst(Box::new(Inst::of(opposite, &[])), start);
-                    items.remove(at + 1);
-                }
+            Item::Inst(_, Some(past)) if is(items, at + 1, "s_branch") => {
+                join_jumps(items, at, past)
             }
             Item::Inst(ref inst, None)
                 if inst.is("s_mov_b64") && inst[Field::Dst] == Code::EXEC.0.into() =>
