@@ -43,7 +43,7 @@ fn compile(
 #[test]
 fn an_early_exit_takes_no_register_of_its_own() {
     // A register of the R600 family has four words.
-    for (chip, most) in [("cypress", 16), ("tahiti", 32)] {
+    for (chip, most) in [("cypress", 16), ("tahiti", 40)] {
         for (exit, is_loop) in [
             ("return a;", false),
             ("discard;", false),

@@ -1,7 +1,7 @@
 //! Boolean functions as ordered binary decision diagrams, so that equal conditions are one value however they are spelt.
 
 use radsat_ir::{Index, IndexVec, Term, index_type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 index_type! {
     /// A Boolean function of atoms, which are masks that are not made of other masks.
@@ -92,20 +92,39 @@ impl Logic {
             return Some(known);
         }
         (!self.is_exhausted()).then_some(())?;
+        let (atom, arms) = self.cofactors(parts);
+        let arms = [self.choose(arms[0])?, self.choose(arms[1])?];
+        let formula = self.test(Test { atom, arms });
+        Some(*self.choices.entry(parts).or_insert(formula))
+    }
+
+    /// The first atom of some formulas, and what they are where it is false and where it is true.
+    fn cofactors(&self, parts: [Formula; 3]) -> (Option<Atom>, [[Formula; 3]; 2]) {
         let tests = parts.map(|part| self.tests[part]);
         let atom = tests.iter().filter_map(|test| test.atom).max();
         let arm = |side: usize| {
-            std::array::from_fn(|n| {
-                if tests[n].atom == atom {
-                    tests[n].arms[side]
-                } else {
-                    parts[n]
-                }
+            std::array::from_fn(|n| match tests[n].atom == atom {
+                true => tests[n].arms[side],
+                false => parts[n],
             })
         };
-        let arms = [self.choose(arm(0))?, self.choose(arm(1))?];
-        let formula = self.test(Test { atom, arms });
-        Some(*self.choices.entry(parts).or_insert(formula))
+        (atom, [arm(0), arm(1)])
+    }
+
+    /// Whether two formulas are equal wherever a third holds. It builds nothing and stops at the first counterexample,
+    /// so it suits a question whose answer is mostly no.
+    pub fn agree(&self, given: Formula, a: Formula, b: Formula) -> bool {
+        let (mut work, mut seen) = (vec![[given, a, b]], FxHashSet::default());
+        while let Some(parts @ [given, a, b]) = work.pop() {
+            if given == Logic::constant(false) || a == b || !seen.insert(parts) {
+                continue;
+            }
+            if given == Logic::constant(true) || seen.len() > self.budget {
+                return false;
+            }
+            work.extend(self.cofactors(parts).1);
+        }
+        true
     }
 
     /// The value of a formula wherever another holds, if that settles it.

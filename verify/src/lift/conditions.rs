@@ -155,6 +155,12 @@ impl Store {
         self.formula(mask) == Logic::constant(false)
     }
 
+    /// Logic alone shows two masks to be equal wherever a third is true.
+    pub fn agree(&mut self, given: Term, a: Term, b: Term) -> bool {
+        let [given, a, b] = [given, a, b].map(|mask| self.formula(mask));
+        self.logic.agree(given, a, b)
+    }
+
     /// Logic alone shows a mask to be true wherever another is.
     pub fn entails(&mut self, given: Term, mask: Term) -> bool {
         let (given, mask) = (self.formula(given), self.formula(mask));

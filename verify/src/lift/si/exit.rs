@@ -115,16 +115,19 @@ impl Exit<'_> {
     fn mask(&self, store: &mut Store, after: &State, code: Code) -> Option<Lanes> {
         let (exit, never) = (&self.pass.exit, store.truth(false));
         let lanes = store.set_of(exit.pair(code))?;
-        let is_live = exit.is_live(store, lanes);
-        if self.entry.live.contains(&code) && store.entails(exit.path, is_live) {
-            return Some(after.live(store));
+        if self.entry.live.contains(&code) {
+            let is_live = exit.is_live(store, lanes);
+            if store.entails(exit.path, is_live) {
+                return Some(after.live(store));
+            }
         }
         // A pair of zeros may be two numbers, and stays as it is.
         [store.launched(never), self.entry.entered]
             .into_iter()
             .find(|known| {
-                let same = store.all_equal(&lanes.bits(), &known.bits());
-                store.entails(exit.path, same) && (self.is_parting || code == Code::EXEC)
+                let mut bits = lanes.bits().into_iter().zip(known.bits());
+                bits.all(|(a, b)| store.agree(exit.path, a, b))
+                    && (self.is_parting || code == Code::EXEC)
             })
     }
 }
