@@ -196,3 +196,15 @@ fn a_size_at_a_constant_level_needs_no_query() {
     };
     assert_eq!(["0", "2", "int(at.x)"].map(queries), [0, 0, 1]);
 }
+
+#[test]
+fn samples_at_an_input_share_the_first_clause() {
+    let text = "#version 450
+        layout(binding = 0) uniform sampler2D first;
+        layout(binding = 1) uniform sampler2D second;
+        layout(location = 0) in vec2 at;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = texture(first, at) * texture(second, at); }";
+    let code = Code::of("test.frag", text, "rv770");
+    assert_eq!(code.count(" TEX"), 1, "{}", code.listing);
+}
