@@ -139,3 +139,20 @@ fn a_multiply_add_takes_the_trans_slot_of_r700_but_not_of_r600() {
     assert_eq!(Code::of("test.frag", five, "rv770").count("t: MULADD"), 1);
     assert_eq!(Code::of("test.frag", five, "rv670").count("t: MULADD"), 0);
 }
+
+#[test]
+fn a_normalisation_takes_a_dot_instruction_on_r700() {
+    let code = shader("float r = normalize(a.xyz).y;", "rv770");
+    assert_eq!(code.report.groups, 3, "{}", code.listing);
+}
+
+#[test]
+fn a_dot_product_with_a_direction_is_scaled_once() {
+    expect("float r = dot(normalize(a.xyz), b.xyz);", &[("v_mul", 3)]);
+}
+
+#[test]
+fn comparisons_with_one_bound_are_one() {
+    let body = "float r = all(lessThan(a.xyz, b.xxx)) ? b.y : b.z;";
+    expect(body, &[("v_cmp", 1), ("v_max3", 1)]);
+}
