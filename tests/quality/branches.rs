@@ -75,3 +75,11 @@ fn the_report_names_the_busiest_unit() {
         Some(radsat::Bottleneck::Alu)
     );
 }
+
+#[test]
+fn one_branch_serves_each_channel() {
+    let body = "for (int i = 0; i < 3; i++) {
+                    if (mode == 1) { if (v[i] > gain) colour[i] = slow(v.yzwx)[i] + slow(v)[i]; }
+                }";
+    assert_eq!(fragment(body, "pitcairn").count("s_cbranch_scc"), 1);
+}

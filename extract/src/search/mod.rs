@@ -20,6 +20,7 @@ pub use tactics::{ExactSearch, Heuristics, Moves, Stage, Tactics};
 use crate::bound::Relaxation;
 use crate::cover::sum::Sum;
 use crate::gym::{Extractor, Graph, Limits, NodeId};
+use crate::layout;
 use crate::problem::Problem;
 use crate::{Deadline, Effort, ExtractError, Objective, Score};
 use fastrand::Rng;
@@ -63,6 +64,7 @@ pub fn extract<B: Tactics>(
     objective: &Objective,
     effort: Effort,
 ) -> Result<Extracted<B::Code>, ExtractError> {
+    let function = &layout::fused(function);
     let problem = &Problem::new(function, selection, target, objective);
     let tables = OnceLock::new();
     let search = Search::new(problem, effort, &tables);

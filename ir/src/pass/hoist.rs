@@ -2,6 +2,9 @@
 //!
 //! An arm that only reads uniforms, as the right side of `&&` often does, is then empty and can become selects, and
 //! loads that lay in different arms can be merged. The back end may still sink a load to the arm that needs it.
+//!
+//! A function with a branch, called for each channel, leaves several branches on one condition. With the loads of all
+//! before the first, that one can do the work of the others.
 
 use crate::program::{Block, Effect, Stmt, StmtId, statements};
 use crate::prune::prune_with;
@@ -12,6 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The most words that are loaded before one branch or loop. Each takes a scalar register until its last use, and 48
 /// of those leave room for the most wavefronts.
 const MAX_WORDS: usize = 24;
+/// How many later branches one may take loads from: the other channels of a colour.
+const MAX_RUN: usize = 3;
 
 /// The function, and the loads that now come before each branch and loop; nothing if no load moves or goes.
 pub fn hoist(function: &Function) -> Option<(Function, Vec<Vec<StmtId>>)> {
@@ -68,11 +73,11 @@ impl<'f> Hoister<'f> {
     }
 
     fn extend(&mut self, changed: &mut Block, block: &'f Block) {
-        for stmt in block {
+        for (place, stmt) in block.iter().enumerate() {
             match stmt {
                 Stmt::Effect(load) if load.is_speculable() => self.load(changed, load),
                 Stmt::Effect(_) => changed.push(stmt.clone()),
-                _ => self.construct(changed, stmt),
+                _ => self.construct(changed, &block[place..]),
             }
         }
     }
@@ -87,9 +92,11 @@ impl<'f> Hoister<'f> {
         }
     }
 
-    /// A branch or a loop.
-    fn construct(&mut self, changed: &mut Block, stmt: &'f Stmt) {
-        let loads = self.hoistable(stmt);
+    /// The branch or loop that starts the rest of a block.
+    fn construct(&mut self, changed: &mut Block, rest: &'f [Stmt]) {
+        let stmt = &rest[0];
+        let fitting = runs(rest).map_while(|run| self.hoistable(run));
+        let loads = fitting.last().unwrap_or_default();
         self.hoisted
             .push(loads.iter().map(|load| load.id).collect());
         loads.into_iter().for_each(|load| self.load(changed, load));
@@ -115,13 +122,14 @@ impl<'f> Hoister<'f> {
         changed.push(copy);
     }
 
-    /// The new loads in a construct whose operands are there before it, unless they are too many.
-    fn hoistable(&self, stmt: &'f Stmt) -> Vec<&'f Effect> {
-        let blocks = stmt.blocks().into_iter().flatten();
-        let inside = blocks.flat_map(statements).collect_vec();
-        let defined: FxHashSet<Var> = (inside.iter().chain([&stmt]))
-            .flat_map(|stmt| stmt.defined())
-            .collect();
+    /// The new loads in some statements whose operands are there before them, unless they are too many.
+    fn hoistable(&self, run: &'f [Stmt]) -> Option<Vec<&'f Effect>> {
+        let blocks = |stmt: &'f Stmt| stmt.blocks().into_iter().flatten().flat_map(statements);
+        let inside = (run
+            .iter()
+            .flat_map(|stmt| std::iter::once(stmt).chain(blocks(stmt))))
+        .collect_vec();
+        let defined: FxHashSet<Var> = inside.iter().flat_map(|stmt| stmt.defined()).collect();
         let is_ready = |&term: &Term| match self.terms[term].op {
             Op::Var(var) => !defined.contains(&var),
             op => matches!(op, Op::Const(_) | Op::Input(_)),
@@ -135,10 +143,15 @@ impl<'f> Hoister<'f> {
             .unique_by(|load| key(load))
             .collect_vec();
         let words: usize = loads.iter().map(|load| load.results.len()).sum();
-        if words <= MAX_WORDS {
-            loads
-        } else {
-            Vec::new()
-        }
+        (words <= MAX_WORDS).then_some(loads)
     }
+}
+
+/// A construct alone, and then with each further branch on the same condition that only loads come before.
+fn runs(rest: &[Stmt]) -> impl Iterator<Item = &[Stmt]> {
+    let is_alike = |stmt: &Stmt| matches!((&rest[0], stmt), (Stmt::If(a), Stmt::If(b)) if a.condition == b.condition);
+    let is_load = |stmt: &Stmt| matches!(stmt, Stmt::Effect(load) if load.is_speculable());
+    let places = (1..rest.len()).take_while(move |&n| is_alike(&rest[n]) || is_load(&rest[n]));
+    let ends = places.filter(move |&n| is_alike(&rest[n])).take(MAX_RUN);
+    std::iter::once(0).chain(ends).map(|last| &rest[..=last])
 }

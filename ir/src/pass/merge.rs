@@ -49,7 +49,11 @@ impl Part {
             (Family::Si, Path::Route(Route::Buffer { .. }, _)) => &[2, 4],
             (Family::Si, Path::Route(Route::Global, _)) if !access.is_load() => &[2, 4],
             (Family::Si, Path::Route(Route::Local, _)) => &[2],
-            (Family::R600, Path::Space(Space::Storage(_) | Space::Global, _)) if access.is_load() => &[2, 3, 4],
+            (Family::R600, Path::Space(Space::Storage(_) | Space::Global, _))
+                if access.is_load() =>
+            {
+                &[2, 3, 4]
+            }
             (Family::R600, Path::Space(Space::Local, _)) if !access.is_load() => &[2],
             _ => return None,
         };

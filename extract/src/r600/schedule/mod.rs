@@ -344,7 +344,9 @@ impl Packer<'_, '_> {
                 |&op: &OpId| !self.graph.ops[op].is_alu() && self.priorities[op].gap <= self.gap;
             let is_independent = |op: OpId, (clause, _): (Time, usize)| {
                 // An input or a merge is born with its block's first step, but is there before it.
-                let is_there = |value| self.graph.producer(value).is_entry() || self.schedule.births[value] < clause;
+                let is_there = |value| {
+                    self.graph.producer(value).is_entry() || self.schedule.births[value] < clause
+                };
                 self.graph.ops[op].reads().all(is_there)
             };
             let rank = |&op: &OpId| {

@@ -18,8 +18,8 @@ use radsat_isa::si::format::Format;
 use radsat_isa::si::object::{Addressing, Relocation};
 use radsat_isa::si::witness::Witness;
 
-/// An arm of up to so many units of ALU work is quicker run with no lane active than jumped over, if the jump takes
-/// the same unit's time.
+/// An arm of up to so many units of ALU work is not jumped over. The jump delays every wavefront, and few have no
+/// lane for the arm.
 const CHEAP_ARM: f64 = 8.0;
 
 #[derive(Clone, Debug)]
@@ -174,7 +174,7 @@ fn settle_skip(problem: &Problem, layout: &Layout, items: &mut Items, at: usize,
         Item::Inst(..) => f64::INFINITY,
         _ => 0.0,
     };
-    if until(items, at, end).map(cost).sum::<f64>() > CHEAP_ARM * problem.guide.scalar_share() {
+    if until(items, at, end).map(cost).sum::<f64>() > CHEAP_ARM {
         items[at].0 = Item::Inst(Box::new(Inst::of("s_cbranch_execz", &[])), Some(end));
         return;
     }

@@ -29,7 +29,7 @@ pub use memory::Forward;
 pub(super) use substitution::Substitution;
 
 use crate::effect::Action;
-use crate::program::{Block, Effect, If, Loop, Stmt, StmtId, statements};
+use crate::program::{Block, Effect, If, Loop, Stmt, StmtId};
 use crate::{Function, Op, Term, Terms};
 use memory::{Known, Names, State};
 
@@ -181,16 +181,14 @@ impl<'a> Tracer<'a> {
 
     /// Makes the loads that the hint takes out of a branch or loop. An operand that is not defined yet equals nothing.
     fn speculate(&mut self, stmt: &Stmt) -> Result<(), String> {
-        let (Some(hint), Some(blocks)) = (&mut self.hoisted, stmt.blocks()) else {
+        let (Some(hint), Some(_)) = (&mut self.hoisted, stmt.blocks()) else {
             return Ok(());
         };
         for &id in hint.next().into_iter().flatten() {
-            let mut inside = blocks.into_iter().flat_map(statements);
-            let load = inside.find_map(|stmt| match stmt {
-                Stmt::Effect(effect) if effect.id == id && effect.is_speculable() => Some(effect),
-                _ => None,
-            });
-            self.effect(load.ok_or("what is hoisted is no speculable load")?);
+            match self.function.statement(id) {
+                Some(Stmt::Effect(load)) if load.is_speculable() => self.effect(load),
+                _ => return Err("what is hoisted is no speculable load".into()),
+            }
         }
         Ok(())
     }

@@ -1,5 +1,9 @@
 //! The basic blocks that a choice of shapes gives, in program order.
 
+mod fuse;
+
+pub use fuse::fused;
+
 use crate::problem::{Definition, Problem};
 use radsat_egraph::Goal;
 use radsat_ir::program::{self, Effect, If, Loop, Stmt, StmtId, statements};
