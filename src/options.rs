@@ -236,7 +236,7 @@ impl Options {
             work: anneals * RUN_WORK / self.haste,
             rounds: anneals * rounds,
             bound_work,
-
+            shapes_branches: true,
             deadline: Deadline { time, monitor },
         }
     }

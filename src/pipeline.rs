@@ -101,6 +101,8 @@ pub struct Compiled<B, W> {
     pub certificate: Certificate,
 }
 
+type CompiledFor<F> = Compiled<<F as Family>::Binary, <F as Family>::Witness>;
+
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
     let mut notes = source::Notes::default();
@@ -207,12 +209,17 @@ impl<'a> Compiler<'a> {
         unit: &Unit,
         family: F,
         origin: usize,
-    ) -> Result<Compiled<F::Binary, F::Witness>, Error> {
+    ) -> Result<CompiledFor<F>, Error> {
         let full = budget(&unit.function, self.options.level);
-        // Each form that exploring gives a select is one more that the check compares with the code.
-        let plain = (full.explore_rounds > 0).then_some(Budget::NO_EXPLORING);
-        for budget in std::iter::once(full).chain(plain) {
-            if let Some(compiled) = self.attempt(unit, family, origin, budget)? {
+        // The check compares each form of a select with each merge, so fewer of either are less work.
+        let unexplored = (full.explore_rounds > 0).then_some((Budget::NO_EXPLORING, true));
+        let plainest = (Budget::NO_EXPLORING, false);
+        for (budget, shapes_branches) in itertools::chain!([(full, true)], unexplored, [plainest]) {
+            let effort = Effort {
+                shapes_branches,
+                ..self.options.effort()
+            };
+            if let Some(compiled) = self.attempt(unit, family, origin, (budget, effort))? {
                 return Ok(compiled);
             }
         }
@@ -229,9 +236,8 @@ impl<'a> Compiler<'a> {
         unit: &Unit,
         family: F,
         origin: usize,
-        budget: Budget,
-    ) -> Result<Option<Compiled<F::Binary, F::Witness>>, Error> {
-        let effort = self.options.effort();
+        (budget, effort): (Budget, Effort),
+    ) -> Result<Option<CompiledFor<F>>, Error> {
         let extract = |decided: &_, selection: &_| {
             F::EXTRACT(decided, selection, family, &self.objective, effort)
         };

@@ -185,6 +185,7 @@ fn the_bound_and_optimality_agree_with_an_exhaustive_search() {
             work: 20_000,
             rounds: 2,
             bound_work: 100_000,
+            shapes_branches: true,
 
             deadline,
         };

@@ -48,6 +48,8 @@ pub struct Effort<'m> {
     pub rounds: usize,
     /// How many choices one search for a lower bound may visit.
     pub bound_work: usize,
+    /// Otherwise every branch and loop keeps its plainest shape.
+    pub shapes_branches: bool,
 
     pub deadline: Deadline<'m>,
 }
@@ -60,6 +62,7 @@ impl<'m> Effort<'m> {
         work: 0,
         rounds: 0,
         bound_work: 0,
+        shapes_branches: true,
 
         deadline: Deadline::NEVER,
     };

@@ -82,6 +82,7 @@ fn effort(extractor: Extractor) -> Effort<'static> {
         work: 20_000,
         rounds: 2,
         bound_work: 100_000,
+        shapes_branches: true,
 
         deadline: Deadline::NEVER,
     }

@@ -66,10 +66,10 @@ fn a_range_makes_half_a_clamp_a_modifier() {
         &[("v_max", 0), ("clamp", 1)],
     );
     expect(
-        "float r = min(abs(a.x) * exp2(a.y), 1.0);",
+        "float r = min(abs(a.x) * abs(a.y), 1.0);",
         &[("v_min", 0), ("clamp", 1)],
     );
-    expect("float r = min(a.x * exp2(a.y), 1.0);", &[("v_min", 1)]);
+    expect("float r = min(a.x * abs(a.y), 1.0);", &[("v_min", 1)]);
 }
 
 #[test]

@@ -12,7 +12,9 @@ impl<'a, B: Tactics> Search<'_, 'a, B> {
     pub fn start(&self) -> Result<Candidate<'a, B>, ExtractError> {
         let mut best = self.unshaped().ok_or_else(|| B::failure(self.problem))?;
         B::tune(self, &mut best, Stage::Unshaped);
-        self.shape(&mut best);
+        if self.effort.shapes_branches {
+            self.shape(&mut best);
+        }
         B::improve_start(self, &mut best);
         B::tune(self, &mut best, Stage::Quick);
         Ok(best)
