@@ -43,6 +43,9 @@ impl Shown {
     }
 }
 
+/// A way to show where a lifted term may stand for a class.
+type Way<'a> = fn(&mut Refiner<'a>, Term, Term) -> Shown;
+
 pub struct Refiner<'a> {
     closure: &'a Closure,
     pub store: &'a mut Store,
@@ -59,7 +62,7 @@ pub struct Refiner<'a> {
     /// The questions that need not be worked out again, and whether any answer has grown.
     settled: FxHashSet<(Term, Term)>,
     has_widened: bool,
-    /// Every test is tried for a condition, even once its value is known in every lane.
+    /// Every way and every test is tried, even those that seldom add anything.
     is_thorough: bool,
 }
 
@@ -100,7 +103,7 @@ impl<'a> Refiner<'a> {
         std::mem::take(&mut self.has_widened)
     }
 
-    /// The last resort, for a relaxed condition that the code computes twice, and that may so be both true and false.
+    /// The last resort, as for a relaxed condition that the code computes twice, and that may so be both true and false.
     /// Says whether this is new.
     pub fn become_thorough(&mut self) -> bool {
         !std::mem::replace(&mut self.is_thorough, true)
@@ -159,7 +162,7 @@ impl<'a> Refiner<'a> {
 
     /// Where a lifted term may stand for a class.
     pub fn allows(&mut self, class: Term, value: Term) -> Shown {
-        let (closure, key) = (self.closure, (self.closure.find(class), value));
+        let key = (self.closure.find(class), value);
         // A question that leads back to itself finds what has been shown so far.
         let known = self
             .answers
@@ -170,22 +173,7 @@ impl<'a> Refiner<'a> {
             return known;
         }
         let mut answer = known;
-        let folded = constant(&self.store.terms, value, MODIFIERS).map(Op::Const);
-        // A constant's class holds all that has folded to it, and the code seldom computes any of that.
-        let is_folded = !self.is_thorough && closure[key.0].facts.as_const().is_some();
-        for (node, basis) in closure.members(class) {
-            let own = match () {
-                _ if Some(node.op) == folded => Shown::constant(true),
-                _ if is_folded && !node.args.is_empty() => continue,
-                _ => self.as_node(node, value),
-            };
-            answer = self.either(answer, own.resting_on(basis));
-            if answer.is(true) {
-                break;
-            }
-        }
-        let ways = [Self::by_lifted_cases, Self::as_mask, Self::by_source_cases];
-        for way in &ways[..if is_folded { 1 } else { ways.len() }] {
+        for way in self.ways(key.0, value) {
             if answer.is(true) {
                 break;
             }
@@ -197,6 +185,49 @@ impl<'a> Refiner<'a> {
         if answer.lanes != known.lanes {
             self.answers.insert(key, answer);
             self.has_widened = true;
+        }
+        answer
+    }
+
+    /// The ways that are worth trying.
+    fn ways(&self, class: Term, value: Term) -> &'a [Way<'a>] {
+        match () {
+            _ if self.is_thorough => &[
+                Self::as_constant,
+                Self::as_member,
+                Self::by_lifted_cases,
+                Self::as_mask,
+                Self::by_source_cases,
+            ],
+            // Splitting the source too would pair each of its selects with each merge.
+            _ if self.store.as_merge(value).is_some() => &[Self::by_lifted_cases],
+            // A constant's class holds all that has folded to it, and the code seldom computes any of that.
+            _ if self.closure[class].facts.as_const().is_some() => &[Self::as_constant],
+            _ => &[
+                Self::as_constant,
+                Self::as_member,
+                Self::as_mask,
+                Self::by_source_cases,
+            ],
+        }
+    }
+
+    fn as_constant(&mut self, class: Term, value: Term) -> Shown {
+        let folded = constant(&self.store.terms, value, MODIFIERS).map(Op::Const);
+        let same = folded.and_then(|op| self.closure.members(class).find(|it| it.0.op == op));
+        same.map_or(Shown::constant(false), |it| {
+            Shown::constant(true).resting_on(it.1)
+        })
+    }
+
+    fn as_member(&mut self, class: Term, value: Term) -> Shown {
+        let (closure, mut answer) = (self.closure, Shown::constant(false));
+        for (node, basis) in closure.members(class) {
+            let own = self.as_node(node, value);
+            answer = self.either(answer, own.resting_on(basis));
+            if answer.is(true) {
+                break;
+            }
         }
         answer
     }
