@@ -15,7 +15,7 @@ pub use blame::{Culprit, Obstacle};
 use crate::graph::Saturated;
 use egg::Id;
 use radsat_ir::program::StmtId;
-use radsat_ir::{Function, Index, IndexVec, Input, Term, Var, index_type};
+use radsat_ir::{Function, Index, IndexVec, Input, Op, Prim, Term, Var, index_type};
 use radsat_isa::Device;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -94,12 +94,7 @@ impl Selection {
             Device::R600(target) => r600::select(function, graph, target),
             Device::Si(_) => si::select(function, graph),
         };
-        let ranks: FxHashMap<Id, u32> = graph
-            .classes
-            .entries()
-            .rev()
-            .map(|(term, &id)| (graph.successor(id), term.index() as u32))
-            .collect();
+        let ranks = graph.ranks();
         let rank = |class: &Option<Id>| {
             class
                 .and_then(|id| ranks.get(&id).copied())
@@ -118,6 +113,26 @@ impl Selection {
 }
 
 impl Saturated {
+    /// The place of each class among the source's terms. A partial sum that regrouping made comes with its last operand,
+    /// or else every term of the sum would be kept until its end.
+    fn ranks(&self) -> FxHashMap<Id, u32> {
+        let terms = self.classes.entries().rev();
+        let mut ranks: FxHashMap<Id, u32> = terms
+            .map(|(term, &id)| (self.successor(id), term.index() as u32))
+            .collect();
+        for (id, node) in self.egraph.nodes().iter().enumerate() {
+            let operands = node
+                .args
+                .iter()
+                .filter_map(|&arg| ranks.get(&self.successor(arg)));
+            let is_arithmetic = matches!(node.op, Op::Prim(prim, _) if matches!(prim.flushing(), Prim::FAdd | Prim::FMul));
+            if let Some(&last) = operands.max().filter(|_| is_arithmetic) {
+                ranks.entry(self.successor(id.into())).or_insert(last);
+            }
+        }
+        ranks
+    }
+
     /// The classes that have a node which exploring did not add.
     fn unexplored(&self) -> FxHashSet<Id> {
         (0..self.egraph.nodes().len())
