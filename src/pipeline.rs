@@ -10,6 +10,7 @@ use itertools::Itertools;
 use radsat_egraph::{Budget, Culprit, Saturated, Selection, Statistics, Stop, saturate_until};
 use radsat_extract::{Deadline, Effort, ExtractError, Extracted, Objective, summed_egraph};
 use radsat_ir::certificate::Certificate;
+use radsat_ir::program::{Stmt, statements};
 use radsat_ir::rule::{Rule, RuleId};
 use radsat_ir::{Function, IndexVec};
 use radsat_isa::{Device, Repertoire, elf};
@@ -105,25 +106,34 @@ type CompiledFor<F> = Compiled<<F as Family>::Binary, <F as Family>::Witness>;
 
 pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
     let device = options.resolved_target()?;
+    let read = |passes, notes: &mut source::Notes| {
+        let mut units = Vec::new();
+        for source in sources {
+            let read = || source::read_noting(source, options, passes, notes);
+            units.extend(options.timed(Stage::Read, read)?);
+        }
+        output::prepare(&mut units, options.emit, device)?;
+        Ok::<_, Error>(units)
+    };
     let mut notes = source::Notes::default();
-    let read = |source| {
-        options.timed(Stage::Read, || {
-            source::read_noting(source, options, &mut notes)
-        })
-    };
-    let mut units = sources
-        .iter()
-        .map(read)
-        .collect::<Result<Vec<_>, _>>()?
-        .concat();
-    output::prepare(&mut units, options.emit, device)?;
+    let units = read(source::passes(options), &mut notes)?;
     let workbench::Admitted { rules, warnings } = &workbench::rules_for(options)?;
-    notes.warnings.extend_from_slice(warnings);
     let compiler = Compiler::new(rules, options)?;
-    let output = match device {
-        Device::R600(target) => compiler.compile_all(&units, target)?,
-        Device::Si(chip) => compiler.compile_all(&units, chip)?,
+    let compile_all = |units: &[Unit]| match device {
+        Device::R600(target) => compiler.compile_all(units, target),
+        Device::Si(chip) => compiler.compile_all(units, chip),
     };
+    let output = match compile_all(&units) {
+        // Unrolled trips may need more registers, or longer jumps, than the chip has.
+        Err(refusal @ Error::Input { .. }) => {
+            notes = source::Notes::default();
+            let rolled = read(source::ROLLED, &mut notes).ok();
+            let rolled = rolled.filter(|rolled| loops(rolled) > loops(&units));
+            (rolled.and_then(|rolled| compile_all(&rolled).ok())).ok_or(refusal)?
+        }
+        output => output?,
+    };
+    notes.warnings.extend_from_slice(warnings);
     let files = options.rule_files.iter().chain(&compiler.objective.files);
     Ok(Output {
         dependencies: notes
@@ -136,6 +146,11 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Output, Error> {
         warnings: [model::warnings(&compiler.objective, device), notes.warnings].concat(),
         ..output
     })
+}
+
+fn loops(units: &[Unit]) -> usize {
+    let stmts = (units.iter()).flat_map(|unit| statements(&unit.function.body));
+    stmts.filter(|stmt| matches!(stmt, Stmt::Loop(_))).count()
 }
 
 pub(crate) fn refused(unit: &Unit, cause: impl Display) -> Error {

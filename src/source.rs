@@ -137,7 +137,7 @@ pub struct Unit {
 }
 
 pub fn read(source: &Source, options: &Options) -> Result<Vec<Unit>, Error> {
-    read_noting(source, options, &mut Notes::default())
+    read_noting(source, options, passes(options), &mut Notes::default())
 }
 
 /// What reading finds beside the functions.
@@ -151,6 +151,7 @@ pub(crate) struct Notes {
 pub(crate) fn read_noting(
     source: &Source,
     options: &Options,
+    passes: Passes,
     notes: &mut Notes,
 ) -> Result<Vec<Unit>, Error> {
     // LLVM's other flags are the user's own word on the values, whereas a shader has all of them unasked.
@@ -166,7 +167,7 @@ pub(crate) fn read_noting(
             ..unit
         }
     };
-    Ok(read_optimised(source, options, notes)?
+    Ok(read_with(source, options, passes, notes)?
         .into_iter()
         .map(guarded)
         .collect())
@@ -199,13 +200,15 @@ pub(crate) fn read_optimised(
     read_with(source, options, passes(options), notes)
 }
 
-fn passes(options: &Options) -> Passes {
+pub(crate) const ROLLED: Passes = Passes {
+    unroll: Unroll::NEVER,
+    ..Passes::ALL
+};
+
+pub(crate) fn passes(options: &Options) -> Passes {
     match options.resolved_model().0.unrolls() {
         true => Passes::ALL,
-        false => Passes {
-            unroll: Unroll::NEVER,
-            ..Passes::ALL
-        },
+        false => ROLLED,
     }
 }
 

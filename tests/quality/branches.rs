@@ -83,3 +83,14 @@ fn one_branch_serves_each_channel() {
                 }";
     assert_eq!(fragment(body, "pitcairn").count("s_cbranch_scc"), 1);
 }
+
+/// Unrolled, the second pair of loops would reuse the samples of the first, and hold them all.
+#[test]
+fn loops_that_would_not_fit_unrolled_stay_loops() {
+    let body = "vec4 p = v, q = v.yzwx;
+                for (int i = 0; i < 32; i++) p += texture(image, v.xy + i);
+                for (int i = 0; i < 32; i++) q += texture(image, v.zw + i);
+                for (int i = 0; i < 32; i++) colour = colour * texture(image, v.xy + i) + p * q;
+                for (int i = 0; i < 32; i++) colour = colour * texture(image, v.zw + i) + p;";
+    assert_eq!(fragment(body, "pitcairn").count("image_sample"), 4);
+}

@@ -156,3 +156,10 @@ fn comparisons_with_one_bound_are_one() {
     let body = "float r = all(lessThan(a.xyz, b.xxx)) ? b.y : b.z;";
     expect(body, &[("v_cmp", 1), ("v_max3", 1)]);
 }
+
+#[test]
+fn a_zero_direction_needs_no_texel_size() {
+    for offset in ["0.0 / a.x", "0.0 / a.x * -2.5", "0.0 * (1.0 / a.x) * b.x"] {
+        expect(&format!("float r = a.y + {offset};"), &[("v_rcp", 0)]);
+    }
+}

@@ -52,10 +52,16 @@ pub fn guard(function: Function, revocable: Permits) -> Function {
             .map(|float| ranges[float])
             .reduce(Range::join)
             .expect("an operation has an operand");
+        let factors = match prim.flushing() {
+            Prim::FMul => &node.args[..],
+            Prim::FDiv => &node.args[..1],
+            _ => &[],
+        };
         let shape = Shape {
             is_square: range::is_square(prim, &node.args),
-            has_zero_factor: prim.flushing() == Prim::FMul
-                && node.args.iter().any(|&arg| ranges[arg].is_zero()),
+            has_zero_factor: factors
+                .iter()
+                .any(|&factor| ranges[factor].is_zero_or_nan()),
             is_bounded_product: prim.flushing() == Prim::FMul && !ranges[term].may_be_infinite(),
             divides_by_epsilon: prim.flushing() == Prim::FDiv && has_epsilon[node.args[1]],
         };

@@ -94,8 +94,8 @@ impl Range {
         self.low < f32::MIN_POSITIVE && self.high > -f32::MIN_POSITIVE
     }
 
-    pub fn is_zero(self) -> bool {
-        self.low == 0.0 && self.high == 0.0 && !self.may_be_nan
+    pub fn is_zero_or_nan(self) -> bool {
+        self.low == 0.0 && self.high == 0.0
     }
 
     pub fn may_be_negative(self) -> bool {
