@@ -208,3 +208,22 @@ fn samples_at_an_input_share_the_first_clause() {
     let code = Code::of("test.frag", text, "rv770");
     assert_eq!(code.count(" TEX"), 1, "{}", code.listing);
 }
+
+#[test]
+fn a_step_of_a_reduction_is_one_read_under_one_mask() {
+    let text = "#version 450
+        layout(local_size_x = 8, local_size_y = 8) in;
+        layout(binding = 0) buffer Data { float data[]; };
+        shared float sums[64];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            sums[i] = data[i];
+            barrier();
+            if (i < 32u) sums[i] += sums[i + 32u];
+            barrier();
+            data[i] = sums[0];
+        }";
+    let code = Code::of("test.comp", text, "pitcairn");
+    assert_eq!(code.count("ds_read2_b32"), 1, "{}", code.listing);
+    assert_eq!(code.count("s_andn2"), 0, "{}", code.listing);
+}

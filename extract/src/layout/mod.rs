@@ -171,8 +171,9 @@ pub fn shapes(site: &Stmt) -> Vec<Shape> {
             (is_pure(then) && is_pure(otherwise), Shape::default()),
             (is_pure(otherwise), branch(false, true)),
             (is_pure(then), branch(true, true)),
-            (true, branch(false, false)),
-            (true, branch(true, false)),
+            // An arm without effects may come out empty, so it goes second, where that costs no instruction.
+            (!is_pure(then) || is_pure(otherwise), branch(false, false)),
+            (!is_pure(otherwise) || is_pure(then), branch(true, false)),
             (is_pure(then) && is_pure(otherwise), predicated(false)),
             (is_pure(then) && is_pure(otherwise), predicated(true)),
         ],
