@@ -6,6 +6,7 @@ use super::{Draft, Plan, Problem, Tuning};
 use crate::anneal::{Acceptance, Cooling, State, anneal};
 use crate::cover::Preference;
 use crate::cover::incremental::{IncrementalCover, PricedGraph};
+use crate::problem::{Demand, Unit};
 use crate::search::{self, Heuristics, Moves, Stage, Tactics};
 use fastrand::Rng;
 use radsat_isa::si::Chip;
@@ -88,7 +89,17 @@ impl Tactics for &'static Chip {
     /// A greedy cover cannot see which copies are shared, and a short descent can.
     fn improve_start<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>) {
         let most = search.effort.work.max(DESCENT_STEPS);
-        best.improve(annealed(search, best, 0, 0.0, DESCENT_SWEEPS, most));
+        let prices = search.tables();
+        best.improve(annealed(search, best, prices, 0, 0.0, DESCENT_SWEEPS, most));
+        // The usual prices take scalar work to run beside vector work, so they would never relieve the scalar unit.
+        let (problem, tally) = (search.problem, &best.evaluation.tally);
+        if problem.guide.scalar_share() < 1.0 && tally.scalar_groups > tally.vector_groups {
+            let even = PricedGraph::new(problem, |choice, demand| {
+                let unit = Unit::Vector;
+                relative_price(problem, choice, &Demand { unit, ..*demand })
+            });
+            best.improve(annealed(search, best, &even, 0, 0.0, DESCENT_SWEEPS, most));
+        }
     }
 
     fn tune<'a>(search: &Search<'_, 'a>, best: &mut Candidate<'a>, stage: Stage) {
@@ -114,6 +125,7 @@ impl Tactics for &'static Chip {
         annealed(
             search,
             start,
+            search.tables(),
             seed,
             HEATS[seed % 2],
             SWEEPS,
@@ -125,25 +137,23 @@ impl Tactics for &'static Chip {
         search: &Search<'p, 'a>,
         start: &'p Candidate<'a>,
     ) -> Option<impl Moves<Self>> {
-        incremental(search, start)
+        let (layout, cover) = (&start.layout, &start.plan.cover);
+        IncrementalCover::new(search.problem, layout, search.tables(), cover)
     }
-}
-
-fn incremental<'p>(search: &Search<'p, '_>, start: &Candidate) -> Option<IncrementalCover<'p>> {
-    let (layout, cover) = (&start.layout, &start.plan.cover);
-    IncrementalCover::new(search.problem, layout, search.tables(), cover)
 }
 
 /// Anneals a cover against its sum. `sweeps` is how often each goal is tried, up to `most` steps in all.
 fn annealed<'a>(
     search: &Search<'_, 'a>,
     start: &Candidate<'a>,
+    prices: &PricedGraph,
     seed: usize,
     heat: f64,
     sweeps: usize,
     most: usize,
 ) -> Option<Candidate<'a>> {
-    let mut state = incremental(search, start)?;
+    let mut state =
+        IncrementalCover::new(search.problem, &start.layout, prices, &start.plan.cover)?;
     let cooling = Cooling {
         acceptance: Acceptance::Metropolis,
         heat,
