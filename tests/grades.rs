@@ -25,6 +25,13 @@ fn an_arcsine_is_approximate() {
 }
 
 #[test]
+fn a_division_by_a_constant_needs_no_estimate() {
+    let text = pixel_shader("%r = fdiv fast float %a, 219.0", &["%r"]);
+    let found = graded(Source::new("a.ll", text), "cypress", Float::Source);
+    assert_eq!(found.0, Grade::Relaxed, "{found:?}");
+}
+
+#[test]
 fn a_comparison_that_ignores_nan_is_relaxed() {
     for predicate in ["one", "ueq", "ult"] {
         let body = format!(
