@@ -143,6 +143,7 @@ pub fn of_aco(name: &str) -> Note {
         "nexuiz_22.frag" => {
             Differs("a wait counts local operations while a scalar load is pending")
         }
+        "spirvcross_image.comp" => Differs("an image with a null descriptor has the size zero"),
         "spirvcross_generate_height.comp" => Differs("a packed zero has the other sign"),
         "spirvcross_bake_gradient.comp" => {
             Differs("an image store leaves out channels that are zero")
