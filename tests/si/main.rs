@@ -3,6 +3,7 @@
 mod checker;
 mod corpus;
 mod lanes;
+mod loops;
 mod memory;
 mod messages;
 mod selection;

@@ -14,6 +14,11 @@ pub trait Placement {
     /// The operations whose results it reads.
     fn producers(&self, op: Self::Op) -> impl Iterator<Item = Self::Op>;
 
+    /// Whether what an operation reads still has its value in a block below the highest.
+    fn may_sink(&self, _: Self::Op, _: BlockId) -> bool {
+        true
+    }
+
     /// Puts an operation in one of some blocks, which run equally often and are given the latest first.
     fn put(&mut self, op: Self::Op, blocks: impl Iterator<Item = BlockId>) -> BlockId;
 }
@@ -34,7 +39,9 @@ pub fn place<P: Placement>(graph: &mut P, layout: &Layout, live: &[P::Op], opera
             .chain(limit)
             .reduce(|a, b| layout.meet(a, b));
         let up = |&block: &BlockId| (block > earliest).then(|| layout.blocks[block].dominator);
-        let blocks = std::iter::successors(latest.or(Some(earliest)), up);
+        let is_allowed = |&block: &BlockId| block <= earliest || graph.may_sink(op, block);
+        let latest = std::iter::successors(latest.or(Some(earliest)), up).find(is_allowed);
+        let blocks = std::iter::successors(latest, up);
         let depth = |block: BlockId| layout.blocks[block].loop_depth;
         let fewest = blocks.clone().map(depth).min();
         let block = graph.put(op, blocks.filter(|&block| Some(depth(block)) == fewest));

@@ -70,6 +70,14 @@ impl Placement for Placer<'_, '_> {
         (self.graph.ops[op].reads()).map(|value| self.graph.values[value].op)
     }
 
+    /// Each trip of a loop clears a mask's bits for the lanes that have left, so its readers stay in the loop.
+    fn may_sink(&self, op: OpId, block: BlockId) -> bool {
+        let reads = self.graph.ops[op].reads();
+        (reads.filter(|&value| self.graph.values[value].bank == Bank::Mask))
+            .map(|mask| self.graph.producer(mask).earliest)
+            .all(|written| self.flow.reunion(written, block).is_none())
+    }
+
     fn put(&mut self, op: OpId, blocks: impl Iterator<Item = BlockId>) -> BlockId {
         let is_hoisted = self.hoisted.contains(&op);
         let parted = |&block: &BlockId| u32::from(is_hoisted) * self.flow[block].divergence;
