@@ -49,7 +49,7 @@ impl Trial {
         };
         let (chip, cost) = (
             CHIPS[n % CHIPS.len()],
-            ["cycles", "cycles", "cycles", "size", "registers"][n % 5],
+            ["time", "time", "cycles", "size", "registers"][n % 5],
         );
         let mut choices = Choices::seeded(seed);
         recipe.program(Device::named(chip).unwrap().features(), &mut choices);
