@@ -92,7 +92,24 @@ fn units(lines: Vec<Line>) -> Vec<Unit> {
     let belong = |a: &Line, b: &Line| {
         a.block == b.block && (speaks_of_next(a) || matches!(b.what, What::Relocate(_)))
     };
-    lines.chunk_by(belong).map(<[Line]>::to_vec).collect()
+    let (mut units, mut rest) = (Vec::new(), &lines[..]);
+    while let Some(plain) = rest.chunk_by(belong).next() {
+        let (unit, after) = rest.split_at(narrowed_access(rest).unwrap_or(plain.len()));
+        units.push(unit.to_vec());
+        rest = after;
+    }
+    units
+}
+
+/// The length of an access that some lines start with, if EXEC is narrowed to the live pixels for it alone. Its reloads
+/// and stores stay outside that, so that the lanes which fill quads have every register and every slot written too.
+fn narrowed_access(lines: &[Line]) -> Option<usize> {
+    let (first, rest) = lines.split_first()?;
+    first.inst().filter(|inst| inst.is("s_and_saveexec_b64"))?;
+    let next = (rest.iter()).find(|line| !matches!(line.what, What::Skip(_)))?;
+    (matches!(next.what, What::Mark(_)) && next.block == first.block).then_some(())?;
+    let widens = |line: &Line| line.results.contains(&Span::Fixed(Code::EXEC));
+    Some(rest.iter().position(widens)? + 2)
 }
 
 /// Other lanes may be active after it, or the code may go on elsewhere.
@@ -309,7 +326,7 @@ impl Rewriter<'_> {
         if unit.is_empty() {
             return;
         }
-        let is_last = unit.iter().any(ends_stretch);
+        let is_last = narrowed_access(&unit).is_none() && unit.iter().any(ends_stretch);
         self.store_before(if is_last {
             usize::MAX
         } else {

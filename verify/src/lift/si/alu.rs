@@ -25,7 +25,7 @@ impl Lifter<'_, '_> {
         }
         match &*inst.row.name {
             _ if self.hinted(at).any(|action| action == Action::Kill) => return self.kill(inst),
-            _ if let Some(slot) = self.spilled_at(at) => return self.spill(inst, at, slot),
+            _ if let Some(slot) = self.spilled_at(at) => return self.spill(inst, slot),
             _ if self.loads_scratch_address(inst, at) => self.take_scratch_address(to),
             "s_getpc_b64" => {
                 let store = self.store();

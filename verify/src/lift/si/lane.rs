@@ -340,6 +340,6 @@ impl<'a, 't> Lifter<'a, 't> {
     }
 }
 
-pub(super) fn is_atomic(inst: &Inst) -> bool {
+fn is_atomic(inst: &Inst) -> bool {
     (inst.access()).is_some_and(|access| matches!(access.operation, Operation::Atomic { .. }))
 }

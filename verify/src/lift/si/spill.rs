@@ -3,9 +3,7 @@
 //! offsets are shown to be exactly that slot's. The source's own arrays lie below every slot.
 
 use super::Lifter;
-use super::lane::is_atomic;
 use crate::lift::{Fault, Pc};
-use itertools::Itertools;
 use radsat_ir::launch::{SCRATCH_FLAGS, Symbol};
 use radsat_ir::{Domain, Index, Input, Term};
 use radsat_isa::si::code::{Code, Field, Inst, Position};
@@ -59,31 +57,7 @@ impl Lifter<'_, '_> {
         [descriptor.as_flattened(), &[self.start.get(area.offset)]].concat()
     }
 
-    /// The register can only hold what an atomic has just returned, which is not defined in the lanes that fill quads.
-    fn holds_atomic_result(&self, register: Code, at: Position) -> bool {
-        let (program, targets) = (&self.listing.program, &self.listing.targets);
-        let earlier = (0..at.index()).rev().map(Position::new);
-        let mut reached = earlier.take_while(|it| {
-            !targets
-                .iter()
-                .contains(&Some(Position::new(it.index() + 1)))
-        });
-        let last = reached.find(|&it| !program[it].is("s_waitcnt") && self.stored_at(it).is_none());
-        last.map(|it| &program[it]).is_some_and(|inst| {
-            let mut written = inst
-                .results()
-                .into_iter()
-                .flat_map(|slot| inst.registers(&slot));
-            is_atomic(inst) && written.contains(&register.0)
-        })
-    }
-
-    pub(super) fn spill(
-        &mut self,
-        inst: &Inst,
-        at: Position,
-        slot: SpillSlot,
-    ) -> Result<(), Fault> {
+    pub(super) fn spill(&mut self, inst: &Inst, slot: SpillSlot) -> Result<(), Fault> {
         let options = [Field::Idxen, Field::Addr64, Field::Tfe, Field::Lds];
         if !(inst.is(STORE) || inst.is(LOAD)) || options.iter().any(|&field| inst.has(field)) {
             return Err("it neither stores nor reloads a spilled register".into());
@@ -113,8 +87,7 @@ impl Lifter<'_, '_> {
         } else {
             (register, slot.code())
         };
-        let is_whole = self.has_quads(inst) && self.state.is_whole[usize::from(from.0)]
-            || self.holds_atomic_result(from, at);
+        let is_whole = self.has_quads(inst) && self.state.is_whole[usize::from(from.0)];
         let word = self.lane(inst).register(from);
         self.write(to, word, is_whole);
         Ok(())
