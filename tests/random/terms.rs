@@ -8,8 +8,9 @@ use clap::ValueEnum;
 use radsat::internal::{Unit, compile_function, compile_si_function, with_large_stack};
 use radsat::{Cost, FunctionReport, Grade, Level};
 use radsat_corpus::random::{Choices, Floats, Recipe, Size, Tape};
-use radsat_corpus::{Comparison, Tolerance, compare, compare_si};
+use radsat_corpus::{Comparison, Tolerance, compare, compare_si, difference};
 use radsat_ir::Function;
+use radsat_ir::interpret::interpret;
 use radsat_ir::world::{Fill, World};
 use radsat_isa::Device;
 use rayon::prelude::*;
@@ -151,12 +152,27 @@ impl Trial {
         if self.recipe.floats == Floats::Relaxed && report.grade != Grade::Exact {
             return Ok(());
         }
-        let results = [Fill::Mixed, Fill::Floats, Fill::Small]
-            .map(|fill| compare(&World::new(self.seed, 8, fill)));
-        results
-            .iter()
-            .find(|result| **result != Comparison::Agrees)
-            .map_or(Ok(()), |result| Err(format!("{result:?}")))
+        let worlds =
+            [Fill::Mixed, Fill::Floats, Fill::Small].map(|it| World::new(self.seed, 8, it));
+        let fault = |world| match compare(world) {
+            Comparison::Differs(_) if self.is_undefined_in(world) => None,
+            result => (result != Comparison::Agrees).then(|| format!("{result:?}")),
+        };
+        worlds.iter().find_map(fault).map_or(Ok(()), Err)
+    }
+
+    /// Whether a reduction, or the like, shows what an atomic has returned in a killed lane.
+    fn is_undefined_in(&self, world: &World) -> bool {
+        // The second is far from the first both as an integer and as a float.
+        let [first, second] = [0, (-1.7f32).to_bits()].map(|killed_result| {
+            let mut world = World {
+                killed_result,
+                ..world.clone()
+            };
+            interpret(&self.program(), &mut world).expect("it has ended once");
+            world
+        });
+        difference(&first, &second, Tolerance::Bits).is_some()
     }
 
     /// What is wrong, on as small a program as could be found.

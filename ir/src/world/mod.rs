@@ -96,6 +96,8 @@ pub struct World {
     /// Southern Islands behaves as Mesa and llc expect where that is not confirmed: a compare clears the bits of
     /// inactive lanes, and only the hazards that LLVM knows are faults. R600's float selects pass their data untouched.
     pub trusts_peers: bool,
+    /// What an atomic returns in a lane that has been killed. That is not defined, but other lanes can read it.
+    pub killed_result: u32,
     /// The buffers that have been [given addresses](Self::map).
     pub mapped: Vec<Space>,
     pub outcome: Outcome,

@@ -131,7 +131,9 @@ impl World {
                     .get(n)
                     .map_or(0, |&n| self.load(space, element(width, n), width as u64))
             }),
-            _ if self.outcome.killed.contains(&lane) && route != Route::Scratch => [0; 4],
+            _ if self.outcome.killed.contains(&lane) && route != Route::Scratch => {
+                [self.killed_result; 4]
+            }
             Operation::Store(width) => {
                 channels.iter().zip(data).for_each(|(&n, &word)| {
                     self.write(space, element(width, n), width as u64, word)
