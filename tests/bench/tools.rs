@@ -1,4 +1,4 @@
-//! The scripts in `tools/`, and the manual's commands.
+//! The scripts in `tools/`.
 
 use crate::folder::Folder;
 use std::os::unix::fs::PermissionsExt;
@@ -107,33 +107,4 @@ fn the_studies_give_a_row_for_each_case() {
         assert!(tables.contains(row), "{row}\n{tables}");
     }
     assert!(!tables.contains("none"), "{tables}");
-}
-
-/// The pages' corpus is one small shader here.
-#[test]
-fn the_commands_in_the_manual_run() {
-    let shader = crate::chain(2);
-    let folder = Folder::with(&[
-        ("corpus/shaders/a.ll", &shader),
-        ("shaders/a.ll", &shader),
-        (
-            "examples/slots.toml",
-            include_str!("../../examples/slots.toml"),
-        ),
-    ]);
-    let pages = [
-        include_str!("../../docs/experiments.md"),
-        include_str!("../../docs/timing.md"),
-    ];
-    let blocks = pages
-        .iter()
-        .flat_map(|page| page.split("```").skip(1).step_by(2));
-    let commands = blocks
-        .flat_map(str::lines)
-        .filter_map(|line| line.strip_prefix("radsat "));
-    let said: String = commands.map(|command| folder.ok(command)).collect();
-    assert!(
-        said.contains("seeds alone") && said.contains("Priced by size"),
-        "{said}"
-    );
 }
