@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Count this file's rules as known too.
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
-    /// Count only the hand-written rules as built in, and not those that were found this way.
+    /// Do not count the rules that were found this way as built in.
     #[arg(long)]
     afresh: bool,
     /// The limit for each query. A rule that is not proved within it is left out.

@@ -1,4 +1,4 @@
-//! The replay, on functions in the IR's text form and certificates written by hand.
+//! The replay, on functions in the IR's text form and certificates that no search made.
 
 use radsat_ir::atomic::{Memory, Update};
 use radsat_ir::certificate::{Certificate, Reason, Replacement, Step};
