@@ -29,7 +29,6 @@ const FILES: &[(&str, Domain, Note)] = &[
         Any,
         Differs("llc leaves the size of local memory to a linker"),
     ),
-    ("llvm.amdgcn.kill__gs_const", Any, NO_EXPORT),
     (
         "si-lower-control-flow-kill__if_with_loop_kill_after",
         Any,
@@ -110,6 +109,7 @@ const FILES: &[(&str, Domain, Note)] = &[
         Lanes(1),
         Allowing("a race between lanes"),
     ),
+    ("llvm.amdgcn.kill__gs_const", Any, NOTHING),
     ("llvm.amdgcn.kill__test_scc_liveness", Any, NOTHING),
     ("multilevel-break__multi_else_break", Any, NOTHING),
     ("ret__ret_return_to_epilog_pseudo_size", Any, NOTHING),
