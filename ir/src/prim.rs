@@ -100,7 +100,8 @@ prims! {
     /// The product of the low 24 bits of each operand.
     UMul24 "umul24" 2 COMMUTES;
     SMul24 "smul24" 2 COMMUTES;
-    /// The four divisions are unspecified for a zero divisor.
+    /// The four divisions are unspecified for a zero divisor. Even then, a signed one is the unsigned one of the
+    /// magnitudes, with its sign put back.
     UDiv "udiv" 2 0;
     SDiv "sdiv" 2 0;
     URem "urem" 2 0;

@@ -160,13 +160,22 @@ fn show(rule: &Rule) -> String {
     )
 }
 
+/// An axiom is never called proved.
+fn provable_rules() -> impl Iterator<Item = &'static Rule> {
+    (builtin_rules().iter()).filter(|rule| !matches!(rule.ground, Ground::Axiom(..)))
+}
+
+/// The constants of one instance, for a rule that is proved an instance at a time.
+fn instance(rule: &Rule) -> Vec<Option<u32>> {
+    (rule.ground == Ground::EachInstance)
+        .then(|| sample_instances(&rule.holes, &rule.conditions).pop())
+        .flatten()
+        .unwrap_or_default()
+}
+
 /// The verdict's name, or what is wrong with it.
 fn judge(rule: &Rule) -> Result<&'static str, String> {
-    let is_instance = rule.ground == Ground::EachInstance;
-    let constants = is_instance
-        .then(|| sample_instances(&rule.holes, &rule.conditions).pop())
-        .flatten();
-    let constants = constants.unwrap_or_default();
+    let constants = instance(rule);
     match crate::prover(TIMEOUT).rule(rule, &constants) {
         Verdict::Proved => match oracle::counterexample(rule, &constants) {
             Some(holes) => Err(format!("{} is proved, and false at {holes:x?}", show(rule))),
@@ -177,14 +186,25 @@ fn judge(rule: &Rule) -> Result<&'static str, String> {
     }
 }
 
+/// So the interpreter's reference values are among those that the proofs allow, where a result is unspecified too.
+#[test]
+fn the_oracle_finds_no_fault_in_a_built_in_rule() {
+    let fault = |rule: &Rule| {
+        let holes = oracle::counterexample(rule, &instance(rule))?;
+        Some(format!("{} is false at {holes:x?}", show(rule)))
+    };
+    let rules = provable_rules().collect_vec();
+    let faults: Vec<_> = rules.into_par_iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
 #[test]
 fn no_false_mutant_of_a_built_in_rule_is_proved() {
     let every = std::env::var("RADSAT_EVERY").map_or(41, |every| every.parse().unwrap());
-    // An axiom is never called proved.
-    let rules = builtin_rules()
-        .iter()
-        .filter(|rule| !matches!(rule.ground, Ground::Axiom(..)));
-    let chosen = rules.flat_map(mutants).step_by(every).collect_vec();
+    let chosen = provable_rules()
+        .flat_map(mutants)
+        .step_by(every)
+        .collect_vec();
     let (verdicts, faults): (Vec<_>, Vec<_>) = chosen
         .par_iter()
         .map(judge)

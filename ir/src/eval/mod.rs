@@ -99,6 +99,7 @@ fn integer(prim: Prim, a: u32, b: u32, c: u32) -> Option<u32> {
         SMulHi => ((i64::from(sa) * i64::from(sb)) >> 32) as u32,
         UMul24 => (a & 0xff_ffff).wrapping_mul(b & 0xff_ffff),
         SMul24 => (sa << 8 >> 8).wrapping_mul(sb << 8 >> 8) as u32,
+        SDiv | SRem if b == 0 && sa < 0 => TRUE.wrapping_neg(),
         UDiv | SDiv | URem | SRem if b == 0 => TRUE,
         UDiv => a / b,
         SDiv => sa.wrapping_div(sb) as u32,
